@@ -1,0 +1,3 @@
+from engram_core.cli.main import main
+
+main()

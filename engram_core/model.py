@@ -1,0 +1,229 @@
+"""What Engram knows, in terms of no particular agent."""
+
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import Literal, NamedTuple
+
+MemoryKind = Literal["preference", "decision", "fact", "bugfix", "discovery", "reference"]
+Scope = Literal["global", "project"]
+Action = Literal["edit", "run", "other"]
+Outcome = Literal["ok", "error", "rejected", "cancelled"]
+Voice = Literal["prompt", "command", "feedback", "answer", "reply", "question", "plan", "recap"]
+
+# The human's own words, which alone can support a preference.
+HUMAN_VOICES = frozenset({"prompt", "command", "feedback", "answer"})
+
+
+@dataclass(slots=True)
+class Speech:
+    voice: Voice
+    text: str
+
+
+@dataclass(slots=True)
+class ToolCall:
+    id: str
+    tool: str
+    action: Action
+    target: str  # a path or a command
+
+
+@dataclass(slots=True)
+class ToolResult:
+    id: str
+    outcome: Outcome
+    error: str = ""
+
+
+@dataclass(slots=True)
+class TodoChange:
+    open: dict[str, str]
+    closed: tuple[str, ...] = ()
+    replaces_all: bool = False
+
+
+@dataclass(slots=True)
+class Title:
+    text: str
+    rank: int  # a higher one is never replaced by a lower
+
+
+@dataclass(slots=True)
+class Mark:
+    kind: Literal["interrupt", "compaction"]
+
+
+Item = Speech | ToolCall | ToolResult | TodoChange | Title | Mark
+
+
+@dataclass(slots=True)
+class Record:
+    """One transcript entry that matters. Its text is raw: redact before keeping or sending it."""
+
+    key: int | None  # the same in every copy of the entry; None where reading it twice is harmless
+    items: list[Item]
+    time: float | None = None
+    cwd: str = ""
+    branch: str = ""
+    subagent: bool = False
+    unattended: bool = False
+
+
+def record_key(identifier: bytes) -> int:
+    """Eight bytes in place of a uuid make the database a third of the size."""
+    return int.from_bytes(blake2b(identifier, digest_size=8).digest(), signed=True)
+
+
+class Cursor(NamedTuple):
+    """A place in a transcript, with a hash of what came before to notice a rewritten file."""
+
+    offset: int = 0
+    check: str = ""
+
+
+@dataclass(slots=True)
+class Batch:
+    records: list[Record]
+    cursor: Cursor
+    skipped_lines: int
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    n: int  # internal; `id` is the agent's own
+    agent: str
+    id: str
+    project: str
+    root: str  # what stored paths are relative to
+    worktree: str
+    branch: str
+    head: str
+    transcript: str
+    off: bool
+    attended: bool
+    pid: int | None
+    client: str
+    route: str  # empty for imported history
+    switches: dict[str, str]
+    seen_at: float
+    stopped_at: float
+    ended_at: float | None
+    changes: int  # events that the worker has not caught up with
+    snapshot_due: bool
+
+
+@dataclass(slots=True)
+class Facts:
+    """What a session's transcript has shown so far. Each `_seq` is a position in its items."""
+
+    session: int
+    seq: int = 0
+    first_at: float = 0
+    last_at: float = 0
+    branch: str = ""
+    prompts: int = 0
+    requests: int = 0  # things that the human said, small talk aside
+    edits: int = 0
+    title: str = ""
+    title_rank: int = 0
+    request: str = ""
+    request_seq: int = 0
+    reply: str = ""
+    reply_seq: int = 0
+    recap: str = ""
+    recap_seq: int = 0
+    todos: dict[str, str] = field(default_factory=dict)
+    todos_seq: int = 0
+    snapshot: str = ""
+    snapshot_at: float = 0
+    digested_seq: int = 0
+    digested_offset: int = 0
+    digested_check: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A tool call, or the bare fact of a prompt, an interrupt or a compaction."""
+
+    seq: int
+    time: float
+    kind: str  # an Action, "prompt" or a Mark's kind
+    tool: str = ""
+    target: str = ""
+    outcome: str = ""  # an Outcome, once there is one
+    error: str = ""
+    subagent: bool = False
+
+    @property
+    def changed_file(self) -> bool:
+        return self.kind == "edit" and self.outcome == "ok" and bool(self.target)
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """Redacted speech on its way to a digest."""
+
+    seq: int
+    key: int
+    time: float
+    voice: Voice
+    text: str
+
+    @property
+    def human(self) -> bool:
+        return self.voice in HUMAN_VOICES
+
+
+@dataclass(frozen=True, slots=True)
+class Handoff:
+    id: str
+    project: str
+    agent: str
+    session: str
+    branch: str
+    status: str
+    last_change: str
+    next: str
+    text: str
+    substantial: bool
+    as_of: float  # the last turn that it covers
+    created_at: float
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    id: str
+    kind: MemoryKind
+    project: str  # empty for a global one
+    topic: str
+    text: str
+    quote: str
+    origin: str
+    session: str
+    time: float  # when its newest evidence was said
+    evidence: list[str] = field(default_factory=list)  # hashes of its turns, quotes and text
+    tags: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    device: str = ""
+    state: Literal["active", "superseded", "retracted", "forgotten"] = "active"
+    superseded_by: str = ""
+    pinned: bool = False
+
+    @property
+    def scope(self) -> Scope:
+        return "project" if self.project else "global"
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """A digest that is owed to a session. Its route and switches are the session's."""
+
+    session: int
+    reason: str
+    queued_at: float
+    generation: int  # rises when it is queued again, so that finishing the older run keeps it
+    attempts: int
+    not_before: float
+    error: str
+    parked: bool
+    checked: bool  # found to need a call, so there is no point in reading it until one can be made

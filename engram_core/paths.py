@@ -1,0 +1,93 @@
+"""Where Engram keeps things, and how it writes them: owner-only and whole."""
+
+import os
+
+DATABASE = "engram.db"
+SETTINGS = "settings.json"
+LOG = "engram.log"
+LAUNCHER = "bin/engram"
+RECEIPT = "install.json"
+BACKUPS = "backups"
+BRIEFS = "briefs"
+NOTICES = "notices"
+RUN = "run"
+SPOOL = "spool"
+
+PACKAGE = os.path.dirname(os.path.abspath(__file__))
+CODE_ROOT = os.path.dirname(PACKAGE)
+
+
+def _folder_from(variable: str) -> str:
+    value = os.environ.get(variable)
+    return os.path.abspath(os.path.expanduser(value)) if value else ""
+
+
+def claude_dir() -> str:
+    return _folder_from("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+
+
+def data_dir() -> str:
+    return _folder_from("ENGRAM_HOME") or os.path.join(claude_dir(), "engram")
+
+
+def data(*names: str) -> str:
+    return os.path.join(data_dir(), *names)
+
+
+def names_in(folder: str) -> list[str]:
+    """The finished files of a folder that may not exist."""
+    try:
+        return sorted(name for name in os.listdir(folder) if not name.endswith(".tmp"))
+    except OSError:
+        return []
+
+
+def make_folder(folder: str) -> None:
+    os.makedirs(data_dir(), 0o700, exist_ok=True)
+    os.makedirs(folder, 0o700, exist_ok=True)
+
+
+def write_whole(path: str, text: str, mode: int = 0o600) -> None:
+    """A reader sees the old content or the new, never a part."""
+    make_folder(os.path.dirname(path))
+    temporary = f"{path}.{os.getpid()}.tmp"
+    try:
+        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+            file.write(text.encode("utf-8", "surrogateescape"))
+        os.replace(temporary, path)
+    finally:
+        remove(temporary)
+
+
+def read_text(path: str) -> str:
+    """The stripped content of a small file, or nothing where it cannot be read."""
+    try:
+        with open(path, "rb") as file:
+            return file.read().decode("utf-8", "surrogateescape").strip()
+    except OSError:
+        return ""
+
+
+def remove(path: str) -> None:
+    try:
+        os.unlink(path)
+    except FileNotFoundError:
+        pass
+
+
+def command() -> str:
+    """How to spell the engram command in a message."""
+    on_path = any(os.access(os.path.join(folder, "engram"), os.X_OK) for folder in _search_path())
+    if on_path or not os.path.exists(data(LAUNCHER)):
+        return "engram"
+    return f'"{data(LAUNCHER)}"' if " " in data_dir() else data(LAUNCHER)
+
+
+def _search_path() -> list[str]:
+    return [folder for folder in os.environ.get("PATH", "").split(os.pathsep) if folder]
+
+
+def python_command(python: str, module: str, *flags: str) -> list[str]:
+    """Runs a module's `main` from this copy of the code, whatever the interpreter has installed."""
+    code = f"import sys; sys.path.insert(0, sys.argv.pop(1)); from {module} import main; main()"
+    return [python, "-I", *flags, "-X", "utf8", "-c", code, CODE_ROOT]

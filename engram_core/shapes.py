@@ -1,0 +1,61 @@
+"""Types of the plain dictionaries that a hook handles. Hooks import this only for type checking."""
+
+from typing import Literal, NotRequired, TypedDict
+
+
+class Place(TypedDict):
+    """A folder, as it was when a hook or a command looked at it."""
+
+    keys: list[str]  # what identifies its project, strongest first
+    name: str
+    root: str
+    branch: str
+    head: str
+
+
+class Event(TypedDict):
+    """What a hook records: ids, paths and times, never text."""
+
+    kind: Literal["start", "prompt", "stop", "compact", "end", "off"]
+    agent: str
+    session: str
+    time: float
+    detail: NotRequired[str]  # why the session started or ended
+    cwd: NotRequired[str]
+    transcript: NotRequired[str]
+    pid: NotRequired[int | None]
+    client: NotRequired[str]  # the agent's executable
+    attended: NotRequired[bool]
+    place: NotRequired[Place]
+    route: NotRequired[str]
+    switches: NotRequired[dict[str, str]]
+    digest_every: NotRequired[int]
+    follows: NotRequired[int | None]  # the session whose digest this one is waiting for
+    shown_as_of: NotRequired[float]
+
+
+class ResumePoint(TypedDict):
+    """Where one session stands: its last digest, brought up to date by a draft."""
+
+    session: int
+    session_id: str
+    project: str
+    worktree: str
+    branch: str
+    head: str
+    as_of: float
+    attended: bool
+    substantial: bool
+    draft: bool  # some of it is newer than any digest
+    status: str
+    last_change: str
+    next: str
+    snapshot: str
+    snapshot_at: float
+
+
+class BriefSource(TypedDict):
+    """All that a project's brief is made from; the cache holds exactly this."""
+
+    points: list[ResumePoint]
+    preferences: list[str]

@@ -1,0 +1,29 @@
+"""Telling a prompt that asks for something from one that does not."""
+
+import re
+
+_GREETING = re.compile(
+    r"hi|hello|hey|yo|there|claude|my|friend|good|morning|afternoon|evening|night|how|are|you|thanks?|thx|ty"
+    r"|cheers|a|lot|so|much|great|cool|nice|perfect|bye|goodbye|exit|quit|ping|warmup"
+    r"|hola|buen[oa]s|días|tardes|noches|qué|tal|muchas|gracias|adiós|bonjour|salut|merci|hallo|danke|ciao"
+    r"|olá|oi|obrigad[oa]|привет|спасибо|こんにちは|おはよう|ありがとう(ございます)?|你好|谢谢|안녕(하세요)?"
+)
+_GO_AHEAD = re.compile(
+    r"ok(ay)?|y(es|ep|eah)?|no|sure|please|go|on|ahead|continue|proceed|keep|going|carry|do|it"
+    r"|s[ií]|vale|dale|sigue|contin[uú]a|oui|ja|はい|続けて|继续|好的?"
+)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.lower())
+
+
+def is_greeting(text: str) -> bool:
+    return len(text) < 60 and all(_GREETING.fullmatch(word) for word in _words(text))
+
+
+def is_small_talk(text: str) -> bool:
+    """A greeting, thanks, or a go-ahead that only refers to an earlier request."""
+    return len(text) < 60 and all(
+        _GREETING.fullmatch(word) or _GO_AHEAD.fullmatch(word) for word in _words(text)
+    )
