@@ -1,0 +1,69 @@
+"""What was read from transcripts: cursors, seen records, steps and each session's running facts."""
+
+from dataclasses import asdict
+
+from engram_core.model import Batch, Cursor, Facts, Step
+from engram_core.store.database import Connection, column, select, select_one, upsert
+
+
+def load(db: Connection, session: int) -> Facts:
+    return select_one(db, Facts, "SELECT * FROM facts WHERE session = ?", session) or Facts(session)
+
+
+def save(db: Connection, facts: Facts) -> None:
+    upsert(db, "facts", "session", asdict(facts))
+
+
+def cursor_of(db: Connection, path: str) -> Cursor:
+    return Cursor(*db.execute("SELECT offset, digest FROM sources WHERE path = ?", (path,)).fetchone() or ())
+
+
+def size_when_read(db: Connection, path: str) -> int:
+    return int(sum(column(db, "SELECT size FROM sources WHERE path = ?", (path,))))
+
+
+def save_cursor(db: Connection, session: int, path: str, batch: Batch, size: int) -> None:
+    db.execute(
+        "INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE SET offset = excluded.offset,"
+        " digest = excluded.digest, size = excluded.size, skipped_lines = skipped_lines + excluded.skipped_lines",
+        (path, session, *batch.cursor, size, batch.skipped_lines),
+    )
+
+
+def claim_record(db: Connection, key: int, session: int, seq: int) -> bool:
+    """False for one that was read before, here or in the session that this one was forked from."""
+    return db.execute("INSERT OR IGNORE INTO records VALUES (?, ?, ?)", (key, session, seq)).rowcount == 1
+
+
+def seq_of_record(db: Connection, key: int, session: int) -> int | None:
+    row = db.execute("SELECT seq FROM records WHERE key = ? AND session = ?", (key, session)).fetchone()
+    return int(row[0]) if row else None
+
+
+def add_step(db: Connection, session: int, step: Step, call: int | None = None) -> None:
+    what = (step.kind, call, step.tool, step.target, step.outcome, step.error, step.subagent)
+    db.execute(
+        "INSERT OR IGNORE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (session, step.seq, int(step.time), *what),
+    )
+
+
+def finish_call(db: Connection, session: int, call: int, result: Step) -> bool:
+    """Gives a call its result and moves it to when that came. True if it changed a file."""
+    row = db.execute("SELECT kind, outcome FROM steps WHERE session = ? AND call = ?", (session, call)).fetchone()
+    if row is None:
+        if result.outcome != "ok":  # a failure counts even where its call is missing
+            add_step(db, session, result, call)
+        return False
+    if row[1]:
+        return False
+    db.execute(
+        "UPDATE steps SET seq = ?, outcome = ?, error = ? WHERE session = ? AND call = ?",
+        (result.seq, result.outcome, result.error, session, call),
+    )
+    return bool(row[0] == "edit" and result.outcome == "ok")
+
+
+def steps(db: Connection, session: int, after: int = 0, last: int = -1) -> list[Step]:
+    query = "SELECT * FROM steps WHERE session = ? AND seq > ? ORDER BY seq DESC LIMIT ?"
+    return select(db, Step, query, session, after, last)[::-1]

@@ -1,0 +1,65 @@
+"""Erasing a memory's words from every table, the change log included."""
+
+import re
+import time
+from collections.abc import Callable
+from typing import Any
+
+from engram_core.model import Memory
+from engram_core.store import changelog, memories
+from engram_core.store.database import Connection, column
+
+GAP = "[forgotten]"
+
+_WORDS: dict[str, object] = {"text": "", "quote": "", "topic": "", "tags": [], "files": []}
+_HANDOFF_TEXT = ("status", "last_change", "next", "text")
+_EXCERPTS = ("title", "request", "reply", "recap", "todos", "snapshot")
+_DISTINCTIVE = 12  # a shorter phrase, such as "SQLite", says something else in another session
+
+
+def erase(db: Connection, memory: Memory) -> set[int]:
+    """Returns the sessions whose excerpts or handoffs repeated its words, and now need a new draft."""
+    changelog.erase(db, memory.id, lambda fields: {k: v for k, v in fields.items() if k not in _WORDS})
+    memories.update(db, memory.id, **_WORDS, state="forgotten", pinned=False, time=time.time())
+    touched: set[int] = set()
+    for phrase in sorted({memory.text, memory.quote} - {""}, key=len, reverse=True):
+        words = r"\s*".join(map(re.escape, phrase.rstrip(".…").split()))
+        if words:
+            pattern = re.compile(words, re.IGNORECASE)
+            session = "*" if len(phrase) >= _DISTINCTIVE else memory.session
+            touched |= _scrub_handoffs(db, pattern, session) | _scrub_excerpts(db, pattern, session)
+    return touched
+
+
+def _scrubber(pattern: re.Pattern[str], names: tuple[str, ...]) -> Callable[[dict[str, Any]], dict[str, Any]]:
+    return lambda row: {k: pattern.sub(GAP, v) if k in names else v for k, v in row.items()}
+
+
+def _scrub_handoffs(db: Connection, pattern: re.Pattern[str], session: str) -> set[int]:
+    scrub, touched = _scrubber(pattern, _HANDOFF_TEXT), set()
+    query = f"SELECT id, session, {', '.join(_HANDOFF_TEXT)} FROM handoffs WHERE ? IN ('*', session)"
+    for handoff_id, session_id, *texts in db.execute(query, (session,)).fetchall():
+        if any(map(pattern.search, texts)):
+            changelog.erase(db, handoff_id, scrub)
+            changelog.write(db, "handoffs", handoff_id, scrub(dict(zip(_HANDOFF_TEXT, texts, strict=True))))
+            touched.update(column(db, "SELECT n FROM sessions WHERE id = ?", (session_id,)))
+    return touched
+
+
+def _scrub_excerpts(db: Connection, pattern: re.Pattern[str], session: str) -> set[int]:
+    touched = set()
+    query = f"SELECT n, {', '.join(_EXCERPTS)} FROM facts JOIN sessions ON n = session WHERE ? IN ('*', id)"
+    for n, *texts in db.execute(query, (session,)).fetchall():
+        for name, text in zip(_EXCERPTS, texts, strict=True):
+            if pattern.search(text):
+                # Todos are JSON, which a replacement inside could break.
+                scrubbed = "{}" if name == "todos" else pattern.sub(GAP, text)
+                db.execute(f"UPDATE facts SET {name} = ? WHERE session = ?", (scrubbed, n))
+                touched.add(n)
+    query = "SELECT n, seq, target FROM steps JOIN sessions ON n = session WHERE kind = 'run' AND ? IN ('*', id)"
+    for n, seq, command in db.execute(query, (session,)).fetchall():
+        if pattern.search(command):
+            values = (pattern.sub(GAP, command), n, seq)
+            db.execute("UPDATE steps SET target = ? WHERE session = ? AND seq = ?", values)
+            touched.add(n)
+    return touched

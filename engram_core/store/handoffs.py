@@ -1,0 +1,38 @@
+"""Handoffs, one for each digest, and the resume points derived from them."""
+
+from dataclasses import asdict
+
+from engram_core.model import Handoff, Session
+from engram_core.shapes import ResumePoint
+from engram_core.store import changelog
+from engram_core.store.database import Connection, select, select_one, upsert
+
+
+def add(db: Connection, handoff: Handoff) -> None:
+    changelog.write(db, "handoffs", handoff.id, asdict(handoff))
+
+
+def latest_of(db: Connection, session: Session) -> Handoff | None:
+    query = "SELECT * FROM handoffs WHERE session = ? AND agent = ? ORDER BY as_of DESC, created_at DESC LIMIT 1"
+    return select_one(db, Handoff, query, session.id, session.agent)
+
+
+def last_made(db: Connection, project: str, count: int) -> list[Handoff]:
+    query = "SELECT * FROM handoffs WHERE project = ? ORDER BY created_at DESC LIMIT ?"
+    return select(db, Handoff, query, project, count)
+
+
+def of_others(db: Connection, session: Session, since: float, until: float, count: int) -> list[Handoff]:
+    """The last handoff of each other session of the project, newest first."""
+    query = (
+        "SELECT *, max(as_of) FROM handoffs WHERE project = ? AND session != ? AND substantial"
+        " AND as_of BETWEEN ? AND ? GROUP BY session ORDER BY as_of DESC LIMIT ?"
+    )
+    return select(db, Handoff, query, session.project, session.id, since, until, count)
+
+
+def set_resume_point(db: Connection, session: int, point: ResumePoint | None) -> None:
+    if point:
+        upsert(db, "resume_points", "session", point)
+    else:
+        db.execute("DELETE FROM resume_points WHERE session = ?", (session,))

@@ -1,0 +1,139 @@
+"""How an event enters the store: straight from the hook, or later from the spool.
+
+Spooled events can arrive after newer ones, so every update is decided by the event's own time.
+"""
+
+from __future__ import annotations
+
+import _sqlite3
+import os
+
+from engram_core import jsontext, paths
+from engram_core.store import identity
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+    from engram_core.shapes import Event
+
+SCHEMA_VERSION = 1
+Unavailable = _sqlite3.Error
+
+_PATIENCE = 0.05  # seconds that a hook waits for another writer
+
+
+def open_if_current() -> Connection | None:
+    path = paths.data(paths.DATABASE)
+    if not os.path.exists(path):
+        return None
+    try:
+        db = _sqlite3.connect(path, timeout=_PATIENCE, isolation_level=None)
+        if db.execute("PRAGMA user_version").fetchone()[0] != SCHEMA_VERSION:
+            return None
+        db.execute("PRAGMA synchronous = NORMAL")
+        db.execute("PRAGMA wal_autocheckpoint = 0")
+    except Unavailable:
+        return None
+    return db
+
+
+def record(db: Connection | None, event: Event) -> bool:
+    """Stores or spools the event. True if it may leave work for the worker."""
+    if db is not None:
+        try:
+            db.execute("BEGIN IMMEDIATE")
+            with db:
+                return apply(db, event)
+        except Unavailable:
+            pass
+    if event["kind"] == "off":  # one file a session: with Engram off, no worker drains them
+        name = f"0-{event['session'].encode().hex()[:200]}"
+    else:
+        name = f"{event['time']:017.6f}-{os.getpid()}"
+    paths.write_whole(paths.data(paths.SPOOL, f"{name}.json"), jsontext.dumps(event))
+    return event["kind"] != "off"
+
+
+def spooled() -> list[str]:
+    return [paths.data(paths.SPOOL, name) for name in paths.names_in(paths.data(paths.SPOOL))]
+
+
+def is_off(db: Connection, event: Event) -> bool:
+    query = "SELECT 1 FROM sessions WHERE id = :session AND agent = :agent AND off"
+    return bool(db.execute(query, event).fetchone()) or identity.is_excluded(db, event["place"])
+
+
+def is_waiting(db: Connection, event: Event) -> bool:
+    """Whether a digest may be owed to this session's next prompt."""
+    query = "SELECT 1 FROM sessions WHERE id = :session AND agent = :agent AND follows"
+    return bool(db.execute(query, event).fetchone())
+
+
+def apply(db: Connection, event: Event) -> bool:
+    kind = event["kind"]
+    db.execute("INSERT OR IGNORE INTO sessions (agent, id) VALUES (:agent, :session)", event)
+    n, project = db.execute(
+        "SELECT n, project FROM sessions WHERE id = :session AND agent = :agent", event
+    ).fetchone()
+    if kind == "off" or is_off(db, event):
+        switch_off(db, n)
+        return False
+
+    place = event["place"]
+    here = identity.register(db, place) if kind == "start" or not project else identity.find(db, place)
+    values = {"detail": "", "follows": None, "shown_as_of": 0, **event, **place, "n": n, "project": here}
+    values["switches"] = jsontext.dumps(event["switches"])
+    if not project:
+        db.execute("UPDATE sessions SET project = :project, root = :root WHERE n = :n", values)
+    if not project or (here == project and kind in ("stop", "compact", "end")):
+        # An end long after the last turn must not hide that git has moved in between.
+        settled = " AND (prompted_at > stopped_at OR worktree = '')" if kind == "end" else ""
+        db.execute(
+            "UPDATE sessions SET worktree = :root, branch = :branch, head = :head"
+            f" WHERE n = :n AND (seen_at <= :time OR worktree = ''){settled}",
+            values,
+        )
+    db.execute(
+        "UPDATE sessions SET seen_at = :time, pid = :pid, client = :client, attended = :attended,"
+        " route = :route, switches = :switches, transcript = coalesce(nullif(:transcript, ''), transcript)"
+        f"{_LIFETIME.get(kind, '')} WHERE n = :n AND seen_at <= :time",
+        values,
+    )
+    db.execute(f"UPDATE sessions SET {_COUNTS[kind]} WHERE n = :n", values)
+
+    if kind == "start":
+        db.execute("INSERT OR IGNORE INTO meta VALUES ('sweep_due', '')")
+    elif kind == "prompt":
+        prompts = db.execute("SELECT prompts_seen FROM sessions WHERE n = ?", (n,)).fetchone()[0]
+        if prompts % event["digest_every"]:
+            return False
+    if kind not in ("start", "stop"):
+        queue_digest(db, n, kind, event["time"])
+    return True
+
+
+_REOPEN = ", ended_at = NULL, end_reason = ''"
+_LIFETIME = {"start": _REOPEN, "prompt": _REOPEN, "end": ", ended_at = :time, end_reason = :detail"}
+_COUNTS = {
+    "start": "started_at = :time, follows = :follows, shown_as_of = :shown_as_of",
+    "prompt": "prompts_seen = prompts_seen + 1, prompted_at = max(prompted_at, :time)",
+    "stop": "changes = changes + 1, stopped_at = max(stopped_at, :time)",
+    "compact": "changes = changes + 1, snapshot_due = 1",
+    "end": "changes = changes + 1",
+}
+
+
+def queue_digest(db: Connection, session: int, reason: str, time: float) -> None:
+    db.execute(
+        "INSERT INTO jobs (session, reason, queued_at) VALUES (?, ?, ?) ON CONFLICT (session) DO UPDATE"
+        " SET reason = excluded.reason, queued_at = max(queued_at, excluded.queued_at),"
+        " generation = generation + 1, parked = 0, checked = 0",
+        (session, reason, time),
+    )
+
+
+def switch_off(db: Connection, session: int) -> None:
+    """For good: its transcript now holds turns that must never be read."""
+    db.execute("UPDATE sessions SET off = 1, changes = 0, follows = NULL WHERE n = ?", (session,))
+    db.execute("DELETE FROM jobs WHERE session = ?", (session,))

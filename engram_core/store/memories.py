@@ -1,0 +1,52 @@
+"""Memories. Every change goes through the change log."""
+
+from dataclasses import asdict
+
+from engram_core.model import Memory
+from engram_core.store import changelog
+from engram_core.store.database import Connection, select, select_one
+
+
+def add(db: Connection, memory: Memory) -> None:
+    changelog.write(db, "memories", memory.id, {**asdict(memory), "device": changelog.device(db)})
+
+
+def update(db: Connection, memory_id: str, **fields: object) -> None:
+    changelog.write(db, "memories", memory_id, fields)
+
+
+def get(db: Connection, memory_id: str) -> Memory | None:
+    return select_one(db, Memory, "SELECT * FROM memories WHERE id = ?", memory_id)
+
+
+def starting_with(db: Connection, prefix: str) -> list[Memory]:
+    query = "SELECT * FROM memories WHERE id >= ? AND id < ? AND state != 'forgotten' LIMIT 2"
+    return select(db, Memory, query, prefix, prefix + "~")
+
+
+def visible(db: Connection, project: str | None, history: bool = False, limit: int = -1) -> list[Memory]:
+    """A project's memories and the global ones (None: all), preferences first, then newest."""
+    states = "state != 'forgotten'" if history else "state = 'active'"
+    scope, values = ("", []) if project is None else ("AND project IN ('', ?)", [project])
+    order = "kind = 'preference' DESC, pinned DESC, time DESC"
+    query = f"SELECT * FROM memories WHERE {states} {scope} ORDER BY {order} LIMIT ?"
+    return select(db, Memory, query, *values, limit)
+
+
+def active_of_kind(db: Connection, project: str, kind: str) -> list[Memory]:
+    query = "SELECT * FROM memories WHERE project = ? AND state = 'active' AND kind = ? ORDER BY time"
+    return select(db, Memory, query, project, kind)
+
+
+def forgotten(db: Connection) -> list[Memory]:
+    """Their `time` is when they were forgotten, and their evidence is only hashes."""
+    return select(db, Memory, "SELECT * FROM memories WHERE state = 'forgotten'")
+
+
+def from_session(db: Connection, session_id: str) -> list[Memory]:
+    query = "SELECT * FROM memories WHERE session = ? AND state != 'forgotten' ORDER BY time"
+    return select(db, Memory, query, session_id)
+
+
+def count_active(db: Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM memories WHERE state = 'active'").fetchone()[0])

@@ -1,0 +1,110 @@
+"""The schema, as numbered steps. Only ever append one, and raise `inbox.SCHEMA_VERSION` with it."""
+
+import secrets
+import sqlite3
+from typing import Any
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("engram")
+
+_BLANK: dict[type, object] = {str: "", int: 0, float: 0}
+
+
+def _create(db: Database, name: str, pk: Any, nullable: tuple[str, ...] = (), /, **columns: type) -> None:
+    required = {column: kind for column, kind in columns.items() if column not in (*nullable, pk)}
+    db.table(name).create(
+        dict(columns),
+        pk=pk,
+        not_null=set(required),
+        defaults={column: _BLANK[kind] for column, kind in required.items()},
+    )
+
+
+# fmt: off
+@migrations()
+def m001_initial(db: Database) -> None:
+    # Written by hooks.
+    _create(db, "meta", "key", key=str, value=str)
+    _create(db, "projects", "id", id=str, name=str, root=str, excluded=int, merge_into=str)
+    _create(db, "project_keys", "key", key=str, project=str)
+    _create(
+        db, "sessions", "n", ("pid", "ended_at", "follows"),
+        n=int, agent=str, id=str, project=str, root=str, worktree=str, branch=str, head=str,
+        transcript=str, off=int, attended=int, pid=int, client=str, route=str, switches=str,
+        started_at=float, seen_at=float, prompted_at=float, stopped_at=float, ended_at=float, end_reason=str,
+        prompts_seen=int, changes=int, snapshot_due=int, follows=int, shown_as_of=float,
+    )
+    _create(
+        db, "jobs", "session",
+        session=int, reason=str, queued_at=float, generation=int,
+        attempts=int, not_before=float, error=str, parked=int, checked=int,
+    )
+
+    # Read from transcripts.
+    _create(db, "sources", "path", path=str, session=int, offset=int, digest=str, size=int, skipped_lines=int)
+    _create(db, "records", "key", key=int, session=int, seq=int)
+    _create(
+        db, "facts", "session",
+        session=int, seq=int, first_at=float, last_at=float, branch=str, prompts=int, requests=int, edits=int,
+        title=str, title_rank=int, request=str, request_seq=int, reply=str, reply_seq=int,
+        recap=str, recap_seq=int, todos=str, todos_seq=int, snapshot=str, snapshot_at=float,
+        digested_seq=int, digested_offset=int, digested_check=str,
+    )
+    db.execute("""
+        CREATE TABLE steps (
+            session INTEGER NOT NULL, seq INTEGER NOT NULL, time INTEGER NOT NULL, kind TEXT NOT NULL,
+            call INTEGER, tool TEXT NOT NULL DEFAULT '', target TEXT NOT NULL DEFAULT '',
+            outcome TEXT NOT NULL DEFAULT '', error TEXT NOT NULL DEFAULT '', subagent INTEGER NOT NULL,
+            PRIMARY KEY (session, seq)
+        ) WITHOUT ROWID
+    """)
+
+    # The change log, and the state that it adds up to.
+    _create(
+        db, "changes", ("device", "seq"),
+        device=str, seq=int, clock=int, entity=str, entity_id=str, fields=str,
+    )
+    _create(
+        db, "memories", "id",
+        id=str, kind=str, project=str, topic=str, text=str, quote=str, origin=str, session=str, time=float,
+        evidence=str, tags=str, files=str, device=str, state=str, superseded_by=str, pinned=int,
+    )
+    _create(
+        db, "handoffs", "id",
+        id=str, project=str, agent=str, session=str, branch=str, status=str, last_change=str, next=str,
+        text=str, substantial=int, as_of=float, created_at=float,
+    )
+
+    # Derived, or the worker's own books.
+    _create(
+        db, "resume_points", "session",
+        session=int, session_id=str, project=str, worktree=str, branch=str, head=str, as_of=float,
+        attended=int, substantial=int, draft=int, status=str, last_change=str, next=str,
+        snapshot=str, snapshot_at=float,
+    )
+    _create(
+        db, "calls", "n",
+        n=int, time=float, session=int, route=str, payer=str, outcome=str,
+        characters=int, input_tokens=int, output_tokens=int,
+    )
+    _create(db, "pauses", "route", route=str, until=float, reason=str, count=int)
+
+    db.table("sessions").create_index(["id", "agent"], unique=True)
+    db.table("steps").create_index(["session", "call"], unique=True)
+    for table, columns in [
+        ("project_keys", ["project"]), ("sessions", ["project", "seen_at"]), ("sources", ["session"]),
+        ("changes", ["entity_id"]), ("memories", ["project", "state", "kind", "pinned", "time"]),
+        ("handoffs", ["session"]), ("handoffs", ["project", "created_at"]),
+        ("resume_points", ["project", "as_of"]), ("calls", ["time"]),
+    ]:
+        db.table(table).create_index(columns)
+    db.execute("CREATE INDEX sessions_changed ON sessions (seen_at) WHERE changes > 0")
+    db.execute("CREATE INDEX projects_excluded ON projects (root) WHERE excluded")
+    db.execute("INSERT INTO meta VALUES ('device', ?)", [secrets.token_hex(8)])
+    db.execute("PRAGMA user_version = 1")
+# fmt: on
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    migrations.apply(Database(connection, execute_plugins=False))

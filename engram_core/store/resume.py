@@ -1,0 +1,99 @@
+"""What a brief is read from, and which session is waiting for which. Used by hooks."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+    from typing import Any
+
+    from engram_core.shapes import BriefSource, Event, ResumePoint
+
+LIFETIME = 7 * 86400  # a handoff leaves the brief after this
+_MOST_PREFERENCES = 60
+_CLEARED_WITHIN = 10
+
+
+def _points(db: Connection, sql: str, values: tuple[object, ...]) -> list[ResumePoint]:
+    cursor = db.execute(sql, values)
+    names = [column[0] for column in cursor.description]
+    points: list[Any] = [dict(zip(names, row, strict=True)) for row in cursor]
+    return points
+
+
+def point_of(db: Connection, session: int) -> ResumePoint | None:
+    return next(iter(_points(db, "SELECT * FROM resume_points WHERE session = ?", (session,))), None)
+
+
+def brief_source(db: Connection, project: str, now: float) -> BriefSource:
+    recent = _points(
+        db,
+        "SELECT * FROM resume_points WHERE project = ? AND as_of > ? ORDER BY as_of DESC LIMIT 500",
+        (project, now - LIFETIME),
+    )
+    # Only the newest of its sort can ever be chosen, which keeps the cache small.
+    newest: dict[tuple[object, ...], ResumePoint] = {}
+    for point in recent:
+        newest.setdefault((point["worktree"], point["branch"], point["attended"], point["substantial"]), point)
+    return {"points": list(newest.values())[:40], "preferences": _preferences(db, project)}
+
+
+def _preferences(db: Connection, project: str) -> list[str]:
+    """Pinned first, then newest. The project's own hides a global one on the same topic."""
+    query = (
+        "SELECT pinned, time, topic, substr(text, 1, 400) FROM memories WHERE project = ?"
+        " AND state = 'active' AND kind = 'preference' ORDER BY pinned DESC, time DESC LIMIT ?"
+    )
+    own = db.execute(query, (project, _MOST_PREFERENCES)).fetchall()
+    topics = {row[2] for row in own if row[2]}
+    general = [row for row in db.execute(query, ("", _MOST_PREFERENCES)) if row[2] not in topics]
+    return list(dict.fromkeys(row[3] for row in sorted(own + general, reverse=True)))[:_MOST_PREFERENCES]
+
+
+def own_thread(db: Connection, event: Event, project: str) -> list[int]:
+    """The sessions that a starting one continues, newest first: itself, or those before a `/clear`."""
+    values = {**event, "project": project, "since": event["time"] - LIFETIME}
+    if event["detail"] in ("compact", "resume"):
+        condition = "id = :session AND agent = :agent"
+    elif event["detail"] != "clear":
+        return []
+    else:
+        terminal = "pid = :pid AND (end_reason IN ('clear', 'swept') OR ended_at IS NULL)"
+        just_cleared = f"end_reason = 'clear' AND seen_at > :time - {_CLEARED_WITHIN}"
+        condition = (
+            f"project = :project AND seen_at > :since AND id != :session"
+            f" AND {terminal if event['pid'] else just_cleared}"
+        )
+    rows = db.execute(f"SELECT n FROM sessions WHERE {condition} ORDER BY seen_at DESC LIMIT 5", values)
+    return [n for (n,) in rows]
+
+
+def unread(db: Connection, project: str, worktree: str, now: float) -> list[int]:
+    """Sessions of this worktree whose last turns the worker has yet to read, newest first."""
+    rows = db.execute(
+        "SELECT n FROM sessions WHERE project = ? AND seen_at > ? AND worktree = ? AND NOT off"
+        " AND prompts_seen AND (changes > 0 OR (ended_at IS NULL AND prompted_at > stopped_at))"
+        " ORDER BY seen_at DESC LIMIT 5",
+        (project, now - 86400, worktree),
+    )
+    return [n for (n,) in rows]
+
+
+def followed(db: Connection, event: Event) -> tuple[int, int, float, float] | None:
+    """For a session that is waiting: itself, whom it follows, when it started and what it was shown."""
+    row: tuple[int, int, float, float] | None = db.execute(
+        "SELECT n, follows, started_at, shown_as_of FROM sessions"
+        " WHERE id = :session AND agent = :agent AND follows IS NOT NULL",
+        event,
+    ).fetchone()
+    return row
+
+
+def advance(db: Connection, session: int, was_shown: float, now_shown: float | None) -> bool:
+    """Notes what the session is shown now; None ends its wait. False if another hook came first."""
+    cursor = db.execute(
+        "UPDATE sessions SET follows = CASE WHEN :shown IS NULL THEN NULL ELSE follows END,"
+        " shown_as_of = coalesce(:shown, 0) WHERE n = :n AND follows IS NOT NULL AND shown_as_of = :was",
+        {"n": session, "was": was_shown, "shown": now_shown},
+    )
+    return cursor.rowcount == 1

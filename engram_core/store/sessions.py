@@ -1,0 +1,120 @@
+"""Sessions as the worker and the commands see them."""
+
+from engram_core.model import Session
+from engram_core.shapes import Place
+from engram_core.store import identity, inbox
+from engram_core.store.database import Connection, select, select_one, transaction
+
+
+def get(db: Connection, n: int) -> Session:
+    return select(db, Session, "SELECT * FROM sessions WHERE n = ?", n)[0]
+
+
+def find(db: Connection, agent: str, session_id: str, transcript: str = "") -> Session | None:
+    query = (
+        "SELECT * FROM sessions WHERE n = (SELECT session FROM sources WHERE path = ?)"
+        " UNION ALL SELECT * FROM sessions WHERE id = ? AND agent = ?"
+    )
+    return select_one(db, Session, query, transcript, session_id, agent)
+
+
+def starting_with(db: Connection, prefix: str) -> list[Session]:
+    query = "SELECT * FROM sessions WHERE substr(id, 1, length(?)) = ? AND project != '' ORDER BY length(id)"
+    return select(db, Session, query, prefix, prefix)
+
+
+def add_imported(
+    db: Connection, agent: str, session_id: str, transcript: str, place: Place, attended: bool
+) -> Session:
+    """History from before Engram has no route, so nothing is ever due for it."""
+    with transaction(db):
+        db.execute(
+            "INSERT OR IGNORE INTO sessions (agent, id, project, root, worktree, transcript, attended,"
+            " ended_at, end_reason) VALUES (?, ?, ?, ?, ?, ?, ?, 0, 'imported')",
+            (agent, session_id, identity.register(db, place), *[place["root"]] * 2, transcript, attended),
+        )
+    return select(db, Session, "SELECT * FROM sessions WHERE id = ? AND agent = ?", session_id, agent)[0]
+
+
+def set_transcript(db: Connection, n: int, transcript: str) -> None:
+    db.execute("UPDATE sessions SET transcript = ? WHERE n = ?", (transcript, n))
+
+
+def with_activity(db: Connection, project: str | None, limit: int = -1) -> list[Session]:
+    scope, values = ("", []) if project is None else ("AND project = ?", [project])
+    query = f"SELECT sessions.* FROM sessions JOIN facts ON n = session WHERE seq {scope} ORDER BY last_at DESC"
+    return select(db, Session, f"{query} LIMIT ?", *values, limit)
+
+
+def undigested(db: Connection) -> list[Session]:
+    """Finished sessions with turns that no digest has read, newest first."""
+    query = (
+        "SELECT sessions.* FROM sessions JOIN facts ON n = session WHERE seq > digested_seq AND NOT off"
+        " AND ended_at IS NOT NULL AND n NOT IN (SELECT session FROM jobs) ORDER BY last_at DESC"
+    )
+    return select(db, Session, query)
+
+
+def changed(db: Connection) -> list[Session]:
+    """Oldest first, so that a fork's parent is read before the fork."""
+    return select(db, Session, "SELECT * FROM sessions WHERE changes > 0 ORDER BY seen_at")
+
+
+def mark_changed(db: Connection, n: int) -> None:
+    db.execute("UPDATE sessions SET changes = changes + 1 WHERE n = ? AND NOT off", (n,))
+
+
+def mark_caught_up(db: Connection, session: Session) -> None:
+    """Events that came while the worker was reading stay counted."""
+    db.execute(
+        "UPDATE sessions SET changes = max(changes - ?, 0), snapshot_due = snapshot_due AND NOT ? WHERE n = ?",
+        (session.changes, session.snapshot_due, session.n),
+    )
+
+
+def unfinished_or_recent(db: Connection, since: float) -> list[Session]:
+    query = "SELECT * FROM sessions WHERE NOT off AND route != '' AND (ended_at IS NULL OR ended_at > ?)"
+    return select(db, Session, query, since)
+
+
+def finish(db: Connection, session: Session, now: float) -> None:
+    """Ends a session that sent no end event, unless a hook has spoken for it meanwhile."""
+    with transaction(db):
+        ended = db.execute(
+            "UPDATE sessions SET ended_at = ?, end_reason = 'swept', changes = changes + 1"
+            " WHERE n = ? AND seen_at = ? AND NOT off",
+            (now, session.n, session.seen_at),
+        )
+        if ended.rowcount:
+            inbox.queue_digest(db, session.n, "sweep", session.seen_at)
+
+
+def sweep_is_due(db: Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM meta WHERE key = 'sweep_due'").fetchone())
+
+
+def begin_sweep(db: Connection) -> None:
+    db.execute("DELETE FROM meta WHERE key = 'sweep_due'")
+
+
+def set_route(db: Connection, n: int, route: str) -> None:
+    db.execute("UPDATE sessions SET route = ? WHERE n = ?", (route, n))
+
+
+def allow_model(db: Connection, n: int) -> None:
+    """The user has asked for this session's digest, whatever it ran with."""
+    query = "UPDATE sessions SET switches = json_remove(switches, '$.ENGRAM_SKIP_LLM') WHERE n = ? AND switches != ''"
+    db.execute(query, (n,))
+
+
+def last_client(db: Connection) -> str:
+    row = db.execute("SELECT client FROM sessions WHERE client != '' ORDER BY n DESC LIMIT 1").fetchone()
+    return str(row[0]) if row else ""
+
+
+def last_seen(db: Connection) -> float:
+    return float(db.execute("SELECT coalesce(max(seen_at), 0) FROM sessions").fetchone()[0])
+
+
+def count_with_activity(db: Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM facts WHERE seq").fetchone()[0])

@@ -1,0 +1,31 @@
+"""Moves the events that hooks could not write into the database."""
+
+import time
+
+import msgspec
+
+from engram_core import paths
+from engram_core.logs import log
+from engram_core.shapes import Event
+from engram_core.store import inbox
+from engram_core.store.database import Connection, transaction
+
+
+def drain(db: Connection) -> None:
+    for path in inbox.spooled():
+        text = paths.read_text(path)
+        with transaction(db):
+            try:
+                # The note makes an event count once, should two processes or a crash repeat it.
+                note = db.execute("INSERT OR IGNORE INTO meta VALUES (?, ?)", (f"drained:{path}", time.time()))
+                if text and note.rowcount:
+                    inbox.apply(db, msgspec.json.decode(text, type=Event))
+            except (msgspec.DecodeError, UnicodeError, KeyError):
+                log.warning("dropped the unreadable spool file %s", path)
+        paths.remove(path)
+
+
+def forget_drained(db: Connection) -> None:
+    """Drops the notes that no process can still need."""
+    query = "DELETE FROM meta WHERE key GLOB 'drained:*' AND CAST(value AS REAL) < ?"
+    db.execute(query, (time.time() - 3600,))
