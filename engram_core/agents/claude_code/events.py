@@ -1,0 +1,84 @@
+"""Claude Code's hook payloads in, and its hook output out."""
+
+from __future__ import annotations
+
+import os
+
+from engram_core import jsontext
+from engram_core.text import storable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from engram_core.shapes import Event
+
+AGENT = "claude-code"
+
+_KINDS: dict[str, Any] = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "Stop": "stop",
+    "PreCompact": "compact",
+    "SessionEnd": "end",
+}
+# These fire the prompt hook too, with no field to tell them apart.
+_NOT_PROMPTS = ("<task-notification", "<teammate-message", "/engram:")
+
+
+def parse(raw: bytes, now: float) -> Event | None:
+    """None for anything that is not an event of ours."""
+    try:
+        payload = jsontext.loads(raw.decode("utf-8-sig", "replace"))
+    except ValueError:
+        return None
+    if not isinstance(payload, dict):
+        return None
+
+    def text(name: str) -> str:
+        value = payload.get(name)
+        return storable(value[:4096]).replace("\0", "") if isinstance(value, str) else ""
+
+    kind = _KINDS.get(text("hook_event_name"))
+    if not kind or not text("session_id") or text("prompt").lstrip().startswith(_NOT_PROMPTS):
+        return None
+    pid = os.environ.get("CLAUDE_PID", "")
+    host = int(pid) if pid.isdecimal() and len(pid) < 10 else 0
+    return {
+        "kind": kind,
+        "agent": AGENT,
+        "session": text("session_id"),
+        "time": now,
+        "detail": (text("source") or text("reason"))[:40],
+        "cwd": text("cwd") or os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd(),
+        "transcript": os.path.abspath(os.path.expanduser(path)) if (path := text("transcript_path")) else "",
+        "pid": host or None,
+        "client": _executable(host),
+        "attended": _is_attended(),
+    }
+
+
+def _is_attended() -> bool:
+    flag = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED")
+    return flag != "0" if flag else not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+
+
+def _executable(pid: int) -> str:
+    """No variable names it, and an editor's copy is not on the PATH."""
+    try:
+        path = os.readlink(f"/proc/{pid}/exe")
+    except OSError:
+        return ""
+    is_claude = os.path.basename(path) in ("claude", "claude.exe") or "/claude/versions/" in path
+    return storable(path) if is_claude else ""
+
+
+def output(event: Event, context: str, banner: str) -> str:
+    """`context` goes to the model and `banner` to the user."""
+    reply: dict[str, object] = {}
+    if context:
+        name = "SessionStart" if event["kind"] == "start" else "UserPromptSubmit"
+        reply["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
+    if banner:
+        reply["systemMessage"] = banner
+    return jsontext.dumps(reply) + "\n" if reply else ""

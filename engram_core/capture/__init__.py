@@ -1,0 +1,1 @@
+"""Transcripts to session facts, with no model."""

@@ -1,0 +1,144 @@
+"""Reads what is new in a session's transcripts into its facts and steps."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from engram_core.agents.claude_code import transcripts
+from engram_core.capture import excerpts
+from engram_core.model import (
+    Facts,
+    Item,
+    Mark,
+    Record,
+    Session,
+    Speech,
+    Step,
+    Title,
+    TodoChange,
+    ToolCall,
+    ToolResult,
+    record_key,
+)
+from engram_core.redaction import Redactor
+from engram_core.smalltalk import is_small_talk
+from engram_core.store import facts as stored
+from engram_core.store import sessions
+from engram_core.store.database import Connection, transaction
+from engram_core.text import clip, clip_middle, one_line, storable
+
+_MOST_TODOS = 20
+
+
+@dataclass
+class Ingested:
+    records: int = 0
+    skipped_lines: int = 0
+
+
+def ingest(db: Connection, session: Session, redact: Redactor, transcript: Path | None = None) -> Ingested:
+    """Safe to repeat and to run twice at once: a record counts for the first reader that claims it."""
+    total = Ingested()
+    main = transcript or Path(session.transcript)
+    if not main.is_file():
+        return total
+    for path in [main, *transcripts.subagent_files(main)]:
+        name, size = storable(str(path)), path.stat().st_size
+        cursor = stored.cursor_of(db, name)
+        for batch in transcripts.read(path, cursor, subagent=path != main):
+            if batch.cursor == cursor and size == stored.size_when_read(db, name):
+                continue
+            with transaction(db):
+                if sessions.get(db, session.n).off:
+                    return total
+                tally = _Tally(db, session, stored.load(db, session.n), redact)
+                total.records += sum(map(tally.add, batch.records))
+                tally.save()
+                stored.save_cursor(db, session.n, name, batch, size)
+            total.skipped_lines += batch.skipped_lines
+    return total
+
+
+class _Tally:
+    """Adds one batch of records to a session's facts."""
+
+    def __init__(self, db: Connection, session: Session, facts: Facts, redact: Redactor) -> None:
+        self._db, self._session, self._facts, self._redact = db, session, facts, redact
+        self._now = time.time()
+        # Only the last of each is kept, so they are redacted once, at the end.
+        self._reply: str | None = None
+        self._title: Title | None = None
+
+    def add(self, record: Record) -> bool:
+        facts = self._facts
+        if record.key is not None:
+            if not record.items or not stored.claim_record(self._db, record.key, facts.session, facts.seq + 1):
+                return False
+            when = min(record.time or facts.last_at or self._now, self._now)
+            facts.first_at, facts.last_at = min(facts.first_at or when, when), max(facts.last_at, when)
+            if not record.subagent:
+                facts.branch = record.branch or facts.branch
+        for item in record.items:
+            if isinstance(item, Title):
+                self._offer_title(item)
+            else:
+                facts.seq += 1
+                self._add_item(item, when, record.subagent)
+        return record.key is not None
+
+    def save(self) -> None:
+        facts = self._facts
+        if self._reply is not None:
+            facts.reply = clip_middle(one_line(self._redact(self._reply)), 600)
+        if self._title:
+            facts.title = clip(one_line(self._redact(self._title.text)), 100)
+        stored.save(self._db, facts)
+
+    def _offer_title(self, title: Title) -> None:
+        if title.rank >= self._facts.title_rank:
+            self._title, self._facts.title_rank = title, title.rank
+
+    def _add_item(self, item: Item, when: float, subagent: bool) -> None:
+        db, facts, root = self._db, self._facts, self._session.root
+        match item:
+            case ToolCall():
+                if item.action == "run":
+                    target = excerpts.short_command(item.target, root, self._redact)
+                else:
+                    target = clip(self._redact(excerpts.stored_path(item.target, root)), 1000)
+                step = Step(facts.seq, when, item.action, clip(item.tool, 200), target, subagent=subagent)
+                stored.add_step(db, facts.session, step, record_key(item.id.encode()) if item.id else None)
+            case ToolResult():
+                error = excerpts.error_line(item.error, root, self._redact) if item.error else ""
+                result = Step(facts.seq, when, "other", outcome=item.outcome, error=error, subagent=subagent)
+                facts.edits += stored.finish_call(db, facts.session, record_key(item.id.encode()), result)
+            case Mark():
+                stored.add_step(db, facts.session, Step(facts.seq, when, item.kind))
+            case TodoChange():
+                self._change_todos(item)
+            case Speech():
+                self._add_speech(item, when)
+
+    def _change_todos(self, change: TodoChange) -> None:
+        facts = self._facts
+        todos = {} if change.replaces_all else facts.todos
+        todos |= {key: clip(one_line(self._redact(text)), 160) for key, text in change.open.items()}
+        facts.todos = dict([pair for pair in todos.items() if pair[0] not in change.closed][:_MOST_TODOS])
+        facts.todos_seq = facts.seq
+
+    def _add_speech(self, speech: Speech, when: float) -> None:
+        facts = self._facts
+        if speech.voice == "reply":
+            self._reply, facts.reply_seq = speech.text, facts.seq
+            return
+        if speech.voice == "prompt":
+            facts.prompts += 1
+            stored.add_step(self._db, facts.session, Step(facts.seq, when, "prompt"))
+        text = one_line(self._redact(speech.text))
+        if speech.voice == "recap":
+            facts.recap, facts.recap_seq = clip(text, 600), facts.seq
+        elif speech.voice in ("prompt", "command", "feedback") and not is_small_talk(text):
+            facts.requests += 1
+            facts.request, facts.request_seq = clip_middle(text, 400), facts.seq
+            if not facts.title_rank:
+                self._offer_title(Title(text, 1))

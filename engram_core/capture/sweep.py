@@ -1,0 +1,50 @@
+"""Finds the sessions that ended without saying so, and transcripts that grew with no hook."""
+
+import os
+import time
+
+from engram_core.model import Session
+from engram_core.store import facts, inbox, sessions
+from engram_core.store.database import Connection
+
+IDLE_SECONDS = 30 * 60
+_LATE_WRITES = 86400  # how long after its end a transcript is still looked at
+
+
+def sweep(db: Connection) -> None:
+    now = time.time()
+    sessions.begin_sweep(db)
+    for session in sessions.unfinished_or_recent(db, now - _LATE_WRITES):
+        idle = now - max(session.seen_at, _size_and_time(session.transcript)[1])
+        if session.ended_at is None and (_is_gone(session) or idle > IDLE_SECONDS):
+            sessions.finish(db, session, now)
+        elif has_grown(db, session):
+            sessions.mark_changed(db, session.n)
+            if session.ended_at is not None and not session.changes:
+                inbox.queue_digest(db, session.n, "sweep", session.seen_at)
+
+
+def has_grown(db: Connection, session: Session) -> bool:
+    size, _ = _size_and_time(session.transcript)
+    return bool(size) and size != facts.size_when_read(db, session.transcript)
+
+
+def _size_and_time(path: str) -> tuple[int, float]:
+    try:
+        stat = os.stat(path)
+    except OSError:
+        return 0, 0
+    return stat.st_size, stat.st_mtime
+
+
+def _is_gone(session: Session) -> bool:
+    """A reused pid passes for alive, and the idle limit catches that session later."""
+    if not session.pid:
+        return False
+    try:
+        os.kill(session.pid, 0)
+    except ProcessLookupError:
+        return True
+    except PermissionError:
+        pass
+    return False
