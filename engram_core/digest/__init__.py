@@ -1,0 +1,1 @@
+"""New turns to a handoff and memories, in one model call."""

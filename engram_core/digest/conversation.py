@@ -1,0 +1,127 @@
+"""Fits a stretch into a budget: Claude's prose is cut before the human's words, and the start before the end."""
+
+import json
+from dataclasses import dataclass
+from itertools import groupby
+
+from engram_core.digest.stretch import Stretch
+from engram_core.model import Step, Turn
+from engram_core.text import clip, clip_middle, defang, some_of
+
+_LABELS = {
+    "prompt": "user",
+    "command": "user, command",
+    "feedback": "user, on a tool call",
+    "answer": "user, answering",
+    "reply": "claude",
+    "question": "claude, asking",
+    "plan": "claude, plan",
+    "recap": "recap",
+}
+_ROOM_FOR_CLAUDE = 5000  # however much the human wrote
+_SHORTEST = 70  # a line cut below this says nothing, and is left out
+_LEFT_OUT = "[…]"
+
+
+@dataclass(frozen=True)
+class _Line:
+    label: str
+    text: str
+    human: bool
+    weight: float  # its share of the room
+
+
+def size(text: str) -> int:
+    """As it travels, in JSON."""
+    return len(json.dumps(text, ensure_ascii=False))
+
+
+def fit(stretch: Stretch, usual: int, most: int) -> str:
+    """At most `usual` characters, unless the human's words need more; never over `most`."""
+    lines = _lines(stretch, most)
+    human_share = _largest_share(lines, None, most - _ROOM_FOR_CLAUDE)
+    needed = size(_render(lines, human_share, 0)) + _ROOM_FOR_CLAUDE
+    return _render(lines, human_share, _largest_share(lines, human_share, min(max(usual, needed), most)))
+
+
+def _largest_share(lines: list[_Line], human_share: int | None, room: int) -> int:
+    """The characters that a line of weight 1 may have: the human's, or Claude's once those are fixed."""
+    low, high = 0, 2**20
+    while low < high:
+        share = (low + high + 1) // 2
+        shares = (share, 0) if human_share is None else (human_share, share)
+        if size(_render(lines, *shares)) <= room:
+            low = share
+        else:
+            high = share - 1
+    return low
+
+
+def _render(lines: list[_Line], human_share: int, other_share: int) -> str:
+    rendered: list[str] = []
+    for line in lines:
+        limit = int((human_share if line.human else other_share) * line.weight)
+        if limit >= _SHORTEST:
+            rendered.append(f"[{line.label}] {clip_middle(line.text, limit)}")
+        elif not rendered or rendered[-1] != _LEFT_OUT:
+            rendered.append(_LEFT_OUT)
+    return "\n".join(rendered)
+
+
+def _lines(stretch: Stretch, longest: int) -> list[_Line]:
+    steps = [step for step in stretch.steps if step.kind != "prompt" and not step.subagent]
+    events: list[Turn | Step] = [*stretch.turns, *steps]
+    events.sort(key=lambda event: event.seq)
+    parts: list[Turn | str] = []
+    for is_turn, group in groupby(events, key=lambda event: isinstance(event, Turn)):
+        run = list(group)
+        if is_turn:
+            parts += [event for event in run if isinstance(event, Turn)]
+        elif told := _tell([event for event in run if isinstance(event, Step)]):
+            parts.append(told)
+
+    replies = [i for i, part in enumerate(parts) if isinstance(part, Turn) and part.voice == "reply"]
+    lines = []
+    for index, part in enumerate(parts):
+        lateness = 0.4 + 0.6 * (index + 1) / len(parts) + (1 if index >= len(parts) - 6 else 0)
+        if isinstance(part, str):
+            lines.append(_Line("tools", defang(part), False, lateness))
+            continue
+        following = parts[index + 1] if index + 1 < len(parts) else None
+        if part.human:
+            weight = 1.0
+        elif replies and index == replies[-1]:
+            weight = 12.0
+        else:  # a turn's conclusion tells more than the narration between tool calls
+            weight = 0.6 if part.voice == "reply" and isinstance(following, str) else 3.0
+        # Indented, so that no line of a turn can pass for the start of another.
+        text = "\n  ".join(filter(str.strip, clip_middle(part.text, longest).splitlines()))
+        lines.append(_Line(_LABELS[part.voice], defang(text), part.human, weight * lateness))
+    return lines
+
+
+def _tell(steps: list[Step]) -> str:
+    told = []
+    for edited, group in groupby(filter(_matters, steps), key=lambda step: step.changed_file):
+        if edited:
+            told.append("edited " + some_of(list(dict.fromkeys(step.target for step in group)), 8))
+        else:
+            told += map(_tell_one, group)
+    return " ".join("; ".join(told).split())
+
+
+def _matters(step: Step) -> bool:
+    return step.outcome != "cancelled" and (step.kind != "other" or step.outcome in ("error", "rejected"))
+
+
+def _tell_one(step: Step) -> str:
+    if step.kind == "interrupt":
+        return "the user interrupted"
+    if step.kind == "compaction":
+        return "context compacted"
+    what = f"`{clip(step.target, 110)}`" if step.kind == "run" else f"{step.tool} {step.target}".strip()
+    if step.outcome == "ok":
+        return f"ran {what}"
+    if step.outcome == "error":
+        return f"{what} FAILED" + (f" ({clip(step.error, 110)})" if step.error else "")
+    return f"{what} was REJECTED by the user" if step.outcome == "rejected" else f"{what} did not finish"

@@ -1,0 +1,78 @@
+"""Builds the one request of a digest, within its size limits."""
+
+import json
+from dataclasses import dataclass
+
+from engram_core.digest import conversation
+from engram_core.digest.reply import SCHEMA
+from engram_core.digest.stretch import Stretch
+from engram_core.llm.protocol import Request
+from engram_core.model import Memory
+from engram_core.redaction import Redactor
+from engram_core.rendering import render
+from engram_core.store import handoffs, memories, projects, resume
+from engram_core.store.database import Connection
+from engram_core.text import ago, clip, some_of
+
+USUAL_SIZE = 20_000
+LARGEST_SIZE = 60_000
+_ADDED_BY_CLIENT = 2_500  # Claude Code's own wrapping of a request
+_ROOM_FOR_PREFERENCES = 2_500
+_ROOM_FOR_OTHER_MEMORIES = 1_200
+
+
+@dataclass(frozen=True)
+class Prompt:
+    request: Request
+    shown: frozenset[str]  # the memories that the reply may name
+
+
+def request_size(request: Request) -> int:
+    return sum(map(conversation.size, (request.system, request.prompt))) + len(json.dumps(request.schema))
+
+
+def build_prompt(db: Connection, stretch: Stretch, redact: Redactor) -> Prompt:
+    session, facts = stretch.session, stretch.facts
+    known = memories.visible(db, session.project, limit=2000)
+    words = set(" ".join(turn.text for turn in stretch.turns).casefold().split())
+    shown = [
+        *_most_relevant([m for m in known if m.kind == "preference"], words, _ROOM_FOR_PREFERENCES),
+        *_most_relevant([m for m in known if m.kind != "preference"], words, _ROOM_FOR_OTHER_MEMORIES),
+    ]
+    others = handoffs.of_others(db, session, facts.last_at - resume.LIFETIME, facts.last_at, 3)
+    edited = list(dict.fromkeys(step.target for step in reversed(stretch.steps) if step.changed_file))
+    context = render(
+        "digest/context.j2",
+        project=clip(projects.names(db).get(session.project, ""), 80),
+        branch=clip(session.branch or facts.branch, 80),
+        earlier=handoffs.latest_of(db, session),
+        others=[(handoff, ago(facts.last_at - handoff.as_of)) for handoff in others],
+        memories=shown,
+        edited=clip(some_of(edited, 15), 700),
+        todos=clip("; ".join(facts.todos.values()), 600),
+    )
+    system = render("digest/system.j2")
+
+    def request(transcript: str) -> Request:
+        return Request(system, render("digest/request.j2", context=context, transcript=transcript), SCHEMA)
+
+    context = redact(context)  # a pattern may have been added since these were stored
+    fixed = request_size(request("")) + _ADDED_BY_CLIENT
+    transcript = conversation.fit(stretch, USUAL_SIZE - fixed, LARGEST_SIZE - fixed)
+    return Prompt(request(transcript), frozenset(memory.id for memory in shown))
+
+
+def _most_relevant(known: list[Memory], words: set[str], room: int) -> list[Memory]:
+    """Where not all fit, those that share words with the turns come first: they may be contradicted."""
+
+    def shared(memory: Memory) -> int:
+        own = f"{memory.topic.replace('-', ' ')} {memory.text[:200]}".casefold().split()
+        return len(words.intersection(own))
+
+    chosen = []
+    for memory in sorted(known, key=shared, reverse=True):
+        room -= len(memory.topic) + min(len(memory.text), 160) + 45
+        if room < 0:
+            break
+        chosen.append(memory)
+    return chosen

@@ -1,0 +1,103 @@
+"""Turns the model's proposals into memories: only with evidence, and in the order that things were said."""
+
+import re
+from dataclasses import replace
+
+from engram_core.digest.reply import Proposal, Reply
+from engram_core.digest.stretch import Stretch
+from engram_core.model import Memory, Turn
+from engram_core.redaction import Redactor
+from engram_core.store import changelog, memories
+from engram_core.store.database import Connection
+from engram_core.text import clip, comparable, fingerprint, one_line
+
+_MOST_A_DIGEST = 12
+_SHORTEST_QUOTE = 3
+
+
+def remember(db: Connection, stretch: Stretch, reply: Reply, shown: frozenset[str], redact: Redactor) -> int:
+    """Returns how many proposals were kept."""
+    turns = [(turn, comparable(turn.text)) for turn in reversed(stretch.turns)]
+    forgotten = memories.forgotten(db)
+    supported = []
+    for proposal in reply.memories[:_MOST_A_DIGEST]:
+        if turn := _evidence(proposal, turns):
+            memory = _memory(proposal, turn, stretch, redact)
+            if memory.text and not any(_is_barred(memory, turn, gone) for gone in forgotten):
+                supported.append((turn.seq, memory, shown.intersection(proposal.supersedes or ())))
+    for _, memory, named in sorted(supported, key=lambda entry: entry[0]):
+        _store(db, memory, named)
+
+    last_words = max((turn.time for turn in stretch.turns if turn.human), default=0)
+    for memory_id in shown.intersection(reply.retracts or ()):
+        old = memories.get(db, memory_id)
+        # Only the user can take back a preference, and only one that they stated before.
+        said_at = last_words if old and old.kind == "preference" else stretch.facts.last_at
+        if old and old.state == "active" and old.time < said_at:
+            memories.update(db, old.id, state="retracted")
+    return len(supported)
+
+
+def _evidence(proposal: Proposal, turns: list[tuple[Turn, str]]) -> Turn | None:
+    """The last turn that holds the quote, the human's before Claude's."""
+    quote = comparable(proposal.quote)
+    holding = [turn for turn, text in turns if quote in text and (len(quote) >= _SHORTEST_QUOTE or quote == text)]
+    human = next((turn for turn in holding if turn.human), None)
+    return human if human or proposal.kind == "preference" else next(iter(holding), None)
+
+
+def _memory(proposal: Proposal, turn: Turn, stretch: Stretch, redact: Redactor) -> Memory:
+    def clean(text: str, limit: int) -> str:
+        return clip(one_line(redact(text)), limit)
+
+    text = clean(proposal.text, 400)
+    return Memory(
+        id=changelog.new_id(),
+        kind=proposal.kind,
+        project="" if proposal.scope == "global" else stretch.session.project,
+        topic="-".join(re.findall(r"[^\W_][^\s_/-]*", clean(proposal.topic, 60).casefold())),
+        text=text,
+        quote=clean(proposal.quote, 400),
+        origin=stretch.session.agent,
+        session=stretch.session.id,
+        time=turn.time,
+        evidence=[f"turn:{turn.key}", *(f"words:{fingerprint(comparable(w))}" for w in (proposal.quote, text))],
+        tags=[clean(tag, 40) for tag in (proposal.tags or [])[:8]],
+        files=[clean(path, 200) for path in (proposal.files or [])[:8]],
+    )
+
+
+def _is_barred(memory: Memory, turn: Turn, forgotten: Memory) -> bool:
+    """What was forgotten comes back only when the user says it again afterwards."""
+    said_again = turn.human and turn.time > forgotten.time
+    return not said_again and not set(memory.evidence).isdisjoint(forgotten.evidence)
+
+
+def _store(db: Connection, memory: Memory, named: frozenset[str]) -> None:
+    peers = memories.active_of_kind(db, memory.project, memory.kind)
+    same = next((peer for peer in peers if comparable(peer.text) == comparable(memory.text)), None)
+    rivals = {old.id: old for memory_id in named if (old := memories.get(db, memory_id)) and _may_replace(memory, old)}
+    if memory.kind == "preference" and memory.topic:
+        rivals |= {peer.id: peer for peer in peers if peer.topic == memory.topic}
+
+    if same:
+        evidence = list(dict.fromkeys(same.evidence + memory.evidence))
+        memory = replace(same, time=max(same.time, memory.time))
+        if evidence != same.evidence:
+            memories.update(db, same.id, time=memory.time, evidence=evidence)
+        rivals.pop(same.id, None)
+    else:
+        memories.add(db, memory)
+
+    newest = max(rivals.values(), key=lambda rival: rival.time, default=None)
+    if newest and newest.time > memory.time:  # an older session was digested late
+        memories.update(db, memory.id, state="superseded", superseded_by=newest.id)
+    for rival in rivals.values():
+        if rival.time <= memory.time:
+            memories.update(db, rival.id, state="superseded", superseded_by=memory.id)
+
+
+def _may_replace(new: Memory, old: Memory) -> bool:
+    """A preference yields only to the user's words, and one project's exception ends no global rule."""
+    by_the_user = old.kind != "preference" or new.kind == "preference"
+    return old.state == "active" and by_the_user and new.project in ("", old.project)

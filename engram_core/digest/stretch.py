@@ -1,0 +1,61 @@
+"""The part of a session that no digest has read. Its words come from the transcript, as none are stored."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from engram_core.agents.claude_code import transcripts
+from engram_core.model import Cursor, Facts, Session, Speech, Step, Turn
+from engram_core.redaction import Redactor
+from engram_core.smalltalk import is_greeting
+from engram_core.store import facts as stored
+from engram_core.store.database import Connection
+from engram_core.text import storable
+
+
+@dataclass(frozen=True)
+class Stretch:
+    session: Session
+    facts: Facts  # as they stood at its end
+    turns: list[Turn]
+    steps: list[Step]
+    end: Cursor
+
+
+def read_stretch(db: Connection, session: Session, redact: Redactor) -> Stretch:
+    path = Path(session.transcript)
+    # The cursor is read first: should an ingest run in between, the next stretch starts early, not late.
+    end = stored.cursor_of(db, storable(str(path)))
+    facts = stored.load(db, session.n)
+    turns: dict[int, Turn] = {}
+    start = Cursor(facts.digested_offset, facts.digested_check)
+    for batch in transcripts.read(path, start) if path.is_file() else ():
+        for record in batch.records:
+            speeches = [(i, item) for i, item in enumerate(record.items) if isinstance(item, Speech)]
+            if not speeches or record.key is None:
+                continue
+            first = stored.seq_of_record(db, record.key, session.n)
+            if first is None or not facts.digested_seq < first <= facts.seq:
+                continue
+            when = min(record.time or facts.last_at, facts.last_at)
+            for index, speech in speeches:
+                if text := redact(speech.text).strip():
+                    turns[first + index] = Turn(first + index, record.key, when, speech.voice, text)
+    steps = [step for step in stored.steps(db, session.n, facts.digested_seq, 5000) if step.seq <= facts.seq]
+    return Stretch(session, facts, list(turns.values()), steps, end)
+
+
+def could_matter(session: Session, facts: Facts) -> bool:
+    """An unattended run is usually a script's question, not work to carry on from."""
+    return session.attended or facts.edits > 0 or facts.prompts >= 2
+
+
+def is_worth_a_call(stretch: Stretch, reason: str) -> bool:
+    said = [turn for turn in stretch.turns if turn.human]
+    if not stretch.turns or not could_matter(stretch.session, stretch.facts):
+        return False
+    if any(step.tool for step in stretch.steps) or any(not is_greeting(turn.text) for turn in said):
+        return True
+    if said:
+        return reason == "prompt"
+    # A recap alone is already in the draft; an answer that came after the last digest is not.
+    return any(turn.voice != "recap" for turn in stretch.turns)

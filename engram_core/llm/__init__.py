@@ -1,0 +1,1 @@
+"""Model backends, and the route that says who pays for a call."""

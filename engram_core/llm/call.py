@@ -1,0 +1,66 @@
+"""One model call in a child process, so that a deadline can end it and all that it started."""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+import msgspec
+
+from engram_core import paths
+from engram_core.llm import login
+from engram_core.llm.protocol import Answer, Destination, Request
+
+
+def obstacle(destination: Destination) -> str:
+    """Why no call can even be tried, if so."""
+    if destination.backend == "openai":
+        return f"this version has no openai backend; run `{paths.command()} config set backend claude`"
+    if destination.backend == "claude" and not destination.client:
+        return f"the claude command was not found; run `{paths.command()} config set claude_path PATH`"
+    return ""
+
+
+def call(
+    request: Request,
+    destination: Destination,
+    env: Mapping[str, str],
+    seconds: float,
+    meanwhile: Callable[[], object],
+) -> Answer:
+    """`meanwhile` runs a few times a second until the answer comes."""
+    folder = paths.data(paths.RUN, "empty")
+    paths.make_folder(folder)
+    child = subprocess.Popen(
+        paths.python_command(sys.executable, "engram_core.llm.child"),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        cwd=folder,
+        env={**login.without_session(env), "ENGRAM_DIGEST_CHILD": "1"},  # silences our hooks, should any fire
+        start_new_session=True,
+    )
+    assert child.stdin and child.stdout
+    deadline = time.monotonic() + seconds
+    try:
+        child.stdin.write(msgspec.json.encode((request, destination)) + b"\n")
+        child.stdin.flush()
+        while not select.select([child.stdout], [], [], 0.1)[0]:
+            if time.monotonic() > deadline:
+                return Answer(error=f"no answer within {seconds:g} s (the digest_timeout setting)")
+            meanwhile()
+        return msgspec.json.decode(child.stdout.readline(), type=Answer)
+    except (BrokenPipeError, msgspec.DecodeError):
+        return Answer(error="the model call's process ended without an answer")
+    finally:
+        # The child is not reaped yet, so the group's id cannot have passed to anything else.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)
+        with suppress(BrokenPipeError):
+            child.stdin.close()
+        child.stdout.close()
+        child.wait()

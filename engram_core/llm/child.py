@@ -1,0 +1,37 @@
+"""The process that makes one model call. It leads its own process group, and dies with its parent."""
+
+import os
+import signal
+import sys
+import threading
+
+import msgspec
+
+from engram_core.llm.protocol import Answer, Backend, Destination, Request
+
+
+def _backend(name: str) -> Backend:
+    # Each takes a second or more to import.
+    if name == "claude":
+        from engram_core.llm import claude
+
+        return claude
+    from engram_core.llm import anthropic_api
+
+    return anthropic_api
+
+
+def _die_with_parent() -> None:
+    os.read(0, 1)  # the parent never writes again, so this returns when it is gone
+    os.killpg(0, signal.SIGKILL)
+
+
+def main() -> None:
+    request, destination = msgspec.json.decode(sys.stdin.buffer.readline(), type=tuple[Request, Destination])
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    try:
+        answer = _backend(destination.backend).ask(request, destination)
+    except Exception as error:  # noqa: BLE001 - the process boundary; the worker logs it
+        answer = Answer(error=f"{type(error).__name__}: {error}")
+    sys.stdout.buffer.write(msgspec.json.encode(answer) + b"\n")
+    sys.stdout.flush()

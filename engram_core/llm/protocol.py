@@ -1,0 +1,36 @@
+"""What every backend takes and gives."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    prompt: str
+    schema: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Destination:
+    backend: str
+    model: str
+    base_url: str = ""
+    client: str = ""  # the user's `claude`
+    # The session overrode the `env` of Claude's settings, which must not be applied again on top.
+    ignore_client_settings: bool = False
+
+
+@dataclass(frozen=True)
+class Answer:
+    value: Any = None
+    error: str = ""
+    blocked: bool = False  # the route is at fault (logged out, over a limit), not this request
+    resumes_at: float | None = None
+    payer: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Backend(Protocol):
+    def ask(self, request: Request, destination: Destination) -> Answer: ...
