@@ -1,0 +1,68 @@
+"""What one session is told: the brief at its start, and a digest that lands just after."""
+
+from __future__ import annotations
+
+from engram_core.brief import assemble, cache
+from engram_core.store import identity, resume
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+    from engram_core.shapes import Event, Place, ResumePoint
+
+_WRITTEN_LATE = 2  # seconds by which a transcript's last record can trail the next session's start
+
+
+def for_place(db: Connection | None, place: Place, now: float) -> tuple[str, ResumePoint | None]:
+    """What a new session here gets."""
+    source = cache.load(db, identity.find(db, place), now)
+    point = assemble.choose(source["points"], place, now)
+    return assemble.body(source, point, place, now), point
+
+
+def at_start(db: Connection | None, event: Event) -> str:
+    """Also notes in the event whose digest, if any, this session should get when it lands."""
+    place, now = event["place"], event["time"]
+    if db is None:
+        return for_place(None, place, now)[0]
+    project = identity.find(db, place)
+    source = cache.load(db, project, now)
+    thread = resume.own_thread(db, event, project)
+    own = event["detail"] in ("compact", "resume")
+    points = [point for n in thread if (point := resume.point_of(db, n)) and assemble.is_live(point, now)]
+    point = next((point for point in points if own or point["substantial"]), None)
+    if point is None:
+        point, own = assemble.choose(source["points"], place, now), False
+
+    unread = [n for n in resume.unread(db, project, place["root"], now) if not thread or n in thread]
+    if unread and (point is None or unread[0] != point["session"]):
+        event["follows"], event["shown_as_of"] = unread[0], _version(point) if point and not thread else 0
+    elif point and (unread or point["draft"]):
+        event["follows"], event["shown_as_of"] = point["session"], _version(point)
+    return assemble.body(source, point, place, now, own)
+
+
+def with_prompt(db: Connection, event: Event) -> str:
+    """The followed session's digest, once; before that, a draft newer than the one shown."""
+    waiting = resume.followed(db, event)
+    if waiting is None:
+        return ""
+    session, followed, started_at, shown_as_of = waiting
+    point = resume.point_of(db, followed)
+    if point is None:
+        return ""
+    if point["as_of"] > started_at + _WRITTEN_LATE:  # it has gone on, so this is not where we left off
+        resume.advance(db, session, shown_as_of, None)
+        return ""
+    if _version(point) <= shown_as_of or not point["substantial"]:
+        return ""
+    if not resume.advance(db, session, shown_as_of, _version(point) if point["draft"] else None):
+        return ""
+    source = cache.load(db, point["project"], event["time"])
+    return assemble.body(source, point, event["place"], event["time"], own=session == followed)
+
+
+def _version(point: ResumePoint) -> float:
+    """A digest is news to someone who saw the draft of the same turns."""
+    return point["as_of"] + (0 if point["draft"] else 0.001)

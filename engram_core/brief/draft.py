@@ -1,0 +1,100 @@
+"""A session's resume point: its last digest, updated without a model by what happened since.
+
+A draft cannot judge, so it only reports: what was asked, what Claude said, what the tools did.
+"""
+
+import re
+
+from engram_core.model import Facts, Handoff, Session, Step
+from engram_core.shapes import ResumePoint
+from engram_core.store import facts as stored
+from engram_core.store import handoffs, sessions
+from engram_core.store.database import Connection, transaction
+from engram_core.text import clip, some_of
+
+_NEXT_IN_RECAP = re.compile(r"(?:^|(?<=[.;!] ))Next(?: step| action| up)?(?::|,| is(?: to)?) ")
+
+
+def refresh(db: Connection, session_n: int) -> None:
+    with transaction(db):
+        session, facts = sessions.get(db, session_n), stored.load(db, session_n)
+        digest = handoffs.latest_of(db, session)
+        steps = stored.steps(db, session_n, after=facts.digested_seq, last=1000)
+        handoffs.set_resume_point(db, session_n, resume_point(session, facts, digest, steps))
+
+
+def resume_point(session: Session, facts: Facts, digest: Handoff | None, steps: list[Step]) -> ResumePoint | None:
+    """`steps` are those after the digest."""
+    since = facts.digested_seq
+    edited = list(dict.fromkeys(step.target for step in reversed(steps) if step.changed_file))
+    asked = facts.request_seq > since
+    recapped = facts.recap_seq > max(since, facts.request_seq)
+    worked = bool(edited) or any(step.kind == "run" for step in steps)
+    # A digest taken at a prompt has not seen the answer to it.
+    answered_later = facts.reply_seq > since and not any(step.kind == "prompt" for step in steps)
+    draft = asked or recapped or worked or (digest is not None and (answered_later or facts.todos_seq > since))
+    if digest and not draft:
+        bullets, as_of = (digest.status, digest.last_change, digest.next), digest.as_of
+    elif draft:
+        recap = _NEXT_IN_RECAP.split(facts.recap, maxsplit=1) if recapped else []
+        status = "recap: " + recap[0].strip() if recap and recap[0] else _status(facts, digest)
+        upcoming = "".join(recap[1:]) or _next(facts, digest, steps)
+        bullets, as_of = (status, _last_change(digest, edited, steps), upcoming), facts.last_at
+    else:
+        return None
+
+    idle_run = not session.attended and not facts.edits and facts.prompts < 2
+    has_content = digest.substantial or asked if digest else bool(facts.requests or recapped)
+    return {
+        "session": session.n,
+        "session_id": session.id,
+        "project": session.project,
+        "worktree": session.worktree,
+        "branch": session.branch or facts.branch,
+        "head": session.head,
+        "as_of": as_of,
+        "attended": session.attended,
+        "substantial": bool(facts.edits) or (has_content and not idle_run),
+        "draft": draft,
+        "status": bullets[0],
+        "last_change": bullets[1],
+        "next": bullets[2],
+        "snapshot": facts.snapshot,
+        "snapshot_at": facts.snapshot_at,
+    }
+
+
+def _status(facts: Facts, digest: Handoff | None) -> str:
+    asked = facts.request if facts.request_seq > facts.digested_seq else ""
+    replied = facts.reply if facts.reply_seq > max(facts.request_seq, facts.digested_seq) else ""
+    if digest:
+        later = f'requested "{clip(asked, 90)}"' if asked else replied and f'Claude said "{clip(replied, 90)}"'
+        return f"{clip(digest.status, 170)} · since then: {later}" if later else digest.status
+    parts = [asked and f'requested "{clip(asked, 120)}"', replied and f'Claude last said "{clip(replied, 130)}"']
+    return "; ".join(filter(None, parts)) or facts.title or "no request on record"
+
+
+def _last_change(digest: Handoff | None, edited: list[str], steps: list[Step]) -> str:
+    change = f"edited {some_of(edited, 4)}" if edited else digest.last_change if digest else "no file edited"
+    runs = [step for step in steps if step.kind == "run" and step.outcome in ("ok", "error")]
+    if not runs:
+        return change
+    result = "" if runs[-1].outcome == "ok" else f", which failed: {clip(runs[-1].error or 'no detail', 70)}"
+    return f"{clip(change, 140)} · last ran `{clip(runs[-1].target, 60)}`{result}"
+
+
+def _next(facts: Facts, digest: Handoff | None, steps: list[Step]) -> str:
+    todos = "open todos: " + some_of(list(facts.todos.values()), 3) if facts.todos else ""
+    if todos and facts.todos_seq > facts.digested_seq:
+        return todos
+    if facts.request_seq > facts.digested_seq:
+        after = [step for step in steps if step.seq > facts.request_seq]
+        cut_off = facts.reply_seq < max([facts.request_seq, *(step.seq for step in after if not step.subagent)])
+        if cut_off:
+            return f'"{clip(facts.request, 150)}" was left unfinished'
+        if not digest and not any(step.changed_file or step.kind == "run" for step in after):
+            return "the request led to no edit; it is not done if it needed one"
+    if digest and digest.next:
+        stale = any(step.changed_file for step in steps) or facts.request_seq > facts.digested_seq
+        return digest.next + (" (noted before the latest work)" if stale else "")
+    return todos

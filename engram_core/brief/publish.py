@@ -1,0 +1,28 @@
+"""Writes the brief caches."""
+
+import time
+from collections.abc import Iterable
+
+from engram_core import jsontext, paths
+from engram_core.brief import cache
+from engram_core.store import projects, resume
+from engram_core.store.database import Connection, transaction
+
+
+def publish(db: Connection, project_ids: Iterable[str]) -> None:
+    # Under the write lock, so that a slower publisher cannot put back what was just forgotten.
+    with transaction(db):
+        shown = projects.names(db).keys() - projects.hidden(db)
+        for project in project_ids:
+            path = cache.path_of(project)
+            if project not in shown:
+                paths.remove(path)
+                continue
+            text = jsontext.dumps({"format": cache.FORMAT, **resume.brief_source(db, project, time.time())})
+            if text != paths.read_text(path):
+                paths.write_whole(path, text)
+
+
+def publish_everywhere(db: Connection, *also: str) -> None:
+    """After a change that every project sees, such as a global preference."""
+    publish(db, cache.cached_projects().union(also))
