@@ -1,0 +1,42 @@
+"""What the shell launchers run, on the standard library, before any environment exists."""
+
+import os
+import sys
+
+from engram_core import paths
+from engram_core.errors import EngramError
+from engram_core.setup import environment
+
+
+def main() -> None:
+    mode, *arguments = sys.argv[1:]
+    try:
+        if mode == "run":
+            _run(arguments)
+        else:
+            _change_install(mode, arguments)
+    except (EngramError, OSError) as error:
+        sys.exit(f"engram: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _run(arguments: list[str]) -> None:
+    if not environment.ready_python():
+        print("engram: setting up its Python environment, once…", file=sys.stderr)
+    python = environment.ensure()
+    os.execv(python, [*paths.python_command(python, "engram_core.cli.main"), *arguments])
+
+
+def _change_install(mode: str, arguments: list[str]) -> None:
+    from engram_core.setup.install import install
+    from engram_core.setup.uninstall import uninstall
+
+    usage = "usage: ./install.sh" if mode == "install" else "usage: ./uninstall.sh [--purge]"
+    if arguments in (["-h"], ["--help"]):
+        print(usage)
+        return
+    if arguments and (mode, arguments) != ("uninstall", ["--purge"]):
+        raise EngramError(f"unknown argument {arguments[0]}; {usage}")
+    for step in install() if mode == "install" else uninstall(purge=bool(arguments)):
+        print(step, flush=True)

@@ -1,0 +1,92 @@
+"""One hook run: record the event, print what the session should be told, wake the worker, exit 0."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from engram_core import notices, paths, project, settings
+from engram_core.agents.claude_code import config, events
+from engram_core.hooks.wake import wake_worker
+from engram_core.llm.route import route_of
+from engram_core.store import inbox
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+    from engram_core.shapes import Event
+
+LARGEST_INPUT = 64 * 2**20
+
+
+def main() -> None:
+    try:
+        os.umask(0o077)
+        if event := events.parse(sys.stdin.buffer.read(LARGEST_INPUT), time.time()):
+            db = inbox.open_if_current()  # held until the exit, as closing it would checkpoint
+            _handle(db, event)
+    except BaseException as error:  # noqa: BLE001 - nothing may reach the session
+        _log(error)
+    finally:
+        os._exit(0)  # skips the interpreter's teardown
+
+
+def _handle(db: Connection | None, event: Event) -> None:
+    chosen = settings.load_leniently()
+    if not chosen.off:
+        event["place"] = project.locate(os.path.abspath(event.pop("cwd")))
+    if chosen.off or _is_off(db, event):
+        inbox.record(db, {"kind": "off", "agent": event["agent"], "session": event["session"], "time": 0})
+        return
+
+    event["route"] = route_of(chosen, config.effective_env())
+    event["switches"] = settings.session_switches(chosen)
+    event["digest_every"] = chosen.digest_every
+    try:
+        _tell(db, event, chosen)
+    except Exception as error:  # noqa: BLE001 - a failed brief must not cost the event
+        _log(error)
+    if inbox.record(db, event):
+        wake_worker(event["route"], chosen.skip_llm, at_start=event["kind"] == "start")
+
+
+def _is_off(db: Connection | None, event: Event) -> bool:
+    try:
+        return db is not None and inbox.is_off(db, event)
+    except inbox.Unavailable:
+        return False  # asked again when the event is applied
+
+
+def _tell(db: Connection | None, event: Event, chosen: settings.Settings) -> None:
+    if event["kind"] != "start" and not (event["kind"] == "prompt" and db and inbox.is_waiting(db, event)):
+        return
+    from engram_core.brief import assemble, deliver
+
+    warnings = []
+    if event["kind"] == "start":
+        if chosen.problem:
+            notices.post("settings", f"on hold: {chosen.problem}")
+        warnings = notices.take_untold(mark_told=event["attended"])
+        try:
+            brief = deliver.at_start(db, event)
+        except inbox.Unavailable:
+            brief = deliver.at_start(None, event)
+    else:
+        brief = deliver.with_prompt(db, event) if db else ""
+    banner = [f"Engram: {text}" for text in (brief if chosen.show_banner else "", *warnings) if text]
+    os.write(1, events.output(event, assemble.wrap(brief), "\n".join(banner)).encode())
+
+
+def _log(error: BaseException) -> None:
+    """Only where and what kind: the message could quote the payload."""
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    where = f"{os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}" if trace else ""
+    try:
+        with open(paths.data(paths.LOG), "a", encoding="utf-8") as log:
+            log.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} ERROR hook: {type(error).__name__} at {where}\n")
+    except OSError:
+        pass

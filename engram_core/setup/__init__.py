@@ -1,0 +1,1 @@
+"""The Python environment, installing and uninstalling. Standard library only."""

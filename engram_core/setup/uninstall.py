@@ -1,0 +1,96 @@
+"""Undoes the install. The data folder may be shared with another tool, so files go by name."""
+
+import json
+import os
+import shutil
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from engram_core import jsontext, locks, paths
+from engram_core.agents.claude_code import config
+from engram_core.setup.install import link_path, read_client_settings, run_client
+
+_FILES = (
+    *(paths.DATABASE + suffix for suffix in ("", "-wal", "-shm", "-journal")),
+    *(paths.LOG + suffix for suffix in ("", ".1")),
+    paths.SETTINGS,
+)
+_FOLDERS = {
+    paths.BRIEFS: "?" * 16 + ".json*",
+    paths.SPOOL: "[0-9]*-*.json*",
+    paths.BACKUPS: "format-*.db",
+    paths.NOTICES: "*",
+    paths.RUN: "*.lock",
+}
+_LEFT_BY_THE_CLIENT = ("enabledPlugins", "extraKnownMarketplaces")
+
+
+def uninstall(purge: bool) -> Iterator[str]:
+    """Yields each step as it is done."""
+    read_client_settings()
+    _stop_workers()
+    installed = config.is_plugin_installed()
+    if installed:
+        run_client("uninstall", config.PLUGIN_ID)
+    if config.marketplace():
+        run_client("marketplace", "remove", config.MARKETPLACE)
+        _tidy_client_settings()
+    yield "Removed the plugin; restart any open Claude Code session." if installed else "The plugin is not installed."
+
+    launcher = paths.data(paths.LAUNCHER)
+    if link_path().is_symlink() and os.readlink(link_path()) == launcher:
+        link_path().unlink()
+    paths.remove(launcher)
+    paths.remove(paths.data(paths.RECEIPT))
+    _remove_if_empty(os.path.dirname(launcher))
+    for folder in (config.plugin_data_dir(), config.plugin_cache_dir()):
+        shutil.rmtree(folder, ignore_errors=True)
+    if purge:
+        _purge()
+        yield f"Deleted Engram's data from {paths.data_dir()}."
+    elif os.path.isdir(paths.data_dir()):
+        yield f"Your data is kept in {paths.data_dir()}; --purge deletes it."
+
+
+def _stop_workers() -> None:
+    for path in filter(os.path.exists, locks.worker_locks()):
+        deadline = time.monotonic() + 5
+        while (lock := locks.try_acquire(path)) is None and time.monotonic() < deadline:
+            # A worker leads a group, with any installer that it runs. A model call dies with it.
+            with suppress(ValueError, ProcessLookupError, PermissionError):
+                os.killpg(int(paths.read_text(path)), signal.SIGTERM)
+            time.sleep(0.1)
+        if lock is not None:
+            os.close(lock)
+
+
+def _tidy_client_settings() -> None:
+    """Claude Code leaves its two keys behind, empty."""
+    receipt = jsontext.read_object(paths.data(paths.RECEIPT))
+    current = read_client_settings()
+    added = set(_LEFT_BY_THE_CLIENT) - set(receipt.get("settings_keys", ()))
+    tidy = {key: value for key, value in current.items() if value or key not in added}
+    path = os.path.realpath(config.settings_path())
+    if not tidy and receipt.get("settings_existed") is False:
+        paths.remove(path)
+    elif tidy != current:
+        paths.write_whole(path, json.dumps(tidy, indent=2, ensure_ascii=False) + "\n", os.stat(path).st_mode & 0o777)
+
+
+def _purge() -> None:
+    for name in _FILES:
+        paths.remove(paths.data(name))
+    _remove_if_empty(paths.data(paths.RUN, "empty"))
+    for name, pattern in _FOLDERS.items():
+        for file in Path(paths.data(name)).glob(pattern):
+            file.unlink()
+        _remove_if_empty(paths.data(name))
+    _remove_if_empty(paths.data_dir())
+
+
+def _remove_if_empty(folder: str) -> None:
+    with suppress(OSError):
+        os.rmdir(folder)

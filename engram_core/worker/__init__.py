@@ -1,0 +1,1 @@
+"""The detached process that does what the hooks queue."""

@@ -1,0 +1,73 @@
+"""The work that needs no model: spool, sweep, ingest, snapshot, draft and publish."""
+
+import os
+import time
+
+from engram_core import notices, paths, settings
+from engram_core.brief import draft
+from engram_core.brief.publish import publish
+from engram_core.capture.ingest import ingest
+from engram_core.capture.snapshot import take_snapshot
+from engram_core.capture.sweep import has_grown, sweep
+from engram_core.errors import EngramError
+from engram_core.logs import log
+from engram_core.model import Session
+from engram_core.redaction import Redactor
+from engram_core.store import projects, sessions, spool
+from engram_core.store.database import Connection, DatabaseError
+
+_SETTLE_SECONDS = 1.0  # the last answer is often written after the Stop hook
+
+
+def settings_for(session: Session) -> settings.Settings:
+    return settings.load({**os.environ, **session.switches})
+
+
+def redactor_for(session: Session) -> Redactor:
+    return Redactor([*settings.load().redact_patterns, *settings_for(session).redact_patterns])
+
+
+class CatchUp:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+        self.settling: dict[int, float] = {}  # sessions whose transcript is watched, and until when
+
+    def run(self) -> None:
+        db = self._db
+        spool.drain(db)
+        if merged := projects.merge_pending(db):
+            publish(db, merged)
+        if sessions.sweep_is_due(db):
+            sweep(db)
+        for n, until in list(self.settling.items()):
+            if time.monotonic() > until:
+                del self.settling[n]
+            if has_grown(db, sessions.get(db, n)):
+                sessions.mark_changed(db, n)
+        for session in sessions.changed(db):
+            self._read(session)
+
+    def _read(self, session: Session) -> None:
+        since_stop = time.time() - session.stopped_at
+        if 0 <= since_stop < _SETTLE_SECONDS:
+            self.settling[session.n] = time.monotonic() + _SETTLE_SECONDS - since_stop
+        try:
+            capture(self._db, session)
+            notices.clear("capture")
+        except (DatabaseError, EngramError):
+            raise
+        except Exception as error:
+            # The sweep comes back to it; the other sessions must not wait.
+            log.exception("could not read session %s", session.id)
+            notices.post("capture", f"a transcript could not be read ({type(error).__name__}); see `{paths.command()} log`")
+        sessions.mark_caught_up(self._db, session)
+
+
+def capture(db: Connection, session: Session) -> None:
+    redact = redactor_for(session)
+    if skipped := ingest(db, session, redact).skipped_lines:
+        log.warning("skipped %d unreadable or oversized lines of session %s", skipped, session.id)
+    if session.snapshot_due:
+        take_snapshot(db, session, redact)
+    draft.refresh(db, session.n)
+    publish(db, [session.project])

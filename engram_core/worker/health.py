@@ -1,0 +1,51 @@
+"""What is wrong with the queue, in words for `status`, `doctor` and the next session's start."""
+
+import time
+from datetime import datetime
+
+from engram_core import notices, paths, settings
+from engram_core.store import jobs
+from engram_core.store.database import Connection
+from engram_core.text import counted
+
+QUEUE_NOTICES = ("paused", "failing", "parked", "cap")
+
+
+def usage_today(db: Connection) -> jobs.Usage:
+    return jobs.usage_since(db, datetime.now().replace(hour=0, minute=0, second=0, microsecond=0).timestamp())
+
+
+def queue_problems(db: Connection) -> dict[str, str]:
+    problems, command, queued = {}, paths.command(), jobs.queued(db)
+    if pauses := jobs.pauses(db):
+        problems["paused"] = f"digests are paused until {_clock(pauses[0].until)}: {pauses[0].reason}"
+    if failing := [job for job in queued if job.error and not job.parked]:
+        problems["failing"] = (
+            f"{counted(len(failing), 'digest')} failed ({failing[0].error}); nothing is lost,"
+            f" and `{command} digest` tries again now"
+        )
+    if parked := [job for job in queued if job.parked]:
+        problems["parked"] = (
+            f"{counted(len(parked), 'digest')} parked after {jobs.MOST_ATTEMPTS} failures ({parked[0].error});"
+            f" run `{command} digest --retry`"
+        )
+    cap = settings.load().daily_calls
+    if any(job.checked and not job.parked for job in queued) and 0 < cap <= usage_today(db).calls:
+        problems["cap"] = (
+            f"today's cap of {counted(cap, 'model call')} is reached, so digests wait until tomorrow;"
+            f" `{command} config set daily_calls N` raises it"
+        )
+    return problems
+
+
+def post_notices(db: Connection) -> None:
+    problems = queue_problems(db)
+    for key in QUEUE_NOTICES:
+        if key in problems:
+            notices.post(key, problems[key])
+        else:
+            notices.clear(key)
+
+
+def _clock(moment: float) -> str:
+    return time.strftime("%H:%M" if moment - time.time() < 20 * 3600 else "%a %H:%M", time.localtime(moment))

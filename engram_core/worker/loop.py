@@ -1,0 +1,57 @@
+"""Does what is due until nothing is. The caller holds the worker lock."""
+
+import time
+from collections import Counter
+
+from engram_core import settings
+from engram_core.agents.claude_code import config
+from engram_core.llm.route import route_of
+from engram_core.model import Job
+from engram_core.store import database, jobs, sessions, spool
+from engram_core.store.database import Connection
+from engram_core.worker import health
+from engram_core.worker.catch_up import CatchUp
+from engram_core.worker.digest_job import Result, run_job
+
+
+def work(db: Connection, at_once: bool = False) -> Counter[Result]:
+    """`at_once` ignores back-off, pauses and the settle wait, though not the daily cap."""
+    catch_up, results = CatchUp(db), Counter[Result]()
+    tried: set[tuple[int, int]] = set()
+    paused = False
+    while not (chosen := settings.load()).off:
+        catch_up.run()
+        if at_once:
+            catch_up.settling.clear()
+        ready = (job for job in jobs.queued(db) if job.session not in catch_up.settling and not job.parked)
+        job = next((job for job in ready if (job.session, job.generation) not in tried), None)
+        if job is None and not catch_up.settling:
+            break
+        if job is None:
+            time.sleep(0.05)
+            continue
+        tried.add((job.session, job.generation))
+        session = sessions.get(db, job.session)
+        if settings.variable("skip_llm") in session.switches:
+            jobs.finish(db, job)
+            continue
+        may_call = not paused and _may_call(db, job, session.route, chosen, at_once)
+        if may_call or not job.checked:
+            result = run_job(db, job, may_call, catch_up.run)
+            paused |= result == "paused"
+            results[result] += 1
+            if result in ("digested", "skipped"):  # its next job starts again at generation 0
+                tried.discard((job.session, job.generation))
+    health.post_notices(db)
+    spool.forget_drained(db)
+    database.empty_wal(db, wait_ms=0)
+    return results
+
+
+def _may_call(db: Connection, job: Job, route: str, chosen: settings.Settings, at_once: bool) -> bool:
+    if chosen.skip_llm or route != route_of(chosen, config.effective_env()):
+        return False
+    if health.usage_today(db).calls >= chosen.daily_calls:
+        return False
+    resumes = max([job.not_before, *(pause.until for pause in jobs.pauses(db) if pause.route == route)])
+    return at_once or resumes <= time.time()

@@ -1,0 +1,35 @@
+# Sourced by the launchers, with $root set. Finds an interpreter and runs Engram's code on it.
+
+# The base interpreter, as a shim is slow and a project's virtual environment may vanish.
+probe='import fcntl, os, sqlite3, sys
+assert sys.version_info >= (3, 11)
+print(os.path.realpath(sys._base_executable))'
+no_python='Python 3.11 or later, with sqlite3, was not found; install it or uv (on Windows, use WSL)'
+
+# Sets $python to a candidate that really works: a python3 can be a 3.9 or a store's stub.
+find_python() {
+  python=$ENGRAM_PYTHON
+  [ -z "$python" ] || { command -v "$python" >/dev/null; return; }
+  for candidate in python3 python3.14 python3.13 python3.12 python3.11 python; do
+    python=$(cd / && "$candidate" -I -S -X utf8 -c "$probe" 2>/dev/null </dev/null) && [ -x "$python" ] && return
+  done
+  python=$(cd / && uv python find --system --no-project '>=3.11' 2>/dev/null </dev/null) && [ -x "$python" ]
+}
+
+# Has uv download one, which can take a while.
+fetch_python() {
+  [ -z "$ENGRAM_PYTHON" ] &&
+    python=$(cd / && uv run --no-project --python '>=3.11' python -I -c "$probe" 2>/dev/null </dev/null)
+}
+
+require_python() {
+  [ -z "$ENGRAM_PYTHON" ] || no_python='ENGRAM_PYTHON names no interpreter; correct or unset it'
+  find_python || fetch_python || { echo "engram: $no_python" >&2; exit 1; }
+}
+
+bootstrap() {
+  require_python
+  exec "$python" -I -S -X utf8 -c \
+    'import sys; sys.path.insert(0, sys.argv.pop(1)); from engram_core.cli.bootstrap import main; main()' \
+    "$root" "$@"
+}
