@@ -49,3 +49,11 @@ def worker_locks() -> list[str]:
     names = paths.names_in(paths.data(paths.RUN))
     waiting = [paths.data(paths.RUN, name) for name in names if name.startswith(WAITING)]
     return [*waiting, lock_path(WORKER)]
+
+
+def take_turn_after_workers() -> int:
+    """The worker lock, once every worker that was at work or in line has finished."""
+    *in_line, at_work = worker_locks()
+    for path in in_line:
+        os.close(acquire(path))
+    return acquire(at_work)

@@ -18,7 +18,12 @@ def start_logging() -> None:
     if log.handlers:
         return
     handler = RotatingFileHandler(
-        paths.data(paths.LOG), maxBytes=1_000_000, backupCount=1, encoding="utf-8", errors="replace", delay=True
+        paths.data(paths.LOG),
+        maxBytes=1_000_000,
+        backupCount=1,
+        encoding="utf-8",
+        errors="replace",
+        delay=True,
     )
     handler.setFormatter(_RedactingFormatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     logging.raiseExceptions = False  # a full disk must not fill the terminal as well

@@ -160,6 +160,15 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
+class Activity:
+    """Steps, added up."""
+
+    tools: dict[str, int]
+    files: list[str]  # those edited
+    errors: int
+
+
+@dataclass(frozen=True, slots=True)
 class Turn:
     """Redacted speech on its way to a digest."""
 

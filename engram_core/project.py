@@ -43,6 +43,16 @@ def locate(folder: str) -> Place:
     return place
 
 
+def unusable_marker(folder: str) -> str:
+    """The nearest marker file above a folder, if it names no project."""
+    for parent in _upwards(os.path.realpath(folder)):
+        if os.path.isfile(f"{parent}/{MARKER}"):
+            return "" if _marker_id(parent) else f"{parent}/{MARKER}"
+        if _git_dir(parent):
+            break
+    return ""
+
+
 def default_id(place: Place) -> str:
     """The same on every machine for a project with a marker or a remote."""
     return fingerprint(place["keys"][0])

@@ -126,7 +126,9 @@ def compile_patterns(patterns: Sequence[str]) -> list[re.Pattern[str]]:
     try:
         return [re.compile(pattern) for pattern in patterns]
     except re.error as error:
-        raise EngramError(f"redact_patterns holds an invalid regular expression ({error}); correct it") from None
+        raise EngramError(
+            f"redact_patterns holds an invalid regular expression ({error}); correct it"
+        ) from None
 
 
 class Redactor:

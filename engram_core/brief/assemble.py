@@ -31,7 +31,13 @@ def choose(points: list[ResumePoint], place: Place, now: float) -> ResumePoint |
         same_worktree = point["worktree"] == place["root"]
         same_branch = bool(place["branch"]) and point["branch"] == place["branch"]
         outranked = attended_lately and not point["attended"]
-        return bool(point["substantial"]), not outranked, same_worktree, same_worktree or same_branch, point["as_of"]
+        return (
+            bool(point["substantial"]),
+            not outranked,
+            same_worktree,
+            same_worktree or same_branch,
+            point["as_of"],
+        )
 
     live = [point for point in points if is_live(point, now)]
     attended_lately = any(p["attended"] and p["substantial"] and now - p["as_of"] < _RECENT for p in live)

@@ -23,7 +23,9 @@ def refresh(db: Connection, session_n: int) -> None:
         handoffs.set_resume_point(db, session_n, resume_point(session, facts, digest, steps))
 
 
-def resume_point(session: Session, facts: Facts, digest: Handoff | None, steps: list[Step]) -> ResumePoint | None:
+def resume_point(
+    session: Session, facts: Facts, digest: Handoff | None, steps: list[Step]
+) -> ResumePoint | None:
     """`steps` are those after the digest."""
     since = facts.digested_seq
     edited = list(dict.fromkeys(step.target for step in reversed(steps) if step.changed_file))
@@ -32,7 +34,9 @@ def resume_point(session: Session, facts: Facts, digest: Handoff | None, steps: 
     worked = bool(edited) or any(step.kind == "run" for step in steps)
     # A digest taken at a prompt has not seen the answer to it.
     answered_later = facts.reply_seq > since and not any(step.kind == "prompt" for step in steps)
-    draft = asked or recapped or worked or (digest is not None and (answered_later or facts.todos_seq > since))
+    draft = (
+        asked or recapped or worked or (digest is not None and (answered_later or facts.todos_seq > since))
+    )
     if digest and not draft:
         bullets, as_of = (digest.status, digest.last_change, digest.next), digest.as_of
     elif draft:
@@ -68,9 +72,14 @@ def _status(facts: Facts, digest: Handoff | None) -> str:
     asked = facts.request if facts.request_seq > facts.digested_seq else ""
     replied = facts.reply if facts.reply_seq > max(facts.request_seq, facts.digested_seq) else ""
     if digest:
-        later = f'requested "{clip(asked, 90)}"' if asked else replied and f'Claude said "{clip(replied, 90)}"'
+        later = (
+            f'requested "{clip(asked, 90)}"' if asked else replied and f'Claude said "{clip(replied, 90)}"'
+        )
         return f"{clip(digest.status, 170)} · since then: {later}" if later else digest.status
-    parts = [asked and f'requested "{clip(asked, 120)}"', replied and f'Claude last said "{clip(replied, 130)}"']
+    parts = [
+        asked and f'requested "{clip(asked, 120)}"',
+        replied and f'Claude last said "{clip(replied, 130)}"',
+    ]
     return "; ".join(filter(None, parts)) or facts.title or "no request on record"
 
 
@@ -89,7 +98,9 @@ def _next(facts: Facts, digest: Handoff | None, steps: list[Step]) -> str:
         return todos
     if facts.request_seq > facts.digested_seq:
         after = [step for step in steps if step.seq > facts.request_seq]
-        cut_off = facts.reply_seq < max([facts.request_seq, *(step.seq for step in after if not step.subagent)])
+        cut_off = facts.reply_seq < max(
+            [facts.request_seq, *(step.seq for step in after if not step.subagent)]
+        )
         if cut_off:
             return f'"{clip(facts.request, 150)}" was left unfinished'
         if not digest and not any(step.changed_file or step.kind == "run" for step in after):

@@ -12,6 +12,8 @@ from engram_core.store import identity, projects, sessions
 from engram_core.store.database import Connection
 from engram_core.text import storable
 
+NO_CONVERSATION = "no Claude Code conversation"
+
 
 def collect(given: Iterable[Path]) -> list[Path]:
     """The main transcripts among files and folders, oldest first so that a parent precedes its fork."""
@@ -20,7 +22,9 @@ def collect(given: Iterable[Path]) -> list[Path]:
         if path.is_dir():
             found.update(transcripts.find(path.absolute()))
         elif not path.is_file():
-            raise EngramError(f"{path} is not a file or folder; give a transcript, a folder of them, or --all")
+            raise EngramError(
+                f"{path} is not a file or folder; give a transcript, a folder of them, or --all"
+            )
         elif not path.name.startswith("agent-"):  # a subagent's file is read with its session
             found.add(path.absolute())
     return sorted(found, key=lambda path: (path.stat().st_mtime, path))
@@ -33,7 +37,7 @@ def session_for(db: Connection, transcript: Path) -> Session | str:
     if session is None:
         first = _first_record(transcript)
         if first is None:
-            return "no Claude Code conversation"
+            return NO_CONVERSATION
         place = project.locate(first.cwd.replace("\0", "") or transcript.parent.name)
         if identity.is_excluded(db, place):
             return "project excluded"

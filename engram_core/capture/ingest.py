@@ -72,7 +72,9 @@ class _Tally:
     def add(self, record: Record) -> bool:
         facts = self._facts
         if record.key is not None:
-            if not record.items or not stored.claim_record(self._db, record.key, facts.session, facts.seq + 1):
+            if not record.items or not stored.claim_record(
+                self._db, record.key, facts.session, facts.seq + 1
+            ):
                 return False
             when = min(record.time or facts.last_at or self._now, self._now)
             facts.first_at, facts.last_at = min(facts.first_at or when, when), max(facts.last_at, when)

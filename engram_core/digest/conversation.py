@@ -1,4 +1,4 @@
-"""Fits a stretch into a budget: Claude's prose is cut before the human's words, and the start before the end."""
+"""Fits a stretch into a budget: Claude's prose goes before the human's words, the start before the end."""
 
 import json
 from dataclasses import dataclass

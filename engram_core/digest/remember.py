@@ -41,7 +41,9 @@ def remember(db: Connection, stretch: Stretch, reply: Reply, shown: frozenset[st
 def _evidence(proposal: Proposal, turns: list[tuple[Turn, str]]) -> Turn | None:
     """The last turn that holds the quote, the human's before Claude's."""
     quote = comparable(proposal.quote)
-    holding = [turn for turn, text in turns if quote in text and (len(quote) >= _SHORTEST_QUOTE or quote == text)]
+    holding = [
+        turn for turn, text in turns if quote in text and (len(quote) >= _SHORTEST_QUOTE or quote == text)
+    ]
     human = next((turn for turn in holding if turn.human), None)
     return human if human or proposal.kind == "preference" else next(iter(holding), None)
 
@@ -61,7 +63,10 @@ def _memory(proposal: Proposal, turn: Turn, stretch: Stretch, redact: Redactor) 
         origin=stretch.session.agent,
         session=stretch.session.id,
         time=turn.time,
-        evidence=[f"turn:{turn.key}", *(f"words:{fingerprint(comparable(w))}" for w in (proposal.quote, text))],
+        evidence=[
+            f"turn:{turn.key}",
+            *(f"words:{fingerprint(comparable(w))}" for w in (proposal.quote, text)),
+        ],
         tags=[clean(tag, 40) for tag in (proposal.tags or [])[:8]],
         files=[clean(path, 200) for path in (proposal.files or [])[:8]],
     )
@@ -76,7 +81,11 @@ def _is_barred(memory: Memory, turn: Turn, forgotten: Memory) -> bool:
 def _store(db: Connection, memory: Memory, named: frozenset[str]) -> None:
     peers = memories.active_of_kind(db, memory.project, memory.kind)
     same = next((peer for peer in peers if comparable(peer.text) == comparable(memory.text)), None)
-    rivals = {old.id: old for memory_id in named if (old := memories.get(db, memory_id)) and _may_replace(memory, old)}
+    rivals = {
+        old.id: old
+        for memory_id in named
+        if (old := memories.get(db, memory_id)) and _may_replace(memory, old)
+    }
     if memory.kind == "preference" and memory.topic:
         rivals |= {peer.id: peer for peer in peers if peer.topic == memory.topic}
 

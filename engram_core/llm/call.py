@@ -16,12 +16,14 @@ from engram_core.llm import login
 from engram_core.llm.protocol import Answer, Destination, Request
 
 
-def obstacle(destination: Destination) -> str:
+def obstacle(destination: Destination, env: Mapping[str, str]) -> str:
     """Why no call can even be tried, if so."""
     if destination.backend == "openai":
         return f"this version has no openai backend; run `{paths.command()} config set backend claude`"
     if destination.backend == "claude" and not destination.client:
         return f"the claude command was not found; run `{paths.command()} config set claude_path PATH`"
+    if destination.backend == "anthropic" and not (env.get(login.API_KEY) or env.get("ANTHROPIC_AUTH_TOKEN")):
+        return f"the anthropic backend has no key; set {login.API_KEY}"
     return ""
 
 

@@ -5,13 +5,15 @@ import subprocess
 from collections.abc import Mapping
 
 API_KEY = "ANTHROPIC_API_KEY"
+KEY_PAYS = "API key"
 NOBODY = "none"
 
 _SESSION_VARIABLES = (
-    "CLAUDECODE", "CLAUDE_PID", "CLAUDE_PLUGIN_", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_CODE_SESSION_",
-    "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_MESSAGING_", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDECODE", "CLAUDE_PID", "CLAUDE_PLUGIN_", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE",
+    "CLAUDE_CODE_SESSION_", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_MESSAGING_", "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_CODE_ENTRYPOINT",
 )  # fmt: skip
-_NAMES = {"api_key": "API key", "claude.ai": "Claude login", "oauth_token": "login token"}
+_NAMES = {"api_key": KEY_PAYS, "claude.ai": "Claude login", "oauth_token": "login token"}
 
 
 def without_session(env: Mapping[str, str]) -> dict[str, str]:
@@ -21,9 +23,11 @@ def without_session(env: Mapping[str, str]) -> dict[str, str]:
 
 def payer(client: str, env: Mapping[str, str]) -> tuple[str, bool]:
     """Who would pay, and whether the key in the environment is needed. Makes no model call."""
-    method = _auth_method(client, {name: value for name, value in without_session(env).items() if name != API_KEY})
+    method = _auth_method(
+        client, {name: value for name, value in without_session(env).items() if name != API_KEY}
+    )
     if method in (NOBODY, "") and env.get(API_KEY):
-        return _NAMES["api_key"], True
+        return KEY_PAYS, True
     return _NAMES.get(method, method), False
 
 
@@ -31,7 +35,12 @@ def _auth_method(client: str, env: dict[str, str]) -> str:
     """Empty where the client does not say."""
     try:
         run = subprocess.run(
-            [client, "auth", "status"], env=env, cwd="/", stdin=subprocess.DEVNULL, capture_output=True, timeout=20
+            [client, "auth", "status"],
+            env=env,
+            cwd="/",
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=20,
         )
         status = json.loads(run.stdout)
         method = str(status["authMethod"]) if status["loggedIn"] else NOBODY

@@ -21,7 +21,9 @@ def read_client_settings() -> dict[str, object]:
     try:
         return jsontext.read_object(config.settings_path())
     except (ValueError, OSError) as error:
-        raise EngramError(f"{config.settings_path()} does not parse ({error}); correct it and try again") from None
+        raise EngramError(
+            f"{config.settings_path()} does not parse ({error}); correct it and try again"
+        ) from None
 
 
 def run_client(*arguments: str) -> None:
@@ -34,7 +36,9 @@ def run_client(*arguments: str) -> None:
     )  # fmt: skip
     if run.returncode:
         detail = clip(one_line(run.stderr or run.stdout), 200)
-        raise EngramError(f"`claude plugin {' '.join(arguments)}` failed ({detail}); correct that and try again")
+        raise EngramError(
+            f"`claude plugin {' '.join(arguments)}` failed ({detail}); correct that and try again"
+        )
 
 
 def install() -> Iterator[str]:

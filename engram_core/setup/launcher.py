@@ -18,7 +18,8 @@ def write_launcher() -> None:
         f"{_STAMP}{__version__}",
         *(f'[ -n "${name}" ] || export {name}={_quoted(value)}' for name, value in defaults.items() if value),
         f"engram={_quoted(target)}",
-        '[ -r "$engram" ] || { echo "engram: the plugin has moved or is gone; start Claude Code once" >&2; exit 1; }',
+        '[ -r "$engram" ] ||',
+        '  { echo "engram: the plugin has moved or is gone; start Claude Code once" >&2; exit 1; }',
         f'exec sh "$engram" --plugin-data {_quoted(runtime_dir())} "$@"',
     ]
     current = paths.read_text(path)

@@ -38,7 +38,11 @@ def uninstall(purge: bool) -> Iterator[str]:
     if config.marketplace():
         run_client("marketplace", "remove", config.MARKETPLACE)
         _tidy_client_settings()
-    yield "Removed the plugin; restart any open Claude Code session." if installed else "The plugin is not installed."
+    yield (
+        "Removed the plugin; restart any open Claude Code session."
+        if installed
+        else "The plugin is not installed."
+    )
 
     launcher = paths.data(paths.LAUNCHER)
     if link_path().is_symlink() and os.readlink(link_path()) == launcher:
@@ -77,7 +81,9 @@ def _tidy_client_settings() -> None:
     if not tidy and receipt.get("settings_existed") is False:
         paths.remove(path)
     elif tidy != current:
-        paths.write_whole(path, json.dumps(tidy, indent=2, ensure_ascii=False) + "\n", os.stat(path).st_mode & 0o777)
+        paths.write_whole(
+            path, json.dumps(tidy, indent=2, ensure_ascii=False) + "\n", os.stat(path).st_mode & 0o777
+        )
 
 
 def _purge() -> None:

@@ -16,6 +16,7 @@ Connection = sqlite3.Connection
 DatabaseError = sqlite3.Error
 T = TypeVar("T")
 
+_NETWORK_FILESYSTEMS = ("nfs", "cifs", "smb", "afs", "ceph", "lustre", "fuse.sshfs", "fuse.glusterfs")
 _JSON_COLUMNS = {"switches": "{}", "todos": "{}", "evidence": "[]", "tags": "[]", "files": "[]"}
 
 
@@ -42,10 +43,15 @@ def explain(error: Exception) -> str:
     path = paths.data(paths.DATABASE)
     code = getattr(error, "sqlite_errorname", "")
     if code.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
-        return f"{path} is damaged ({error}); move it away, then run `{paths.command()} ingest --all`"
+        return _damaged(str(error))
     if code.startswith("SQLITE_BUSY"):
         return f"{path} is locked by another program; close that program and try again"
     return f"cannot use {paths.data_dir()} ({error}); check that it is a writable folder with free space"
+
+
+def _damaged(detail: str) -> str:
+    remedy = f"move it away, then run `{paths.command()} ingest --all`"
+    return f"{paths.data(paths.DATABASE)} is damaged ({detail}); {remedy}"
 
 
 def _version(db: Connection) -> int:
@@ -60,7 +66,8 @@ def _upgrade(db: Connection) -> None:
         version = _version(db)
         if version > SCHEMA_VERSION:
             raise EngramError(
-                f"{paths.data(paths.DATABASE)} was written by a newer Engram (format {version}); update this one"
+                f"{paths.data(paths.DATABASE)} was written by a newer Engram (format {version});"
+                " update this one"
             )
         if 0 < version < SCHEMA_VERSION:
             _back_up(db, f"format-{version}.db")
@@ -96,9 +103,28 @@ def empty_wal(db: Connection, wait_ms: int) -> bool:
     return not busy
 
 
-def integrity_problem(db: Connection) -> str:
-    verdict = str(db.execute("PRAGMA quick_check(1)").fetchone()[0])
-    return "" if verdict == "ok" else verdict
+def check_integrity(db: Connection) -> None:
+    try:
+        verdict = str(db.execute("PRAGMA quick_check(1)").fetchone()[0])
+    except sqlite3.Error as error:
+        raise EngramError(explain(error)) from error
+    if verdict != "ok":
+        raise EngramError(_damaged(verdict))
+
+
+def delete_backups() -> None:
+    for name in paths.names_in(paths.data(paths.BACKUPS)):
+        if name.startswith("format-"):
+            paths.remove(paths.data(paths.BACKUPS, name))
+
+
+def network_filesystem() -> str:
+    """Its type, where the data folder is on one: SQLite's WAL is safe on one machine only. Linux alone."""
+    folder = os.path.realpath(paths.data_dir()) + "/"
+    mounts = [line.split() for line in paths.read_text("/proc/mounts").splitlines()]
+    holding = [m for m in mounts if folder.startswith(m[1].replace("\\040", " ").rstrip("/") + "/")]
+    kind = max(reversed(holding), key=lambda mount: len(mount[1]))[2] if holding else ""
+    return kind if kind.startswith(_NETWORK_FILESYSTEMS) else ""
 
 
 def select(db: Connection, kind: type[T], sql: str, *values: object) -> list[T]:

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from engram_core.model import Batch, Cursor, Facts, Step
+from engram_core.model import Activity, Batch, Cursor, Facts, Step
 from engram_core.store.database import Connection, column, select, select_one, upsert
 
 
@@ -24,8 +24,9 @@ def size_when_read(db: Connection, path: str) -> int:
 
 def save_cursor(db: Connection, session: int, path: str, batch: Batch, size: int) -> None:
     db.execute(
-        "INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE SET offset = excluded.offset,"
-        " digest = excluded.digest, size = excluded.size, skipped_lines = skipped_lines + excluded.skipped_lines",
+        "INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE"
+        " SET offset = excluded.offset, digest = excluded.digest, size = excluded.size,"
+        " skipped_lines = skipped_lines + excluded.skipped_lines",
         (path, session, *batch.cursor, size, batch.skipped_lines),
     )
 
@@ -50,7 +51,9 @@ def add_step(db: Connection, session: int, step: Step, call: int | None = None) 
 
 def finish_call(db: Connection, session: int, call: int, result: Step) -> bool:
     """Gives a call its result and moves it to when that came. True if it changed a file."""
-    row = db.execute("SELECT kind, outcome FROM steps WHERE session = ? AND call = ?", (session, call)).fetchone()
+    row = db.execute(
+        "SELECT kind, outcome FROM steps WHERE session = ? AND call = ?", (session, call)
+    ).fetchone()
     if row is None:
         if result.outcome != "ok":  # a failure counts even where its call is missing
             add_step(db, session, result, call)
@@ -67,3 +70,15 @@ def finish_call(db: Connection, session: int, call: int, result: Step) -> bool:
 def steps(db: Connection, session: int, after: int = 0, last: int = -1) -> list[Step]:
     query = "SELECT * FROM steps WHERE session = ? AND seq > ? ORDER BY seq DESC LIMIT ?"
     return select(db, Step, query, session, after, last)[::-1]
+
+
+def activity(db: Connection, session: int, subagent: bool) -> Activity:
+    """Of the main thread, or of all its subagents together."""
+    scope, values = "FROM steps WHERE session = ? AND subagent = ?", (session, subagent)
+    edited = f"SELECT DISTINCT target {scope} AND kind = 'edit' AND outcome = 'ok' AND target != ''"
+    used = f"SELECT tool, count(*) {scope} AND tool != '' GROUP BY 1 ORDER BY 2 DESC, 1"
+    return Activity(
+        tools=dict(db.execute(used, values)),
+        files=column(db, edited, values),
+        errors=column(db, f"SELECT count(*) {scope} AND outcome = 'error'", values)[0],
+    )

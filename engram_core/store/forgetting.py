@@ -56,7 +56,9 @@ def _scrub_excerpts(db: Connection, pattern: re.Pattern[str], session: str) -> s
                 scrubbed = "{}" if name == "todos" else pattern.sub(GAP, text)
                 db.execute(f"UPDATE facts SET {name} = ? WHERE session = ?", (scrubbed, n))
                 touched.add(n)
-    query = "SELECT n, seq, target FROM steps JOIN sessions ON n = session WHERE kind = 'run' AND ? IN ('*', id)"
+    query = (
+        "SELECT n, seq, target FROM steps JOIN sessions ON n = session WHERE kind = 'run' AND ? IN ('*', id)"
+    )
     for n, seq, command in db.execute(query, (session,)).fetchall():
         if pattern.search(command):
             values = (pattern.sub(GAP, command), n, seq)

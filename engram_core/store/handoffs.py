@@ -13,7 +13,9 @@ def add(db: Connection, handoff: Handoff) -> None:
 
 
 def latest_of(db: Connection, session: Session) -> Handoff | None:
-    query = "SELECT * FROM handoffs WHERE session = ? AND agent = ? ORDER BY as_of DESC, created_at DESC LIMIT 1"
+    query = (
+        "SELECT * FROM handoffs WHERE session = ? AND agent = ? ORDER BY as_of DESC, created_at DESC LIMIT 1"
+    )
     return select_one(db, Handoff, query, session.id, session.agent)
 
 

@@ -18,6 +18,10 @@ def find(db: Connection | None, place: Place) -> str:
     return next(iter(_known_as(db, place) if db else []), default_id(place))
 
 
+def is_known(db: Connection, place: Place) -> bool:
+    return bool(_known_as(db, place))
+
+
 def register(db: Connection, place: Place) -> str:
     project, *others = _known_as(db, place) or [default_id(place)]
     db.execute(

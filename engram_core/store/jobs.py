@@ -52,7 +52,9 @@ def fail(db: Connection, job: Job, error: str, now: float) -> None:
 
 
 def mark_checked(db: Connection, job: Job) -> None:
-    db.execute("UPDATE jobs SET checked = 1 WHERE session = ? AND generation = ?", (job.session, job.generation))
+    db.execute(
+        "UPDATE jobs SET checked = 1 WHERE session = ? AND generation = ?", (job.session, job.generation)
+    )
 
 
 def unpark(db: Connection) -> None:

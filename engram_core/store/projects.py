@@ -9,6 +9,10 @@ def names(db: Connection) -> dict[str, str]:
     return dict(db.execute("SELECT id, name FROM projects"))
 
 
+def roots(db: Connection) -> dict[str, str]:
+    return dict(db.execute("SELECT id, root FROM projects ORDER BY name"))
+
+
 def excluded(db: Connection) -> dict[str, str]:
     """Folders by project id."""
     return dict(db.execute("SELECT id, root FROM projects WHERE excluded ORDER BY root"))
@@ -16,8 +20,8 @@ def excluded(db: Connection) -> dict[str, str]:
 
 def hidden(db: Connection) -> set[str]:
     """The excluded projects, and those in folders under them."""
-    rows = db.execute("SELECT id, root FROM projects").fetchall() if excluded(db) else []
-    return {project for project, root in rows if identity.excluding(db, [project], root)}
+    folders = roots(db) if excluded(db) else {}
+    return {project for project, root in folders.items() if identity.excluding(db, [project], root)}
 
 
 def set_excluded(db: Connection, place: Place, value: bool) -> str:

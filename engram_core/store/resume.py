@@ -34,7 +34,9 @@ def brief_source(db: Connection, project: str, now: float) -> BriefSource:
     # Only the newest of its sort can ever be chosen, which keeps the cache small.
     newest: dict[tuple[object, ...], ResumePoint] = {}
     for point in recent:
-        newest.setdefault((point["worktree"], point["branch"], point["attended"], point["substantial"]), point)
+        newest.setdefault(
+            (point["worktree"], point["branch"], point["attended"], point["substantial"]), point
+        )
     return {"points": list(newest.values())[:40], "preferences": _preferences(db, project)}
 
 

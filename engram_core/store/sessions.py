@@ -42,7 +42,9 @@ def set_transcript(db: Connection, n: int, transcript: str) -> None:
 
 def with_activity(db: Connection, project: str | None, limit: int = -1) -> list[Session]:
     scope, values = ("", []) if project is None else ("AND project = ?", [project])
-    query = f"SELECT sessions.* FROM sessions JOIN facts ON n = session WHERE seq {scope} ORDER BY last_at DESC"
+    query = (
+        f"SELECT sessions.* FROM sessions JOIN facts ON n = session WHERE seq {scope} ORDER BY last_at DESC"
+    )
     return select(db, Session, f"{query} LIMIT ?", *values, limit)
 
 
@@ -67,7 +69,8 @@ def mark_changed(db: Connection, n: int) -> None:
 def mark_caught_up(db: Connection, session: Session) -> None:
     """Events that came while the worker was reading stay counted."""
     db.execute(
-        "UPDATE sessions SET changes = max(changes - ?, 0), snapshot_due = snapshot_due AND NOT ? WHERE n = ?",
+        "UPDATE sessions SET changes = max(changes - ?, 0),"
+        " snapshot_due = snapshot_due AND NOT ? WHERE n = ?",
         (session.changes, session.snapshot_due, session.n),
     )
 
@@ -103,8 +106,8 @@ def set_route(db: Connection, n: int, route: str) -> None:
 
 def allow_model(db: Connection, n: int) -> None:
     """The user has asked for this session's digest, whatever it ran with."""
-    query = "UPDATE sessions SET switches = json_remove(switches, '$.ENGRAM_SKIP_LLM') WHERE n = ? AND switches != ''"
-    db.execute(query, (n,))
+    without = "json_remove(switches, '$.ENGRAM_SKIP_LLM')"
+    db.execute(f"UPDATE sessions SET switches = {without} WHERE n = ? AND switches != ''", (n,))
 
 
 def last_client(db: Connection) -> str:

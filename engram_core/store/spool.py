@@ -17,7 +17,9 @@ def drain(db: Connection) -> None:
         with transaction(db):
             try:
                 # The note makes an event count once, should two processes or a crash repeat it.
-                note = db.execute("INSERT OR IGNORE INTO meta VALUES (?, ?)", (f"drained:{path}", time.time()))
+                note = db.execute(
+                    "INSERT OR IGNORE INTO meta VALUES (?, ?)", (f"drained:{path}", time.time())
+                )
                 if text and note.rowcount:
                     inbox.apply(db, msgspec.json.decode(text, type=Event))
             except (msgspec.DecodeError, UnicodeError, KeyError):

@@ -59,7 +59,10 @@ class CatchUp:
         except Exception as error:
             # The sweep comes back to it; the other sessions must not wait.
             log.exception("could not read session %s", session.id)
-            notices.post("capture", f"a transcript could not be read ({type(error).__name__}); see `{paths.command()} log`")
+            notices.post(
+                "capture",
+                f"a transcript could not be read ({type(error).__name__}); see `{paths.command()} log`",
+            )
         sessions.mark_caught_up(self._db, session)
 
 

@@ -43,7 +43,9 @@ def run_job(db: Connection, job: Job, may_call: bool, meanwhile: Callable[[], ob
         return _fail(db, job, session, Answer(error=f"{type(error).__name__}: {error}"))
 
 
-def _digest(db: Connection, job: Job, session: Session, may_call: bool, meanwhile: Callable[[], object]) -> Result:
+def _digest(
+    db: Connection, job: Job, session: Session, may_call: bool, meanwhile: Callable[[], object]
+) -> Result:
     redact, chosen = redactor_for(session), settings_for(session)
     capture(db, session)
     stretch = read_stretch(db, session, redact)
@@ -54,7 +56,7 @@ def _digest(db: Connection, job: Job, session: Session, may_call: bool, meanwhil
     if not may_call:
         return "waiting"
     destination = destination_for(chosen, session.client or sessions.last_client(db))
-    if obstacle := call.obstacle(destination):
+    if obstacle := call.obstacle(destination, config.effective_env()):
         return _fail(db, job, session, Answer(error=obstacle, blocked=True))
 
     from engram_core.digest.prompt import build_prompt, request_size  # Jinja is slow to import
@@ -80,7 +82,13 @@ def _digest(db: Connection, job: Job, session: Session, may_call: bool, meanwhil
         jobs.finish(db, job)
         draft.refresh(db, session.n)
         publish_everywhere(db, session.project)
-    log.info("digested session %s: %d characters, %d of %d memories kept", session.id, size, kept, len(reply.memories))
+    log.info(
+        "digested session %s: %d characters, %d of %d memories kept",
+        session.id,
+        size,
+        kept,
+        len(reply.memories),
+    )
     return "digested"
 
 

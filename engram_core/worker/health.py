@@ -1,10 +1,11 @@
 """What is wrong with the queue, in words for `status`, `doctor` and the next session's start."""
 
 import time
+from collections import Counter
 from datetime import datetime
 
 from engram_core import notices, paths, settings
-from engram_core.store import jobs
+from engram_core.store import database, jobs, sessions
 from engram_core.store.database import Connection
 from engram_core.text import counted
 
@@ -26,8 +27,8 @@ def queue_problems(db: Connection) -> dict[str, str]:
         )
     if parked := [job for job in queued if job.parked]:
         problems["parked"] = (
-            f"{counted(len(parked), 'digest')} parked after {jobs.MOST_ATTEMPTS} failures ({parked[0].error});"
-            f" run `{command} digest --retry`"
+            f"{counted(len(parked), 'digest')} parked after {jobs.MOST_ATTEMPTS} failures"
+            f" ({parked[0].error}); run `{command} digest --retry`"
         )
     cap = settings.load().daily_calls
     if any(job.checked and not job.parked for job in queued) and 0 < cap <= usage_today(db).calls:
@@ -38,10 +39,28 @@ def queue_problems(db: Connection) -> dict[str, str]:
     return problems
 
 
+def waiting_elsewhere(db: Connection, route: str) -> list[str]:
+    routes = Counter(sessions.get(db, job.session).route for job in jobs.queued(db) if not job.parked)
+    return [
+        f"{counted(count, 'digest')} can only go through {other}, and will when a session next runs that way;"
+        f" `{paths.command()} digest --reroute` uses {route} instead"
+        for other, count in routes.items()
+        if other != route
+    ]
+
+
+def mount_warning() -> str:
+    kind = database.network_filesystem()
+    return kind and (
+        f"{paths.data_dir()} is on a network mount ({kind}), where SQLite can lose data;"
+        " set ENGRAM_HOME to a local folder"
+    )
+
+
 def post_notices(db: Connection) -> None:
-    problems = queue_problems(db)
-    for key in QUEUE_NOTICES:
-        if key in problems:
+    problems = {**queue_problems(db), "mount": mount_warning()}
+    for key in (*QUEUE_NOTICES, "mount"):
+        if problems.get(key):
             notices.post(key, problems[key])
         else:
             notices.clear(key)

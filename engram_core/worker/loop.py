@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Callable
 
 from engram_core import settings
 from engram_core.agents.claude_code import config
@@ -14,7 +15,9 @@ from engram_core.worker.catch_up import CatchUp
 from engram_core.worker.digest_job import Result, run_job
 
 
-def work(db: Connection, at_once: bool = False) -> Counter[Result]:
+def work(
+    db: Connection, at_once: bool = False, after_job: Callable[[], object] = lambda: None
+) -> Counter[Result]:
     """`at_once` ignores back-off, pauses and the settle wait, though not the daily cap."""
     catch_up, results = CatchUp(db), Counter[Result]()
     tried: set[tuple[int, int]] = set()
@@ -40,6 +43,7 @@ def work(db: Connection, at_once: bool = False) -> Counter[Result]:
             result = run_job(db, job, may_call, catch_up.run)
             paused |= result == "paused"
             results[result] += 1
+            after_job()
             if result in ("digested", "skipped"):  # its next job starts again at generation 0
                 tried.discard((job.session, job.generation))
     health.post_notices(db)
@@ -48,8 +52,12 @@ def work(db: Connection, at_once: bool = False) -> Counter[Result]:
     return results
 
 
+def current_route(chosen: settings.Settings) -> str:
+    return route_of(chosen, config.effective_env())
+
+
 def _may_call(db: Connection, job: Job, route: str, chosen: settings.Settings, at_once: bool) -> bool:
-    if chosen.skip_llm or route != route_of(chosen, config.effective_env()):
+    if chosen.skip_llm or route != current_route(chosen):
         return False
     if health.usage_today(db).calls >= chosen.daily_calls:
         return False

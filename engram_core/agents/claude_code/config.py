@@ -38,11 +38,20 @@ def effective_env() -> dict[str, str]:
 
 
 def is_plugin_installed() -> bool:
-    return bool(_read(os.path.join(paths.claude_dir(), "plugins/installed_plugins.json"), "plugins").get(PLUGIN_ID))
+    return bool(
+        _read(os.path.join(paths.claude_dir(), "plugins/installed_plugins.json"), "plugins").get(PLUGIN_ID)
+    )
 
 
 def is_plugin_enabled() -> bool:
     return _read(settings_path(), "enabledPlugins").get(PLUGIN_ID) is not False
+
+
+def are_hooks_disabled() -> bool:
+    try:
+        return jsontext.read_object(settings_path()).get("disableAllHooks") is True
+    except (ValueError, OSError):
+        return False
 
 
 def marketplace() -> dict[str, object]:

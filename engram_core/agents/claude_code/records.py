@@ -156,7 +156,12 @@ def _planning_items(block: wire.Block) -> list[Item]:
 
 def _user_items(line: wire.Line, blocks: list[wire.Block]) -> list[Item]:
     items = [item for block in blocks if block.type == "tool_result" for item in _result_items(line, block)]
-    if line.is_meta or line.is_compact_summary or line.prompt_source == "system" or not _is_human(line.origin):
+    if (
+        line.is_meta
+        or line.is_compact_summary
+        or line.prompt_source == "system"
+        or not _is_human(line.origin)
+    ):
         return items
     typed = _typed_items(blocks)
     if items:  # a note added while approving a tool call
@@ -210,7 +215,9 @@ def _result_items(line: wire.Line, block: wire.Block) -> list[Item]:
         return [ToolResult(call, "rejected"), *([Speech("feedback", words)] if words else [])]
     if output.startswith(("<tool_use_error>", "Found ", "String to replace")):
         # The lines after the first quote the file.
-        output = "Error: " + output.removeprefix("<tool_use_error>").removeprefix("Error: ").partition("\n")[0]
+        output = (
+            "Error: " + output.removeprefix("<tool_use_error>").removeprefix("Error: ").partition("\n")[0]
+        )
     return [ToolResult(call, "error", output.removesuffix("</tool_use_error>"))]
 
 

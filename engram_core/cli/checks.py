@@ -1,0 +1,132 @@
+"""What can be wrong with an install. `doctor` shows every check, and `status` those that fail."""
+
+import os
+import sqlite3
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from engram_core import notices, paths, project, settings
+from engram_core.agents.claude_code import config
+from engram_core.errors import EngramError
+from engram_core.llm import call, login
+from engram_core.redaction import compile_patterns
+from engram_core.store import database, sessions
+from engram_core.store.database import Connection
+from engram_core.worker import health
+from engram_core.worker.digest_job import destination_for
+from engram_core.worker.loop import current_route
+
+Level = Literal["ok", "warning", "failed"]
+_SILENT_FOR = 3 * 86400  # transcripts this much newer than the last hook mean that hooks do not run
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    level: Level
+    detail: str  # with the remedy, unless it is ok
+
+
+@dataclass(frozen=True)
+class Examination:
+    db: Connection | None
+    settings: settings.Settings
+    route: str
+    payer: str
+    checks: list[Check]
+
+
+def examine(folder: str, thorough: bool) -> Examination:
+    """`thorough` also reads the whole database and looks through Claude Code's history."""
+    chosen = settings.load_leniently()
+    db, store = _open_store(thorough)
+    route = current_route(chosen)
+    payer, model = _model(db, chosen, route)
+    python = f"{sys.version.split()[0]} with SQLite {sqlite3.sqlite_version}"
+    checks = [Check("python", "ok", python), _settings(chosen), store, _plugin(db, thorough), model]
+    if db and not chosen.problem:
+        checks += _queue(db, route)
+    checks += _left_by_the_worker()
+    if warning := health.mount_warning():
+        checks.append(Check("mount", "warning", warning))
+    if marker := project.unusable_marker(folder):
+        remedy = 'write {"project_id": "NAME"} in it, as UTF-8'
+        checks.append(Check("project", "warning", f"{marker} is ignored, as it names no project; {remedy}"))
+    return Examination(db, chosen, route, payer, checks)
+
+
+def _settings(chosen: settings.Settings) -> Check:
+    try:
+        compile_patterns(settings.load().redact_patterns)
+    except EngramError as error:
+        return Check("settings", "failed", str(error))
+    if unknown := sorted(settings.read_file().keys() - set(settings.KEYS)):
+        return Check("settings", "warning", f"no such setting: {', '.join(unknown)}; correct or remove it")
+    if chosen.off:
+        return Check("settings", "warning", f"Engram is off; `{paths.command()} config set off false`")
+    path = paths.data(paths.SETTINGS)
+    return Check("settings", "ok", path if os.path.exists(path) else "the defaults")
+
+
+def _open_store(thorough: bool) -> tuple[Connection | None, Check]:
+    path = paths.data(paths.DATABASE)
+    try:
+        db = database.connect()
+        if not (os.access(path, os.W_OK) and os.access(paths.data_dir(), os.W_OK)):
+            raise EngramError(database.explain(PermissionError("read-only")))
+        if thorough:
+            database.check_integrity(db)
+    except EngramError as error:
+        return None, Check("database", "failed", str(error))
+    return db, Check("database", "ok", path)
+
+
+def _plugin(db: Connection | None, thorough: bool) -> Check:
+    last_hook = sessions.last_seen(db) if db else 0
+    if config.are_hooks_disabled():
+        return Check("plugin", "failed", f"disableAllHooks is set in {config.settings_path()}; remove it")
+    if not config.is_plugin_installed():
+        if last_hook:  # as with --plugin-dir
+            return Check("plugin", "ok", "not installed in this config folder, but its hooks have run")
+        return Check("plugin", "warning", f"not installed; run `/plugin install {config.PLUGIN_ID}`")
+    if not config.is_plugin_enabled():
+        return Check("plugin", "warning", f"disabled; run `/plugin enable {config.PLUGIN_ID}`")
+    if thorough and last_hook:
+        written = (path.stat().st_mtime for path in Path(config.history_dir()).glob("*/*.jsonl"))
+        if max(written, default=0) > last_hook + _SILENT_FOR:
+            detail = "Claude Code has run for days with no hook of ours; look at /hooks and /plugin there"
+            return Check("plugin", "warning", detail)
+    return Check("plugin", "ok", "installed" + ("" if last_hook else "; no session has started since"))
+
+
+def _model(db: Connection | None, chosen: settings.Settings, route: str) -> tuple[str, Check]:
+    if chosen.skip_llm or chosen.off or not chosen.daily_calls:
+        return "", Check("model", "ok", "no calls are made")
+    destination, env = destination_for(chosen, sessions.last_client(db) if db else ""), config.effective_env()
+    if obstacle := call.obstacle(destination, env):
+        return "", Check("model", "failed", obstacle)
+    payer = login.payer(destination.client, env)[0] if chosen.backend == "claude" else login.KEY_PAYS
+    if payer == login.NOBODY:
+        return "", Check("model", "failed", "Claude Code is logged out; run /login in Claude Code")
+    return payer, Check("model", "ok", f"{chosen.model} through {route}" + (payer and f", paid by {payer}"))
+
+
+def _queue(db: Connection, route: str) -> Iterator[Check]:
+    problems = health.queue_problems(db)
+    for key, problem in problems.items():
+        yield Check("queue", "warning" if key == "cap" else "failed", problem)
+    for waiting in health.waiting_elsewhere(db, route):
+        yield Check("queue", "warning", waiting)
+    if not problems:
+        yield Check("queue", "ok", "no failed digests")
+
+
+def _left_by_the_worker() -> list[Check]:
+    """The other notices are checked afresh above."""
+    standing = notices.standing()
+    return [
+        Check(key, "failed", standing[key]) for key in ("environment", "worker", "capture") if key in standing
+    ]

@@ -1,0 +1,122 @@
+"""`config`: reading and changing the settings."""
+
+import difflib
+import json
+import os
+
+import click
+
+from engram_core import paths, settings
+from engram_core.cli import output
+from engram_core.cli.options import json_option
+from engram_core.errors import EngramError
+from engram_core.redaction import compile_patterns
+from engram_core.text import storable
+
+_RESERVED = "reserved: no effect in this version"
+MEANINGS = {
+    "digest_every": "prompts between digests",
+    "show_banner": "also show the brief to you",
+    "skip_llm": "make no model call; drafts only",
+    "off": "capture and inject nothing",
+    "backend": "claude (your own client and login) or anthropic (an API key)",
+    "model": "an alias or a model id",
+    "base_url": "the endpoint, for the anthropic backend",
+    "claude_path": "the claude command, where it is not on the PATH",
+    "daily_calls": "cap on model calls a day, failed ones included",
+    "digest_timeout": "seconds that one model call may take",
+    "redact_patterns": "regular expressions to redact, beside the built-in rules",
+}
+_PATHS = ("wiki_dir", "claude_path")
+
+
+@click.group(invoke_without_command=True, short_help="Show or change the settings.")
+@json_option
+@click.pass_context
+def config(context: click.Context, as_json: bool) -> None:
+    """Show the settings in effect, or change one. ENGRAM_<KEY> in the environment overrides each."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_settings, as_json=as_json)
+
+
+@config.command("list")
+@json_option
+def list_settings(as_json: bool) -> None:
+    """Show every setting, with its meaning."""
+    chosen = settings.load()
+    values = {key: getattr(chosen, key) for key in settings.KEYS}
+    if as_json:
+        output.print_json(values)
+        return
+    rows = [[key, _shown(value), MEANINGS.get(key, _RESERVED)] for key, value in values.items()]
+    output.table(["KEY", "VALUE", "MEANING"], rows)
+    for key in settings.KEYS:
+        _note_override(key)
+
+
+@config.command()
+@click.argument("key")
+@json_option
+def get(key: str, as_json: bool) -> None:
+    """Print the value in effect."""
+    value = getattr(settings.load(), _known(key))
+    output.print_json(value) if as_json else click.echo(_shown(value))
+
+
+@config.command("set", context_settings={"ignore_unknown_options": True})
+@click.argument("key")
+@click.argument("value")
+@json_option
+def set_value(key: str, value: str, as_json: bool) -> None:
+    """Store a value, as in `engram config set digest_every 10`.
+
+    redact_patterns takes one regular expression or a JSON list of them, and replaces the earlier list.
+    """
+    key = _known(key)
+    try:
+        parsed = settings.parse(key, storable(value))
+    except ValueError as expected:
+        raise EngramError(f"{key} must be {expected}, not {value!r}") from None
+    if isinstance(parsed, list):
+        compile_patterns(parsed)
+    if key in _PATHS and parsed:  # the worker runs in another folder
+        parsed = os.path.abspath(os.path.expanduser(str(parsed)))
+    _save({**settings.read_file(), key: parsed}, key, parsed, as_json)
+
+
+@config.command()
+@click.argument("key")
+@json_option
+def unset(key: str, as_json: bool) -> None:
+    """Go back to the default."""
+    stored = settings.read_file()
+    key = key if key in stored else _known(key)
+    stored.pop(key, None)
+    _save(stored, key, getattr(settings.Settings, key) if key in settings.KEYS else "", as_json)
+
+
+def _save(stored: dict[str, object], key: str, value: object, as_json: bool) -> None:
+    path = os.path.realpath(paths.data(paths.SETTINGS))  # it may be a link into someone's dotfiles
+    paths.write_whole(path, json.dumps(stored, indent=2, ensure_ascii=False) + "\n")
+    output.print_json({key: value}) if as_json else output.say(f"{key} = {_shown(value)}")
+    _note_override(key)
+    if key in settings.KEYS and key not in MEANINGS:
+        output.note(f"{key} is {_RESERVED}.")
+
+
+def _known(typed: str) -> str:
+    key = typed.strip().lower().replace("-", "_")
+    if key not in settings.KEYS:
+        near = difflib.get_close_matches(key, settings.KEYS, n=1)
+        remedy = f"did you mean {near[0]}?" if near else f"`{paths.command()} config` lists them"
+        raise EngramError(f"there is no setting {typed}; {remedy}")
+    return key
+
+
+def _shown(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _note_override(key: str) -> None:
+    if os.environ.get(settings.variable(key)):
+        output.note(f"{settings.variable(key)} is set here, and overrides the stored {key}.")

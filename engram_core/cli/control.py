@@ -1,0 +1,69 @@
+"""Switching Engram off: `exclude` and `include` for one project, `uninstall` for good."""
+
+import click
+
+from engram_core import paths
+from engram_core.brief.publish import publish_everywhere
+from engram_core.cli import output
+from engram_core.cli.options import json_option, place_of, project_option
+from engram_core.errors import EngramError
+from engram_core.setup.uninstall import uninstall as uninstall_steps
+from engram_core.shapes import Place
+from engram_core.store import database, identity, projects, spool
+from engram_core.store.database import transaction
+
+
+@click.command(short_help="Switch Engram off for a project.")
+@click.argument("path", required=False)
+@project_option
+@json_option
+def exclude(path: str | None, folder: str | None, as_json: bool) -> None:
+    """Capture and inject nothing in this project (or the one at PATH) and the folders under it.
+
+    Its queued work is dropped, and sessions that run while it is excluded are never read, even later.
+    What is already stored stays; `engram forget` erases a memory.
+    """
+    place = _switch(path or folder, excluded=True)
+    if as_json:
+        output.print_json({"project": place["name"], "folder": place["root"], "excluded": True})
+    else:
+        output.say(f"Excluded {place['root']}. `{paths.command()} include` undoes this.")
+
+
+@click.command(short_help="Switch Engram back on for a project.")
+@click.argument("path", required=False)
+@project_option
+@json_option
+def include(path: str | None, folder: str | None, as_json: bool) -> None:
+    """Undo `engram exclude` for this project (or the one at PATH), from its next session on."""
+    place = _switch(path or folder, excluded=False)
+    if as_json:
+        output.print_json({"project": place["name"], "folder": place["root"], "excluded": False})
+    else:
+        output.say(f"Included {place['root']}, from its next session on.")
+
+
+def _switch(folder: str | None, excluded: bool) -> Place:
+    db = database.connect()
+    spool.drain(db)  # events that wait there belong to the time before the switch
+    place = place_of(db, folder)
+    with transaction(db):
+        project = projects.set_excluded(db, place, excluded)
+        if not excluded and (parent := identity.excluding(db, [], place["root"])):
+            raise EngramError(f"{place['root']} is inside the excluded {parent}; include that folder")
+        publish_everywhere(db, project)
+    return place
+
+
+@click.command(short_help="Remove the plugin and the command.")
+@click.option("--purge", is_flag=True, help="Also delete the database, settings, log and caches.")
+@json_option
+def uninstall(purge: bool, as_json: bool) -> None:
+    """Stop the worker and undo all that Engram installed. Your data stays unless you give --purge."""
+    # Only what is imported already may run from here on: the environment is deleted under us.
+    steps = uninstall_steps(purge)
+    if as_json:
+        output.print_json({"steps": list(steps), "purged": purge})
+    else:
+        for step in steps:
+            click.echo(step)

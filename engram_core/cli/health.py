@@ -1,0 +1,118 @@
+"""`status`, `doctor` and `log`."""
+
+import time
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from engram_core import __version__, paths
+from engram_core.cli import checks, output
+from engram_core.cli.options import json_option, scope_options, whole_store_options
+from engram_core.store import jobs, memories, projects, sessions
+from engram_core.text import ago, counted
+from engram_core.worker.health import usage_today
+
+_MARKS = {"ok": ("ok", "green"), "warning": ("warn", "yellow"), "failed": ("FAIL", "bold red")}
+
+
+@click.command(short_help="Show health, the queue and today's model calls.")
+@json_option
+@whole_store_options
+def status(as_json: bool) -> None:
+    """Show whether Engram is healthy, what is queued, who pays, and today's calls and tokens.
+
+    Covers every project, and exits 0 whatever it finds. `engram doctor` looks deeper.
+    """
+    report = _report(checks.examine(".", thorough=False))
+    if as_json:
+        output.print_json(report)
+        return
+    verdict = ("healthy", "green") if report["healthy"] else ("needs attention", "bold red")
+    output.say(f"Engram {__version__}: {'off' if report['off'] else verdict[0]}", verdict[1])
+    calls = f"{report['calls_today']} of {counted(report['daily_calls'], 'model call')}"
+    tokens = f"{report['input_tokens_today']:,} tokens in, {report['output_tokens_today']:,} out"
+    stored = f"{counted(report['sessions'], 'session')}, {counted(report['memories'], 'memory', 'memories')}"
+    payer = report["payer"] and f", paid by {report['payer']}"
+    model = "none: skip_llm is on" if report["skip_llm"] else f"{report['model']}, {report['route']}{payer}"
+    last_hook = report["seconds_since_hook"]
+    output.fields(
+        [
+            ("queue", f"{report['pending_jobs']} pending, {report['parked_jobs']} parked"),
+            ("today", f"{calls}; {tokens}"),
+            ("model", model),
+            ("last hook", "none yet" if last_hook is None else ago(last_hook)),
+            ("stored", f"{stored}, in {report['data']}"),
+            ("excluded", ", ".join(report["excluded"])),
+        ]
+    )
+    for key, style in (("problems", "bold red"), ("warnings", "yellow")):
+        for text in report[key]:
+            output.say(text, style, "! ")
+
+
+def _report(found: checks.Examination) -> dict[str, Any]:
+    db = found.db
+    usage = usage_today(db) if db else jobs.Usage(0, 0, 0)
+    last_hook = sessions.last_seen(db) if db else 0
+    problems = [check.detail for check in found.checks if check.level == "failed"]
+    return {
+        "version": __version__,
+        "healthy": not problems,
+        "problems": problems,
+        "warnings": [check.detail for check in found.checks if check.level == "warning"],
+        "pending_jobs": jobs.pending_count(db) if db else 0,
+        "parked_jobs": sum(job.parked for job in jobs.queued(db)) if db else 0,
+        "calls_today": usage.calls,
+        "input_tokens_today": usage.input_tokens,
+        "output_tokens_today": usage.output_tokens,
+        **{
+            key: getattr(found.settings, key)
+            for key in ("daily_calls", "backend", "model", "skip_llm", "off")
+        },
+        "route": found.route,
+        "payer": found.payer,
+        "seconds_since_hook": max(int(time.time() - last_hook), 0) if last_hook else None,
+        "sessions": sessions.count_with_activity(db) if db else 0,
+        "memories": memories.count_active(db) if db else 0,
+        "excluded": list(projects.excluded(db).values()) if db else [],
+        "data": paths.data_dir(),
+    }
+
+
+@click.command(short_help="Check the install, and say how to mend it.")
+@scope_options
+@json_option
+@click.pass_context
+def doctor(context: click.Context, folder: str | None, all_projects: bool, as_json: bool) -> None:
+    """Check the settings, the database, the plugin, the login and the queue. Calls no model.
+
+    Each finding names its remedy. Exits 1 when something is broken; a warning alone exits 0.
+    """
+    found = checks.examine(folder or ".", thorough=True).checks
+    broken = any(check.level == "failed" for check in found)
+    if as_json:
+        listed = [{**asdict(check), "ok": check.level != "failed"} for check in found]
+        output.print_json({"healthy": not broken, "checks": listed, "friction": []})
+    else:
+        for check in found:
+            mark, style = _MARKS[check.level]
+            output.say(check.detail, style, f"{mark:<5}{check.name:<12}")
+    context.exit(int(broken))
+
+
+@click.command(short_help="Show the end of the log.")
+@click.option("-n", "--lines", "count", type=click.IntRange(min=1), default=40, show_default=True)
+@json_option
+@whole_store_options
+def log(count: int, as_json: bool) -> None:
+    """Show the last lines of the worker's log. It holds ids, counts and errors, never conversation."""
+    path = paths.data(paths.LOG)
+    lines = [line for file in (f"{path}.1", path) for line in paths.read_text(file).splitlines()][-count:]
+    if as_json:
+        output.print_json(lines)
+        return
+    for line in lines:
+        output.say(line, "red" if " ERROR " in line else "yellow" if " WARNING " in line else "")
+    if not lines:
+        output.note("The log is empty.")
