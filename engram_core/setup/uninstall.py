@@ -31,7 +31,7 @@ _LEFT_BY_THE_CLIENT = ("enabledPlugins", "extraKnownMarketplaces")
 def uninstall(purge: bool) -> Iterator[str]:
     """Yields each step as it is done."""
     read_client_settings()
-    _stop_workers()
+    stop_workers()
     installed = config.is_plugin_installed()
     if installed:
         run_client("uninstall", config.PLUGIN_ID)
@@ -59,7 +59,7 @@ def uninstall(purge: bool) -> Iterator[str]:
         yield f"Your data is kept in {paths.data_dir()}; --purge deletes it."
 
 
-def _stop_workers() -> None:
+def stop_workers() -> None:
     for path in filter(os.path.exists, locks.worker_locks()):
         deadline = time.monotonic() + 5
         while (lock := locks.try_acquire(path)) is None and time.monotonic() < deadline:

@@ -1,0 +1,48 @@
+"""Every test runs cut off from the machine: see `support.isolation`."""
+
+import os
+
+import pytest
+
+from tests.support import isolation, pinned_client
+from tests.support.model import StubModel
+from tests.support.world import World
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    folder = tmp_path.resolve() / "home"
+    env = isolation.scratch_env(folder)
+    for name in set(os.environ) - {"PYTEST_CURRENT_TEST"}:
+        monkeypatch.delenv(name)
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def model(home, monkeypatch):
+    with StubModel() as stub:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", stub.url)
+        yield stub
+
+
+@pytest.fixture
+def world(home, model):
+    """Real hooks, worker and commands. Digests go through the anthropic backend to the stub."""
+    with World(home, model) as made:
+        yield made
+
+
+@pytest.fixture
+def shop(world):
+    return world.repo("shop")
+
+
+@pytest.fixture
+def claude(world, monkeypatch):
+    """Puts the pinned Claude Code on the PATH, and makes it the backend as it is for users."""
+    monkeypatch.delenv("ENGRAM_BACKEND")
+    (isolation.bin_dir(world.home) / "claude").symlink_to(pinned_client.executable())
+    return pinned_client.Client(world)

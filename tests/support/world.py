@@ -1,0 +1,181 @@
+"""A user's machine: repositories, sessions that fire the real hooks, and the real command."""
+
+import json
+import os
+import subprocess
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from engram_core import locks, paths
+from engram_core.setup.uninstall import stop_workers
+from engram_core.store import database
+from tests.support.isolation import ROOT
+from tests.support.transcript import Transcript
+
+HOOKS = json.loads((ROOT / "hooks/hooks.json").read_text("utf-8"))["hooks"]
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return value
+
+
+def git(folder, *arguments):
+    return subprocess.run(
+        ["git", "-C", folder, *arguments], check=True, capture_output=True, text=True
+    ).stdout
+
+
+def files_under(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def changed_env(changes):
+    """None removes a variable."""
+    return {name: str(value) for name, value in {**os.environ, **changes}.items() if value is not None}
+
+
+@dataclass
+class Told:
+    context: str = ""
+    banner: str = ""
+
+
+class World:
+    def __init__(self, home, model):
+        self.home, self.model, self.data = home, model, Path(paths.data_dir())
+        self._terminals = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        stop_workers()
+        for terminal in self._terminals:
+            terminal.kill()
+            terminal.wait()
+
+    def repo(self, name, remote=None):
+        folder = self.home / name
+        folder.mkdir(parents=True)
+        git(folder, "init", "-b", "main")
+        git(folder, "commit", "--allow-empty", "-m", "Start")
+        if remote:
+            git(folder, "remote", "add", "origin", remote)
+        return folder
+
+    def terminal(self):
+        """A live process to stand for Claude Code's own."""
+        self._terminals.append(subprocess.Popen(["sleep", "600"]))
+        return self._terminals[-1]
+
+    def session(self, cwd, terminal=None, source="startup", age=0, **env):
+        session = Session(self, cwd, terminal or self.terminal(), age, env)
+        session.told = session.start(source)
+        return session
+
+    def transcript(self, cwd, **options):
+        return Transcript(self.home / ".claude/projects/project", cwd, **options)
+
+    def worked(self, cwd, prompt="Move auth to JWT", **options):
+        """A whole session, ended and settled."""
+        session = self.session(cwd, **options)
+        session.prompt(prompt)
+        session.transcript.edit("auth/tokens.py").assistant("Done.")
+        session.end()
+        self.settle()
+        return session
+
+    def hook(self, event, stdin, **env):
+        """Runs the command of hooks.json, and holds it to what every hook promises."""
+        plugin = {"CLAUDE_PLUGIN_ROOT": ROOT, "CLAUDE_PLUGIN_DATA": self.home / "runtime", "CLAUDECODE": 1}
+        command = HOOKS[event][0]["hooks"][0]["command"]
+        run = subprocess.run(
+            ["sh", "-c", command], input=stdin, env=changed_env(plugin | env), capture_output=True, timeout=30
+        )
+        assert (run.returncode, run.stderr) == (0, b"")
+        printed = json.loads(run.stdout or "{}")
+        assert printed.keys() <= {"hookSpecificOutput", "systemMessage"}
+        context = printed.get("hookSpecificOutput", {}).get("additionalContext", "")
+        assert len(context) <= 1400
+        return Told(context, printed.get("systemMessage", ""))
+
+    def settle(self):
+        os.close(locks.take_turn_after_workers())
+
+    def run(self, *arguments, cwd=None, **env):
+        command = [ROOT / "scripts/engram", *map(str, arguments)]
+        return subprocess.run(
+            command, cwd=cwd, env=changed_env(env), capture_output=True, encoding="utf-8", timeout=120
+        )
+
+    def engram(self, *arguments, **options):
+        run = self.run(*arguments, **options)
+        assert run.returncode == 0, run.stderr
+        return run.stdout
+
+    def json(self, *arguments, **options):
+        return json.loads(self.engram(*arguments, "--json", **options))
+
+    def refusal(self, *arguments, **options):
+        run = self.run(*arguments, **options)
+        assert run.returncode != 0
+        assert (run.stdout, len(run.stderr.splitlines())) == ("", 1), run.stderr
+        return run.stderr
+
+    def sql(self, query, *values):
+        with closing(database.connect()) as db:
+            return db.execute(query, values).fetchall()
+
+    def on_disk(self):
+        return b"\n".join(files_under(self.data).values()).decode("utf-8", "replace")
+
+
+class Session:
+    def __init__(self, world, cwd, terminal, age, env):
+        self.world, self.cwd, self.terminal, self.env = world, cwd, terminal, env
+        self.transcript = world.transcript(cwd, age=age)
+        self.id = self.transcript.id
+
+    def fire(self, event, **fields):
+        payload = {
+            "hook_event_name": event,
+            "session_id": self.id,
+            "transcript_path": str(self.transcript.path),
+            "cwd": str(self.cwd),
+            **fields,
+        }
+        env = {"CLAUDE_PID": self.terminal.pid, "CLAUDE_CODE_SESSION_ATTENDED": 1, **self.env}
+        return self.world.hook(event, json.dumps(payload).encode(), **env)
+
+    def start(self, source):
+        return self.fire("SessionStart", source=source)
+
+    def prompt(self, text):
+        told = self.fire("UserPromptSubmit", prompt=text)
+        self.transcript.user(text)
+        return told
+
+    def turn(self, text, edit=None, answer="Done."):
+        told = self.prompt(text)
+        if edit:
+            self.transcript.edit(edit)
+        self.transcript.assistant(answer)
+        self.fire("Stop", last_assistant_message=answer)
+        return told
+
+    def end(self, reason="prompt_input_exit"):
+        self.fire("SessionEnd", reason=reason)
+
+    def clear(self):
+        self.end("clear")
+        return self.world.session(self.cwd, self.terminal, "clear", **self.env)
+
+    def kill(self):
+        self.terminal.kill()
+        self.terminal.wait()
