@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from engram_core.digest.stretch import Stretch
 from engram_core.model import Step, Turn
@@ -20,6 +20,7 @@ _LABELS = {
 }
 _ROOM_FOR_CLAUDE = 5000  # however much the human wrote
 _SHORTEST = 70  # a line cut below this says nothing, and is left out
+_ENDING = 14  # lines that get more room, as the bullets are mostly about them
 _LEFT_OUT = "[…]"
 
 
@@ -72,6 +73,7 @@ def _lines(stretch: Stretch, longest: int) -> list[_Line]:
     steps = [step for step in stretch.steps if step.kind != "prompt" and not step.subagent]
     events: list[Turn | Step] = [*stretch.turns, *steps]
     events.sort(key=lambda event: event.seq)
+    narration = {event.seq for event, then in pairwise(events) if isinstance(then, Step) and then.tool}
     parts: list[Turn | str] = []
     for is_turn, group in groupby(events, key=lambda event: isinstance(event, Turn)):
         run = list(group)
@@ -83,17 +85,16 @@ def _lines(stretch: Stretch, longest: int) -> list[_Line]:
     replies = [i for i, part in enumerate(parts) if isinstance(part, Turn) and part.voice == "reply"]
     lines = []
     for index, part in enumerate(parts):
-        lateness = 0.4 + 0.6 * (index + 1) / len(parts) + (1 if index >= len(parts) - 6 else 0)
+        lateness = 0.4 + 0.6 * (index + 1) / len(parts) + (1.5 if index >= len(parts) - _ENDING else 0)
         if isinstance(part, str):
             lines.append(_Line("tools", defang(part), False, lateness))
             continue
-        following = parts[index + 1] if index + 1 < len(parts) else None
         if part.human:
             weight = 1.0
         elif replies and index == replies[-1]:
             weight = 12.0
         else:  # a turn's conclusion tells more than the narration between tool calls
-            weight = 0.6 if part.voice == "reply" and isinstance(following, str) else 3.0
+            weight = 0.6 if part.voice == "reply" and part.seq in narration else 3.0
         # Indented, so that no line of a turn can pass for the start of another.
         text = "\n  ".join(filter(str.strip, clip_middle(part.text, longest).splitlines()))
         lines.append(_Line(_LABELS[part.voice], defang(text), part.human, weight * lateness))
@@ -106,12 +107,14 @@ def _tell(steps: list[Step]) -> str:
         if edited:
             told.append("edited " + some_of(list(dict.fromkeys(step.target for step in group)), 8))
         else:
-            told += map(_tell_one, group)
+            told += (line for line, _ in groupby(map(_tell_one, group)))
     return " ".join("; ".join(told).split())
 
 
 def _matters(step: Step) -> bool:
-    return step.outcome != "cancelled" and (step.kind != "other" or step.outcome in ("error", "rejected"))
+    """Reading and searching do not, unless they fail. An MCP tool may have changed the world outside."""
+    acts = step.kind != "other" or step.tool.startswith("mcp__")
+    return step.outcome != "cancelled" and (acts or step.outcome in ("error", "rejected"))
 
 
 def _tell_one(step: Step) -> str:
@@ -122,6 +125,7 @@ def _tell_one(step: Step) -> str:
     what = f"`{clip(step.target, 110)}`" if step.kind == "run" else f"{step.tool} {step.target}".strip()
     if step.outcome == "ok":
         return f"ran {what}"
+    # The outcome leads, so that it survives when the line is cut.
     if step.outcome == "error":
-        return f"{what} FAILED" + (f" ({clip(step.error, 110)})" if step.error else "")
-    return f"{what} was REJECTED by the user" if step.outcome == "rejected" else f"{what} did not finish"
+        return f"FAILED {what}" + (f" ({clip(step.error, 110)})" if step.error else "")
+    return f"user REJECTED {what}" if step.outcome == "rejected" else f"NO RESULT from {what}"
