@@ -1,9 +1,11 @@
 """Every test runs cut off from the machine: see `support.isolation`."""
 
 import os
+from contextlib import closing
 
 import pytest
 
+from engram_core.store import database
 from tests.support import isolation, pinned_client
 from tests.support.model import StubModel
 from tests.support.world import World
@@ -46,3 +48,9 @@ def claude(world, monkeypatch):
     monkeypatch.delenv("ENGRAM_BACKEND")
     (isolation.bin_dir(world.home) / "claude").symlink_to(pinned_client.executable())
     return pinned_client.Client(world)
+
+
+@pytest.fixture
+def db(home):
+    with closing(database.connect()) as connection:
+        yield connection

@@ -1,0 +1,157 @@
+import json
+import os
+import pty
+import subprocess
+
+import pytest
+
+from engram_core.cli.main import engram
+from tests.support.inprocess import digest
+from tests.support.isolation import ROOT
+from tests.support.model import BULLETS, preference, reply
+from tests.support.world import changed_env, files_under
+
+
+def on_a_terminal(*arguments, **env):
+    controller, terminal = pty.openpty()
+    command = [ROOT / "scripts/engram", *arguments]
+    process = subprocess.Popen(
+        command, stdout=terminal, stderr=terminal, env=changed_env({"TERM": "xterm", **env})
+    )
+    os.close(terminal)
+    shown = b""
+    try:
+        while chunk := os.read(controller, 65536):
+            shown += chunk
+    except OSError:  # Linux's way of saying that the other end has closed
+        pass
+    os.close(controller)
+    assert process.wait() == 0
+    return shown.decode()
+
+
+def test_the_demo_replays_says_so_and_touches_nothing(world, model):
+    before = files_under(world.home.parent)
+    shown = world.engram("demo")
+    recorded = json.loads((ROOT / "templates/demo/reply.json").read_text("utf-8"))
+    assert "recorded reply" in shown
+    assert f"- next: {recorded['next']}\n  prefs: " in shown
+    assert not model.requests
+    assert files_under(world.home.parent) == before
+
+
+def test_the_live_demo_makes_one_real_call(world, model):
+    assert BULLETS["status"] in world.json("demo", "--live")["context"]
+    (request,) = model.digests
+    assert "shop:[redacted]@localhost" in request.text
+    assert not (world.data / "engram.db").exists()
+
+
+def test_a_failed_live_demo_says_why(world):
+    assert "has no key" in world.refusal("demo", "--live", "--json", ANTHROPIC_API_KEY=None)
+
+
+def test_sessions_of_this_project_another_or_all(world, shop):
+    here = world.transcript(shop).user("Fix the cart").edit("cart.py").run("make", "error: no rule")
+    world.transcript(world.repo("blog")).user("Fix the feed")
+    assert world.json("ingest", here.path.parent)["sessions"] == 2
+
+    (session,) = world.json("sessions", cwd=shop)
+    assert {
+        key: session[key] for key in ("id", "agent", "project", "prompts", "tools", "files", "errors")
+    } == {
+        "id": here.id,
+        "agent": "claude-code",
+        "project": "shop",
+        "prompts": 1,
+        "tools": {"Bash": 1, "Edit": 1},
+        "files": [f"{shop}/cart.py"],
+        "errors": 1,
+    }
+    assert [s["title"] for s in world.json("sessions", "--project", "blog")] == ["Fix the feed"]
+    assert len(world.json("sessions", "--all-projects")) == 2
+    assert "make: error: no rule" in world.engram("sessions", here.id[:8])
+
+
+def test_the_previous_summary(db, world, shop):
+    for status in ("the older one", "the newer one"):
+        digest(db, world.transcript(shop).user("Work"), reply(status=status))
+    assert world.json("brief", cwd=shop)["status"] == "the newer one"
+    assert "- status: the older one" in world.engram("brief", "--prev", cwd=shop)
+
+
+def test_colour_and_progress_only_on_a_terminal(db, world, shop):
+    digest(db, world.transcript(shop).user("Use uv"), reply(preference("[red]uv[/red] :smile:", "use uv")))
+    assert "\x1b[36m" in on_a_terminal("list")
+    assert "[red]uv[/red] :smile:" in on_a_terminal("list")
+    assert "\x1b[36m" not in on_a_terminal("list", NO_COLOR=1)
+    assert "Reading transcripts" in on_a_terminal("ingest", "--all")
+    piped = [world.run("list"), world.run("ingest", "--all")]
+    assert [("\x1b" in run.stdout, run.stderr) for run in piped] == [(False, "")] * 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["bogus"], "engram --help"),
+        (["list", "--bogus"], "engram list --help"),
+        (["forget"], "Missing argument"),
+        (["forget", "0123abcd"], "engram list"),
+        (["sessions", "nope"], "engram sessions"),
+        (["ingest", "missing.jsonl"], "not a file or folder"),
+        (["ingest", ".gitconfig"], "no Claude Code conversation"),
+        (["brief", "--project", "missing"], "not a folder"),
+        (["digest", "--backfill", "-1"], "--backfill"),
+        (["config", "set", "digest_evry", "3"], "did you mean digest_every"),
+        (["config", "set", "digest_every", "-3"], "a whole number from 1 up"),
+        (["config", "set", "off", "maybe"], "true or false"),
+        (["config", "set", "redact_patterns", "("], "invalid regular expression"),
+    ],
+)
+def test_a_refusal_is_one_line_with_the_remedy(world, arguments, said):
+    assert said in world.refusal(*arguments)
+
+
+def test_settings_are_stored_overridden_and_unset(world):
+    world.data.mkdir()
+    path = world.data / "settings.json"
+    path.write_bytes(b'\xef\xbb\xbf{"from_a_later_version": 1, "show_banner": "False"}\r\n')
+    world.engram("config", "set", "digest_every", "10")
+    assert json.loads(path.read_text())["from_a_later_version"] == 1
+    assert [world.json("config")[key] for key in ("digest_every", "show_banner")] == [10, False]
+    assert world.engram("config", "get", "digest_every", ENGRAM_DIGEST_EVERY=3) == "3\n"
+    world.engram("config", "unset", "digest_every")
+    assert world.json("config", "get", "digest_every") == 25
+
+
+def test_settings_that_do_not_parse_are_not_replaced(world):
+    world.data.mkdir()
+    (world.data / "settings.json").write_text("{oops")
+    assert "settings.json" in world.refusal("config", "set", "off", "1")
+    assert (world.data / "settings.json").read_text() == "{oops"
+
+
+def test_status_doctor_and_log_after_a_digest(world, model, shop):
+    world.worked(shop)
+    assert "1 of 50 model calls; 100 tokens in, 20 out" in world.engram("status")
+    assert model.url in world.json("status")["route"]
+    doctor = world.json("doctor")
+    assert ({check["level"] for check in doctor["checks"]}, doctor["friction"]) == ({"ok"}, [])
+    assert "digested session" in world.engram("log", "-n", "1")
+
+
+def test_doctor_fails_without_a_client_or_with_hooks_disabled(world):
+    (world.home / ".claude/settings.json").write_text('{"disableAllHooks": true}')
+    run = world.run("doctor", "--json", ENGRAM_BACKEND="claude")
+    failed = [check["name"] for check in json.loads(run.stdout)["checks"] if not check["ok"]]
+    assert (run.returncode, failed) == (1, ["plugin", "model"])
+
+
+@pytest.mark.parametrize("name", engram.commands)
+def test_every_command_has_json_and_is_documented_with_its_flags(name):
+    manual = (ROOT / "docs/commands.md").read_text("utf-8")
+    options = [p for p in engram.commands[name].params if p.param_type_name == "option" and not p.hidden]
+    flags = [option.opts[0] for option in options]
+    assert "--json" in flags
+    assert f"`{name}" in manual
+    assert [flag for flag in flags if flag not in manual] == []

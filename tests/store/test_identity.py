@@ -1,0 +1,72 @@
+import shutil
+
+import pytest
+
+from engram_core import project
+from engram_core.store import identity
+from tests.support.model import BULLETS, preference, reply
+from tests.support.world import git
+
+
+@pytest.fixture
+def project_of(db):
+    return lambda folder: identity.register(db, project.locate(str(folder)))
+
+
+@pytest.mark.parametrize(
+    "remote",
+    [
+        "git@example.com:Team/shop.git",
+        "ssh://git@example.com:2222/team/shop",
+        "https://me:pw@example.com/team/shop/",
+    ],
+)
+def test_a_second_clone_by_any_protocol(db, world, project_of, remote):
+    first = project_of(world.repo("first", "https://example.com/team/shop.git"))
+    assert project_of(world.repo("second", remote)) == first
+    assert project_of(world.repo("third", "https://example.com/other/shop.git")) != first
+    assert "me:pw" not in "".join(db.iterdump())
+
+
+def test_a_symlink_a_rename_and_a_later_remote(home, shop, project_of):
+    first = project_of(shop)
+    (home / "link").symlink_to(shop)
+    assert project_of(home / "link") == first
+    renamed = shop.rename(home / "renamed")
+    assert project_of(renamed) == first
+    git(renamed, "remote", "add", "origin", "https://example.com/team/shop.git")
+    assert project_of(renamed) == first
+
+
+def test_another_repository_at_an_old_path(world, project_of):
+    first = project_of(world.repo("work", "https://example.com/team/shop.git"))
+    shutil.rmtree(world.home / "work")
+    assert project_of(world.repo("work", "https://example.com/team/blog.git")) != first
+
+
+def test_a_marker_names_the_project_and_sets_nothing_else(world, project_of):
+    folders = [world.repo("a", "https://example.com/a.git"), world.repo("b")]
+    for folder in folders:
+        (folder / project.MARKER).write_text('\ufeff{"project_id": "../../shop", "off": true}\r\n')
+    assert project_of(folders[0]) == project_of(folders[1])
+    world.worked(folders[0])
+    assert BULLETS["status"] in world.session(folders[1]).told.context
+
+
+def test_a_home_folder_in_git_does_not_make_everything_one_project(home, project_of):
+    git(home, "init")
+    for name in "ab":
+        (home / name).mkdir()
+    assert project_of(home / "a") != project_of(home / "b")
+
+
+def test_a_repository_that_gains_a_known_remote_brings_its_memory_along(world, model, shop):
+    clone = world.repo("clone", "https://example.com/team/shop.git")
+    world.session(clone)
+    model.digest = reply(preference("Tabs here", "use tabs", scope="project"))
+    world.worked(shop, "Use tabs")
+    git(shop, "remote", "add", "origin", "git@example.com:team/shop.git")
+    world.session(shop)
+    world.settle()
+    for folder in (shop, clone):
+        assert "Tabs here" in world.session(folder).told.context
