@@ -76,9 +76,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=40, help="for each hook (default: 40)")
     runs, missed = parser.parse_args().runs, False
-    print(
-        f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores"
-    )
+    print(f"Python {platform.python_version()}, {platform.platform()}, {os.cpu_count()} cores")
     print(f"{'hook':<18}{'median':>9}{'bare':>9}{'ratio':>7}{'peak':>9}")
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder).resolve()

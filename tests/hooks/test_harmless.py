@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from engram_core import locks
+from engram_core import locks, paths
 from engram_core.store import inbox
 from tests.support import isolation
 from tests.support.model import BULLETS
@@ -113,8 +113,7 @@ def test_any_folder_name_locale_and_text(world, model, locale):
 def test_a_hook_imports_only_a_little_of_the_standard_library(world, shop):
     world.worked(shop)
     payload = json.dumps({**json.loads(START), "cwd": str(shop)})
-    code = f"import sys; sys.path.insert(0, {str(isolation.ROOT)!r}); import engram_core.hooks.main as m; m.main()"
-    command = [sys.executable, "-I", "-S", "-X", "importtime", "-c", code]
+    command = paths.python_command(sys.executable, "engram_core.hooks.main", "-S", "-X", "importtime")
     run = subprocess.run(command, input=payload, capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in run.stderr.splitlines()[1:]}
     assert BULLETS["status"] in run.stdout

@@ -11,8 +11,8 @@ ROOT = Path(__file__).resolve().parents[2]
 DUMMY_KEY = "sk-ant-dummy-00000000000000000000"
 OUTSIDE = dict(os.environ)  # read once, before any test replaces it
 
-_PROGRAMS = ["sh", "bash", "git", "env", "cat", "dirname", "mkdir", "rm", "touch", "sleep", "uname", "ls", "grep", "sed", "head", "tr", "false", "true"]
-_FOUND = {name: path for name in _PROGRAMS if (path := shutil.which(name))}
+_PROGRAMS = "sh bash git env cat dirname mkdir rm touch sleep uname ls grep sed head tr false true"
+_FOUND = {name: path for name in _PROGRAMS.split() if (path := shutil.which(name))}
 _INSTALLER_VARIABLES = ("PIP_", "UV_", "NPM_CONFIG_", "SSL_CERT_", "REQUESTS_CA_", "NODE_EXTRA_CA_")
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 
