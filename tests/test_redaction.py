@@ -1,7 +1,8 @@
 import pytest
 
 from engram_core.errors import EngramError
-from engram_core.redaction import RULES, TOKEN_SHAPES, Redactor
+from engram_core.redaction import Redactor
+from engram_core.secret_rules import RULES, TOKEN_SHAPES
 
 BODY = "aB3dE6" * 12
 HEX = "0123456789abcdef" * 4
@@ -41,8 +42,14 @@ PLACES = {
     "header": "curl -H 'Authorization: Basic {}'",
     "bearer token": "send Bearer {}",
     "cookie": "Cookie: session={}",
-    "password assignment": '"db_password": "{}"',
-    "key variable": "export DEPLOY_KEY={}",
+    "password in a DSN": "root:{}@tcp(db:3306)/shop",
+    "password assignment": "config['password'] = '{}'",
+    "password field": '"db_password": "{}"',
+    "key variable": "export DEPLOY_TOKEN={}",
+    "longer name": "SECRET_KEY_BASE={}",
+    "element": "<password>{}</password>",
+    "value nearby": "here is my API key:\n\n```\n{}\n```",
+    "piped in": "echo {} | sudo -S apt update",
     "key assignment": "api_key: {}",
     "flag": "deploy --token {} --fast",
     "mysql": "mysql -u root -p{} shop",
@@ -50,7 +57,10 @@ PLACES = {
     "redis": "redis-cli -h cache -a {}",
     "curl": "curl -u admin:{} localhost",
     "sql": "CREATE USER app WITH PASSWORD '{}'",
-    "prose": "the password for staging is {}",
+    "password in prose": "the password for staging is {}",
+    "password mentioned": "set the password to {}",
+    "key in prose": "the key is {}",
+    "named afterwards": "use {} as the password",
 }
 
 
@@ -61,14 +71,42 @@ def test_every_token_shape(provider):
 
 @pytest.mark.parametrize("rule", [rule.name for rule in RULES if rule.name != "provider token"])
 def test_every_rule(rule):
+    assert next(r for r in RULES if r.name == rule).pattern.search(f" {PLACES[rule].format(SECRET)}")
     redacted = Redactor()(f"before {PLACES[rule].format(SECRET)}\nafter")
     assert SECRET not in redacted
     assert (redacted[:7], redacted[-6:]) == ("before ", "\nafter")
 
 
 @pytest.mark.parametrize(
+    "place",
+    ["postgres://app:{}@db/x", "export PASSWORD={}", "PASS={}", "password='{}'", "the db password is {}"],
+)
+@pytest.mark.parametrize(
+    "password",
+    ["Winter(24)x", "Pa[ss]w0rd", "john.doe.sailor", "1234#abcd", "48291736", "swordfish", "hunter22"],
+)
+def test_passwords_as_people_choose_them(place, password):
+    assert Redactor()(place.format(password)) == place.format("[redacted]")
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "OPENAI_KEY: {}", "DB_PASSWORD_PROD={}", "pw: {}", "パスワード：{}", 'const apiKey: string = "{}"',
+        "define('DB_PASSWORD', '{}');", "- name: DB_PASSWORD\n  value: {}", "curl -X POST \\\n  -u bob:{} x",
+        "sqlcmd -U sa -P {}", "curl -H 'Authorization: {}'", "password = “{}”", "| password | {} |",
+    ],
+)  # fmt: skip
+def test_other_ways_of_writing_a_secret(place):
+    assert Redactor()(place.format(SECRET)) == place.format("[redacted]")
+
+
+@pytest.mark.parametrize(
     "text",
     [
+        "Reset password: the email never arrives, and the password is hashed; hash the password to argon2id",
+        "Add a --token flag, then git checkout sk-1234-fix-login-redirect for the token refresh-v2 flow",
+        "fix the login page: mkdir -p src/auth; SORT_KEY=created_at MAX_TOKEN=4096 PWD=/srv/shop",
         f"commit {HEX[:40]} and 550e8400-e29b-41d4-a716-446655440000",
         "src/auth/password_reset.py:41 and /tmp/task-management-and-more-words/a.txt",
         "git@example.com:team/shop.git, http://localhost:8080/a@b",
@@ -95,7 +133,8 @@ def test_private_text_is_dropped(text, kept):
 def test_a_later_echo_of_a_secret_is_masked_too():
     redact = Redactor()
     redact(f"PASSWORD={SECRET}")
-    assert redact(f"I used {SECRET}.") == "I used [redacted]."
+    redact("<private>Acme buys Globex</private>")
+    assert redact(f"I used {SECRET}, as Acme buys Globex.") == "I used [redacted], as [redacted]."
 
 
 def test_the_users_own_patterns():
