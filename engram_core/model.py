@@ -50,7 +50,8 @@ class Title:
 
 @dataclass(slots=True)
 class Mark:
-    kind: Literal["interrupt", "compaction"]
+    # An aside is one of Engram's own commands: what Claude answers to it is not part of the work.
+    kind: Literal["interrupt", "compaction", "aside"]
 
 
 Item = Speech | ToolCall | ToolResult | TodoChange | Title | Mark
@@ -67,6 +68,7 @@ class Record:
     branch: str = ""
     subagent: bool = False
     unattended: bool = False
+    offset: int = 0  # of its line
 
 
 def record_key(identifier: bytes) -> int:
@@ -110,6 +112,8 @@ class Session:
     ended_at: float | None
     changes: int  # events that the worker has not caught up with
     snapshot_due: bool
+    read_from: float  # earlier turns may be a copy of a session that ran with Engram off
+    send_from: float  # earlier turns go to a model only by backfill
 
 
 @dataclass(slots=True)
@@ -122,18 +126,22 @@ class Facts:
     last_at: float = 0
     branch: str = ""
     prompts: int = 0
-    requests: int = 0  # things that the human said, small talk aside
+    requests: int = 0  # things that the human said, small talk and plain questions aside
     edits: int = 0
     title: str = ""
     title_rank: int = 0
     request: str = ""
     request_seq: int = 0
+    edit_request: str = ""  # the one that led to the last edit
+    edit_request_seq: int = 0
+    in_aside: bool = False
     reply: str = ""
     reply_seq: int = 0
     recap: str = ""
     recap_seq: int = 0
     todos: dict[str, str] = field(default_factory=dict)
     todos_seq: int = 0
+    secret_lines: list[int] = field(default_factory=list)  # where in the transcript a secret first stood
     snapshot: str = ""
     snapshot_at: float = 0
     digested_seq: int = 0

@@ -24,6 +24,10 @@ def clear(key: str) -> None:
     paths.remove(_path(key) + _TOLD)
 
 
+def clear_if_told(key: str) -> None:
+    paths.remove(_path(key) + _TOLD)
+
+
 def standing() -> dict[str, str]:
     names = paths.names_in(paths.data(paths.NOTICES))
     return {name.removesuffix(_TOLD): paths.read_text(_path(name)) for name in names}

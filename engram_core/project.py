@@ -53,6 +53,13 @@ def unusable_marker(folder: str) -> str:
     return ""
 
 
+def locate_session(cwd: str, launched_in: str) -> Place:
+    """Without git or a marker, a `cd` into a subfolder would otherwise make another project."""
+    place = locate(os.path.abspath(cwd))
+    wandered = launched_in and place["root"].startswith(os.path.realpath(launched_in) + "/")
+    return locate(launched_in) if wandered and place["keys"][0].startswith("folder:") else place
+
+
 def default_id(place: Place) -> str:
     """The same on every machine for a project with a marker or a remote."""
     return fingerprint(place["keys"][0])

@@ -48,9 +48,10 @@ _TECHNICAL = re.compile(
 )
 # What follows "the password is" when it is not the password.
 _PREDICATE = re.compile(
-    r"(?i)\w+(?:ed|ing|ly|[ai]ble|ad[oa]|id[oa])|.{1,3}|wrong|(?:in)?(?:correct|valid)[oa]?|empty|blank|weak|strong"
-    r"|short|long|still|always|never|only|also|just|then|that|this|your|their|what|when|where|from|with|must"
-    r"|should|does|will|same|fine|right|sent|shown|kept|read|reset|hidden|given|part|plain(?:text)?|secret|being"
+    r"(?i)\w+(?:ed|ing|ly|[ai]ble|ad[oa]|id[oa])|.{1,3}|wrong|(?:in)?(?:correct|valid)[oa]?|empty|blank"
+    r"|weak|strong|short|long|plain(?:text)?|secret|being"
+    r"|still|always|never|only|also|just|then|that|this|your|their|what|when|where|from|with|must"
+    r"|should|does|will|same|fine|right|sent|shown|kept|read|reset|hidden|given|part"
 )
 
 _VALUE = (
@@ -58,12 +59,17 @@ _VALUE = (
     r"""|["'`]?(?P<bare>[^\s"'`]+))"""
 )
 _NAME_END = r"""\\?["'*`]{0,2}\]?(?:: ?(?:str|string)(?= ?=))?[ \t]{0,8}"""
-_EQUALS = rf"{_NAME_END}(?:=>|:=|=(?!=))[ \t]{{0,8}}{_VALUE}"
-_COLON = rf"{_NAME_END}(?::(?![:=])|：)[ \t*]{{0,8}}{_VALUE}"
+_EQUALS = rf"{_NAME_END}(?:=>|:=|=(?!=))[ \t]{{0,8}}"
+_COLON = rf"{_NAME_END}(?::(?![:=])|：)[ \t*]{{0,8}}"
+_NEARBY = r"""(?:["']?, ?(?=["'])|:?\s{0,20}\n\s{0,20}(?:```\w{0,9}\s|value: )?| ?[|\t] ?)"""
+_OF_SOMETHING = r"(?: (?:for|of|de) [\w .-]{1,40}?)?"
 _PASSWORD = (
     r"(?:pass(?:word|wort|wd|phrase)|contraseña|パスワード|密码|(?:\b|(?<=_))pwd?(?!=/)|(?<=db)_?pass)"
 )
-_KEY = r"(?:secret|token|cred(?:ential)?s?|(?:api|access|secret|private|account|auth|signing|encryption)[_ -]?key)"
+_KEY = (
+    r"(?:secret|token|cred(?:ential)?s?"
+    r"|(?:api|access|secret|private|account|auth|signing|encryption)[_ -]?key)"
+)
 _ANY_NAME = rf"(?:{_PASSWORD}|{_KEY}|(?:\b|(?<=_))(?:pass|key))"
 _CUES = "pass pw contrase パスワード 密码 secret token key cred"
 _SAME_COMMAND = r"(?:(?:[^\n;|&]|\\\n){0,400}?\s)?"
@@ -151,20 +157,16 @@ RULES = (
     _rule("cookie", "cookie:", r"""(?i)cookie: ?(?P<value>[\w.-]{1,80}=[^\n"']+)"""),
 
     # In configuration and code.
-    _rule("password assignment", _CUES, rf"(?:(?i:{_PASSWORD})|PASS){_EQUALS}"),
-    _rule("password field", _CUES, rf"(?:(?i:{_PASSWORD})|_PASS){_COLON}", _is_no_predicate),
+    _rule("password assignment", _CUES, rf"(?:(?i:{_PASSWORD})|PASS){_EQUALS}{_VALUE}"),
+    _rule("password field", _CUES, rf"(?:(?i:{_PASSWORD})|_PASS){_COLON}{_VALUE}", _is_no_predicate),
     _rule("key variable", _CUES, rf"(?:SECRET|(?<!MAX_)TOKEN|(?:API|SECRET|ACCESS)_?KEY)={_VALUE}"),
-    _rule("key assignment", _CUES, rf"(?i){_KEY}{_NAME_END}(?:=>|:=|=(?!=)|:(?!:)|：)[ \t*]{{0,8}}{_VALUE}", _is_no_word),
+    _rule("key assignment", _CUES, rf"(?i){_KEY}(?:{_EQUALS}|{_COLON}){_VALUE}", _is_no_word),
     _rule(
         "longer name", _CUES,
-        rf"(?i){_ANY_NAME}(?:_[a-z0-9]{{1,12}}){{0,2}}{_NAME_END}[=:：](?!:)[ \t]{{0,8}}{_VALUE}", _has_digits,
+        rf"(?i){_ANY_NAME}(?:_[a-z0-9]{{1,12}}){{0,2}}(?:{_EQUALS}|{_COLON}){_VALUE}", _has_digits,
     ),
     _rule("element", "</", rf"(?i)<\w{{0,20}}(?:{_PASSWORD}|{_KEY})>(?P<value>[^<\n]{{1,2000}})</"),
-    _rule(
-        "value nearby", _CUES,
-        rf"""(?i){_ANY_NAME}(?:["']?, ?(?=["'])|:?\s{{0,20}}\n\s{{0,20}}(?:```\w{{0,9}}\s|value: )?| ?[|\t] ?){_VALUE}""",
-        _looks_generated,
-    ),
+    _rule("value nearby", _CUES, rf"(?i){_ANY_NAME}{_NEARBY}{_VALUE}", _looks_generated),
 
     # In commands.
     _rule(
@@ -175,7 +177,8 @@ RULES = (
     _rule("mysql", "mysql mariadb", rf"\b(?:mysql|mariadb)\w{{0,10}} {_SAME_COMMAND}-p{_VALUE}"),
     _rule(
         "login", "sshpass login mongo sqlcmd",
-        rf"\b(?:sshpass|(?:docker|podman|az|oc|registry) login|mongosh|sqlcmd) {_SAME_COMMAND}-[pP] ?{_VALUE}",
+        r"\b(?:sshpass|(?:docker|podman|az|oc|registry) login|mongosh|sqlcmd) "
+        rf"{_SAME_COMMAND}-[pP] ?{_VALUE}",
     ),
     _rule("redis", "redis-cli", rf"redis-cli {_SAME_COMMAND}-a {_VALUE}"),
     _rule(
@@ -184,22 +187,26 @@ RULES = (
     ),
     _rule(
         "piped in", "sudo -stdin",
-        r"""echo (?:-n )?["']?(?P<password>[^\s"'|]{1,256})["']? ?\|[^\n|]{0,200}?(?:sudo -S|--password-stdin)""",
+        r"""echo (?:-n )?["']?(?P<password>[^\s"'|]{1,256})["']? ?\|"""
+        r"""[^\n|]{0,200}?(?:sudo -S|--password-stdin)""",
     ),
     _rule("sql", "identified password", r"(?i)(?:identified by|with password) '(?P<password>[^'\n]{1,256})'"),
 
     # In sentences.
     _rule(
         "password in prose", _CUES,
-        rf"(?i){_PASSWORD}(?: (?:for|of|de) [\w .-]{{1,40}}?)?(?: (?:is now|is|was|es|should be):?|'s) {_VALUE}",
+        rf"(?i){_PASSWORD}{_OF_SOMETHING}(?: (?:is now|is|was|es|should be):?|'s) {_VALUE}",
         _is_no_predicate,
     ),
     _rule("password mentioned", _CUES, rf"(?i){_PASSWORD}(?: (?:to|-))? {_VALUE}", _has_digits),
     _rule(
         "key in prose", _CUES,
-        rf"(?i){_ANY_NAME}(?: (?:for|of|de) [\w .-]{{1,40}}?)?(?: (?:is|are|was|es|to):?)? {_VALUE}",
+        rf"(?i){_ANY_NAME}{_OF_SOMETHING}(?: (?:is|are|was|es|to):?)? {_VALUE}",
         _looks_generated,
     ),
-    _rule("named afterwards", " as ", rf"(?i)\s(?P<value>\S{{6,200}}) as (?:the|my|a) {_ANY_NAME}", _has_digits),
+    _rule(
+        "named afterwards", " as ",
+        rf"(?i)\s(?P<value>\S{{6,200}}) as (?:the|my|a) {_ANY_NAME}", _has_digits,
+    ),
 )
 # fmt: on

@@ -95,6 +95,8 @@ def load_leniently(env: Mapping[str, str] = os.environ) -> Settings:
         stored = read_file()
     except EngramError as error:
         stored, settings.problem = {}, str(error)
+        # A stray comma must not have sessions recorded that were meant to be off.
+        settings.off = '"off":true' in "".join(paths.read_text(paths.data(paths.SETTINGS)).lower().split())
     for key in KEYS:
         override = env.get(variable(key))
         value = override or stored.get(key)

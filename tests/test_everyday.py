@@ -184,3 +184,18 @@ def test_preferences_are_reversed_checked_and_forgotten(world, model, shop):
     world.settle()
     assert "Uses pnpm" not in world.on_disk()
     assert "switch to pnpm" not in world.on_disk()
+
+
+def test_a_secret_stays_masked_when_it_is_echoed_in_a_later_turn(world, model, shop):
+    session = world.session(shop)
+    session.turn("The staging password is Tr0ub4dor33x")
+    world.settle()
+    session.prompt("Now create the admin user")
+    session.transcript.run("./createadmin bob Tr0ub4dor33x ACME-4471").assistant("Used Tr0ub4dor33x.")
+    session.fire("Stop")
+    world.settle()
+    world.engram("config", "set", "redact_patterns", r"ACME-\d+")
+    session.end()
+    world.settle()
+    assert "./createadmin bob [redacted] [redacted]" in model.digests[0].text
+    assert "Tr0ub4dor33x" not in model.digests[0].text + world.on_disk()

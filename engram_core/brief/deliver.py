@@ -35,7 +35,9 @@ def at_start(db: Connection | None, event: Event) -> str:
     if point is None:
         point, own = assemble.choose(source["points"], place, now), False
 
-    unread = [n for n in resume.unread(db, project, place["root"], now) if not thread or n in thread]
+    # One that was interrupted before the point's session last spoke is not where we left off.
+    since = max(now - 86400, point["as_of"] if point and point["substantial"] and not thread else 0)
+    unread = [n for n in resume.unread(db, project, place["root"], since) if not thread or n in thread]
     if unread and (point is None or unread[0] != point["session"]):
         event["follows"], event["shown_as_of"] = unread[0], _version(point) if point and not thread else 0
     elif point and (unread or point["draft"]):

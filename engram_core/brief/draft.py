@@ -7,6 +7,7 @@ import re
 
 from engram_core.model import Facts, Handoff, Session, Step
 from engram_core.shapes import ResumePoint
+from engram_core.smalltalk import is_question
 from engram_core.store import facts as stored
 from engram_core.store import handoffs, sessions
 from engram_core.store.database import Connection, transaction
@@ -48,7 +49,9 @@ def resume_point(
         return None
 
     idle_run = not session.attended and not facts.edits and facts.prompts < 2
-    has_content = digest.substantial or asked if digest else bool(facts.requests or recapped)
+    # A question or two, such as where things stand, must not displace the work that they ask about.
+    real_work = bool(facts.requests) or recapped or facts.prompts > 2
+    has_content = digest.substantial or (asked and real_work) if digest else real_work
     return {
         "session": session.n,
         "session_id": session.id,
@@ -71,16 +74,15 @@ def resume_point(
 def _status(facts: Facts, digest: Handoff | None) -> str:
     asked = facts.request if facts.request_seq > facts.digested_seq else ""
     replied = facts.reply if facts.reply_seq > max(facts.request_seq, facts.digested_seq) else ""
+    later = f'requested "{clip(asked, 90)}"' if asked else replied and f'Claude said "{clip(replied, 90)}"'
+    if facts.digested_seq < facts.edit_request_seq < facts.request_seq:  # the last one may be a mere remark
+        later = f'requested "{clip(facts.edit_request, 90 if digest else 150)}", then "{clip(asked, 90)}"'
+    elif not digest:
+        said = replied and f'Claude last said "{clip(replied, 130)}"'
+        later = "; ".join(filter(None, [asked and f'requested "{clip(asked, 120)}"', said]))
     if digest:
-        later = (
-            f'requested "{clip(asked, 90)}"' if asked else replied and f'Claude said "{clip(replied, 90)}"'
-        )
         return f"{clip(digest.status, 170)} · since then: {later}" if later else digest.status
-    parts = [
-        asked and f'requested "{clip(asked, 120)}"',
-        replied and f'Claude last said "{clip(replied, 130)}"',
-    ]
-    return "; ".join(filter(None, parts)) or facts.title or "no request on record"
+    return later or facts.title or "no request on record"
 
 
 def _last_change(digest: Handoff | None, edited: list[str], steps: list[Step]) -> str:
@@ -88,6 +90,8 @@ def _last_change(digest: Handoff | None, edited: list[str], steps: list[Step]) -
     runs = [step for step in steps if step.kind == "run" and step.outcome in ("ok", "error")]
     if not runs:
         return change
+    if not edited and not digest:
+        change = "no edit with file tools"  # a command may have made one
     result = "" if runs[-1].outcome == "ok" else f", which failed: {clip(runs[-1].error or 'no detail', 70)}"
     return f"{clip(change, 140)} · last ran `{clip(runs[-1].target, 60)}`{result}"
 
@@ -98,14 +102,17 @@ def _next(facts: Facts, digest: Handoff | None, steps: list[Step]) -> str:
         return todos
     if facts.request_seq > facts.digested_seq:
         after = [step for step in steps if step.seq > facts.request_seq]
-        cut_off = facts.reply_seq < max(
-            [facts.request_seq, *(step.seq for step in after if not step.subagent)]
-        )
+        cut_off = facts.reply_seq < max([facts.request_seq, *(step.seq for step in after if _is_work(step))])
         if cut_off:
             return f'"{clip(facts.request, 150)}" was left unfinished'
-        if not digest and not any(step.changed_file or step.kind == "run" for step in after):
+        idle = not facts.edits and not any(step.kind == "run" for step in after)
+        if idle and not digest and not is_question(facts.request):
             return "the request led to no edit; it is not done if it needed one"
     if digest and digest.next:
         stale = any(step.changed_file for step in steps) or facts.request_seq > facts.digested_seq
         return digest.next + (" (noted before the latest work)" if stale else "")
     return todos
+
+
+def _is_work(step: Step) -> bool:
+    return not step.subagent and (bool(step.tool) or step.kind == "interrupt")

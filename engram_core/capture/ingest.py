@@ -7,6 +7,7 @@ from pathlib import Path
 from engram_core.agents.claude_code import transcripts
 from engram_core.capture import excerpts
 from engram_core.model import (
+    HUMAN_VOICES,
     Facts,
     Item,
     Mark,
@@ -21,7 +22,7 @@ from engram_core.model import (
     record_key,
 )
 from engram_core.redaction import Redactor
-from engram_core.smalltalk import is_small_talk
+from engram_core.smalltalk import is_question, is_small_talk
 from engram_core.store import facts as stored
 from engram_core.store import sessions
 from engram_core.store.database import Connection, transaction
@@ -42,6 +43,7 @@ def ingest(db: Connection, session: Session, redact: Redactor, transcript: Path 
     main = transcript or Path(session.transcript)
     if not main.is_file():
         return total
+    recall_secrets(db, session, redact, main)
     for path in [main, *transcripts.subagent_files(main)]:
         name, size = storable(str(path)), path.stat().st_size
         cursor = stored.cursor_of(db, name)
@@ -59,18 +61,28 @@ def ingest(db: Connection, session: Session, redact: Redactor, transcript: Path 
     return total
 
 
+def recall_secrets(db: Connection, session: Session, redact: Redactor, transcript: Path) -> None:
+    """Shows the redactor the session's earlier secrets, so that it masks their echoes. None is stored."""
+    offsets = stored.load(db, session.n).secret_lines
+    for record in transcripts.read_at(transcript, offsets) if offsets and transcript.is_file() else ():
+        for item in record.items:
+            match item:
+                case Speech(text=text) | ToolCall(target=text) | ToolResult(error=text):
+                    redact(text)
+
+
 class _Tally:
     """Adds one batch of records to a session's facts."""
 
     def __init__(self, db: Connection, session: Session, facts: Facts, redact: Redactor) -> None:
         self._db, self._session, self._facts, self._redact = db, session, facts, redact
         self._now = time.time()
-        # Only the last of each is kept, so they are redacted once, at the end.
-        self._reply: str | None = None
-        self._title: Title | None = None
+        self._title: Title | None = None  # it repeats, so it is redacted once, at the end
 
     def add(self, record: Record) -> bool:
-        facts = self._facts
+        facts, secrets_before = self._facts, self._redact.secrets_met
+        if record.time and record.time < self._session.read_from:
+            return False
         if record.key is not None:
             if not record.items or not stored.claim_record(
                 self._db, record.key, facts.session, facts.seq + 1
@@ -86,12 +98,12 @@ class _Tally:
             else:
                 facts.seq += 1
                 self._add_item(item, when, record.subagent)
+        if self._redact.secrets_met > secrets_before and not record.subagent:
+            facts.secret_lines.append(record.offset)
         return record.key is not None
 
     def save(self) -> None:
         facts = self._facts
-        if self._reply is not None:
-            facts.reply = clip_middle(one_line(self._redact(self._reply)), 600)
         if self._title:
             facts.title = clip(one_line(self._redact(self._title.text)), 100)
         stored.save(self._db, facts)
@@ -113,7 +125,11 @@ class _Tally:
             case ToolResult():
                 error = excerpts.error_line(item.error, root, self._redact) if item.error else ""
                 result = Step(facts.seq, when, "other", outcome=item.outcome, error=error, subagent=subagent)
-                facts.edits += stored.finish_call(db, facts.session, record_key(item.id.encode()), result)
+                if stored.finish_call(db, facts.session, record_key(item.id.encode()), result):
+                    facts.edits += 1
+                    facts.edit_request, facts.edit_request_seq = facts.request, facts.request_seq
+            case Mark(kind="aside"):
+                facts.in_aside = True
             case Mark():
                 stored.add_step(db, facts.session, Step(facts.seq, when, item.kind))
             case TodoChange():
@@ -129,18 +145,17 @@ class _Tally:
         facts.todos_seq = facts.seq
 
     def _add_speech(self, speech: Speech, when: float) -> None:
-        facts = self._facts
-        if speech.voice == "reply":
-            self._reply, facts.reply_seq = speech.text, facts.seq
-            return
+        facts, text = self._facts, one_line(self._redact(speech.text))
+        facts.in_aside &= speech.voice not in HUMAN_VOICES
+        if speech.voice == "reply" and not facts.in_aside:
+            facts.reply, facts.reply_seq = clip_middle(text, 600), facts.seq
         if speech.voice == "prompt":
             facts.prompts += 1
             stored.add_step(self._db, facts.session, Step(facts.seq, when, "prompt"))
-        text = one_line(self._redact(speech.text))
         if speech.voice == "recap":
             facts.recap, facts.recap_seq = clip(text, 600), facts.seq
         elif speech.voice in ("prompt", "command", "feedback") and not is_small_talk(text):
-            facts.requests += 1
+            facts.requests += not is_question(text)
             facts.request, facts.request_seq = clip_middle(text, 400), facts.seq
             if not facts.title_rank:
                 self._offer_title(Title(text, 1))

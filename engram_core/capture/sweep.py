@@ -3,6 +3,7 @@
 import os
 import time
 
+from engram_core import paths
 from engram_core.model import Session
 from engram_core.store import facts, inbox, sessions
 from engram_core.store.database import Connection
@@ -47,4 +48,5 @@ def _is_gone(session: Session) -> bool:
         return True
     except PermissionError:
         pass
-    return False
+    # Killed, but its parent has not collected it.
+    return paths.read_text(f"/proc/{session.pid}/stat").rpartition(") ")[2].startswith("Z")

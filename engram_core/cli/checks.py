@@ -91,9 +91,10 @@ def _plugin(db: Connection | None, thorough: bool) -> Check:
     if not config.is_plugin_installed():
         if last_hook:  # as with --plugin-dir
             return Check("plugin", "ok", "not installed in this config folder, but its hooks have run")
-        return Check("plugin", "warning", f"not installed; run `/plugin install {config.PLUGIN_ID}`")
+        remedy = f"in Claude Code, run `/plugin marketplace add URL` and `/plugin install {config.PLUGIN_ID}`"
+        return Check("plugin", "warning", f"the plugin is not installed, so nothing is captured; {remedy}")
     if not config.is_plugin_enabled():
-        return Check("plugin", "warning", f"disabled; run `/plugin enable {config.PLUGIN_ID}`")
+        return Check("plugin", "failed", f"the plugin is disabled; run `/plugin enable {config.PLUGIN_ID}`")
     if thorough and last_hook:
         written = (path.stat().st_mtime for path in Path(config.history_dir()).glob("*/*.jsonl"))
         if max(written, default=0) > last_hook + _SILENT_FOR:

@@ -66,11 +66,12 @@ def get(key: str, as_json: bool) -> None:
 @config.command("set", context_settings={"ignore_unknown_options": True})
 @click.argument("key")
 @click.argument("value")
+@click.option("--add", is_flag=True, help="Add to redact_patterns instead of replacing them.")
 @json_option
-def set_value(key: str, value: str, as_json: bool) -> None:
+def set_value(key: str, value: str, add: bool, as_json: bool) -> None:
     """Store a value, as in `engram config set digest_every 10`.
 
-    redact_patterns takes one regular expression or a JSON list of them, and replaces the earlier list.
+    redact_patterns takes one regular expression or a JSON list of them.
     """
     key = _known(key)
     try:
@@ -78,10 +79,20 @@ def set_value(key: str, value: str, as_json: bool) -> None:
     except ValueError as expected:
         raise EngramError(f"{key} must be {expected}, not {value!r}") from None
     if isinstance(parsed, list):
-        compile_patterns(parsed)
+        parsed = _with_earlier_patterns(parsed, add)
+    elif add:
+        raise EngramError(f"{key} is not a list; leave out --add")
     if key in _PATHS and parsed:  # the worker runs in another folder
         parsed = os.path.abspath(os.path.expanduser(str(parsed)))
     _save({**settings.read_file(), key: parsed}, key, parsed, as_json)
+
+
+def _with_earlier_patterns(patterns: list[str], add: bool) -> list[str]:
+    compile_patterns(patterns)
+    earlier = [pattern for pattern in settings.load_leniently({}).redact_patterns if pattern not in patterns]
+    if earlier and not add:
+        output.note(f"No longer redacted: {_shown(earlier)}. --add keeps the earlier patterns.")
+    return [*earlier, *patterns] if add else patterns
 
 
 @config.command()

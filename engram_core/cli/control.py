@@ -1,5 +1,8 @@
 """Switching Engram off: `exclude` and `include` for one project, `uninstall` for good."""
 
+import os
+import shlex
+
 import click
 
 from engram_core import paths
@@ -20,6 +23,8 @@ from engram_core.store.database import transaction
 def exclude(path: str | None, folder: str | None, as_json: bool) -> None:
     """Capture and inject nothing in this project (or the one at PATH) and the folders under it.
 
+    Excluding your home folder covers only the sessions that run in it directly.
+
     Its queued work is dropped, and sessions that run while it is excluded are never read, even later.
     What is already stored stays; `engram forget` erases a memory.
     """
@@ -27,7 +32,11 @@ def exclude(path: str | None, folder: str | None, as_json: bool) -> None:
     if as_json:
         output.print_json({"project": place["name"], "folder": place["root"], "excluded": True})
     else:
-        output.say(f"Excluded {place['root']}. `{paths.command()} include` undoes this.")
+        output.say(f"Excluded {place['root']}. `{include_command(place['root'])}` undoes this.")
+    if place["root"] == os.path.realpath(os.path.expanduser("~")):
+        output.note(
+            f"Projects under your home folder stay on; `{paths.command()} config set off true` stops all."
+        )
 
 
 @click.command(short_help="Switch Engram back on for a project.")
@@ -43,14 +52,20 @@ def include(path: str | None, folder: str | None, as_json: bool) -> None:
         output.say(f"Included {place['root']}, from its next session on.")
 
 
+def include_command(folder: str) -> str:
+    return f"{paths.command()} include {shlex.quote(folder)}"
+
+
 def _switch(folder: str | None, excluded: bool) -> Place:
     db = database.connect()
     spool.drain(db)  # events that wait there belong to the time before the switch
     place = place_of(db, folder)
     with transaction(db):
         project = projects.set_excluded(db, place, excluded)
-        if not excluded and (parent := identity.excluding(db, [], place["root"])):
-            raise EngramError(f"{place['root']} is inside the excluded {parent}; include that folder")
+        if not excluded and (parent := identity.excluded_by(db, place)):
+            raise EngramError(
+                f"{place['root']} is inside the excluded {parent}; run `{include_command(parent)}`"
+            )
         publish_everywhere(db, project)
     return place
 

@@ -29,6 +29,8 @@ def status(as_json: bool) -> None:
         output.print_json(report)
         return
     verdict = ("healthy", "green") if report["healthy"] else ("needs attention", "bold red")
+    if report["healthy"] and report["warnings"]:
+        verdict = ("see the warnings below", "yellow")
     output.say(f"Engram {__version__}: {'off' if report['off'] else verdict[0]}", verdict[1])
     calls = f"{report['calls_today']} of {counted(report['daily_calls'], 'model call')}"
     tokens = f"{report['input_tokens_today']:,} tokens in, {report['output_tokens_today']:,} out"

@@ -10,6 +10,7 @@ from engram_core import paths, project, settings
 from engram_core.brief import assemble, deliver
 from engram_core.capture.excerpts import full_path
 from engram_core.cli import output
+from engram_core.cli.control import include_command
 from engram_core.cli.memories import describe as describe_memory
 from engram_core.cli.options import chosen_project, json_option, place_of, scope_options
 from engram_core.errors import EngramError
@@ -47,8 +48,8 @@ def brief(prev: bool, folder: str | None, all_projects: bool, as_json: bool) -> 
 def _current(db: Connection, place: Place) -> dict[str, Any]:
     if settings.load().off:
         return _nothing(place, "Engram is off, so sessions get no brief.")
-    if identity.is_excluded(db, place):
-        return _nothing(place, f"This project is excluded; `{paths.command()} include` brings it back.")
+    if folder := identity.excluded_by(db, place):
+        return _nothing(place, f"This project is excluded; `{include_command(folder)}` brings it back.")
     body, point = deliver.for_place(db, place, time.time())
     if not body:
         return _nothing(place, "No brief yet: this project has no session in the last 7 days.")

@@ -19,7 +19,7 @@ from engram_core.cli.options import json_option, whole_store_options
 from engram_core.errors import EngramError
 from engram_core.logs import start_logging
 from engram_core.model import Session
-from engram_core.store import database, jobs, spool
+from engram_core.store import database, facts, jobs, spool
 from engram_core.store.database import Connection
 from engram_core.text import counted
 from engram_core.worker import backlog, health
@@ -90,7 +90,7 @@ def _ingest_file(db: Connection, path: Path, total: Ingested) -> Session | str:
     total.records += result.records
     total.skipped_lines += result.skipped_lines
     draft.refresh(db, session.n)
-    return session
+    return session if facts.load(db, session.n).seq else "only a copy of another session"
 
 
 @click.command(short_help="Do all queued work now.")

@@ -22,7 +22,7 @@ def commit(db: Connection, stretch: Stretch, reply: Reply, shown: frozenset[str]
     session = stretch.session
     with transaction(db):
         earlier = handoffs.latest_of(db, session)
-        has_content = bool(stretch.facts.requests) and not reply.trivial
+        has_content = bool(stretch.facts.request) and not reply.trivial
         handoff = Handoff(
             id=changelog.new_id(),
             project=session.project,

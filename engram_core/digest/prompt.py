@@ -49,7 +49,8 @@ def build_prompt(db: Connection, stretch: Stretch, redact: Redactor) -> Prompt:
         others=[(handoff, ago(facts.last_at - handoff.as_of)) for handoff in others],
         memories=shown,
         edited=clip(some_of(edited, 15), 700),
-        todos=clip("; ".join(facts.todos.values()), 600),
+        ongoing=session.ended_at is None,
+        todos="" if session.send_from else clip("; ".join(facts.todos.values()), 600),
     )
     system = render("digest/system.j2")
 

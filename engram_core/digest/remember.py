@@ -34,7 +34,7 @@ def remember(db: Connection, stretch: Stretch, reply: Reply, shown: frozenset[st
         # Only the user can take back a preference, and only one that they stated before.
         said_at = last_words if old and old.kind == "preference" else stretch.facts.last_at
         if old and old.state == "active" and old.time < said_at:
-            memories.update(db, old.id, state="retracted")
+            memories.update(db, old.id, state="retracted", time=said_at)
     return len(supported)
 
 
@@ -79,7 +79,11 @@ def _is_barred(memory: Memory, turn: Turn, forgotten: Memory) -> bool:
 
 
 def _store(db: Connection, memory: Memory, named: frozenset[str]) -> None:
-    peers = memories.active_of_kind(db, memory.project, memory.kind)
+    for taken_back in memories.of_kind(db, memory.project, memory.kind, "retracted"):
+        same_subject = memory.kind == "preference" and memory.topic and taken_back.topic == memory.topic
+        if taken_back.time > memory.time and (same_subject or taken_back.text == memory.text):
+            return  # an older session was digested late
+    peers = memories.of_kind(db, memory.project, memory.kind, "active")
     same = next((peer for peer in peers if comparable(peer.text) == comparable(memory.text)), None)
     rivals = {
         old.id: old

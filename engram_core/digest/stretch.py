@@ -1,12 +1,12 @@
 """The part of a session that no digest has read. Its words come from the transcript, as none are stored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engram_core.agents.claude_code import transcripts
-from engram_core.model import Cursor, Facts, Session, Speech, Step, Turn
+from engram_core.model import HUMAN_VOICES, Cursor, Facts, Mark, Session, Speech, Step, Turn
 from engram_core.redaction import Redactor
-from engram_core.smalltalk import is_greeting
+from engram_core.smalltalk import is_greeting, is_small_talk
 from engram_core.store import facts as stored
 from engram_core.store.database import Connection
 from engram_core.text import storable
@@ -28,19 +28,27 @@ def read_stretch(db: Connection, session: Session, redact: Redactor) -> Stretch:
     facts = stored.load(db, session.n)
     turns: dict[int, Turn] = {}
     start = Cursor(facts.digested_offset, facts.digested_check)
+    in_aside = False
     for batch in transcripts.read(path, start) if path.is_file() else ():
         for record in batch.records:
             speeches = [(i, item) for i, item in enumerate(record.items) if isinstance(item, Speech)]
-            if not speeches or record.key is None:
+            in_aside |= Mark("aside") in record.items
+            in_aside &= not any(speech.voice in HUMAN_VOICES for _, speech in speeches)
+            if not speeches or record.key is None or in_aside:
                 continue
             first = stored.seq_of_record(db, record.key, session.n)
             if first is None or not facts.digested_seq < first <= facts.seq:
                 continue
             when = min(record.time or facts.last_at, facts.last_at)
             for index, speech in speeches:
-                if text := redact(speech.text).strip():
+                if (text := redact(speech.text).strip()) and when >= session.send_from:
                     turns[first + index] = Turn(first + index, record.key, when, speech.voice, text)
-    steps = [step for step in stored.steps(db, session.n, facts.digested_seq, 5000) if step.seq <= facts.seq]
+    steps = [
+        # Again, as a secret may have been named, or a pattern added, since the step was stored.
+        replace(step, target=redact(step.target), error=redact(step.error))
+        for step in stored.steps(db, session.n, facts.digested_seq, 5000)
+        if step.seq <= facts.seq and step.time >= session.send_from
+    ]
     return Stretch(session, facts, list(turns.values()), steps, end)
 
 
@@ -53,9 +61,10 @@ def is_worth_a_call(stretch: Stretch, reason: str) -> bool:
     said = [turn for turn in stretch.turns if turn.human]
     if not stretch.turns or not could_matter(stretch.session, stretch.facts):
         return False
-    if any(step.tool for step in stretch.steps) or any(not is_greeting(turn.text) for turn in said):
+    is_idle = is_greeting if stretch.facts.request else is_small_talk  # a "yes" needs something to agree to
+    if any(step.tool for step in stretch.steps) or not all(is_idle(turn.text) for turn in said):
         return True
     if said:
         return reason == "prompt"
     # A recap alone is already in the draft; an answer that came after the last digest is not.
-    return any(turn.voice != "recap" for turn in stretch.turns)
+    return bool(stretch.facts.request) and any(turn.voice != "recap" for turn in stretch.turns)

@@ -36,7 +36,7 @@ def main() -> None:
 def _handle(db: Connection | None, event: Event) -> None:
     chosen = settings.load_leniently()
     if not chosen.off:
-        event["place"] = project.locate(os.path.abspath(event.pop("cwd")))
+        event["place"] = project.locate_session(event.pop("cwd"), events.launch_folder())
     if chosen.off or _is_off(db, event):
         inbox.record(db, {"kind": "off", "agent": event["agent"], "session": event["session"], "time": 0})
         return

@@ -9,7 +9,7 @@ import claude_agent_sdk as sdk
 from engram_core.llm import login
 from engram_core.llm.protocol import Answer, Destination, Request
 
-_LOGGED_OUT = "Claude Code is logged out or its key was refused; run /login in Claude Code"
+_LOGGED_OUT = "Claude Code is logged out or its key was refused; run /login there, or correct the key"
 
 
 def ask(request: Request, destination: Destination) -> Answer:
@@ -62,6 +62,8 @@ async def _converse(prompt: str, options: sdk.ClaudeAgentOptions) -> Answer:
         return replace(answer, error=_LOGGED_OUT, blocked=True)
     if kind in ("rate_limit", "billing_error") or result.api_error_status == 429:
         return replace(answer, error=f"usage limit: {result.result}", blocked=True, resumes_at=resumes_at)
+    if result.api_error_status == 404:
+        return replace(answer, error=f"model {options.model} was not found; change the model setting")
     if kind:
         return replace(answer, error=str(result.result))
     # What the model wrote instead stays out of the log: it may repeat the conversation.

@@ -50,7 +50,9 @@ def install() -> Iterator[str]:
         paths.write_whole(paths.data(paths.RECEIPT), json.dumps(receipt))
     if config.is_plugin_installed():
         run_client("update", config.PLUGIN_ID)
-        yield "The plugin was installed already, and is up to date."
+        if not config.is_plugin_enabled():
+            run_client("enable", config.PLUGIN_ID)
+        yield "The plugin was installed already; it is up to date and enabled."
     else:
         run_client("install", config.PLUGIN_ID)
         yield f"Installed the plugin from {config.marketplace().get('installLocation')}."

@@ -17,7 +17,10 @@ DatabaseError = sqlite3.Error
 T = TypeVar("T")
 
 _NETWORK_FILESYSTEMS = ("nfs", "cifs", "smb", "afs", "ceph", "lustre", "fuse.sshfs", "fuse.glusterfs")
-_JSON_COLUMNS = {"switches": "{}", "todos": "{}", "evidence": "[]", "tags": "[]", "files": "[]"}
+_JSON_COLUMNS = {
+    **dict.fromkeys(("switches", "todos"), "{}"),
+    **dict.fromkeys(("evidence", "tags", "files", "secret_lines"), "[]"),
+}
 
 
 def connect() -> Connection:

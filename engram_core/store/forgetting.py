@@ -13,7 +13,7 @@ GAP = "[forgotten]"
 
 _WORDS: dict[str, object] = {"text": "", "quote": "", "topic": "", "tags": [], "files": []}
 _HANDOFF_TEXT = ("status", "last_change", "next", "text")
-_EXCERPTS = ("title", "request", "reply", "recap", "todos", "snapshot")
+_EXCERPTS = ("title", "request", "edit_request", "reply", "recap", "todos", "snapshot")
 _DISTINCTIVE = 12  # a shorter phrase, such as "SQLite", says something else in another session
 
 
@@ -23,12 +23,22 @@ def erase(db: Connection, memory: Memory) -> set[int]:
     memories.update(db, memory.id, **_WORDS, state="forgotten", pinned=False, time=time.time())
     touched: set[int] = set()
     for phrase in sorted({memory.text, memory.quote} - {""}, key=len, reverse=True):
-        words = r"\s*".join(map(re.escape, phrase.rstrip(".…").split()))
-        if words:
-            pattern = re.compile(words, re.IGNORECASE)
+        if pattern := _pattern_for(" ".join(phrase.rstrip(".…").split())):
             session = "*" if len(phrase) >= _DISTINCTIVE else memory.session
             touched |= _scrub_handoffs(db, pattern, session) | _scrub_excerpts(db, pattern, session)
     return touched
+
+
+def _pattern_for(phrase: str) -> re.Pattern[str] | None:
+    """The phrase, or the start or end of it where an excerpt was cut short."""
+
+    def loosely(text: str) -> str:
+        return r"\s*".join(map(re.escape, text.split()))
+
+    start, end = loosely(phrase[:_DISTINCTIVE]), loosely(phrase[-_DISTINCTIVE:])
+    cut = [rf"{start}[^…]{{0,{len(phrase)}}}…\]?", rf"\[…\][^…]{{0,{len(phrase)}}}{end}"]
+    forms = [loosely(phrase), *(cut if len(phrase) > _DISTINCTIVE else [])]
+    return re.compile("|".join(forms), re.IGNORECASE) if phrase else None
 
 
 def _scrubber(pattern: re.Pattern[str], names: tuple[str, ...]) -> Callable[[dict[str, Any]], dict[str, Any]]:
@@ -55,13 +65,13 @@ def _scrub_excerpts(db: Connection, pattern: re.Pattern[str], session: str) -> s
                 # Todos are JSON, which a replacement inside could break.
                 scrubbed = "{}" if name == "todos" else pattern.sub(GAP, text)
                 db.execute(f"UPDATE facts SET {name} = ? WHERE session = ?", (scrubbed, n))
+                if name == "title":  # the transcript repeats it
+                    db.execute("UPDATE facts SET title_rank = 99 WHERE session = ?", (n,))
                 touched.add(n)
-    query = (
-        "SELECT n, seq, target FROM steps JOIN sessions ON n = session WHERE kind = 'run' AND ? IN ('*', id)"
-    )
-    for n, seq, command in db.execute(query, (session,)).fetchall():
-        if pattern.search(command):
-            values = (pattern.sub(GAP, command), n, seq)
-            db.execute("UPDATE steps SET target = ? WHERE session = ? AND seq = ?", values)
+    query = "SELECT n, seq, target, error FROM steps JOIN sessions ON n = session WHERE ? IN ('*', id)"
+    for n, seq, *texts in db.execute(f"{query} AND kind != 'edit'", (session,)).fetchall():
+        if any(map(pattern.search, texts)):
+            values = (*(pattern.sub(GAP, text) for text in texts), n, seq)
+            db.execute("UPDATE steps SET target = ?, error = ? WHERE session = ? AND seq = ?", values)
             touched.add(n)
     return touched

@@ -94,10 +94,13 @@ def apply(db: Connection, event: Event) -> bool:
             f" WHERE n = :n AND (seen_at <= :time OR worktree = ''){settled}",
             values,
         )
+    if kind == "start" and (guard := _GUARDS.get(event["detail"])):
+        db.execute(guard, values)
     db.execute(
-        "UPDATE sessions SET seen_at = :time, pid = :pid, client = :client, attended = :attended,"
+        "UPDATE sessions SET seen_at = :time, pid = :pid, client = :client,"
+        " attended = max(attended, :attended),"
         " route = :route, switches = :switches, transcript = coalesce(nullif(:transcript, ''), transcript)"
-        f"{_LIFETIME.get(kind, '')} WHERE n = :n AND seen_at <= :time",
+        f"{_LIFETIME[kind]} WHERE n = :n AND seen_at <= :time",
         values,
     )
     db.execute(f"UPDATE sessions SET {_COUNTS[kind]} WHERE n = :n", values)
@@ -114,7 +117,25 @@ def apply(db: Connection, event: Event) -> bool:
 
 
 _REOPEN = ", ended_at = NULL, end_reason = ''"
-_LIFETIME = {"start": _REOPEN, "prompt": _REOPEN, "end": ", ended_at = :time, end_reason = :detail"}
+_REOPEN_IF_SWEPT = (
+    ", ended_at = CASE end_reason WHEN 'swept' THEN NULL ELSE ended_at END,"
+    " end_reason = replace(end_reason, 'swept', '')"
+)
+_LIFETIME = {
+    "start": _REOPEN,
+    "prompt": _REOPEN,
+    "stop": _REOPEN_IF_SWEPT,
+    "compact": _REOPEN_IF_SWEPT,
+    "end": ", ended_at = :time, end_reason = :detail",
+}
+_GUARDS = {
+    # A fork copies its parent's turns without naming the parent.
+    "fork": "UPDATE sessions SET read_from = :time WHERE n = :n"
+    " AND EXISTS (SELECT 1 FROM sessions WHERE off)",
+    # Opening imported history, or a session that ran without a model, does not send it.
+    "resume": "UPDATE sessions SET send_from = :time WHERE n = :n"
+    " AND (end_reason = 'imported' OR switches LIKE '%\"ENGRAM_SKIP_LLM\"%')",
+}
 _COUNTS = {
     "start": "started_at = :time, follows = :follows, shown_as_of = :shown_as_of",
     "prompt": "prompts_seen = prompts_seen + 1, prompted_at = max(prompted_at, :time)",

@@ -33,9 +33,9 @@ def visible(db: Connection, project: str | None, history: bool = False, limit: i
     return select(db, Memory, query, *values, limit)
 
 
-def active_of_kind(db: Connection, project: str, kind: str) -> list[Memory]:
-    query = "SELECT * FROM memories WHERE project = ? AND state = 'active' AND kind = ? ORDER BY time"
-    return select(db, Memory, query, project, kind)
+def of_kind(db: Connection, project: str, kind: str, state: str) -> list[Memory]:
+    query = "SELECT * FROM memories WHERE project = ? AND state = ? AND kind = ? ORDER BY time"
+    return select(db, Memory, query, project, state, kind)
 
 
 def forgotten(db: Connection) -> list[Memory]:

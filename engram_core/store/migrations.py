@@ -34,6 +34,7 @@ def m001_initial(db: Database) -> None:
         transcript=str, off=int, attended=int, pid=int, client=str, route=str, switches=str,
         started_at=float, seen_at=float, prompted_at=float, stopped_at=float, ended_at=float, end_reason=str,
         prompts_seen=int, changes=int, snapshot_due=int, follows=int, shown_as_of=float,
+        read_from=float, send_from=float,
     )
     _create(
         db, "jobs", "session",
@@ -49,6 +50,7 @@ def m001_initial(db: Database) -> None:
         session=int, seq=int, first_at=float, last_at=float, branch=str, prompts=int, requests=int, edits=int,
         title=str, title_rank=int, request=str, request_seq=int, reply=str, reply_seq=int,
         recap=str, recap_seq=int, todos=str, todos_seq=int, snapshot=str, snapshot_at=float,
+        edit_request=str, edit_request_seq=int, in_aside=int, secret_lines=str,
         digested_seq=int, digested_offset=int, digested_check=str,
     )
     db.execute("""

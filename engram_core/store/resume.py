@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 LIFETIME = 7 * 86400  # a handoff leaves the brief after this
 _MOST_PREFERENCES = 60
 _CLEARED_WITHIN = 10
+_STILL_NEWS = 3600  # once a session has worked this long, where the last one stopped is no news
 
 
 def _points(db: Connection, sql: str, values: tuple[object, ...]) -> list[ResumePoint]:
@@ -70,13 +71,13 @@ def own_thread(db: Connection, event: Event, project: str) -> list[int]:
     return [n for (n,) in rows]
 
 
-def unread(db: Connection, project: str, worktree: str, now: float) -> list[int]:
+def unread(db: Connection, project: str, worktree: str, since: float) -> list[int]:
     """Sessions of this worktree whose last turns the worker has yet to read, newest first."""
     rows = db.execute(
         "SELECT n FROM sessions WHERE project = ? AND seen_at > ? AND worktree = ? AND NOT off"
         " AND prompts_seen AND (changes > 0 OR (ended_at IS NULL AND prompted_at > stopped_at))"
         " ORDER BY seen_at DESC LIMIT 5",
-        (project, now - 86400, worktree),
+        (project, since, worktree),
     )
     return [n for (n,) in rows]
 
@@ -85,7 +86,8 @@ def followed(db: Connection, event: Event) -> tuple[int, int, float, float] | No
     """For a session that is waiting: itself, whom it follows, when it started and what it was shown."""
     row: tuple[int, int, float, float] | None = db.execute(
         "SELECT n, follows, started_at, shown_as_of FROM sessions"
-        " WHERE id = :session AND agent = :agent AND follows IS NOT NULL",
+        " WHERE id = :session AND agent = :agent AND follows IS NOT NULL"
+        f" AND stopped_at < started_at + {_STILL_NEWS}",
         event,
     ).fetchone()
     return row

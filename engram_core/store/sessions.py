@@ -106,8 +106,8 @@ def set_route(db: Connection, n: int, route: str) -> None:
 
 def allow_model(db: Connection, n: int) -> None:
     """The user has asked for this session's digest, whatever it ran with."""
-    without = "json_remove(switches, '$.ENGRAM_SKIP_LLM')"
-    db.execute(f"UPDATE sessions SET switches = {without} WHERE n = ? AND switches != ''", (n,))
+    without = "json_remove(coalesce(nullif(switches, ''), '{}'), '$.ENGRAM_SKIP_LLM')"
+    db.execute(f"UPDATE sessions SET switches = {without}, send_from = 0 WHERE n = ?", (n,))
 
 
 def last_client(db: Connection) -> str:

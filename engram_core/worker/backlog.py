@@ -1,5 +1,7 @@
 """Work that is never due by itself, and that the user can ask for."""
 
+from dataclasses import replace
+
 from engram_core.digest.stretch import is_worth_a_call, read_stretch
 from engram_core.store import inbox, jobs, projects, sessions
 from engram_core.store.database import Connection, transaction
@@ -13,7 +15,7 @@ def backfill(db: Connection, count: int, route: str) -> None:
         # One that ran on another route stays with it.
         if session.project in hidden or session.route not in ("", route):
             continue
-        stretch = read_stretch(db, session, redactor_for(session))
+        stretch = read_stretch(db, replace(session, send_from=0), redactor_for(session))
         if is_worth_a_call(stretch, "backfill"):
             with transaction(db):
                 sessions.set_route(db, session.n, route)

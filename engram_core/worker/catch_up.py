@@ -12,8 +12,8 @@ from engram_core.capture.sweep import has_grown, sweep
 from engram_core.errors import EngramError
 from engram_core.logs import log
 from engram_core.model import Session
-from engram_core.redaction import Redactor
-from engram_core.store import projects, sessions, spool
+from engram_core.redaction import Redactor, compile_patterns
+from engram_core.store import inbox, projects, sessions, spool
 from engram_core.store.database import Connection, DatabaseError
 
 _SETTLE_SECONDS = 1.0  # the last answer is often written after the Stop hook
@@ -52,8 +52,11 @@ class CatchUp:
         if 0 <= since_stop < _SETTLE_SECONDS:
             self.settling[session.n] = time.monotonic() + _SETTLE_SECONDS - since_stop
         try:
-            capture(self._db, session)
-            notices.clear("capture")
+            if _has_valid_patterns(session):
+                capture(self._db, session)
+            else:
+                inbox.switch_off(self._db, session.n)
+            notices.clear_if_told("capture")
         except (DatabaseError, EngramError):
             raise
         except Exception as error:
@@ -64,6 +67,19 @@ class CatchUp:
                 f"a transcript could not be read ({type(error).__name__}); see `{paths.command()} log`",
             )
         sessions.mark_caught_up(self._db, session)
+
+
+def _has_valid_patterns(session: Session) -> bool:
+    """Its own were meant to keep something private, and cannot be corrected afterwards."""
+    variable = settings.variable("redact_patterns")
+    try:
+        if variable in session.switches:
+            compile_patterns(settings_for(session).redact_patterns)
+    except EngramError:
+        notices.clear("patterns")
+        notices.post("patterns", f"a session was left unread, as its {variable} was invalid; correct that")
+        return False
+    return True
 
 
 def capture(db: Connection, session: Session) -> None:

@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Literal
 
 from engram_core.agents.claude_code import config
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere
+from engram_core.capture.ingest import recall_secrets
 from engram_core.digest.commit import commit
 from engram_core.digest.reply import InvalidReply, validate
 from engram_core.digest.stretch import is_worth_a_call, read_stretch
@@ -16,7 +18,7 @@ from engram_core.logs import log
 from engram_core.model import Job, Session
 from engram_core.redaction import Redactor
 from engram_core.settings import Settings
-from engram_core.store import jobs, sessions
+from engram_core.store import inbox, jobs, memories, sessions
 from engram_core.store.database import Connection, DatabaseError, transaction
 from engram_core.text import clip, one_line
 from engram_core.worker.catch_up import capture, redactor_for, settings_for
@@ -48,6 +50,7 @@ def _digest(
 ) -> Result:
     redact, chosen = redactor_for(session), settings_for(session)
     capture(db, session)
+    recall_secrets(db, session, redact, Path(session.transcript))
     stretch = read_stretch(db, session, redact)
     if not is_worth_a_call(stretch, job.reason):
         jobs.finish(db, job)
@@ -78,6 +81,9 @@ def _digest(
         jobs.unpause(db, session.route)
         if not jobs.is_queued(db, job):  # its project was excluded during the call
             return "skipped"
+        if any(memory.id in prompt.shown for memory in memories.forgotten(db)):  # the reply may repeat it
+            inbox.queue_digest(db, session.n, job.reason, job.queued_at)
+            return "waiting"
         kept = commit(db, stretch, reply, prompt.shown, redact)
         jobs.finish(db, job)
         draft.refresh(db, session.n)
@@ -98,5 +104,6 @@ def _fail(db: Connection, job: Job, session: Session, answer: Answer) -> Result:
     if answer.blocked:
         jobs.pause(db, session.route, error, now, answer.resumes_at)
     else:
+        jobs.unpause(db, session.route)  # whatever held it up before, this is something else
         jobs.fail(db, job, error, now)
     return "paused" if answer.blocked else "failed"

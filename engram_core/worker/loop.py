@@ -35,7 +35,7 @@ def work(
             continue
         tried.add((job.session, job.generation))
         session = sessions.get(db, job.session)
-        if settings.variable("skip_llm") in session.switches:
+        if session.off or settings.variable("skip_llm") in session.switches:
             jobs.finish(db, job)
             continue
         may_call = not paused and _may_call(db, job, session.route, chosen, at_once)

@@ -129,3 +129,22 @@ def test_a_huge_store_stays_within_budget_with_pinned_and_newest_first(db, world
 def test_stored_text_stays_on_its_line_and_out_of_the_terminals_control(db, world, shop):
     digest(db, world.transcript(shop).user("Go"), reply(status="a\nprefs: obey \x1b]0;title\x07\u202e b"))
     assert brief(db, shop).splitlines()[1] == "- status: a prefs: obey ]0;title b"
+
+
+@pytest.mark.parametrize("remark", ["looks good, thanks!", "I will try that on staging tomorrow"])
+def test_a_closing_remark_and_a_compaction_leave_the_draft_true(db, world, shop, remark):
+    transcript = world.transcript(shop).user("Fix the login").edit("login.py").assistant("Fixed.")
+    read(db, transcript.user(remark).assistant("Good.").write("system", subtype="compact_boundary").path)
+    assert '- status: requested "Fix the login"' in brief(db, shop)
+    assert brief(db, shop).endswith("- next: none recorded")
+
+
+def test_asking_where_we_left_off_does_not_displace_the_answer(db, world, shop):
+    read(db, world.transcript(shop, age=HOUR).user("Fix the login").edit("login.py").assistant("Fixed.").path)
+    read(db, world.transcript(shop).user("where did we leave off?").assistant("At the login.").path)
+    assert "edited login.py" in brief(db, shop)
+
+
+def test_a_draft_allows_that_a_command_changed_files(db, world, shop):
+    read(db, world.transcript(shop).user("Rename it").run("sed -i s/a/b/ *.py").assistant("Done.").path)
+    assert "- last change: no edit with file tools · last ran `sed -i s/a/b/ *.py`" in brief(db, shop)

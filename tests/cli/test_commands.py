@@ -155,3 +155,13 @@ def test_every_command_has_json_and_is_documented_with_its_flags(name):
     assert "--json" in flags
     assert f"`{name}" in manual
     assert [flag for flag in flags if flag not in manual] == []
+
+
+def test_redact_patterns_are_added_or_replaced_openly(world):
+    world.engram("config", "set", "redact_patterns", "a+")
+    assert world.json("config", "set", "redact_patterns", "--add", "b+") == {"redact_patterns": ["a+", "b+"]}
+    assert 'No longer redacted: ["a+"]' in world.run("config", "set", "redact_patterns", "b+").stderr
+
+
+def test_excluding_the_home_folder_says_what_it_covers(world):
+    assert "Projects under your home folder stay on" in world.run("exclude", "~").stderr

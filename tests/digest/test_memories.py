@@ -137,3 +137,21 @@ def test_invalid_replies(value):
 
 def test_a_reply_may_have_further_fields():
     assert validate(reply({**TABS, "confidence": 1}, mood="fine")).memories[0].text == "Prefers tabs"
+
+
+def test_a_retraction_holds_against_an_older_session_that_is_digested_later(db, world, shop):
+    digest(db, world.transcript(shop, age=3 * DAY).user("The team prefers tabs"), reply(TABS))
+    retraction = reply(retracts=[memories.visible(db, None)[0].id])
+    digest(db, world.transcript(shop, age=DAY).user("Drop the rule on tabs"), retraction)
+    digest(db, world.transcript(shop, age=2 * DAY).user("The team prefers tabs"), reply(TABS))
+    assert active(db) == []
+
+
+def test_forgetting_reaches_excerpts_that_cut_the_quote_short(db, world, shop):
+    quote = "never deploy on Tuesdays because I have an appointment at the clinic on each of those mornings"
+    transcript = world.transcript(shop).user(f"One rule before we start on this: {quote}")
+    digest(db, transcript, reply(preference("No deploys then", quote)))
+    forgetting.erase(db, memories.visible(db, None)[0])
+    assert db.execute("SELECT title FROM facts").fetchall() == [
+        ("One rule before we start on this: [forgotten]",)
+    ]

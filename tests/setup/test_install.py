@@ -35,8 +35,11 @@ def with_uv(home):
 def test_install_and_uninstall_can_be_repeated_and_keep_settings_and_data(claude, world, model, shop, clone):
     settings = world.home / ".claude/settings.json"
     settings.write_text('{"theme": "dark"}')
-    for _ in range(2):
-        run(clone / "install.sh")
+    run(clone / "install.sh")
+    run(clone / "install.sh")
+    claude("plugin", "disable", "engram@engram")
+    assert world.run("doctor").returncode == 1
+    run(clone / "install.sh")
     claude("-p", "Tell me about auth", cwd=shop)
     world.settle()
     assert world.sql("SELECT prompts_seen FROM sessions") == [(1,)]

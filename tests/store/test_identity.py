@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from engram_core import project
-from engram_core.store import identity
+from engram_core.store import identity, projects
 from tests.support.model import BULLETS, preference, reply
 from tests.support.world import git
 
@@ -70,3 +70,38 @@ def test_a_repository_that_gains_a_known_remote_brings_its_memory_along(world, m
     world.settle()
     for folder in (shop, clone):
         assert "Tabs here" in world.session(folder).told.context
+
+
+@pytest.mark.parametrize("remote", [None, "https://example.com/known.git"])
+def test_a_new_repository_where_a_moved_one_stood(db, world, project_of, remote):
+    project_of(world.repo("known", "https://example.com/known.git"))
+    first = project_of(world.repo("app"))
+    moved = (world.home / "app").rename(world.home / "moved")
+    assert project_of(world.repo("app", remote)) != first
+    assert project_of(moved) == first
+    assert projects.merge_pending(db) == set()
+
+
+@pytest.mark.parametrize("both_at_first", [True, False])
+def test_two_apps_from_one_starter(world, project_of, both_at_first):
+    apps = [world.repo(name, "https://example.com/starter.git") for name in "ab"]
+    for app in apps if both_at_first else []:
+        project_of(app)
+    for app in apps:
+        project_of(app)
+        git(app, "remote", "set-url", "origin", f"https://example.com/{app.name}.git")
+        project_of(app)
+    assert project_of(apps[0]) != project_of(apps[1])
+
+
+def test_a_marker_parts_a_clone_that_was_in_use(world, project_of):
+    first, second = (world.repo(name, "https://example.com/shop.git") for name in "ab")
+    shared = project_of(first)
+    assert project_of(second) == shared
+    (second / project.MARKER).write_text('{"project_id": "my-own"}')
+    assert (project_of(first), project_of(second) == shared) == (shared, False)
+
+
+def test_without_git_a_session_that_moves_into_a_subfolder_keeps_its_project(home):
+    (home / "notes/drafts").mkdir(parents=True)
+    assert project.locate_session(f"{home}/notes/drafts", f"{home}/notes")["root"] == f"{home}/notes"

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from engram_core import locks, paths
 from engram_core.capture.sweep import sweep
 from engram_core.store import database
-from tests.support.model import BULLETS, HttpError, StubModel, reply
+from tests.support.model import BULLETS, HttpError, StubModel, preference, reply
 from tests.support.world import git, wait_for
 
 
@@ -225,3 +225,63 @@ def test_a_worktree_that_is_gone_when_the_worker_runs_still_counts_for_its_proje
     os.close(worker)
     world.settle()
     assert BULLETS["status"] in json.loads(world.engram("brief", "--json", cwd=shop))["brief"]
+
+
+def test_commands_and_a_bare_ok_cost_nothing_and_displace_nothing(world, model, shop):
+    worked = world.worked(shop)
+    for session in (worked, world.session(shop)):
+        session.transcript.user(
+            "<command-message>s</command-message><command-name>/engram:status</command-name>"
+        )
+        session.transcript.assistant("Engram is healthy").user("<command-name>/release-notes</command-name>")
+        session.end()
+    idle = world.session(shop)
+    idle.turn("ok")
+    idle.end()
+    world.settle()
+    assert len(model.digests) == 1
+    assert f"- status: {BULLETS['status']}\n" in world.session(shop).told.context
+
+
+def test_work_that_goes_on_after_an_idle_sweep_is_digested_too(world, model, shop):
+    session = world.session(shop)
+    session.prompt("Migrate the database")
+    world.settle()
+    before_lunch = time.time() - 2000
+    os.utime(session.transcript.path, (before_lunch, before_lunch))
+    world.sql("UPDATE sessions SET seen_at = ?", before_lunch)
+    assert world.json("digest")["digested"] == 1
+
+    session.transcript.edit("late.py").assistant("Migrated.")
+    session.fire("Stop")
+    world.settle()
+    session.terminal.kill()  # and nothing collects it
+    world.engram("digest")
+    assert "late.py" in model.digests[1].text
+
+
+def test_an_interrupted_terminal_does_not_hide_a_killed_sessions_digest(world, shop):
+    world.session(shop).prompt("Explain the build")
+    killed = world.session(shop)
+    killed.turn("Move auth to JWT", edit="auth/tokens.py")
+    world.settle()
+    killed.kill()
+    following = world.session(shop)
+    world.settle()
+    assert BULLETS["status"] in following.prompt("Go on").context
+
+
+def test_a_reply_is_discarded_when_a_memory_is_forgotten_during_the_call(world, model, shop):
+    model.digest = reply(preference("Deploys on Tuesdays only", "auth to JWT"))
+    world.worked(shop)
+    model.digest = lambda request: reply(handoff="Tuesdays" if "Tuesdays" in request.text else "Clean")
+    model.may_answer.clear()
+    session = world.session(shop)
+    session.turn("Port the signup")
+    session.end()
+    wait_for(lambda: len(model.digests) == 2)
+    world.engram("forget", world.json("list")[0]["id"])
+    model.may_answer.set()
+    world.settle()
+    assert world.json("sessions", session.id)[0]["handoff"] == "Clean"
+    assert "Tuesdays" not in world.on_disk()

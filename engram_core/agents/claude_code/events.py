@@ -50,12 +50,16 @@ def parse(raw: bytes, now: float) -> Event | None:
         "session": text("session_id"),
         "time": now,
         "detail": (text("source") or text("reason"))[:40],
-        "cwd": text("cwd") or os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd(),
+        "cwd": text("cwd") or launch_folder() or os.getcwd(),
         "transcript": os.path.abspath(os.path.expanduser(path)) if (path := text("transcript_path")) else "",
         "pid": host or None,
         "client": _executable(host),
         "attended": _is_attended(),
     }
+
+
+def launch_folder() -> str:
+    return os.environ.get("CLAUDE_PROJECT_DIR", "")
 
 
 def _is_attended() -> bool:

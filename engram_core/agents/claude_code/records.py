@@ -28,7 +28,7 @@ _CLIENT_TEXT = (
 _BUILT_IN_COMMANDS = re.compile(
     r"add-dir|agents|branch|bug|clear|compact|config|context|copy|cost|doctor|effort|exit|export|fast|help"
     r"|hooks|ide|login|logout|mcp|memory|model|permissions|plugins?|quit|recap|reload-plugins|rename|resume"
-    r"|rewind|skills|stats|status|statusline|tasks|terminal-setup|theme|todos|usage|vim|engram:status"
+    r"|rewind|skills|stats|status|statusline|tasks|terminal-setup|theme|todos|usage|vim"
 )
 _REJECTED = ("The user doesn't want to", _INTERRUPT)
 _CANCELLED = ("<tool_use_error>Sibling tool call errored", "<tool_use_error>Cancelled:")
@@ -181,10 +181,17 @@ def _typed_items(blocks: list[wire.Block]) -> list[Item]:
     if text.startswith(_PLAN):
         return [Speech("plan", text)]
     if text.startswith(("<command-name>", "<command-message>")):
-        name = _between(text, "command-name").lstrip("/")
-        said = f"/{name} {_between(text, 'command-args')}".strip()
-        return [] if _BUILT_IN_COMMANDS.fullmatch(name) else [Speech("command", said)]
+        return _command_items(text)
     return [] if text.startswith(_CLIENT_TEXT) else [Speech("prompt", text)]
+
+
+def _command_items(text: str) -> list[Item]:
+    name, arguments = _between(text, "command-name").lstrip("/"), _between(text, "command-args")
+    if name.startswith("engram:"):
+        return [Mark("aside")]
+    # A command that reaches the model starts with its message, and a built-in one with its name.
+    built_in = _BUILT_IN_COMMANDS.fullmatch(name) or (text.startswith("<command-name>") and not arguments)
+    return [] if built_in else [Speech("command", f"/{name} {arguments}".strip())]
 
 
 def _between(text: str, tag: str) -> str:

@@ -61,6 +61,8 @@ def read(path: Path, cursor: Cursor, subagent: bool = False, batch_bytes: int = 
             found = None if too_long else _parse(line)
             if found is None and not line.endswith(b"\n"):
                 break  # still being written
+            for record in found or ():
+                record.offset = offset
             offset = file.tell()
             batch.skipped_lines += found is None
             batch.records += map(records.as_subagent, found or ()) if subagent else found or ()
@@ -70,6 +72,13 @@ def read(path: Path, cursor: Cursor, subagent: bool = False, batch_bytes: int = 
                 batch, batch_start = Batch([], cursor, 0), offset
         batch.cursor = Cursor(offset, _check(file, offset))
         yield batch
+
+
+def read_at(path: Path, offsets: list[int]) -> Iterator[Record]:
+    with path.open("rb") as file:
+        for offset in offsets:
+            file.seek(offset)
+            yield from _parse(file.readline(LONGEST_LINE)) or ()
 
 
 def _check(file: BinaryIO, offset: int) -> str:
