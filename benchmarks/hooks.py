@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from pathlib import Path
 
 from scratch import ROOT, scratch_env
@@ -27,6 +28,15 @@ from tests.support.transcript import Transcript
 MOST_RATIO, MOST_MEGABYTES = 3.0, 20
 BARE = [sys.executable, "-I", "-S", "-c", "pass"]
 HOOKS = json.loads((ROOT / "hooks/hooks.json").read_text("utf-8"))["hooks"]
+FAILURE = (
+    "Exit code 1\n" + "tests/test_part.py::test_it PASSED\n" * 200 + "E   ImportError: No module named 'jwt'"
+)
+OWN_FIELDS = {
+    "SessionStart": {"source": "startup"},
+    "UserPromptSubmit": {"prompt": "Carry on. " * 50},
+    "PostToolUseFailure": {"tool_name": "Bash", "tool_input": {"command": "pytest -v"}, "error": FAILURE},
+}
+MUST_PRINT = {"SessionStart": b"- status:", "PostToolUseFailure": b"uv sync"}
 # A child's peak starts at its parent's, so a small process in between does the measuring.
 PEAK = (
     "import os, sys; _, _, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0);"
@@ -39,7 +49,8 @@ def fill_store(home: Path) -> Transcript:
     subprocess.run(["git", "init", "-q", repository], check=True)
     for number in range(500):
         transcript = Transcript(home / ".claude/projects/shop", repository, age=(500 - number) * 3600)
-        transcript.user(f"Work on part {number}").edit(f"part{number}.py").run("pytest").assistant("Done.")
+        transcript.user(f"Work on part {number}").edit(f"part{number}.py").run("pytest", FAILURE)
+        transcript.run("uv sync").run("pytest").assistant("Done.")
     db = database.connect()
     with database.transaction(db):
         for number in range(5000):
@@ -61,15 +72,21 @@ def run_alone(command: list[str], stdin: bytes) -> tuple[float, subprocess.Compl
 def measure(event: str, session: Transcript, runs: int) -> tuple[float, float, float]:
     """The hook's and the bare interpreter's median seconds, and the hook's peak megabytes."""
     command = ["/bin/sh", "-c", HOOKS[event][0]["hooks"][0]["command"]]
-    where = {"session_id": session.id, "transcript_path": str(session.path), "cwd": str(session.cwd)}
-    own = {"SessionStart": {"source": "startup"}, "UserPromptSubmit": {"prompt": "Carry on. " * 50}}
-    payload = json.dumps({"hook_event_name": event, **where, **own.get(event, {})}).encode()
-    _, first = run_alone([*BARE[:-1], PEAK, *command], payload)
-    if event == "SessionStart" and b"- status:" not in first.stdout:
-        sys.exit("the hook printed no brief, so its time would mean nothing")
-    pairs = [(run_alone(BARE, b"")[0], run_alone(command, payload)[0]) for _ in range(runs)]
+
+    def run_hook(*wrapper: str) -> tuple[float, subprocess.CompletedProcess[bytes]]:
+        # A hint is given once in a session, so each is asked for by a new one.
+        session_id = str(uuid.uuid4()) if event == "PostToolUseFailure" else session.id
+        where = {"session_id": session_id, "transcript_path": str(session.path), "cwd": str(session.cwd)}
+        payload = {"hook_event_name": event, **where, **OWN_FIELDS.get(event, {})}
+        seconds, run = run_alone([*wrapper, *command], json.dumps(payload).encode())
+        if MUST_PRINT.get(event, b"") not in run.stdout:
+            sys.exit(f"the {event} hook did not do its job, so its time would mean nothing")
+        return seconds, run
+
+    run_hook()
+    pairs = [(run_alone(BARE, b"")[0], run_hook()[0]) for _ in range(runs)]
     bare, hook = map(statistics.median, zip(*pairs, strict=True))
-    return hook, bare, float(run_alone([*BARE[:-1], PEAK, *command], payload)[1].stderr)
+    return hook, bare, float(run_hook(*BARE[:-1], PEAK)[1].stderr)
 
 
 def main() -> int:
@@ -77,7 +94,7 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=40, help="for each hook (default: 40)")
     runs, missed = parser.parse_args().runs, False
     print(f"Python {platform.python_version()}, {platform.platform()}, {os.cpu_count()} cores")
-    print(f"{'hook':<18}{'median':>9}{'bare':>9}{'ratio':>7}{'peak':>9}")
+    print(f"{'hook':<20}{'median':>9}{'bare':>9}{'ratio':>7}{'peak':>9}")
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder).resolve()
         os.environ.clear()
@@ -86,7 +103,7 @@ def main() -> int:
         for event in HOOKS:
             hook, bare, peak = measure(event, session, runs)
             print(
-                f"{event:<18}{hook * 1000:>6.1f} ms{bare * 1000:>6.1f} ms{hook / bare:>6.2f}×{peak:>6.1f} MB"
+                f"{event:<20}{hook * 1000:>6.1f} ms{bare * 1000:>6.1f} ms{hook / bare:>6.2f}×{peak:>6.1f} MB"
             )
             missed |= hook / bare > MOST_RATIO or peak > MOST_MEGABYTES
         os.close(locks.take_turn_after_workers())

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Literal, NamedTuple
 
+from engram_core.failures import HARMLESS
+
 MemoryKind = Literal["preference", "decision", "fact", "bugfix", "discovery", "reference"]
 Scope = Literal["global", "project"]
 Action = Literal["edit", "run", "other"]
@@ -151,16 +153,25 @@ class Facts:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """A tool call, or the bare fact of a prompt, an interrupt or a compaction."""
+    """A tool call, or the bare fact of a prompt, a note on a call, an interrupt or a compaction."""
 
     seq: int
     time: float
-    kind: str  # an Action, "prompt" or a Mark's kind
+    kind: str  # an Action, "prompt", "feedback" or a Mark's kind
     tool: str = ""
-    target: str = ""
-    outcome: str = ""  # an Outcome, once there is one
+    target: str = ""  # a path, a command, or the words of a correction
+    outcome: str = ""  # an Outcome, once there is one; for the human's words, a Reaction
     error: str = ""
     subagent: bool = False
+    signature: str = ""
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome == "error" and self.signature != HARMLESS
+
+    @property
+    def has_words(self) -> bool:
+        return self.kind in ("prompt", "feedback") and bool(self.target)
 
     @property
     def changed_file(self) -> bool:
@@ -225,6 +236,7 @@ class Memory:
     state: Literal["active", "superseded", "retracted", "forgotten"] = "active"
     superseded_by: str = ""
     pinned: bool = False
+    edited_at: float = 0  # when the user last changed its text
 
     @property
     def scope(self) -> Scope:

@@ -19,6 +19,10 @@ def post(key: str, text: str) -> None:
     paths.write_whole(told if os.path.exists(told) else _path(key), text)
 
 
+def was_posted(key: str) -> bool:
+    return os.path.exists(_path(key) + _TOLD) or os.path.exists(_path(key))
+
+
 def clear(key: str) -> None:
     paths.remove(_path(key))
     paths.remove(_path(key) + _TOLD)

@@ -75,10 +75,16 @@ def remove(path: str) -> None:
         pass
 
 
-def command() -> str:
-    """How to spell the engram command in a message."""
+def wiki_dir(chosen: str) -> str:
+    """A relative `wiki_dir` starts at the home folder, as the worker has no folder of its own."""
+    folder = os.path.join(os.path.expanduser("~"), os.path.expanduser(chosen)) if chosen else ""
+    return os.path.normpath(folder or os.path.join(claude_dir(), "patterns"))
+
+
+def command(expect_launcher: bool = False) -> str:
+    """How to spell the engram command in a message. The first worker is yet to write the launcher."""
     on_path = any(os.access(os.path.join(folder, "engram"), os.X_OK) for folder in _search_path())
-    if on_path or not os.path.exists(data(LAUNCHER)):
+    if on_path or not (expect_launcher or os.path.exists(data(LAUNCHER))):
         return "engram"
     return f'"{data(LAUNCHER)}"' if " " in data_dir() else data(LAUNCHER)
 

@@ -13,16 +13,16 @@ TEMPLATES = _SHIPPED if _SHIPPED.is_dir() else Path(paths.CODE_ROOT, "templates"
 
 
 @cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
+def environment() -> jinja2.Environment:
+    made = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["line"] = lambda text: defang(one_line(text))
-    return environment
+    made.filters["line"] = lambda text: defang(one_line(text))
+    return made
 
 
 def render(template: str, **values: object) -> str:
-    return _environment().get_template(template).render(values).strip()
+    return environment().get_template(template).render(values).strip()

@@ -16,7 +16,7 @@ class Place(TypedDict):
 class Event(TypedDict):
     """What a hook records: ids, paths and times, never text."""
 
-    kind: Literal["start", "prompt", "stop", "compact", "end", "off"]
+    kind: Literal["start", "prompt", "stop", "compact", "end", "off", "failure"]
     agent: str
     session: str
     time: float
@@ -32,6 +32,7 @@ class Event(TypedDict):
     digest_every: NotRequired[int]
     follows: NotRequired[int | None]  # the session whose digest this one is waiting for
     shown_as_of: NotRequired[float]
+    failure: NotRequired[tuple[str, str, str]]  # tool, command and output; such an event is never recorded
 
 
 class ResumePoint(TypedDict):
@@ -59,3 +60,4 @@ class BriefSource(TypedDict):
 
     points: list[ResumePoint]
     preferences: list[str]
+    friction: dict[str, list[int]]  # for each signal, when each session showed it

@@ -8,6 +8,7 @@ import pytest
 from engram_core.store import database
 from tests.support import isolation, pinned_client
 from tests.support.model import StubModel
+from tests.support.wiki import Wiki
 from tests.support.world import World
 
 
@@ -48,6 +49,11 @@ def claude(world, monkeypatch):
     monkeypatch.delenv("ENGRAM_BACKEND")
     (isolation.bin_dir(world.home) / "claude").symlink_to(pinned_client.executable())
     return pinned_client.Client(world)
+
+
+@pytest.fixture
+def wiki(world):
+    return Wiki(world.home / ".claude/patterns")
 
 
 @pytest.fixture

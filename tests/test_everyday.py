@@ -12,7 +12,7 @@ def test_two_prompts_then_exit(world, model, shop):
     model.digest = reply(preference("Uses uv, not pip", "always use uv instead of pip"))
     repository = files_under(shop)
     session = world.session(shop)
-    assert (session.told.context, session.told.banner) == ("", "")
+    assert session.told.context == ""
     session.turn("Move auth to JWT", edit="auth/tokens.py")
     session.turn("Always use UV  instead of pip")
     session.end()

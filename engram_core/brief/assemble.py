@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from engram_core.store.resume import LIFETIME
+from engram_core import paths
+from engram_core.store.resume import LIFETIME, standing_friction
 from engram_core.text import ago, clip, defang, one_line
 
 TYPE_CHECKING = False
@@ -46,7 +47,8 @@ def choose(points: list[ResumePoint], place: Place, now: float) -> ResumePoint |
 
 def body(source: BriefSource, point: ResumePoint | None, place: Place, now: float, own: bool = False) -> str:
     """The brief without its wrapper. `own` says that the reader is the point's own session."""
-    room = BUDGET - len(_OPENING) - len(_CLOSING)
+    friction = _friction_line(source, now)
+    room = BUDGET - len(_OPENING) - len(_CLOSING) - len(friction) - 1
     preferences = [clip(_plain(text).rstrip("."), 160) for text in source["preferences"]]
     lines = []
     if point:
@@ -56,7 +58,15 @@ def body(source: BriefSource, point: ResumePoint | None, place: Place, now: floa
     lines = [line for line in lines if line]
     if preferences:
         lines.append(_preference_line(preferences, room - sum(len(line) + 1 for line in lines)))
-    return "\n".join(lines)
+    return "\n".join([*lines, friction] if friction else lines)
+
+
+def _friction_line(source: BriefSource, now: float) -> str:
+    signals = ", ".join(f"{signal}({count}x)" for signal, count in standing_friction(source["friction"], now))
+    if not signals:
+        return ""
+    command = paths.command()
+    return f"friction: {signals} (run: {command if len(command) < 100 else 'engram'} doctor)"
 
 
 def _plain(text: str) -> str:

@@ -26,7 +26,11 @@ def load(db: Connection | None, project: str, now: float) -> BriefSource:
     try:
         cached = jsontext.read_object(path_of(project))
         if cached["format"] == FORMAT:
-            return {"points": cached["points"], "preferences": cached["preferences"]}
+            return {
+                "points": cached["points"],
+                "preferences": cached["preferences"],
+                "friction": cached["friction"],
+            }
     except (ValueError, KeyError, OSError):
         pass
-    return resume.brief_source(db, project, now) if db else {"points": [], "preferences": []}
+    return resume.brief_source(db, project, now) if db else {"points": [], "preferences": [], "friction": {}}

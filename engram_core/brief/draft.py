@@ -87,7 +87,7 @@ def _status(facts: Facts, digest: Handoff | None) -> str:
 
 def _last_change(digest: Handoff | None, edited: list[str], steps: list[Step]) -> str:
     change = f"edited {some_of(edited, 4)}" if edited else digest.last_change if digest else "no file edited"
-    runs = [step for step in steps if step.kind == "run" and step.outcome in ("ok", "error")]
+    runs = [step for step in steps if step.kind == "run" and (step.outcome == "ok" or step.failed)]
     if not runs:
         return change
     if not edited and not digest:

@@ -3,14 +3,11 @@
 import os
 import re
 
+from engram_core import failures
+from engram_core.model import Step
 from engram_core.redaction import Redactor
 from engram_core.text import clip, one_line
 
-_SAYS_WHAT_FAILED = re.compile(
-    r"error|exception|fatal|panic|\bfail|not found|no such|denied|cannot|can't|could not|unable to"
-    r"|does not exist|invalid|timed out|refused|undefined|requires approval",
-    re.IGNORECASE,
-)
 _EXIT_CODE = re.compile(r"Exit code \d+")
 
 
@@ -41,14 +38,12 @@ def short_command(command: str, root: str, redact: Redactor) -> str:
     return clip(one_line(_without_root(first, root)), 160) + (" …" if rest else "")
 
 
-def error_line(output: str, root: str, redact: Redactor) -> str:
-    """The line that says what went wrong. No other output is kept, since it may be a file's content."""
-    lines = [line.strip() for line in redact(output).splitlines()]
-    if "Traceback (most recent call last):" in lines:
-        lines.reverse()
-    telling = (line for line in lines if len(line) < 1000 and _SAYS_WHAT_FAILED.search(line))
-    line = next(telling, "") or next(filter(_EXIT_CODE.fullmatch, lines), "")
-    return clip(one_line(_without_root(line, root)), 160)
+def error_of(call: Step, output: str, root: str, redact: Redactor) -> tuple[str, str]:
+    """The line that says what went wrong, and its signature. No other output is kept: it may be a file's."""
+    command = call.target if call.kind == "run" and not call.target.endswith(" …") else ""
+    line = failures.telling_line(redact(output), command)
+    shown = line.removeprefix("E  ") or "".join(_EXIT_CODE.findall(output[:20]))
+    return clip(one_line(_without_root(shown, root)), 160), failures.signature(call.tool, command, line)
 
 
 def _without_root(text: str, root: str) -> str:

@@ -1,7 +1,7 @@
 """Reads what is new in a session's transcripts into its facts and steps."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engram_core.agents.claude_code import transcripts
@@ -21,6 +21,7 @@ from engram_core.model import (
     ToolResult,
     record_key,
 )
+from engram_core.reactions import reaction_in
 from engram_core.redaction import Redactor
 from engram_core.smalltalk import is_question, is_small_talk
 from engram_core.store import facts as stored
@@ -123,11 +124,7 @@ class _Tally:
                 step = Step(facts.seq, when, item.action, clip(item.tool, 200), target, subagent=subagent)
                 stored.add_step(db, facts.session, step, record_key(item.id.encode()) if item.id else None)
             case ToolResult():
-                error = excerpts.error_line(item.error, root, self._redact) if item.error else ""
-                result = Step(facts.seq, when, "other", outcome=item.outcome, error=error, subagent=subagent)
-                if stored.finish_call(db, facts.session, record_key(item.id.encode()), result):
-                    facts.edits += 1
-                    facts.edit_request, facts.edit_request_seq = facts.request, facts.request_seq
+                self._add_result(item, when, subagent)
             case Mark(kind="aside"):
                 facts.in_aside = True
             case Mark():
@@ -137,6 +134,37 @@ class _Tally:
             case Speech():
                 self._add_speech(item, when)
 
+    def _add_result(self, result: ToolResult, when: float, subagent: bool) -> None:
+        db, facts, key = self._db, self._facts, record_key(result.id.encode())
+        call = stored.call_of(db, facts.session, key)
+        step = replace(
+            call or Step(0, when, "other", subagent=subagent), seq=facts.seq, outcome=result.outcome
+        )
+        if result.outcome == "error":
+            error, signature = excerpts.error_of(step, result.error, self._session.root, self._redact)
+            step = replace(step, error=error, signature=signature)
+        if call is None and result.outcome != "ok":  # a failure counts even where its call is missing
+            stored.add_step(db, facts.session, step, key)
+        elif call and not call.outcome:
+            stored.finish_call(db, facts.session, key, step)
+            if step.kind == "edit" and step.outcome == "ok":
+                facts.edits += 1
+                facts.edit_request, facts.edit_request_seq = facts.request, facts.request_seq
+
+    def _add_reaction(self, speech: Speech, text: str, when: float) -> None:
+        """The words are kept only where they correct Claude, or explain a rejection or an interrupt."""
+        facts = self._facts
+        last = next(iter(stored.steps(self._db, facts.session, last=1)), None)
+        answers_a_question = facts.reply_seq > (last.seq if last else 0) and "?" in facts.reply[-200:]
+        reaction = reaction_in(text, answers_a_question)
+        if reaction == "correction" and not (facts.prompts or facts.request):
+            reaction = ""  # there is nothing to correct yet
+        explains = (
+            last and (last.kind == "interrupt" or last.outcome == "rejected") and not is_small_talk(text)
+        )
+        words = clip(one_line(text), 200) if reaction == "correction" or explains else ""
+        stored.add_step(self._db, facts.session, Step(facts.seq, when, speech.voice, "", words, reaction))
+
     def _change_todos(self, change: TodoChange) -> None:
         facts = self._facts
         todos = {} if change.replaces_all else facts.todos
@@ -145,13 +173,14 @@ class _Tally:
         facts.todos_seq = facts.seq
 
     def _add_speech(self, speech: Speech, when: float) -> None:
-        facts, text = self._facts, one_line(self._redact(speech.text))
+        facts, redacted = self._facts, self._redact(speech.text)
+        text = one_line(redacted)
         facts.in_aside &= speech.voice not in HUMAN_VOICES
         if speech.voice == "reply" and not facts.in_aside:
-            facts.reply, facts.reply_seq = clip_middle(text, 600), facts.seq
-        if speech.voice == "prompt":
-            facts.prompts += 1
-            stored.add_step(self._db, facts.session, Step(facts.seq, when, "prompt"))
+            facts.reply, facts.reply_seq = clip_middle(text.replace("**", ""), 600), facts.seq
+        if speech.voice in ("prompt", "feedback"):
+            self._add_reaction(speech, redacted, when)
+            facts.prompts += speech.voice == "prompt"
         if speech.voice == "recap":
             facts.recap, facts.recap_seq = clip(text, 600), facts.seq
         elif speech.voice in ("prompt", "command", "feedback") and not is_small_talk(text):

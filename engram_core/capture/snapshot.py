@@ -17,7 +17,7 @@ def take_snapshot(db: Connection, session: Session, redact: Redactor) -> None:
         facts = stored.load(db, session.n)
         steps = stored.steps(db, session.n, last=200)
         outcomes = {(step.tool, step.target): step.outcome for step in steps}
-        unresolved = [step for step in steps if step.error and outcomes[step.tool, step.target] == "error"]
+        unresolved = [step for step in steps if step.failed and outcomes[step.tool, step.target] == "error"]
         parts = {
             "on": clip(session.branch, 40),
             "uncommitted:": clip(some_of(dirty, 4), 100),

@@ -13,10 +13,11 @@ from engram_core.agents.claude_code import config
 from engram_core.errors import EngramError
 from engram_core.llm import call, login
 from engram_core.redaction import compile_patterns
-from engram_core.store import database, sessions
+from engram_core.store import database, pages, sessions
 from engram_core.store.database import Connection
 from engram_core.worker import health
 from engram_core.worker.digest_job import destination_for
+from engram_core.worker.learn import learn_quietly
 from engram_core.worker.loop import current_route
 
 Level = Literal["ok", "warning", "failed"]
@@ -48,7 +49,10 @@ def examine(folder: str, thorough: bool) -> Examination:
     python = f"{sys.version.split()[0]} with SQLite {sqlite3.sqlite_version}"
     checks = [Check("python", "ok", python), _settings(chosen), store, _plugin(db, thorough), model]
     if db and not chosen.problem:
+        if thorough and not chosen.off:  # so that friction and unreadable pages are reported as they are now
+            learn_quietly(db, also_open=True)
         checks += _queue(db, route)
+        checks += _wiki(db, paths.wiki_dir(chosen.wiki_dir))
     checks += _left_by_the_worker()
     if warning := health.mount_warning():
         checks.append(Check("mount", "warning", warning))
@@ -123,6 +127,14 @@ def _queue(db: Connection, route: str) -> Iterator[Check]:
         yield Check("queue", "warning", waiting)
     if not problems:
         yield Check("queue", "ok", "no failed digests")
+
+
+def _wiki(db: Connection, root: str) -> list[Check]:
+    if failure := notices.standing().get("wiki"):
+        return [Check("wiki", "failed", failure)]
+    return [Check("wiki", "warning", problem) for problem in pages.problems(db, root)] or [
+        Check("wiki", "ok", root)
+    ]
 
 
 def _left_by_the_worker() -> list[Check]:

@@ -25,6 +25,8 @@ MEANINGS = {
     "claude_path": "the claude command, where it is not on the PATH",
     "daily_calls": "cap on model calls a day, failed ones included",
     "digest_timeout": "seconds that one model call may take",
+    "wiki_dir": "the wiki's folder; patterns/ in Claude's config folder if empty",
+    "hints": "tell Claude what worked before when a known error recurs",
     "redact_patterns": "regular expressions to redact, beside the built-in rules",
 }
 _PATHS = ("wiki_dir", "claude_path")

@@ -12,8 +12,9 @@ from engram_core.cli.options import json_option, place_of, project_option
 from engram_core.errors import EngramError
 from engram_core.setup.uninstall import uninstall as uninstall_steps
 from engram_core.shapes import Place
-from engram_core.store import database, identity, projects, spool
-from engram_core.store.database import transaction
+from engram_core.store import database, identity, pages, projects, spool
+from engram_core.store.database import Connection, transaction
+from engram_core.worker.learn import withdraw_from_wikis
 
 
 @click.command(short_help="Switch Engram off for a project.")
@@ -67,11 +68,22 @@ def _switch(folder: str | None, excluded: bool) -> Place:
                 f"{place['root']} is inside the excluded {parent}; run `{include_command(parent)}`"
             )
         publish_everywhere(db, project)
+    withdraw(db)
     return place
 
 
+def withdraw(db: Connection) -> None:
+    """Has the wiki follow at once, and says where it could not."""
+    try:
+        withdraw_from_wikis(db)
+    except EngramError as error:
+        output.note(str(error))
+    for problem in (problem for root in pages.roots(db) for problem in pages.problems(db, root)):
+        output.note(problem)
+
+
 @click.command(short_help="Remove the plugin and the command.")
-@click.option("--purge", is_flag=True, help="Also delete the database, settings, log and caches.")
+@click.option("--purge", is_flag=True, help="Also delete the database, settings, log, caches and wiki pages.")
 @json_option
 def uninstall(purge: bool, as_json: bool) -> None:
     """Stop the worker and undo all that Engram installed. Your data stays unless you give --purge."""

@@ -24,6 +24,7 @@ from engram_core.rendering import TEMPLATES, render
 from engram_core.store import database, jobs, memories, projects
 
 _MODEL_SETTINGS = ("backend", "model", "base_url", "claude_path", "digest_timeout")
+_FAILURE = "Exit code 1\nE   OperationalError: connection to localhost:5432 failed: Connection refused"
 _REPLAYED = "No model is called: the digest is a recorded reply, replayed. --live makes the real call."
 
 
@@ -31,9 +32,9 @@ _REPLAYED = "No model is called: the digest is a recorded reply, replayed. --liv
 @click.option("--live", is_flag=True, help="Make one real model call, with your own settings and login.")
 @json_option
 def demo(live: bool, as_json: bool) -> None:
-    """Take a sample session through the real hooks, worker and brief, in a scratch folder.
+    """Take a sample session through the real hooks, worker and brief, then show patterns and a hint.
 
-    Needs no account and calls no model: a recorded reply is replayed. Your own data is not touched.
+    Runs in a scratch folder. Needs no account and calls no model: a recorded reply is replayed.
     """
 
     def tell(text: str, style: str = "") -> None:
@@ -64,12 +65,21 @@ def demo(live: bool, as_json: bool) -> None:
         for memory in kept:
             tell(f'{memory["kind"]} ({memory["scope"]}): {memory["text"]} ← "{memory["quote"]}"')
 
-        started = _hook("SessionStart", scratch / "tuesday.jsonl", source="startup")
-        context = started["hookSpecificOutput"]["additionalContext"]
+        context = _hook("SessionStart", scratch / "tuesday.jsonl", source="startup")
         tell(f"\n3. The next session starts with this ({len(context)} characters):", "bold")
         tell(context)
+
+        tell("\n4. Made-up earlier sessions are imported. With no model, they give these patterns:", "bold")
+        found = _patterns_of_earlier_sessions(scratch)
+        tell("\n".join(found))
+
+        tell("\n5. The error comes back, and a hook tells Claude what worked before:", "bold")
+        failure = {"tool_name": "Bash", "tool_input": {"command": "uv run pytest -x"}, "error": _FAILURE}
+        hint = _hook("PostToolUseFailure", scratch / "tuesday.jsonl", **failure)
+        tell(hint)
     if as_json:
-        output.print_json({"live": live, "replayed": not live, "context": context, "memories": kept})
+        shown = {"context": context, "memories": kept, "patterns": found, "hint": hint}
+        output.print_json({"live": live, "replayed": not live, **shown})
 
 
 @contextmanager
@@ -88,6 +98,7 @@ def _scratch_install(live: bool) -> Iterator[Path]:
             env[login.API_KEY] = "replay"
         os.environ.clear()
         os.environ.update(env, ENGRAM_HOME=str(scratch / "engram"), ENGRAM_PYTHON=sys.executable)
+        os.environ["ENGRAM_WIKI_DIR"] = str(scratch / "wiki")
         database.connect().close()
         yield scratch
         os.close(locks.take_turn_after_workers())
@@ -102,7 +113,8 @@ def _time_of(minutes_ago: float) -> str | None:
     return output.iso_time(time.time() - minutes_ago * 60)
 
 
-def _hook(event: str, transcript: Path, **fields: str) -> Any:
+def _hook(event: str, transcript: Path, **fields: object) -> str:
+    """Returns what the hook tells Claude."""
     payload = {
         "hook_event_name": event,
         "session_id": transcript.stem,
@@ -112,7 +124,18 @@ def _hook(event: str, transcript: Path, **fields: str) -> Any:
     }
     command = paths.python_command(sys.executable, "engram_core.hooks.main", "-S")
     printed = subprocess.run(command, input=json.dumps(payload).encode(), capture_output=True).stdout
-    return json.loads(printed or "{}")
+    return str(json.loads(printed or "{}").get("hookSpecificOutput", {}).get("additionalContext", ""))
+
+
+def _patterns_of_earlier_sessions(scratch: Path) -> list[str]:
+    earlier = render("demo/earlier.jsonl.j2", cwd=str(scratch / "shop"), time_of=_time_of, failure=_FAILURE)
+    (scratch / "earlier").mkdir()
+    for number, session in enumerate(earlier.split("\n\n")):
+        (scratch / f"earlier/{number}.jsonl").write_text(session + "\n", encoding="utf-8")
+    engram = paths.python_command(sys.executable, "engram_core.cli.main")
+    subprocess.run([*engram, "ingest", scratch / "earlier"], capture_output=True, check=True)
+    report = subprocess.check_output([*engram, "patterns", "--json"], cwd=scratch / "shop")
+    return [pattern["summary"] for pattern in json.loads(report)]
 
 
 def _memories_kept() -> list[dict[str, Any]]:

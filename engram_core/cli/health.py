@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from engram_core import __version__, paths
-from engram_core.cli import checks, output
-from engram_core.cli.options import json_option, scope_options, whole_store_options
+from engram_core.cli import checks, friction, output
+from engram_core.cli.options import chosen_project, json_option, scope_options, whole_store_options
+from engram_core.logs import start_logging
 from engram_core.store import jobs, memories, projects, sessions
 from engram_core.text import ago, counted
 from engram_core.worker.health import usage_today
@@ -82,24 +83,27 @@ def _report(found: checks.Examination) -> dict[str, Any]:
     }
 
 
-@click.command(short_help="Check the install, and say how to mend it.")
+@click.command(short_help="Check the install, and explain recent friction.")
 @scope_options
 @json_option
 @click.pass_context
 def doctor(context: click.Context, folder: str | None, all_projects: bool, as_json: bool) -> None:
-    """Check the settings, the database, the plugin, the login and the queue. Calls no model.
+    """Check the install, then report this project's friction of the last 14 days. Calls no model.
 
-    Each finding names its remedy. Exits 1 when something is broken; a warning alone exits 0.
+    Each finding names its remedy. Exits 1 when something is broken; warnings and friction exit 0.
     """
-    found = checks.examine(folder or ".", thorough=True).checks
-    broken = any(check.level == "failed" for check in found)
+    start_logging()
+    found = checks.examine(folder or ".", thorough=True)
+    broken = any(check.level == "failed" for check in found.checks)
+    signals = friction.report(found.db, chosen_project(found.db, folder, all_projects)) if found.db else []
     if as_json:
-        listed = [{**asdict(check), "ok": check.level != "failed"} for check in found]
-        output.print_json({"healthy": not broken, "checks": listed, "friction": []})
+        listed = [{**asdict(check), "ok": check.level != "failed"} for check in found.checks]
+        output.print_json({"healthy": not broken, "checks": listed, "friction": signals})
     else:
-        for check in found:
+        for check in found.checks:
             mark, style = _MARKS[check.level]
             output.say(check.detail, style, f"{mark:<5}{check.name:<12}")
+        friction.print_report(signals, name_projects=all_projects)
     context.exit(int(broken))
 
 

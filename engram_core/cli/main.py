@@ -8,7 +8,7 @@ from typing import NoReturn
 import click
 
 from engram_core import __version__, paths
-from engram_core.cli import configure, control, demo, health, memories, review, work
+from engram_core.cli import configure, control, demo, health, memories, patterns, review, work
 from engram_core.errors import EngramError
 from engram_core.store import database
 from engram_core.text import one_line
@@ -37,6 +37,9 @@ for command in (
     review.sessions,
     memories.list_memories,
     memories.forget,
+    patterns.patterns,
+    patterns.reflect,
+    patterns.watch,
     health.status,
     health.doctor,
     health.log,

@@ -8,10 +8,11 @@ from engram_core import paths
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere
 from engram_core.cli import output
+from engram_core.cli.control import withdraw
 from engram_core.cli.options import chosen_project, json_option, scope_options, whole_store_options
 from engram_core.errors import EngramError
 from engram_core.model import Memory, MemoryKind
-from engram_core.store import database, forgetting, memories, projects
+from engram_core.store import database, forgetting, memories, projects, sessions, sightings
 from engram_core.store.database import Connection, transaction
 
 _SHORTEST_ID = 4  # forgetting cannot be undone, so a stray character must not match
@@ -60,7 +61,7 @@ def _row(memory: Memory, names: dict[str, str]) -> list[str]:
 @json_option
 @whole_store_options
 def forget(memory_id: str, as_json: bool) -> None:
-    """Erase a memory from the brief, the database and its history. This cannot be undone.
+    """Erase a memory from the brief, the wiki, the database and its history. This cannot be undone.
 
     The same evidence will not bring it back; saying it again in a later session will. The first four
     characters of an ID from `engram list` are enough.
@@ -68,10 +69,14 @@ def forget(memory_id: str, as_json: bool) -> None:
     db = database.connect()
     with transaction(db):
         memory = _find(db, memory_id.strip().lower())
-        for session in forgetting.erase(db, memory):
+        touched = forgetting.erase(db, memory)
+        for session in touched:
             draft.refresh(db, session)
+        for project in {sessions.get(db, session).project for session in touched}:
+            sightings.reset(db, project)  # patterns may quote what was erased
         publish_everywhere(db)
     database.delete_backups()
+    withdraw(db)
     if not database.empty_wal(db, wait_ms=5000):
         output.note("Another program is reading the database; the last trace goes when the worker next runs.")
     if as_json:

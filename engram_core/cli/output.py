@@ -58,6 +58,14 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2, ensure_ascii=False))
 
 
+def print_json_line(value: object) -> None:
+    click.echo(json.dumps(value, ensure_ascii=False))
+
+
+def day(moment: float) -> str:
+    return datetime.fromtimestamp(moment).date().isoformat()
+
+
 def iso_time(moment: float | None) -> str | None:
     return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds") if moment else None
 

@@ -24,6 +24,7 @@ from engram_core.store.database import Connection
 from engram_core.text import counted
 from engram_core.worker import backlog, health
 from engram_core.worker.catch_up import CatchUp, redactor_for
+from engram_core.worker.learn import learn_quietly
 from engram_core.worker.loop import current_route, work
 
 
@@ -58,7 +59,9 @@ def ingest(given: tuple[Path, ...], whole_history: bool, as_json: bool) -> None:
                 skipped[str(path)] = outcome
             else:
                 read.append(outcome)
-    publish(db, {session.project for session in read})
+        publish(db, {session.project for session in read})
+        bar.add_task("Finding patterns", total=None)
+        learn_quietly(db)
     database.empty_wal(db, wait_ms=0)
 
     if given and not read and set(skipped.values()) <= {history.NO_CONVERSATION}:

@@ -70,7 +70,7 @@ def _render(lines: list[_Line], human_share: int, other_share: int) -> str:
 
 
 def _lines(stretch: Stretch, longest: int) -> list[_Line]:
-    steps = [step for step in stretch.steps if step.kind != "prompt" and not step.subagent]
+    steps = [step for step in stretch.steps if step.kind not in ("prompt", "feedback") and not step.subagent]
     events: list[Turn | Step] = [*stretch.turns, *steps]
     events.sort(key=lambda event: event.seq)
     narration = {event.seq for event, then in pairwise(events) if isinstance(then, Step) and then.tool}

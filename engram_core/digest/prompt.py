@@ -10,7 +10,7 @@ from engram_core.llm.protocol import Request
 from engram_core.model import Memory
 from engram_core.redaction import Redactor
 from engram_core.rendering import render
-from engram_core.store import handoffs, memories, projects, resume
+from engram_core.store import handoffs, memories, patterns, projects, resume
 from engram_core.store.database import Connection
 from engram_core.text import ago, clip, some_of
 
@@ -19,6 +19,7 @@ LARGEST_SIZE = 60_000
 _ADDED_BY_CLIENT = 2_500  # Claude Code's own wrapping of a request
 _ROOM_FOR_PREFERENCES = 2_500
 _ROOM_FOR_OTHER_MEMORIES = 1_200
+_PATTERNS = {"error": 2, "co-edit": 2, "command": 1}
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ def build_prompt(db: Connection, stretch: Stretch, redact: Redactor) -> Prompt:
         earlier=handoffs.latest_of(db, session),
         others=[(handoff, ago(facts.last_at - handoff.as_of)) for handoff in others],
         memories=shown,
+        patterns=_strongest_patterns(db, session.project),
         edited=clip(some_of(edited, 15), 700),
         ongoing=session.ended_at is None,
         todos="" if session.send_from else clip("; ".join(facts.todos.values()), 600),
@@ -61,6 +63,15 @@ def build_prompt(db: Connection, stretch: Stretch, redact: Redactor) -> Prompt:
     fixed = request_size(request("")) + _ADDED_BY_CLIENT
     transcript = conversation.fit(stretch, USUAL_SIZE - fixed, LARGEST_SIZE - fixed)
     return Prompt(request(transcript), frozenset(memory.id for memory in shown))
+
+
+def _strongest_patterns(db: Connection, project: str) -> list[str]:
+    active = [pattern for pattern in patterns.of_project(db, project) if not pattern.dismissed]
+    return [
+        clip(pattern.summary, 260)
+        for kind, most in _PATTERNS.items()
+        for pattern in [pattern for pattern in active if pattern.kind == kind][:most]
+    ]
 
 
 def _most_relevant(known: list[Memory], words: set[str], room: int) -> list[Memory]:

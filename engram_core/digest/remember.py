@@ -33,7 +33,9 @@ def remember(db: Connection, stretch: Stretch, reply: Reply, shown: frozenset[st
         old = memories.get(db, memory_id)
         # Only the user can take back a preference, and only one that they stated before.
         said_at = last_words if old and old.kind == "preference" else stretch.facts.last_at
-        if old and old.state == "active" and old.time < said_at:
+        if old and old.edited_at:  # the user's own wording yields to nothing less than their later words
+            said_at = last_words if old.kind == "preference" else 0
+        if old and old.state == "active" and max(old.time, old.edited_at) < said_at:
             memories.update(db, old.id, state="retracted", time=said_at)
     return len(supported)
 
@@ -84,7 +86,7 @@ def _store(db: Connection, memory: Memory, named: frozenset[str]) -> None:
         if taken_back.time > memory.time and (same_subject or taken_back.text == memory.text):
             return  # an older session was digested late
     peers = memories.of_kind(db, memory.project, memory.kind, "active")
-    same = next((peer for peer in peers if comparable(peer.text) == comparable(memory.text)), None)
+    same = next((peer for peer in peers if _says_the_same(peer, memory)), None)
     rivals = {
         old.id: old
         for memory_id in named
@@ -102,15 +104,24 @@ def _store(db: Connection, memory: Memory, named: frozenset[str]) -> None:
     else:
         memories.add(db, memory)
 
-    newest = max(rivals.values(), key=lambda rival: rival.time, default=None)
-    if newest and newest.time > memory.time:  # an older session was digested late
+    def stands_since(rival: Memory) -> float:
+        return max(rival.time, rival.edited_at)
+
+    newest = max(rivals.values(), key=stands_since, default=None)
+    if newest and stands_since(newest) > memory.time:  # an older session was digested late
         memories.update(db, memory.id, state="superseded", superseded_by=newest.id)
     for rival in rivals.values():
-        if rival.time <= memory.time:
+        if stands_since(rival) <= memory.time:
             memories.update(db, rival.id, state="superseded", superseded_by=memory.id)
+
+
+def _says_the_same(old: Memory, new: Memory) -> bool:
+    """A memory that the user has reworded still stands for the words that it came from."""
+    words = {entry for entry in new.evidence if entry.startswith("words:")}
+    return comparable(old.text) == comparable(new.text) or bool(old.edited_at and words & set(old.evidence))
 
 
 def _may_replace(new: Memory, old: Memory) -> bool:
     """A preference yields only to the user's words, and one project's exception ends no global rule."""
-    by_the_user = old.kind != "preference" or new.kind == "preference"
+    by_the_user = (old.kind != "preference" and not old.edited_at) or new.kind == "preference"
     return old.state == "active" and by_the_user and new.project in ("", old.project)

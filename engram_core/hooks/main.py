@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from engram_core.shapes import Event
 
 LARGEST_INPUT = 64 * 2**20
+_WELCOME = (
+    "to start with a pattern wiki of your earlier sessions (no model call),"
+    " run `{0} ingest --all` and then `{0} patterns`"
+)
 
 
 def main() -> None:
@@ -37,6 +41,12 @@ def _handle(db: Connection | None, event: Event) -> None:
     chosen = settings.load_leniently()
     if not chosen.off:
         event["place"] = project.locate_session(event.pop("cwd"), events.launch_folder())
+    if event["kind"] == "failure":
+        if db and chosen.hints and not (chosen.off or _is_off(db, event)):
+            from engram_core.hooks.hint import hint_for
+
+            os.write(1, events.output(event, hint_for(db, event), "").encode())
+        return
     if chosen.off or _is_off(db, event):
         inbox.record(db, {"kind": "off", "agent": event["agent"], "session": event["session"], "time": 0})
         return
@@ -68,6 +78,8 @@ def _tell(db: Connection | None, event: Event, chosen: settings.Settings) -> Non
     if event["kind"] == "start":
         if chosen.problem:
             notices.post("settings", f"on hold: {chosen.problem}")
+        if event["attended"] and chosen.show_banner and not notices.was_posted("welcome"):
+            notices.post("welcome", _WELCOME.format(paths.command(expect_launcher=True)))
         warnings = notices.take_untold(mark_told=event["attended"])
         try:
             brief = deliver.at_start(db, event)

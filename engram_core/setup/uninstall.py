@@ -12,6 +12,8 @@ from pathlib import Path
 from engram_core import jsontext, locks, paths
 from engram_core.agents.claude_code import config
 from engram_core.setup.install import link_path, read_client_settings, run_client
+from engram_core.store import inbox, pages
+from engram_core.text import counted, fingerprint
 
 _FILES = (
     *(paths.DATABASE + suffix for suffix in ("", "-wal", "-shm", "-journal")),
@@ -53,6 +55,8 @@ def uninstall(purge: bool) -> Iterator[str]:
     for folder in (config.plugin_data_dir(), config.plugin_cache_dir()):
         shutil.rmtree(folder, ignore_errors=True)
     if purge:
+        if kept := _purge_wiki():
+            yield f"Kept {counted(kept, 'wiki page')} that you had edited."
         _purge()
         yield f"Deleted Engram's data from {paths.data_dir()}."
     elif os.path.isdir(paths.data_dir()):
@@ -84,6 +88,20 @@ def _tidy_client_settings() -> None:
         paths.write_whole(
             path, json.dumps(tidy, indent=2, ensure_ascii=False) + "\n", os.stat(path).st_mode & 0o777
         )
+
+
+def _purge_wiki() -> int:
+    """Returns how many pages were kept because they hold something of the user's."""
+    kept, db = 0, inbox.open_if_current()
+    for root in pages.roots(db) if db else ():
+        for page in pages.under(db, root).values() if db else ():
+            file = Path(root, page.path)
+            if fingerprint(paths.read_text(str(file))) == page.content:
+                file.unlink()
+            kept += file.exists()
+            for folder in Path(page.path).parents:
+                _remove_if_empty(os.path.normpath(Path(root, folder)))
+    return kept
 
 
 def _purge() -> None:

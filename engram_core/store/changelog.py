@@ -31,6 +31,7 @@ def write(db: Connection, entity: Entity, entity_id: str, fields: Mapping[str, o
         entry = (me, seq + 1, clock, entity, entity_id, msgspec.json.encode(fields).decode())
         db.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)", entry)
         upsert(db, entity, "id", {"id": entity_id, **fields})
+        db.execute(f"INSERT OR IGNORE INTO wiki_due SELECT project FROM {entity} WHERE id = ?", (entity_id,))
 
 
 def erase(db: Connection, entity_id: str, edit: Callable[[dict[str, Any]], dict[str, Any]]) -> None:

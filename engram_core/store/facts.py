@@ -3,7 +3,9 @@
 from dataclasses import asdict
 
 from engram_core.model import Activity, Batch, Cursor, Facts, Step
-from engram_core.store.database import Connection, column, select, select_one, upsert
+from engram_core.store.database import Connection, column, select_one, upsert
+
+_STEP = "seq, time, kind, tool, target, outcome, error, subagent, signature"
 
 
 def load(db: Connection, session: int) -> Facts:
@@ -42,34 +44,35 @@ def seq_of_record(db: Connection, key: int, session: int) -> int | None:
 
 
 def add_step(db: Connection, session: int, step: Step, call: int | None = None) -> None:
-    what = (step.kind, call, step.tool, step.target, step.outcome, step.error, step.subagent)
+    what = (step.kind, call, step.tool, step.target, step.outcome, step.error, step.subagent, step.signature)
     db.execute(
-        "INSERT OR IGNORE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT OR IGNORE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (session, step.seq, int(step.time), *what),
     )
 
 
-def finish_call(db: Connection, session: int, call: int, result: Step) -> bool:
-    """Gives a call its result and moves it to when that came. True if it changed a file."""
-    row = db.execute(
-        "SELECT kind, outcome FROM steps WHERE session = ? AND call = ?", (session, call)
-    ).fetchone()
-    if row is None:
-        if result.outcome != "ok":  # a failure counts even where its call is missing
-            add_step(db, session, result, call)
-        return False
-    if row[1]:
-        return False
+def call_of(db: Connection, session: int, call: int) -> Step | None:
+    query = f"SELECT {_STEP} FROM steps WHERE session = ? AND call = ?"
+    return next((Step(*row) for row in db.execute(query, (session, call))), None)
+
+
+def finish_call(db: Connection, session: int, call: int, result: Step) -> None:
+    """Gives a call its result and moves it to when that came."""
     db.execute(
-        "UPDATE steps SET seq = ?, outcome = ?, error = ? WHERE session = ? AND call = ?",
-        (result.seq, result.outcome, result.error, session, call),
+        "UPDATE steps SET seq = ?, outcome = ?, error = ?, signature = ? WHERE session = ? AND call = ?",
+        (result.seq, result.outcome, result.error, result.signature, session, call),
     )
-    return bool(row[0] == "edit" and result.outcome == "ok")
+
+
+def step(db: Connection, session: int, seq: int) -> Step:
+    """An empty one where there is none."""
+    row = db.execute(f"SELECT {_STEP} FROM steps WHERE session = ? AND seq = ?", (session, seq)).fetchone()
+    return Step(*row) if row else Step(seq, 0, "")
 
 
 def steps(db: Connection, session: int, after: int = 0, last: int = -1) -> list[Step]:
-    query = "SELECT * FROM steps WHERE session = ? AND seq > ? ORDER BY seq DESC LIMIT ?"
-    return select(db, Step, query, session, after, last)[::-1]
+    query = f"SELECT {_STEP} FROM steps WHERE session = ? AND seq > ? ORDER BY seq DESC LIMIT ?"
+    return [Step(*row) for row in db.execute(query, (session, after, last))][::-1]
 
 
 def activity(db: Connection, session: int, subagent: bool) -> Activity:

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from engram_core.model import Handoff, Session
 from engram_core.shapes import ResumePoint
-from engram_core.store import changelog
+from engram_core.store import changelog, resume
 from engram_core.store.database import Connection, select, select_one, upsert
 
 
@@ -38,3 +38,13 @@ def set_resume_point(db: Connection, session: int, point: ResumePoint | None) ->
         upsert(db, "resume_points", "session", point)
     else:
         db.execute("DELETE FROM resume_points WHERE session = ?", (session,))
+
+
+def recent_points(db: Connection, project: str, count: int) -> list[tuple[ResumePoint, str]]:
+    """The newest sessions with something in them, each with its last digest's paragraph."""
+    query = (
+        "SELECT p.session, (SELECT text FROM handoffs h WHERE h.session = p.session_id ORDER BY as_of DESC)"
+        " FROM resume_points p WHERE project = ? AND substantial ORDER BY as_of DESC LIMIT ?"
+    )
+    rows = db.execute(query, (project, count)).fetchall()
+    return [(point, text or "") for session, text in rows if (point := resume.point_of(db, session))]

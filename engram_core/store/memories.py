@@ -50,3 +50,10 @@ def from_session(db: Connection, session_id: str) -> list[Memory]:
 
 def count_active(db: Connection) -> int:
     return int(db.execute("SELECT count(*) FROM memories WHERE state = 'active'").fetchone()[0])
+
+
+def newest(db: Connection, project: str, kind: str, count: int) -> list[Memory]:
+    """Active ones of exactly this scope, pinned first."""
+    own = "project = ? AND state = 'active' AND kind = ?"
+    query = f"SELECT * FROM memories WHERE {own} ORDER BY pinned DESC, time DESC LIMIT ?"
+    return select(db, Memory, query, project, kind, count)

@@ -26,7 +26,8 @@ def _create(db: Database, name: str, pk: Any, nullable: tuple[str, ...] = (), /,
 def m001_initial(db: Database) -> None:
     # Written by hooks.
     _create(db, "meta", "key", key=str, value=str)
-    _create(db, "projects", "id", id=str, name=str, root=str, excluded=int, merge_into=str)
+    _create(db, "projects", "id", id=str, name=str, root=str, excluded=int, merge_into=str, patterns_due=int)
+    _create(db, "hinted", ("session", "signature"), session=str, signature=str, time=float)
     _create(db, "project_keys", "key", key=str, project=str)
     _create(
         db, "sessions", "n", ("pid", "ended_at", "follows"),
@@ -51,14 +52,14 @@ def m001_initial(db: Database) -> None:
         title=str, title_rank=int, request=str, request_seq=int, reply=str, reply_seq=int,
         recap=str, recap_seq=int, todos=str, todos_seq=int, snapshot=str, snapshot_at=float,
         edit_request=str, edit_request_seq=int, in_aside=int, secret_lines=str,
-        digested_seq=int, digested_offset=int, digested_check=str,
+        digested_seq=int, digested_offset=int, digested_check=str, observed_seq=int,
     )
     db.execute("""
         CREATE TABLE steps (
             session INTEGER NOT NULL, seq INTEGER NOT NULL, time INTEGER NOT NULL, kind TEXT NOT NULL,
             call INTEGER, tool TEXT NOT NULL DEFAULT '', target TEXT NOT NULL DEFAULT '',
             outcome TEXT NOT NULL DEFAULT '', error TEXT NOT NULL DEFAULT '', subagent INTEGER NOT NULL,
-            PRIMARY KEY (session, seq)
+            signature TEXT NOT NULL DEFAULT '', PRIMARY KEY (session, seq)
         ) WITHOUT ROWID
     """)
 
@@ -71,6 +72,7 @@ def m001_initial(db: Database) -> None:
         db, "memories", "id",
         id=str, kind=str, project=str, topic=str, text=str, quote=str, origin=str, session=str, time=float,
         evidence=str, tags=str, files=str, device=str, state=str, superseded_by=str, pinned=int,
+        edited_at=float,
     )
     _create(
         db, "handoffs", "id",
@@ -91,6 +93,32 @@ def m001_initial(db: Database) -> None:
         characters=int, input_tokens=int, output_tokens=int,
     )
     _create(db, "pauses", "route", route=str, until=float, reason=str, count=int)
+
+    # Patterns and the wiki. Dismissals are the user's; the rest is derived.
+    db.execute("""
+        CREATE TABLE sightings (
+            session INTEGER, kind TEXT, key TEXT, project TEXT, times INTEGER, first INTEGER,
+            last INTEGER, seq INTEGER, PRIMARY KEY (session, kind, key)
+        ) WITHOUT ROWID
+    """)
+    db.execute("""
+        CREATE TABLE tallies (
+            project TEXT, kind TEXT, key TEXT, sessions INTEGER, times INTEGER, last INTEGER, fresh INTEGER,
+            PRIMARY KEY (project, kind, key)
+        ) WITHOUT ROWID
+    """)
+    pattern = ("project", "kind", "key")
+    _create(db, "patterns", pattern, project=str, kind=str, key=str, count=int, hint=str, body=str)
+    _create(db, "dismissals", pattern, project=str, kind=str, key=str)
+    _create(db, "wiki_due", "project", project=str)
+    _create(
+        db, "pages", ("root", "id"),
+        root=str, id=str, path=str, stamp=str, generated=str, content=str, problem=str, lines=str, texts=str,
+    )
+    db.execute("CREATE INDEX sightings_by_key ON sightings (project, kind, key, last, first)")
+    db.execute("CREATE INDEX tallies_repeated ON tallies (project, kind, sessions) WHERE sessions > 1")
+    db.execute("CREATE INDEX tallies_fresh ON tallies (project, kind) WHERE fresh")
+    db.execute("CREATE INDEX facts_unobserved ON facts (session) WHERE observed_seq != seq")
 
     db.table("sessions").create_index(["id", "agent"], unique=True)
     db.table("steps").create_index(["session", "call"], unique=True)

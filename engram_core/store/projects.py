@@ -1,7 +1,7 @@
 """Projects: their names, the off switch, and merging two that turn out to be one."""
 
 from engram_core.shapes import Place
-from engram_core.store import changelog, identity, inbox
+from engram_core.store import changelog, identity, inbox, sightings
 from engram_core.store.database import Connection, column, transaction
 
 
@@ -22,6 +22,15 @@ def hidden(db: Connection) -> set[str]:
     """The excluded projects, and those in folders under them."""
     folders = roots(db) if excluded(db) else {}
     return {project for project, root in folders.items() if identity.excluding(db, [project], root)}
+
+
+def last_active(db: Connection) -> dict[str, float]:
+    """The projects in which something has happened, bar the hidden ones, newest first."""
+    query = (
+        "SELECT id, (SELECT max(as_of) FROM resume_points WHERE project = id) FROM projects ORDER BY 2 DESC"
+    )
+    left_out = hidden(db)
+    return {project: time for project, time in db.execute(query) if time and project not in left_out}
 
 
 def set_excluded(db: Connection, place: Place, value: bool) -> str:
@@ -49,5 +58,9 @@ def merge_pending(db: Connection) -> set[str]:
                     changelog.write(db, entity, entity_id, {"project": new})
             for table in ("sessions", "resume_points", "project_keys"):
                 db.execute(f"UPDATE {table} SET project = ? WHERE project = ?", (new, old))
+            db.execute("UPDATE OR IGNORE dismissals SET project = ? WHERE project = ?", (new, old))
+            db.execute("DELETE FROM patterns WHERE project = ?", (old,))
             db.execute("DELETE FROM projects WHERE id = ?", (old,))
+            for project in (old, new):
+                sightings.reset(db, project)
     return {project for pair in pending for project in pair}

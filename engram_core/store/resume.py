@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from engram_core.shapes import BriefSource, Event, ResumePoint
 
 LIFETIME = 7 * 86400  # a handoff leaves the brief after this
+FRICTION_WINDOW = 14 * 86400
+SIGNALS = ("correction-heavy", "rapid-corrections", "error-loop", "keep-going", "restart-cluster")
 _MOST_PREFERENCES = 60
 _CLEARED_WITHIN = 10
 _STILL_NEWS = 3600  # once a session has worked this long, where the last one stopped is no news
@@ -38,7 +40,26 @@ def brief_source(db: Connection, project: str, now: float) -> BriefSource:
         newest.setdefault(
             (point["worktree"], point["branch"], point["attended"], point["substantial"]), point
         )
-    return {"points": list(newest.values())[:40], "preferences": _preferences(db, project)}
+    return {
+        "points": list(newest.values())[:40],
+        "preferences": _preferences(db, project),
+        "friction": friction_times(db, project, now),
+    }
+
+
+def friction_times(db: Connection, project: str, now: float) -> dict[str, list[int]]:
+    query = (
+        "SELECT last FROM sightings WHERE project = ? AND kind = 'friction' AND key = ? AND last > ?"
+        " ORDER BY last DESC LIMIT 99"
+    )
+    since = now - FRICTION_WINDOW
+    return {signal: [time for (time,) in db.execute(query, (project, signal, since))] for signal in SIGNALS}
+
+
+def standing_friction(times: dict[str, list[int]], now: float) -> list[tuple[str, int]]:
+    """The signals that two or more recent sessions showed, the commonest first."""
+    counts = [(signal, sum(now - time < FRICTION_WINDOW for time in seen)) for signal, seen in times.items()]
+    return sorted((pair for pair in counts if pair[1] >= 2), key=lambda pair: -pair[1])
 
 
 def _preferences(db: Connection, project: str) -> list[str]:

@@ -1,9 +1,18 @@
 """Sessions as the worker and the commands see them."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 from engram_core.model import Session
 from engram_core.shapes import Place
 from engram_core.store import identity, inbox
 from engram_core.store.database import Connection, select, select_one, transaction
+
+
+class Label(NamedTuple):
+    id: str
+    title: str
+    time: float
 
 
 def get(db: Connection, n: int) -> Session:
@@ -121,3 +130,11 @@ def last_seen(db: Connection) -> float:
 
 def count_with_activity(db: Connection) -> int:
     return int(db.execute("SELECT count(*) FROM facts WHERE seq").fetchone()[0])
+
+
+def labels(db: Connection, numbers: Iterable[int]) -> dict[int, Label]:
+    query = (
+        "SELECT n, id, title, last_at FROM sessions JOIN facts ON n = session"
+        " WHERE n IN (SELECT value FROM json_each(?))"
+    )
+    return {n: Label(*rest) for n, *rest in db.execute(query, (str(list(numbers)),))}

@@ -8,11 +8,12 @@ from engram_core import settings
 from engram_core.agents.claude_code import config
 from engram_core.llm.route import route_of
 from engram_core.model import Job
-from engram_core.store import database, jobs, sessions, spool
+from engram_core.store import database, hints, jobs, sessions, spool
 from engram_core.store.database import Connection
 from engram_core.worker import health
 from engram_core.worker.catch_up import CatchUp
 from engram_core.worker.digest_job import Result, run_job
+from engram_core.worker.learn import learn_quietly
 
 
 def work(
@@ -39,6 +40,8 @@ def work(
             jobs.finish(db, job)
             continue
         may_call = not paused and _may_call(db, job, session.route, chosen, at_once)
+        if may_call and not results:  # a digest is shown the patterns, and memories as the user edited them
+            learn_quietly(db)
         if may_call or not job.checked:
             result = run_job(db, job, may_call, catch_up.run)
             paused |= result == "paused"
@@ -46,8 +49,11 @@ def work(
             after_job()
             if result in ("digested", "skipped"):  # its next job starts again at generation 0
                 tried.discard((job.session, job.generation))
+    if not chosen.off:
+        learn_quietly(db)
     health.post_notices(db)
     spool.forget_drained(db)
+    hints.prune(db, time.time())
     database.empty_wal(db, wait_ms=0)
     return results
 

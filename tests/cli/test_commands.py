@@ -36,6 +36,8 @@ def test_the_demo_replays_says_so_and_touches_nothing(world, model):
     recorded = json.loads((ROOT / "templates/demo/reply.json").read_text("utf-8"))
     assert "recorded reply" in shown
     assert f"- next: {recorded['next']}\n  prefs: " in shown
+    assert "cart/totals.py, tests/test_totals.py changed together in 3 sessions" in shown
+    assert "sessions here; it passed after running `docker compose up -d db` (3 of 3 times)." in shown
     assert not model.requests
     assert files_under(world.home.parent) == before
 
@@ -44,7 +46,7 @@ def test_the_live_demo_makes_one_real_call(world, model):
     assert BULLETS["status"] in world.json("demo", "--live")["context"]
     (request,) = model.digests
     assert "shop:[redacted]@localhost" in request.text
-    assert not (world.data / "engram.db").exists()
+    assert list((world.home / ".claude").iterdir()) == []
 
 
 def test_a_failed_live_demo_says_why(world):

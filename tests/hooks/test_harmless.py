@@ -18,8 +18,9 @@ from tests.support.world import HOOKS
 START = b'{"hook_event_name": "SessionStart", "session_id": "s", "source": "startup"}'
 
 
-def test_the_five_events_are_registered():
-    assert set(HOOKS) == {"SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"}
+def test_the_events_that_are_registered():
+    lifetime = {"SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"}
+    assert set(HOOKS) == {*lifetime, "PostToolUseFailure"}
 
 
 @pytest.mark.parametrize(

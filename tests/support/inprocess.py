@@ -8,6 +8,8 @@ from engram_core.digest.prompt import build_prompt
 from engram_core.digest.reply import validate
 from engram_core.digest.stretch import read_stretch
 from engram_core.redaction import Redactor
+from engram_core.store import patterns
+from engram_core.worker.learn import update_patterns
 
 
 def read(db, path):
@@ -15,6 +17,13 @@ def read(db, path):
     ingest(db, session, Redactor())
     draft.refresh(db, session.n)
     return session
+
+
+def learn(db, *transcripts):
+    """Returns the patterns of the last one's project."""
+    sessions = [read(db, transcript.path) for transcript in transcripts]
+    update_patterns(db)
+    return patterns.of_project(db, sessions[-1].project)
 
 
 def prompt_for(db, transcript):

@@ -13,6 +13,10 @@ class Transcript:
         self.path = folder / f"{self.id}.jsonl"
         folder.mkdir(parents=True, exist_ok=True)
 
+    def later(self, seconds):
+        self.age -= seconds
+        return self
+
     def write(self, kind, **fields):
         stamp = datetime.fromtimestamp(time.time() - self.age, UTC).isoformat()
         common = {"uuid": str(uuid.uuid4()), "sessionId": self.id, "cwd": str(self.cwd), "timestamp": stamp}

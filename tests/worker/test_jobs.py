@@ -26,7 +26,7 @@ def test_compaction_digests_and_the_session_gets_its_own_handoff_with_a_snapshot
 
     context = session.start("compact").context
     assert BULLETS["status"] in context
-    assert "on main · uncommitted: dirty.py · todo: Port signup · last error: E AssertionError" in context
+    assert "on main · uncommitted: dirty.py · todo: Port signup · last error: AssertionError" in context
 
 
 def test_a_later_digest_reads_only_new_turns_beside_the_earlier_summary(world, model, shop):

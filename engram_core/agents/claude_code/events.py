@@ -21,6 +21,7 @@ _KINDS: dict[str, Any] = {
     "Stop": "stop",
     "PreCompact": "compact",
     "SessionEnd": "end",
+    "PostToolUseFailure": "failure",
 }
 # These fire the prompt hook too, with no field to tell them apart.
 _NOT_PROMPTS = ("<task-notification", "<teammate-message", "/engram:")
@@ -44,7 +45,7 @@ def parse(raw: bytes, now: float) -> Event | None:
         return None
     pid = os.environ.get("CLAUDE_PID", "")
     host = int(pid) if pid.isdecimal() and len(pid) < 10 else 0
-    return {
+    event: Event = {
         "kind": kind,
         "agent": AGENT,
         "session": text("session_id"),
@@ -56,6 +57,13 @@ def parse(raw: bytes, now: float) -> Event | None:
         "client": _executable(host),
         "attended": _is_attended(),
     }
+    if kind == "failure":
+        given, error = payload.get("tool_input"), payload.get("error")
+        if payload.get("is_interrupt") or not isinstance(error, str):
+            return None
+        command = given.get("command") if isinstance(given, dict) else ""
+        event["failure"] = (text("tool_name"), command if isinstance(command, str) else "", error)
+    return event
 
 
 def launch_folder() -> str:
@@ -81,7 +89,7 @@ def output(event: Event, context: str, banner: str) -> str:
     """`context` goes to the model and `banner` to the user."""
     reply: dict[str, object] = {}
     if context:
-        name = "SessionStart" if event["kind"] == "start" else "UserPromptSubmit"
+        name = next(name for name, kind in _KINDS.items() if kind == event["kind"])
         reply["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
     if banner:
         reply["systemMessage"] = banner

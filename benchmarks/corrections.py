@@ -1,0 +1,47 @@
+"""Lists what Engram takes for a correction in real transcripts, each after Claude's last words, for labelling."""
+
+import argparse
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from scratch import ROOT, scratch_env
+
+sys.path.insert(0, str(ROOT))
+
+from engram_core.capture import history
+from engram_core.capture.ingest import ingest
+from engram_core.digest.stretch import read_stretch
+from engram_core.patterns.friction import corrections_in
+from engram_core.redaction import Redactor
+from engram_core.store import database
+from engram_core.text import clip, one_line
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("transcripts", type=Path, nargs="+", metavar="PATH")
+    transcripts, prompts, number = history.collect(parser.parse_args().transcripts), 0, 0
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.clear()
+        os.environ.update(scratch_env(Path(home)))
+        db = database.connect()
+        for session in (history.session_for(db, transcript) for transcript in transcripts):
+            if isinstance(session, str):
+                continue
+            ingest(db, session, Redactor())
+            stretch = read_stretch(db, session, Redactor())
+            prompts += stretch.facts.prompts
+            for step in corrections_in([step for step in stretch.steps if not step.subagent]):
+                number += 1
+                before = [turn.text for turn in stretch.turns if turn.seq < step.seq and not turn.human][-1:]
+                said = next((turn.text for turn in stretch.turns if turn.seq >= step.seq and turn.human), "")
+                source = "wording" if step.outcome == "correction" else "a rejection or an interrupt"
+                print(f"{number}. {session.id[:8]}, by {source}")
+                print(f"   Claude: …{one_line(''.join(before))[-400:]}\n   User: {clip(one_line(said), 500)}")
+    print(f"{number} corrections among {prompts} prompts")
+
+
+if __name__ == "__main__":
+    main()

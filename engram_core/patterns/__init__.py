@@ -1,0 +1,1 @@
+"""How someone really works, learned from session facts with no model."""

@@ -1,0 +1,175 @@
+import shutil
+
+import pytest
+
+from tests.support import history
+from tests.support.history import DAY
+from tests.support.inprocess import learn, prompt_for, read
+
+MISSING = "Exit code 1\nModuleNotFoundError: No module named 'jwt'"
+
+
+@pytest.fixture
+def sessions(world, shop):
+    """Makes sessions that are days apart, oldest first."""
+    ages = iter(range(400 * DAY, 0, -2 * DAY))
+    return lambda *edited: [_editing(world.transcript(shop, age=next(ages)), names) for names in edited]
+
+
+def _editing(transcript, names):
+    transcript.user("Work")
+    for name in names.split():
+        transcript.edit(name)
+    return transcript
+
+
+def of_kind(found, kind):
+    return [pattern for pattern in found if pattern.kind == kind]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_exactly_the_planted_patterns_are_found(db, home, shop, seed):
+    found = learn(db, *history.generate(home / "history", shop, 30, seed))
+    assert sorted((p.files, p.count) for p in of_kind(found, "co-edit")) == [
+        (history.PAIR, 6),
+        (history.TRIO, 6),
+    ]
+    (error,) = of_kind(found, "error")
+    assert (error.title.startswith(history.ERROR), error.count) == (True, 9)
+    assert (error.fixes[0].target, error.fixes[0].times, error.out_of) == (history.FIX, 9, 9)
+    others = [pattern for pattern in found if pattern.kind not in ("co-edit", "error")]
+    assert {pattern.kind for pattern in others} <= {"hot-file"}
+    assert {pattern.files[0] for pattern in others} <= {*history.PAIR, *history.TRIO}
+
+
+def test_a_rebuild_without_the_transcripts_gives_what_was_built_session_by_session(db, world, wiki, shop):
+    made = list(history.generate(world.home / "history", shop, 30))
+    for transcript in made:
+        learn(db, transcript)
+    report = world.json("patterns", cwd=shop)
+    pages = wiki.stamps()
+    shutil.rmtree(world.home / "history")
+    assert world.json("patterns", "--rebuild", cwd=shop) == report
+    assert wiki.stamps() == pages
+
+    error = report[0]
+    assert error["sessions"] == [t.id for n, t in enumerate(made) if n % 10 in (2, 4, 8)][::-1]
+    assert error["first_seen"] < error["last_seen"]
+    assert f"1. Ran `{history.FIX}` · 9 of 9" in (wiki / error["page"]).read_text()
+
+
+@pytest.mark.parametrize(
+    ("edited", "groups"),
+    [
+        (["a b"] * 3 + ["c", "d", "e"], [["a", "b"]]),
+        (["a b"] * 2 + ["c", "d", "e"], []),
+        (["a b"] * 9 + ["c"], []),
+        (["a b"] * 4 + ["a", "b"] * 4 + ["c"] * 4, []),
+        (["a b", "b c"] * 4 + list("defghijklmno"), [["a", "b"], ["b", "c"]]),
+        (["a b c d"] * 3 + list("efgh"), [["a", "b", "c", "d"]]),
+        (
+            ["a b", "b c", "a c"] * 9 + list("defghijklmnopqrstuvwxyz") * 3,
+            [["a", "b"], ["a", "c"], ["b", "c"]],
+        ),
+    ],
+    ids=["three", "two", "nearly always", "chance", "a chain", "a group", "never all at once"],
+)
+def test_what_is_a_co_edit(db, sessions, edited, groups):
+    assert sorted(pattern.files for pattern in of_kind(learn(db, *sessions(*edited)), "co-edit")) == groups
+
+
+def test_a_session_that_turns_out_to_be_a_sweep_takes_its_pairs_back(db, sessions):
+    *_, last = made = sessions("c", "d", "e", "a b", "a b", "a b")
+    assert of_kind(learn(db, *made), "co-edit")
+    assert not of_kind(learn(db, _editing(last, " ".join(history.SWEPT))), "co-edit")
+
+
+def test_a_group_that_grows_is_the_same_pattern(db, sessions):
+    (before,) = of_kind(learn(db, *sessions(*["a b"] * 3, *"defghijklm")), "co-edit")
+    (after,) = of_kind(learn(db, *sessions(*["a b c"] * 4)), "co-edit")
+    assert (after.files, after.key) == (["a", "b", "c"], before.key)
+
+
+def test_fixes_are_ranked_and_leave_out_what_did_not_help(db, sessions):
+    first, second, third = made = sessions("", "", "")
+    first.run("pytest", MISSING).run("pip cache purge").run("pytest", MISSING).run("uv sync").run("pytest")
+    second.run("pytest 2>&1", MISSING).edit("pyproject.toml").run("git status").run("uv sync")
+    second.run("mypy").run(f"cd {second.cwd} && pytest")
+    third.run("pytest", MISSING).run("echo hi > log").run("pytest | tail -3").run("ruff check")
+    (error,) = of_kind(learn(db, *made), "error")
+    assert [(fix.target, fix.times) for fix in error.fixes] == [("uv sync", 2), ("pyproject.toml", 1)]
+    assert (error.count, error.hint) == (3, "it passed after running `uv sync` (2 of 2 times)")
+
+
+def test_another_form_of_the_command_and_a_subagents_work_are_fixes_too(db, sessions):
+    first, second = made = sessions("", "")
+    first.run("pytest -x", "Exit code 127\nbash: pytest: command not found").run("uv run pytest -x")
+    second.run("pytest -x", "/bin/bash: line 1: pytest: command not found").later(9)
+    second.run("pip install pytest", isSidechain=True).later(9).run("pytest -x")
+    (error,) = of_kind(learn(db, *made), "error")
+    assert {(fix.action, fix.target) for fix in error.fixes} == {
+        ("run", "pip install pytest"),
+        ("instead", "uv run pytest -x"),
+    }
+
+
+def test_an_error_that_never_passed_or_passed_after_much_has_no_hint(db, sessions):
+    first, second = made = sessions("", "")
+    first.run("pytest", MISSING)
+    _editing(second.run("pytest", MISSING), "a b c d e").run("pytest")
+    assert [error.hint for error in of_kind(learn(db, *made), "error")] == [""]
+
+
+def test_the_commands_that_test_build_and_lint(db, sessions):
+    made = sessions("", "", "")
+    for number, session in enumerate(made):
+        session.run(f"uv run pytest tests/test_{number}.py -q 2>&1 | tail").run("cd web && npm run build")
+        session.run("scripts/test", "error: always fails").run("ruff format .").run("cat pytest.ini")
+    made[0].run("cargo clippy")
+    for session in made[1:]:
+        session.run("uv run ruff check .")
+    assert sorted((pattern.title, pattern.count) for pattern in of_kind(learn(db, *made), "command")) == [
+        ("Built with npm run build", 3),
+        ("Linted with uv run ruff check .", 2),
+        ("Tests run with uv run pytest", 3),
+    ]
+
+
+def test_a_hot_file_is_no_lock_file_and_no_scratch_file(db, sessions):
+    made = sessions(*(f"core.py uv.lock {name}" for name in "abcde"))
+    for session in made:
+        session.tool("Write", {"file_path": "/tmp/plan.md"})
+    assert [pattern.summary for pattern in learn(db, *made)] == [
+        "core.py changed in 5 of 5 sessions with edits"
+    ]
+
+
+def test_a_tool_that_is_used_far_more_or_less_than_elsewhere(db, world, shop):
+    def work(folder, **calls):
+        made = [world.transcript(folder, age=n * 2 * DAY).user("Work") for n in range(3)]
+        for session in made:
+            for tool in [tool for tool, count in calls.items() for _ in range(count)]:
+                session.tool(tool, {})
+        return made
+
+    elsewhere = work(world.repo("blog"), Read=20, Grep=10, TodoWrite=10)
+    found = learn(db, *elsewhere, *work(shop, Read=20, Grep=1, WebFetch=10))
+    assert {pattern.title for pattern in found} == {
+        "WebFetch is used far more here",
+        "Grep is used far less here",
+    }
+
+
+def test_the_latest_streak_of_days(db, world, shop):
+    made = [world.transcript(shop, age=days * DAY).user("Work") for days in (30, 29, 28, 9, 8, 7, 7, 6, 2, 1)]
+    assert [(pattern.title, pattern.count) for pattern in learn(db, *made)] == [("4 days in a row", 5)]
+
+
+def test_the_digest_is_shown_the_strongest_patterns(db, world, shop):
+    learn(db, *history.generate(world.home / "history", shop, 30))
+    latest = world.transcript(shop).user("Work")
+    read(db, latest.path)
+    prompt = prompt_for(db, latest).request.prompt
+    assert "- api/routes.py, web/client.ts changed together in 6 sessions\n" in prompt
+    assert history.ERROR in prompt
+    assert f"it passed after running `{history.FIX}`" in prompt

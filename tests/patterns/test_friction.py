@@ -1,0 +1,138 @@
+import re
+import time
+
+import pytest
+
+from engram_core import project
+from engram_core.brief import deliver
+from engram_core.reactions import reaction_in
+from tests.support.history import DAY
+from tests.support.inprocess import learn
+
+REJECTED = "The user doesn't want to proceed with this tool use."
+MISSING = "Exit code 1\nModuleNotFoundError: No module named 'jwt'"
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "No, use uv", "nope", "That’s wrong", "Hmm, that's not what I asked for", "I told you to use tabs",
+        "you forgot the migration", "Undo that", "stop adding comments", "Don't use mocks here",
+        "it still doesn't work", "No, eso no es lo que pedí", "te dije que uses pnpm", "Eso está mal",
+        "no uses mocks", "sigue sin funcionar", "Así no",
+    ],
+)  # fmt: skip
+def test_corrections(prompt):
+    assert reaction_in(prompt, answers_a_question=False) == "correction"
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "No tests cover this yet; add some", "no worries, ship it", "No, thanks", "Now stop the server",
+        "What is wrong with this query?", "As I said, next is signup", "Add a no-op handler",
+        'Change the message to "that\'s wrong"', "Here is the log:\n```\nstill failing\n```",
+        "No hay prisa, añade el registro", "Para el login usa JWT", "Continue with the signup form",
+    ],
+)  # fmt: skip
+def test_not_corrections(prompt):
+    assert reaction_in(prompt, answers_a_question=False) == ""
+
+
+def test_a_no_that_answers_a_question_and_a_nudge():
+    assert reaction_in("No, leave it", answers_a_question=True) == ""
+    assert {reaction_in(text, False) for text in ("Continue.", "ok keep going", "continúa, por favor")} == {
+        "continue"
+    }
+
+
+def say(transcript, *prompts, gap=300):
+    for prompt in prompts:
+        transcript.later(gap).user(prompt).assistant("Done.")
+    return transcript
+
+
+def interrupted(transcript, words):
+    return transcript.later(300).run("rm x", REJECTED).user("[Request interrupted by user]").user(words)
+
+
+SESSIONS = {
+    "two corrections": (lambda t: say(t, "No, use uv", "Eso está mal"), "correction-heavy(2x)"),
+    "two among many prompts": (lambda t: say(t, "No, use uv", "Eso está mal", *["More work"] * 8), ""),
+    "two in a minute": (
+        lambda t: say(say(t, *["More work"] * 9), "No, use uv", "That's wrong", gap=20),
+        "rapid-corrections(2x)",
+    ),
+    "one rejection, explained": (lambda t: interrupted(t, "No, keep it"), ""),
+    "rejections in any language": (
+        lambda t: interrupted(interrupted(t, "残して"), "やめて"),
+        "correction-heavy(2x)",
+    ),
+    "three failures": (
+        lambda t: t.run("a", MISSING).run("b", "Exit code 2").run("c", MISSING),
+        "error-loop(2x)",
+    ),
+    "a success between": (lambda t: t.run("a", MISSING).run("a", MISSING).run("b").run("a", MISSING), ""),
+    "three empty searches": (lambda t: [t.run("grep x y", "Exit code 1") for _ in range(3)], ""),
+    "two nudges": (lambda t: say(t, "continue", "sigue"), "keep-going(2x)"),
+}
+
+
+def friction_line(db, folder, later=0):
+    brief = deliver.for_place(db, project.locate(str(folder)), time.time() + later)[0]
+    return brief.partition("friction: ")[2].removesuffix(" (run: engram doctor)")
+
+
+@pytest.mark.parametrize("name", SESSIONS)
+def test_a_signal_needs_two_sessions_within_14_days(db, world, shop, name):
+    happen, line = SESSIONS[name]
+    for days, expected in ((20, ""), (10, ""), (2, line)):
+        transcript = world.transcript(shop, age=days * DAY).user("No, wrong: a first prompt corrects nothing")
+        happen(transcript.assistant("Done."))
+        learn(db, transcript)
+        assert friction_line(db, shop) == expected
+    assert friction_line(db, shop, later=5 * DAY) == ""
+
+
+@pytest.mark.parametrize(
+    ("minutes_apart", "fields", "line"),
+    [(10, {}, "restart-cluster(2x)"), (20, {}, ""), (10, {"entrypoint": "sdk-cli"}, "")],
+)
+def test_restart_clusters(db, world, shop, minutes_apart, fields, line):
+    ages = [days * DAY + n * minutes_apart * 60 for days in (5, 2) for n in range(3)]
+    learn(db, *(world.transcript(shop, age=age).user("Try again", **fields) for age in ages))
+    assert friction_line(db, shop) == line
+
+
+def test_the_brief_names_friction_and_doctor_explains_it(world, shop):
+    for days in (4, 2):
+        session = world.session(shop, age=days * DAY, ENGRAM_SKIP_LLM=1)
+        say(session.transcript, "Add login", "No, use uv instead of pip", "That's wrong")
+        for _ in range(3):
+            session.transcript.run("pytest", MISSING)
+        session.transcript.run("uv sync").run("pytest")
+        session.end()
+    world.settle()
+    last_line = world.session(shop).told.context.splitlines()[-2]
+    assert re.fullmatch(
+        r"friction: correction-heavy\(2x\), error-loop\(2x\) \(run: \S*engram doctor\)", last_line
+    )
+
+    corrections, loop = world.json("doctor", cwd=shop)["friction"]
+    assert (corrections["signal"], corrections["count"]) == ("correction-heavy", 2)
+    assert "“That's wrong”" in corrections["evidence"][0]["text"]
+    assert "running `uv sync`" in loop["suggestion"]
+    shown = world.engram("doctor", cwd=shop)
+    assert "3 failures in a row, such as `pytest`: ModuleNotFoundError" in shown
+    assert "/errors/ModuleNotFoundError No module named 'jwt'.md" in shown
+    assert world.json("doctor")["friction"] == []
+
+
+def test_reflect_groups_a_correction_that_is_repeated_across_sessions(db, world, shop):
+    for prompts in (["No, use uv instead of pip", "Undo that rename"], ["I told you: uv, never pip"]):
+        learn(db, say(world.transcript(shop, age=DAY), "Work", *prompts))
+    report = world.json("reflect", cwd=shop)
+    assert [sorted(said["text"] for said in group) for group in report["repeated"]] == [
+        ["I told you: uv, never pip", "No, use uv instead of pip"]
+    ]
+    assert [said["text"] for said in report["other_corrections"]] == ["Undo that rename"]
