@@ -1,4 +1,4 @@
-"""Lists what Engram takes for a correction in real transcripts, each after Claude's last words, for labelling."""
+"""Lists what Engram takes for corrections in real transcripts, after Claude's last words, for labelling."""
 
 import argparse
 import os

@@ -19,7 +19,9 @@ def corrections_in(steps: list[Step]) -> list[Step]:
     """
     found: list[Step] = []
     wordless = False  # the last one may yet be explained
-    for step in steps:
+    for before, step in pairwise([Step(0, 0, ""), *steps]):
+        if step.kind == "interrupt" and before.outcome == "rejected" and before.tool in _ASKS_THE_USER:
+            continue  # Claude Code writes one after a declined plan, and after "clear context and implement"
         if step.kind in ("prompt", "feedback"):
             if wordless and step.outcome == "continue":  # they only wanted to look
                 found.pop()

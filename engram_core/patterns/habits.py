@@ -1,4 +1,4 @@
-"""The commands that test, build and lint a project, its hot files, unusual tool use and streaks of days."""
+"""The commands that test, build and check a project, its hot files, unusual tool use and streaks of days."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,8 @@ from engram_core.store.database import Connection
 from engram_core.text import fingerprint
 
 _LAUNCHER = (
-    r"(?:(?:uv|poetry|pipenv|pdm|hatch) run (?:--?\S+ )*|(?:bundle|pnpm|yarn) (?:exec )?|npx |bunx |uvx )?"
+    r"(?:(?:uv|poetry|pipenv|pdm|hatch) run (?:--?\S+ )*|(?:bundle|pnpm|yarn) (?:exec )?|npx |bunx |uvx "
+    r"|(?:mise|asdf) exec (?:-- )?)?"
     r"(?:\S*python[\d.]* -m )?(?:\S*/)?"
 )
 _RUNNER = (
@@ -27,6 +28,8 @@ _PURPOSES = {
     rf"|{_RUNNER}(?:build|compile|package)[\w:-]*",
     "Linted with": r"ruff(?: check)?(?! format)|flake8|pylint|eslint|biome (?:check|lint)|rubocop|shellcheck"
     rf"|golangci-lint run|pre-commit run|{_RUNNER}(?:lint|clippy|vet)[\w:-]*",
+    "Formatted with": r"ruff format|black|prettier|gofmt|rustfmt|clang-format|biome format"
+    rf"|{_RUNNER}(?:fmt|format)[\w:-]*",
     "Type-checked with": rf"mypy|pyright|ty check|tsc|{_RUNNER}type-?check",
 }
 _COMMANDS = {label: re.compile(rf"{_LAUNCHER}(?:{tools})(?=\s|$)") for label, tools in _PURPOSES.items()}
@@ -76,7 +79,8 @@ def _commands(db: Connection, project: str) -> Iterator[Pattern]:
             forms = (tally for tally in repeated if tally.key.startswith(head.key) and tally != head)
             usual = next((form for form in forms if form.sessions * 2 > head.sessions), head)
             command = usual.key.rstrip("\n").rpartition("\n")[2]
-            yield replace(_pattern(db, project, "command", head, f"{label} {command}"), subject=command)
+            pattern = _pattern(db, project, "command", usual, f"{label} {command}")
+            yield replace(pattern, key=fingerprint(head.key), subject=command)  # it outlasts the arguments
 
 
 def _hot_files(db: Connection, project: str) -> Iterator[Pattern]:

@@ -1,9 +1,10 @@
 """Brings patterns up to date. Each session is added to running tallies, so history is not read again."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
-from itertools import islice
 
+from engram_core.pattern_model import Sighting
 from engram_core.patterns.coedits import co_edits
 from engram_core.patterns.errors import recurring_errors
 from engram_core.patterns.friction import restart_clusters
@@ -13,25 +14,30 @@ from engram_core.store import facts, pages, patterns, resume, sessions, sighting
 from engram_core.store.database import Connection, transaction
 
 Progress = Callable[[int, int], object]  # sessions done, and in all
-_SESSIONS_A_COMMIT = 50  # so that hooks are not locked out for long
+_SESSIONS_A_COMMIT = 500  # hooks must spool meanwhile, but each commit rewrites much of the tallies
 
 
 def update(db: Connection, also_open: bool = False, advance: Progress = lambda *_: None) -> set[str]:
     """Returns the projects that were looked at. An open session waits for its digest unless `also_open`."""
     unseen = sightings.unobserved(db, also_open)
-    remaining, done = iter(unseen), 0
-    while batch := list(islice(remaining, _SESSIONS_A_COMMIT)):
+    for start in range(0, len(unseen), _SESSIONS_A_COMMIT):
         with transaction(db):
-            for n in batch:
-                session = sessions.get(db, n)
-                sightings.replace(db, session, sightings_in(facts.steps(db, n), session.attended))
-        done += len(batch)
-        advance(done, len(unseen))
+            _observe(db, unseen[start : start + _SESSIONS_A_COMMIT])
+        advance(min(start + _SESSIONS_A_COMMIT, len(unseen)), len(unseen))
     due = patterns.due_projects(db)
     for project in due:
         with transaction(db):
             _detect(db, project)
     return set(due)
+
+
+def _observe(db: Connection, numbers: list[int]) -> None:
+    by_project: dict[str, dict[int, list[Sighting]]] = defaultdict(dict)
+    for n in numbers:
+        session = sessions.get(db, n)
+        by_project[session.project][n] = sightings_in(facts.steps(db, n), session.attended)
+    for project, seen in by_project.items():
+        sightings.replace(db, project, seen)
 
 
 def _detect(db: Connection, project: str) -> None:

@@ -35,6 +35,7 @@ def connect() -> Connection:
         if _version(db) != SCHEMA_VERSION:
             _upgrade(db)
         db.execute("PRAGMA synchronous = NORMAL")
+        db.execute("PRAGMA cache_size = -32000")  # so that a long history's indexes stay in memory
         db.execute("PRAGMA secure_delete = ON")  # forgotten text must not linger in free pages
     except (OSError, sqlite3.Error) as error:
         raise EngramError(explain(error)) from error

@@ -4,12 +4,15 @@ A tally is `fresh` from a change until patterns are next detected. A pair of fil
 follows from a session's files, and stays fresh for as long as it might be a pattern.
 """
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
 
-from engram_core.model import Session, Step
+from engram_core.model import Step
 from engram_core.pattern_model import Pair, Seen, Sighting, Tally
 from engram_core.store.database import Connection, column, select, select_one
+
+_Key = tuple[str, str]  # a kind and its key
 
 PAIRED_IN = 3  # sessions, before a pair counts
 _RECENT_SESSIONS = 10
@@ -29,38 +32,43 @@ def unobserved(db: Connection, also_open: bool) -> list[int]:
     return column(db, query, (also_open,))
 
 
-def replace(db: Connection, session: Session, seen: list[Sighting]) -> None:
-    """Tallies the difference from what the session had shown before."""
-    n, project = session.n, session.project
-    rows = db.execute("SELECT kind, key, times FROM sightings WHERE session = ?", (n,))
-    old = _with_pairs({(kind, key): times for kind, key, times in rows})
-    new = _with_pairs({(s.kind, s.key): s.times for s in seen})
-    last = {(s.kind, s.key): s.last for s in seen}
-    db.execute("DELETE FROM sightings WHERE session = ?", (n,))
-    _insert(db, project, ((n, sighting) for sighting in seen))
+def replace(db: Connection, project: str, seen: Mapping[int, list[Sighting]]) -> None:
+    """Tallies the difference from what these sessions had shown before.
+
+    Many at once are added up first and written in key order, so that each page of a table is visited once.
+    """
+    sessions, times, last = Counter[_Key](), Counter[_Key](), dict[_Key, float]()
+    gone = set[_Key]()
+    for n, shown in seen.items():
+        rows = db.execute("SELECT kind, key, times FROM sightings WHERE session = ?", (n,))
+        old = _with_pairs({(kind, key): count for kind, key, count in rows})
+        db.execute("DELETE FROM sightings WHERE session = ?", (n,))
+        new = _with_pairs({(s.kind, s.key): s.times for s in shown})
+        gone |= old.keys() - new.keys()
+        for key in old.keys() | new.keys():
+            if key[0] not in _NOT_TALLIED and old.get(key) != new.get(key):
+                sessions[key] += (key in new) - (key in old)
+                times[key] += new.get(key, 0) - old.get(key, 0)
+        last |= {(s.kind, s.key): max(s.last, last.get((s.kind, s.key), 0)) for s in shown}
+    _insert(db, project, ((n, sighting) for n, shown in seen.items() for sighting in shown))
     db.executemany(
-        "INSERT INTO tallies VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?2 != 'pair') ON CONFLICT DO UPDATE"
-        " SET sessions = sessions + ?4, times = times + ?5, last = max(last, ?6),"
+        f"INSERT INTO tallies VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?2 != 'pair' OR ?4 >= {PAIRED_IN})"
+        " ON CONFLICT DO UPDATE SET sessions = sessions + ?4, times = times + ?5, last = max(last, ?6),"
         f" fresh = kind != 'pair' OR sessions + ?4 >= {PAIRED_IN}",
-        (
-            (project, *key, (key in new) - (key in old), new.get(key, 0) - old.get(key, 0), last.get(key, 0))
-            for key in old.keys() | new.keys()
-            if key[0] not in _NOT_TALLIED and old.get(key) != new.get(key)
-        ),
+        ((project, *key, sessions[key], times[key], last.get(key, 0)) for key in sorted(sessions)),
     )
-    if gone := old.keys() - new.keys():
-        db.executemany(
-            f"DELETE FROM tallies WHERE {_ONE} AND key = ? AND NOT sessions", [(project, *k) for k in gone]
-        )
+    db.executemany(
+        f"DELETE FROM tallies WHERE {_ONE} AND key = ? AND NOT sessions", [(project, *key) for key in gone]
+    )
     if any(kind == "file" for kind, _ in gone):  # a file that became rarer overlaps more with its partners
         db.execute(
             f"UPDATE tallies SET fresh = 1 WHERE {_ONE} AND sessions >= {PAIRED_IN}", (project, "pair")
         )
-    db.execute("UPDATE facts SET observed_seq = seq WHERE session = ?", (n,))
+    db.executemany("UPDATE facts SET observed_seq = seq WHERE session = ?", [(n,) for n in seen])
     db.execute("UPDATE projects SET patterns_due = 1 WHERE id = ?", (project,))
 
 
-def _with_pairs(counts: dict[tuple[str, str], int]) -> dict[tuple[str, str], int]:
+def _with_pairs(counts: dict[_Key, int]) -> dict[_Key, int]:
     files = sorted(key for kind, key in counts if kind == "file")
     return counts | {("pair", f"{a}\0{b}"): 1 for a, b in combinations(files, 2)}
 

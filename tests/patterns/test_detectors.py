@@ -130,6 +130,7 @@ def test_the_commands_that_test_build_and_lint(db, sessions):
         session.run("uv run ruff check .")
     assert sorted((pattern.title, pattern.count) for pattern in of_kind(learn(db, *made), "command")) == [
         ("Built with npm run build", 3),
+        ("Formatted with ruff format .", 3),
         ("Linted with uv run ruff check .", 2),
         ("Tests run with uv run pytest", 3),
     ]

@@ -68,6 +68,13 @@ SESSIONS = {
         lambda t: interrupted(interrupted(t, "残して"), "やめて"),
         "correction-heavy(2x)",
     ),
+    "declined plans": (
+        lambda t: [
+            t.later(300).tool("ExitPlanMode", {}, REJECTED, True).user("[Request interrupted by user]")
+            for _ in range(2)
+        ],
+        "",
+    ),
     "three failures": (
         lambda t: t.run("a", MISSING).run("b", "Exit code 2").run("c", MISSING),
         "error-loop(2x)",
@@ -136,3 +143,15 @@ def test_reflect_groups_a_correction_that_is_repeated_across_sessions(db, world,
         ["I told you: uv, never pip", "No, use uv instead of pip"]
     ]
     assert [said["text"] for said in report["other_corrections"]] == ["Undo that rename"]
+
+
+@pytest.mark.parametrize(
+    "lead_in",
+    [
+        "To tell you how to proceed, the user said:\n",
+        "The user provided the following reason for the rejection: ",
+    ],
+)
+def test_the_reason_for_a_rejection_is_its_evidence(db, world, shop, lead_in):
+    learn(db, world.transcript(shop).user("Set up Vite").run("npm i", f"{REJECTED} {lead_in}use pnpm"))
+    assert [said["text"] for said in world.json("reflect", cwd=shop)["other_corrections"]] == ["use pnpm"]

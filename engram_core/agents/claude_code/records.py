@@ -31,6 +31,7 @@ _BUILT_IN_COMMANDS = re.compile(
     r"|rewind|skills|stats|status|statusline|tasks|terminal-setup|theme|todos|usage|vim"
 )
 _REJECTED = ("The user doesn't want to", _INTERRUPT)
+_REASON = re.compile(r"the user said:|provided the following reason for the rejection:")
 _CANCELLED = ("<tool_use_error>Sibling tool call errored", "<tool_use_error>Cancelled:")
 _ANSWERED = (b'"User has answered your questions', b'"Your questions have been answered')
 _RECAP_HINT = re.compile(r"\((?:disable|turn off) recaps in /config\)\s*$")
@@ -218,7 +219,7 @@ def _result_items(line: wire.Line, block: wire.Block) -> list[Item]:
     if output.startswith(_CANCELLED):
         return [ToolResult(call, "cancelled")]
     if output.startswith(_REJECTED) or line.tool_denial_kind == "user-rejected":
-        words = _without_insertions(output.partition("the user said:")[2]).strip()
+        words = _without_insertions("".join(_REASON.split(output, maxsplit=1)[1:])).strip()
         return [ToolResult(call, "rejected"), *([Speech("feedback", words)] if words else [])]
     if output.startswith(("<tool_use_error>", "Found ", "String to replace")):
         # The lines after the first quote the file.
