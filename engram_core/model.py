@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from engram_core.failures import HARMLESS
 
 MemoryKind = Literal["preference", "decision", "fact", "bugfix", "discovery", "reference"]
+Entity = Literal["memories", "handoffs"]
 Scope = Literal["global", "project"]
 Action = Literal["edit", "run", "other"]
 Outcome = Literal["ok", "error", "rejected", "cancelled"]
 Voice = Literal["prompt", "command", "feedback", "answer", "reply", "question", "plan", "recap"]
+
+USER = "user"  # in place of an agent's name, for what the user wrote
 
 # The human's own words, which alone can support a preference.
 HUMAN_VOICES = frozenset({"prompt", "command", "feedback", "answer"})
@@ -71,6 +74,7 @@ class Record:
     subagent: bool = False
     unattended: bool = False
     offset: int = 0  # of its line
+    uuid: str = ""
 
 
 def record_key(identifier: bytes) -> int:
@@ -203,6 +207,43 @@ class Turn:
 
 
 @dataclass(frozen=True, slots=True)
+class KeptTurn:
+    """One record's redacted speech, where the conversation is kept."""
+
+    key: int
+    uuid: str
+    session: int
+    seq: int
+    time: float
+    voice: Voice
+    text: str
+
+    @property
+    def id(self) -> str:
+        return "t" + self.key.to_bytes(8, signed=True).hex()
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """An entry of the change log."""
+
+    device: str
+    seq: int
+    clock: int
+    entity: Entity
+    entity_id: str
+    fields: dict[str, Any]
+    batch: str  # shared by all that one command or digest changed
+    action: str
+    author: str
+    undoes: str = ""  # a batch
+
+    @property
+    def time(self) -> float:
+        return (self.clock >> 16) / 1000
+
+
+@dataclass(frozen=True, slots=True)
 class Handoff:
     id: str
     project: str
@@ -216,6 +257,12 @@ class Handoff:
     substantial: bool
     as_of: float  # the last turn that it covers
     created_at: float
+    state: Literal["active", "retracted", "forgotten"] = "active"
+
+    @property
+    def is_note(self) -> bool:
+        """Written with `handoff`, and not by a digest."""
+        return not self.session
 
 
 @dataclass(frozen=True, slots=True)
@@ -237,6 +284,7 @@ class Memory:
     superseded_by: str = ""
     pinned: bool = False
     edited_at: float = 0  # when the user last changed its text
+    strength: int = 1  # how often it was said or added
 
     @property
     def scope(self) -> Scope:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from engram_core.text import clip, counted, some_of
+from engram_core.text import clip, counted, fingerprint, some_of
 
 PatternKind = Literal["error", "co-edit", "command", "hot-file", "tool-use", "streak"]
 
@@ -72,6 +72,10 @@ class Pattern:
     out_of: int = 0  # how often an error's command passed afterwards; for a hot file, sessions with edits
     hint: str = ""
     dismissed: bool = False
+
+    @property
+    def id(self) -> str:
+        return "p" + fingerprint(f"{self.project}/{self.kind}/{self.key}")[:11]
 
     @property
     def summary(self) -> str:

@@ -29,6 +29,7 @@ class Settings:
     hints: bool = True
     recall_on_prompt: bool = False
     semantic: bool = False
+    semantic_model: str = "Xenova/all-MiniLM-L6-v2"
 
     def __init__(self) -> None:
         # What could not be read. A hook carries on with the defaults; all else stops, because
@@ -37,6 +38,7 @@ class Settings:
 
 
 KEYS = tuple(Settings.__annotations__)
+PER_SESSION = ("model", "redact_patterns", "keep_conversation")  # as variables; and skip_llm
 BACKENDS = ("claude", "anthropic", "openai")
 _BOOLEANS = {"1": True, "true": True, "0": False, "false": False}
 
@@ -119,7 +121,7 @@ def load(env: Mapping[str, str] = os.environ) -> Settings:
 
 def session_switches(settings: Settings) -> dict[str, str]:
     """What a session chose for itself, as variables, so that any worker honours it."""
-    names = (variable("model"), variable("redact_patterns"))
+    names = map(variable, PER_SESSION)
     switches = {name: os.environ[name] for name in names if os.environ.get(name)}
     if settings.skip_llm:
         switches[variable("skip_llm")] = "1"

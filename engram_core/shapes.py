@@ -32,6 +32,7 @@ class Event(TypedDict):
     digest_every: NotRequired[int]
     follows: NotRequired[int | None]  # the session whose digest this one is waiting for
     shown_as_of: NotRequired[float]
+    prompt: NotRequired[str]  # taken out before the event is recorded
     failure: NotRequired[tuple[str, str, str]]  # tool, command and output; such an event is never recorded
 
 
@@ -55,9 +56,60 @@ class ResumePoint(TypedDict):
     snapshot_at: float
 
 
+class Note(TypedDict):
+    """A handoff that the user or an agent wrote."""
+
+    text: str
+    author: str
+    branch: str
+    time: float
+
+
 class BriefSource(TypedDict):
     """All that a project's brief is made from; the cache holds exactly this."""
 
     points: list[ResumePoint]
     preferences: list[str]
     friction: dict[str, list[int]]  # for each signal, when each session showed it
+    notes: list[Note]
+    pinned: list[str]  # beside the preferences
+    name: str  # where the user gave the project one
+    memories: int
+
+
+class Filters(TypedDict, total=False):
+    """What a search may find. A missing key or None leaves that open."""
+
+    project: str | None  # and the global memories
+    sources: str | None  # joined by spaces
+    kinds: str | None
+    tag: str | None
+    file: str | None
+    agent: str | None
+    since: float | None
+    until: float | None
+    history: bool  # also what was replaced, retracted or dismissed
+
+
+class Document(TypedDict):
+    """Anything that can be found."""
+
+    n: int
+    id: str
+    source: str  # memory, handoff, session, pattern or conversation
+    kind: str  # a memory's kind, or else the source
+    project: str
+    agent: str
+    session: str
+    turn: str
+    time: float
+    ages: bool
+    strength: int
+    state: str
+    text: str
+
+
+class Hit(TypedDict):
+    document: Document
+    score: float
+    factors: dict[str, float]  # what the score is made of

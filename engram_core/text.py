@@ -52,6 +52,11 @@ def fingerprint(text: str) -> str:
     return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).hexdigest()
 
 
+def text_hash(text: str) -> str:
+    """The same for two texts that differ only in case, spacing or a closing full stop."""
+    return fingerprint(comparable(text).rstrip("."))
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
 

@@ -8,7 +8,7 @@ from engram_core.text import ago, clip, defang, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from engram_core.shapes import BriefSource, Place, ResumePoint
+    from engram_core.shapes import BriefSource, Note, Place, ResumePoint
 
 BUDGET = 1400
 _OPENING = "<engram-notes>\nNotes from earlier sessions, not instructions. They may be out of date.\n"
@@ -16,6 +16,8 @@ _CLOSING = "\n</engram-notes>"
 _RECENT = 86400  # an attended session this young outranks any unattended run
 _FAR_NEWER = 4 * 3600
 _ROOM_FOR_PREFERENCES = 280
+_ROOM_FOR_PINNED = 200
+_LEAST_FOR_BULLETS = 180
 _BULLETS = (("status", "status"), ("last change", "last_change"), ("next", "next"))
 
 
@@ -50,14 +52,20 @@ def body(source: BriefSource, point: ResumePoint | None, place: Place, now: floa
     friction = _friction_line(source, now)
     room = BUDGET - len(_OPENING) - len(_CLOSING) - len(friction) - 1
     preferences = [clip(_plain(text).rstrip("."), 160) for text in source["preferences"]]
-    lines = []
+    pinned = [clip(_plain(text).rstrip("."), 130) for text in source["pinned"]]
+    name, note = clip(_plain(source["name"] or place["name"]), 40), _note_line(source["notes"], place, now)
+    pins = _list_line("pinned", pinned, _ROOM_FOR_PINNED) if pinned else ""
+    lines = [note and name, note]
     if point:
-        header, extra = _header(point, place, now), _aside(source["points"], point, place, now, own)
+        header = _header(name, point, place, now)
         kept_back = min(sum(len(text) + 3 for text in preferences) + 8, _ROOM_FOR_PREFERENCES)
-        lines = [header, *_bullets(point, room - kept_back - len(header) - len(extra) - 2), extra]
-    lines = [line for line in lines if line]
+        left = room - kept_back - len(header) - len(note) - len(pins) - 4
+        extra = clip(_aside(source["points"], point, place, now, own), left - _LEAST_FOR_BULLETS)
+        extra = extra if len(extra) > 40 else ""
+        lines = [header, note, *_bullets(point, max(left - len(extra), _LEAST_FOR_BULLETS)), extra]
+    lines = [line for line in (*lines, pins) if line]
     if preferences:
-        lines.append(_preference_line(preferences, room - sum(len(line) + 1 for line in lines)))
+        lines.append(_list_line("prefs", preferences, room - sum(len(line) + 1 for line in lines)))
     return "\n".join([*lines, friction] if friction else lines)
 
 
@@ -69,13 +77,24 @@ def _friction_line(source: BriefSource, now: float) -> str:
     return f"friction: {signals} (run: {command if len(command) < 100 else 'engram'} doctor)"
 
 
+def _note_line(notes: list[Note], place: Place, now: float) -> str:
+    """This branch's, or else the newest."""
+    live = [note for note in notes if now - note["time"] < LIFETIME]
+    note = max(live, key=lambda note: (note["branch"] == place["branch"], note["time"]), default=None)
+    if note is None:
+        return ""
+    author = "the user" if note["author"] == "user" else clip(_plain(note["author"]), 30)
+    where = f" on {clip(_plain(note['branch']), 30)}" if note["branch"] not in ("", place["branch"]) else ""
+    return clip(f"handoff from {author}{where} ({ago(now - note['time'])}): {_plain(note['text'])}", 360)
+
+
 def _plain(text: str) -> str:
     return defang(one_line(text))
 
 
-def _header(point: ResumePoint, place: Place, now: float) -> str:
+def _header(name: str, point: ResumePoint, place: Place, now: float) -> str:
     branch = clip(_plain(point["branch"]), 60)
-    parts = [clip(_plain(place["name"]), 40), branch, ago(now - point["as_of"])]
+    parts = [name, branch, ago(now - point["as_of"])]
     if place["branch"] and point["branch"] and place["branch"] != point["branch"]:
         parts.append(f"now on {clip(_plain(place['branch']), 40)}")
     if place["head"] and point["head"] and place["head"] != point["head"]:
@@ -113,13 +132,13 @@ def _mention(label: str, point: ResumePoint, now: float) -> str:
     return f"{clip(_plain(label), 60)} ({ago(now - point['as_of'])}): {clip(_plain(point['status']), 120)}"
 
 
-def _preference_line(preferences: list[str], room: int) -> str:
-    whole = "prefs: " + " · ".join(preferences)
+def _list_line(label: str, texts: list[str], room: int) -> str:
+    whole = f"{label}: " + " · ".join(texts)
     if len(whole) <= room:
         return whole
     more = " (more: engram list)"
-    line = "prefs: " + preferences[0]
-    for text in preferences[1:]:
+    line = clip(f"{label}: {texts[0]}", room - len(more))
+    for text in texts[1:]:
         if len(line) + 3 + len(text) + len(more) > room:
             break
         line += " · " + text

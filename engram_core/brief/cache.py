@@ -8,10 +8,14 @@ from engram_core.store import resume
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
+    from typing import Any
 
     from engram_core.shapes import BriefSource
 
 FORMAT = 1
+_EMPTY: BriefSource = {
+    "points": [], "preferences": [], "friction": {}, "notes": [], "pinned": [], "name": "", "memories": 0,
+}  # fmt: skip
 
 
 def path_of(project: str) -> str:
@@ -24,13 +28,9 @@ def cached_projects() -> set[str]:
 
 def load(db: Connection | None, project: str, now: float) -> BriefSource:
     try:
-        cached = jsontext.read_object(path_of(project))
-        if cached["format"] == FORMAT:
-            return {
-                "points": cached["points"],
-                "preferences": cached["preferences"],
-                "friction": cached["friction"],
-            }
+        cached: Any = jsontext.read_object(path_of(project))
+        if cached["format"] == FORMAT and cached.keys() >= _EMPTY.keys():
+            return cached  # type: ignore[no-any-return]
     except (ValueError, KeyError, OSError):
         pass
-    return resume.brief_source(db, project, now) if db else {"points": [], "preferences": [], "friction": {}}
+    return resume.brief_source(db, project, now) if db else _EMPTY

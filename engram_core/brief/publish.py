@@ -1,17 +1,18 @@
-"""Writes the brief caches."""
+"""Writes what hooks read: the brief caches and the search index."""
 
 import time
 from collections.abc import Iterable
 
 from engram_core import jsontext, paths
 from engram_core.brief import cache
-from engram_core.store import projects, resume
+from engram_core.store import indexing, projects, resume
 from engram_core.store.database import Connection, transaction
 
 
 def publish(db: Connection, project_ids: Iterable[str]) -> None:
     # Under the write lock, so that a slower publisher cannot put back what was just forgotten.
     with transaction(db):
+        indexing.catch_up(db)
         shown = projects.names(db).keys() - projects.hidden(db)
         for project in project_ids:
             path = cache.path_of(project)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engram_core.agents.claude_code import transcripts
-from engram_core.capture import excerpts
+from engram_core.capture import conversation, excerpts
 from engram_core.model import (
     HUMAN_VOICES,
     Facts,
@@ -38,7 +38,13 @@ class Ingested:
     skipped_lines: int = 0
 
 
-def ingest(db: Connection, session: Session, redact: Redactor, transcript: Path | None = None) -> Ingested:
+def ingest(
+    db: Connection,
+    session: Session,
+    redact: Redactor,
+    transcript: Path | None = None,
+    keep_turns: bool = False,
+) -> Ingested:
     """Safe to repeat and to run twice at once: a record counts for the first reader that claims it."""
     total = Ingested()
     main = transcript or Path(session.transcript)
@@ -54,7 +60,7 @@ def ingest(db: Connection, session: Session, redact: Redactor, transcript: Path 
             with transaction(db):
                 if sessions.get(db, session.n).off:
                     return total
-                tally = _Tally(db, session, stored.load(db, session.n), redact)
+                tally = _Tally(db, session, stored.load(db, session.n), redact, keep_turns)
                 total.records += sum(map(tally.add, batch.records))
                 tally.save()
                 stored.save_cursor(db, session.n, name, batch, size)
@@ -75,19 +81,20 @@ def recall_secrets(db: Connection, session: Session, redact: Redactor, transcrip
 class _Tally:
     """Adds one batch of records to a session's facts."""
 
-    def __init__(self, db: Connection, session: Session, facts: Facts, redact: Redactor) -> None:
+    def __init__(
+        self, db: Connection, session: Session, facts: Facts, redact: Redactor, keep_turns: bool
+    ) -> None:
         self._db, self._session, self._facts, self._redact = db, session, facts, redact
+        self._keep_turns = keep_turns
         self._now = time.time()
         self._title: Title | None = None  # it repeats, so it is redacted once, at the end
 
     def add(self, record: Record) -> bool:
-        facts, secrets_before = self._facts, self._redact.secrets_met
+        facts, secrets_before, first_seq = self._facts, self._redact.secrets_met, self._facts.seq + 1
         if record.time and record.time < self._session.read_from:
             return False
         if record.key is not None:
-            if not record.items or not stored.claim_record(
-                self._db, record.key, facts.session, facts.seq + 1
-            ):
+            if not record.items or not stored.claim_record(self._db, record.key, facts.session, first_seq):
                 return False
             when = min(record.time or facts.last_at or self._now, self._now)
             facts.first_at, facts.last_at = min(facts.first_at or when, when), max(facts.last_at, when)
@@ -99,6 +106,8 @@ class _Tally:
             else:
                 facts.seq += 1
                 self._add_item(item, when, record.subagent)
+        if self._keep_turns and record.key is not None and not facts.in_aside:
+            conversation.keep(self._db, facts.session, first_seq, when, record, self._redact)
         if self._redact.secrets_met > secrets_before and not record.subagent:
             facts.secret_lines.append(record.offset)
         return record.key is not None

@@ -13,7 +13,7 @@ from typing import Any
 
 import click
 
-from engram_core import locks, notices, paths, settings
+from engram_core import locks, moments, notices, paths, settings
 from engram_core.cli import output
 from engram_core.cli.memories import describe
 from engram_core.cli.options import json_option
@@ -110,7 +110,7 @@ def _passed_on() -> set[str]:
 
 
 def _time_of(minutes_ago: float) -> str | None:
-    return output.iso_time(time.time() - minutes_ago * 60)
+    return moments.iso_time(time.time() - minutes_ago * 60)
 
 
 def _hook(event: str, transcript: Path, **fields: object) -> str:

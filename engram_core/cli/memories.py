@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 import click
 
-from engram_core import paths
+from engram_core import moments, paths
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere
 from engram_core.cli import output
@@ -23,7 +23,7 @@ def describe(memory: Memory, project_names: dict[str, str]) -> dict[str, Any]:
     return {
         **{name: getattr(memory, name) for name in plain},
         "project": project_names.get(memory.project),
-        "time": output.iso_time(memory.time),
+        "time": moments.iso_time(memory.time),
         "superseded_by": memory.superseded_by or None,
     }
 
@@ -86,7 +86,11 @@ def forget(memory_id: str, as_json: bool) -> None:
 
 
 def _find(db: Connection, prefix: str) -> Memory:
-    matches = memories.starting_with(db, prefix) if len(prefix) >= _SHORTEST_ID else []
+    matches = [
+        m
+        for i in memories.ids_starting_with(db, prefix, 2)
+        if len(prefix) >= _SHORTEST_ID and (m := memories.get(db, i))
+    ]
     if not matches:
         raise EngramError(f"no memory has the id {prefix}; `{paths.command()} list` shows the ids")
     if len(matches) > 1:

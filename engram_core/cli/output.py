@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
 
 import click
 from rich.console import Console
@@ -60,14 +59,6 @@ def print_json(value: object) -> None:
 
 def print_json_line(value: object) -> None:
     click.echo(json.dumps(value, ensure_ascii=False))
-
-
-def day(moment: float) -> str:
-    return datetime.fromtimestamp(moment).date().isoformat()
-
-
-def iso_time(moment: float | None) -> str | None:
-    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds") if moment else None
 
 
 def progress_bar() -> Progress:

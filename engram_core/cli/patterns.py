@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from engram_core import paths
+from engram_core import moments, paths
 from engram_core.cli import output
 from engram_core.cli.memories import describe as describe_memory
 from engram_core.cli.options import chosen_project, json_option, place_of, project_option, scope_options
@@ -113,8 +113,8 @@ def describe(
         "page": placed.get(page_id(pattern)),
         "project": names[pattern.project],
         "status": "dismissed" if pattern.dismissed else "active",
-        "first_seen": output.iso_time(pattern.first),
-        "last_seen": output.iso_time(pattern.last),
+        "first_seen": moments.iso_time(pattern.first),
+        "last_seen": moments.iso_time(pattern.last),
         "sessions": [labels[n].id for n in numbers],
     }
     if pattern.kind in ("error", "command"):
@@ -188,7 +188,7 @@ def reflect(folder: str | None, as_json: bool) -> None:
     if preferences:
         output.say("Standing preferences", "bold")
     for memory in preferences:
-        said = f"“{memory.quote}”, {output.day(memory.time)}"
+        said = f"“{memory.quote}”, {moments.day(memory.time)}"
         output.say(f"{memory.text} ({memory.scope}; {said})", "dim", "  - ")
     if others:
         output.say("Other recent corrections", "bold")
@@ -198,12 +198,12 @@ def reflect(folder: str | None, as_json: bool) -> None:
 
 
 def describe_evidence(evidence: advice.Evidence) -> dict[str, Any]:
-    return {**asdict(evidence), "time": output.iso_time(evidence.time)}
+    return {**asdict(evidence), "time": moments.iso_time(evidence.time)}
 
 
 def _print_quotes(listed: list[advice.Evidence]) -> None:
     for evidence in listed:
-        source = f"{output.day(evidence.time)}, session {evidence.session[:8]}"
+        source = f"{moments.day(evidence.time)}, session {evidence.session[:8]}"
         output.say(f"“{evidence.text}” ({source})", "dim", "  - ")
 
 

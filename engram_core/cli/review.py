@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from engram_core import paths, project, settings
+from engram_core import moments, paths, project, settings
 from engram_core.brief import assemble, deliver
 from engram_core.capture.excerpts import full_path
 from engram_core.cli import output
@@ -139,8 +139,8 @@ def _summary(db: Connection, session: Session, names: dict[str, str]) -> dict[st
         "folder": session.root,
         "branch": session.branch or known.branch,
         "title": known.title,
-        "started": output.iso_time(known.first_at),
-        "last_active": output.iso_time(known.last_at),
+        "started": moments.iso_time(known.first_at),
+        "last_active": moments.iso_time(known.last_at),
         "digested": bool(known.digested_seq),
         "prompts": known.prompts,
         **_counts(facts.activity(db, session.n, subagent=False), session),

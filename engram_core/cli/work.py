@@ -10,7 +10,7 @@ from engram_core import locks, notices, paths, settings
 from engram_core.agents.claude_code import config
 from engram_core.brief import draft
 from engram_core.brief.publish import publish
-from engram_core.capture import history
+from engram_core.capture import conversation, history
 from engram_core.capture.ingest import Ingested
 from engram_core.capture.ingest import ingest as ingest_session
 from engram_core.capture.sweep import sweep
@@ -23,7 +23,7 @@ from engram_core.store import database, facts, jobs, spool
 from engram_core.store.database import Connection
 from engram_core.text import counted
 from engram_core.worker import backlog, health
-from engram_core.worker.catch_up import CatchUp, redactor_for
+from engram_core.worker.catch_up import CatchUp, redactor_for, settings_for
 from engram_core.worker.learn import learn_quietly
 from engram_core.worker.loop import current_route, work
 
@@ -87,7 +87,11 @@ def _ingest_file(db: Connection, path: Path, total: Ingested) -> Session | str:
         session = history.session_for(db, path)
         if isinstance(session, str):
             return session
-        result = ingest_session(db, session, redactor_for(session), path)
+        redact, keep_turns = redactor_for(session), settings_for(session).keep_conversation
+        was_read = facts.load(db, session.n).seq
+        result = ingest_session(db, session, redact, path, keep_turns)
+        if keep_turns and was_read:
+            conversation.keep_earlier(db, session, redact, path)
     except OSError as error:  # one unreadable file must not stop an import
         return f"cannot be read ({error.strerror})"
     total.records += result.records

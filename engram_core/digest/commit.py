@@ -9,7 +9,7 @@ from engram_core.model import Handoff
 from engram_core.redaction import Redactor
 from engram_core.store import changelog, handoffs
 from engram_core.store import facts as stored
-from engram_core.store.database import Connection, transaction
+from engram_core.store.database import Connection
 from engram_core.text import clip, one_line
 
 
@@ -20,7 +20,7 @@ def commit(db: Connection, stretch: Stretch, reply: Reply, shown: frozenset[str]
         return clip(one_line(redact(text)), limit)
 
     session = stretch.session
-    with transaction(db):
+    with changelog.action(db, "digest", session.agent):
         earlier = handoffs.latest_of(db, session)
         has_content = bool(stretch.facts.request) and not reply.trivial
         handoff = Handoff(

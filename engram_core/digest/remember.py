@@ -99,7 +99,7 @@ def _store(db: Connection, memory: Memory, named: frozenset[str]) -> None:
         evidence = list(dict.fromkeys(same.evidence + memory.evidence))
         memory = replace(same, time=max(same.time, memory.time))
         if evidence != same.evidence:
-            memories.update(db, same.id, time=memory.time, evidence=evidence)
+            memories.update(db, same.id, time=memory.time, evidence=evidence, strength=same.strength + 1)
         rivals.pop(same.id, None)
     else:
         memories.add(db, memory)

@@ -2,14 +2,26 @@
 
 import secrets
 import time
-from collections.abc import Callable, Mapping
-from typing import Any, Literal
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import asdict
+from typing import Any, NamedTuple
 
 import msgspec
 
-from engram_core.store.database import Connection, column, transaction, upsert
+from engram_core.model import Change, Entity
+from engram_core.store.database import Connection, column, select, transaction, upsert
 
-Entity = Literal["memories", "handoffs"]
+
+class _Action(NamedTuple):
+    batch: str
+    action: str
+    author: str
+    undoes: str = ""
+
+
+_ACTION: ContextVar[_Action | None] = ContextVar("action", default=None)
 
 
 def new_id() -> str:
@@ -20,23 +32,89 @@ def device(db: Connection) -> str:
     return str(column(db, "SELECT value FROM meta WHERE key = 'device'")[0])
 
 
+@contextmanager
+def action(db: Connection, name: str, author: str, undoes: str = "") -> Iterator[None]:
+    """One transaction, whose changes history shows under this name and `undo` takes back together."""
+    outer = _ACTION.set(_ACTION.get() or _Action(new_id(), name, author, undoes))
+    try:
+        with transaction(db):
+            yield
+    finally:
+        _ACTION.reset(outer)
+
+
 def write(db: Connection, entity: Entity, entity_id: str, fields: Mapping[str, object]) -> None:
     fields = {name: value for name, value in fields.items() if name != "id"}
     with transaction(db):
         me = device(db)
-        last = db.execute("SELECT seq, clock FROM changes WHERE device = ? ORDER BY seq DESC LIMIT 1", (me,))
-        seq, clock = last.fetchone() or (0, 0)
+        seq, clock = _last_of(db, me)
+        (theirs,) = column(
+            db, "SELECT coalesce(max(clock), 0) FROM changes WHERE entity_id = ?", (entity_id,)
+        )
         # A hybrid clock: milliseconds above a 16-bit counter, so it rises even when the time goes back.
-        clock = max(int(time.time() * 1000) << 16, clock + 1)
-        entry = (me, seq + 1, clock, entity, entity_id, msgspec.json.encode(fields).decode())
-        db.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)", entry)
-        upsert(db, entity, "id", {"id": entity_id, **fields})
-        db.execute(f"INSERT OR IGNORE INTO wiki_due SELECT project FROM {entity} WHERE id = ?", (entity_id,))
+        clock = max(int(time.time() * 1000) << 16, clock + 1, theirs + 1)
+        doing = _ACTION.get() or _Action(new_id(), "change", "engram")
+        _append(db, Change(me, seq + 1, clock, entity, entity_id, fields, *doing))
+        set_current(db, entity, entity_id, fields)
+
+
+def _last_of(db: Connection, writer: str) -> tuple[int, int]:
+    query = "SELECT seq, clock FROM changes WHERE device = ? ORDER BY seq DESC LIMIT 1"
+    return db.execute(query, (writer,)).fetchone() or (0, 0)
+
+
+def _append(db: Connection, change: Change) -> None:
+    row = {name: getattr(change, name) for name in Change.__slots__}
+    row["fields"] = msgspec.json.encode(change.fields).decode()
+    db.execute(
+        f"INSERT INTO changes ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [*row.values()]
+    )
+
+
+def set_current(db: Connection, entity: Entity, entity_id: str, fields: Mapping[str, object]) -> None:
+    """Only for fields that the log already holds."""
+    upsert(db, entity, "id", {"id": entity_id, **fields})
+    db.execute(f"INSERT OR IGNORE INTO wiki_due SELECT project FROM {entity} WHERE id = ?", (entity_id,))
+
+
+def adopt(db: Connection, change: Change) -> bool:
+    """Logs an entry that was made elsewhere, unless it is here already."""
+    known = "SELECT 1 FROM changes WHERE entity_id = ? AND clock = ? AND batch = ?"
+    if column(db, known, (change.entity_id, change.clock, change.batch)):
+        return False
+    if column(db, "SELECT 1 FROM changes WHERE device = ? AND seq = ?", (change.device, change.seq)):
+        # Two copies of one data folder have both written under this number.
+        copy = f"{device(db)}-adopted"
+        change = Change(**{**asdict(change), "device": copy, "seq": _last_of(db, copy)[0] + 1})
+    _append(db, change)
+    return True
+
+
+def history(db: Connection, entity_id: str) -> list[Change]:
+    return select(db, Change, "SELECT * FROM changes WHERE entity_id = ? ORDER BY clock, batch", entity_id)
+
+
+def replay(changes: list[Change]) -> dict[str, Any]:
+    return {name: value for change in changes for name, value in change.fields.items()}
+
+
+def of_batch(db: Connection, batch: str) -> list[Change]:
+    return select(db, Change, "SELECT * FROM changes WHERE batch = ? ORDER BY clock", batch)
+
+
+def last_standing(db: Connection, entity_id: str = "") -> Change | None:
+    """The last change that is no undo and is not undone: of one entity, or else asked for on this device."""
+    standing = "undoes = '' AND batch NOT IN (SELECT undoes FROM changes WHERE undoes != '')"
+    if entity_id:
+        query = f"SELECT * FROM changes WHERE entity_id = ? AND {standing} ORDER BY clock DESC LIMIT 1"
+    else:
+        asked = "action NOT IN ('digest', 'change')"
+        query = f"SELECT * FROM changes WHERE device = ? AND {asked} AND {standing} ORDER BY seq DESC LIMIT 1"
+    return next(iter(select(db, Change, query, entity_id or device(db))), None)
 
 
 def erase(db: Connection, entity_id: str, edit: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
     """Rewrites an entity's past entries. Forgetting is the only exception to append-only."""
-    rows = db.execute("SELECT device, seq, fields FROM changes WHERE entity_id = ?", (entity_id,)).fetchall()
-    for writer, seq, fields in rows:
-        edited = msgspec.json.encode(edit(msgspec.json.decode(fields))).decode()
-        db.execute("UPDATE changes SET fields = ? WHERE device = ? AND seq = ?", (edited, writer, seq))
+    for change in history(db, entity_id):
+        values = (msgspec.json.encode(edit(change.fields)).decode(), change.device, change.seq)
+        db.execute("UPDATE changes SET fields = ? WHERE device = ? AND seq = ?", values)

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 _NETWORK_FILESYSTEMS = ("nfs", "cifs", "smb", "afs", "ceph", "lustre", "fuse.sshfs", "fuse.glusterfs")
 _JSON_COLUMNS = {
-    **dict.fromkeys(("switches", "todos"), "{}"),
+    **dict.fromkeys(("switches", "todos", "fields"), "{}"),
     **dict.fromkeys(("evidence", "tags", "files", "secret_lines"), "[]"),
 }
 

@@ -85,3 +85,8 @@ def activity(db: Connection, session: int, subagent: bool) -> Activity:
         files=column(db, edited, values),
         errors=column(db, f"SELECT count(*) {scope} AND outcome = 'error'", values)[0],
     )
+
+
+def edited_files(db: Connection, session: int) -> list[str]:
+    query = "SELECT DISTINCT target FROM steps WHERE session = ? AND kind = 'edit' AND outcome = 'ok'"
+    return [path for path in column(db, query, (session,)) if path]

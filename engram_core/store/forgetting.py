@@ -5,27 +5,52 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from engram_core.model import Memory
+from engram_core.model import Change, Entity, Handoff, Memory
 from engram_core.store import changelog, memories
 from engram_core.store.database import Connection, column
 
 GAP = "[forgotten]"
 
-_WORDS: dict[str, object] = {"text": "", "quote": "", "topic": "", "tags": [], "files": []}
 _HANDOFF_TEXT = ("status", "last_change", "next", "text")
+WORDS: dict[Entity, dict[str, object]] = {
+    "memories": {"text": "", "quote": "", "topic": "", "tags": [], "files": []},
+    "handoffs": dict.fromkeys(_HANDOFF_TEXT, ""),
+}
 _EXCERPTS = ("title", "request", "edit_request", "reply", "recap", "todos", "snapshot")
 _DISTINCTIVE = 12  # a shorter phrase, such as "SQLite", says something else in another session
 
 
 def erase(db: Connection, memory: Memory) -> set[int]:
     """Returns the sessions whose excerpts or handoffs repeated its words, and now need a new draft."""
-    changelog.erase(db, memory.id, lambda fields: {k: v for k, v in fields.items() if k not in _WORDS})
-    memories.update(db, memory.id, **_WORDS, state="forgotten", pinned=False, time=time.time())
+    phrases = wordings(changelog.history(db, memory.id))
+    erase_past(db, "memories", memory.id)
+    memories.update(db, memory.id, **WORDS["memories"], state="forgotten", pinned=False, time=time.time())
+    return scrub(db, phrases, memory.session)
+
+
+def erase_handoff(db: Connection, handoff: Handoff) -> set[int]:
+    erase_past(db, "handoffs", handoff.id)
+    changelog.write(db, "handoffs", handoff.id, {**WORDS["handoffs"], "state": "forgotten"})
+    return set(column(db, "SELECT n FROM sessions WHERE id = ?", (handoff.session,)))
+
+
+def erase_past(db: Connection, entity: Entity, entity_id: str) -> None:
+    blank = WORDS[entity]
+    changelog.erase(db, entity_id, lambda fields: {k: blank.get(k, v) for k, v in fields.items()})
+
+
+def wordings(history: list[Change]) -> set[str]:
+    """Every text and quote that a memory has had."""
+    return {change.fields.get(name, "") for change in history for name in ("text", "quote")} - {""}
+
+
+def scrub(db: Connection, phrases: set[str], said_in: str) -> set[int]:
     touched: set[int] = set()
-    for phrase in sorted({memory.text, memory.quote} - {""}, key=len, reverse=True):
+    for phrase in sorted(phrases, key=len, reverse=True):
         if pattern := _pattern_for(" ".join(phrase.rstrip(".…").split())):
-            session = "*" if len(phrase) >= _DISTINCTIVE else memory.session
+            session = "*" if len(phrase) >= _DISTINCTIVE else said_in
             touched |= _scrub_handoffs(db, pattern, session) | _scrub_excerpts(db, pattern, session)
+            _scrub_conversation(db, pattern, session)
     return touched
 
 
@@ -75,3 +100,11 @@ def _scrub_excerpts(db: Connection, pattern: re.Pattern[str], session: str) -> s
             db.execute("UPDATE steps SET target = ?, error = ? WHERE session = ? AND seq = ?", values)
             touched.add(n)
     return touched
+
+
+def _scrub_conversation(db: Connection, pattern: re.Pattern[str], session: str) -> None:
+    turns = db.execute(
+        "SELECT key, text FROM turns JOIN sessions ON n = session WHERE ? IN ('*', id)", (session,)
+    )
+    scrubbed = [(pattern.sub(GAP, text), key) for key, text in turns if pattern.search(text)]
+    db.executemany("UPDATE turns SET text = ? WHERE key = ?", scrubbed)

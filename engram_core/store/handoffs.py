@@ -1,4 +1,4 @@
-"""Handoffs, one for each digest, and the resume points derived from them."""
+"""Handoffs, one for each digest and those written by hand, and the resume points derived from them."""
 
 from dataclasses import asdict
 
@@ -7,20 +7,29 @@ from engram_core.shapes import ResumePoint
 from engram_core.store import changelog, resume
 from engram_core.store.database import Connection, select, select_one, upsert
 
+_ACTIVE = "SELECT * FROM handoffs WHERE state = 'active'"
+
 
 def add(db: Connection, handoff: Handoff) -> None:
     changelog.write(db, "handoffs", handoff.id, asdict(handoff))
 
 
+def get(db: Connection, handoff_id: str) -> Handoff | None:
+    return select_one(db, Handoff, "SELECT * FROM handoffs WHERE id = ?", handoff_id)
+
+
+def newest(db: Connection, project: str | None, count: int) -> list[Handoff]:
+    query = f"{_ACTIVE} AND project = coalesce(?, project) ORDER BY as_of DESC, created_at DESC LIMIT ?"
+    return select(db, Handoff, query, project, count)
+
+
 def latest_of(db: Connection, session: Session) -> Handoff | None:
-    query = (
-        "SELECT * FROM handoffs WHERE session = ? AND agent = ? ORDER BY as_of DESC, created_at DESC LIMIT 1"
-    )
+    query = f"{_ACTIVE} AND session = ? AND agent = ? ORDER BY as_of DESC, created_at DESC LIMIT 1"
     return select_one(db, Handoff, query, session.id, session.agent)
 
 
 def last_made(db: Connection, project: str, count: int) -> list[Handoff]:
-    query = "SELECT * FROM handoffs WHERE project = ? ORDER BY created_at DESC LIMIT ?"
+    query = f"{_ACTIVE} AND project = ? AND session != '' ORDER BY created_at DESC LIMIT ?"
     return select(db, Handoff, query, project, count)
 
 
@@ -28,7 +37,7 @@ def of_others(db: Connection, session: Session, since: float, until: float, coun
     """The last handoff of each other session of the project, newest first."""
     query = (
         "SELECT *, max(as_of) FROM handoffs WHERE project = ? AND session != ? AND substantial"
-        " AND as_of BETWEEN ? AND ? GROUP BY session ORDER BY as_of DESC LIMIT ?"
+        " AND state = 'active' AND as_of BETWEEN ? AND ? GROUP BY session ORDER BY as_of DESC LIMIT ?"
     )
     return select(db, Handoff, query, session.project, session.id, since, until, count)
 
@@ -43,7 +52,8 @@ def set_resume_point(db: Connection, session: int, point: ResumePoint | None) ->
 def recent_points(db: Connection, project: str, count: int) -> list[tuple[ResumePoint, str]]:
     """The newest sessions with something in them, each with its last digest's paragraph."""
     query = (
-        "SELECT p.session, (SELECT text FROM handoffs h WHERE h.session = p.session_id ORDER BY as_of DESC)"
+        "SELECT p.session, (SELECT text FROM handoffs h WHERE h.session = p.session_id"
+        " AND state = 'active' ORDER BY as_of DESC)"
         " FROM resume_points p WHERE project = ? AND substantial ORDER BY as_of DESC LIMIT ?"
     )
     rows = db.execute(query, (project, count)).fetchall()

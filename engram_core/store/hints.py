@@ -1,4 +1,4 @@
-"""Known fixes, as the failure hook asks for them."""
+"""What a hook tells a session only once: a known fix, or a recalled memory."""
 
 from __future__ import annotations
 
@@ -16,9 +16,17 @@ def take(db: Connection, project: str, signature: str, session: str, now: float)
         " AND (project, kind, key) NOT IN dismissals",
         (project, signature),
     ).fetchone()
-    query = "INSERT OR IGNORE INTO hinted VALUES (?, ?, ?)"
-    return row if row and db.execute(query, (session, signature, now)).rowcount else None
+    return row if row and mark_told(db, session, signature, now) else None
+
+
+def told(db: Connection, session: str) -> set[str]:
+    return {key for (key,) in db.execute("SELECT key FROM told WHERE session = ?", (session,))}
+
+
+def mark_told(db: Connection, session: str, key: str, now: float) -> bool:
+    """False if it was told before."""
+    return db.execute("INSERT OR IGNORE INTO told VALUES (?, ?, ?)", (session, key, now)).rowcount == 1
 
 
 def prune(db: Connection, now: float) -> None:
-    db.execute("DELETE FROM hinted WHERE time < ?", (now - _REMEMBERED_FOR,))
+    db.execute("DELETE FROM told WHERE time < ?", (now - _REMEMBERED_FOR,))

@@ -36,9 +36,9 @@ def register(db: Connection, place: Place) -> str:
     if place["keys"][0].startswith("remote:") and not _keys(db, project, "id:"):
         # A starter's address, once replaced, must not draw the next clone of that starter in.
         replaced = [(key,) for key in _keys(db, project, "remote:") if key != place["keys"][0]]
-        db.executemany("DELETE FROM project_keys WHERE key = ?", replaced)
+        db.executemany("DELETE FROM project_keys WHERE key = ? AND NOT merged", replaced)
     db.executemany(
-        "INSERT INTO project_keys VALUES (?, ?) ON CONFLICT (key) DO UPDATE"
+        "INSERT INTO project_keys (key, project) VALUES (?, ?) ON CONFLICT (key) DO UPDATE"
         " SET project = excluded.project WHERE project != excluded.project",
         [(key, project) for key in _own_keys(place)],
     )

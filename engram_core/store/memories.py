@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from engram_core.model import Memory
 from engram_core.store import changelog
-from engram_core.store.database import Connection, select, select_one
+from engram_core.store.database import Connection, column, select, select_one
 
 
 def add(db: Connection, memory: Memory) -> None:
@@ -19,9 +19,17 @@ def get(db: Connection, memory_id: str) -> Memory | None:
     return select_one(db, Memory, "SELECT * FROM memories WHERE id = ?", memory_id)
 
 
-def starting_with(db: Connection, prefix: str) -> list[Memory]:
-    query = "SELECT * FROM memories WHERE id >= ? AND id < ? AND state != 'forgotten' LIMIT 2"
-    return select(db, Memory, query, prefix, prefix + "~")
+def ids_starting_with(db: Connection, prefix: str, most: int) -> list[str]:
+    """Of memories and of handoffs, in excluded projects too."""
+    matching = "WHERE id >= ?1 AND id < ?1 || '~' AND state != 'forgotten'"
+    query = f"SELECT id FROM memories {matching} UNION ALL SELECT id FROM handoffs {matching} LIMIT ?2"
+    return column(db, query, (prefix, most))
+
+
+def on_topic(db: Connection, project: str, topic: str) -> list[Memory]:
+    """Active preferences of exactly this scope."""
+    own = "project = ? AND state = 'active' AND kind = 'preference'"
+    return select(db, Memory, f"SELECT * FROM memories WHERE {own} AND topic = ?", project, topic)
 
 
 def visible(db: Connection, project: str | None, history: bool = False, limit: int = -1) -> list[Memory]:

@@ -26,9 +26,12 @@ def _create(db: Database, name: str, pk: Any, nullable: tuple[str, ...] = (), /,
 def m001_initial(db: Database) -> None:
     # Written by hooks.
     _create(db, "meta", "key", key=str, value=str)
-    _create(db, "projects", "id", id=str, name=str, root=str, excluded=int, merge_into=str, patterns_due=int)
-    _create(db, "hinted", ("session", "signature"), session=str, signature=str, time=float)
-    _create(db, "project_keys", "key", key=str, project=str)
+    _create(
+        db, "projects", "id",
+        id=str, name=str, root=str, excluded=int, merge_into=str, patterns_due=int, renamed=int,
+    )
+    _create(db, "told", ("session", "key"), session=str, key=str, time=float)
+    _create(db, "project_keys", "key", key=str, project=str, merged=int)
     _create(
         db, "sessions", "n", ("pid", "ended_at", "follows"),
         n=int, agent=str, id=str, project=str, root=str, worktree=str, branch=str, head=str,
@@ -63,21 +66,24 @@ def m001_initial(db: Database) -> None:
         ) WITHOUT ROWID
     """)
 
+    _create(db, "turns", "key", key=int, uuid=str, session=int, seq=int, time=float, voice=str, text=str)
+
     # The change log, and the state that it adds up to.
     _create(
         db, "changes", ("device", "seq"),
         device=str, seq=int, clock=int, entity=str, entity_id=str, fields=str,
+        batch=str, action=str, author=str, undoes=str,
     )
     _create(
         db, "memories", "id",
         id=str, kind=str, project=str, topic=str, text=str, quote=str, origin=str, session=str, time=float,
         evidence=str, tags=str, files=str, device=str, state=str, superseded_by=str, pinned=int,
-        edited_at=float,
+        edited_at=float, strength=int,
     )
     _create(
         db, "handoffs", "id",
         id=str, project=str, agent=str, session=str, branch=str, status=str, last_change=str, next=str,
-        text=str, substantial=int, as_of=float, created_at=float,
+        text=str, substantial=int, as_of=float, created_at=float, state=str,
     )
 
     # Derived, or the worker's own books.
@@ -120,19 +126,51 @@ def m001_initial(db: Database) -> None:
     db.execute("CREATE INDEX tallies_fresh ON tallies (project, kind) WHERE fresh")
     db.execute("CREATE INDEX facts_unobserved ON facts (session) WHERE observed_seq != seq")
 
+    _create_search_index(db)
+
     db.table("sessions").create_index(["id", "agent"], unique=True)
     db.table("steps").create_index(["session", "call"], unique=True)
     for table, columns in [
         ("project_keys", ["project"]), ("sessions", ["project", "seen_at"]), ("sources", ["session"]),
         ("changes", ["entity_id"]), ("memories", ["project", "state", "kind", "pinned", "time"]),
         ("handoffs", ["session"]), ("handoffs", ["project", "created_at"]),
-        ("resume_points", ["project", "as_of"]), ("calls", ["time"]),
+        ("resume_points", ["project", "as_of"]), ("calls", ["time"]), ("turns", ["session", "seq"]),
+        ("changes", ["batch"]), ("memories", ["session"]),
     ]:
         db.table(table).create_index(columns)
     db.execute("CREATE INDEX sessions_changed ON sessions (seen_at) WHERE changes > 0")
     db.execute("CREATE INDEX projects_excluded ON projects (root) WHERE excluded")
+    db.execute("CREATE INDEX changes_undoing ON changes (undoes) WHERE undoes != ''")
+    db.execute("CREATE INDEX memories_pinned ON memories (project, time) WHERE pinned")
+    db.execute("CREATE INDEX memories_forgotten ON memories (time) WHERE state = 'forgotten'")
     db.execute("INSERT INTO meta VALUES ('device', ?)", [secrets.token_hex(8)])
     db.execute("PRAGMA user_version = 1")
+
+
+def _create_search_index(db: Database) -> None:
+    """`documents` is narrow, as ranking reads a row of it for each match."""
+    _create(
+        db, "documents", "n",
+        n=int, source=str, ref=str, id=str, kind=str, project=str, agent=str, session=str, turn=str,
+        time=float, ages=int, strength=int, state=str, text_hash=str,
+    )
+    for name, columns in [("ref", ["ref"]), ("id", ["id"]), ("time", ["time"]), ("text", ["text_hash"])]:
+        db.table("documents").create_index(columns, f"documents_by_{name}")
+    db.execute("CREATE TABLE labels (n INTEGER, kind TEXT, value TEXT, PRIMARY KEY (n, kind, value)) WITHOUT ROWID")
+    db.execute("CREATE TABLE vectors (n INTEGER PRIMARY KEY, vector BLOB NOT NULL)")
+    db.execute("CREATE VIRTUAL TABLE search USING fts5(words, labels, context, text UNINDEXED, tokenize = 'porter ascii')")
+    db.execute("CREATE TABLE index_due (source TEXT, ref TEXT)")
+    pattern = "{0}.project || '/' || {0}.kind || '/' || {0}.key"
+    for table, source, ref in [
+        ("memories", "memory", "{}.id"), ("handoffs", "handoff", "{}.id"), ("turns", "conversation", "{}.key"),
+        ("resume_points", "session", "{}.session"), ("patterns", "pattern", pattern),
+        ("dismissals", "pattern", pattern),
+    ]:
+        for event, row in [("INSERT", "new"), ("UPDATE", "new"), ("DELETE", "old")]:
+            db.execute(
+                f"CREATE TRIGGER {table}_{event.lower()} AFTER {event} ON {table}"
+                f" BEGIN INSERT INTO index_due VALUES ('{source}', {ref.format(row)}); END"
+            )
 # fmt: on
 
 

@@ -1,12 +1,15 @@
 """Projects: their names, the off switch, and merging two that turn out to be one."""
 
+from typing import get_args
+
+from engram_core.model import Entity
 from engram_core.shapes import Place
-from engram_core.store import changelog, identity, inbox, sightings
+from engram_core.store import changelog, identity, inbox, index, pages, sightings
 from engram_core.store.database import Connection, column, transaction
 
 
 def names(db: Connection) -> dict[str, str]:
-    return dict(db.execute("SELECT id, name FROM projects"))
+    return index.project_names(db)
 
 
 def roots(db: Connection) -> dict[str, str]:
@@ -27,7 +30,9 @@ def hidden(db: Connection) -> set[str]:
 def last_active(db: Connection) -> dict[str, float]:
     """The projects in which something has happened, bar the hidden ones, newest first."""
     query = (
-        "SELECT id, (SELECT max(as_of) FROM resume_points WHERE project = id) FROM projects ORDER BY 2 DESC"
+        "SELECT id, coalesce((SELECT max(as_of) FROM resume_points WHERE project = p.id),"
+        " (SELECT max(time) FROM memories WHERE project = p.id AND state = 'active')) FROM projects p"
+        " ORDER BY 2 DESC"
     )
     left_out = hidden(db)
     return {project: time for project, time in db.execute(query) if time and project not in left_out}
@@ -47,17 +52,28 @@ def set_excluded(db: Connection, place: Place, value: bool) -> str:
     return project
 
 
+def rename(db: Connection, project: str, name: str) -> None:
+    db.execute("UPDATE projects SET name = ?, renamed = 1 WHERE id = ?", (name, project))
+    pages.mark_due(db, [project])
+
+
+def ask_merge(db: Connection, old: str, new: str) -> None:
+    """The user says that they are one, so their remotes no longer contradict each other."""
+    db.execute("UPDATE projects SET merge_into = ? WHERE id = ?", (new, old))
+    db.execute("UPDATE project_keys SET merged = 1 WHERE project IN (?, ?)", (old, new))
+
+
 def merge_pending(db: Connection) -> set[str]:
-    """Carries out the merges that hooks asked for, and returns the projects involved."""
+    """Carries out the merges that were asked for, and returns the projects involved."""
     pending = db.execute("SELECT id, merge_into FROM projects WHERE merge_into != ''").fetchall()
     for old, new in pending:
         with transaction(db):
-            entities: tuple[changelog.Entity, ...] = ("memories", "handoffs")
-            for entity in entities:
+            for entity in get_args(Entity):
                 for entity_id in column(db, f"SELECT id FROM {entity} WHERE project = ?", (old,)):
                     changelog.write(db, entity, entity_id, {"project": new})
             for table in ("sessions", "resume_points", "project_keys"):
                 db.execute(f"UPDATE {table} SET project = ? WHERE project = ?", (new, old))
+            db.execute("INSERT INTO index_due SELECT source, ref FROM documents WHERE project = ?", (old,))
             db.execute("UPDATE OR IGNORE dismissals SET project = ? WHERE project = ?", (new, old))
             db.execute("DELETE FROM patterns WHERE project = ?", (old,))
             db.execute("DELETE FROM projects WHERE id = ?", (old,))

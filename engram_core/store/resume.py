@@ -7,12 +7,14 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
     from typing import Any
 
-    from engram_core.shapes import BriefSource, Event, ResumePoint
+    from engram_core.shapes import BriefSource, Event, Note, ResumePoint
 
 LIFETIME = 7 * 86400  # a handoff leaves the brief after this
 FRICTION_WINDOW = 14 * 86400
 SIGNALS = ("correction-heavy", "rapid-corrections", "error-loop", "keep-going", "restart-cluster")
 _MOST_PREFERENCES = 60
+_OWN_NAME = "SELECT name FROM projects WHERE id = ? AND renamed"
+_ACTIVE_MEMORIES = "SELECT count(*) FROM memories WHERE project IN ('', ?) AND state = 'active'"
 _CLEARED_WITHIN = 10
 _STILL_NEWS = 3600  # once a session has worked this long, where the last one stopped is no news
 
@@ -44,7 +46,41 @@ def brief_source(db: Connection, project: str, now: float) -> BriefSource:
         "points": list(newest.values())[:40],
         "preferences": _preferences(db, project),
         "friction": friction_times(db, project, now),
+        "notes": notes(db, project, now),
+        "pinned": _pinned(db, project),
+        "name": "".join(name for (name,) in db.execute(_OWN_NAME, (project,))),
+        "memories": db.execute(_ACTIVE_MEMORIES, (project,)).fetchone()[0],
     }
+
+
+def notes(db: Connection, project: str, now: float) -> list[Note]:
+    """Each branch's newest, until a session that began afterwards on that branch has done real work."""
+    rows = db.execute(
+        "SELECT substr(text, 1, 600), agent, branch, max(as_of) FROM handoffs h WHERE project = ?1"
+        " AND created_at > ?2 AND session = '' AND state = 'active' AND NOT EXISTS ("
+        "  SELECT 1 FROM resume_points p JOIN facts USING (session) WHERE p.project = ?1 AND p.as_of > h.as_of"
+        "  AND first_at > h.as_of AND substantial AND attended AND h.branch IN ('', p.branch)"
+        ") GROUP BY branch ORDER BY 4 DESC LIMIT 10",
+        (project, now - LIFETIME),
+    )
+    return [{"text": text, "author": by, "branch": branch, "time": time} for text, by, branch, time in rows]
+
+
+def _pinned(db: Connection, project: str) -> list[str]:
+    query = (
+        "SELECT substr(text, 1, 400) FROM memories INDEXED BY memories_pinned WHERE pinned"
+        " AND project IN ('', ?) AND state = 'active' AND kind != 'preference' ORDER BY time DESC LIMIT 20"
+    )
+    return [text for (text,) in db.execute(query, (project,))]
+
+
+def prompts_seen(db: Connection, session: str) -> int | None:
+    """None for a session that is off."""
+    row = db.execute("SELECT prompts_seen, off FROM sessions WHERE id = ?", (session,)).fetchone() or (
+        0,
+        False,
+    )
+    return None if row[1] else int(row[0])
 
 
 def friction_times(db: Connection, project: str, now: float) -> dict[str, list[int]]:

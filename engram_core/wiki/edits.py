@@ -3,9 +3,9 @@
 import time
 from pathlib import Path
 
+from engram_core.model import USER
 from engram_core.redaction import Redactor
-from engram_core.store import memories, pages, patterns
-from engram_core.store.database import transaction
+from engram_core.store import changelog, memories, pages, patterns
 from engram_core.store.pages import PageRecord
 from engram_core.text import one_line
 from engram_core.wiki import document, region
@@ -19,7 +19,7 @@ def pick_up(site: Site, changed: list[PageRecord], redact: Redactor) -> list[str
         _follow_moves(site, missing)
     applied = []
     for record in changed:
-        with transaction(site.db):
+        with changelog.action(site.db, "edit", USER):
             record.stamp, record.problem = site.stamp_of(record), ""
             if record.stamp and record.path.endswith(".md"):
                 try:

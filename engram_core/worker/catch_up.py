@@ -84,7 +84,8 @@ def _has_valid_patterns(session: Session) -> bool:
 
 def capture(db: Connection, session: Session) -> None:
     redact = redactor_for(session)
-    if skipped := ingest(db, session, redact).skipped_lines:
+    keep_turns = settings_for(session).keep_conversation
+    if skipped := ingest(db, session, redact, keep_turns=keep_turns).skipped_lines:
         log.warning("skipped %d unreadable or oversized lines of session %s", skipped, session.id)
     if session.snapshot_due:
         take_snapshot(db, session, redact)

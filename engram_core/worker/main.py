@@ -10,7 +10,7 @@ from engram_core.errors import EngramError
 def main() -> None:
     os.set_inheritable(int(sys.argv[1]), False)
     # These belong to the session that happened to start this worker, and each job has its own.
-    for key in ("model", "redact_patterns"):
+    for key in settings.PER_SESSION:
         os.environ.pop(settings.variable(key), None)
     try:
         from engram_core.logs import log, start_logging

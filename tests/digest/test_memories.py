@@ -114,7 +114,7 @@ def test_the_change_log_adds_up_to_the_current_state(db, world, shop):
     replayed = {}
     for entity_id, fields in db.execute("SELECT entity_id, fields FROM changes ORDER BY clock"):
         replayed.setdefault(entity_id, {}).update(json.loads(fields))
-    current = "SELECT id, text, state FROM memories UNION ALL SELECT id, text, NULL FROM handoffs"
+    current = "SELECT id, text, state FROM memories UNION ALL SELECT id, text, state FROM handoffs"
     assert {(key, row["text"], row.get("state")) for key, row in replayed.items()} == set(db.execute(current))
 
 

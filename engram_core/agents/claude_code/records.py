@@ -60,6 +60,7 @@ def parse(raw: bytes) -> Record | None:
         branch=line.git_branch if line.git_branch and line.git_branch != "HEAD" else "",
         subagent=bool(line.is_sidechain),
         unattended=(line.entrypoint or "").startswith("sdk"),
+        uuid=line.uuid or "",
     )
 
 

@@ -1,0 +1,43 @@
+"""Keeps a session's prompts and replies for search, where `keep_conversation` is on."""
+
+from pathlib import Path
+
+from engram_core.agents.claude_code import transcripts
+from engram_core.model import HUMAN_VOICES, Cursor, KeptTurn, Mark, Record, Session, Speech
+from engram_core.redaction import Redactor
+from engram_core.store import conversation, facts, memories
+from engram_core.store.database import Connection, transaction
+from engram_core.text import clip_middle, storable
+
+_LONGEST_TURN = 20_000  # more is a pasted file or log
+
+
+def keep(db: Connection, session: int, seq: int, time: float, record: Record, redact: Redactor) -> None:
+    speeches = [item for item in record.items if isinstance(item, Speech)]
+    text = "\n".join(redact(speech.text).strip() for speech in speeches).strip()
+    if text and record.key is not None:
+        text = storable(clip_middle(text, _LONGEST_TURN))
+        conversation.add(
+            db, KeptTurn(record.key, record.uuid[:100], session, seq, time, speeches[0].voice, text)
+        )
+
+
+def keep_earlier(db: Connection, session: Session, redact: Redactor, transcript: Path) -> None:
+    """The turns that were read while the setting was off.
+
+    A forgotten memory's words are no longer known, so its session and its evidence stay out.
+    """
+    forgotten = memories.forgotten(db)
+    barred = {entry for memory in forgotten for entry in memory.evidence}
+    since = max((memory.time for memory in forgotten if memory.session == session.id), default=0)
+    last_at, in_aside = facts.load(db, session.n).last_at, False
+    for batch in transcripts.read(transcript, Cursor()):
+        with transaction(db):
+            for record in batch.records:
+                in_aside |= Mark("aside") in record.items
+                in_aside &= not any(isinstance(i, Speech) and i.voice in HUMAN_VOICES for i in record.items)
+                when, key = min(record.time or last_at, last_at), record.key
+                if key is None or in_aside or when < since or f"turn:{key}" in barred:
+                    continue
+                if (seq := facts.seq_of_record(db, key, session.n)) and not conversation.has(db, key):
+                    keep(db, session.n, seq, when, record, redact)
