@@ -39,6 +39,15 @@ _FROM_THE_HOST = (
     "requires approval", "require approval", "permission to use", "requested permissions", "was blocked",
     "inputvalidationerror", "operation blocked", "hook error",
 )  # fmt: skip
+# A line of only these words could come from any test.
+_ASSERTING = (
+    "assert assertion assertionerror error failed expect expected received actual got want to be equal deeply"
+    " strictly tobe toequal not is in true false none null undefined left right len thread main panicked at"
+)
+_ASSERTING_WORDS = frozenset(_ASSERTING.split())
+_FAILED_TEST = ("FAILED ", "FAIL ", "--- FAIL: ", "FAIL: ", "● ", "___")
+# Any other port is likely to be a different one each time.
+_SERVICE_PORTS = ("1433", "3306", "5432", "5672", "6379", "9092", "9200", "11211", "27017")
 _SHELLS = ("bash", "sh", "zsh", "dash", "(eval)")
 _CALENDAR = "mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec am pm utc gmt"
 _CALENDAR_WORDS = frozenset(_CALENDAR.split())
@@ -58,6 +67,25 @@ def telling_line(output: str, command: str) -> str:
     lines = [line.strip() for line in raw]
     if refusal := next((line for line in lines[:1] if _is_from_the_host(line)), ""):
         return refusal
+    reason = _reason(raw, lines, command)
+    if _is_bare_assertion(reason) and (test := next(filter(None, map(_failed_test, lines)), "")):
+        return f"{test}: {reason.removeprefix('E  ').strip()}"
+    return reason
+
+
+def _is_bare_assertion(line: str) -> bool:
+    words = _stable_words(line[:1000].lower())
+    return bool(words) and _ASSERTING_WORDS.issuperset(words)
+
+
+def _failed_test(line: str) -> str:
+    for mark in _FAILED_TEST:
+        if line.startswith(mark):
+            return line[len(mark) :].partition(" - ")[0].rpartition("::")[2].strip("_ ")[:100]
+    return ""
+
+
+def _reason(raw: list[str], lines: list[str], command: str) -> str:
     if _TRACEBACK in lines:
         start = len(lines) - 1 - lines[::-1].index(_TRACEBACK)
         depth = raw[start].index("T")
@@ -67,6 +95,8 @@ def telling_line(output: str, command: str) -> str:
     if command and shell.only_looks(command):  # all that it printed is a file's, bar its own complaint
         return next(filter(_is_own_complaint, lines), "")
     best = max(lines, key=_weight, default="")
+    if "panicked at" in best and best.endswith(":"):  # Rust gives the message on the next line
+        return " ".join(lines[lines.index(best) :][:2])
     if _weight(best) > 1:
         return best
     said = [line for line in lines if not line.startswith("Exit code ")]
@@ -123,7 +153,10 @@ def signature(tool: str, command: str, line: str) -> str:
     if tool not in SHELL_TOOLS and not tool.startswith("mcp__"):
         return ""  # a missing file or a stale edit is the agent's slip, and alike wherever it happens
     words = _stable_words(lower[:1000])[:30]
-    return fingerprint(" ".join(words)) if words else ""
+    if lower.startswith("command timed out"):  # Claude Code's words, which are the same for any command
+        what = _stable_words(shell.essence(command).lower())[:3]
+        words = what and ["timed out", *what]
+    return fingerprint(" ".join(words)) if words and not _is_bare_assertion(line) else ""
 
 
 def _found_nothing(command: str, line: str) -> bool:
@@ -146,7 +179,9 @@ def _stable_words(line: str) -> list[str]:
         before = tokens[index - 1] if index else ""
         is_name = before in ("named", "module", "package", "attribute") and named and token[:1] not in "./~"
         is_status = len(token) == 3 and token[0] in "45" and before in ("http", "status", "error", "code")
-        if token and (is_status or (is_name and not token.isdecimal()) or _is_stable(token)):
+        if (port := token.rpartition(":")[2]) in _SERVICE_PORTS and before in ("econnrefused", "port", "tcp"):
+            words.append(port)
+        elif token and (is_status or (is_name and not token.isdecimal()) or _is_stable(token)):
             words.append(token)
     return words
 
@@ -163,7 +198,7 @@ def _is_stable(token: str) -> bool:
     if (stem and len(suffix) <= 4) or token.startswith("tmp"):
         return False
     if not any(map(str.isdigit, token)):
-        return any(map(str.isalpha, token))
+        return any(map(str.isalpha, token)) and (len(token) < 7 or bool(token.strip("abcdef")))
     # A name or a code such as psycopg2 or TS2345, rather than an id.
     letters = token.rstrip("0123456789")
     digits = len(token) - len(letters)

@@ -66,7 +66,7 @@ class Pattern:
     last: float
     sessions: list[int]  # the last few, newest first
     files: list[str] = field(default_factory=list)
-    subject: str = ""  # the command that failed or is used; for a tool, its shares
+    subject: str = ""  # the command that failed or is used; a tool's shares; what a hot file's count omits
     source: str = ""  # the key of its sightings, where neither `key` nor `files` is
     fixes: list[Fix] = field(default_factory=list)
     out_of: int = 0  # how often an error's command passed afterwards; for a hot file, sessions with edits
@@ -87,7 +87,8 @@ class Pattern:
                 seen = f"`{clip(self.subject, 60)}` failed in {sessions} with: {self.title}"
                 return f"{seen}; {self.hint}" if self.hint else seen
             case "hot-file":
-                return f"{self.files[0]} changed in {self.count} of {self.out_of} sessions with edits"
+                share = f"{self.count} of {self.out_of} sessions with edits{self.subject}"
+                return f"{self.files[0]} changed in {share}"
             case "tool-use":
                 return f"{self.title}: {self.subject}"
         return f"{self.title} ({sessions})"

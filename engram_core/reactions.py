@@ -21,7 +21,7 @@ _LEAD_IN = r"\W*(?:(?:ok|okay|hmm+|ugh|oh|wait|actually|sorry|but|please|espera|
 _REFUSAL = re.compile(
     _LEAD_IN
     + _any_of(
-        r"(?:no+|nope|nah)(?:\s*[,.!:;—–-]|\s*$"
+        r"(?:no+|nope|nah)(?:\s*[,.!:;—–]|\s+-|-\s|\s*$"
         r"| (?:no|not|don'?t|do not|that|this|it'?s|i|you|we|use|wait)\b)",
         r"(?:don'?t|do not) (?:do|use|add|change|touch|edit|delete|remove|commit|push|run|create|put)\b",
         r"no (?:uses|hagas|toques|cambies|borres|pongas|anadas|agregues|edites|ejecutes)\b",
@@ -34,15 +34,18 @@ _HARMLESS = re.compile(
 _OBJECTION_FIRST = re.compile(
     _LEAD_IN
     + _any_of(
-        r"(?:wrong|incorrect|incorrecto)\b",
-        r"(?:i mean|quiero decir|me refiero a)\b",
+        r"(?:wrong|incorrect|incorrecto)(?: (?:file|branch|folder|directory|repo|one|approach|place))?"
+        r"\s*(?:[,.!:;—–]|-\s|$)",
+        r"(?:i mean (?!it\b)|quiero decir |me refiero a )",
+        r"(?:undo|revert) (?:that|it)\b",
+        r"(?:use|usa) [\w.+-]+, (?:not|no) [\w.+-]+\W*$",
         r"i (?:don'?t|do not) think (?:we|you) (?:need|should)\b",
         r"still (?:no|nothing|the same)\b",
-        r"(?:stop|mal|para)\s*(?:[,.!]|$)",
+        r"(?:stop|mal)\s*(?:[,.!]|$)|para\s*(?:[.!]|$)",
         r"stop (?:doing|using|adding|changing|editing|making|trying|asking|guessing)\b",
         r"not (?:that|this|there|quite|like)\b",
         r"deja de \w+r\b",
-        r"(?:asi|eso|ese|esa|ahi) no\b",
+        r"(?:asi|eso|ese|esa|ahi) no\s*(?:[,.!:;]|$|es\b)",
     )
 )
 _OBJECTION = re.compile(
@@ -51,14 +54,15 @@ _OBJECTION = re.compile(
         r"(?:that|this)(?:'?s| is| was) (?:still |just |all |completely )?"
         r"(?:wrong|incorrect|not (?:right|correct|it))",
         r"(?:not|isn'?t|wasn'?t) what i (?:asked|meant|want|wanted|said)",
-        r"(?<!as )(?<!like )i (?:already |just )?(?:said|told you|asked you|asked for|meant)",
+        r"(?<!as )(?<!like )i (?:already |just )?(?:said|told you|asked you|meant)",
+        r"i asked for [^.!?]*\bnot",
         r"i (?:didn'?t|did not|never) (?:ask|say|tell you|want you)",
         r"(?<!if )you(?:'ve| have)? (?:just |also |still )?"
         r"(?:forgot|missed|broke|broken|ignored|misunderstood)",
         r"you(?:'re| are) (?:wrong|(?:editing|in|on|using|looking at) the wrong)",
         r"you (?:shouldn'?t|should not) have",
         r"you (?:edited|changed|used|deleted) the wrong",
-        r"(?:undo|revert) (?:that|it|what you|your)",
+        r"(?<!to )(?:undo|revert) (?:that|what you|your)",
         r"(?:that|it) (?:didn'?t|did not) (?:work|fix|help)",
         r"still (?:broken|wrong|failing|fails|not working|(?:does|did)(?:n'?t| not) work)",
         r"(?:eso|esto) (?:esta mal|es incorrecto|no (?:es (?:asi|correcto|eso)|esta bien|funciono))",

@@ -87,3 +87,9 @@ def essence(command: str) -> str:
             kept += f" {operator} " if kept else ""
             kept += " ".join(word for word in piece.split() if word not in _NO_OUTPUT)
     return kept.replace(" ; ", "; ")
+
+
+def folder(command: str) -> str:
+    """Where it changes to first; nothing if it runs wherever the shell is."""
+    program, *rest = next((words(piece) for _, piece in pieces(command)), None) or [""]
+    return " ".join(rest).removeprefix("./").rstrip("/") if program == "cd" else ""

@@ -11,7 +11,7 @@ def signature_of(output, command="make"):
     ("before", "line", "after"),
     [
         ('Traceback (most recent call last):\n  File "errors.py", line 1\n    fail()', "KeyError: 'id'", ""),
-        ("test_error.py F\n=== FAILURES ===\n>  assert total()", "E   assert 3 == 4", "1 failed in 0.1s"),
+        ("test_error.py F\n=== FAILURES ===\n>  assert total()", "E   assert total == 4", "1 failed in 0.1s"),
         ("# shop/cart", "./cart.go:12:3: declared and not used: x", "FAIL shop/cart [build failed]"),
         (
             "   Compiling thiserror v1.0\nwarning: unused",
@@ -50,7 +50,8 @@ def test_the_line_that_says_what_went_wrong(before, line, after):
             "Error: no row 550e8400-e29b-41d4-a716-446655440000",
             "Error: no row deadbeef-aaaa-4bbb-8ccc-0123456789ab",
         ),
-        ("Error: connect ECONNREFUSED 127.0.0.1:5432", "Error: connect ECONNREFUSED ::1:5433"),
+        ("Error: connect ECONNREFUSED 127.0.0.1:51234", "Error: connect ECONNREFUSED ::1:40001"),
+        ("fatal: bad object deadbeef", "fatal: bad object 7f3a9c21"),
         ("error: bad key sk-ant-a1B2c3D4e5F6", "error: bad key [redacted]"),
     ],
 )
@@ -66,6 +67,12 @@ def test_a_signature_ignores_what_varies(one, other):
         ("error TS2307: it is wrong", "error TS2345: it is wrong"),
         ("error: HTTP 404 from the server", "error: HTTP 500 from the server"),
         ("AttributeError: no os.path here", "AttributeError: no np.float here"),
+        ("Error: connect ECONNREFUSED 127.0.0.1:5432", "Error: connect ECONNREFUSED 127.0.0.1:6379"),
+        (
+            "E   assert 3 == 4\nFAILED a.py::test_tax - assert",
+            "E   assert 3 == 4\nFAILED a.py::test_fee - assert",
+        ),
+        ("thread 'main' panicked at a.rs:1:2:\nno config", "thread 'main' panicked at a.rs:1:2:\nbad index"),
         ("bash: python3: command not found", "bash: jq: command not found"),
     ],
 )
@@ -103,3 +110,16 @@ def test_a_lookup_that_really_breaks_is_one(command, output):
 
 def test_a_bare_exit_code_is_a_failure_without_a_signature():
     assert signature_of("Exit code 1") == ""
+
+
+def test_an_assertion_that_any_test_could_make_needs_its_tests_name():
+    assert {signature_of(line) for line in ("E   assert 3 == 4", "AssertionError: expected 1 to be 7")} == {
+        ""
+    }
+    assert telling_line("___ test_tax ___\nE   assert 3 == 4", "pytest") == "test_tax: assert 3 == 4"
+
+
+def test_a_timeout_belongs_to_its_command():
+    timed_out = "Exit code 143\nCommand timed out after 2m 0s"
+    assert signature_of(timed_out, "npm test | tail") == signature_of(timed_out, "npm test") != ""
+    assert signature_of(timed_out, "npm test") != signature_of(timed_out, "docker build .")

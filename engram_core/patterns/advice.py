@@ -35,6 +35,7 @@ _FILLER = (
     "the and for not you that this with don dont use using instead please again always never just was "
     "are its said told asked wrong what stop should did here there but all any have has from then now can "
     "let que los las del una por con para eso esto dije usa uses vez mal pedi nunca siempre "
+    "add remove delete change fix make put run create keep edit write touch need want file files code "
     "no it is in to of on we do an or so be as at el la lo es en de te se un me my"
 )
 _FILLER_WORDS = frozenset(_FILLER.split())
@@ -95,14 +96,17 @@ def corrections_by_theme(db: Connection, project: str) -> tuple[list[list[Eviden
     groups: list[tuple[set[str], list[Evidence]]] = []
     for session, step in sightings.latest_corrections(db, project, 200):
         words = set(re.findall(r"[^\W\d]\w+", step.target.casefold())) - _FILLER_WORDS
-        alike = (
-            members
-            for theirs, members in groups
-            if 2 * len(words & theirs) >= len(min(words, theirs, key=len)) > 0
-        )
+        alike = (members for theirs, members in groups if _are_alike(words, theirs))
         if (members := next(alike, None)) is None:
             groups.append((words, members := []))
         members.append(Evidence(session, step.time, step.target))
     repeated = [members for _, members in groups if len({member.session for member in members}) > 1]
     others = [member for _, members in groups if members not in repeated for member in members]
     return sorted(repeated, key=len, reverse=True), others
+
+
+def _are_alike(one: set[str], other: set[str]) -> bool:
+    """One shared word is enough only where neither says much else."""
+    shared = len(one & other)
+    fewest, most = sorted((len(one), len(other)))
+    return 2 * shared >= fewest if shared > 1 else shared == 1 and most <= 3

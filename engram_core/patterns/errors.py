@@ -38,8 +38,8 @@ def recurring_errors(db: Connection, project: str, known: Mapping[str, Pattern])
 
 
 def _hint(fixes: list[Fix], passed: int) -> str:
-    """Only what preceded at least half of the successes, and stands out from the rest."""
-    leading = [fix for fix in fixes if fix.times == fixes[0].times and fix.times * 2 >= passed]
+    """Only what preceded most of the successes, and stands out from the rest."""
+    leading = [fix for fix in fixes if fix.times == fixes[0].times and fix.times * 2 > passed]
     if not leading or (len(leading) > 3 and leading[0].times == 1):
         return ""
     done = " and ".join(fix.told(lambda text: f"`{clip(text, 90)}`") for fix in leading[:_MOST_IN_A_HINT])

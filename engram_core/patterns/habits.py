@@ -89,9 +89,10 @@ def _hot_files(db: Connection, project: str) -> Iterator[Pattern]:
     busiest = sightings.most_sessions(db, project, "file", 10)
     hot = [t for t in busiest if t.sessions >= max(4, 2 * average) and not _BOOKKEEPING.search(t.key)]
     editing = sightings.tally(db, project, "editing", "").sessions
+    aside = ", sweeping ones aside" if sightings.tally(db, project, "sweeping", "").sessions else ""
     for tally in hot[:3]:
         pattern = _pattern(db, project, "hot-file", tally, f"{tally.key} changes often")
-        yield replace(pattern, files=[tally.key], out_of=editing)
+        yield replace(pattern, files=[tally.key], out_of=editing, subject=aside)
 
 
 def _unusual_tools(db: Connection, project: str) -> Iterator[Pattern]:

@@ -35,6 +35,8 @@ def _seen(steps: list[Step], attended: bool) -> Iterator[tuple[str, str, Step]]:
             if step.seq in edits:
                 yield "file", edits[step.seq], step
                 yield "editing", "", step
+    else:
+        yield "sweeping", "", ordered[-1]
     for step in ordered:
         if step.tool:
             yield "tool", step.tool, step

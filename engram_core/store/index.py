@@ -121,7 +121,8 @@ def beside(db: Connection, filters: Filters, time: float, n: int, most: int, lat
     """The nearest before or after a place in time, nearest first."""
     compare, order = (">", "ASC") if later else ("<", "DESC")
     rest = (
-        f"FROM documents d INDEXED BY documents_by_time WHERE (time, n) {compare} (:time, :n){_where(filters)}"
+        "FROM documents d INDEXED BY documents_by_time"
+        f" WHERE (time, n) {compare} (:time, :n){_where(filters)}"
         f" ORDER BY time {order}, n {order} LIMIT :most"
     )
     return _documents(db, rest, {**filters, "time": time, "n": n, "most": most})

@@ -135,7 +135,8 @@ def _session(db: Connection, ref: str) -> _Entry | None:
     session, title = sessions.get(db, int(ref)), facts.load(db, int(ref)).title
     bullets = (point["status"], point["last_change"], point["next"])
     return _Entry(
-        session.id, "session", session.project, point["as_of"], _joined(title, *bullets), session.agent, session.id,
+        session.id, "session", session.project, point["as_of"], _joined(title, *bullets),
+        session.agent, session.id,
         labels=point["branch"],
         context=_month(point["as_of"]),
         files=facts.edited_files(db, session.n)[:_MOST_FILES],

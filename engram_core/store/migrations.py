@@ -135,7 +135,7 @@ def m001_initial(db: Database) -> None:
         ("changes", ["entity_id"]), ("memories", ["project", "state", "kind", "pinned", "time"]),
         ("handoffs", ["session"]), ("handoffs", ["project", "created_at"]),
         ("resume_points", ["project", "as_of"]), ("calls", ["time"]), ("turns", ["session", "seq"]),
-        ("changes", ["batch"]), ("memories", ["session"]),
+        ("changes", ["batch"]), ("memories", ["session"]), ("pages", ["id"]),
     ]:
         db.table(table).create_index(columns)
     db.execute("CREATE INDEX sessions_changed ON sessions (seen_at) WHERE changes > 0")
@@ -156,15 +156,20 @@ def _create_search_index(db: Database) -> None:
     )
     for name, columns in [("ref", ["ref"]), ("id", ["id"]), ("time", ["time"]), ("text", ["text_hash"])]:
         db.table("documents").create_index(columns, f"documents_by_{name}")
-    db.execute("CREATE TABLE labels (n INTEGER, kind TEXT, value TEXT, PRIMARY KEY (n, kind, value)) WITHOUT ROWID")
+    db.execute(
+        "CREATE TABLE labels (n INTEGER, kind TEXT, value TEXT, PRIMARY KEY (n, kind, value)) WITHOUT ROWID"
+    )
     db.execute("CREATE TABLE vectors (n INTEGER PRIMARY KEY, vector BLOB NOT NULL)")
-    db.execute("CREATE VIRTUAL TABLE search USING fts5(words, labels, context, text UNINDEXED, tokenize = 'porter ascii')")
+    db.execute(
+        "CREATE VIRTUAL TABLE search"
+        " USING fts5(words, labels, context, text UNINDEXED, tokenize = 'porter ascii')"
+    )
     db.execute("CREATE TABLE index_due (source TEXT, ref TEXT)")
     pattern = "{0}.project || '/' || {0}.kind || '/' || {0}.key"
     for table, source, ref in [
-        ("memories", "memory", "{}.id"), ("handoffs", "handoff", "{}.id"), ("turns", "conversation", "{}.key"),
-        ("resume_points", "session", "{}.session"), ("patterns", "pattern", pattern),
-        ("dismissals", "pattern", pattern),
+        ("memories", "memory", "{}.id"), ("handoffs", "handoff", "{}.id"),
+        ("turns", "conversation", "{}.key"), ("resume_points", "session", "{}.session"),
+        ("patterns", "pattern", pattern), ("dismissals", "pattern", pattern),
     ]:
         for event, row in [("INSERT", "new"), ("UPDATE", "new"), ("DELETE", "old")]:
             db.execute(

@@ -54,10 +54,12 @@ def delete(db: Connection, page: PageRecord) -> None:
 
 
 def baseline(db: Connection, page: PageRecord) -> tuple[list[str], set[str]]:
-    """Hashes of the lines that Engram has written on the page, and of its memories as they were last seen."""
-    row = db.execute(
-        "SELECT lines, texts FROM pages WHERE root = ? AND id = ?", (page.root, page.id)
-    ).fetchone()
+    """Hashes of the lines that Engram has written on the page, and of its memories as they were last seen.
+
+    A page that is new to this folder may have been moved here from the one that `wiki_dir` named before.
+    """
+    query = "SELECT lines, texts FROM pages WHERE id = ? AND lines != '' ORDER BY root = ? DESC, rowid DESC"
+    row = db.execute(query, (page.id, page.root)).fetchone()
     return (row[0].split(), set(row[1].split())) if row else ([], set())
 
 

@@ -58,8 +58,9 @@ def notes(db: Connection, project: str, now: float) -> list[Note]:
     rows = db.execute(
         "SELECT substr(text, 1, 600), agent, branch, max(as_of) FROM handoffs h WHERE project = ?1"
         " AND created_at > ?2 AND session = '' AND state = 'active' AND NOT EXISTS ("
-        "  SELECT 1 FROM resume_points p JOIN facts USING (session) WHERE p.project = ?1 AND p.as_of > h.as_of"
-        "  AND first_at > h.as_of AND substantial AND attended AND h.branch IN ('', p.branch)"
+        "  SELECT 1 FROM resume_points p JOIN facts USING (session) WHERE p.project = ?1"
+        "  AND p.as_of > h.as_of AND first_at > h.as_of AND substantial AND attended"
+        "  AND h.branch IN ('', p.branch)"
         ") GROUP BY branch ORDER BY 4 DESC LIMIT 10",
         (project, now - LIFETIME),
     )

@@ -87,7 +87,7 @@ class ProjectPages:
         self._patterns = patterns.of_project(site.db, project)
         self._active = [pattern for pattern in self._patterns if not pattern.dismissed]
         self._files = {path: f"{project}/file/{fingerprint(path)}" for p in self._active for path in p.files}
-        folder = site.project_folder(overview_id(project), name)
+        folder = site.project_folder(project, name)
         site.place(overview_id(project), folder, name)
         for part in ("preferences", "decisions", "handoffs"):
             site.place(f"{project}/{part}", folder, part.title())

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from engram_core.model import USER
 from engram_core.redaction import Redactor
-from engram_core.store import changelog, memories, pages, patterns
+from engram_core.store import changelog, forgetting, memories, pages, patterns
 from engram_core.store.pages import PageRecord
 from engram_core.text import one_line
 from engram_core.wiki import document, region
@@ -36,7 +36,8 @@ def pick_up(site: Site, changed: list[PageRecord], redact: Redactor) -> list[str
 def _follow_moves(site: Site, missing: list[PageRecord]) -> None:
     known = {site.file_of(record) for record in site.records.values()}
     root = Path(site.root)
-    strangers = [file for file in (*root.glob("*.md"), *root.glob("projects/**/*.md")) if file not in known]
+    visible = (file for file in root.rglob("*.md") if "/." not in f"/{file.relative_to(root)}")  # not .trash
+    strangers = [file for file in visible if file not in known]
     for record in missing if len(strangers) * len(missing) < 100_000 else ():
         if moved := next((file for file in strangers if is_page(file, record.id)), None):
             record.path = moved.relative_to(root).as_posix()
@@ -51,13 +52,19 @@ def _apply(site: Site, record: PageRecord, page: document.Document, redact: Reda
 
     lines, texts = pages.baseline(db, record)
     shown = {entry.partition(":")[0]: entry for entry in texts}
-    for memory_id, text in region.parse(page.region).memories.items():
+    for memory_id, text in region.parse(page.region, texts).memories.items():
         memory, seen = memories.get(db, memory_id), region.text_hash(memory_id, text)
         # Against what the page showed, not against the memory, which may have changed since.
-        if memory and memory.state == "active" and shown.get(memory_id, seen) != seen:
+        is_new = shown[memory_id] != seen if memory_id in shown else not _once_said(site, memory_id, text)
+        if memory and memory.state == "active" and is_new:
             shown[memory_id] = seen
             if (edited := one_line(redact(text))) and edited != memory.text:
                 memories.update(db, memory_id, text=edited, edited_at=time.time())
                 applied.append(f"changed memory {memory_id}")
     pages.set_baseline(db, record, lines, shown.values())
     return applied
+
+
+def _once_said(site: Site, memory_id: str, text: str) -> bool:
+    """For a page of which the database knows nothing, as after an import."""
+    return text in map(one_line, forgetting.wordings(changelog.history(site.db, memory_id)))

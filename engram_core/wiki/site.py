@@ -71,9 +71,12 @@ class Site:
             return False
         return not (file.exists() or file.is_symlink()) or is_page(file, page_id)
 
-    def project_folder(self, overview_id: str, name: str) -> str:
-        if record := self.records.get(overview_id):
-            return record.path[: record.path.rfind("/") + 1]
+    def project_folder(self, project: str, name: str) -> str:
+        """Where its main pages are; the user may have moved any of them elsewhere."""
+        for page in ("overview", "handoffs", "decisions", "preferences"):
+            record = self.records.get(f"{project}/{page}")
+            if record and record.path.startswith("projects/") and record.path.count("/") > 1:
+                return record.path[: record.path.rfind("/") + 1]
         used = {path.split("/")[1] for path in self._taken if path.startswith("projects/")}
         return f"projects/{next(stem for stem in _numbered(name) if stem.casefold() not in used)}/"
 

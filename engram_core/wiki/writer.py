@@ -49,7 +49,7 @@ def _differs(site: Site, record: PageRecord) -> bool:
 
 def _write_markdown(site: Site, page: Page, generated: str) -> None:
     record = page.record
-    ours, _ = pages.baseline(site.db, record)
+    ours, shown = pages.baseline(site.db, record)
     try:
         current = document.read(site.file_of(record)) if record.stamp else document.Document()
         tags = current.tags + [page.tag] * (bool(page.tag) and page.tag not in current.tags)
@@ -61,13 +61,13 @@ def _write_markdown(site: Site, page: Page, generated: str) -> None:
         return
     new = region.parse(page.text)
     lines = [hashed for hashed in map(region.line_hash, new.lines) if hashed]
-    if ours and (typed := region.typed_by_the_user(region.parse(current.region), {*ours, *lines})):
+    if ours and (typed := region.typed_by_the_user(region.parse(current.region, shown), {*ours, *lines})):
         current.after = f"\n\n{typed}\n" + (current.after if current.after.strip() else "")
     current.region = page.text
     # The new lines are known before they are on disk, so that a crash cannot make them the user's.
     pages.save(site.db, record)
     remembered = list(dict.fromkeys(lines + ours))[: len(lines) + _REMEMBERED_LINES]
-    pages.set_baseline(site.db, record, remembered, pages.baseline(site.db, record)[1])
+    pages.set_baseline(site.db, record, remembered, shown)
     with transaction(site.db):
         if _save(site, record, current.to_bytes(), generated, current.is_personal):
             pages.set_baseline(

@@ -113,6 +113,37 @@ def test_another_form_of_the_command_and_a_subagents_work_are_fixes_too(db, sess
     }
 
 
+@pytest.mark.parametrize(
+    ("happen", "fixes"),
+    [
+        (lambda t: t.run("pytest", MISSING).run("uv sync").run("pytest -q"), ["uv sync"]),
+        (lambda t: t.run("cd web && make", MISSING).edit("a").run("cd api && make"), []),
+        (lambda t: t.run("make", MISSING).run("cd web && make"), ["cd web && make"]),
+        (
+            lambda t: t.run("cd web && make", MISSING).run("cd web && npm ci").run("make"),
+            ["cd web && npm ci"],
+        ),
+        (lambda t: t.run("python <<E\none()", MISSING).edit("a").run("python <<E\nother()"), []),
+        (lambda t: t.run("make", MISSING).edit("a").run("git add . && git commit").run("make"), ["a"]),
+        (
+            lambda t: t.run("make", MISSING).edit("a").run("make", "error: no rule").edit("b").run("make"),
+            ["a"],
+        ),
+    ],
+    ids=["quieter", "another folder", "the right folder", "still there", "scripts", "saving", "next error"],
+)
+def test_what_counts_as_a_fix(db, sessions, happen, fixes):
+    found = of_kind(learn(db, *map(happen, sessions("", ""))), "error")
+    assert [fix.target for error in found if "jwt" in error.title for fix in error.fixes] == fixes
+
+
+def test_two_different_ways_out_make_no_hint(db, sessions):
+    made = [
+        t.run("make", MISSING).edit(name).run("make") for t, name in zip(sessions("", ""), "ab", strict=True)
+    ]
+    assert [error.hint for error in of_kind(learn(db, *made), "error")] == [""]
+
+
 def test_an_error_that_never_passed_or_passed_after_much_has_no_hint(db, sessions):
     first, second = made = sessions("", "")
     first.run("pytest", MISSING)
@@ -143,6 +174,8 @@ def test_a_hot_file_is_no_lock_file_and_no_scratch_file(db, sessions):
     assert [pattern.summary for pattern in learn(db, *made)] == [
         "core.py changed in 5 of 5 sessions with edits"
     ]
+    (hot,) = learn(db, *sessions(" ".join(history.SWEPT)))
+    assert hot.summary.endswith("5 of 5 sessions with edits, sweeping ones aside")
 
 
 def test_a_tool_that_is_used_far_more_or_less_than_elsewhere(db, world, shop):

@@ -19,7 +19,8 @@ MISSING = "Exit code 1\nModuleNotFoundError: No module named 'jwt'"
         "No, use uv", "nope", "That’s wrong", "Hmm, that's not what I asked for", "I told you to use tabs",
         "you forgot the migration", "Undo that", "stop adding comments", "Don't use mocks here",
         "it still doesn't work", "No, eso no es lo que pedí", "te dije que uses pnpm", "Eso está mal",
-        "no uses mocks", "sigue sin funcionar", "Así no",
+        "no uses mocks", "sigue sin funcionar", "Así no", "use uv, not pip", "Wrong file.",
+        "I asked for tabs, not spaces",
     ],
 )  # fmt: skip
 def test_corrections(prompt):
@@ -33,6 +34,9 @@ def test_corrections(prompt):
         "What is wrong with this query?", "As I said, next is signup", "Add a no-op handler",
         'Change the message to "that\'s wrong"', "Here is the log:\n```\nstill failing\n```",
         "No hay prisa, añade el registro", "Para el login usa JWT", "Continue with the signup form",
+        "No-op when the list is empty", "Wrong password should give 401", "Incorrect totals show up",
+        "Add a button to undo it", "I mean, it looks great", "I asked for a review from Bob",
+        "Para, por ejemplo, un pedido vacío", "Eso no importa, sigue con el registro",
     ],
 )  # fmt: skip
 def test_not_corrections(prompt):
@@ -136,13 +140,16 @@ def test_the_brief_names_friction_and_doctor_explains_it(world, shop):
 
 
 def test_reflect_groups_a_correction_that_is_repeated_across_sessions(db, world, shop):
-    for prompts in (["No, use uv instead of pip", "Undo that rename"], ["I told you: uv, never pip"]):
+    for prompts in (
+        ["No, use uv instead of pip", "Don't add comments"],
+        ["I told you: uv, never pip", "Don't add mocks"],
+    ):
         learn(db, say(world.transcript(shop, age=DAY), "Work", *prompts))
     report = world.json("reflect", cwd=shop)
     assert [sorted(said["text"] for said in group) for group in report["repeated"]] == [
         ["I told you: uv, never pip", "No, use uv instead of pip"]
     ]
-    assert [said["text"] for said in report["other_corrections"]] == ["Undo that rename"]
+    assert {said["text"] for said in report["other_corrections"]} == {"Don't add comments", "Don't add mocks"}
 
 
 @pytest.mark.parametrize(

@@ -153,8 +153,49 @@ def test_something_missing_forgets_nothing(db, wiki, loss):
     assert (texts(db), (wiki / GLOBAL).read_text()) == (["Uses uv, not pip"], page)
 
 
-def test_a_renamed_page_is_followed(db, wiki, see_the_pair_again):
-    renamed = (wiki / PAIR).rename(wiki / "projects/shop/API contract.md")
+@pytest.mark.parametrize(
+    ("old", "new", "kept"),
+    [
+        ("not pip ^m-", "not pip\n- A thought of mine ^m-", "- A thought of mine"),
+        ("- Uses uv, not pip ^m-ID", "- A changed copy ^m-ID\n- Uses uv, not pip ^m-ID", "- A changed copy"),
+        ("use uv”", "use uv” (since the move)", " (since the move)"),
+        ("use uv”", "use uv”\n    - From 2026-03-01 on, also in CI", "\n- From 2026-03-01 on, also in CI"),
+    ],
+)
+def test_typing_beside_a_memory_leaves_it_and_keeps_the_typing(db, wiki, old, new, kept):
+    (memory,) = memories.visible(db, None)
+    wiki.replace(GLOBAL, old.replace("ID", memory.id), new.replace("ID", memory.id))
+    assert refresh_wiki(db, everything=True) == []
+    generated, own = (wiki / GLOBAL).read_text().split("<!-- engram:end -->")
+    assert (f"- Uses uv, not pip ^m-{memory.id}" in generated, kept in own, "uv" in own) == (
+        True,
+        True,
+        False,
+    )
+
+
+def test_edits_in_a_wiki_that_was_moved_count(db, world, wiki):
+    wiki.replace(GLOBAL, "Uses uv, not pip", "Uses uv only")
+    wiki.replace(PAIR, "## Sessions", "Typed inside.\n\n## Sessions")
+    moved = wiki.root.rename(world.home / "vault")
+    world.engram("config", "set", "wiki_dir", moved)
+    world.engram("patterns")
+    assert texts(db) == ["Uses uv only"]
+    assert (moved / PAIR).read_text().endswith("end -->\n\nTyped inside.\n")
+
+
+def test_new_pages_stay_in_the_projects_folder_when_its_overview_has_left(db, world, wiki, shop):
+    (wiki / "projects/shop/shop.md").rename(wiki / "shop.md")
+    refresh_wiki(db)
+    learn(db, *(world.transcript(shop).user("Lint").run("ruff check") for _ in range(2)))
+    refresh_wiki(db)
+    assert (wiki / "projects/shop/habits/Linted with ruff check.md").is_file()
+
+
+@pytest.mark.parametrize("folder", ["projects/shop", "Archive"])
+def test_a_renamed_page_is_followed(db, wiki, see_the_pair_again, folder):
+    (wiki / folder).mkdir(exist_ok=True)
+    renamed = (wiki / PAIR).rename(wiki / folder / "API contract.md")
     see_the_pair_again()
     refresh_wiki(db)
     assert (wiki.properties(renamed)["count"], (wiki / PAIR).exists(), wiki.broken_links()) == (5, False, [])
