@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from _json import encode_basestring_ascii, make_scanner
+from _json import encode_basestring, encode_basestring_ascii, make_scanner
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,13 +32,13 @@ def loads(text: str) -> Any:
     return json.loads(text)
 
 
-def dumps(value: object) -> str:
+def dumps(value: object, ascii_only: bool = True) -> str:
     if isinstance(value, str):
-        return encode_basestring_ascii(value)
+        return encode_basestring_ascii(value) if ascii_only else encode_basestring(value)
     if isinstance(value, dict):
-        return "{" + ",".join(f"{dumps(key)}:{dumps(item)}" for key, item in value.items()) + "}"
+        return "{" + ",".join(f"{dumps(key)}:{dumps(item, ascii_only)}" for key, item in value.items()) + "}"
     if isinstance(value, (list, tuple)):
-        return "[" + ",".join(map(dumps, value)) + "]"
+        return "[" + ",".join(dumps(item, ascii_only) for item in value) + "]"
     return "null" if value is None else repr(value).lower()
 
 

@@ -1,10 +1,12 @@
 """What Engram knows, in terms of no particular agent."""
 
+import re
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any, Literal, NamedTuple
 
 from engram_core.failures import HARMLESS
+from engram_core.text import comparable, fingerprint
 
 MemoryKind = Literal["preference", "decision", "fact", "bugfix", "discovery", "reference"]
 Entity = Literal["memories", "handoffs"]
@@ -80,6 +82,14 @@ class Record:
 def record_key(identifier: bytes) -> int:
     """Eight bytes in place of a uuid make the database a third of the size."""
     return int.from_bytes(blake2b(identifier, digest_size=8).digest(), signed=True)
+
+
+def to_hex(key: int) -> str:
+    return key.to_bytes(8, signed=True).hex()
+
+
+def from_hex(text: str) -> int:
+    return int.from_bytes(bytes.fromhex(text), signed=True)
 
 
 class Cursor(NamedTuple):
@@ -220,7 +230,7 @@ class KeptTurn:
 
     @property
     def id(self) -> str:
-        return "t" + self.key.to_bytes(8, signed=True).hex()
+        return "t" + to_hex(self.key)
 
 
 @dataclass(frozen=True, slots=True)
@@ -289,6 +299,15 @@ class Memory:
     @property
     def scope(self) -> Scope:
         return "project" if self.project else "global"
+
+
+def topic_of(text: str) -> str:
+    """`Python packaging` and `python_packaging` are one topic."""
+    return "-".join(re.findall(r"[^\W_][^\s_/-]*", text.casefold()))
+
+
+def words_evidence(text: str) -> str:
+    return f"words:{fingerprint(comparable(text))}"
 
 
 @dataclass(frozen=True, slots=True)

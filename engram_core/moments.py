@@ -23,6 +23,10 @@ def day(moment: float) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(moment))
 
 
+def minute(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
+
+
 def span_of(typed: str) -> tuple[float, float]:
     """Its start and end: a date is a whole local day, and anything else an instant."""
     from datetime import date, datetime, timedelta

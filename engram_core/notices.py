@@ -4,6 +4,7 @@ They are files, so that a broken database or a missing environment can be report
 """
 
 import os
+import time
 
 from engram_core import paths
 
@@ -21,6 +22,12 @@ def post(key: str, text: str) -> None:
 
 def was_posted(key: str) -> bool:
     return os.path.exists(_path(key) + _TOLD) or os.path.exists(_path(key))
+
+
+def age(key: str) -> float:
+    """Seconds since it was last posted; infinite if it is not standing."""
+    files = filter(os.path.exists, (_path(key), _path(key) + _TOLD))
+    return min((time.time() - os.path.getmtime(file) for file in files), default=float("inf"))
 
 
 def clear(key: str) -> None:

@@ -103,7 +103,7 @@ class Document(TypedDict):
     session: str
     turn: str
     time: float
-    ages: bool
+    pinned: bool
     strength: int
     state: str
     text: str

@@ -13,6 +13,12 @@ def one_line(text: str) -> str:
     return "".join(char for char in line if char.isprintable() or char in _JOINERS)
 
 
+def plain_lines(text: str) -> str:
+    """As `one_line`, but with its line breaks and indents."""
+    lines = text.expandtabs(4).splitlines()
+    return "\n".join(" " * (len(line) - len(line.lstrip(" "))) + one_line(line) for line in lines)
+
+
 def clip(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text

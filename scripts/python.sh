@@ -28,7 +28,14 @@ require_python() {
 }
 
 bootstrap() {
-  require_python
+  # The one that the hooks have found, as probing takes a whole start of Python.
+  found=${CLAUDE_PLUGIN_DATA:-$root/.runtime}/python
+  python=
+  [ -n "$ENGRAM_PYTHON" ] || [ ! -r "$found" ] || IFS= read -r python <"$found"
+  if [ ! -x "$python" ]; then
+    require_python
+    [ -n "$ENGRAM_PYTHON" ] || [ ! -d "${found%/*}" ] || [ ! -w "${found%/*}" ] || printf '%s\n' "$python" >"$found"
+  fi
   exec "$python" -I -S -X utf8 -c \
     'import sys; sys.path.insert(0, sys.argv.pop(1)); from engram_core.cli.bootstrap import main; main()' \
     "$root" "$@"

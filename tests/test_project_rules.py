@@ -11,8 +11,8 @@ from engram_core import __version__, paths, settings
 from engram_core.agents.claude_code import config
 from tests.support.isolation import DUMMY_KEY, ROOT
 
-ENTRY_POINTS = {"hooks", "worker", "cli", "__main__"}
-FEATURES = {"capture", "digest", "brief", "patterns", "wiki", "setup"}
+ENTRY_POINTS = {"hooks", "worker", "cli", "mcp", "tui", "__main__"}
+FEATURES = {"capture", "digest", "brief", "patterns", "wiki", "search", "curate", "transfer", "setup"}
 ADAPTERS = {"store", "agents", "llm"}
 
 

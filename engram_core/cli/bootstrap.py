@@ -4,8 +4,8 @@ import os
 import sys
 
 from engram_core import paths
+from engram_core.cli import quick
 from engram_core.errors import EngramError
-from engram_core.setup import environment
 
 
 def main() -> None:
@@ -22,6 +22,9 @@ def main() -> None:
 
 
 def _run(arguments: list[str]) -> None:
+    quick.exit_if_answered(arguments)
+    from engram_core.setup import environment
+
     if not environment.ready_python():
         print("engram: setting up its Python environment, once…", file=sys.stderr)
     python = environment.ensure()

@@ -140,6 +140,10 @@ def _wiki(db: Connection, root: str) -> list[Check]:
 def _left_by_the_worker() -> list[Check]:
     """The other notices are checked afresh above."""
     standing = notices.standing()
-    return [
-        Check(key, "failed", standing[key]) for key in ("environment", "worker", "capture") if key in standing
-    ]
+    levels: dict[str, Level] = {
+        "environment": "failed",
+        "worker": "failed",
+        "capture": "failed",
+        "semantic": "warning",
+    }
+    return [Check(key, level, standing[key]) for key, level in levels.items() if key in standing]

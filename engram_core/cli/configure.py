@@ -7,13 +7,14 @@ import os
 import click
 
 from engram_core import paths, settings
-from engram_core.cli import output
+from engram_core.cli import output, work
 from engram_core.cli.options import json_option
 from engram_core.errors import EngramError
 from engram_core.redaction import compile_patterns
-from engram_core.text import storable
+from engram_core.store import conversation, database
+from engram_core.text import counted, storable
+from engram_core.worker import apply
 
-_RESERVED = "reserved: no effect in this version"
 MEANINGS = {
     "digest_every": "prompts between digests",
     "show_banner": "also show the brief to you",
@@ -28,6 +29,10 @@ MEANINGS = {
     "wiki_dir": "the wiki's folder; patterns/ in Claude's config folder if empty",
     "hints": "tell Claude what worked before when a known error recurs",
     "redact_patterns": "regular expressions to redact, beside the built-in rules",
+    "keep_conversation": "keep redacted prompts and replies, for search",
+    "recall_on_prompt": "add up to three clearly relevant memories to a prompt",
+    "semantic": "also search by meaning, with a small local model",
+    "semantic_model": "a Hugging Face model with ONNX weights, or a folder that holds one",
 }
 _PATHS = ("wiki_dir", "claude_path")
 
@@ -50,7 +55,7 @@ def list_settings(as_json: bool) -> None:
     if as_json:
         output.print_json(values)
         return
-    rows = [[key, _shown(value), MEANINGS.get(key, _RESERVED)] for key, value in values.items()]
+    rows = [[key, _shown(value), MEANINGS[key]] for key, value in values.items()]
     output.table(["KEY", "VALUE", "MEANING"], rows)
     for key in settings.KEYS:
         _note_override(key)
@@ -69,11 +74,13 @@ def get(key: str, as_json: bool) -> None:
 @click.argument("key")
 @click.argument("value")
 @click.option("--add", is_flag=True, help="Add to redact_patterns instead of replacing them.")
+@click.option("-y", "--yes", is_flag=True, help="Erase the kept conversation without asking.")
 @json_option
-def set_value(key: str, value: str, add: bool, as_json: bool) -> None:
+def set_value(key: str, value: str, add: bool, yes: bool, as_json: bool) -> None:
     """Store a value, as in `engram config set digest_every 10`.
 
-    redact_patterns takes one regular expression or a JSON list of them.
+    redact_patterns takes one regular expression or a JSON list of them. Switching keep_conversation off
+    erases what it kept, after asking. Switching semantic on downloads what it needs.
     """
     key = _known(key)
     try:
@@ -84,9 +91,37 @@ def set_value(key: str, value: str, add: bool, as_json: bool) -> None:
         parsed = _with_earlier_patterns(parsed, add)
     elif add:
         raise EngramError(f"{key} is not a list; leave out --add")
-    if key in _PATHS and parsed:  # the worker runs in another folder
+    if parsed and (key in _PATHS or (key == "semantic_model" and os.path.isdir(str(parsed)))):
+        # the worker runs in another folder
         parsed = os.path.abspath(os.path.expanduser(str(parsed)))
     _save({**settings.read_file(), key: parsed}, key, parsed, as_json)
+    if key == "keep_conversation" and parsed:
+        output.note(f"`{paths.command()} ingest --all` adds the sessions that you have had so far.")
+    elif key == "keep_conversation":
+        _erase_conversation(yes)
+    elif key in ("semantic", "semantic_model") and not settings.load_leniently().problem:
+        work.embed_all(database.connect())
+
+
+def _erase_conversation(yes: bool) -> None:
+    db = database.connect()
+    kept = counted(count := conversation.count(db), "kept turn")
+    if count and not yes and not _agrees(f"Erase the {kept}? This cannot be undone"):
+        again = f"`{paths.command()} config set keep_conversation false --yes`"
+        output.note(f"No new text is kept, but the {kept} stay; {again} erases them.")
+        return
+    conversation.erase_all(db)
+    for warning in [*apply.leave_no_trace(db), f"Erased the {kept}."] if count else ():
+        output.note(warning)
+
+
+def _agrees(question: str) -> bool:
+    """No answer at all, as in a script, is a no."""
+    try:
+        return click.confirm(question, err=True)
+    except click.Abort:
+        click.echo(err=True)
+        return False
 
 
 def _with_earlier_patterns(patterns: list[str], add: bool) -> list[str]:
@@ -113,8 +148,6 @@ def _save(stored: dict[str, object], key: str, value: object, as_json: bool) -> 
     paths.write_whole(path, json.dumps(stored, indent=2, ensure_ascii=False) + "\n")
     output.print_json({key: value}) if as_json else output.say(f"{key} = {_shown(value)}")
     _note_override(key)
-    if key in settings.KEYS and key not in MEANINGS:
-        output.note(f"{key} is {_RESERVED}.")
 
 
 def _known(typed: str) -> str:

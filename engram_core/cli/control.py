@@ -12,9 +12,9 @@ from engram_core.cli.options import json_option, place_of, project_option
 from engram_core.errors import EngramError
 from engram_core.setup.uninstall import uninstall as uninstall_steps
 from engram_core.shapes import Place
-from engram_core.store import database, identity, pages, projects, spool
-from engram_core.store.database import Connection, transaction
-from engram_core.worker.learn import withdraw_from_wikis
+from engram_core.store import database, identity, projects, spool
+from engram_core.store.database import transaction
+from engram_core.worker.apply import withdraw
 
 
 @click.command(short_help="Switch Engram off for a project.")
@@ -68,18 +68,9 @@ def _switch(folder: str | None, excluded: bool) -> Place:
                 f"{place['root']} is inside the excluded {parent}; run `{include_command(parent)}`"
             )
         publish_everywhere(db, project)
-    withdraw(db)
+    for warning in withdraw(db):
+        output.note(warning)
     return place
-
-
-def withdraw(db: Connection) -> None:
-    """Has the wiki follow at once, and says where it could not."""
-    try:
-        withdraw_from_wikis(db)
-    except EngramError as error:
-        output.note(str(error))
-    for problem in (problem for root in pages.roots(db) for problem in pages.problems(db, root)):
-        output.note(problem)
 
 
 @click.command(short_help="Remove the plugin and the command.")

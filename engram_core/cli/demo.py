@@ -15,8 +15,8 @@ import click
 
 from engram_core import locks, moments, notices, paths, settings
 from engram_core.cli import output
-from engram_core.cli.memories import describe
 from engram_core.cli.options import json_option
+from engram_core.curate import details
 from engram_core.errors import EngramError
 from engram_core.llm import login
 from engram_core.llm.replay import replaying
@@ -144,4 +144,4 @@ def _memories_kept() -> list[dict[str, Any]]:
         failures = [*(pause.reason for pause in jobs.pauses(db)), *(job.error for job in jobs.queued(db))]
         cause = next(filter(None, [*failures, *notices.standing().values()]), "the worker did not run")
         raise EngramError(f"the demo's digest failed: {cause}; `engram doctor` checks the install")
-    return [describe(memory, projects.names(db)) for memory in memories.visible(db, None)]
+    return [details.of_memory(memory, projects.names(db)) for memory in memories.visible(db, None)]

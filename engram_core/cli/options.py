@@ -1,16 +1,20 @@
 """Options that several commands share."""
 
 import os
-from collections.abc import Callable
+import re
+import sys
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import click
+from click.shell_completion import CompletionItem
 
 from engram_core import project
 from engram_core.errors import EngramError
 from engram_core.shapes import Place
-from engram_core.store import identity
+from engram_core.store import database, handoffs, identity, memories
 from engram_core.store.database import Connection
+from engram_core.text import clip, one_line
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -23,6 +27,12 @@ project_option = click.option(
 def scope_options(command: F) -> F:
     everywhere = click.option("--all-projects", is_flag=True, help="Act on every project.")
     return project_option(everywhere(command))
+
+
+def by_id_options(command: F) -> F:
+    """An id needs no scope, but a script may pass the same one to every command."""
+    one = click.option("--project", hidden=True, expose_value=False)
+    return one(click.option("--all-projects", is_flag=True, hidden=True, expose_value=False)(command))
 
 
 def whole_store_options(command: F) -> F:
@@ -51,3 +61,40 @@ def chosen_project(db: Connection, folder: str | None, all_projects: bool) -> st
     if folder and all_projects:
         raise click.UsageError("Give --project or --all-projects, not both.", click.get_current_context())
     return None if all_projects else identity.find(db, place_of(db, folder))
+
+
+class TextCommand(click.Command):
+    """For a command that takes prose: "--force is banned" and "->" are text, not flags."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        flags = {flag for parameter in self.get_params(ctx) for flag in parameter.opts}
+
+        def is_text(argument: str) -> bool:
+            looks_like_a_flag = re.fullmatch(r"--?|--?[a-zA-Z][\w-]*(?:=.*)?", argument)
+            return (
+                argument.startswith("-") and not looks_like_a_flag and argument.partition("=")[0] not in flags
+            )
+
+        return super().parse_args(ctx, [" " * is_text(argument) + argument for argument in args])
+
+
+def text_from(words: Sequence[str], most: int) -> str:
+    """A lone - reads stdin, though no further than it takes to see that there is too much."""
+    if list(words) == ["-"]:
+        return sys.stdin.read(most + 1).removeprefix("\ufeff")
+    return " ".join(words).strip()
+
+
+def complete_id(context: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
+    db = database.connect()
+    here = identity.find(db, place_of(db, None))
+    found = (
+        memories.ids_starting_with(db, typed, 50)
+        if typed
+        else [m.id for m in memories.visible(db, here, limit=50)]
+    )
+    known = filter(None, (memories.get(db, each) or handoffs.get(db, each) for each in found))
+    return [CompletionItem(each.id, help=clip(one_line(each.text[:200]), 60)) for each in known]
+
+
+id_argument = click.argument("typed_id", metavar="ID", shell_complete=complete_id)

@@ -9,7 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn
 from rich.table import Column, Table
 from rich.text import Text
 
-from engram_core.text import one_line
+from engram_core.text import one_line, plain_lines
 
 
 def _console(stderr: bool = False) -> Console:
@@ -65,3 +65,13 @@ def progress_bar() -> Progress:
     console = _console(stderr=True)
     columns = (SpinnerColumn(), TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn())
     return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+
+
+def paragraph(text: str, style: str = "") -> None:
+    """With its line breaks and indents."""
+    _console().print(Text(plain_lines(text), style), soft_wrap=True)
+
+
+def width() -> int:
+    console = _console()
+    return console.width if console.is_terminal else 0

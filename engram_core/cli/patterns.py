@@ -11,8 +11,8 @@ import click
 
 from engram_core import moments, paths
 from engram_core.cli import output
-from engram_core.cli.memories import describe as describe_memory
 from engram_core.cli.options import chosen_project, json_option, place_of, project_option, scope_options
+from engram_core.curate import details
 from engram_core.errors import EngramError
 from engram_core.logs import start_logging
 from engram_core.pattern_model import Pattern
@@ -178,7 +178,7 @@ def reflect(folder: str | None, as_json: bool) -> None:
             {
                 "repeated": [list(map(describe_evidence, group)) for group in repeated],
                 "other_corrections": list(map(describe_evidence, others)),
-                "preferences": [describe_memory(memory, names) for memory in preferences],
+                "preferences": [details.of_memory(memory, names) for memory in preferences],
             }
         )
         return

@@ -11,8 +11,8 @@ from engram_core.brief import assemble, deliver
 from engram_core.capture.excerpts import full_path
 from engram_core.cli import output
 from engram_core.cli.control import include_command
-from engram_core.cli.memories import describe as describe_memory
 from engram_core.cli.options import chosen_project, json_option, place_of, scope_options
+from engram_core.curate import details
 from engram_core.errors import EngramError
 from engram_core.model import Activity, Session
 from engram_core.shapes import Place
@@ -156,7 +156,7 @@ def _story(db: Connection, session: Session, names: dict[str, str]) -> dict[str,
         **{key: point.get(key, "") for key in _BULLETS},
         "handoff": handoff.text if handoff else "",
         "failures": [{"tool": step.tool, "target": step.target, "error": step.error} for step in failures],
-        "memories": [describe_memory(memory, names) for memory in memories.from_session(db, session.id)],
+        "memories": [details.of_memory(memory, names) for memory in memories.from_session(db, session.id)],
     }
 
 

@@ -24,11 +24,13 @@ from engram_core.store.database import Connection
 from engram_core.text import counted
 from engram_core.worker import backlog, health
 from engram_core.worker.catch_up import CatchUp, redactor_for, settings_for
+from engram_core.worker.digest_job import Result
+from engram_core.worker.embed import embed_quietly
 from engram_core.worker.learn import learn_quietly
 from engram_core.worker.loop import current_route, work
 
 
-def _open_for_work() -> Connection:
+def open_for_work() -> Connection:
     if settings.load().off:
         raise EngramError(f"Engram is off; run `{paths.command()} config set off false`, or unset ENGRAM_OFF")
     db = database.connect()
@@ -49,7 +51,7 @@ def ingest(given: tuple[Path, ...], whole_history: bool, as_json: bool) -> None:
     """
     history_dir = Path(config.history_dir())
     files = history.collect([*given, *([history_dir] if whole_history and history_dir.is_dir() else [])])
-    db = _open_for_work()
+    db = open_for_work()
     CatchUp(db).run()  # first, as the spool may say that one of these ran with Engram off
     total, read, skipped = Ingested(), [], {}
     with output.progress_bar() as bar:
@@ -62,6 +64,7 @@ def ingest(given: tuple[Path, ...], whole_history: bool, as_json: bool) -> None:
         publish(db, {session.project for session in read})
         bar.add_task("Finding patterns", total=None)
         learn_quietly(db)
+    embed_all(db)
     database.empty_wal(db, wait_ms=0)
 
     if given and not read and set(skipped.values()) <= {history.NO_CONVERSATION}:
@@ -118,10 +121,26 @@ def digest(backfill: int, retry: bool, reroute: bool, as_json: bool) -> None:
     Ignores back-off and a paused queue, but not the daily cap. A failed job is reported and kept, and the
     exit code is still 0. A session that is open and below its threshold is not due.
     """
-    db, chosen = _open_for_work(), settings.load()
+    db, chosen = open_for_work(), settings.load()
     if backfill and chosen.skip_llm:
         raise EngramError("skip_llm is on, so nothing can be backfilled; turn it off first")
     route = current_route(chosen)
+    results = digest_queue(db, backfill, retry, reroute)
+    problems = [*health.queue_problems(db).values(), *health.waiting_elsewhere(db, route)]
+    failed, pending = results["failed"] + results["paused"], jobs.pending_count(db)
+    if as_json:
+        counts = {"digested": results["digested"], "failed": failed, "pending_jobs": pending}
+        output.print_json({**counts, "problems": problems})
+        return
+    output.say(f"Digested {counted(results['digested'], 'session')}; {counted(pending, 'job')} pending.")
+    for problem in problems:
+        output.say(problem, "yellow")
+
+
+def digest_queue(
+    db: Connection, backfill: int = 0, retry: bool = False, reroute: bool = False
+) -> Counter[Result]:
+    route = current_route(settings.load())
     with output.progress_bar() as bar:
         task = bar.add_task("Waiting for the worker", total=None)
         lock = locks.take_turn_after_workers()
@@ -137,13 +156,14 @@ def digest(backfill: int, retry: bool, reroute: bool, as_json: bool) -> None:
         os.close(lock)
     for solved in ("worker", "settings"):
         notices.clear(solved)
+    return results
 
-    problems = [*health.queue_problems(db).values(), *health.waiting_elsewhere(db, route)]
-    failed, pending = results["failed"] + results["paused"], jobs.pending_count(db)
-    if as_json:
-        counts = {"digested": results["digested"], "failed": failed, "pending_jobs": pending}
-        output.print_json({**counts, "problems": problems})
-        return
-    output.say(f"Digested {counted(results['digested'], 'session')}; {counted(pending, 'job')} pending.")
-    for problem in problems:
-        output.say(problem, "yellow")
+
+def embed_all(db: Connection) -> None:
+    """Where semantic search is on. A failure is a note, as search works without it."""
+    with output.progress_bar() as bar:
+        task = bar.add_task("Embedding", total=None)
+        while done := embed_quietly(db, at_once=True):
+            bar.advance(task, done)
+    if problem := notices.standing().get("semantic"):
+        output.note(problem)

@@ -1,15 +1,14 @@
 """Turns the model's proposals into memories: only with evidence, and in the order that things were said."""
 
-import re
 from dataclasses import replace
 
 from engram_core.digest.reply import Proposal, Reply
 from engram_core.digest.stretch import Stretch
-from engram_core.model import Memory, Turn
+from engram_core.model import Memory, Turn, topic_of, words_evidence
 from engram_core.redaction import Redactor
 from engram_core.store import changelog, memories
 from engram_core.store.database import Connection
-from engram_core.text import clip, comparable, fingerprint, one_line
+from engram_core.text import clip, comparable, one_line
 
 _MOST_A_DIGEST = 12
 _SHORTEST_QUOTE = 3
@@ -33,7 +32,7 @@ def remember(db: Connection, stretch: Stretch, reply: Reply, shown: frozenset[st
         old = memories.get(db, memory_id)
         # Only the user can take back a preference, and only one that they stated before.
         said_at = last_words if old and old.kind == "preference" else stretch.facts.last_at
-        if old and old.edited_at:  # the user's own wording yields to nothing less than their later words
+        if old and (old.edited_at or old.pinned):  # it yields to nothing less than the user's later words
             said_at = last_words if old.kind == "preference" else 0
         if old and old.state == "active" and max(old.time, old.edited_at) < said_at:
             memories.update(db, old.id, state="retracted", time=said_at)
@@ -59,16 +58,13 @@ def _memory(proposal: Proposal, turn: Turn, stretch: Stretch, redact: Redactor) 
         id=changelog.new_id(),
         kind=proposal.kind,
         project="" if proposal.scope == "global" else stretch.session.project,
-        topic="-".join(re.findall(r"[^\W_][^\s_/-]*", clean(proposal.topic, 60).casefold())),
+        topic=topic_of(clean(proposal.topic, 60)),
         text=text,
         quote=clean(proposal.quote, 400),
         origin=stretch.session.agent,
         session=stretch.session.id,
         time=turn.time,
-        evidence=[
-            f"turn:{turn.key}",
-            *(f"words:{fingerprint(comparable(w))}" for w in (proposal.quote, text)),
-        ],
+        evidence=[f"turn:{turn.key}", words_evidence(proposal.quote), words_evidence(text)],
         tags=[clean(tag, 40) for tag in (proposal.tags or [])[:8]],
         files=[clean(path, 200) for path in (proposal.files or [])[:8]],
     )
@@ -123,5 +119,5 @@ def _says_the_same(old: Memory, new: Memory) -> bool:
 
 def _may_replace(new: Memory, old: Memory) -> bool:
     """A preference yields only to the user's words, and one project's exception ends no global rule."""
-    by_the_user = (old.kind != "preference" and not old.edited_at) or new.kind == "preference"
+    by_the_user = not (old.kind == "preference" or old.edited_at or old.pinned) or new.kind == "preference"
     return old.state == "active" and by_the_user and new.project in ("", old.project)

@@ -38,7 +38,7 @@ def main() -> None:
 
 
 def _handle(db: Connection | None, event: Event) -> None:
-    chosen = settings.load_leniently()
+    chosen, prompt = settings.load_leniently(), event.pop("prompt", "")
     if not chosen.off:
         event["place"] = project.locate_session(event.pop("cwd"), events.launch_folder())
     if event["kind"] == "failure":
@@ -55,7 +55,10 @@ def _handle(db: Connection | None, event: Event) -> None:
     event["switches"] = settings.session_switches(chosen)
     event["digest_every"] = chosen.digest_every
     try:
-        _tell(db, event, chosen)
+        if not _tell(db, event, chosen) and db and prompt and chosen.recall_on_prompt:
+            from engram_core.hooks.recall import notes_for
+
+            os.write(1, events.output(event, notes_for(db, event, prompt), "").encode())
     except Exception as error:  # noqa: BLE001 - a failed brief must not cost the event
         _log(error)
     if inbox.record(db, event):
@@ -69,9 +72,10 @@ def _is_off(db: Connection | None, event: Event) -> bool:
         return False  # asked again when the event is applied
 
 
-def _tell(db: Connection | None, event: Event, chosen: settings.Settings) -> None:
+def _tell(db: Connection | None, event: Event, chosen: settings.Settings) -> bool:
+    """Prints the brief, if one is owed. True if it printed anything."""
     if event["kind"] != "start" and not (event["kind"] == "prompt" and db and inbox.is_waiting(db, event)):
-        return
+        return False
     from engram_core.brief import assemble, deliver
 
     warnings = []
@@ -88,7 +92,7 @@ def _tell(db: Connection | None, event: Event, chosen: settings.Settings) -> Non
     else:
         brief = deliver.with_prompt(db, event) if db else ""
     banner = [f"Engram: {text}" for text in (brief if chosen.show_banner else "", *warnings) if text]
-    os.write(1, events.output(event, assemble.wrap(brief), "\n".join(banner)).encode())
+    return os.write(1, events.output(event, assemble.wrap(brief), "\n".join(banner)).encode()) > 0
 
 
 def _log(error: BaseException) -> None:

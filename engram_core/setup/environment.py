@@ -10,6 +10,7 @@ from engram_core.text import clip, fingerprint, one_line
 
 REQUIREMENTS = os.path.join(paths.CODE_ROOT, "requirements.txt")
 
+_SEMANTIC_REQUIREMENTS = os.path.join(paths.CODE_ROOT, "requirements-semantic.txt")
 _READY = "ready"  # written last, so that a half-built environment is never used
 _RETRY_AFTER = 600
 _UNUSED_FOR = 14 * 86400  # as long as Claude Code keeps an old version of the plugin
@@ -68,15 +69,37 @@ def _build(lock: int) -> None:
         old = os.path.join(runtime_dir(), name)
         if old == folder or (name.startswith("env-") and time.time() - os.path.getmtime(old) > _UNUSED_FOR):
             shutil.rmtree(old, ignore_errors=True)
-    packages = ["--no-deps", "--quiet", "-r", REQUIREMENTS]
     if uv := shutil.which("uv"):
         _run([uv, "venv", "--quiet", "--no-project", "--python", sys.executable, folder], lock)
-        _run([uv, "pip", "install", "--python", python, "--compile-bytecode", *packages], lock)
     else:
         _run([sys.executable, "-I", "-X", "utf8", "-m", "venv", folder], lock)
-        _run([python, "-I", "-X", "utf8", "-m", "pip", "install", "--no-input", "--no-user", *packages], lock)
+    _install(python, REQUIREMENTS, lock)
     with open(os.path.join(folder, _READY), "w"):
         pass
+
+
+def add_semantic_extra() -> None:
+    """Only to an environment that Engram built, and that this process runs in."""
+    if os.path.realpath(sys.prefix) != os.path.realpath(_folder()):
+        return
+    import importlib
+
+    lock = locks.acquire(os.path.join(runtime_dir(), "build.lock"))
+    try:
+        _install(sys.executable, _SEMANTIC_REQUIREMENTS, lock)
+    finally:
+        os.close(lock)
+    importlib.invalidate_caches()
+
+
+def _install(python: str, requirements: str, lock: int) -> None:
+    import shutil
+
+    packages = ["--no-deps", "--quiet", "-r", requirements]
+    if uv := shutil.which("uv"):
+        _run([uv, "pip", "install", "--python", python, "--compile-bytecode", *packages], lock)
+    else:
+        _run([python, "-I", "-X", "utf8", "-m", "pip", "install", "--no-input", "--no-user", *packages], lock)
 
 
 def _run(command: list[str], lock: int) -> None:

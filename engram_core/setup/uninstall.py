@@ -19,6 +19,8 @@ _FILES = (
     *(paths.DATABASE + suffix for suffix in ("", "-wal", "-shm", "-journal")),
     *(paths.LOG + suffix for suffix in ("", ".1")),
     paths.SETTINGS,
+    paths.MCP_TOKEN,
+    paths.SAID_LEXICAL,
 )
 _FOLDERS = {
     paths.BRIEFS: "?" * 16 + ".json*",
@@ -108,6 +110,9 @@ def _purge() -> None:
     for name in _FILES:
         paths.remove(paths.data(name))
     _remove_if_empty(paths.data(paths.RUN, "empty"))
+    for model in Path(paths.data(paths.MODELS)).glob("[0-9a-f]" * 16):
+        shutil.rmtree(model)
+    _remove_if_empty(paths.data(paths.MODELS))
     for name, pattern in _FOLDERS.items():
         for file in Path(paths.data(name)).glob(pattern):
             file.unlink()

@@ -104,9 +104,10 @@ def of_batch(db: Connection, batch: str) -> list[Change]:
 
 def last_standing(db: Connection, entity_id: str = "") -> Change | None:
     """The last change that is no undo and is not undone: of one entity, or else asked for on this device."""
-    standing = "undoes = '' AND batch NOT IN (SELECT undoes FROM changes WHERE undoes != '')"
+    undone = "SELECT undoes FROM changes WHERE undoes != ''" + (" AND entity_id = ?1" if entity_id else "")
+    standing = f"undoes = '' AND batch NOT IN ({undone})"
     if entity_id:
-        query = f"SELECT * FROM changes WHERE entity_id = ? AND {standing} ORDER BY clock DESC LIMIT 1"
+        query = f"SELECT * FROM changes WHERE entity_id = ?1 AND {standing} ORDER BY clock DESC LIMIT 1"
     else:
         asked = "action NOT IN ('digest', 'change')"
         query = f"SELECT * FROM changes WHERE device = ? AND {asked} AND {standing} ORDER BY seq DESC LIMIT 1"

@@ -26,7 +26,7 @@ _FIELDS = (
     "session",
     "turn",
     "time",
-    "ages",
+    "pinned",
     "strength",
     "state",
 )
@@ -35,7 +35,7 @@ _CONDITIONS = {
     "project": "d.project IN ('', :project)",
     "sources": "instr(:sources, d.source)",
     "kinds": "instr(:kinds, d.kind)",
-    "agent": "d.agent = :agent",
+    "agent": "lower(d.agent) = :agent",
     "since": "d.time >= :since",
     "until": "d.time < :until",
     "tag": f"{_LABELLED} l.kind = 'tag' AND l.value = :tag)",
@@ -86,9 +86,9 @@ def best_matching(
     )
 
 
-def holding(db: Connection, match: str, among: Iterable[int]) -> set[int]:
-    query = f"SELECT rowid FROM search WHERE search MATCH :match AND +rowid {_IN_LIST}"
-    return {n for (n,) in db.execute(query, {"match": match, "numbers": str(list(among))})}
+def holding(db: Connection, term: str, among: Iterable[int]) -> set[int]:
+    query = f"SELECT rowid FROM search WHERE search MATCH :match AND rowid {_IN_LIST}"
+    return {n for (n,) in db.execute(query, {"match": phrase(term), "numbers": str(list(among))})}
 
 
 def _documents(db: Connection, rest: str, values: dict[str, object]) -> list[Document]:
@@ -100,6 +100,12 @@ def _documents(db: Connection, rest: str, values: dict[str, object]) -> list[Doc
 
 def documents(db: Connection, numbers: Iterable[int]) -> list[Document]:
     return _documents(db, f"FROM documents d WHERE n {_IN_LIST}", {"numbers": str(list(numbers))})
+
+
+def newest(db: Connection, filters: Filters, most: int) -> list[Document]:
+    one_source = "d.source = :sources" if len((filters.get("sources") or "").split()) == 1 else "1"
+    rest = f"FROM documents d WHERE {one_source}{_where(filters)} ORDER BY time DESC, n DESC LIMIT :most"
+    return _documents(db, rest, {**filters, "most": most})
 
 
 def starting_with(db: Connection, prefix: str) -> list[Document]:

@@ -30,7 +30,7 @@ class _Entry:
     agent: str = ""
     session: str = ""
     turn: str = ""
-    ages: bool = True
+    pinned: bool = False
     strength: int = 1
     state: str = "active"
     labels: str = ""
@@ -53,19 +53,6 @@ def catch_up(db: Connection) -> None:
         db.execute("DELETE FROM index_due")
 
 
-def requeue(db: Connection, project: str) -> None:
-    """For a change that no trigger sees, such as an exclusion."""
-    of_sessions = "session IN (SELECT n FROM sessions WHERE project = ?1)"
-    db.execute(
-        "INSERT INTO index_due SELECT 'memory', id FROM memories WHERE project = ?1"
-        " UNION ALL SELECT 'handoff', id FROM handoffs WHERE project = ?1"
-        " UNION ALL SELECT 'pattern', project || '/' || kind || '/' || key FROM patterns WHERE project = ?1"
-        f" UNION ALL SELECT 'session', session FROM resume_points WHERE {of_sessions}"
-        f" UNION ALL SELECT 'conversation', key FROM turns WHERE {of_sessions}",
-        (project,),
-    )
-
-
 def purge(db: Connection) -> None:
     """FTS5 only marks a deleted text's terms, and keeps them until its segments are merged."""
     with transaction(db):
@@ -84,7 +71,7 @@ def _replace(db: Connection, source: str, ref: str, entry: _Entry | None) -> Non
     if entry is None:
         return
     about = (entry.id, entry.kind, entry.project, entry.agent, entry.session, entry.turn, entry.time)
-    row = (n, source, ref, *about, entry.ages, entry.strength, entry.state, hashed)
+    row = (n, source, ref, *about, entry.pinned, entry.strength, entry.state, hashed)
     n = db.execute(f"INSERT INTO documents VALUES ({', '.join('?' * len(row))})", row).lastrowid
     labels = " ".join([entry.labels, *entry.tags, *entry.files])
     columns = [" ".join(terms.of_text(text)) for text in (entry.text, labels, entry.context)]
@@ -102,7 +89,7 @@ def _memory(db: Connection, ref: str) -> _Entry | None:
         return None
     return _Entry(
         memory.id, memory.kind, memory.project, memory.time, memory.text, memory.origin, memory.session,
-        ages=not memory.pinned and memory.kind != "preference",
+        pinned=memory.pinned,
         strength=memory.strength,
         state=memory.state,
         labels=memory.topic,
@@ -168,7 +155,6 @@ def _turn(db: Connection, ref: str) -> _Entry | None:
     context = [_month(turn.time), *(clip_middle(other.text, _NEIGHBOUR) for other in near.values())]
     return _Entry(
         turn.id, "conversation", session.project, turn.time, turn.text, session.agent, session.id, turn.uuid,
-        ages=False,
         context=" ".join(context),
     )  # fmt: skip
 

@@ -152,10 +152,11 @@ def _create_search_index(db: Database) -> None:
     _create(
         db, "documents", "n",
         n=int, source=str, ref=str, id=str, kind=str, project=str, agent=str, session=str, turn=str,
-        time=float, ages=int, strength=int, state=str, text_hash=str,
+        time=float, pinned=int, strength=int, state=str, text_hash=str,
     )
     for name, columns in [("ref", ["ref"]), ("id", ["id"]), ("time", ["time"]), ("text", ["text_hash"])]:
         db.table("documents").create_index(columns, f"documents_by_{name}")
+    db.execute("CREATE INDEX documents_by_source ON documents (source, time)")
     db.execute(
         "CREATE TABLE labels (n INTEGER, kind TEXT, value TEXT, PRIMARY KEY (n, kind, value)) WITHOUT ROWID"
     )

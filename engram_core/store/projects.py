@@ -40,16 +40,31 @@ def last_active(db: Connection) -> dict[str, float]:
 
 def set_excluded(db: Connection, place: Place, value: bool) -> str:
     with transaction(db):
-        project = identity.register(db, place)
+        project, was_hidden = identity.register(db, place), hidden(db)
         db.execute("UPDATE projects SET excluded = ?, root = ? WHERE id = ?", (value, place["root"], project))
         query = (
             "SELECT n FROM sessions WHERE project = ? AND route != ''"
             " AND (ended_at IS NULL OR changes > 0 OR n IN (SELECT session FROM jobs))"
         )
+        for switched in hidden(db) ^ was_hidden:
+            _reindex(db, switched)
         for covered in hidden(db):
             for session in column(db, query, (covered,)):
                 inbox.switch_off(db, session)
     return project
+
+
+def _reindex(db: Connection, project: str) -> None:
+    """No trigger sees an exclusion."""
+    of_sessions = "session IN (SELECT n FROM sessions WHERE project = ?1)"
+    db.execute(
+        "INSERT INTO index_due SELECT 'memory', id FROM memories WHERE project = ?1"
+        " UNION ALL SELECT 'handoff', id FROM handoffs WHERE project = ?1"
+        " UNION ALL SELECT 'pattern', project || '/' || kind || '/' || key FROM patterns WHERE project = ?1"
+        f" UNION ALL SELECT 'session', session FROM resume_points WHERE {of_sessions}"
+        f" UNION ALL SELECT 'conversation', key FROM turns WHERE {of_sessions}",
+        (project,),
+    )
 
 
 def rename(db: Connection, project: str, name: str) -> None:

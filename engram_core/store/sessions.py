@@ -66,6 +66,15 @@ def undigested(db: Connection) -> list[Session]:
     return select(db, Session, query)
 
 
+def live(db: Connection, project: str | None) -> list[Session]:
+    """Those that are open or wait for their digest, newest first."""
+    query = (
+        "SELECT * FROM sessions WHERE project = coalesce(?, project) AND NOT off AND route != ''"
+        " AND (ended_at IS NULL OR n IN (SELECT session FROM jobs)) ORDER BY seen_at DESC"
+    )
+    return select(db, Session, query, project)
+
+
 def changed(db: Connection) -> list[Session]:
     """Oldest first, so that a fork's parent is read before the fork."""
     return select(db, Session, "SELECT * FROM sessions WHERE changes > 0 ORDER BY seen_at")

@@ -23,6 +23,7 @@ from engram_core.wiki.writer import Page
 
 _GLOBAL, _TABLE = "global", "table"
 _MOST_OF_A_KIND = 150
+_LONGEST_MEMORY = 1000  # a longer one is shown cut short, and cannot be edited in the wiki
 _MOST_HANDOFFS = 15
 _MOST_EDGES = 40
 _FOLDERS = {"co-edit": "co-edits/", "error": "errors/"}
@@ -76,7 +77,8 @@ def _memory_page(site: Site, page: str, project: str, kinds: tuple[str, ...], ti
     ]
     values = {"title": title, "sections": sections, "name": name, "overview": overview_id(project)}
     properties = {"project": markdown.label(name)} if project else {}
-    return Page(site.records[page], _render(site, "memories.md", **values), "engram/memories", properties)
+    text = _render(site, "memories.md", longest=_LONGEST_MEMORY, **values)
+    return Page(site.records[page], text, "engram/memories", properties)
 
 
 class ProjectPages:

@@ -13,6 +13,7 @@ from engram_core.store.database import Connection
 from engram_core.worker import health
 from engram_core.worker.catch_up import CatchUp
 from engram_core.worker.digest_job import Result, run_job
+from engram_core.worker.embed import embed_quietly
 from engram_core.worker.learn import learn_quietly
 
 
@@ -30,6 +31,9 @@ def work(
         ready = (job for job in jobs.queued(db) if job.session not in catch_up.settling and not job.parked)
         job = next((job for job in ready if (job.session, job.generation) not in tried), None)
         if job is None and not catch_up.settling:
+            learn_quietly(db)
+            if embed_quietly(db, at_once):
+                continue
             break
         if job is None:
             time.sleep(0.05)
@@ -49,8 +53,6 @@ def work(
             after_job()
             if result in ("digested", "skipped"):  # its next job starts again at generation 0
                 tried.discard((job.session, job.generation))
-    if not chosen.off:
-        learn_quietly(db)
     health.post_notices(db)
     spool.forget_drained(db)
     hints.prune(db, time.time())

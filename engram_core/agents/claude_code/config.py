@@ -74,3 +74,23 @@ def plugin_data_dir() -> str:
 
 def plugin_cache_dir() -> str:
     return os.path.join(paths.claude_dir(), "plugins", "cache", MARKETPLACE, PLUGIN_ID.partition("@")[0])
+
+
+def slug_of(folder: str) -> str:
+    """The name that Claude Code gives a project's folder of transcripts."""
+    return "".join(char if char.isascii() and char.isalnum() else "-" for char in folder)
+
+
+def folder_of(slug: str, start: str = "/") -> str:
+    """A folder on this machine that has this slug, or nothing. A slug does not say where it splits."""
+    slug = slug_of(slug)
+    try:
+        names = sorted(os.listdir(start))
+    except OSError:
+        return ""
+    for folder in (os.path.join(start, name) for name in names):
+        if slug_of(folder) == slug and os.path.isdir(folder):
+            return folder
+        if slug.startswith(slug_of(folder) + "-") and (found := folder_of(slug, folder)):
+            return found
+    return ""

@@ -57,6 +57,8 @@ def parse(raw: bytes, now: float) -> Event | None:
         "client": _executable(host),
         "attended": _is_attended(),
     }
+    if kind == "prompt":
+        event["prompt"] = text("prompt")
     if kind == "failure":
         given, error = payload.get("tool_input"), payload.get("error")
         if payload.get("is_interrupt") or not isinstance(error, str):
@@ -64,6 +66,16 @@ def parse(raw: bytes, now: float) -> Event | None:
         command = given.get("command") if isinstance(given, dict) else ""
         event["failure"] = (text("tool_name"), command if isinstance(command, str) else "", error)
     return event
+
+
+def parse_status(raw: bytes) -> tuple[str, str]:
+    """The session and the folder in what a status line's command is sent; either may be empty."""
+    try:
+        payload = jsontext.loads(raw.decode("utf-8-sig", "replace")) if raw.strip() else {}
+        session, folder = payload.get("session_id"), payload.get("cwd") or payload["workspace"]["current_dir"]
+    except (ValueError, AttributeError, KeyError, TypeError):
+        return "", ""
+    return storable(str(session or "")), storable(str(folder))
 
 
 def launch_folder() -> str:

@@ -1,0 +1,108 @@
+"""All the commands, and the one place where errors become a line and an exit code."""
+
+import sys
+from typing import NoReturn
+
+import click
+from click.shell_completion import get_completion_class
+
+from engram_core import __version__
+from engram_core.cli import (
+    configure,
+    control,
+    demo,
+    health,
+    memories,
+    patterns,
+    projects,
+    recall,
+    resume,
+    review,
+    serve,
+    transfer,
+    work,
+)
+from engram_core.errors import EngramError
+from engram_core.store import database
+from engram_core.text import one_line
+
+
+class _Sections(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, commands in _COMMANDS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(each.name or "", each.get_short_help_str(80)) for each in commands])
+
+
+@click.group(
+    cls=_Sections, context_settings={"help_option_names": ["-h", "--help"]}, invoke_without_command=True
+)
+@click.version_option(__version__, message="engram %(version)s")
+@click.pass_context
+def engram(context: click.Context) -> None:
+    """Memory for Claude Code: the next session knows where you left off.
+
+    Engram works by itself once the plugin is installed. These commands show what it knows and let you
+    change that. They act on the current folder's project unless their help says otherwise.
+
+    New here? Try `engram demo`, then `engram status`.
+    """
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+@click.command(short_help="Print the script for shell completion.")
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print a script that completes commands, flags and ids. Add this to your shell's start-up file:
+
+    \b
+      bash, zsh:  eval "$(engram completion bash)"
+      fish:       engram completion fish | source
+    """
+    completer = get_completion_class(shell)
+    assert completer
+    click.echo(completer(engram, {}, "engram", "_ENGRAM_COMPLETE").source())
+
+
+_COMMANDS = {
+    "Look": [
+        recall.search, recall.show, recall.timeline, memories.list_memories, review.brief, review.sessions,
+        resume.handoffs, resume.review, patterns.patterns, patterns.reflect, projects.stats, serve.ui,
+    ],
+    "Change": [
+        memories.add, memories.edit, memories.pin, memories.unpin, memories.supersede, memories.undo,
+        memories.forget, resume.handoff, projects.projects,
+    ],
+    "Bring in and take out": [
+        work.ingest, work.digest, transfer.import_, transfer.export, patterns.watch, serve.mcp,
+    ],
+    "Set up and check": [
+        demo.demo, health.status, health.doctor, health.log, resume.statusline, configure.config,
+        control.exclude, control.include, completion, control.uninstall,
+    ],
+}  # fmt: skip
+for section in _COMMANDS.values():
+    for command in section:
+        engram.add_command(command)
+
+
+def run() -> None:
+    try:
+        sys.exit(engram.main(prog_name="engram", standalone_mode=False))
+    except click.UsageError as error:
+        command_path = error.ctx.command_path if error.ctx else "engram"
+        _refuse(f"{error.format_message()} See `{command_path} --help`.", 2)
+    except click.Abort:
+        sys.exit(130)
+    except EngramError as error:
+        _refuse(str(error))
+    except database.DatabaseError as error:
+        _refuse(database.explain(error))
+    except OSError as error:
+        _refuse(f"{error}; check that the path exists and is yours, and that the disk has space")
+
+
+def _refuse(message: str, code: int = 1) -> NoReturn:
+    click.echo(f"engram: {one_line(message)}", err=True)
+    sys.exit(code)

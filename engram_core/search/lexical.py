@@ -1,0 +1,63 @@
+"""BM25 at a bounded cost, however long the query and however common its words."""
+
+from __future__ import annotations
+
+from engram_core import terms
+from engram_core.store import index
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+    from engram_core.shapes import Filters
+
+_MOST_WEIGHED = 200
+_MOST_TERMS = 12
+_MOST_COMMON_TERMS = 4
+_COMMON = 4000  # documents; counting stops here
+_SCORED_IN_FULL = 8000  # matches
+_SAMPLED = 400
+_SHORTEST_PREFIX = 4
+
+
+def rarest_terms(db: Connection, query: str, is_being_typed: bool = False) -> dict[str, int]:
+    """With the number of documents that hold each, rarest first. An unknown word may start a known one."""
+    wanted = terms.of_query(query)[:_MOST_WEIGHED]
+    # Among many terms the rarest stand out early.
+    counts = {term: index.count(db, term, _COMMON // (1 + len(wanted) // 20)) for term in wanted}
+    for term in wanted if len(wanted) <= _MOST_TERMS else ():
+        is_unfinished = is_being_typed and term == wanted[-1] and query[-1:].isalnum() and len(term) > 1
+        if is_unfinished or (not counts[term] and len(term) >= _SHORTEST_PREFIX):
+            counts[term + "*"] = index.count(db, term + "*", _COMMON)
+    known = sorted(filter(counts.get, counts), key=lambda term: (counts[term], -len(term)))[:_MOST_TERMS]
+    if len(wanted) >= 20:
+        counts = {term: index.count(db, term, _COMMON) for term in known}
+    common = [term for term in known if counts[term] == _COMMON]
+    return {term: counts[term] for term in known if term not in common[_MOST_COMMON_TERMS:]}
+
+
+def scores(db: Connection, counts: dict[str, int], filters: Filters, most: int) -> dict[int, float]:
+    """BM25 by document, best first."""
+    if not counts:
+        return {}
+    is_cheap = sum(counts.values()) <= _SCORED_IN_FULL and _COMMON not in counts.values()
+    among = None if is_cheap else _likely(db, counts, filters, max(most, _SAMPLED))
+    return index.best_matching(db, index.any_of(counts), filters, most, among)
+
+
+def _likely(db: Connection, counts: dict[str, int], filters: Filters, most: int) -> set[int]:
+    """Where there are too many matches to score: the best by the rare terms, and the newest by the rest."""
+    rare, matches = [], 0
+    for term, count in counts.items():
+        matches += count
+        if matches < _COMMON:
+            rare.append(term)
+    found = set(index.best_matching(db, index.any_of(rare), filters, most) if rare else ())
+    # All of the terms, then the rarest of them in ever smaller groups, then any.
+    phrases = list(map(index.phrase, counts))
+    for size in sorted({len(phrases), min(len(phrases), 3), 2} - {1}, reverse=True):
+        found.update(index.newest_matching(db, " AND ".join(phrases[:size]), filters, most))
+    if len(phrases) > 2:
+        pair = f"({' OR '.join(phrases[::2])}) AND ({' OR '.join(phrases[1::2])})"
+        found.update(index.newest_matching(db, pair, filters, most))
+    return found.union(index.newest_matching(db, index.any_of(counts), filters, most))

@@ -1,0 +1,123 @@
+"""Search by meaning: finding and fetching the model, and keeping each document's vector."""
+
+from __future__ import annotations
+
+import os
+from functools import cache
+from importlib.util import find_spec
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engram_core import paths
+from engram_core.errors import EngramError
+from engram_core.shapes import Filters
+from engram_core.store import index, indexing
+from engram_core.store.database import Connection
+from engram_core.text import clip, fingerprint, one_line
+
+if TYPE_CHECKING:
+    from engram_core.search.embedding import Embedder
+    from engram_core.search.find import Nearest
+
+_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_VOCABULARY = "tokenizer.json"
+_SLICE = 200
+_AT_SEARCH = 50  # what was added since the worker last ran
+
+
+def has_extra() -> bool:
+    return all(map(find_spec, ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")))
+
+
+def _is_folder(model: str) -> bool:
+    return model.startswith(("/", "~"))
+
+
+def _folder(model: str) -> Path:
+    return (
+        Path(model).expanduser() if _is_folder(model) else Path(paths.data(paths.MODELS, fingerprint(model)))
+    )
+
+
+def _weights(model: str) -> Path | None:
+    folder = _folder(model)
+    found = (folder / name for name in _WEIGHTS if (folder / name).is_file())
+    return next(found, None) if (folder / _VOCABULARY).is_file() else None
+
+
+def missing(model: str) -> str:
+    """What keeps semantic search from working, with the remedy; or nothing."""
+    again = f"`{paths.command()} config set semantic true`"
+    if not has_extra():
+        return f"the semantic extra is not installed; run {again}, or with pip install `engram[semantic]`"
+    if _weights(model):
+        return ""
+    if _is_folder(model):
+        return f"{model} holds no {_VOCABULARY} with a {_WEIGHTS[1]}; correct semantic_model"
+    return f"the model {model} is not downloaded; {again} fetches it"
+
+
+def download(model: str) -> None:
+    if _is_folder(model) or _weights(model) or not has_extra():
+        return
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    from huggingface_hub import errors, hf_hub_download
+
+    paths.make_folder(str(_folder(model)))
+    try:
+        hf_hub_download(model, _VOCABULARY, local_dir=_folder(model))
+        try:
+            hf_hub_download(model, _WEIGHTS[0], local_dir=_folder(model))
+        except errors.RemoteEntryNotFoundError:
+            hf_hub_download(model, _WEIGHTS[1], local_dir=_folder(model))
+    except Exception as error:  # the hub's client raises its HTTP library's errors too
+        cause = clip(one_line(str(error)), 120)
+        raise EngramError(
+            f"the model {model} could not be downloaded ({cause}); check the network, or set semantic_model"
+            " to a folder"
+        ) from error
+
+
+@cache
+def _embedder(model: str) -> Embedder:
+    if problem := missing(model):
+        raise EngramError(problem)
+    try:
+        from engram_core.search.embedding import Embedder
+
+        embedder = Embedder(_weights(model) or Path(), _folder(model) / _VOCABULARY)
+        embedder("a first try")
+    except Exception as error:  # ONNX Runtime's errors share no base
+        cause = clip(one_line(str(error)), 120)
+        raise EngramError(
+            f"the model in {_folder(model)} cannot be used ({cause}); replace or delete it"
+        ) from error
+    return embedder
+
+
+def embed_some(db: Connection, model: str, most: int = _SLICE) -> int:
+    """Returns how many documents were waiting, up to `most`."""
+    indexing.use_model(db, model)
+    waiting = index.documents(db, indexing.unembedded(db, most))
+    made = [(document["n"], document["text"], _embedder(model)(document["text"])) for document in waiting]
+    if made:
+        indexing.save_vectors(db, made)
+    return len(made)
+
+
+def nearest_in(db: Connection, model: str) -> Nearest:
+    """Never downloads. Raises EngramError where the extra or the model is missing."""
+    embed = _embedder(model)
+    embed_some(db, model, _AT_SEARCH)
+    from engram_core.search.embedding import similarities
+
+    def nearest(query: str, filters: Filters, most: int, also: list[int]) -> dict[int, float]:
+        if not any(map(str.isalnum, query)):
+            return {}
+        cosines = similarities(embed(one_line(query)), index.vectors(db, filters))
+        return {n: cosines[n] for n in (*islice(cosines, most), *also) if n in cosines}
+
+    return nearest
