@@ -1,0 +1,61 @@
+"""Times whole processes in turn, so that a busy machine slows all of them alike."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from scratch import ROOT
+
+from engram_core import locks
+
+HOOKS = json.loads((ROOT / "hooks/hooks.json").read_text("utf-8"))["hooks"]
+# A child's peak starts at its parent's, so a small process in between does the measuring.
+_PEAK = (
+    "import os, sys; _, _, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0);"
+    " print(usage.ru_maxrss / (2**20 if sys.platform == 'darwin' else 2**10), file=sys.stderr)"
+)
+
+
+@dataclass
+class Process:
+    command: Sequence[object]
+    stdin: Callable[[], object] = str  # JSON, made anew for each run
+    must_print: str = ""
+    env: dict[str, str] = field(default_factory=lambda: dict(os.environ))
+
+    def _run(self, *wrapper: str) -> tuple[float, str]:
+        command, stdin = [*wrapper, *map(str, self.command)], json.dumps(self.stdin())
+        start = time.perf_counter()
+        run = subprocess.run(command, input=stdin, env=self.env, capture_output=True, text=True, check=True)
+        seconds = time.perf_counter() - start
+        if self.must_print not in run.stdout:
+            sys.exit(f"{self.command} did not print {self.must_print!r}, so its time would mean nothing")
+        os.environ.clear()
+        os.environ.update(self.env)
+        os.close(locks.take_turn_after_workers())  # the next one must not share the machine with a worker
+        return seconds, run.stderr
+
+    def seconds(self) -> float:
+        return self._run()[0]
+
+    def peak_megabytes(self) -> float:
+        return float(self._run(*bare().command[:-1], _PEAK)[1].splitlines()[-1])
+
+
+def bare() -> Process:
+    return Process([sys.executable, "-I", "-S", "-c", "pass"])
+
+
+def hook_command(event: str) -> list[str]:
+    return ["/bin/sh", "-c", HOOKS[event][0]["hooks"][0]["command"]]
+
+
+def medians(runs: int, *processes: Process) -> list[float]:
+    """In seconds, after one round to warm up."""
+    rounds = [[process.seconds() for process in processes] for _ in range(runs + 1)]
+    return list(map(statistics.median, zip(*rounds[1:], strict=True)))
