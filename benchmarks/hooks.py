@@ -5,14 +5,11 @@ that starts one pays for that each time. Exits 1 above 3.0 times the bare interp
 """
 
 import argparse
-import json
 import os
 import platform
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 import uuid
 from pathlib import Path
 
@@ -20,14 +17,13 @@ from scratch import ROOT, scratch_env
 
 sys.path.insert(0, str(ROOT))
 
-from engram_core import locks
+from timing import HOOKS, Process, bare, hook_command, medians
+
 from engram_core.model import Memory
 from engram_core.store import changelog, database, memories
 from tests.support.transcript import Transcript
 
 MOST_RATIO, MOST_MEGABYTES = 3.0, 20
-BARE = [sys.executable, "-I", "-S", "-c", "pass"]
-HOOKS = json.loads((ROOT / "hooks/hooks.json").read_text("utf-8"))["hooks"]
 FAILURE = (
     "Exit code 1\n" + "tests/test_part.py::test_it PASSED\n" * 200 + "E   ImportError: No module named 'jwt'"
 )
@@ -36,12 +32,7 @@ OWN_FIELDS = {
     "UserPromptSubmit": {"prompt": "Carry on. " * 50},
     "PostToolUseFailure": {"tool_name": "Bash", "tool_input": {"command": "pytest -v"}, "error": FAILURE},
 }
-MUST_PRINT = {"SessionStart": b"- status:", "PostToolUseFailure": b"uv sync"}
-# A child's peak starts at its parent's, so a small process in between does the measuring.
-PEAK = (
-    "import os, sys; _, _, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0);"
-    " print(usage.ru_maxrss / (2**20 if sys.platform == 'darwin' else 2**10), file=sys.stderr)"
-)
+MUST_PRINT = {"SessionStart": "- status:", "PostToolUseFailure": "uv sync"}
 
 
 def fill_store(home: Path) -> Transcript:
@@ -62,31 +53,18 @@ def fill_store(home: Path) -> Transcript:
     return transcript
 
 
-def run_alone(command: list[str], stdin: bytes) -> tuple[float, subprocess.CompletedProcess[bytes]]:
-    os.close(locks.take_turn_after_workers())
-    start = time.perf_counter()
-    run = subprocess.run(command, input=stdin, capture_output=True, check=True)
-    return time.perf_counter() - start, run
-
-
 def measure(event: str, session: Transcript, runs: int) -> tuple[float, float, float]:
     """The hook's and the bare interpreter's median seconds, and the hook's peak megabytes."""
-    command = ["/bin/sh", "-c", HOOKS[event][0]["hooks"][0]["command"]]
 
-    def run_hook(*wrapper: str) -> tuple[float, subprocess.CompletedProcess[bytes]]:
+    def payload() -> object:
         # A hint is given once in a session, so each is asked for by a new one.
         session_id = str(uuid.uuid4()) if event == "PostToolUseFailure" else session.id
         where = {"session_id": session_id, "transcript_path": str(session.path), "cwd": str(session.cwd)}
-        payload = {"hook_event_name": event, **where, **OWN_FIELDS.get(event, {})}
-        seconds, run = run_alone([*wrapper, *command], json.dumps(payload).encode())
-        if MUST_PRINT.get(event, b"") not in run.stdout:
-            sys.exit(f"the {event} hook did not do its job, so its time would mean nothing")
-        return seconds, run
+        return {"hook_event_name": event, **where, **OWN_FIELDS.get(event, {})}
 
-    run_hook()
-    pairs = [(run_alone(BARE, b"")[0], run_hook()[0]) for _ in range(runs)]
-    bare, hook = map(statistics.median, zip(*pairs, strict=True))
-    return hook, bare, float(run_hook(*BARE[:-1], PEAK)[1].stderr)
+    hook = Process(hook_command(event), payload, MUST_PRINT.get(event, ""))
+    seconds, start = medians(runs, hook, bare())
+    return seconds, start, hook.peak_megabytes()
 
 
 def main() -> int:
@@ -101,12 +79,11 @@ def main() -> int:
         os.environ.update(scratch_env(home), CLAUDE_PLUGIN_ROOT=str(ROOT), CLAUDE_PID=str(os.getpid()))
         session = fill_store(home)
         for event in HOOKS:
-            hook, bare, peak = measure(event, session, runs)
+            hook, start, peak = measure(event, session, runs)
             print(
-                f"{event:<20}{hook * 1000:>6.1f} ms{bare * 1000:>6.1f} ms{hook / bare:>6.2f}×{peak:>6.1f} MB"
+                f"{event:<20}{hook * 1000:>6.1f} ms{start * 1000:>6.1f} ms{hook / start:>6.2f}×{peak:>6.1f} MB"
             )
-            missed |= hook / bare > MOST_RATIO or peak > MOST_MEGABYTES
-        os.close(locks.take_turn_after_workers())
+            missed |= hook / start > MOST_RATIO or peak > MOST_MEGABYTES
     return int(missed)
 
 

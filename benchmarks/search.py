@@ -84,10 +84,9 @@ def main() -> int:
         big_store.add_memories(str(folder), MEMORIES)
         for name, process, most_ratio, most_megabytes in list(cases(folder)):
             (seconds, start), peak = medians(RUNS, process, bare()), process.peak_megabytes()
-            print(
-                f"{name:<26}{seconds * 1000:>6.1f} ms{seconds / start:>6.2f}× of {most_ratio:<3}{peak:>5.1f} MB"
-            )
-            missed |= seconds / start > most_ratio or peak > most_megabytes
+            ratio = seconds / start
+            print(f"{name:<26}{seconds * 1000:>6.1f} ms{ratio:>6.2f}× of {most_ratio:<3}{peak:>5.1f} MB")
+            missed |= ratio > most_ratio or peak > most_megabytes
         opened, usual, longest = (seconds * 1000 for seconds in asyncio.run(keystrokes()))
         print(f"ui: first screen {opened:.0f} ms; a keystroke {usual:.0f} ms, at most {longest:.0f} ms")
     return int(missed)

@@ -35,8 +35,6 @@ class Process:
         seconds = time.perf_counter() - start
         if self.must_print not in run.stdout:
             sys.exit(f"{self.command} did not print {self.must_print!r}, so its time would mean nothing")
-        os.environ.clear()
-        os.environ.update(self.env)
         os.close(locks.take_turn_after_workers())  # the next one must not share the machine with a worker
         return seconds, run.stderr
 

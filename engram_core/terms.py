@@ -14,6 +14,20 @@ _STOP = (
 )
 STOP_WORDS = frozenset(_STOP.split())
 
+# The stemmer only takes endings off, and "what broke" should find "breaks".
+_IRREGULAR = (
+    "became:become began:begin begun:begin bought:buy broke:break broken:break brought:bring built:build"
+    " came:come caught:catch children:child chose:choose chosen:choose drawn:draw drew:draw drove:drive"
+    " fell:fall felt:feel forgot:forget forgotten:forget found:find froze:freeze frozen:freeze gave:give"
+    " given:give gone:go got:get grew:grow held:hold hid:hide hidden:hide hung:hang indices:index kept:keep"
+    " knew:know known:know led:lead lost:lose made:make meant:mean met:meet overwritten:overwrite"
+    " overwrote:overwrite paid:pay ran:run rebuilt:rebuild rewritten:rewrite rewrote:rewrite said:say saw:see"
+    " seen:see sent:send shown:show sold:sell spent:spend spoke:speak stuck:stick taken:take taught:teach"
+    " thought:think threw:throw thrown:throw told:tell took:take understood:understand went:go"
+    " written:write wrote:write"
+)
+_BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
+
 _LONGEST = 64  # more is data, not a word
 _SYMBOLS = (("c++", "cplusplus"), ("c#", "csharp"), ("f#", "fsharp"))
 _STROKES = str.maketrans("øØłŁđĐı", "oOlLdDi")
@@ -51,7 +65,7 @@ def _terms(text: str, every_character: bool) -> list[str]:
     if "+" in text or "#" in text:
         lower = text.lower()
         found += [name for symbol, name in _SYMBOLS if symbol in lower and symbol[0] in found]
-    return [term for term in found if len(term) <= _LONGEST]
+    return [_BASE_FORMS.get(term, term) for term in found if len(term) <= _LONGEST]
 
 
 def _spaced(text: str) -> str:

@@ -29,6 +29,7 @@ _SPARE = 100  # further candidates, which age or meaning may lift
 MEANING = 0.4  # its share of the relevance
 _RELATED = 0.25  # a lower similarity makes no hit by itself
 _AGEING, _HALF_LIFE = 0.15, 90 * 86400  # the most that age costs, and when half of that is reached
+_SESSION = 0.4  # the most that a turn loses where nothing else of its session matches well
 _FOR_EACH_REPEAT, _MOST_REPEATS = 0.02, 5
 
 
@@ -83,7 +84,18 @@ def find(
         factors["strength"] = 1 + _FOR_EACH_REPEAT * min(document["strength"] - 1, _MOST_REPEATS)
         score = relevance * factors["age"] * factors["strength"]
         hits.append({"document": document, "score": score, "factors": factors})
+    _weigh_by_session([hit for hit in hits if hit["document"]["source"] == "conversation"])
     return sorted(hits, key=lambda hit: (-hit["score"], -hit["document"]["time"]))[:most]
+
+
+def _weigh_by_session(turns: list[Hit]) -> None:
+    """A turn of the session that is about the query is likelier meant than a stray match in another."""
+    turns.sort(key=lambda hit: hit["score"])
+    best = {hit["document"]["session"]: hit["score"] for hit in turns}
+    top = max(best.values(), default=0) or 1
+    for hit in turns:
+        hit["factors"]["session"] = 1 - _SESSION * (1 - best[hit["document"]["session"]] / top)
+        hit["score"] *= hit["factors"]["session"]
 
 
 def _freshness(document: Document, now: float) -> float:

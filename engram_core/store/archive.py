@@ -47,8 +47,10 @@ def _sessions(db: Connection, project: str | None) -> Iterator[lines.Session | l
         origin.project = origin.project or None
         known = {name: value for name, value in asdict(facts.load(db, n)).items() if name != "session"}
         steps: list[Any] = [
-            (*row[:3], None if row[3] is None else to_hex(row[3]), *row[4:8], bool(row[8]), row[9])
-            for row in db.execute(f"SELECT {_STEP} FROM steps WHERE session = ? ORDER BY seq", (n,))
+            (seq, float(time), kind, None if call is None else to_hex(call), *texts, bool(subagent), sign)
+            for seq, time, kind, call, *texts, subagent, sign in db.execute(
+                f"SELECT {_STEP} FROM steps WHERE session = ? ORDER BY seq", (n,)
+            )
         ]
         claimed = (map(int, pair.split()) for pair in claimed_by.get(n, "").split(",") if pair)
         yield lines.Session(origin, known, steps, sorted((to_hex(key), seq) for key, seq in claimed))

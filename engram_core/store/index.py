@@ -10,8 +10,9 @@ if TYPE_CHECKING:
 
     from engram_core.shapes import Document, Filters
 
-# What a match counts for: in the text; in its topic, tags and files; in the turns around it or its month.
-WEIGHTS = {"words": 1.0, "labels": 0.8, "context": 0.4}
+# What a match counts for: in the text; in its topic, tags, files or date; in the turn that it answers; in
+# the other turns around it. Above 1, a repeat of one word adds less than a match of another.
+WEIGHTS = {"words": 2.0, "labels": 1.6, "answered": 0.8, "context": 0.4}
 
 _BM25 = f"bm25(search, {', '.join(map(str, WEIGHTS.values()))})"
 _MATCHING = "FROM search CROSS JOIN documents d ON d.n = search.rowid WHERE search MATCH :match"

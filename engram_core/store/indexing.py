@@ -16,7 +16,7 @@ from engram_core.store import conversation, facts, handoffs, index, memories, pr
 from engram_core.store.database import Connection, column, transaction
 from engram_core.text import clip_middle, text_hash
 
-_NEIGHBOUR = 600  # characters of the turn before and of the turn after
+_REACH, _NEIGHBOUR = 2, 400  # turns on each side, and characters of each
 _MOST_FILES = 200
 
 
@@ -34,6 +34,7 @@ class _Entry:
     strength: int = 1
     state: str = "active"
     labels: str = ""
+    answered: str = ""
     context: str = ""
     tags: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
@@ -45,7 +46,7 @@ def catch_up(db: Connection) -> None:
     with transaction(db):
         due = dict.fromkeys(db.execute("SELECT source, ref FROM index_due ORDER BY rowid"))
         for key in [int(ref) for source, ref in due if source == "conversation"]:
-            due |= {("conversation", str(turn.key)): None for turn in conversation.around(db, key, 1)}
+            due |= {("conversation", str(turn.key)): None for turn in conversation.around(db, key, _REACH)}
         hidden = projects.hidden(db)
         for source, ref in due:
             entry = _BUILDERS[source](db, ref)
@@ -62,7 +63,7 @@ def purge(db: Connection) -> None:
 
 def _replace(db: Connection, source: str, ref: str, entry: _Entry | None) -> None:
     hashed = text_hash(entry.text) if entry else ""
-    query = "SELECT n, text_hash FROM documents WHERE ref = ? AND source = ?"
+    query = "SELECT n, text_hash FROM documents INDEXED BY documents_by_ref WHERE ref = ? AND source = ?"
     n, old_hash = db.execute(query, (ref, source)).fetchone() or (None, "")
     if n:
         db.execute("DELETE FROM search WHERE rowid = ?", (n,))
@@ -74,9 +75,9 @@ def _replace(db: Connection, source: str, ref: str, entry: _Entry | None) -> Non
     row = (n, source, ref, *about, entry.pinned, entry.strength, entry.state, hashed)
     n = db.execute(f"INSERT INTO documents VALUES ({', '.join('?' * len(row))})", row).lastrowid
     labels = " ".join([entry.labels, *entry.tags, *entry.files])
-    columns = [" ".join(terms.of_text(text)) for text in (entry.text, labels, entry.context)]
+    columns = [" ".join(terms.of_text(text)) for text in (entry.text, labels, entry.answered, entry.context)]
     db.execute(
-        "INSERT INTO search (rowid, words, labels, context, text) VALUES (?, ?, ?, ?, ?)",
+        "INSERT INTO search (rowid, words, labels, answered, context, text) VALUES (?, ?, ?, ?, ?, ?)",
         (n, *columns, entry.text),
     )
     named = {*(("tag", tag.casefold()) for tag in entry.tags), *(("file", path) for path in entry.files)}
@@ -106,7 +107,7 @@ def _handoff(db: Connection, ref: str) -> _Entry | None:
         handoff.id, "handoff", handoff.project, handoff.as_of, _told(handoff), handoff.agent, handoff.session,
         state=handoff.state,
         labels=handoff.branch,
-        context=_month(handoff.as_of),
+        context=_date(handoff.as_of),
     )  # fmt: skip
 
 
@@ -125,7 +126,7 @@ def _session(db: Connection, ref: str) -> _Entry | None:
         session.id, "session", session.project, point["as_of"], _joined(title, *bullets),
         session.agent, session.id,
         labels=point["branch"],
-        context=_month(point["as_of"]),
+        context=_date(point["as_of"]),
         files=facts.edited_files(db, session.n)[:_MOST_FILES],
     )  # fmt: skip
 
@@ -147,20 +148,22 @@ def _pattern(db: Connection, ref: str) -> _Entry | None:
 
 def _turn(db: Connection, ref: str) -> _Entry | None:
     """An answer often repeats no word of its question, so the turns around it count a little."""
-    near = {turn.key: turn for turn in conversation.around(db, int(ref), 1)}
-    turn = near.pop(int(ref), None)
+    near = conversation.around(db, int(ref), _REACH)
+    turn = next((each for each in near if each.key == int(ref)), None)
     if turn is None:
         return None
-    session = sessions.get(db, turn.session)
-    context = [_month(turn.time), *(clip_middle(other.text, _NEIGHBOUR) for other in near.values())]
+    session, place = sessions.get(db, turn.session), near.index(turn)
+    others = [clip_middle(each.text, _NEIGHBOUR) for each in near if each is not turn]
     return _Entry(
         turn.id, "conversation", session.project, turn.time, turn.text, session.agent, session.id, turn.uuid,
-        context=" ".join(context),
+        labels=_date(turn.time),
+        answered=others.pop(place - 1) if place else "",
+        context=" ".join(others),
     )  # fmt: skip
 
 
-def _month(moment: float) -> str:
-    return time.strftime("%B %Y", time.localtime(moment))
+def _date(moment: float) -> str:
+    return time.strftime("%d %B %Y", time.localtime(moment)).lstrip("0")
 
 
 def _joined(*parts: str) -> str:

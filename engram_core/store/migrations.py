@@ -163,7 +163,7 @@ def _create_search_index(db: Database) -> None:
     db.execute("CREATE TABLE vectors (n INTEGER PRIMARY KEY, vector BLOB NOT NULL)")
     db.execute(
         "CREATE VIRTUAL TABLE search"
-        " USING fts5(words, labels, context, text UNINDEXED, tokenize = 'porter ascii')"
+        " USING fts5(words, labels, answered, context, text UNINDEXED, tokenize = 'porter ascii')"
     )
     db.execute("CREATE TABLE index_due (source TEXT, ref TEXT)")
     pattern = "{0}.project || '/' || {0}.kind || '/' || {0}.key"

@@ -27,6 +27,7 @@ def _frame(title: str, keys: str) -> Vertical:
 
 
 class Edit(ModalScreen[str | None]):
+    AUTO_FOCUS = "TextArea"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,ctrl+s", "save", priority=True),
         Binding("ctrl+j", "new_line", priority=True),

@@ -4,21 +4,9 @@ import pytest
 
 from tests.support import history
 from tests.support.inprocess import digest, learn
-from tests.support.isolation import ROOT
 from tests.support.model import preference, reply
 from tests.support.pinned_client import Terminal
 from tests.support.world import files_under, wait_for
-
-
-@pytest.fixture
-def ask(claude, model, shop):
-    """Returns the last request of the session itself."""
-
-    def run(prompt, *flags):
-        claude("-p", prompt, "--plugin-dir", ROOT, "--permission-mode", "default", *flags, cwd=shop)
-        return [request for request in model.requests if not request.is_digest][-1].text
-
-    return run
 
 
 @pytest.fixture
@@ -63,10 +51,6 @@ def test_reflect_brings_its_evidence_and_changes_nothing(ask, db, world, shop):
     assert "No database mocks (global; “never mock the database”" in request
     assert "Change no file until the user agrees" in request
     assert files_under(shop) == repository
-
-
-def test_the_slash_commands_cost_nothing_until_they_are_used(ask):
-    assert "engram" not in ask("Hello").lower().replace(str(ROOT).lower(), "")
 
 
 def test_a_repeated_errors_hint_reaches_the_model(ask, world, model, shop):

@@ -1,5 +1,7 @@
 """The worker's own steps, called directly, for tests of many small cases."""
 
+import time
+
 from engram_core.brief import draft
 from engram_core.capture import history
 from engram_core.capture.ingest import ingest
@@ -7,14 +9,17 @@ from engram_core.digest.commit import commit
 from engram_core.digest.prompt import build_prompt
 from engram_core.digest.reply import validate
 from engram_core.digest.stretch import read_stretch
+from engram_core.model import Memory, words_evidence
+from engram_core.project import locate
 from engram_core.redaction import Redactor
-from engram_core.store import patterns
+from engram_core.search import find
+from engram_core.store import changelog, identity, indexing, memories, patterns
 from engram_core.worker.learn import update_patterns
 
 
-def read(db, path):
+def read(db, path, keep_turns=False):
     session = history.session_for(db, path)
-    ingest(db, session, Redactor())
+    ingest(db, session, Redactor(), keep_turns=keep_turns)
     draft.refresh(db, session.n)
     return session
 
@@ -36,3 +41,20 @@ def digest(db, transcript, reply):
     commit(db, stretch, validate(reply), build_prompt(db, stretch, Redactor()).shown, Redactor())
     draft.refresh(db, session.n)
     return session
+
+
+def remember(db, text, folder=None, kind="fact", days_old=0, origin="user", topic="", **fields):
+    """Returns its id. Without a folder it is global."""
+    project = identity.register(db, locate(str(folder))) if folder else ""
+    when, evidence = time.time() - days_old * 86400, [words_evidence(text)]
+    memory = Memory(changelog.new_id(), kind, project, topic, text, "", origin, "", when, evidence, **fields)
+    memories.add(db, memory)
+    indexing.catch_up(db)
+    return memory.id
+
+
+def search(db, query, **filters):
+    """The texts found, best first."""
+    indexing.catch_up(db)
+    hits = find.find(db, query, find.filters_for(None, filters), 10, time.time())
+    return [hit["document"]["text"] for hit in hits]

@@ -13,7 +13,15 @@ OUTSIDE = dict(os.environ)  # read once, before any test replaces it
 
 _PROGRAMS = "sh bash git env cat dirname mkdir rm touch sleep uname ls grep sed head tr false true"
 _FOUND = {name: path for name in _PROGRAMS.split() if (path := shutil.which(name))}
-_INSTALLER_VARIABLES = ("PIP_", "UV_", "NPM_CONFIG_", "SSL_CERT_", "REQUESTS_CA_", "NODE_EXTRA_CA_")
+_INSTALLER_VARIABLES = (
+    "HF_HUB_",
+    "PIP_",
+    "UV_",
+    "NPM_CONFIG_",
+    "SSL_CERT_",
+    "REQUESTS_CA_",
+    "NODE_EXTRA_CA_",
+)
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 
 
@@ -44,7 +52,7 @@ def scratch_env(home):
 
 
 def installer_env():
-    """What pip, uv and npm need in order to reach their packages, for the tests that install some."""
+    """What pip, uv, npm and the model hub need in order to download, for the tests that install."""
     names = [n for n in OUTSIDE if n.upper().startswith(_INSTALLER_VARIABLES) or n.upper() in _PROXIES]
     caches = {"UV_CACHE_DIR": str(ROOT / ".cache/uv"), "PIP_CACHE_DIR": str(ROOT / ".cache/pip")}
     return {**{name: OUTSIDE[name] for name in names}, **caches, "no_proxy": "127.0.0.1"}

@@ -9,7 +9,8 @@ from functools import cache
 from engram_core import locks
 from tests.support import isolation
 from tests.support.isolation import ROOT
-from tests.support.world import changed_env, git, wait_for
+from tests.support.tmux import Tmux
+from tests.support.world import changed_env, git
 
 VERSION = "2.1.358"
 PLUGIN_URL = "https://git.example.invalid/engram.git"  # git is told to fetch it from a local folder
@@ -73,12 +74,11 @@ class Client:
         return origin
 
 
-class Terminal:
-    """The interactive client, under a tmux server of its own."""
+class Terminal(Tmux):
+    """The interactive client."""
 
     def __init__(self, world, cwd):
-        self._tmux = [isolation.require("tmux"), "-u", "-f", os.devnull, "-S", "tmux.sock"]
-        self._home, self._cwd = world.home, cwd
+        super().__init__(world, cwd)
         onboarded = {
             "hasCompletedOnboarding": True,
             "customApiKeyResponses": {"approved": [isolation.DUMMY_KEY[-20:]], "rejected": []},
@@ -86,35 +86,15 @@ class Terminal:
         }
         (world.home / ".claude/.claude.json").write_text(json.dumps(onboarded))
 
-    def _run(self, *arguments):
-        return subprocess.run(
-            [*self._tmux, *arguments], cwd=self._home, capture_output=True, encoding="utf-8"
-        )
-
     def open(self, *flags):
-        size = ["-x", "200", "-y", "100"]
-        self._run(
-            "new-session", "-d", *size, "-c", str(self._cwd), "claude", "--plugin-dir", str(ROOT), *flags
-        )
+        self.start(["claude", "--plugin-dir", ROOT, *flags], 200, 100)
         self.wait_for("❯")
 
-    def screen(self):
-        return self._run("capture-pane", "-p", "-J").stdout
-
-    def wait_for(self, text):
-        try:
-            wait_for(lambda: text in self.screen())
-        except AssertionError:
-            raise AssertionError(f"{text!r} never appeared on:\n{self.screen().strip()}") from None
-
     def type(self, text):
-        self._run("send-keys", "-l", text)
+        self.press("-l", text)
         self.wait_for(f"❯\N{NO-BREAK SPACE}{text}")
-        self._run("send-keys", "Enter")
+        self.press("Enter")
 
     def quit(self):
         self.type("/exit")
-        wait_for(lambda: self._run("has-session").returncode)
-
-    def close(self):
-        self._run("kill-server")
+        self.wait_for_exit()

@@ -14,6 +14,7 @@ from engram_core.store import database
 from tests.support.isolation import ROOT
 from tests.support.transcript import Transcript
 
+ENGRAM = ROOT / "scripts/engram"
 HOOKS = json.loads((ROOT / "hooks/hooks.json").read_text("utf-8"))["hooks"]
 
 
@@ -108,10 +109,10 @@ class World:
     def settle(self):
         os.close(locks.take_turn_after_workers())
 
-    def run(self, *arguments, cwd=None, **env):
-        command = [ROOT / "scripts/engram", *map(str, arguments)]
+    def run(self, *arguments, cwd=None, stdin="", **env):
+        command, env = [ENGRAM, *map(str, arguments)], changed_env(env)
         return subprocess.run(
-            command, cwd=cwd, env=changed_env(env), capture_output=True, encoding="utf-8", timeout=120
+            command, cwd=cwd, env=env, input=stdin, capture_output=True, encoding="utf-8", timeout=120
         )
 
     def engram(self, *arguments, **options):

@@ -1,0 +1,50 @@
+"""Search by meaning, with the real model."""
+
+from engram_core.search import semantic
+from engram_core.worker.embed import by_meaning
+from tests.support import isolation
+from tests.support.inprocess import remember
+from tests.support.model import preference, reply
+
+CAR = "The automobile would not start in winter"
+
+
+def test_it_downloads_embeds_in_the_worker_and_fuses(db, world, model, shop):
+    for text in (CAR, "Invoices are sent monthly", "Cold brew is in the kitchen"):
+        remember(db, text, shop)
+    query = "vehicle breaks down"
+    assert world.json("search", query, cwd=shop) == []
+    assert "lexical" not in world.run("config", "set", "semantic", "true", **isolation.installer_env()).stderr
+
+    (hit,) = world.json("search", query, "--explain", cwd=shop)
+    assert (hit["text"], hit["explain"]["factors"]["meaning"]) == (CAR, 1)
+    assert world.json("search", "cold brew", cwd=shop)[0]["text"] == "Cold brew is in the kitchen"
+
+    model.digest = reply(preference("Uses uv, not pip", "always use uv"))
+    world.worked(shop, "Set it up, and always use uv")
+    assert world.sql("SELECT count(*) FROM vectors") == world.sql("SELECT count(*) FROM documents") == [(6,)]
+    world.engram("forget", hit["id"])
+    assert world.sql("SELECT count(*) FROM vectors") == [(5,)]
+
+
+def test_without_the_model_search_says_so_once_and_stays_lexical(db, world):
+    remember(db, CAR)
+    first, second = (world.run("search", "winter", ENGRAM_SEMANTIC=1) for _ in range(2))
+    assert CAR in first.stdout and CAR in second.stdout
+    assert "stays lexical" in first.stderr and "not downloaded" in first.stderr
+    assert second.stderr == ""
+
+
+def test_a_damaged_model_is_named(db, world, home):
+    for name in ("tokenizer.json", "model.onnx"):
+        (home / name).write_text("junk")
+    remember(db, CAR)
+    run = world.run("search", "winter", ENGRAM_SEMANTIC=1, ENGRAM_SEMANTIC_MODEL=home)
+    assert CAR in run.stdout and "cannot be used" in run.stderr
+
+
+def test_without_the_extra_search_says_so_once(db, monkeypatch):
+    monkeypatch.setenv("ENGRAM_SEMANTIC", "1")
+    monkeypatch.setattr(semantic, "find_spec", lambda name: None)
+    assert "extra is not installed" in by_meaning(db)[1]
+    assert by_meaning(db) == (None, "")
