@@ -80,9 +80,8 @@ def main() -> int:
         session = fill_store(home)
         for event in HOOKS:
             hook, start, peak = measure(event, session, runs)
-            print(
-                f"{event:<20}{hook * 1000:>6.1f} ms{start * 1000:>6.1f} ms{hook / start:>6.2f}×{peak:>6.1f} MB"
-            )
+            times = f"{hook * 1000:>6.1f} ms{start * 1000:>6.1f} ms"
+            print(f"{event:<20}{times}{hook / start:>6.2f}×{peak:>6.1f} MB")
             missed |= hook / start > MOST_RATIO or peak > MOST_MEGABYTES
     return int(missed)
 

@@ -43,37 +43,44 @@ _TYPING_PAUSE = 0.06
 _LONGEST_SHOWN = 10_000
 
 
+def _key(keys: str, action: str, label: str = "") -> Binding:
+    """With priority, each takes effect before the next key is read: a quick "/deploy" must not forget."""
+    return Binding(keys, action, label, show=bool(label), priority=True)
+
+
 class Browser(App[None]):
     CSS_PATH = "app.tcss"
     TITLE = "Engram"
     ENABLE_COMMAND_PALETTE = False
     AUTO_FOCUS = "#results"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("slash", "search", "Search"),
-        Binding("e", "edit", "Edit"),
-        Binding("p", "pin", "Pin"),
-        Binding("d,delete", "forget", "Forget"),
-        Binding("y,c", "copy", "Copy"),
-        Binding("u", "undo", "Undo"),
-        Binding("question_mark", "help", "Keys"),
-        Binding("q", "quit", "Quit"),
-        Binding("r", "reload", show=False),
-        Binding("escape", "leave_search", show=False),
-        Binding("j,down", "move('cursor_down', 'scroll_down')", show=False),
-        Binding("k,up", "move('cursor_up', 'scroll_up')", show=False),
-        Binding("g", "move('first', 'scroll_home')", show=False),
-        Binding("G", "move('last', 'scroll_end')", show=False),
-        Binding("h,left", "pane(-1)", show=False),
-        Binding("l,right", "pane(1)", show=False),
-        Binding("left_square_bracket", "next_tab(-1)", show=False),
-        Binding("right_square_bracket", "next_tab(1)", show=False),
-        *(Binding(str(tab + 1), f"tab({tab})", show=False) for tab in range(len(_TABS))),
+        _key("slash", "search", "Search"),
+        _key("e", "edit", "Edit"),
+        _key("p", "pin", "Pin"),
+        _key("d,delete", "forget", "Forget"),
+        _key("y,c", "copy", "Copy"),
+        _key("u", "undo", "Undo"),
+        _key("question_mark", "help", "Keys"),
+        _key("q", "quit", "Quit"),
+        _key("r", "reload"),
+        _key("escape", "escape"),
+        _key("enter", "enter"),
+        _key("j,down", "move('cursor_down', 'scroll_down')"),
+        _key("k,up", "move('cursor_up', 'scroll_up')"),
+        _key("g", "move('first', 'scroll_home')"),
+        _key("G", "move('last', 'scroll_end')"),
+        _key("h,left", "pane(-1)"),
+        _key("l,right", "pane(1)"),
+        _key("left_square_bracket", "next_tab(-1)"),
+        _key("right_square_bracket", "next_tab(1)"),
+        *(_key(str(tab + 1), f"tab({tab})") for tab in range(len(_TABS))),
     ]
 
     def __init__(self, db: Connection, project: str | None) -> None:
         super().__init__()
         self._db, self._project, self._tab, self._most = db, project, 0, _PAGE
         self._found: list[Document] = []
+        self._query = ""
         self._pause: Timer | None = None
         self._search = Input(placeholder="/ to search", id="search", max_length=limits.QUERY)
         self._projects, self._results = OptionList(id="projects"), OptionList(id="results")
@@ -98,7 +105,9 @@ class Browser(App[None]):
         self._load()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return len(self.screen_stack) == 1 or action == "quit"
+        if len(self.screen_stack) > 1:
+            return False
+        return self.focused is not self._search or action in ("move", "escape", "enter", "quit")
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -110,7 +119,7 @@ class Browser(App[None]):
 
     def _load(self, keep_place: bool = False) -> None:
         current, place, query = self._current(), self._results.highlighted or 0, self._search.value
-        self._most = self._most if keep_place else _PAGE
+        self._query, self._most = query, self._most if keep_place else _PAGE
         filters: Filters = {"project": self._project, "sources": list(_TABS.values())[self._tab]}
         if not query.strip():
             filters["sources"] = filters["sources"] or find.PLACES["memories"]
@@ -150,7 +159,11 @@ class Browser(App[None]):
     def _search_after_a_pause(self) -> None:
         if self._pause:
             self._pause.stop()
-        self._pause = self.set_timer(_TYPING_PAUSE, self._load)
+        self._pause = self.set_timer(_TYPING_PAUSE, self._follow_the_search)
+
+    def _follow_the_search(self) -> None:
+        if self._search.value != self._query:
+            self._load()
 
     @on(OptionList.OptionHighlighted, "#projects")
     def _switch_project(self, event: OptionList.OptionHighlighted) -> None:
@@ -166,19 +179,23 @@ class Browser(App[None]):
         else:
             self._show()
 
-    @on(OptionList.OptionSelected)
-    def _go_right(self) -> None:
-        self.action_pane(1)
+    async def action_enter(self) -> None:
+        if self.focused is not self._search:
+            self.action_pane(1)
+            return
+        await dialogs.keys_arrived(self._search)
+        self._follow_the_search()
+        self.set_focus(self._results)
 
-    @on(Input.Submitted)
-    def action_leave_search(self) -> None:
-        """From the list, Esc clears the search."""
+    async def action_escape(self) -> None:
+        """From the list, it clears the search."""
         if self.focused is not self._search:
             self._search.clear()
-        self._results.focus()
+            self.set_focus(self._search)
+        await self.action_enter()
 
     def action_search(self) -> None:
-        self._search.focus()
+        self.set_focus(self._search)
 
     async def action_move(self, in_a_list: str, in_details: str) -> None:
         pane = self._results if self.focused in (None, self._search) else self.focused
@@ -188,7 +205,7 @@ class Browser(App[None]):
     def action_pane(self, step: int) -> None:
         panes = [self._projects, self._results, self._details]
         place = next((place for place, pane in enumerate(panes) if pane is self.focused), 1)
-        panes[min(max(place + step, 0), len(panes) - 1)].focus()
+        self.set_focus(panes[min(max(place + step, 0), len(panes) - 1)])
 
     def action_tab(self, tab: int) -> None:
         self._tab = tab
@@ -208,7 +225,7 @@ class Browser(App[None]):
             self.copy_to_clipboard(document["text"])
             self.notify("Copied, if your terminal allows it.")
 
-    def action_edit(self) -> None:
+    async def action_edit(self) -> None:
         def save(text: str | None) -> None:
             if text is not None:
                 with self._reporting(), apply.changing(self._db, "edit", USER) as redact:
@@ -220,7 +237,7 @@ class Browser(App[None]):
         if document := self._current():
             with self._reporting():
                 memory = lookup.memory(self._db, document["id"])
-                self.push_screen(dialogs.Edit(memory.text), save)
+                await self.push_screen(dialogs.Edit(memory.text), save)
 
     def action_pin(self) -> None:
         if document := self._current():
@@ -230,7 +247,7 @@ class Browser(App[None]):
                     write.pin(self._db, memory, not memory.pinned)
             self.action_reload()
 
-    def action_forget(self) -> None:
+    async def action_forget(self) -> None:
         def forget(is_sure: bool | None) -> None:
             with self._reporting():
                 for warning in apply.forget(self._db, doomed.id, USER)[1] if is_sure else ():
@@ -241,7 +258,7 @@ class Browser(App[None]):
             with self._reporting():
                 doomed = lookup.written(self._db, document["id"])
                 question = "Forget this? It cannot be undone"
-                self.push_screen(dialogs.Confirm(question, clip(one_line(doomed.text), 400)), forget)
+                await self.push_screen(dialogs.Confirm(question, clip(one_line(doomed.text), 400)), forget)
 
     def action_undo(self) -> None:
         with self._reporting():

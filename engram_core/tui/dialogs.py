@@ -1,5 +1,6 @@
 """The screens that open over the browser."""
 
+import asyncio
 from typing import ClassVar
 
 from rich.text import Text
@@ -7,6 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
+from textual.widget import Widget
 from textual.widgets import Static, TextArea
 
 KEYS = """\
@@ -20,6 +22,13 @@ y            copy        r     reload
 q            quit"""
 
 
+async def keys_arrived(widget: Widget) -> None:
+    """A binding with priority overtakes the keys that were typed just before it."""
+    arrived = asyncio.Event()
+    widget.call_later(arrived.set)
+    await arrived.wait()
+
+
 def _frame(title: str, keys: str) -> Vertical:
     frame = Vertical()
     frame.border_title, frame.border_subtitle = title, keys
@@ -27,7 +36,6 @@ def _frame(title: str, keys: str) -> Vertical:
 
 
 class Edit(ModalScreen[str | None]):
-    AUTO_FOCUS = "TextArea"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,ctrl+s", "save", priority=True),
         Binding("ctrl+j", "new_line", priority=True),
@@ -43,12 +51,15 @@ class Edit(ModalScreen[str | None]):
             yield self._area
 
     def on_mount(self) -> None:
+        self.set_focus(self._area)
         self._area.move_cursor(self._area.document.end)
 
-    def action_new_line(self) -> None:
+    async def action_new_line(self) -> None:
+        await keys_arrived(self._area)
         self._area.insert("\n")
 
-    def action_save(self) -> None:
+    async def action_save(self) -> None:
+        await keys_arrived(self._area)
         self.dismiss(self._area.text)
 
 

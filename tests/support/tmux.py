@@ -24,7 +24,7 @@ class Tmux:
 
     def wait_for(self, text):
         try:
-            wait_for(lambda: text in self.screen())
+            wait_for(lambda: text in self.screen(), 30)
         except AssertionError:
             raise AssertionError(f"{text!r} never appeared on:\n{self.screen().strip()}") from None
 

@@ -86,11 +86,14 @@ def test_in_a_real_terminal_of_80_by_24(db, world, shop):
         terminal.start([ENGRAM, "ui"], 80, 24)
         for word in ("Tuesdays", "Projects", "shop", "Patterns", "history", "Quit"):
             terminal.wait_for(word)
-        terminal.press("/")
-        terminal.press("-l", "用户")
-        terminal.wait_for("bugfix · shop")
-        terminal.press("Enter", "q")
+        terminal.press("-l", "/dry 用户\rp")  # faster than anyone types
+        terminal.wait_for("bugfix · shop · pinned")
+        terminal.press("-l", "e, quickly\r")
+        terminal.wait_for("验证 [2J, quickly")
+        terminal.wait_for("Quit")
+        terminal.press("q")
         terminal.wait_for_exit()
     finally:
         terminal.close()
+    assert world.json("list", cwd=shop)[0]["text"].endswith(", quickly")
     assert "needs a terminal" in world.refusal("ui")
