@@ -69,7 +69,7 @@ def find(
     bm25 = lexical.scores(db, counts, filters, most + _SPARE)
     similar = nearest(query, filters, most + _SPARE, list(bm25)) if nearest else {}
     if only_similar := [n for n, value in similar.items() if value >= _RELATED and n not in bm25]:
-        also = index.best_matching(db, index.any_of(counts), filters, -1, only_similar) if counts else {}
+        also = lexical.scores(db, counts, filters, len(only_similar), only_similar)
         bm25 |= dict.fromkeys(only_similar, 0.0) | also
     best, closest = max(bm25.values(), default=0) or 1, max([*similar.values(), _RELATED])
 
@@ -107,8 +107,5 @@ def _freshness(document: Document, now: float) -> float:
 def term_scores(db: Connection, query: str, hits: list[Hit]) -> list[dict[str, float]]:
     """For each hit, what each term adds to its BM25."""
     numbers = [hit["document"]["n"] for hit in hits]
-    by_term = {
-        term: index.best_matching(db, index.phrase(term), {"history": True}, -1, numbers)
-        for term in lexical.rarest_terms(db, query)
-    }
+    by_term = lexical.by_term(db, lexical.rarest_terms(db, query), {"history": True}, numbers)
     return [{term: scored[n] for term, scored in by_term.items() if n in scored} for n in numbers]

@@ -7,6 +7,7 @@ from engram_core.store import index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
     from sqlite3 import Connection
 
     from engram_core.shapes import Filters
@@ -18,6 +19,7 @@ _COMMON = 4000  # documents; counting stops here
 _SCORED_IN_FULL = 8000  # matches
 _SAMPLED = 400
 _SHORTEST_PREFIX = 4
+_WIDESPREAD = 5  # a term in more than one of this many documents
 
 
 def rarest_terms(db: Connection, query: str, is_being_typed: bool = False) -> dict[str, int]:
@@ -36,13 +38,44 @@ def rarest_terms(db: Connection, query: str, is_being_typed: bool = False) -> di
     return {term: counts[term] for term in known if term not in common[_MOST_COMMON_TERMS:]}
 
 
-def scores(db: Connection, counts: dict[str, int], filters: Filters, most: int) -> dict[int, float]:
+def scores(
+    db: Connection, counts: dict[str, int], filters: Filters, most: int, among: Collection[int] | None = None
+) -> dict[int, float]:
     """BM25 by document, best first."""
     if not counts:
         return {}
-    is_cheap = sum(counts.values()) <= _SCORED_IN_FULL and _COMMON not in counts.values()
-    among = None if is_cheap else _likely(db, counts, filters, max(most, _SAMPLED))
-    return index.best_matching(db, index.any_of(counts), filters, most, among)
+    if among is None and (sum(counts.values()) > _SCORED_IN_FULL or _COMMON in counts.values()):
+        among = _likely(db, counts, filters, max(most, _SAMPLED))
+    if not _corrections(db, counts):
+        return index.best_matching(db, index.any_of(counts), filters, most, among)
+    sums: dict[int, float] = {}
+    for scored in by_term(db, counts, filters, among).values():
+        for n, score in scored.items():
+            sums[n] = sums.get(n, 0) + score
+    return {n: sums[n] for n in sorted(sums, key=lambda n: (-sums[n], -n))[:most]}
+
+
+def by_term(
+    db: Connection, counts: dict[str, int], filters: Filters, among: Collection[int] | None
+) -> dict[str, dict[int, float]]:
+    """What each term adds to each document's BM25."""
+    factors = _corrections(db, counts)
+    found = {term: index.best_matching(db, index.phrase(term), filters, -1, among) for term in counts}
+    return {term: {n: s * factors.get(term, 1) for n, s in each.items()} for term, each in found.items()}
+
+
+def _corrections(db: Connection, counts: dict[str, int]) -> dict[str, float]:
+    """FTS5 gives no weight to a term that half of the documents hold, which in a small store is any topic.
+
+    These factors turn its ln(odds) into ln(1 + odds). Where all terms are rare, the two hardly differ.
+    """
+    commonest = max(counts.values(), default=0)
+    if commonest == _COMMON or (total := index.size(db, _WIDESPREAD * commonest)) == _WIDESPREAD * commonest:
+        return {}
+    from math import log
+
+    odds = {term: (total - count + 0.5) / (count + 0.5) for term, count in counts.items()}
+    return {term: log(1 + each) / (log(each) if each > 1 else 1e-6) for term, each in odds.items()}
 
 
 def _likely(db: Connection, counts: dict[str, int], filters: Filters, most: int) -> set[int]:

@@ -65,6 +65,10 @@ def is_behind(db: Connection) -> bool:
     return bool(db.execute("SELECT 1 FROM index_due LIMIT 1").fetchone())
 
 
+def size(db: Connection, enough: int) -> int:
+    return int(db.execute("SELECT count(*) FROM (SELECT 1 FROM documents LIMIT ?)", (enough,)).fetchone()[0])
+
+
 def count(db: Connection, term: str, enough: int) -> int:
     query = "SELECT count(*) FROM (SELECT 1 FROM search WHERE search MATCH ? LIMIT ?)"
     return int(db.execute(query, (phrase(term), enough)).fetchone()[0])

@@ -64,6 +64,13 @@ def test_more_and_rarer_matches_rank_higher(db):
     assert search(db, "how does cache eviction work?")[:2] == ["cache eviction", "eviction only"]
 
 
+def test_in_a_small_store_a_word_that_most_memories_hold_still_counts(db):
+    both = "Refresh tokens are cookies"
+    for text in (both, "Apps refresh", "Tokens expire", "Log no token", "Tokens are signed"):
+        remember(db, text)
+    assert search(db, "refresh token")[:2] == [both, "Apps refresh"]
+
+
 def test_age_weighs_a_little_and_not_on_pins_and_preferences(db):
     remember(db, "deploy pinned", days_old=900, pinned=True)
     remember(db, "deploy preference", kind="preference", days_old=800)

@@ -89,7 +89,7 @@ def test_in_a_real_terminal_of_80_by_24(db, world, shop):
         terminal.press("-l", "/dry 用户\rp")  # faster than anyone types
         terminal.wait_for("bugfix · shop · pinned")
         terminal.press("-l", "e, quickly\r")
-        terminal.wait_for("验证 [2J, quickly")
+        terminal.wait_for("验证 , quickly")
         terminal.wait_for("Quit")
         terminal.press("q")
         terminal.wait_for_exit()
