@@ -77,7 +77,7 @@ class Origin(Struct):
 
 
 # seq, time, kind, call, tool, target, outcome, error, subagent, signature
-StepRow = tuple[Count, Time, str, Hex | None, str, str, str, str, bool, str]
+StepRow = tuple[Count, Time, str, str | None, str, str, str, str, bool, str]
 
 
 class Session(_Line):

@@ -10,6 +10,7 @@ SHELL_TOOLS = ("Bash", "PowerShell")
 HARMLESS = "-"  # no error at all, such as a search with no match
 
 _ENDS = 20_000  # characters read from each end of a long output
+_SURE = 4  # the greatest weight of a line
 _TRACEBACK = "Traceback (most recent call last):"
 _DIAGNOSES = (
     "error:", "error[", "error ts", "error cs", "exception:", "fatal:", "panic:", "panicked at", "undefined:",
@@ -50,7 +51,7 @@ _FAILED_TEST = ("FAILED ", "FAIL ", "--- FAIL: ", "FAIL: ", "● ", "___")
 _SERVICE_PORTS = ("1433", "3306", "5432", "5672", "6379", "9092", "9200", "11211", "27017")
 _SHELLS = ("bash", "sh", "zsh", "dash", "(eval)")
 _CALENDAR = "mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec am pm utc gmt"
-_CALENDAR_WORDS = frozenset(_CALENDAR.split())
+_VARYING = frozenset((*_CALENDAR.split(), *_SHELLS, "line", "redacted", "ms"))
 _SEPARATORS = str.maketrans(dict.fromkeys("'\"`‘’“”()[]{}<>,;=|*", " "))
 
 
@@ -74,6 +75,8 @@ def telling_line(output: str, command: str) -> str:
 
 
 def _is_bare_assertion(line: str) -> bool:
+    if not _ASSERTING_WORDS.issuperset(_stable_words(line[:1000].lower(), most=2)):  # the usual, quickly
+        return False
     words = _stable_words(line[:1000].lower())
     return bool(words) and _ASSERTING_WORDS.issuperset(words)
 
@@ -94,7 +97,7 @@ def _reason(raw: list[str], lines: list[str], command: str) -> str:
             return line.strip()
     if command and shell.only_looks(command):  # all that it printed is a file's, bar its own complaint
         return next(filter(_is_own_complaint, lines), "")
-    best = max(lines, key=_weight, default="")
+    best = _most_telling(lines)
     if "panicked at" in best and best.endswith(":"):  # Rust gives the message on the next line
         return " ".join(lines[lines.index(best) :][:2])
     if _weight(best) > 1:
@@ -104,6 +107,16 @@ def _reason(raw: list[str], lines: list[str], command: str) -> str:
     return (
         said[-1] if 0 < len(said) <= 2 and _weight(said[-1]) and not shell.may_print_a_file(command) else ""
     )
+
+
+def _most_telling(lines: list[str]) -> str:
+    best, weight = "", -1
+    for line in dict.fromkeys(lines):
+        if weight == _SURE:
+            break
+        if (own := _weight(line)) > weight:
+            best, weight = line, own
+    return best
 
 
 def _is_from_the_host(line: str) -> bool:
@@ -121,16 +134,16 @@ def _weight(line: str) -> int:
     lower = line[:1000].lower()
     words = " ".join(word for word in lower.split() if "/" not in word)  # errors.py is no complaint
     if lower.startswith("e  "):  # pytest's explanation
-        return 4
+        return _SURE
     if lower.startswith(_NOT_DIAGNOSES) or " warning:" in lower:
         return 0
     # "Build failed: config.yml is missing" has more to say.
     if any(cue in lower and len(lower.partition(cue)[2].partition(": ")[2].split()) < 3 for cue in _VERDICTS):
         return 0
-    if len(_stable_words(lower)) < 2:
+    if len(_stable_words(lower, most=2)) < 2:
         return 2 if lower.endswith(("error", "exception")) and lower not in ("error", "exception") else 0
     if any(cue in words for cue in _DIAGNOSES):
-        return 4
+        return _SURE
     code = line.partition(" ")[0]
     if (
         code[:1].isupper()
@@ -152,9 +165,9 @@ def signature(tool: str, command: str, line: str) -> str:
         return HARMLESS
     if tool not in SHELL_TOOLS and not tool.startswith("mcp__"):
         return ""  # a missing file or a stale edit is the agent's slip, and alike wherever it happens
-    words = _stable_words(lower[:1000])[:30]
+    words = _stable_words(lower[:1000], most=30)
     if lower.startswith("command timed out"):  # Claude Code's words, which are the same for any command
-        what = _stable_words(shell.essence(command).lower())[:3]
+        what = _stable_words(shell.essence(command).lower(), most=3)
         words = what and ["timed out", *what]
     return fingerprint(" ".join(words)) if words and not _is_bare_assertion(line) else ""
 
@@ -170,12 +183,14 @@ def _found_nothing(command: str, line: str) -> bool:
     )
 
 
-def _stable_words(line: str) -> list[str]:
+def _stable_words(line: str, most: int = 1000) -> list[str]:
     """Without paths, positions, ids and times."""
     tokens = [token.strip(".:!?-") for token in line.removeprefix("e  ").translate(_SEPARATORS).split()]
     named = "module" in tokens or "package" in tokens
-    words = []
+    words: list[str] = []
     for index, token in enumerate(tokens):
+        if len(words) == most:
+            break
         before = tokens[index - 1] if index else ""
         is_name = before in ("named", "module", "package", "attribute") and named and token[:1] not in "./~"
         is_status = len(token) == 3 and token[0] in "45" and before in ("http", "status", "error", "code")
@@ -187,17 +202,12 @@ def _stable_words(line: str) -> list[str]:
 
 
 def _is_stable(token: str) -> bool:
-    if (
-        "/" in token
-        or "\\" in token
-        or token in _CALENDAR_WORDS
-        or token in (*_SHELLS, "line", "redacted", "ms")
-    ):
+    if "/" in token or "\\" in token or token in _VARYING:
         return False
     stem, _, suffix = token.partition(":")[0].rpartition(".")
     if (stem and len(suffix) <= 4) or token.startswith("tmp"):
         return False
-    if not any(map(str.isdigit, token)):
+    if token.isalpha() or not any(map(str.isdigit, token)):
         return any(map(str.isalpha, token)) and (len(token) < 7 or bool(token.strip("abcdef")))
     # A name or a code such as psycopg2 or TS2345, rather than an id.
     letters = token.rstrip("0123456789")

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any, Literal, NamedTuple
 
+from msgspec import Struct
+
 from engram_core.failures import HARMLESS
 from engram_core.text import comparable, fingerprint
 
@@ -21,42 +23,41 @@ USER = "user"  # in place of an agent's name, for what the user wrote
 HUMAN_VOICES = frozenset({"prompt", "command", "feedback", "answer"})
 
 
-@dataclass(slots=True)
-class Speech:
+class _Read(Struct, array_like=True, tag=True, gc=False):
+    """Part of a transcript. There are many, and an import passes them between processes."""
+
+
+class Speech(_Read):
     voice: Voice
     text: str
 
 
-@dataclass(slots=True)
-class ToolCall:
+class ToolCall(_Read):
     id: str
     tool: str
     action: Action
     target: str  # a path or a command
 
 
-@dataclass(slots=True)
-class ToolResult:
+class ToolResult(_Read):
     id: str
     outcome: Outcome
     error: str = ""
+    signature: str = ""
 
 
-@dataclass(slots=True)
-class TodoChange:
+class TodoChange(_Read):
     open: dict[str, str]
     closed: tuple[str, ...] = ()
     replaces_all: bool = False
 
 
-@dataclass(slots=True)
-class Title:
+class Title(_Read):
     text: str
     rank: int  # a higher one is never replaced by a lower
 
 
-@dataclass(slots=True)
-class Mark:
+class Mark(_Read):
     # An aside is one of Engram's own commands: what Claude answers to it is not part of the work.
     kind: Literal["interrupt", "compaction", "aside"]
 
@@ -64,9 +65,8 @@ class Mark:
 Item = Speech | ToolCall | ToolResult | TodoChange | Title | Mark
 
 
-@dataclass(slots=True)
-class Record:
-    """One transcript entry that matters. Its text is raw: redact before keeping or sending it."""
+class Record(_Read):
+    """One transcript entry that matters. Its text is raw until `capture.excerpts` has been over it."""
 
     key: int | None  # the same in every copy of the entry; None where reading it twice is harmless
     items: list[Item]
@@ -77,6 +77,7 @@ class Record:
     unattended: bool = False
     offset: int = 0  # of its line
     uuid: str = ""
+    has_secret: bool = False  # one that no earlier record had
 
 
 def record_key(identifier: bytes) -> int:
@@ -99,11 +100,11 @@ class Cursor(NamedTuple):
     check: str = ""
 
 
-@dataclass(slots=True)
-class Batch:
+class Batch(_Read):
     records: list[Record]
     cursor: Cursor
     skipped_lines: int
+    size: int = 0  # of the file, when reading began
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,8 +166,7 @@ class Facts:
     digested_check: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(Struct, gc=False):
     """A tool call, or the bare fact of a prompt, a note on a call, an interrupt or a compaction."""
 
     seq: int

@@ -51,7 +51,7 @@ def of_query(text: str) -> list[str]:
 
 def _terms(text: str, every_character: bool) -> list[str]:
     found: list[str] = []
-    spaced = text if text.isascii() else _spaced(text)
+    spaced = text if text.isascii() else " ".join(w if w.isascii() else _spaced(w) for w in text.split())
     for word in spaced.translate(_ASCII_BREAKS).split():
         if word.isalpha() and word.isascii() and (word.islower() or word.istitle()):
             found.append(word.lower())

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from engram_core.agents.claude_code import transcripts
+from engram_core.capture.excerpts import Excerpter
 from engram_core.model import HUMAN_VOICES, Cursor, KeptTurn, Mark, Record, Session, Speech
 from engram_core.redaction import Redactor
 from engram_core.store import conversation, facts, memories
@@ -12,9 +13,10 @@ from engram_core.text import clip_middle, storable
 _LONGEST_TURN = 20_000  # more is a pasted file or log
 
 
-def keep(db: Connection, session: int, seq: int, time: float, record: Record, redact: Redactor) -> None:
+def keep(db: Connection, session: int, seq: int, time: float, record: Record) -> None:
+    """Of a record that is redacted already."""
     speeches = [item for item in record.items if isinstance(item, Speech)]
-    text = "\n".join(redact(speech.text).strip() for speech in speeches).strip()
+    text = "\n".join(speech.text.strip() for speech in speeches).strip()
     if text and record.key is not None:
         text = storable(clip_middle(text, _LONGEST_TURN))
         conversation.add(
@@ -31,7 +33,7 @@ def keep_earlier(db: Connection, session: Session, redact: Redactor, transcript:
     barred = {entry for memory in forgotten for entry in memory.evidence}
     since = max((memory.time for memory in forgotten if memory.session == session.id), default=0)
     last_at, in_aside = facts.load(db, session.n).last_at, False
-    for batch in transcripts.read(transcript, Cursor()):
+    for batch in map(Excerpter(session.root, redact, {}), transcripts.read(transcript, Cursor())):
         with transaction(db):
             for record in batch.records:
                 in_aside |= Mark("aside") in record.items
@@ -40,4 +42,4 @@ def keep_earlier(db: Connection, session: Session, redact: Redactor, transcript:
                 if key is None or in_aside or when < since or f"turn:{key}" in barred:
                     continue
                 if (seq := facts.seq_of_record(db, key, session.n)) and not conversation.has(db, key):
-                    keep(db, session.n, seq, when, record, redact)
+                    keep(db, session.n, seq, when, record)

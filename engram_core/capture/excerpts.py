@@ -1,14 +1,59 @@
-"""The short, redacted forms in which paths, commands and errors are kept."""
+"""The short, redacted forms in which paths, commands and errors are kept. Needs no database."""
 
 import os
 import re
+from itertools import islice
 
 from engram_core import failures
-from engram_core.model import Step
+from engram_core.model import Batch, Item, Speech, Step, Title, TodoChange, ToolCall, ToolResult
 from engram_core.redaction import Redactor
 from engram_core.text import clip, one_line
 
+MOST_TODOS = 20
+
 _EXIT_CODE = re.compile(r"Exit code \d+")
+
+
+class Excerpter:
+    """Redacts and shortens one session's records in place, in the order that they were written."""
+
+    def __init__(self, root: str, redact: Redactor, open_calls: dict[str, Step]) -> None:
+        self._root, self._redact = root, redact
+        self._earlier, self._calls = open_calls, dict[str, ToolCall]()
+
+    def __call__(self, batch: Batch) -> Batch:
+        titles: list[Title] = []
+        secrets = self._redact.secrets_met
+        for record in batch.records:
+            for item in record.items:
+                titles.append(item) if isinstance(item, Title) else self._shorten(item)
+            if self._redact.secrets_met > secrets:
+                record.has_secret, secrets = True, self._redact.secrets_met
+        # Last, as a title can repeat a secret of any turn.
+        redacted = {text: self._redact(text) for text in {title.text for title in titles}}
+        for title in titles:
+            title.text = redacted[title.text]
+        return batch
+
+    def _shorten(self, item: Item) -> None:
+        redact = self._redact
+        if isinstance(item, ToolResult):
+            call = self._calls.pop(item.id, None)
+            if item.outcome == "error":
+                step = Step(0, 0, call.action, call.tool, call.target) if call else None
+                step = step or self._earlier.get(item.id, Step(0, 0, "other"))
+                item.error, item.signature = error_of(step, item.error, self._root, redact)
+        elif isinstance(item, ToolCall):
+            self._calls[item.id], item.tool = item, clip(item.tool, 200)
+            if item.action == "run":
+                item.target = short_command(item.target, self._root, redact)
+            elif item.target:
+                item.target = clip(redact(stored_path(item.target, self._root)), 1000)
+        elif isinstance(item, Speech):
+            item.text = redact(item.text)
+        elif isinstance(item, TodoChange):
+            kept = islice(item.open.items(), MOST_TODOS)
+            item.open = {key: clip(one_line(redact(text)), 160) for key, text in kept}
 
 
 def stored_path(path: str, root: str) -> str:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from engram_core import project
 from engram_core.agents.claude_code import transcripts
 from engram_core.agents.claude_code.events import AGENT
 from engram_core.errors import EngramError
-from engram_core.model import Cursor, Record, Session
+from engram_core.model import Cursor, Session
+from engram_core.shapes import Place
 from engram_core.store import identity, projects, sessions
 from engram_core.store.database import Connection
 from engram_core.text import storable
@@ -30,18 +32,34 @@ def collect(given: Iterable[Path]) -> list[Path]:
     return sorted(found, key=lambda path: (path.stat().st_mtime, path))
 
 
-def session_for(db: Connection, transcript: Path) -> Session | str:
+class Origin(NamedTuple):
+    place: Place
+    attended: bool
+
+
+def origin_of(transcript: Path) -> Origin | None:
+    """By its first record that names a folder, or failing that its first. None if it has no record."""
+    for batch in transcripts.read(transcript, Cursor(), batch_bytes=2**13):
+        if entries := [record for record in batch.records if record.key is not None]:
+            first = next((record for record in entries if record.cwd), entries[0])
+            place = project.locate(first.cwd.replace("\0", "") or transcript.parent.name)
+            return Origin(place, not first.unattended)
+    return None
+
+
+def known_session(db: Connection, transcript: Path) -> Session | None:
+    return sessions.find(db, AGENT, storable(transcripts.session_id(transcript)), storable(str(transcript)))
+
+
+def session_for(db: Connection, transcript: Path, origin: Origin | None = None) -> Session | str:
     """The session that a transcript belongs to, made if need be, or why it is left alone."""
-    name, session_id = storable(str(transcript)), storable(transcripts.session_id(transcript))
-    session = sessions.find(db, AGENT, session_id, name)
+    name, session = storable(str(transcript)), known_session(db, transcript)
     if session is None:
-        first = _first_record(transcript)
-        if first is None:
+        if not (origin := origin or origin_of(transcript)):
             return NO_CONVERSATION
-        place = project.locate(first.cwd.replace("\0", "") or transcript.parent.name)
-        if identity.is_excluded(db, place):
+        if identity.is_excluded(db, origin.place):
             return "project excluded"
-        return sessions.add_imported(db, AGENT, session_id, name, place, attended=not first.unattended)
+        return sessions.add_imported(db, AGENT, storable(transcripts.session_id(transcript)), name, *origin)
     if session.off:
         return "recorded with Engram off"
     if session.project in projects.hidden(db):
@@ -49,11 +67,3 @@ def session_for(db: Connection, transcript: Path) -> Session | str:
     if not Path(session.transcript).is_file():
         sessions.set_transcript(db, session.n, name)
     return session
-
-
-def _first_record(transcript: Path) -> Record | None:
-    """The first that names its folder, or failing that the first."""
-    for batch in transcripts.read(transcript, Cursor(), batch_bytes=2**16):
-        if entries := [record for record in batch.records if record.key is not None]:
-            return next((record for record in entries if record.cwd), entries[0])
-    return None

@@ -1,35 +1,46 @@
 """All the commands, and the one place where errors become a line and an exit code."""
 
 import sys
+from importlib import import_module
 from typing import NoReturn
 
 import click
 from click.shell_completion import get_completion_class
 
 from engram_core import __version__
-from engram_core.cli import (
-    configure,
-    control,
-    demo,
-    health,
-    memories,
-    patterns,
-    projects,
-    recall,
-    resume,
-    review,
-    serve,
-    transfer,
-    work,
-)
 from engram_core.errors import EngramError
 from engram_core.store import database
 from engram_core.text import one_line
 
+# Each command with its module, which is imported only when the command is wanted.
+_SECTIONS = {
+    "Look": "recall.search recall.show recall.timeline memories.list review.brief review.sessions"
+    " resume.handoffs resume.review patterns.patterns patterns.reflect projects.stats serve.ui",
+    "Change": "memories.add memories.edit memories.pin memories.unpin memories.supersede memories.undo"
+    " memories.forget resume.handoff projects.projects",
+    "Bring in and take out": "ingest.ingest digest.digest transfer.import transfer.export patterns.watch"
+    " serve.mcp",
+    "Set up and check": "demo.demo health.status health.doctor health.log resume.statusline configure.config"
+    " control.exclude control.include app.completion control.uninstall",
+}
+_MODULES = {name: module for s in _SECTIONS.values() for module, name in (c.split(".") for c in s.split())}
+
 
 class _Sections(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for name in [cmd_name] if cmd_name in _MODULES else _MODULES:  # all, for click to suggest one
+            members = vars(import_module(f"engram_core.cli.{_MODULES[name]}")).values()
+            self.add_command(next(m for m in members if isinstance(m, click.Command) and m.name == name))
+        return super().get_command(ctx, cmd_name)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, commands in _COMMANDS.items():
+        for heading, listed in _SECTIONS.items():
+            commands = filter(
+                None, (self.get_command(ctx, each.partition(".")[2]) for each in listed.split())
+            )
             with formatter.section(heading):
                 formatter.write_dl([(each.name or "", each.get_short_help_str(80)) for each in commands])
 
@@ -63,28 +74,6 @@ def completion(shell: str) -> None:
     completer = get_completion_class(shell)
     assert completer
     click.echo(completer(engram, {}, "engram", "_ENGRAM_COMPLETE").source())
-
-
-_COMMANDS = {
-    "Look": [
-        recall.search, recall.show, recall.timeline, memories.list_memories, review.brief, review.sessions,
-        resume.handoffs, resume.review, patterns.patterns, patterns.reflect, projects.stats, serve.ui,
-    ],
-    "Change": [
-        memories.add, memories.edit, memories.pin, memories.unpin, memories.supersede, memories.undo,
-        memories.forget, resume.handoff, projects.projects,
-    ],
-    "Bring in and take out": [
-        work.ingest, work.digest, transfer.import_, transfer.export, patterns.watch, serve.mcp,
-    ],
-    "Set up and check": [
-        demo.demo, health.status, health.doctor, health.log, resume.statusline, configure.config,
-        control.exclude, control.include, completion, control.uninstall,
-    ],
-}  # fmt: skip
-for section in _COMMANDS.values():
-    for command in section:
-        engram.add_command(command)
 
 
 def run() -> None:

@@ -7,7 +7,8 @@ import os
 import click
 
 from engram_core import paths, settings
-from engram_core.cli import output, work
+from engram_core.cli import output
+from engram_core.cli.ingest import embed_all
 from engram_core.cli.options import json_option
 from engram_core.errors import EngramError
 from engram_core.redaction import compile_patterns
@@ -100,7 +101,7 @@ def set_value(key: str, value: str, add: bool, yes: bool, as_json: bool) -> None
     elif key == "keep_conversation":
         _erase_conversation(yes)
     elif key in ("semantic", "semantic_model") and not settings.load_leniently().problem:
-        work.embed_all(database.connect())
+        embed_all(database.connect())
 
 
 def _erase_conversation(yes: bool) -> None:

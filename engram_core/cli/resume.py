@@ -7,7 +7,9 @@ import click
 
 from engram_core import limits, moments, paths, settings
 from engram_core.capture.sweep import has_grown
-from engram_core.cli import output, work
+from engram_core.cli import output
+from engram_core.cli.digest import digest_queue
+from engram_core.cli.ingest import open_for_work
 from engram_core.cli.options import (
     TextCommand,
     chosen_project,
@@ -80,7 +82,7 @@ def handoffs(most: int | None, folder: str | None, all_projects: bool, as_json: 
 @json_option
 def review(digest_now: bool, folder: str | None, all_projects: bool, as_json: bool) -> None:
     """Show what this project's open sessions hold that no digest has read, and what was kept from them."""
-    db = work.open_for_work()
+    db = open_for_work()
     project = chosen_project(db, folder, all_projects)
     if project and (excluded := identity.excluded_by(db, place_of(db, folder))):
         raise EngramError(
@@ -95,7 +97,7 @@ def review(digest_now: bool, folder: str | None, all_projects: bool, as_json: bo
     if digest_now:
         for session in sessions.live(db, project):
             inbox.queue_digest(db, session.n, "review", time.time())
-        work.digest_queue(db)
+        digest_queue(db)
     reports = [_review_of(db, session) for session in reviewed]
     problems = list(health.queue_problems(db).values())
     if any(settings_for(session).skip_llm for session in reviewed) or settings.load().skip_llm:

@@ -15,7 +15,8 @@ from engram_core import paths, project, settings
 from engram_core.agents.claude_code import config
 from engram_core.brief import draft
 from engram_core.brief.publish import publish
-from engram_core.cli import output, work
+from engram_core.cli import output
+from engram_core.cli.ingest import embed_all
 from engram_core.cli.options import chosen_project, json_option, place_of, scope_options
 from engram_core.errors import EngramError
 from engram_core.model import USER
@@ -104,7 +105,7 @@ def import_(source: Path, everywhere: bool, folder: str | None, as_json: bool) -
         counts = _import_foreign(db, source, everywhere, folder)
     else:
         counts = _import_export(db, source)
-    work.embed_all(db)
+    embed_all(db)
     database.empty_wal(db, wait_ms=0)
     if as_json:
         output.print_json({name: counts[name] for name in (*_NOUNS, "known")})

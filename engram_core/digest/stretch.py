@@ -1,7 +1,9 @@
 """The part of a session that no digest has read. Its words come from the transcript, as none are stored."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from engram_core.agents.claude_code import transcripts
 from engram_core.model import HUMAN_VOICES, Cursor, Facts, Mark, Session, Speech, Step, Turn

@@ -1,8 +1,9 @@
 """Signs that a session went badly."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import groupby, pairwise
+
+from msgspec.structs import replace
 
 from engram_core.model import Step
 

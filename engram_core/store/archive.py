@@ -46,12 +46,8 @@ def _sessions(db: Connection, project: str | None) -> Iterator[lines.Session | l
         origin = lines.Origin(**{name: getattr(session, name) for name in _ORIGIN})
         origin.project = origin.project or None
         known = {name: value for name, value in asdict(facts.load(db, n)).items() if name != "session"}
-        steps: list[Any] = [
-            (seq, float(time), kind, None if call is None else to_hex(call), *texts, bool(subagent), sign)
-            for seq, time, kind, call, *texts, subagent, sign in db.execute(
-                f"SELECT {_STEP} FROM steps WHERE session = ? ORDER BY seq", (n,)
-            )
-        ]
+        rows = db.execute(f"SELECT {_STEP} FROM steps WHERE session = ? ORDER BY seq", (n,))
+        steps: list[Any] = [(row[0], float(row[1]), *row[2:8], bool(row[8]), row[9]) for row in rows]
         claimed = (map(int, pair.split()) for pair in claimed_by.get(n, "").split(",") if pair)
         yield lines.Session(origin, known, steps, sorted((to_hex(key), seq) for key, seq in claimed))
         for turn in conversation.of_session(db, n):
@@ -119,8 +115,7 @@ def add_session(db: Connection, line: lines.Session) -> int | None:
         insert = f"INSERT INTO sessions ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
         known.session = db.execute(insert, [*row.values()]).lastrowid or 0
     facts.save(db, known)
-    steps = [(known.session, *step[:3], step[3] and from_hex(step[3]), *step[4:]) for step in line.steps]
+    steps = [(known.session, *step) for step in line.steps]
     db.executemany(f"INSERT OR IGNORE INTO steps (session, {_STEP}) VALUES ({', '.join('?' * 11)})", steps)
-    for key, seq in line.records:
-        facts.claim_record(db, from_hex(key), known.session, seq)
+    facts.claim(db, known.session, ((from_hex(key), seq) for key, seq in line.records))
     return known.session

@@ -1,11 +1,12 @@
 """What was read from transcripts: cursors, seen records, steps and each session's running facts."""
 
-from dataclasses import asdict
+from collections.abc import Iterable
 
 from engram_core.model import Activity, Batch, Cursor, Facts, Step
 from engram_core.store.database import Connection, column, select_one, upsert
 
 _STEP = "seq, time, kind, tool, target, outcome, error, subagent, signature"
+_OPEN = "steps INDEXED BY steps_open WHERE session = ? AND call IS NOT NULL"
 
 
 def load(db: Connection, session: int) -> Facts:
@@ -13,29 +14,45 @@ def load(db: Connection, session: int) -> Facts:
 
 
 def save(db: Connection, facts: Facts) -> None:
-    upsert(db, "facts", "session", asdict(facts))
+    upsert(db, "facts", "session", {name: getattr(facts, name) for name in Facts.__slots__})
 
 
 def cursor_of(db: Connection, path: str) -> Cursor:
     return Cursor(*db.execute("SELECT offset, digest FROM sources WHERE path = ?", (path,)).fetchone() or ())
 
 
+def cursors(db: Connection, session: int) -> dict[str, Cursor]:
+    rows = db.execute("SELECT path, offset, digest FROM sources WHERE session = ?", (session,))
+    return {path: Cursor(*cursor) for path, *cursor in rows}
+
+
+def is_read_up_to(db: Connection, path: str, batch: Batch) -> bool:
+    query = "SELECT 1 FROM sources WHERE path = ? AND offset = ? AND digest = ? AND size = ?"
+    return bool(column(db, query, (path, *batch.cursor, batch.size)))
+
+
 def size_when_read(db: Connection, path: str) -> int:
     return int(sum(column(db, "SELECT size FROM sources WHERE path = ?", (path,))))
 
 
-def save_cursor(db: Connection, session: int, path: str, batch: Batch, size: int) -> None:
+def save_cursor(db: Connection, session: int, path: str, batch: Batch) -> None:
     db.execute(
         "INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE"
         " SET offset = excluded.offset, digest = excluded.digest, size = excluded.size,"
         " skipped_lines = skipped_lines + excluded.skipped_lines",
-        (path, session, *batch.cursor, size, batch.skipped_lines),
+        (path, session, *batch.cursor, batch.size, batch.skipped_lines),
     )
 
 
-def claim_record(db: Connection, key: int, session: int, seq: int) -> bool:
-    """False for one that was read before, here or in the session that this one was forked from."""
-    return db.execute("INSERT OR IGNORE INTO records VALUES (?, ?, ?)", (key, session, seq)).rowcount == 1
+def claimed(db: Connection, keys: list[int]) -> set[int]:
+    """Those that were read before, in any session: a fork repeats its parent's records."""
+    query = "SELECT value FROM json_each(?) CROSS JOIN records ON records.key = value"
+    return set(column(db, query, (str(keys),)))
+
+
+def claim(db: Connection, session: int, seqs_by_key: Iterable[tuple[int, int]]) -> None:
+    rows = [(key, session, seq) for key, seq in seqs_by_key]
+    db.executemany("INSERT OR IGNORE INTO records VALUES (?, ?, ?)", rows)
 
 
 def seq_of_record(db: Connection, key: int, session: int) -> int | None:
@@ -43,25 +60,31 @@ def seq_of_record(db: Connection, key: int, session: int) -> int | None:
     return int(row[0]) if row else None
 
 
-def add_step(db: Connection, session: int, step: Step, call: int | None = None) -> None:
-    what = (step.kind, call, step.tool, step.target, step.outcome, step.error, step.subagent, step.signature)
-    db.execute(
-        "INSERT OR IGNORE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (session, step.seq, int(step.time), *what),
-    )
+def open_calls(db: Connection, session: int) -> dict[str, Step]:
+    """Those that have no result yet, by their ids, which are kept no longer."""
+    return {call: Step(*row) for call, *row in db.execute(f"SELECT call, {_STEP} FROM {_OPEN}", (session,))}
 
 
-def call_of(db: Connection, session: int, call: int) -> Step | None:
-    query = f"SELECT {_STEP} FROM steps WHERE session = ? AND call = ?"
-    return next((Step(*row) for row in db.execute(query, (session, call))), None)
-
-
-def finish_call(db: Connection, session: int, call: int, result: Step) -> None:
-    """Gives a call its result and moves it to when that came."""
-    db.execute(
-        "UPDATE steps SET seq = ?, outcome = ?, error = ?, signature = ? WHERE session = ? AND call = ?",
-        (result.seq, result.outcome, result.error, result.signature, session, call),
-    )
+def replace_open_calls(db: Connection, session: int, steps: list[tuple[str | None, Step]]) -> None:
+    """With new steps, and the calls that are still open, each with its id."""
+    db.execute(f"DELETE FROM {_OPEN}", (session,))
+    rows = [
+        (
+            session,
+            s.seq,
+            int(s.time),
+            s.kind,
+            call,
+            s.tool,
+            s.target,
+            s.outcome,
+            s.error,
+            +s.subagent,
+            s.signature,
+        )
+        for call, s in steps
+    ]
+    db.executemany("INSERT OR IGNORE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", sorted(rows))
 
 
 def step(db: Connection, session: int, seq: int) -> Step:

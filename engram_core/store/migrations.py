@@ -60,7 +60,7 @@ def m001_initial(db: Database) -> None:
     db.execute("""
         CREATE TABLE steps (
             session INTEGER NOT NULL, seq INTEGER NOT NULL, time INTEGER NOT NULL, kind TEXT NOT NULL,
-            call INTEGER, tool TEXT NOT NULL DEFAULT '', target TEXT NOT NULL DEFAULT '',
+            call TEXT, tool TEXT NOT NULL DEFAULT '', target TEXT NOT NULL DEFAULT '',
             outcome TEXT NOT NULL DEFAULT '', error TEXT NOT NULL DEFAULT '', subagent INTEGER NOT NULL,
             signature TEXT NOT NULL DEFAULT '', PRIMARY KEY (session, seq)
         ) WITHOUT ROWID
@@ -129,7 +129,7 @@ def m001_initial(db: Database) -> None:
     _create_search_index(db)
 
     db.table("sessions").create_index(["id", "agent"], unique=True)
-    db.table("steps").create_index(["session", "call"], unique=True)
+    db.execute("CREATE INDEX steps_open ON steps (session) WHERE call IS NOT NULL")
     for table, columns in [
         ("project_keys", ["project"]), ("sessions", ["project", "seen_at"]), ("sources", ["session"]),
         ("changes", ["entity_id"]), ("memories", ["project", "state", "kind", "pinned", "time"]),

@@ -19,6 +19,10 @@ def get(db: Connection, n: int) -> Session:
     return select(db, Session, "SELECT * FROM sessions WHERE n = ?", n)[0]
 
 
+def is_off(db: Connection, n: int) -> bool:
+    return bool(db.execute("SELECT off FROM sessions WHERE n = ?", (n,)).fetchone()[0])
+
+
 def find(db: Connection, agent: str, session_id: str, transcript: str = "") -> Session | None:
     query = (
         "SELECT * FROM sessions WHERE n = (SELECT session FROM sources WHERE path = ?)"

@@ -149,10 +149,12 @@ def test_doctor_fails_without_a_client_or_with_hooks_disabled(world):
     assert (run.returncode, failed) == (1, ["plugin", "model"])
 
 
-@pytest.mark.parametrize("name", engram.commands)
+@pytest.mark.parametrize("name", engram.list_commands(None))
 def test_every_command_has_json_and_is_documented_with_its_flags(name):
     manual = (ROOT / "docs/commands.md").read_text("utf-8")
-    options = [p for p in engram.commands[name].params if p.param_type_name == "option" and not p.hidden]
+    options = [
+        p for p in engram.get_command(None, name).params if p.param_type_name == "option" and not p.hidden
+    ]
     flags = [option.opts[0] for option in options]
     assert "--json" in flags
     assert f"`{name}" in manual

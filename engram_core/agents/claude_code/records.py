@@ -33,7 +33,7 @@ _BUILT_IN_COMMANDS = re.compile(
 _REJECTED = ("The user doesn't want to", _INTERRUPT)
 _REASON = re.compile(r"the user said:|provided the following reason for the rejection:")
 _CANCELLED = ("<tool_use_error>Sibling tool call errored", "<tool_use_error>Cancelled:")
-_ANSWERED = (b'"User has answered your questions', b'"Your questions have been answered')
+_PLANNING_RESULTS = (b'"Task #', b'"User has answered your questions', b'"Your questions have been answered')
 _RECAP_HINT = re.compile(r"\((?:disable|turn off) recaps in /config\)\s*$")
 
 
@@ -45,6 +45,8 @@ def parse(raw: bytes) -> Record | None:
         if wire.decode_kind(raw).type in _READ_TYPES:
             raise
         return None
+    if line.type not in _READ_TYPES:
+        return None
     if title := line.custom_title or line.ai_title:
         return Record(None, [Title(title, 3 if line.custom_title else 2)])
     items = _items(line)
@@ -52,14 +54,16 @@ def parse(raw: bytes) -> Record | None:
         items = _tool_use_only(items)
     if not items:
         return None
+    # Reading a success twice is harmless, as it only closes an open call.
+    is_success = len(items) == 1 and type(only := items[0]) is ToolResult and only.outcome == "ok"
     return Record(
-        key=record_key(line.uuid.encode() if line.uuid else raw.strip()),
-        items=items,
-        time=_time(line.timestamp),
-        cwd=line.cwd or "",
-        branch=line.git_branch if line.git_branch and line.git_branch != "HEAD" else "",
+        None if is_success else record_key(line.uuid.encode() if line.uuid else raw.strip()),
+        items,
+        _time(line.timestamp),
+        line.cwd or "",
+        line.git_branch if line.git_branch and line.git_branch != "HEAD" else "",
         subagent=bool(line.is_sidechain),
-        unattended=(line.entrypoint or "").startswith("sdk"),
+        unattended=line.entrypoint is not None and line.entrypoint.startswith("sdk"),
         uuid=line.uuid or "",
     )
 
@@ -122,14 +126,16 @@ def _is_human(origin: wire.Origin | None) -> bool:
 
 
 def _assistant_items(blocks: list[wire.Block], with_text: bool) -> list[Item]:
-    text = _text_of(blocks).strip() if with_text else ""
-    items: list[Item] = [Speech("reply", text)] if text else []
+    items: list[Item] = []
+    said = ""
     for block in blocks:
         if block.type == "tool_use":
             items.append(_tool_call(block))
             if block.name in _PLANNING_TOOLS:
                 items += _planning_items(block)
-    return items
+        elif block.type == "text" and block.text and with_text:
+            said += block.text + "\n"
+    return [Speech("reply", said), *items] if (said := said.strip()) else items
 
 
 def _tool_call(block: wire.Block) -> ToolCall:
@@ -157,6 +163,8 @@ def _planning_items(block: wire.Block) -> list[Item]:
 
 
 def _user_items(line: wire.Line, blocks: list[wire.Block]) -> list[Item]:
+    if len(blocks) == 1 and blocks[0].type == "tool_result":  # nearly all are
+        return _result_items(line, blocks[0])
     items = [item for block in blocks if block.type == "tool_result" for item in _result_items(line, block)]
     if (
         line.is_meta
@@ -215,7 +223,8 @@ def _without_insertions(text: str) -> str:
 def _result_items(line: wire.Line, block: wire.Block) -> list[Item]:
     call = block.tool_use_id
     if not block.is_error:
-        return [ToolResult(call, "ok"), *_planning_result_items(line, block)]
+        is_planning = bytes(memoryview(block.content)[:40]).startswith(_PLANNING_RESULTS)
+        return [ToolResult(call, "ok"), *(_planning_result_items(line) if is_planning else ())]
     output = _text_in(block.content)
     if output.startswith(_CANCELLED):
         return [ToolResult(call, "cancelled")]
@@ -230,10 +239,7 @@ def _result_items(line: wire.Line, block: wire.Block) -> list[Item]:
     return [ToolResult(call, "error", output.removesuffix("</tool_use_error>"))]
 
 
-def _planning_result_items(line: wire.Line, block: wire.Block) -> list[Item]:
-    start = bytes(memoryview(block.content)[:40])
-    if not start.startswith((b'"Task #', *_ANSWERED)):
-        return []
+def _planning_result_items(line: wire.Line) -> list[Item]:
     result = _shaped(wire.decode_planning_result, line.tool_use_result)
     if result is None:
         return []

@@ -3,8 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
 from hashlib import blake2b
 from pathlib import Path
 from typing import BinaryIO
@@ -33,10 +33,20 @@ def find(folder: Path) -> list[Path]:
 
 def subagent_files(transcript: Path) -> list[Path]:
     """In the session's own folder since Claude Code 2.1, and beside the transcript before."""
-    nested = (transcript.parent / transcript.stem / "subagents").rglob("agent-*.jsonl")
-    beside = [path for path in transcript.parent.glob("agent-*.jsonl") if _parent_id(path) == transcript.stem]
+    own_folder, folder = transcript.with_suffix("") / "subagents", transcript.parent
+    nested = own_folder.rglob("agent-*.jsonl") if own_folder.is_dir() else ()
+    beside = _agent_files_in(folder, folder.stat().st_mtime_ns)
+    found = (*nested, *(path for path in beside if _parent_id(path) == transcript.stem))
     # A compaction helper's file is a copy of its parent's history.
-    return sorted(path for path in (*nested, *beside) if not path.name.startswith("agent-acompact"))
+    return sorted(path for path in found if not path.name.startswith("agent-acompact"))
+
+
+@lru_cache(maxsize=64)
+def _agent_files_in(folder: Path, changed_at: int) -> list[Path]:
+    """A folder can hold thousands of sessions, and each of them asks."""
+    return [
+        folder / name for name in os.listdir(folder) if name.startswith("agent-") and name.endswith(".jsonl")
+    ]
 
 
 @cache
@@ -50,26 +60,28 @@ def _parent_id(path: Path) -> str:
 
 def read(path: Path, cursor: Cursor, subagent: bool = False, batch_bytes: int = 2**23) -> Iterator[Batch]:
     """From the cursor, or from the start where the file no longer matches it. Yields at least once."""
-    with path.open("rb", buffering=2**20) as file:
-        offset = cursor.offset if _check(file, cursor.offset) == cursor.check else 0
+    with path.open("rb", buffering=min(batch_bytes, 2**17)) as file:
+        size = os.fstat(file.fileno()).st_size
+        offset = cursor.offset if cursor.offset and _check(file, cursor.offset) == cursor.check else 0
         file.seek(offset)
-        batch, batch_start = Batch([], cursor, 0), offset
+        batch, batch_end = Batch([], cursor, 0, size), offset + batch_bytes
         while line := file.readline(LONGEST_LINE):
-            too_long = len(line) == LONGEST_LINE
-            while too_long and line and not line.endswith(b"\n"):
-                line = file.readline(2**20)
-            found = None if too_long else _parse(line)
-            if found is None and not line.endswith(b"\n"):
-                break  # still being written
+            length = len(line)
+            found = _parse(line) if length < LONGEST_LINE else None
+            while length >= LONGEST_LINE and line and not line.endswith(b"\n"):
+                length += len(line := file.readline(2**20))
+            if found is None:
+                if not line.endswith(b"\n"):
+                    break  # still being written
+                batch.skipped_lines += 1
             for record in found or ():
                 record.offset = offset
-            offset = file.tell()
-            batch.skipped_lines += found is None
-            batch.records += map(records.as_subagent, found or ()) if subagent else found or ()
-            if offset - batch_start >= batch_bytes:
+                batch.records.append(records.as_subagent(record) if subagent else record)
+            offset += length
+            if offset >= batch_end:
                 batch.cursor = Cursor(offset, _check(file, offset))
                 yield batch
-                batch, batch_start = Batch([], cursor, 0), offset
+                batch, batch_end = Batch([], cursor, 0, size), offset + batch_bytes
         batch.cursor = Cursor(offset, _check(file, offset))
         yield batch
 
@@ -82,21 +94,24 @@ def read_at(path: Path, offsets: list[int]) -> Iterator[Record]:
 
 
 def _check(file: BinaryIO, offset: int) -> str:
-    size = min(offset, _CHECKED_BYTES)
-    ends = os.pread(file.fileno(), size, 0) + os.pread(file.fileno(), size, offset - size)
+    """Leaves the file at the offset."""
+    size, ends = min(offset, _CHECKED_BYTES), b""
+    for start in (0, offset - size):
+        file.seek(start)
+        ends += file.read(size)
     return blake2b(ends, digest_size=8).hexdigest()
 
 
-def _parse(line: bytes) -> list[Record] | None:
+def _parse(line: bytes) -> Sequence[Record] | None:
     """None where the line cannot be read."""
     try:
         try:
-            found = [records.parse(line)]
+            record = records.parse(line)
+            return (record,) if record else ()
         except ValueError:
-            found = [records.parse(part) for part in _repaired(line)]
+            return [record for part in _repaired(line) if (record := records.parse(part))]
     except (ValueError, RecursionError):
         return None
-    return [record for record in found if record]
 
 
 def _repaired(line: bytes) -> Iterator[bytes]:

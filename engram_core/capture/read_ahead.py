@@ -1,0 +1,90 @@
+"""Parses and redacts new transcripts on several cores, for a large import. They are stored in order."""
+
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from engram_core.capture.excerpts import Excerpter
+from engram_core.capture.history import Origin, origin_of
+from engram_core.capture.ingest import read_session
+from engram_core.model import Batch, Cursor
+from engram_core.redaction import Redactor
+
+LARGEST_FILE = 32 * 2**20  # a larger one is read piece by piece instead
+_PARCEL = 4 * 2**20  # bytes of transcript for one process at a time
+_MOST_PROCESSES = 4
+
+
+class Reading(NamedTuple):
+    origin: Origin | None
+    batches: list[tuple[str, Batch]]
+
+
+_Parcel = list[Reading | None]
+
+
+def parcels(files: Sequence[Path]) -> list[list[Path]]:
+    found: list[list[Path]] = []
+    room = 0
+    for path in files:
+        if room <= 0:
+            found.append([])
+            room = _PARCEL
+        found[-1].append(path)
+        room -= path.stat().st_size
+    return found
+
+
+def read_ahead(wanted: list[list[Path]], patterns: Sequence[str]) -> Iterator[dict[Path, Reading | None]]:
+    """A result for each parcel. A file that cannot be read is None, and left to the caller."""
+    processes = min(os.cpu_count() or 1, _MOST_PROCESSES, sum(map(bool, wanted)) // 2)
+    if processes < 2:
+        yield from (dict(zip(files, _read(files, patterns), strict=True)) for files in wanted)
+        return
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    with ProcessPoolExecutor(processes, context, _serve_the_parent) as pool:
+        ahead = deque(pool.submit(_read_packed, files, patterns) for files in wanted[: 2 * processes])
+        for place, files in enumerate(wanted, 2 * processes):
+            ahead.extend(pool.submit(_read_packed, later, patterns) for later in wanted[place : place + 1])
+            yield dict(
+                zip(files, msgspec.msgpack.decode(ahead.popleft().result(), type=_Parcel), strict=True)
+            )
+
+
+def _serve_the_parent() -> None:
+    from multiprocessing import parent_process
+
+    def end_with_it() -> None:
+        if parent := parent_process():
+            parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_it, daemon=True).start()
+
+
+def _read_packed(files: list[Path], patterns: Sequence[str]) -> bytes:
+    return msgspec.msgpack.encode(_read(files, patterns))
+
+
+def _read(files: list[Path], patterns: Sequence[str]) -> _Parcel:
+    def read_one(path: Path) -> Reading | None:
+        try:
+            if (origin := origin_of(path)) is None:
+                return Reading(None, [])
+            excerpt = Excerpter(origin.place["root"], Redactor(patterns), {})
+            return Reading(origin, list(read_session(path, excerpt, lambda _: Cursor())))
+        except OSError:
+            return None
+
+    return list(map(read_one, files))

@@ -1,0 +1,75 @@
+"""`digest`: the worker's queue, done now."""
+
+import os
+from collections import Counter
+
+import click
+
+from engram_core import locks, notices, settings
+from engram_core.capture.sweep import sweep
+from engram_core.cli import output
+from engram_core.cli.ingest import open_for_work
+from engram_core.cli.options import json_option, whole_store_options
+from engram_core.errors import EngramError
+from engram_core.store import jobs, spool
+from engram_core.store.database import Connection
+from engram_core.text import counted
+from engram_core.worker import backlog, health
+from engram_core.worker.digest_job import Result
+from engram_core.worker.loop import current_route, work
+
+
+@click.command(short_help="Do all queued work now.")
+@click.option(
+    "--backfill",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="Also digest the N newest sessions that never were, one model call each.",
+)
+@click.option("--retry", is_flag=True, help="Take up the jobs that were parked after five failures.")
+@click.option("--reroute", is_flag=True, help="Send jobs that wait for another route through this one.")
+@json_option
+@whole_store_options
+def digest(backfill: int, retry: bool, reroute: bool, as_json: bool) -> None:
+    """Do all queued work now, in every project, trying each job once.
+
+    Ignores back-off and a paused queue, but not the daily cap. A failed job is reported and kept, and the
+    exit code is still 0. A session that is open and below its threshold is not due.
+    """
+    db, chosen = open_for_work(), settings.load()
+    if backfill and chosen.skip_llm:
+        raise EngramError("skip_llm is on, so nothing can be backfilled; turn it off first")
+    route = current_route(chosen)
+    results = digest_queue(db, backfill, retry, reroute)
+    problems = [*health.queue_problems(db).values(), *health.waiting_elsewhere(db, route)]
+    failed, pending = results["failed"] + results["paused"], jobs.pending_count(db)
+    if as_json:
+        counts = {"digested": results["digested"], "failed": failed, "pending_jobs": pending}
+        output.print_json({**counts, "problems": problems})
+        return
+    output.say(f"Digested {counted(results['digested'], 'session')}; {counted(pending, 'job')} pending.")
+    for problem in problems:
+        output.say(problem, "yellow")
+
+
+def digest_queue(
+    db: Connection, backfill: int = 0, retry: bool = False, reroute: bool = False
+) -> Counter[Result]:
+    route = current_route(settings.load())
+    with output.progress_bar() as bar:
+        task = bar.add_task("Waiting for the worker", total=None)
+        lock = locks.take_turn_after_workers()
+        spool.drain(db)
+        sweep(db)
+        if retry:
+            jobs.unpark(db)
+        if reroute:
+            backlog.reroute(db, route)
+        backlog.backfill(db, backfill, route)
+        bar.update(task, description="Digesting", total=len(jobs.queued(db)))
+        results = work(db, at_once=True, after_job=lambda: bar.advance(task))
+        os.close(lock)
+    for solved in ("worker", "settings"):
+        notices.clear(solved)
+    return results

@@ -1,0 +1,83 @@
+"""`ingest`, and what the other commands that do the worker's jobs share with it."""
+
+import gc
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from engram_core import notices, paths, settings
+from engram_core.agents.claude_code import config
+from engram_core.capture import history
+from engram_core.cli import output
+from engram_core.cli.options import json_option, whole_store_options
+from engram_core.errors import EngramError
+from engram_core.logs import start_logging
+from engram_core.store import database
+from engram_core.store.database import Connection
+from engram_core.text import counted
+from engram_core.worker.bring_in import bring_in
+from engram_core.worker.catch_up import CatchUp
+from engram_core.worker.embed import embed_quietly
+
+
+def open_for_work() -> Connection:
+    if settings.load().off:
+        raise EngramError(f"Engram is off; run `{paths.command()} config set off false`, or unset ENGRAM_OFF")
+    db = database.connect()
+    start_logging()
+    return db
+
+
+@click.command(short_help="Read transcripts, with no model call.")
+@click.argument("given", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path, readable=False))
+@click.option("--all", "whole_history", is_flag=True, help="Read all of Claude Code's history.")
+@json_option
+@whole_store_options
+def ingest(given: tuple[Path, ...], whole_history: bool, as_json: bool) -> None:
+    """Read transcripts (files, or folders of them) into the store. Calls no model, and is safe to repeat.
+
+    With no PATH, read what is new in the sessions that the hooks have recorded. Imported sessions get a
+    draft; only `engram digest --backfill N` spends model calls on them. Their patterns and wiki pages come
+    with `engram patterns`, or with the next session.
+    """
+    history_dir = Path(config.history_dir())
+    files = history.collect([*given, *([history_dir] if whole_history and history_dir.is_dir() else [])])
+    db = open_for_work()
+    gc.set_threshold(100_000)  # it makes many lists and no cycles
+    CatchUp(db).run()  # first, as the spool may say that one of these ran with Engram off
+    with output.progress_bar() as bar:
+        task = bar.add_task("Reading transcripts", total=len(files))
+        total = bring_in(db, files, lambda count: bar.advance(task, count))
+    read, skipped = total.sessions, total.skipped
+    embed_all(db)
+    database.empty_wal(db, wait_ms=0)
+
+    if given and not read and set(skipped.values()) <= {history.NO_CONVERSATION}:
+        named = given[0] if len(given) == 1 else "any of these"
+        raise EngramError(f"found no Claude Code conversation in {named}; give a .jsonl transcript, or --all")
+    if as_json:
+        reasons = [{"path": path, "reason": reason} for path, reason in skipped.items()]
+        counts = {"sessions": len(read), "records": total.records, "skipped_lines": total.skipped_lines}
+        output.print_json({**counts, "skipped": reasons})
+        return
+    if not given and not whole_history:
+        output.say(f"Recorded sessions are up to date. `{paths.command()} ingest --all` adds earlier ones.")
+        return
+    output.say(f"Read {counted(len(read), 'session')}: {counted(total.records, 'new record')}.")
+    for reason, count in Counter(skipped.values()).items():
+        output.say(f"Skipped {counted(count, 'file')}: {reason}.", "yellow")
+    if total.skipped_lines:
+        output.say(f"Skipped {counted(total.skipped_lines, 'unreadable or oversized line')}.", "yellow")
+    if total.records:
+        output.note(f"`{paths.command()} patterns` builds the wiki from them.")
+
+
+def embed_all(db: Connection) -> None:
+    """Where semantic search is on. A failure is a note, as search works without it."""
+    with output.progress_bar() as bar:
+        task = bar.add_task("Embedding", total=None)
+        while done := embed_quietly(db, at_once=True):
+            bar.advance(task, done)
+    if problem := notices.standing().get("semantic"):
+        output.note(problem)

@@ -1,0 +1,78 @@
+"""Reads the transcripts that `engram ingest` was given."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from engram_core import settings
+from engram_core.brief import draft
+from engram_core.brief.publish import publish
+from engram_core.capture import conversation, history, ingest
+from engram_core.capture.read_ahead import LARGEST_FILE, Reading, parcels, read_ahead
+from engram_core.model import Session
+from engram_core.store import facts, indexing
+from engram_core.store.database import Connection, transaction
+from engram_core.worker.catch_up import redactor_for, settings_for
+
+
+@dataclass
+class Report(ingest.Ingested):
+    sessions: list[Session] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)  # why, by path
+
+
+def bring_in(db: Connection, files: list[Path], advance: Callable[[int], object]) -> Report:
+    chosen, report, in_order = settings.load(), Report(), parcels(files)
+    new = [
+        [
+            path
+            for path in parcel
+            if path.stat().st_size <= LARGEST_FILE and not history.known_session(db, path)
+        ]
+        for parcel in in_order
+    ]
+    for parcel, readings in zip(in_order, read_ahead(new, chosen.redact_patterns), strict=True):
+        # The write lock is held for long only over what has been read already.
+        with transaction(db) if all(map(readings.get, parcel)) else nullcontext():
+            for path in parcel:
+                outcome = _bring_in_one(db, path, readings.get(path), chosen.keep_conversation, report)
+                if isinstance(outcome, str):
+                    report.skipped[str(path)] = outcome
+                else:
+                    report.sessions.append(outcome)
+            indexing.catch_up(db)
+        advance(len(parcel))
+    publish(db, {session.project for session in report.sessions})
+    return report
+
+
+def _bring_in_one(
+    db: Connection, path: Path, reading: Reading | None, keep_turns: bool, report: Report
+) -> Session | str:
+    if reading and not reading.origin:
+        return history.NO_CONVERSATION
+    try:
+        is_new = reading and not history.known_session(db, path)
+        session = history.session_for(db, path, reading.origin if reading else None)
+        if isinstance(session, str):
+            return session
+        read = (
+            ingest.store(db, session, reading.batches, keep_turns)
+            if reading and is_new
+            else _catch_up(db, session, path)
+        )
+    except OSError as error:  # one unreadable file must not stop an import
+        return f"cannot be read ({error.strerror})"
+    report.records += read.records
+    report.skipped_lines += read.skipped_lines
+    draft.refresh(db, session.n)
+    return session if read.records or facts.load(db, session.n).seq else "only a copy of another session"
+
+
+def _catch_up(db: Connection, session: Session, path: Path) -> ingest.Ingested:
+    keep_turns, was_read = settings_for(session).keep_conversation, facts.load(db, session.n).seq
+    read = ingest.ingest(db, session, redactor_for(session), path, keep_turns)
+    if keep_turns and was_read:
+        conversation.keep_earlier(db, session, redactor_for(session), path)
+    return read
