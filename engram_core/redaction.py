@@ -4,18 +4,19 @@ import re
 from collections.abc import Sequence
 
 from engram_core.errors import EngramError
-from engram_core.secret_rules import RULES, Rule, is_path
+from engram_core.secret_rules import compiled, find_secrets, is_path
 
 MASK = "[redacted]"
 
-_PRIVATE_TAG = re.compile(r"<[ \t]{0,4}(/?)[ \t]{0,4}private(?:\s[^<>]{0,200})?>", re.IGNORECASE)
-_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]")
+_PRIVATE_TAG = r"(?i)<[ \t]{0,4}(/?)[ \t]{0,4}private(?:\s[^<>]{0,200})?>"
+_TERMINAL_CODE = r"[\x00-\x08\x0e-\x1f\x7f](?:(?<=\x1b)\[[0-9;?]{0,40}[A-Za-z])?"
+_MOST_PASSES = 4
 
 
 def compile_patterns(patterns: Sequence[str]) -> list[re.Pattern[str]]:
     try:
         return [re.compile(pattern) for pattern in patterns]
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise EngramError(
             f"redact_patterns holds an invalid regular expression ({error}); correct it"
         ) from None
@@ -24,54 +25,74 @@ def compile_patterns(patterns: Sequence[str]) -> list[re.Pattern[str]]:
 class Redactor:
     """Also masks a bare echo of a secret that it has met before, so use one for a whole session."""
 
-    _MOST_REMEMBERED = 100
+    _MOST_REMEMBERED = 500
+    _MOST_CLEAN = 5000
 
     def __init__(self, patterns: Sequence[str] = ()) -> None:
         self._patterns = compile_patterns(patterns)
         self._met: set[str] = set()
+        self._clean: set[str] = set()  # a session names the same paths and commands again and again
 
     @property
     def secrets_met(self) -> int:
         return len(self._met)
 
     def __call__(self, text: str) -> str:
-        text = self._drop_private(_TERMINAL_CODE.sub("", text))
+        if not text.isprintable():
+            text = compiled(_TERMINAL_CODE).sub("", text)
+        if "<" in text:
+            text = self._drop_private(text)
         for pattern in self._patterns:
             text = pattern.sub(lambda match: MASK if match[0] else "", text)
-        lowered = text.lower()
-        for rule in RULES:
-            if not rule.cues or any(cue in lowered for cue in rule.cues):
-                text = self._apply(rule, text)
-        for secret in sorted(self._met, key=len, reverse=True):
-            text = text.replace(secret, MASK)
+        # A mask can bring a name and its value within a rule's reach.
+        for _ in range(_MOST_PASSES):
+            masked = self._mask(text)
+            if masked == text:
+                break
+            text = masked
         return text
 
-    def _apply(self, rule: Rule, text: str) -> str:
-        def mask(match: re.Match[str]) -> str:
-            start, end = match.span(match.lastgroup or 0)
-            if not rule.is_secret(text[start:end]):
-                return match[0]
+    def _mask(self, text: str) -> str:
+        spans = [] if text in self._clean else find_secrets(text)
+        if not spans and len(text) <= 300 and len(self._clean) < self._MOST_CLEAN:
+            self._clean.add(text)
+        for start, end in spans:
             self._remember(text[start:end])
-            return text[match.start() : start] + MASK + text[end : match.end()]
-
-        return rule.pattern.sub(mask, text)
+        for secret in self._met:
+            start = text.find(secret)
+            while start >= 0:
+                spans.append((start, start + len(secret)))
+                start = text.find(secret, start + len(secret))
+        if not spans:
+            return text
+        kept: list[str] = []
+        position = 0
+        for start, end in sorted(spans):
+            if start > position or not kept:
+                kept += text[position:start], MASK
+            position = max(position, end)
+        return "".join(kept) + text[position:]
 
     def _drop_private(self, text: str) -> str:
         """Tags nest, and an unclosed one hides the rest."""
         kept, depth, position = [], 0, 0
-        for tag in _PRIVATE_TAG.finditer(text):
+        for tag in compiled(_PRIVATE_TAG).finditer(text):
             if depth:
                 self._remember(text[position : tag.start()])
             else:
                 kept.append(text[position : tag.start()])
             depth = max(depth - 1, 0) if tag[1] else depth + 1
             position = tag.end()
+        if depth:
+            self._remember(text[position:])
         return "".join(kept) + ("" if depth else text[position:])
 
     def _remember(self, secret: str) -> None:
-        # Not an ordinary word or a path: `password=postgres` must not mask every "postgres".
         secret = secret.strip(" \n.,;:")
-        is_word = secret.isalpha() and secret.islower() and len(secret) < 14
-        distinctive = 8 <= len(secret) <= 200 and not (is_word or is_path(secret) or MASK in secret)
-        if distinctive and len(self._met) < self._MOST_REMEMBERED:
+        if not 8 <= len(secret) <= 200 or len(self._met) >= self._MOST_REMEMBERED:
+            return
+        # Not an ordinary word or a path: `password=postgres` must not mask every "postgres".
+        is_word = secret.isalpha() and secret[1:].islower() and len(secret) < 14
+        overlaps_a_mask = MASK[1:-1] in secret or secret in MASK
+        if not (is_word or overlaps_a_mask or is_path(secret)):
             self._met.add(secret)

@@ -1,80 +1,48 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from engram_core.errors import EngramError
 from engram_core.redaction import Redactor
-from engram_core.secret_rules import RULES, TOKEN_SHAPES
+from tests.support import secrets
 
-BODY = "aB3dE6" * 12
 HEX = "0123456789abcdef" * 4
-TOKENS = {
-    "anthropic, openai and alike": f"sk-proj-{BODY}",
-    "stripe": f"sk_live_{BODY[:24]}",
-    "github": f"ghp_{BODY[:36]}",
-    "gitlab": f"glpat-{BODY[:20]}",
-    "aws": "AKIA" + BODY[:16].upper(),
-    "google": f"AIza{BODY[:35]}",
-    "slack": f"xoxb-1234-{BODY[:24]}",
-    "npm": f"npm_{BODY[:36]}",
-    "pypi": f"pypi-Ag{BODY}",
-    "hugging face": f"hf_{BODY[:34]}",
-    "sendgrid": f"SG.{BODY[:22]}.{BODY[:43]}",
-    "twilio": f"SK{HEX[:32]}",
-    "digitalocean": f"dop_v1_{HEX}",
-    "shopify": f"shpat_{HEX[:32]}",
-    "groq, xai, perplexity, replicate": f"gsk_{BODY[:52]}",
-    "docker": f"dckr_pat_{BODY[:27]}",
-    "vault": f"hvs.{BODY[:24]}",
-    "linear, notion, figma": f"lin_api_{BODY[:40]}",
-    "supabase": f"sbp_{HEX[:40]}",
-    "atlassian": f"ATATT3{BODY}",
-    "databricks": f"dapi{HEX[:32]}",
-    "telegram": f"123456789:AA{BODY[:33]}",
-    "age": "AGE-SECRET-KEY-1" + BODY[:58].upper(),
-    "jwt": f"eyJ{BODY[:20]}.eyJ{BODY[:30]}.{BODY[:43]}",
-}
+UUID = "550e8400-e29b-41d4-a716-446655440000"
 SECRET = "Zq8vLm2xT9wKp4Rs7YbN"
-PLACES = {
-    "private key": "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----",
-    "webhook": "https://hooks.slack.com/services/T1/B2/{}",
-    "password in a URL": "postgres://app:{}@db/shop",
-    "token in a URL": "https://{}@example.com/repo.git",
-    "signed URL": "https://example.com/file?sig={}&v=1",
-    "header": "curl -H 'Authorization: Basic {}'",
-    "bearer token": "send Bearer {}",
-    "cookie": "Cookie: session={}",
-    "password in a DSN": "root:{}@tcp(db:3306)/shop",
-    "password assignment": "config['password'] = '{}'",
-    "password field": '"db_password": "{}"',
-    "key variable": "export DEPLOY_TOKEN={}",
-    "longer name": "SECRET_KEY_BASE={}",
-    "element": "<password>{}</password>",
-    "value nearby": "here is my API key:\n\n```\n{}\n```",
-    "piped in": "echo {} | sudo -S apt update",
-    "key assignment": "api_key: {}",
-    "flag": "deploy --token {} --fast",
-    "mysql": "mysql -u root -p{} shop",
-    "login": "docker login -u me -p {}",
-    "redis": "redis-cli -h cache -a {}",
-    "curl": "curl -u admin:{} localhost",
-    "sql": "CREATE USER app WITH PASSWORD '{}'",
-    "password in prose": "the password for staging is {}",
-    "password mentioned": "set the password to {}",
-    "key in prose": "the key is {}",
-    "named afterwards": "use {} as the password",
-}
 
 
-@pytest.mark.parametrize("provider", TOKEN_SHAPES)
-def test_every_token_shape(provider):
-    assert Redactor()(f"use ({TOKENS[provider]}), please") == "use ([redacted]), please"
+def test_every_providers_tokens():
+    assert len(secrets.SHAPES) >= 40
+    for sample in secrets.tokens(0):
+        assert Redactor()(sample.text) == sample.text.replace(sample.secret, "[redacted]")
 
 
-@pytest.mark.parametrize("rule", [rule.name for rule in RULES if rule.name != "provider token"])
-def test_every_rule(rule):
-    assert next(r for r in RULES if r.name == rule).pattern.search(f" {PLACES[rule].format(SECRET)}")
-    redacted = Redactor()(f"before {PLACES[rule].format(SECRET)}\nafter")
-    assert SECRET not in redacted
-    assert (redacted[:7], redacted[-6:]) == ("before ", "\nafter")
+def test_every_style_of_password_in_every_place():
+    for sample in secrets.passwords(0):
+        redacted = Redactor()(f"before\n{sample.text}\nafter")
+        assert sample.leaks_into(sample.text)
+        assert not sample.leaks_into(redacted), sample.text
+        assert (redacted[:7], redacted[-6:]) == ("before\n", "\nafter")
+
+
+def test_a_long_random_word_needs_no_known_prefix():
+    assert Redactor()(f"try acme_{SECRET}{SECRET[::-1]}.") == "try [redacted]."
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("PGPASSWORD=swordfish psql shop", "PGPASSWORD=[redacted] psql shop"),
+        ("DB_PASSWORD=swordfish ./migrate up", "DB_PASSWORD=[redacted] ./migrate up"),
+        ("password: walrus pickle quartz # rotate it", "password: [redacted] # rotate it"),
+        ("the password is walrus pickle quartz meadow, ok?", "the password is [redacted], ok?"),
+        ("sshpass -p swordfish ssh -p 22 host", "sshpass -p [redacted] ssh -p 22 host"),
+        (f"password=a{'B' * 80}1 ", "password=[redacted] "),
+        ("İİ password=swordfish", "İİ password=[redacted]"),
+    ],
+)
+def test_a_mask_ends_where_the_secret_does(text, kept):
+    assert Redactor()(text) == kept
 
 
 @pytest.mark.parametrize(
@@ -95,6 +63,8 @@ def test_passwords_as_people_choose_them(place, password):
         "OPENAI_KEY: {}", "DB_PASSWORD_PROD={}", "pw: {}", "パスワード：{}", 'const apiKey: string = "{}"',
         "define('DB_PASSWORD', '{}');", "- name: DB_PASSWORD\n  value: {}", "curl -X POST \\\n  -u bob:{} x",
         "sqlcmd -U sa -P {}", "curl -H 'Authorization: {}'", "password = “{}”", "| password | {} |",
+        "vault login {}", "sudo -S true <<< {}", "login with admin / {}", "ENV DB_PASSWORD {}",
+        'process.env.PASSWORD || "{}"', "setPassword('{}')", "Password:\n{}", "IDENTIFIED BY {}",
     ],
 )  # fmt: skip
 def test_other_ways_of_writing_a_secret(place):
@@ -112,6 +82,14 @@ def test_other_ways_of_writing_a_secret(place):
         "git@example.com:team/shop.git, http://localhost:8080/a@b",
         "the token expired; password: str = get_password(); API_TOKEN=$API_TOKEN",
         "mkdir -p build && max_tokens=4096",
+        f'No cache for key: uv-x86_64-{HEX}; "key": "{UUID}", cache_key={HEX[:40]} token_id={UUID}',
+        "--- PASS: TestInit_FallsBackToStderrOnError (0.00s)\nfunc TestGetClientReturnsNoOpWhenNotSet()",
+        "PRIVATE_KEY=/home/me/.ssh/id_ed25519\npassword_file: /run/secrets/db\n/etc/passwd:root:x:0",
+        f"sha512-{SECRET * 2}== toolu_01{SECRET}aB3dE6 https://example.com/d/{SECRET * 2}/edit",
+        "mysql -u root -p shop; docker run --name mongo -p 27017:27017 mongo; grep 'password=' a | grep 'b'",
+        "connect(password=db_password, key=keys[0])\npassword: ${{ secrets.DB }}\nDB_PASSWORD=\nDB_HOST=db",
+        "self.db_password = db_password\nclient_secret = secrets.token_hex(32)\npassword: Required[str]",
+        "Access denied (using password: YES); the password is sent over plain HTTP",
     ],
 )
 def test_ordinary_text_survives(text):
@@ -141,3 +119,18 @@ def test_the_users_own_patterns():
     assert Redactor([r"ACME-\d+", "x*"])("for ACME-12") == "for [redacted]"
     with pytest.raises(EngramError, match="invalid regular expression"):
         Redactor(["("])
+
+
+FRAGMENTS = [
+    *(part for places in secrets.PLACES.values() for place in places for part in place.split("{")[0].split()),
+    *" \n\t\"'`\\=:;,@/<>()İ\ud800",
+    *(SECRET, "hunter22", "[redacted]", "<private>", "</private>", "\x1b[0m", "password", "token"),
+]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(st.lists(st.sampled_from(FRAGMENTS), max_size=20).map("".join))
+def test_a_token_is_masked_after_any_text_and_a_second_pass_changes_nothing(text):
+    redacted = Redactor()(f"{text} ghp_{HEX[:36]}")
+    assert HEX[:8] not in redacted
+    assert Redactor()(redacted) == redacted
