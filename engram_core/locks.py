@@ -1,12 +1,38 @@
-"""OS locks, which vanish with their holder. A lock is a descriptor, so it can pass to a child."""
+"""OS locks, which vanish with their holder. A lock is a descriptor, so on POSIX it can pass to a child."""
 
-import fcntl
 import os
+import sys
 
 from engram_core import paths
 
 WORKER = "worker"
 WAITING = "waiting-"
+PASS_TO_CHILDREN = sys.platform != "win32"
+
+if sys.platform == "win32":
+    import msvcrt
+    import time
+
+    def _lock(descriptor: int, wait: bool) -> bool:
+        os.lseek(descriptor, 4096, os.SEEK_SET)  # past the signature, as nobody else can read a locked byte
+        while True:
+            try:
+                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+                return True
+            except PermissionError:
+                if not wait:
+                    return False
+                time.sleep(0.05)  # its own way of waiting gives up after ten seconds
+
+else:
+    import fcntl
+
+    def _lock(descriptor: int, wait: bool) -> bool:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        except BlockingIOError:
+            return False
+        return True
 
 
 def lock_path(name: str) -> str:
@@ -23,16 +49,14 @@ def _open(path: str) -> int:
 
 def acquire(path: str) -> int:
     descriptor = _open(path)
-    fcntl.flock(descriptor, fcntl.LOCK_EX)
+    _lock(descriptor, wait=True)
     os.ftruncate(descriptor, 0)
     return descriptor
 
 
 def try_acquire(path: str) -> int | None:
     descriptor = _open(path)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
+    if not _lock(descriptor, wait=False):
         os.close(descriptor)
         return None
     os.ftruncate(descriptor, 0)
@@ -41,7 +65,11 @@ def try_acquire(path: str) -> int | None:
 
 def sign(descriptor: int) -> None:
     """Leaves this process's id in the lock. Taking a lock wipes it, so a held lock names no stranger."""
-    os.pwrite(descriptor, str(os.getpid()).encode(), 0)
+    os.lseek(descriptor, 0, os.SEEK_SET)
+    try:
+        os.write(descriptor, str(os.getpid()).encode())
+    except OSError:
+        pass  # a full disk: the worker will say so
 
 
 def worker_locks() -> list[str]:

@@ -3,23 +3,27 @@
 import logging
 from logging.handlers import RotatingFileHandler
 
-from engram_core import paths
+from engram_core import limits, paths
 from engram_core.redaction import Redactor
+from engram_core.text import clip_middle
+
+_LONGEST_ENTRY = 8000
 
 log = logging.getLogger("engram")
+log.addHandler(_SILENCE := logging.NullHandler())  # or Python would print to the terminal
 
 
 class _RedactingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return Redactor()(super().format(record))
+        return clip_middle(Redactor()(super().format(record)), _LONGEST_ENTRY)
 
 
 def start_logging() -> None:
-    if log.handlers:
+    if log.handlers != [_SILENCE]:
         return
     handler = RotatingFileHandler(
         paths.data(paths.LOG),
-        maxBytes=1_000_000,
+        maxBytes=limits.LOG,
         backupCount=1,
         encoding="utf-8",
         errors="replace",
@@ -30,3 +34,8 @@ def start_logging() -> None:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     log.propagate = False
+
+
+def last_lines(count: int) -> list[str]:
+    path = paths.data(paths.LOG)
+    return [line for file in (f"{path}.1", path) for line in paths.read_text(file).splitlines()][-count:]

@@ -1,6 +1,7 @@
 """Where Engram keeps things, and how it writes them: owner-only and whole."""
 
 import os
+import time
 
 DATABASE = "engram.db"
 SETTINGS = "settings.json"
@@ -13,6 +14,7 @@ BACKUPS = "backups"
 BRIEFS = "briefs"
 MODELS = "models"
 NOTICES = "notices"
+OFF = "off"
 RUN = "run"
 SPOOL = "spool"
 
@@ -25,8 +27,12 @@ def _folder_from(variable: str) -> str:
     return os.path.abspath(os.path.expanduser(value)) if value else ""
 
 
+def usual_claude_dir() -> str:
+    return os.path.join(os.path.expanduser("~"), ".claude")
+
+
 def claude_dir() -> str:
-    return _folder_from("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    return _folder_from("CLAUDE_CONFIG_DIR") or usual_claude_dir()
 
 
 def data_dir() -> str:
@@ -50,16 +56,30 @@ def make_folder(folder: str) -> None:
     os.makedirs(folder, 0o700, exist_ok=True)
 
 
+def temporary_for(path: str) -> str:
+    return f"{path}.{os.getpid()}.tmp"
+
+
 def write_whole(path: str, text: str, mode: int = 0o600) -> None:
     """A reader sees the old content or the new, never a part."""
     make_folder(os.path.dirname(path))
-    temporary = f"{path}.{os.getpid()}.tmp"
+    temporary = temporary_for(path)
     try:
-        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+        with open(temporary, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(text.encode("utf-8", "surrogateescape"))
-        os.replace(temporary, path)
+        replace(temporary, path)
     finally:
         remove(temporary)
+
+
+def replace(new: str, path: str) -> None:
+    """Windows refuses for as long as a reader, or a virus scanner, has the file open."""
+    for _ in range(20 if os.name == "nt" else 0):
+        try:
+            return os.replace(new, path)
+        except PermissionError:
+            time.sleep(0.05)
+    return os.replace(new, path)
 
 
 def read_text(path: str) -> str:
@@ -89,7 +109,8 @@ def command(expect_launcher: bool = False) -> str:
     on_path = any(os.access(os.path.join(folder, "engram"), os.X_OK) for folder in _search_path())
     if on_path or not (expect_launcher or os.path.exists(data(LAUNCHER))):
         return "engram"
-    return f'"{data(LAUNCHER)}"' if " " in data_dir() else data(LAUNCHER)
+    launcher = data(LAUNCHER).replace(os.sep, "/")  # on Windows it is for Git Bash
+    return f'"{launcher}"' if " " in launcher else launcher
 
 
 def _search_path() -> list[str]:

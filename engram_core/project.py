@@ -38,7 +38,7 @@ def locate(folder: str) -> Place:
         remote = normalise_remote(_remote_url(common))
         keys += [f"remote:{remote}"] if remote else []
         keys += [*_birthmark(common), f"repo:{common}", f"folder:{root}"]
-        place = _place(keys, root, name_from=common.removesuffix("/.git").removesuffix(".git"))
+        place = _place(keys, root, name_from=common.removesuffix(os.sep + ".git").removesuffix(".git"))
     place["branch"], place["head"] = _checkout(git_dir, common)
     return place
 
@@ -56,7 +56,7 @@ def unusable_marker(folder: str) -> str:
 def locate_session(cwd: str, launched_in: str) -> Place:
     """Without git or a marker, a `cd` into a subfolder would otherwise make another project."""
     place = locate(os.path.abspath(cwd))
-    wandered = launched_in and place["root"].startswith(os.path.realpath(launched_in) + "/")
+    wandered = launched_in and place["root"].startswith(os.path.realpath(launched_in) + os.sep)
     return locate(launched_in) if wandered and place["keys"][0].startswith("folder:") else place
 
 
@@ -71,10 +71,10 @@ def normalise_remote(url: str) -> str:
         scheme, _, rest = url.partition("://")
         host, _, path = (rest if scheme == "file" else rest.rpartition("@")[2]).partition("/")
         host = host.partition(":")[0]
-    elif ":" in url.partition("/")[0]:
+    elif ":" in url.partition("/")[0] and url[1:2] != ":":
         host, _, path = url.partition(":")
         host = host.rpartition("@")[2]
-    elif url.startswith("/"):
+    elif url.startswith("/") or url[1:2] == ":":  # or a drive
         host, path = "", url
     else:
         return ""  # a relative path means something else in every clone
@@ -95,9 +95,11 @@ def _place(keys: list[str], root: str, name_from: str = "") -> Place:
 
 def _upwards(start: str) -> list[str]:
     """Stops below the home folder: dotfiles kept in git must not make everything one project."""
-    stops = (os.path.realpath(os.path.expanduser("~")), "/")
+    stops = (os.path.realpath(os.path.expanduser("~")), os.path.splitdrive(start)[0] + os.sep)
     folders = [start]
     while folders[-1] not in stops and (parent := os.path.dirname(folders[-1])) not in stops:
+        if parent == folders[-1]:  # the top of a share
+            break
         folders.append(parent)
     return folders
 

@@ -102,6 +102,7 @@ class Document(TypedDict):
     agent: str
     session: str
     turn: str
+    speaker: str  # of a turn
     time: float
     pinned: bool
     strength: int

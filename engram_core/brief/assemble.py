@@ -63,7 +63,10 @@ def body(source: BriefSource, point: ResumePoint | None, place: Place, now: floa
         extra = clip(_aside(source["points"], point, place, now, own), left - _LEAST_FOR_BULLETS)
         extra = extra if len(extra) > 40 else ""
         lines = [header, note, *_bullets(point, max(left - len(extra), _LEAST_FOR_BULLETS)), extra]
-    lines = [line for line in (*lines, pins) if line]
+    lines = [line for line in lines if line]
+    if pinned:  # and whatever the rest leaves over
+        spare = room - sum(len(line) + 1 for line in lines) - sum(len(text) + 3 for text in preferences) - 9
+        lines.append(_list_line("pinned", pinned, spare) if spare > len(pins) else pins)
     if preferences:
         lines.append(_list_line("prefs", preferences, room - sum(len(line) + 1 for line in lines)))
     return "\n".join([*lines, friction] if friction else lines)

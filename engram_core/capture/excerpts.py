@@ -7,10 +7,11 @@ from itertools import islice
 from engram_core import failures
 from engram_core.model import Batch, Item, Speech, Step, Title, TodoChange, ToolCall, ToolResult
 from engram_core.redaction import Redactor
-from engram_core.text import clip, one_line
+from engram_core.text import clip, clip_middle, one_line
 
 MOST_TODOS = 20
 
+_LONGEST_SPEECH = 40_000  # more than any excerpt keeps
 _EXIT_CODE = re.compile(r"Exit code \d+")
 
 
@@ -50,7 +51,7 @@ class Excerpter:
             elif item.target:
                 item.target = clip(redact(stored_path(item.target, self._root)), 1000)
         elif isinstance(item, Speech):
-            item.text = redact(item.text)
+            item.text = clip_middle(redact(item.text), _LONGEST_SPEECH)
         elif isinstance(item, TodoChange):
             kept = islice(item.open.items(), MOST_TODOS)
             item.open = {key: clip(one_line(redact(text)), 160) for key, text in kept}
@@ -58,11 +59,13 @@ class Excerpter:
 
 def stored_path(path: str, root: str) -> str:
     """Relative to the project where it is inside, else from `~`, else as it is."""
-    separator = _separator(root)
-    if root and path.startswith(root + separator):
-        return path[len(root) + 1 :].replace(separator, "/")
-    home = os.path.expanduser("~")
-    return "~" + path[len(home) :] if path.startswith(home + "/") else path
+    for folder, start in ((root, ""), (os.path.expanduser("~"), "~/")):
+        head, separator = path[: len(folder) + 1], _separator(folder)
+        if separator == "\\":  # Windows takes either slash, and any case
+            head, folder = head.replace("/", "\\").lower(), folder.lower()
+        if folder and head == folder + separator:
+            return start + path[len(head) :].replace(separator, "/")
+    return path
 
 
 def full_path(stored: str, root: str) -> str:

@@ -3,10 +3,10 @@
 import os
 import time
 
-from engram_core import paths
+from engram_core import processes
 from engram_core.model import Session
 from engram_core.store import facts, inbox, sessions
-from engram_core.store.database import Connection
+from engram_core.store.database import Connection, transaction
 
 IDLE_SECONDS = 30 * 60
 _LATE_WRITES = 86400  # how long after its end a transcript is still looked at
@@ -20,9 +20,10 @@ def sweep(db: Connection) -> None:
         if session.ended_at is None and (_is_gone(session) or idle > IDLE_SECONDS):
             sessions.finish(db, session, now)
         elif has_grown(db, session):
-            sessions.mark_changed(db, session.n)
-            if session.ended_at is not None and not session.changes:
-                inbox.queue_digest(db, session.n, "sweep", session.seen_at)
+            with transaction(db):
+                sessions.mark_changed(db, session.n)
+                if session.ended_at is not None and not session.changes:
+                    inbox.queue_digest(db, session.n, "sweep", session.seen_at)
 
 
 def has_grown(db: Connection, session: Session) -> bool:
@@ -40,13 +41,4 @@ def _size_and_time(path: str) -> tuple[int, float]:
 
 def _is_gone(session: Session) -> bool:
     """A reused pid passes for alive, and the idle limit catches that session later."""
-    if not session.pid:
-        return False
-    try:
-        os.kill(session.pid, 0)
-    except ProcessLookupError:
-        return True
-    except PermissionError:
-        pass
-    # Killed, but its parent has not collected it.
-    return paths.read_text(f"/proc/{session.pid}/stat").rpartition(") ")[2].startswith("Z")
+    return session.pid is not None and processes.is_gone(session.pid)

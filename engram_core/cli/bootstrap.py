@@ -1,9 +1,8 @@
 """What the shell launchers run, on the standard library, before any environment exists."""
 
-import os
 import sys
 
-from engram_core import paths
+from engram_core import paths, processes
 from engram_core.cli import quick
 from engram_core.errors import EngramError
 
@@ -28,7 +27,7 @@ def _run(arguments: list[str]) -> None:
     if not environment.ready_python():
         print("engram: setting up its Python environment, once…", file=sys.stderr)
     python = environment.ensure()
-    os.execv(python, [*paths.python_command(python, "engram_core.cli.main"), *arguments])
+    processes.replace_with([*paths.python_command(python, "engram_core.cli.main"), *arguments])
 
 
 def _change_install(mode: str, arguments: list[str]) -> None:

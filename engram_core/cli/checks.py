@@ -1,15 +1,18 @@
 """What can be wrong with an install. `doctor` shows every check, and `status` those that fail."""
 
+import errno
 import os
+import shutil
 import sqlite3
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from engram_core import notices, paths, project, settings
-from engram_core.agents.claude_code import config
+from engram_core.agents.claude_code import config, version
 from engram_core.errors import EngramError
 from engram_core.llm import call, login
 from engram_core.redaction import compile_patterns
@@ -21,6 +24,7 @@ from engram_core.worker.learn import learn_quietly
 from engram_core.worker.loop import current_route
 
 Level = Literal["ok", "warning", "failed"]
+_LEAST_FREE = 2**18
 _SILENT_FOR = 3 * 86400  # transcripts this much newer than the last hook mean that hooks do not run
 
 
@@ -48,9 +52,13 @@ def examine(folder: str, thorough: bool) -> Examination:
     payer, model = _model(db, chosen, route)
     python = f"{sys.version.split()[0]} with SQLite {sqlite3.sqlite_version}"
     checks = [Check("python", "ok", python), _settings(chosen), store, _plugin(db, thorough), model]
+    checks += _client(db, chosen) if thorough else []
+    if db and (warning := health.format_warning(db)):
+        checks.append(Check("transcripts", "warning", warning))
     if db and not chosen.problem:
         if thorough and not chosen.off:  # so that friction and unreadable pages are reported as they are now
-            learn_quietly(db, also_open=True)
+            with suppress(database.DatabaseError, OSError):  # a full disk must not cost the findings
+                learn_quietly(db, also_open=True)
         checks += _queue(db, route)
         checks += _wiki(db, paths.wiki_dir(chosen.wiki_dir))
     checks += _left_by_the_worker()
@@ -81,6 +89,8 @@ def _open_store(thorough: bool) -> tuple[Connection | None, Check]:
         db = database.connect()
         if not (os.access(path, os.W_OK) and os.access(paths.data_dir(), os.W_OK)):
             raise EngramError(database.explain(PermissionError("read-only")))
+        if shutil.disk_usage(paths.data_dir()).free < _LEAST_FREE:
+            raise EngramError(database.explain(OSError(errno.ENOSPC, "")))
         if thorough:
             database.check_integrity(db)
     except EngramError as error:
@@ -119,6 +129,19 @@ def _model(db: Connection | None, chosen: settings.Settings, route: str) -> tupl
     return payer, Check("model", "ok", f"{chosen.model} through {route}" + (payer and f", paid by {payer}"))
 
 
+def _client(db: Connection | None, chosen: settings.Settings) -> list[Check]:
+    client = config.find_client(chosen.claude_path, sessions.last_client(db) if db else "")
+    if not (found := client and version.version_of(client, login.without_session(os.environ))):
+        return []
+    name = f"Claude Code {version.spelled(found)}"
+    remedy = f"run `claude update` to get {version.spelled(version.ADVISED)} or later"
+    if found < version.OLDEST:
+        return [Check("claude", "failed", f"{name} is too old; {remedy}")]
+    if found < version.ADVISED:
+        return [Check("claude", "warning", f"{name} is too old to tell terminals apart; {remedy}")]
+    return [Check("claude", "ok", name)]
+
+
 def _queue(db: Connection, route: str) -> Iterator[Check]:
     problems = health.queue_problems(db)
     for key, problem in problems.items():
@@ -145,5 +168,6 @@ def _left_by_the_worker() -> list[Check]:
         "worker": "failed",
         "capture": "failed",
         "semantic": "warning",
+        "backup": "warning",
     }
     return [Check(key, level, standing[key]) for key, level in levels.items() if key in standing]

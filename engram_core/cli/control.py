@@ -15,6 +15,7 @@ from engram_core.shapes import Place
 from engram_core.store import database, identity, projects, spool
 from engram_core.store.database import transaction
 from engram_core.worker.apply import withdraw
+from engram_core.worker.upkeep import back_up
 
 
 @click.command(short_help="Switch Engram off for a project.")
@@ -68,7 +69,7 @@ def _switch(folder: str | None, excluded: bool) -> Place:
                 f"{place['root']} is inside the excluded {parent}; run `{include_command(parent)}`"
             )
         publish_everywhere(db, project)
-    for warning in withdraw(db):
+    for warning in withdraw(db) + back_up(db):  # a restore must not switch it back
         output.note(warning)
     return place
 

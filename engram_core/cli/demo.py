@@ -94,7 +94,11 @@ def _scratch_install(live: bool) -> Iterator[Path]:
         else:
             address = stack.enter_context(replaying((TEMPLATES / "demo/reply.json").read_text("utf-8")))
             env = {name: os.environ[name] for name in _passed_on()}
-            env |= {"HOME": str(scratch), "ENGRAM_BACKEND": "anthropic", "ENGRAM_BASE_URL": address}
+            env |= {
+                **dict.fromkeys(("HOME", "USERPROFILE"), str(scratch)),
+                "ENGRAM_BACKEND": "anthropic",
+                "ENGRAM_BASE_URL": address,
+            }
             env[login.API_KEY] = "replay"
         os.environ.clear()
         os.environ.update(env, ENGRAM_HOME=str(scratch / "engram"), ENGRAM_PYTHON=sys.executable)
@@ -106,7 +110,15 @@ def _scratch_install(live: bool) -> Iterator[Path]:
 
 def _passed_on() -> set[str]:
     """No key, proxy or setting of the user's."""
-    return {"PATH", "LD_LIBRARY_PATH", "TERM", "COLORTERM", "NO_COLOR", "FORCE_COLOR"} & os.environ.keys()
+    return {
+        "PATH",
+        "SYSTEMROOT",
+        "LD_LIBRARY_PATH",
+        "TERM",
+        "COLORTERM",
+        "NO_COLOR",
+        "FORCE_COLOR",
+    } & os.environ.keys()
 
 
 def _time_of(minutes_ago: float) -> str | None:

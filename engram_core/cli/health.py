@@ -8,11 +8,14 @@ import click
 
 from engram_core import __version__, paths
 from engram_core.cli import checks, friction, output
+from engram_core.cli import report as bug_report
 from engram_core.cli.options import chosen_project, json_option, scope_options, whole_store_options
-from engram_core.logs import start_logging
-from engram_core.store import jobs, memories, projects, sessions
+from engram_core.errors import EngramError
+from engram_core.logs import last_lines, start_logging
+from engram_core.store import database, jobs, memories, projects, sessions
 from engram_core.text import ago, counted
 from engram_core.worker.health import usage_today
+from engram_core.worker.repair import repair
 
 _MARKS = {"ok": ("ok", "green"), "warning": ("warn", "yellow"), "failed": ("FAIL", "bold red")}
 
@@ -84,21 +87,32 @@ def _report(found: checks.Examination) -> dict[str, Any]:
 
 
 @click.command(short_help="Check the install, and explain recent friction.")
+@click.option("--fix", is_flag=True, help="First restore a damaged database, and rebuild what is derived.")
+@click.option(
+    "--report", "for_a_bug", is_flag=True, help="Print a redacted summary for a bug report instead."
+)
 @scope_options
 @json_option
 @click.pass_context
-def doctor(context: click.Context, folder: str | None, all_projects: bool, as_json: bool) -> None:
+def doctor(
+    context: click.Context, fix: bool, for_a_bug: bool, folder: str | None, all_projects: bool, as_json: bool
+) -> None:
     """Check the install, then report this project's friction of the last 14 days. Calls no model.
 
     Each finding names its remedy. Exits 1 when something is broken; warnings and friction exit 0.
     """
     start_logging()
+    fixed = _fix(say=not (as_json or for_a_bug)) if fix else []
     found = checks.examine(folder or ".", thorough=True)
+    if for_a_bug:
+        summary = bug_report.build(found)
+        output.print_json(summary) if as_json else output.paragraph(bug_report.as_text(summary))
+        return
     broken = any(check.level == "failed" for check in found.checks)
     signals = friction.report(found.db, chosen_project(found.db, folder, all_projects)) if found.db else []
     if as_json:
         listed = [{**asdict(check), "ok": check.level != "failed"} for check in found.checks]
-        output.print_json({"healthy": not broken, "checks": listed, "friction": signals})
+        output.print_json({"healthy": not broken, "checks": listed, "friction": signals, "fixed": fixed})
     else:
         for check in found.checks:
             mark, style = _MARKS[check.level]
@@ -107,14 +121,28 @@ def doctor(context: click.Context, folder: str | None, all_projects: bool, as_js
     context.exit(int(broken))
 
 
+def _fix(say: bool) -> list[str]:
+    """What it cannot mend, the checks name next."""
+    steps = []
+    try:
+        for step in repair():
+            steps.append(step)
+    except EngramError as error:
+        steps.append(f"Not fixed: {error}")
+    except (database.DatabaseError, OSError) as error:
+        steps.append(f"Not fixed: {database.explain(error)}")
+    for step in steps if say else ():
+        output.say(step)
+    return steps
+
+
 @click.command(short_help="Show the end of the log.")
 @click.option("-n", "--lines", "count", type=click.IntRange(min=1), default=40, show_default=True)
 @json_option
 @whole_store_options
 def log(count: int, as_json: bool) -> None:
     """Show the last lines of the worker's log. It holds ids, counts and errors, never conversation."""
-    path = paths.data(paths.LOG)
-    lines = [line for file in (f"{path}.1", path) for line in paths.read_text(file).splitlines()][-count:]
+    lines = last_lines(count)
     if as_json:
         output.print_json(lines)
         return

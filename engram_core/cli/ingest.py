@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from engram_core import notices, paths, settings
+from engram_core import limits, notices, paths, settings
 from engram_core.agents.claude_code import config
 from engram_core.capture import history
 from engram_core.cli import output
@@ -68,7 +68,8 @@ def ingest(given: tuple[Path, ...], whole_history: bool, as_json: bool) -> None:
     for reason, count in Counter(skipped.values()).items():
         output.say(f"Skipped {counted(count, 'file')}: {reason}.", "yellow")
     if total.skipped_lines:
-        output.say(f"Skipped {counted(total.skipped_lines, 'unreadable or oversized line')}.", "yellow")
+        why = f"not JSON, or over the limit of {limits.TRANSCRIPT_LINE // 2**20} MiB"
+        output.say(f"Skipped {counted(total.skipped_lines, 'line')}: {why}.", "yellow")
     if total.records:
         output.note(f"`{paths.command()} patterns` builds the wiki from them.")
 

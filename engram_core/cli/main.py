@@ -4,13 +4,13 @@ import io
 import os
 import sys
 
-from engram_core import paths
+from engram_core import paths, processes
 from engram_core.cli import quick
 
 
 def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":  # a folder must have the name that the hooks know it by
-        os.execv(sys.executable, [*paths.python_command(sys.executable, __name__), *sys.argv[1:]])
+        processes.replace_with([*paths.python_command(sys.executable, __name__), *sys.argv[1:]])
     quick.exit_if_answered(sys.argv[1:])
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

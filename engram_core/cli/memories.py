@@ -109,10 +109,11 @@ def add(
     Adding what is already known strengthens that memory. A near match is named, and both are kept.
     """
     db, text = database.connect(), text_from(words, limits.MEMORY)
-    wording = write.Wording(text, write.guess_kind(text) if kind == "auto" else kind, topic, tags, files)
+    wording = write.Wording(text, None if kind == "auto" else kind, topic, tags, files)
+    if_new = write.guess_kind(text) if kind == "auto" else "fact"
     with apply.changing(db, "add", USER) as redact:
         project = "" if everywhere else apply.project_to_write(db, place_of(db, folder))
-        added = write.add(db, wording, project, USER, redact)
+        added = write.add(db, wording, project, USER, redact, if_new)
         if pinned:
             write.pin(db, lookup.memory(db, added.id), True)
     similar = [{"id": each["id"], "text": each["text"]} for each in added.similar]
@@ -165,7 +166,7 @@ def edit(
 @by_id_options
 @json_option
 def pin(typed_id: str, as_json: bool) -> None:
-    """Put a memory into the brief. It does not age in search, and no digest replaces it unless you say so."""
+    """Put a memory into the brief, room allowing. It does not age in search, and no digest replaces it."""
     _set_pinned(typed_id, True, as_json)
 
 

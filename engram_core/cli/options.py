@@ -10,6 +10,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from engram_core import project
+from engram_core.capture.excerpts import stored_path
 from engram_core.errors import EngramError
 from engram_core.shapes import Place
 from engram_core.store import database, handoffs, identity, memories
@@ -56,6 +57,13 @@ def place_of(db: Connection, folder: str | None) -> Place:
     return place
 
 
+def as_stored(typed: str, root: str) -> str:
+    """A path that says where it starts, from the project's root instead. Anything else stays as it is."""
+    if not (os.path.isabs(typed) or typed.replace(os.sep, "/").startswith(("./", "../", "~/"))):
+        return typed
+    return stored_path(os.path.realpath(os.path.expanduser(typed)), root)
+
+
 def chosen_project(db: Connection, folder: str | None, all_projects: bool) -> str | None:
     """None stands for all."""
     if folder and all_projects:
@@ -75,7 +83,12 @@ class TextCommand(click.Command):
                 argument.startswith("-") and not looks_like_a_flag and argument.partition("=")[0] not in flags
             )
 
-        return super().parse_args(ctx, [" " * is_text(argument) + argument for argument in args])
+        try:
+            return super().parse_args(ctx, [" " * is_text(argument) + argument for argument in args])
+        except click.NoSuchOption as error:
+            raise click.UsageError(
+                f"{error.format_message()} If it is text, put -- before it.", ctx
+            ) from None
 
 
 def text_from(words: Sequence[str], most: int) -> str:

@@ -1,6 +1,5 @@
 """`patterns`, `reflect` and `watch`."""
 
-import os
 import sys
 import time
 from dataclasses import asdict
@@ -11,7 +10,14 @@ import click
 
 from engram_core import moments, paths
 from engram_core.cli import output
-from engram_core.cli.options import chosen_project, json_option, place_of, project_option, scope_options
+from engram_core.cli.options import (
+    as_stored,
+    chosen_project,
+    json_option,
+    place_of,
+    project_option,
+    scope_options,
+)
 from engram_core.curate import details
 from engram_core.errors import EngramError
 from engram_core.logs import start_logging
@@ -93,8 +99,7 @@ def _refresh(db: Connection, rebuild: bool) -> list[str]:
 def _term(word: str, root: str) -> str:
     """A path as it was typed, or mentioned with @, becomes the project's own name for it."""
     word = word.strip("\"'`").removeprefix("@")
-    if word.startswith(("/", "./", "../", "~/")):
-        word = os.path.realpath(os.path.expanduser(word)).removeprefix(root + "/")
+    word = as_stored(word, root)
     return word.casefold()
 
 

@@ -1,6 +1,5 @@
 """`search`, `show` and `timeline`."""
 
-import os
 import time
 
 import click
@@ -9,6 +8,7 @@ from engram_core import limits, moments, paths, settings
 from engram_core.cli import output
 from engram_core.cli.options import (
     TextCommand,
+    as_stored,
     by_id_options,
     chosen_project,
     complete_id,
@@ -77,8 +77,8 @@ def search(
     syntax. With filters alone, it lists the newest that pass them.
     """
     db, query = database.connect(), " ".join(words).strip()
-    if file and file.startswith(("/", "../", "~/")):
-        file = os.path.realpath(os.path.expanduser(file)).removeprefix(place_of(db, folder)["root"] + "/")
+    if file:
+        file = as_stored(file, place_of(db, folder)["root"])
     given = {"in": place, "kind": " ".join(kinds), "file": file, **others}
     if not words and not any(given.values()):
         raise click.UsageError("Give a QUERY, or a filter.", click.get_current_context())

@@ -48,6 +48,8 @@ def handoff(words: tuple[str, ...], folder: str | None, as_json: bool) -> None:
         output.print_json(details.of_written(db, left.id))
     else:
         output.say(f"The next brief leads with this ({left.id}): {clip(left.text, 300)}")
+    if len(left.text) > 300:
+        output.note(f"A brief has room for about 300 characters; `{paths.command()} show {left.id}` has all.")
 
 
 @click.command(short_help="List the handoffs.")

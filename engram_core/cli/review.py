@@ -8,7 +8,7 @@ import click
 
 from engram_core import moments, paths, project, settings
 from engram_core.brief import assemble, deliver
-from engram_core.capture.excerpts import full_path
+from engram_core.capture.excerpts import full_path, stored_path
 from engram_core.cli import output
 from engram_core.cli.control import include_command
 from engram_core.cli.options import chosen_project, json_option, place_of, scope_options
@@ -175,7 +175,7 @@ def _print_story(story: dict[str, Any]) -> None:
             ("prompts", f"{story['prompts']}, {'digested' if story['digested'] else 'not digested'}"),
             ("tools", work(story)),
             ("subagents", work(story["subagents"])),
-            ("edited", some_of([path.removeprefix(story["folder"] + "/") for path in edited], 20)),
+            ("edited", some_of([stored_path(path, story["folder"]) for path in edited], 20)),
             *(("failed", f"{f['target'] or f['tool']}: {f['error']}") for f in story["failures"][-5:]),
             *((key.replace("_", " "), story[key]) for key in (*_BULLETS, "handoff")),
             *((memory["kind"], f"{memory['text']} ({memory['id']})") for memory in story["memories"]),

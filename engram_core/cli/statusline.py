@@ -13,7 +13,17 @@ from engram_core.store import identity, inbox, resume
 from engram_core.text import counted
 
 _PATIENCE = 0.2  # seconds, for a caller that leaves stdin open and sends nothing
-_TROUBLE = ("environment", "worker", "settings", "capture", "paused", "failing", "parked", "cap")
+_TROUBLE = (
+    "environment",
+    "worker",
+    "settings",
+    "capture",
+    "paused",
+    "failing",
+    "parked",
+    "cap",
+    "transcripts",
+)
 
 
 def for_stdin(folder: str | None) -> tuple[str, dict[str, object]]:
@@ -30,7 +40,7 @@ def for_stdin(folder: str | None) -> tuple[str, dict[str, object]]:
 
 
 def _gather(folder: str | None) -> dict[str, object]:
-    has_input = not os.isatty(0) and select.select([0], [], [], _PATIENCE)[0]
+    has_input = not os.isatty(0) and (os.name == "nt" or select.select([0], [], [], _PATIENCE)[0])
     session, cwd = events.parse_status(os.read(0, 2**20) if has_input else b"")
     chosen, db = settings.load_leniently(), inbox.open_if_current()
     place = project.locate_session(os.path.expanduser(folder or cwd or "."), events.launch_folder())

@@ -1,6 +1,5 @@
 """`export` and `import`."""
 
-import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -20,7 +19,7 @@ from engram_core.cli.ingest import embed_all
 from engram_core.cli.options import chosen_project, json_option, place_of, scope_options
 from engram_core.errors import EngramError
 from engram_core.model import USER
-from engram_core.store import database, identity, projects
+from engram_core.store import changelog, database, identity, memories, projects
 from engram_core.store.database import Connection
 from engram_core.text import counted
 from engram_core.worker import apply
@@ -77,11 +76,11 @@ def _writing(file: Path) -> Iterator[BinaryIO]:
         with file.open("wb") as stream:
             yield stream
         return
-    temporary = f"{file.resolve()}.{os.getpid()}.tmp"
+    temporary = paths.temporary_for(str(file.resolve()))
     try:
         with open(temporary, "xb") as opened:
             yield opened
-        os.replace(temporary, file.resolve())
+        paths.replace(temporary, str(file.resolve()))
     finally:
         paths.remove(temporary)
 
@@ -130,6 +129,9 @@ def _import_export(db: Connection, source: Path) -> Counter[str]:
         with apply.changing(db, "import", USER) as redact:
             done = restore.restore(db, source, None if is_redacted else redact)
             projects.merge_pending(db)
+            if done.counts.keys() - {"known"}:
+                memories.settle_topics(db)
+                changelog.seal(db)
             for session in done.sessions:
                 draft.refresh(db, session)
             apply.redraft(db, done.scrubbed)

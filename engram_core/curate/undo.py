@@ -14,8 +14,11 @@ def undo(db: Connection, entity_id: str = "") -> tuple[Change, list[str]]:
     last = changelog.last_standing(db, entity_id)
     if last is None:
         raise EngramError(f"there is nothing to undo; `{paths.command()} show ID` has a memory's history")
-    if last.action in _FINAL or (last.action == "change" and "project" in last.fields):
-        reason = _FINAL.get(last.action, _FINAL["merge"])
+    is_merge = last.action == "change" and "project" in last.fields
+    reason = _FINAL.get("merge" if is_merge else last.action)
+    if not entity_id and changelog.is_sealed(db, last):
+        reason = "an imported export brings its own history"
+    if reason:
         raise EngramError(f"the last change cannot be undone, as {reason}; `undo ID` reaches other memories")
     batch = changelog.of_batch(db, last.batch)
     if entity_id and last.action in ("digest", "import"):  # which also made much that is unrelated

@@ -16,8 +16,8 @@ from engram_core.text import one_line, storable, text_hash
 
 _NEAR = 0.6  # of two texts' words, by Dice's coefficient
 _A_RULE = re.compile(
-    r"(?i)\W*(?:please |that )?(?:always|never|prefer|don['’]?t|do not|avoid|use"
-    r"|i (?:always|never|prefer|like|want)|siempre|nunca|prefiero|usa|no uses)\b"
+    r"(?i)\W*(?:please |that )?(?:(?:i |we )?(?:always|never(?! mind)|prefer)|i like|i want|don['’]?t|do not"
+    r"|avoid|use(?! of)|(?:answer|reply|respond|write) in|siempre|nunca|prefiero|usa|no uses|responde en)[ ,]"
 )
 
 
@@ -74,8 +74,10 @@ def cleaned(wording: Wording, redact: Redactor) -> Wording:
     )
 
 
-def add(db: Connection, wording: Wording, project: str, author: str, redact: Redactor) -> Added:
-    """An agent's "preference" is kept as a fact: only the user can state one."""
+def add(
+    db: Connection, wording: Wording, project: str, author: str, redact: Redactor, if_new: MemoryKind = "fact"
+) -> Added:
+    """`if_new` is for a wording with no kind. Only the user can state a preference."""
     wording = cleaned(wording, redact)
     text, kind = wording.text or "", wording.kind
     if kind == "preference" and author != USER:
@@ -85,7 +87,7 @@ def add(db: Connection, wording: Wording, project: str, author: str, redact: Red
         if existing := memories.get(db, same["id"]):
             return Added(existing.id, True, replaced=_strengthen(db, existing, wording, author))
     memory = Memory(
-        changelog.new_id(), kind or "fact", project, wording.topic or "", text,
+        changelog.new_id(), kind or if_new, project, wording.topic or "", text,
         quote="", origin=author, session="", time=time.time(), evidence=[words_evidence(text)],
         tags=list(wording.tags or ()), files=list(wording.files or ()),
         edited_at=time.time() if author == USER else 0,
@@ -153,6 +155,8 @@ def edit(db: Connection, memory: Memory, wording: Wording, author: str, redact: 
             "only the user can set or reword a preference or a pinned memory;"
             f" they can run `{paths.command()} edit {memory.id}`"
         )
+    if author != USER:
+        _require_active(memory)
     changed = _change(db, memory, dict(vars(cleaned(wording, redact))), author)
     _take_over_topic(db, memory.id)
     return changed
@@ -171,15 +175,14 @@ def supersede(db: Connection, old: Memory, new: Memory) -> None:
     if old.superseded_by != new.id:
         _require_active(old)
         memories.update(db, old.id, state="superseded", superseded_by=new.id)
+    if old.pinned:
+        pin(db, new, True)
 
 
 def reword_as_new(db: Connection, old: Memory, text: str, redact: Redactor) -> str:
     """A memory like `old`, with another text. Returns its id."""
     _require_active(old)
-    added = add(db, Wording(text, old.kind, old.topic, old.tags, old.files), old.project, USER, redact)
-    if old.pinned:
-        memories.update(db, added.id, pinned=True)
-    return added.id
+    return add(db, Wording(text, old.kind, old.topic, old.tags, old.files), old.project, USER, redact).id
 
 
 def _require_active(memory: Memory) -> None:

@@ -9,6 +9,7 @@ import time
 from engram_core import notices, paths, project, settings
 from engram_core.agents.claude_code import config, events
 from engram_core.hooks.wake import wake_worker
+from engram_core.limits import HOOK_INPUT, LOG
 from engram_core.llm.route import route_of
 from engram_core.store import inbox
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
     from engram_core.shapes import Event
 
-LARGEST_INPUT = 64 * 2**20
 _WELCOME = (
     "to start with a pattern wiki of your earlier sessions (no model call),"
     " run `{0} ingest --all` and then `{0} patterns`"
@@ -28,13 +28,23 @@ _WELCOME = (
 def main() -> None:
     try:
         os.umask(0o077)
-        if event := events.parse(sys.stdin.buffer.read(LARGEST_INPUT), time.time()):
+        if event := events.parse(_read_input(), time.time()):
             db = inbox.open_if_current()  # held until the exit, as closing it would checkpoint
             _handle(db, event)
     except BaseException as error:  # noqa: BLE001 - nothing may reach the session
         _log(error)
     finally:
         os._exit(0)  # skips the interpreter's teardown
+
+
+def _read_input() -> bytes:
+    if len(given := sys.stdin.buffer.read(HOOK_INPUT + 1)) <= HOOK_INPUT:
+        return given
+    _log_line(f"WARNING hook: skipped an event over the limit of {HOOK_INPUT // 2**20} MiB")
+    deadline = time.monotonic() + 0.2  # to the host, a closed pipe is a failed hook
+    while time.monotonic() < deadline and os.read(0, 2**20):
+        pass
+    return b""
 
 
 def _handle(db: Connection | None, event: Event) -> None:
@@ -48,7 +58,7 @@ def _handle(db: Connection | None, event: Event) -> None:
             os.write(1, events.output(event, hint_for(db, event), "").encode())
         return
     if chosen.off or _is_off(db, event):
-        inbox.record(db, {"kind": "off", "agent": event["agent"], "session": event["session"], "time": 0})
+        inbox.record_off(db, event["agent"], event["session"])
         return
 
     event["route"] = route_of(chosen, config.effective_env())
@@ -101,8 +111,15 @@ def _log(error: BaseException) -> None:
     while trace and trace.tb_next:
         trace = trace.tb_next
     where = f"{os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}" if trace else ""
+    _log_line(f"ERROR hook: {type(error).__name__} at {where}")
+
+
+def _log_line(text: str) -> None:
     try:
-        with open(paths.data(paths.LOG), "a", encoding="utf-8") as log:
-            log.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} ERROR hook: {type(error).__name__} at {where}\n")
+        paths.make_folder(paths.data_dir())
+        with open(path := paths.data(paths.LOG), "a", encoding="utf-8") as log:
+            log.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text}\n")
+        if os.path.getsize(path) > LOG:
+            os.replace(path, f"{path}.1")
     except OSError:
         pass

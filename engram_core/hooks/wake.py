@@ -8,21 +8,19 @@ line for each route, as a worker can only digest through its own.
 import os
 import sys
 
-from engram_core import locks, paths
+from engram_core import locks, paths, processes
 from engram_core.text import fingerprint
 
 
 def wake_worker(route: str, skip_llm: bool, at_start: bool) -> None:
-    place = locks.try_acquire(locks.lock_path(locks.WAITING + fingerprint(f"{route} {skip_llm}")))
+    line = locks.lock_path(locks.WAITING + fingerprint(f"{route} {skip_llm}"))
+    place = locks.try_acquire(line)
     if place is None:
         return
-    os.set_inheritable(place, True)
+    if locks.PASS_TO_CHILDREN:
+        os.set_inheritable(place, True)  # and held here until the hook exits
+    else:
+        os.close(place)  # the worker takes it again, or finds that another has
     command = paths.python_command(sys.executable, "engram_core.worker.launch", "-S")
-    os.posix_spawn(
-        sys.executable,
-        [*command, str(place), "start" if at_start else "later"],
-        {**os.environ, "ENGRAM_HOME": paths.data_dir()},
-        file_actions=[(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 1, 2)],
-        setsid=True,
-    )
-    os.close(place)
+    command += [str(place) if locks.PASS_TO_CHILDREN else line, "start" if at_start else "later"]
+    processes.spawn_detached(command, {**os.environ, "ENGRAM_HOME": paths.data_dir()})

@@ -1,17 +1,16 @@
 """One model call in a child process, so that a deadline can end it and all that it started."""
 
 import os
-import select
-import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 import msgspec
 
-from engram_core import paths
+from engram_core import paths, processes
 from engram_core.llm import login
 from engram_core.llm.protocol import Answer, Destination, Request
 
@@ -38,7 +37,7 @@ def call(
     folder = paths.data(paths.RUN, "empty")
     paths.make_folder(folder)
     child = subprocess.Popen(
-        paths.python_command(sys.executable, "engram_core.llm.child"),
+        [*paths.python_command(sys.executable, "engram_core.llm.child"), str(os.getpid())],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -47,22 +46,24 @@ def call(
         start_new_session=True,
     )
     assert child.stdin and child.stdout
-    deadline = time.monotonic() + seconds
+    deadline, stdout, said = time.monotonic() + seconds, child.stdout, list[bytes]()
+    listener = threading.Thread(target=lambda: said.append(stdout.readline()), daemon=True)
+    listener.start()
     try:
-        child.stdin.write(msgspec.json.encode((request, destination)) + b"\n")
-        child.stdin.flush()
-        while not select.select([child.stdout], [], [], 0.1)[0]:
+        with suppress(OSError):  # it has died already, which is found below
+            child.stdin.write(msgspec.json.encode((request, destination)) + b"\n")
+            child.stdin.flush()
+        listener.join(0.1)
+        while not said:
             if time.monotonic() > deadline:
                 return Answer(error=f"no answer within {seconds:g} s (the digest_timeout setting)")
             meanwhile()
-        return msgspec.json.decode(child.stdout.readline(), type=Answer)
-    except (BrokenPipeError, msgspec.DecodeError):
+            listener.join(0.1)
+        return msgspec.json.decode(said[0], type=Answer)
+    except msgspec.DecodeError:
         return Answer(error="the model call's process ended without an answer")
     finally:
-        # The child is not reaped yet, so the group's id cannot have passed to anything else.
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, signal.SIGKILL)
-        with suppress(BrokenPipeError):
+        processes.end_group(child.pid)  # it is not reaped yet, so its id cannot have passed to anything else
+        with suppress(OSError):
             child.stdin.close()
-        child.stdout.close()
         child.wait()

@@ -1,12 +1,12 @@
 """The process that makes one model call. It leads its own process group, and dies with its parent."""
 
-import os
-import signal
+import gc
 import sys
 import threading
 
 import msgspec
 
+from engram_core import processes
 from engram_core.llm.protocol import Answer, Backend, Destination, Request
 
 
@@ -21,14 +21,10 @@ def _backend(name: str) -> Backend:
     return anthropic_api
 
 
-def _die_with_parent() -> None:
-    os.read(0, 1)  # the parent never writes again, so this returns when it is gone
-    os.killpg(0, signal.SIGKILL)
-
-
 def main() -> None:
+    gc.disable()  # it lives for one call, most of which is importing
     request, destination = msgspec.json.decode(sys.stdin.buffer.readline(), type=tuple[Request, Destination])
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+    threading.Thread(target=processes.end_group_with_parent, args=[int(sys.argv[1])], daemon=True).start()
     try:
         answer = _backend(destination.backend).ask(request, destination)
     except Exception as error:  # noqa: BLE001 - the process boundary; the worker logs it

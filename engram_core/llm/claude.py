@@ -2,12 +2,13 @@
 
 import asyncio
 import os
+from collections import deque
 from dataclasses import replace
 
 import claude_agent_sdk as sdk
 
 from engram_core.llm import login
-from engram_core.llm.protocol import Answer, Destination, Request
+from engram_core.llm.protocol import Answer, Destination, Request, is_the_accounts_fault
 
 _LOGGED_OUT = "Claude Code is logged out or its key was refused; run /login there, or correct the key"
 
@@ -16,6 +17,7 @@ def ask(request: Request, destination: Destination) -> Answer:
     payer, needs_key = login.payer(destination.client, os.environ)
     if not needs_key:
         os.environ.pop(login.API_KEY, None)  # the SDK's `env` option can add a variable but not remove one
+    complaints: deque[str] = deque(maxlen=1)
     options = sdk.ClaudeAgentOptions(
         cli_path=destination.client,
         model=destination.model,
@@ -29,15 +31,16 @@ def ask(request: Request, destination: Destination) -> Answer:
         extra_args={"safe-mode": None, "no-session-persistence": None, "effort": "low"},
         env={
             "CLAUDE_CODE_MAX_RETRIES": "1",  # the default is ten, over three minutes
+            "CLAUDE_CODE_RETRY_WATCHDOG": "0",  # or it would wait out a usage limit
             "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # older clients ignore `verbatim_prompts` and read @paths
             "DISABLE_AUTOUPDATER": "1",
         },
-        stderr=lambda line: None,
+        stderr=complaints.append,
     )
-    return replace(asyncio.run(_converse(request.prompt, options)), payer=payer)
+    return replace(asyncio.run(_converse(request.prompt, options, complaints)), payer=payer)
 
 
-async def _converse(prompt: str, options: sdk.ClaudeAgentOptions) -> Answer:
+async def _converse(prompt: str, options: sdk.ClaudeAgentOptions, complaints: deque[str]) -> Answer:
     result, kind, resumes_at = None, None, None
     try:
         async for message in sdk.query(prompt=prompt, options=options):
@@ -49,7 +52,9 @@ async def _converse(prompt: str, options: sdk.ClaudeAgentOptions) -> Answer:
                 result = message
     except sdk.ClaudeSDKError as error:
         if result is None:
-            return Answer(error=f"claude did not run ({error}); update Claude Code")
+            return Answer(
+                error=f"claude did not run ({''.join(complaints)[:120] or error}); update Claude Code"
+            )
     if result is None:
         return Answer(error="claude ended without a result")
 
@@ -58,13 +63,14 @@ async def _converse(prompt: str, options: sdk.ClaudeAgentOptions) -> Answer:
     answer = Answer(input_tokens=read, output_tokens=usage.get("output_tokens") or 0)
     if not result.is_error and result.structured_output is not None:
         return replace(answer, value=result.structured_output)
+    said = str(result.result) if kind else ""  # the client's own words, not the model's
     if kind == "authentication_failed" or result.api_error_status == 401:
         return replace(answer, error=_LOGGED_OUT, blocked=True)
     if kind in ("rate_limit", "billing_error") or result.api_error_status == 429:
         return replace(answer, error=f"usage limit: {result.result}", blocked=True, resumes_at=resumes_at)
+    if str(kind) == "oauth_org_not_allowed" or is_the_accounts_fault(result.api_error_status, said):
+        return replace(answer, error=said or "the account was refused", blocked=True)
     if result.api_error_status == 404:
         return replace(answer, error=f"model {options.model} was not found; change the model setting")
-    if kind:
-        return replace(answer, error=str(result.result))
     # What the model wrote instead stays out of the log: it may repeat the conversation.
-    return replace(answer, error="the model gave no valid structured reply")
+    return replace(answer, error=said or "the model gave no valid structured reply")

@@ -34,3 +34,8 @@ class Answer:
 
 class Backend(Protocol):
     def ask(self, request: Request, destination: Destination) -> Answer: ...
+
+
+def is_the_accounts_fault(status: int | None, message: str) -> bool:
+    """No other request would fare better. A spending limit comes as a plain 400."""
+    return status in (402, 403, 429) or any(cue in message for cue in ("credit balance", "API usage limits"))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from engram_core import paths
 from engram_core.text import fingerprint, storable
 
@@ -14,13 +12,17 @@ if TYPE_CHECKING:
     from engram_core.settings import Settings
 
 _SWITCH = "CLAUDE_CODE_USE_"
-# Each cloud's switch, and the variables that say which account and region it bills.
+# In the order that Claude Code tries them: each switch, the variable with its address, and those that say
+# which account and region it bills.
+_GOOGLE = "ANTHROPIC_GOOGLE_CLOUD_"
 _CLOUDS = {
-    "BEDROCK": ("AWS_PROFILE", "AWS_REGION"),
-    "MANTLE": ("AWS_PROFILE", "AWS_REGION"),
-    "ANTHROPIC_AWS": ("ANTHROPIC_AWS_WORKSPACE_ID", "AWS_PROFILE", "AWS_REGION"),
-    "VERTEX": ("ANTHROPIC_VERTEX_PROJECT_ID", "CLOUD_ML_REGION"),
-    "FOUNDRY": ("ANTHROPIC_FOUNDRY_RESOURCE",),
+    "GATEWAY": ("ANTHROPIC_BASE_URL",),
+    "BEDROCK": ("ANTHROPIC_BEDROCK_BASE_URL", "AWS_PROFILE", "AWS_REGION"),
+    "FOUNDRY": ("ANTHROPIC_FOUNDRY_BASE_URL", "ANTHROPIC_FOUNDRY_RESOURCE"),
+    "ANTHROPIC_AWS": ("ANTHROPIC_AWS_BASE_URL", "ANTHROPIC_AWS_WORKSPACE_ID", "AWS_PROFILE", "AWS_REGION"),
+    "ANTHROPIC_GOOGLE_CLOUD": tuple(_GOOGLE + n for n in ("BASE_URL", "WORKSPACE_ID", "PROJECT", "LOCATION")),
+    "MANTLE": ("ANTHROPIC_BEDROCK_MANTLE_BASE_URL", "AWS_PROFILE", "AWS_REGION"),
+    "VERTEX": ("ANTHROPIC_VERTEX_BASE_URL", "ANTHROPIC_VERTEX_PROJECT_ID", "CLOUD_ML_REGION"),
 }
 
 
@@ -29,15 +31,14 @@ def route_of(settings: Settings, env: Mapping[str, str]) -> str:
         url = settings.base_url or env.get(f"{settings.backend.upper()}_BASE_URL", "")
         return storable(f"{settings.backend} API{_at(url)}")
     provider = "Anthropic" + _at(env.get("ANTHROPIC_BASE_URL", ""))
-    for cloud, details in _CLOUDS.items():
+    for cloud, (address, *details) in _CLOUDS.items():
         if env.get(_SWITCH + cloud, "").lower() in ("1", "true", "yes", "on"):
             account = "".join(f" {env[name]}" for name in details if env.get(name))
-            url = env.get(f"ANTHROPIC_{cloud.removeprefix('ANTHROPIC_')}_BASE_URL", "")
-            provider = cloud.title() + account + _at(url)
+            provider = cloud.title() + account + _at(env.get(address, ""))
             break
     # Another config folder is another login.
     folder = paths.claude_dir()
-    login = "" if folder == os.path.expanduser("~/.claude") else f" (config {folder})"
+    login = "" if folder == paths.usual_claude_dir() else f" (config {folder})"
     return storable(f"claude via {provider}{login}")
 
 

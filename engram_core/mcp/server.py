@@ -9,7 +9,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Annotated, Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import uvicorn
 from mcp.server import MCPServer
@@ -77,7 +78,7 @@ def build(folder: str, **auth: Any) -> MCPServer[None]:
 
     @contextmanager
     def calling(context: _Context, roots: ListRootsResult) -> Iterator[Call]:
-        offered = (unquote(urlsplit(str(root.uri)).path) for root in roots.roots)
+        offered = (url2pathname(urlsplit(str(root.uri)).path) for root in roots.roots)
         place = project.locate(folder or next(filter(os.path.isdir, offered), started_in))
         try:
             with closing(database.connect()) as db:  # each call runs in a thread of its own

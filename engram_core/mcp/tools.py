@@ -45,9 +45,9 @@ class Call:
     def get(self, typed_id: str, offset: int) -> str:
         shown = details.of_document(self.db, lookup.document(self.db, typed_id))
         end = max(offset, 0) + _PAGE
-        text = plain_lines(shown["text"][end - _PAGE : end])
+        text = [f"> {line}" for line in plain_lines(shown["text"][end - _PAGE : end]).split("\n")]
         more = [f"[more: offset={end}]"] if len(shown["text"]) > end else []
-        return _notes([text, *more, *(f"{label}: {one_line(v)}" for label, v in details.lines(shown) if v)])
+        return _notes([*(f"{label}: {one_line(v)}" for label, v in details.lines(shown) if v), *text, *more])
 
     def timeline(self, anchor: str) -> str:
         found, anchor_id = around(self.db, anchor, identity.find(self.db, self.place), 5)

@@ -86,6 +86,7 @@ def _likely(db: Connection, counts: dict[str, int], filters: Filters, most: int)
         if matches < _COMMON:
             rare.append(term)
     found = set(index.best_matching(db, index.any_of(rare), filters, most) if rare else ())
+    found.update(index.timeless(db, most))
     # All of the terms, then the rarest of them in ever smaller groups, then any.
     phrases = list(map(index.phrase, counts))
     for size in sorted({len(phrases), min(len(phrases), 3), 2} - {1}, reverse=True):

@@ -20,7 +20,7 @@ def describe(document: Document, project_names: dict[str, str]) -> dict[str, obj
         "agent": document["agent"] or None,
         "state": document["state"],
         "session": document["session"] or None,
-        **({"turn": document["turn"]} if document["source"] == "conversation" else {}),
+        **({"turn": document["turn"], "speaker": document["speaker"]} if document["speaker"] else {}),
     }
 
 
@@ -44,6 +44,7 @@ def snippet(document: Document, query: str, room: int) -> str:
     starts = [0, *(max(place - room // 5, 0) for place in sorted(places))] if len(text) > room else [0]
     start = max(starts, key=lambda start: sum(stem in lower[start : start + room - 10] for stem in stems))
     state = "" if document["state"] == "active" else f"({document['state']}) "
+    state += document["speaker"] and f"{document['speaker']}: "
     if start:
         text = "…" + text[max(text.find(" ", start, start + room // 6) + 1, start) :]
     return clip(state + text, room)

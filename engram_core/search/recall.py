@@ -35,8 +35,10 @@ def lines_for(db: Connection, project: str, session: str, prompt: str, now: floa
     chosen, lines = relevant[:_MOST], []
     for place, memory in enumerate(chosen):
         if hints.mark_told(db, session, memory["id"], now):
-            label = f"- {memory['kind']} {memory['id']} ({ago(now - memory['time'])}): "
-            share = room - (len(chosen) - place - 1) * (_LEAST_FOR_A_LINE + 50)
+            label = (
+                f"- {memory['kind']} {memory['id']} ({memory['agent'][:20]}, {ago(now - memory['time'])}): "
+            )
+            share = room - (len(chosen) - place - 1) * (_LEAST_FOR_A_LINE + 60)
             lines.append(clip(label + defang(one_line(memory["text"][:1000])), share - 1))
             room -= len(lines[-1]) + 1
     return "\n".join(lines)

@@ -31,7 +31,7 @@ def has_extra() -> bool:
 
 
 def _is_folder(model: str) -> bool:
-    return model.startswith(("/", "~"))
+    return os.path.isabs(os.path.expanduser(model))
 
 
 def _folder(model: str) -> Path:

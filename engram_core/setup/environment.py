@@ -11,6 +11,7 @@ from engram_core.text import clip, fingerprint, one_line
 REQUIREMENTS = os.path.join(paths.CODE_ROOT, "requirements.txt")
 
 _SEMANTIC_REQUIREMENTS = os.path.join(paths.CODE_ROOT, "requirements-semantic.txt")
+_PYTHON = "Scripts\\python.exe" if sys.platform == "win32" else "bin/python"
 _READY = "ready"  # written last, so that a half-built environment is never used
 _RETRY_AFTER = 600
 _UNUSED_FOR = 14 * 86400  # as long as Claude Code keeps an old version of the plugin
@@ -27,8 +28,8 @@ def _folder() -> str:
 def ready_python() -> str:
     """An interpreter that has the dependencies, or nothing."""
     if chosen := os.environ.get("ENGRAM_PYTHON"):
-        return chosen if os.sep in chosen else sys.executable
-    python = os.path.join(_folder(), "bin", "python")
+        return chosen if os.path.dirname(chosen) else sys.executable
+    python = os.path.join(_folder(), _PYTHON)
     return python if os.path.exists(os.path.join(_folder(), _READY)) and os.path.exists(python) else ""
 
 
@@ -64,7 +65,7 @@ def _build(lock: int) -> None:
     import shutil  # a worker that finds its environment ready needs none of this
 
     folder = _folder()
-    python = os.path.join(folder, "bin", "python")
+    python = os.path.join(folder, _PYTHON)
     for name in os.listdir(runtime_dir()):
         old = os.path.join(runtime_dir(), name)
         if old == folder or (name.startswith("env-") and time.time() - os.path.getmtime(old) > _UNUSED_FOR):
@@ -111,7 +112,7 @@ def _run(command: list[str], lock: int) -> None:
         # The installer holds the lock too: if we are killed, the next build must not start beside it.
         run = subprocess.run(
             command, cwd="/", stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-            encoding="utf-8", errors="replace", timeout=900, pass_fds=[lock],
+            encoding="utf-8", errors="replace", timeout=900, pass_fds=[lock] * locks.PASS_TO_CHILDREN,
         )  # fmt: skip
         if run.returncode == 0:
             return

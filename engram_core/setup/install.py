@@ -63,7 +63,7 @@ def install() -> Iterator[str]:
     environment.ensure()
     launcher.write_launcher()
     link = link_path()
-    if not os.path.lexists(link):
+    if os.name == "posix" and not os.path.lexists(link):  # Windows asks for a privilege to link
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(paths.data(paths.LAUNCHER))
     yield f"Done. Start a new Claude Code session; `{paths.command()} status` shows what Engram is doing."

@@ -12,6 +12,7 @@ def write_launcher() -> None:
     path, target = paths.data(paths.LAUNCHER), os.path.join(paths.CODE_ROOT, "scripts", "engram")
     if not os.path.exists(target):
         return  # installed as a package, which brings its own command
+    target = target.replace(os.sep, "/")
     defaults = {"ENGRAM_HOME": paths.data_dir(), "ENGRAM_PYTHON": os.environ.get("ENGRAM_PYTHON", "")}
     lines = [
         "#!/bin/sh",

@@ -3,13 +3,12 @@
 import json
 import os
 import shutil
-import signal
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from engram_core import jsontext, locks, paths
+from engram_core import jsontext, locks, paths, processes
 from engram_core.agents.claude_code import config
 from engram_core.setup.install import link_path, read_client_settings, run_client
 from engram_core.store import inbox, pages
@@ -25,7 +24,8 @@ _FILES = (
 _FOLDERS = {
     paths.BRIEFS: "?" * 16 + ".json*",
     paths.SPOOL: "[0-9]*-*.json*",
-    paths.BACKUPS: "format-*.db",
+    paths.OFF: "0-*.json*",
+    paths.BACKUPS: "*-[0-9]*.db*",
     paths.NOTICES: "*",
     paths.RUN: "*.lock",
 }
@@ -70,8 +70,8 @@ def stop_workers() -> None:
         deadline = time.monotonic() + 5
         while (lock := locks.try_acquire(path)) is None and time.monotonic() < deadline:
             # A worker leads a group, with any installer that it runs. A model call dies with it.
-            with suppress(ValueError, ProcessLookupError, PermissionError):
-                os.killpg(int(paths.read_text(path)), signal.SIGTERM)
+            with suppress(ValueError):
+                processes.end_group(int(paths.read_text(path)))
             time.sleep(0.1)
         if lock is not None:
             os.close(lock)

@@ -74,7 +74,7 @@ def _append(db: Connection, change: Change) -> None:
 def set_current(db: Connection, entity: Entity, entity_id: str, fields: Mapping[str, object]) -> None:
     """Only for fields that the log already holds."""
     upsert(db, entity, "id", {"id": entity_id, **fields})
-    db.execute(f"INSERT OR IGNORE INTO wiki_due SELECT project FROM {entity} WHERE id = ?", (entity_id,))
+    db.execute(f"INSERT OR REPLACE INTO wiki_due SELECT project, 0 FROM {entity} WHERE id = ?", (entity_id,))
 
 
 def adopt(db: Connection, change: Change) -> bool:
@@ -119,3 +119,12 @@ def erase(db: Connection, entity_id: str, edit: Callable[[dict[str, Any]], dict[
     for change in history(db, entity_id):
         values = (msgspec.json.encode(edit(change.fields)).decode(), change.device, change.seq)
         db.execute("UPDATE changes SET fields = ? WHERE device = ? AND seq = ?", values)
+
+
+def seal(db: Connection) -> None:
+    """After something that leaves no entry of this device's, `undo` must not take an earlier one for it."""
+    db.execute("INSERT OR REPLACE INTO meta VALUES ('sealed', ?)", (_last_of(db, device(db))[0],))
+
+
+def is_sealed(db: Connection, change: Change) -> bool:
+    return any(change.seq <= int(seq) for seq in column(db, "SELECT value FROM meta WHERE key = 'sealed'"))

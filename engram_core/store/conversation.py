@@ -3,7 +3,8 @@
 from dataclasses import astuple
 
 from engram_core.model import KeptTurn
-from engram_core.store.database import Connection, select
+from engram_core.store import backups
+from engram_core.store.database import Connection, select, transaction
 
 
 def add(db: Connection, turn: KeptTurn) -> None:
@@ -34,8 +35,10 @@ def count(db: Connection) -> int:
 
 def erase_all(db: Connection) -> None:
     """Sessions that began with the setting on stop keeping too."""
-    db.execute("DELETE FROM turns")
-    db.execute(
-        "UPDATE sessions SET switches = json_remove(switches, '$.ENGRAM_KEEP_CONVERSATION')"
-        " WHERE instr(switches, 'ENGRAM_KEEP_CONVERSATION')"
-    )
+    with transaction(db):
+        if db.execute("DELETE FROM turns").rowcount:
+            backups.void(db)
+        db.execute(
+            "UPDATE sessions SET switches = json_remove(switches, '$.ENGRAM_KEEP_CONVERSATION')"
+            " WHERE instr(switches, 'ENGRAM_KEEP_CONVERSATION')"
+        )

@@ -1,22 +1,24 @@
 """Opening the database outside a hook: checked, migrated and owner-only."""
 
+import errno
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import msgspec
 
 from engram_core import locks, paths
 from engram_core.errors import EngramError
+from engram_core.store import backups
 from engram_core.store.inbox import SCHEMA_VERSION
 
 Connection = sqlite3.Connection
 DatabaseError = sqlite3.Error
 T = TypeVar("T")
 
-_NETWORK_FILESYSTEMS = ("nfs", "cifs", "smb", "afs", "ceph", "lustre", "fuse.sshfs", "fuse.glusterfs")
 _JSON_COLUMNS = {
     **dict.fromkeys(("switches", "todos", "fields"), "{}"),
     **dict.fromkeys(("evidence", "tags", "files", "secret_lines"), "[]"),
@@ -24,7 +26,7 @@ _JSON_COLUMNS = {
 
 
 def connect() -> Connection:
-    path = paths.data(paths.DATABASE)
+    path, db = paths.data(paths.DATABASE), None
     try:
         paths.make_folder(paths.data_dir())
         if (mode := os.stat(paths.data_dir()).st_mode) & 0o077:
@@ -38,6 +40,8 @@ def connect() -> Connection:
         db.execute("PRAGMA cache_size = -32000")  # so that a long history's indexes stay in memory
         db.execute("PRAGMA secure_delete = ON")  # forgotten text must not linger in free pages
     except (OSError, sqlite3.Error) as error:
+        if db:
+            db.close()  # so that Windows lets a damaged file be replaced
         raise EngramError(explain(error)) from error
     return db
 
@@ -46,16 +50,23 @@ def explain(error: Exception) -> str:
     """The cause and the remedy for a failure of the database or its folder."""
     path = paths.data(paths.DATABASE)
     code = getattr(error, "sqlite_errorname", "")
-    if code.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
-        return _damaged(str(error))
+    if is_damage(error):
+        return f"{path} is damaged ({error}); `{paths.command()} doctor --fix` restores the last backup"
+    if "no such module" in str(error) or "json_" in str(error):
+        return f"this Python's SQLite lacks FTS5 or JSON ({error}); use another Python"
+    if code == "SQLITE_FULL" or is_lack_of_room(error):
+        return f"the disk that holds {paths.data_dir()} is full; free some space"
     if code.startswith("SQLITE_BUSY"):
         return f"{path} is locked by another program; close that program and try again"
     return f"cannot use {paths.data_dir()} ({error}); check that it is a writable folder with free space"
 
 
-def _damaged(detail: str) -> str:
-    remedy = f"move it away, then run `{paths.command()} ingest --all`"
-    return f"{paths.data(paths.DATABASE)} is damaged ({detail}); {remedy}"
+def is_lack_of_room(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def is_damage(error: BaseException | None) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT"))
 
 
 def _version(db: Connection) -> int:
@@ -63,8 +74,7 @@ def _version(db: Connection) -> int:
 
 
 def _upgrade(db: Connection) -> None:
-    from engram_core.store.migrations import migrate  # sqlite-utils is slow to import
-
+    migrate = _import_migrations()
     lock = locks.acquire(locks.lock_path("migration"))
     try:
         version = _version(db)
@@ -74,18 +84,23 @@ def _upgrade(db: Connection) -> None:
                 " update this one"
             )
         if 0 < version < SCHEMA_VERSION:
-            _back_up(db, f"format-{version}.db")
+            backups.before_migration(db, version)
         db.execute("PRAGMA journal_mode = WAL")
         migrate(db)
     finally:
         os.close(lock)
 
 
-def _back_up(db: Connection, name: str) -> None:
-    path = paths.data(paths.BACKUPS, name)
-    paths.write_whole(path, "")
-    with closing(sqlite3.connect(path)) as copy:
-        db.backup(copy)
+def _import_migrations() -> Callable[[Connection], None]:
+    """Late, as sqlite-utils is slow to import; and several times slower where it finds these."""
+    hidden: dict[str, Any] = {name: None for name in ("numpy", "pandas") if name not in sys.modules}
+    sys.modules.update(hidden)
+    try:
+        from engram_core.store.migrations import migrate
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+    return migrate
 
 
 @contextmanager
@@ -109,26 +124,10 @@ def empty_wal(db: Connection, wait_ms: int) -> bool:
 
 def check_integrity(db: Connection) -> None:
     try:
-        verdict = str(db.execute("PRAGMA quick_check(1)").fetchone()[0])
+        if (verdict := str(db.execute("PRAGMA integrity_check(1)").fetchone()[0])) != "ok":
+            raise backups.Damaged(verdict)
     except sqlite3.Error as error:
         raise EngramError(explain(error)) from error
-    if verdict != "ok":
-        raise EngramError(_damaged(verdict))
-
-
-def delete_backups() -> None:
-    for name in paths.names_in(paths.data(paths.BACKUPS)):
-        if name.startswith("format-"):
-            paths.remove(paths.data(paths.BACKUPS, name))
-
-
-def network_filesystem() -> str:
-    """Its type, where the data folder is on one: SQLite's WAL is safe on one machine only. Linux alone."""
-    folder = os.path.realpath(paths.data_dir()) + "/"
-    mounts = [line.split() for line in paths.read_text("/proc/mounts").splitlines()]
-    holding = [m for m in mounts if folder.startswith(m[1].replace("\\040", " ").rstrip("/") + "/")]
-    kind = max(reversed(holding), key=lambda mount: len(mount[1]))[2] if holding else ""
-    return kind if kind.startswith(_NETWORK_FILESYSTEMS) else ""
 
 
 def select(db: Connection, kind: type[T], sql: str, *values: object) -> list[T]:

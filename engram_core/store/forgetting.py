@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from engram_core.model import Change, Entity, Handoff, Memory
-from engram_core.store import changelog, memories
+from engram_core.store import backups, changelog, memories
 from engram_core.store.database import Connection, column
 
 GAP = "[forgotten]"
@@ -36,6 +36,7 @@ def erase_handoff(db: Connection, handoff: Handoff) -> set[int]:
 
 def erase_past(db: Connection, entity: Entity, entity_id: str) -> None:
     blank = WORDS[entity]
+    backups.void(db)
     changelog.erase(db, entity_id, lambda fields: {k: blank.get(k, v) for k, v in fields.items()})
 
 
@@ -46,9 +47,10 @@ def wordings(history: list[Change]) -> set[str]:
 
 def scrub(db: Connection, phrases: set[str], said_in: str) -> set[int]:
     touched: set[int] = set()
+    backups.void(db)
     for phrase in sorted(phrases, key=len, reverse=True):
-        if pattern := _pattern_for(" ".join(phrase.rstrip(".…").split())):
-            session = "*" if len(phrase) >= _DISTINCTIVE else said_in
+        session = "*" if len(phrase) >= _DISTINCTIVE else said_in
+        if session and (pattern := _pattern_for(" ".join(phrase.rstrip(".…").split()))):
             touched |= _scrub_handoffs(db, pattern, session) | _scrub_excerpts(db, pattern, session)
             _scrub_conversation(db, pattern, session)
     return touched
@@ -62,7 +64,9 @@ def _pattern_for(phrase: str) -> re.Pattern[str] | None:
 
     start, end = loosely(phrase[:_DISTINCTIVE]), loosely(phrase[-_DISTINCTIVE:])
     cut = [rf"{start}[^…]{{0,{len(phrase)}}}…\]?", rf"\[…\][^…]{{0,{len(phrase)}}}{end}"]
-    forms = [loosely(phrase), *(cut if len(phrase) > _DISTINCTIVE else [])]
+    is_word = len(phrase) < _DISTINCTIVE and phrase.isascii()  # "uv" is not in "uvicorn"
+    whole = f"(?<![a-z0-9]){loosely(phrase)}(?![a-z0-9])" if is_word else loosely(phrase)
+    forms = [whole, *(cut if len(phrase) > _DISTINCTIVE else [])]
     return re.compile("|".join(forms), re.IGNORECASE) if phrase else None
 
 

@@ -48,7 +48,7 @@ def register(db: Connection, place: Place) -> str:
 def excluding(db: Connection, projects: list[str], folder: str) -> str:
     """The folder of an excluded project that is one of these, or that holds this folder; else nothing."""
     for project, root in db.execute("SELECT id, root FROM projects WHERE excluded").fetchall():
-        inside = folder.startswith(root + "/") and root != os.path.realpath(os.path.expanduser("~"))
+        inside = folder.startswith(root + os.sep) and root != os.path.realpath(os.path.expanduser("~"))
         if inside or project in projects:
             return str(root)
     return ""

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 SCHEMA_VERSION = 1
 Unavailable = _sqlite3.Error
 
+_FILES_KEPT_FOR = 90 * 86400  # Claude Code deletes a transcript after 30 days
 _PATIENCE = 0.05  # seconds that a hook waits for another writer
 
 
@@ -47,16 +48,37 @@ def record(db: Connection | None, event: Event) -> bool:
                 return apply(db, event)
         except Unavailable:
             pass
-    if event["kind"] == "off":  # one file a session: with Engram off, no worker drains them
-        name = f"0-{event['session'].encode().hex()[:200]}"
-    else:
-        name = f"{event['time']:017.6f}-{os.getpid()}"
-    paths.write_whole(paths.data(paths.SPOOL, f"{name}.json"), jsontext.dumps(event))
+    name = _off_name(event) if event["kind"] == "off" else f"{event['time']:017.6f}-{os.getpid()}.json"
+    paths.write_whole(paths.data(paths.SPOOL, name), jsontext.dumps(event))
     return event["kind"] != "off"
 
 
-def spooled() -> list[str]:
-    return [paths.data(paths.SPOOL, name) for name in paths.names_in(paths.data(paths.SPOOL))]
+def record_off(db: Connection | None, agent: str, session: str) -> None:
+    """Also in a file, so that a database that is restored from a backup learns of it."""
+    event: Event = {"kind": "off", "agent": agent, "session": session, "time": 0}
+    record(db, event)
+    if not os.path.exists(path := paths.data(paths.OFF, _off_name(event))):
+        paths.write_whole(path, jsontext.dumps(event))
+
+
+def _off_name(event: Event) -> str:
+    """One file a session: with Engram off, no worker drains them."""
+    return f"0-{event['session'].encode().hex()[:200]}.json"
+
+
+def spooled(folder: str = paths.SPOOL) -> list[str]:
+    return [paths.data(folder, name) for name in paths.names_in(paths.data(folder))]
+
+
+def prune_files(now: float) -> None:
+    """A spool that nothing drains must not grow for ever. Word that a session was off stays until it is."""
+    for path in spooled() + spooled(paths.OFF):
+        is_owed = path.startswith(paths.data(paths.SPOOL, "0-"))
+        try:
+            if not is_owed and now - os.path.getmtime(path) > _FILES_KEPT_FOR:
+                os.unlink(path)
+        except FileNotFoundError:
+            pass
 
 
 def is_off(db: Connection, event: Event) -> bool:

@@ -26,6 +26,7 @@ _FIELDS = (
     "agent",
     "session",
     "turn",
+    "speaker",
     "time",
     "pinned",
     "strength",
@@ -36,7 +37,7 @@ _CONDITIONS = {
     "project": "d.project IN ('', :project)",
     "sources": "instr(:sources, d.source)",
     "kinds": "instr(:kinds, d.kind)",
-    "agent": "lower(d.agent) = :agent",
+    "agent": ":agent IN (lower(d.agent), d.speaker)",
     "since": "d.time >= :since",
     "until": "d.time < :until",
     "tag": f"{_LABELLED} l.kind = 'tag' AND l.value = :tag)",
@@ -126,6 +127,18 @@ def same_text(db: Connection, project: str, text_hash: str) -> list[Document]:
         " AND project IN ('', :project) AND state = 'active' ORDER BY project DESC"
     )
     return _documents(db, rest, {"hash": text_hash, "project": project})
+
+
+def copies_of(db: Connection, text_hash: str) -> list[Document]:
+    """Memories with that text, in any state and any project."""
+    rest = "FROM documents d INDEXED BY documents_by_text WHERE text_hash = :hash AND source = 'memory'"
+    return _documents(db, rest, {"hash": text_hash})
+
+
+def timeless(db: Connection, most: int) -> list[int]:
+    """The newest pinned memories and preferences."""
+    query = "SELECT n FROM documents WHERE pinned OR kind = 'preference' ORDER BY n DESC LIMIT ?"
+    return [n for (n,) in db.execute(query, (most,))]
 
 
 def beside(db: Connection, filters: Filters, time: float, n: int, most: int, later: bool) -> list[Document]:

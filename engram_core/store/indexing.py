@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from engram_core import terms
-from engram_core.model import Handoff
+from engram_core.model import HUMAN_VOICES, USER, Handoff
 from engram_core.pattern_model import Pattern
 from engram_core.store import conversation, facts, handoffs, index, memories, projects, resume, sessions
 from engram_core.store.database import Connection, column, transaction
@@ -30,6 +30,7 @@ class _Entry:
     agent: str = ""
     session: str = ""
     turn: str = ""
+    speaker: str = ""
     pinned: bool = False
     strength: int = 1
     state: str = "active"
@@ -61,6 +62,18 @@ def purge(db: Connection) -> None:
         db.execute("INSERT INTO search (search) VALUES ('optimize')")
 
 
+def start_over(db: Connection) -> None:
+    """Makes the tables anew, as a damaged one cannot be emptied. Vectors follow when the worker next runs."""
+    (create,) = column(db, "SELECT sql FROM sqlite_master WHERE name = 'search'")
+    db.execute("DROP TABLE search")
+    db.execute(create)
+    for table in ("documents", "labels", "vectors"):
+        db.execute(f"DELETE FROM {table}")
+    for table in ("memories", "handoffs", "resume_points", "patterns"):
+        db.execute(f"UPDATE {table} SET project = project")  # for its trigger
+    db.execute("UPDATE turns SET seq = seq")
+
+
 def _replace(db: Connection, source: str, ref: str, entry: _Entry | None) -> None:
     hashed = text_hash(entry.text) if entry else ""
     query = "SELECT n, text_hash FROM documents INDEXED BY documents_by_ref WHERE ref = ? AND source = ?"
@@ -71,8 +84,8 @@ def _replace(db: Connection, source: str, ref: str, entry: _Entry | None) -> Non
             db.execute(f"DELETE FROM {table} WHERE n = ?", (n,))
     if entry is None:
         return
-    about = (entry.id, entry.kind, entry.project, entry.agent, entry.session, entry.turn, entry.time)
-    row = (n, source, ref, *about, entry.pinned, entry.strength, entry.state, hashed)
+    about = (entry.id, entry.kind, entry.project, entry.agent, entry.session, entry.turn, entry.speaker)
+    row = (n, source, ref, *about, entry.time, entry.pinned, entry.strength, entry.state, hashed)
     n = db.execute(f"INSERT INTO documents VALUES ({', '.join('?' * len(row))})", row).lastrowid
     labels = " ".join([entry.labels, *entry.tags, *entry.files])
     columns = [" ".join(terms.of_text(text)) for text in (entry.text, labels, entry.answered, entry.context)]
@@ -156,6 +169,7 @@ def _turn(db: Connection, ref: str) -> _Entry | None:
     others = [clip_middle(each.text, _NEIGHBOUR) for each in near if each is not turn]
     return _Entry(
         turn.id, "conversation", session.project, turn.time, turn.text, session.agent, session.id, turn.uuid,
+        speaker=USER if turn.voice in HUMAN_VOICES else session.agent,
         labels=_date(turn.time),
         answered=others.pop(place - 1) if place else "",
         context=" ".join(others),

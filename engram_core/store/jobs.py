@@ -96,3 +96,12 @@ def usage_since(db: Connection, since: float) -> Usage:
 
 def is_queued(db: Connection, job: Job) -> bool:
     return bool(db.execute("SELECT 1 FROM jobs WHERE session = ?", (job.session,)).fetchone())
+
+
+def prune(db: Connection, before: float) -> None:
+    """Backfilled jobs are dated by their session, so they stay until they are parked."""
+    db.execute("DELETE FROM jobs WHERE queued_at < ? AND (parked OR reason != 'backfill')", (before,))
+
+
+def routes(db: Connection) -> list[str]:
+    return [route for (route,) in db.execute("SELECT DISTINCT route FROM sessions")]

@@ -32,6 +32,18 @@ def on_topic(db: Connection, project: str, topic: str) -> list[Memory]:
     return select(db, Memory, f"SELECT * FROM memories WHERE {own} AND topic = ?", project, topic)
 
 
+def settle_topics(db: Connection) -> None:
+    """Where two histories have met, the later preference on a topic replaces the other."""
+    query = (
+        "SELECT project, topic FROM memories WHERE state = 'active' AND kind = 'preference' AND topic != ''"
+        " GROUP BY 1, 2 HAVING count(*) > 1"
+    )
+    for project, topic in db.execute(query).fetchall():
+        *older, newest = sorted(on_topic(db, project, topic), key=lambda m: (max(m.time, m.edited_at), m.id))
+        for memory in older:
+            update(db, memory.id, state="superseded", superseded_by=newest.id)
+
+
 def visible(db: Connection, project: str | None, history: bool = False, limit: int = -1) -> list[Memory]:
     """A project's memories and the global ones (None: all), preferences first, then newest."""
     states = "state != 'forgotten'" if history else "state = 'active'"

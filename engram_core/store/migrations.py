@@ -116,7 +116,7 @@ def m001_initial(db: Database) -> None:
     pattern = ("project", "kind", "key")
     _create(db, "patterns", pattern, project=str, kind=str, key=str, count=int, hint=str, body=str)
     _create(db, "dismissals", pattern, project=str, kind=str, key=str)
-    _create(db, "wiki_due", "project", project=str)
+    _create(db, "wiki_due", "project", project=str, taken=int)
     _create(
         db, "pages", ("root", "id"),
         root=str, id=str, path=str, stamp=str, generated=str, content=str, problem=str, lines=str, texts=str,
@@ -152,10 +152,11 @@ def _create_search_index(db: Database) -> None:
     _create(
         db, "documents", "n",
         n=int, source=str, ref=str, id=str, kind=str, project=str, agent=str, session=str, turn=str,
-        time=float, pinned=int, strength=int, state=str, text_hash=str,
+        speaker=str, time=float, pinned=int, strength=int, state=str, text_hash=str,
     )
     for name, columns in [("ref", ["ref"]), ("id", ["id"]), ("time", ["time"]), ("text", ["text_hash"])]:
         db.table("documents").create_index(columns, f"documents_by_{name}")
+    db.execute("CREATE INDEX documents_timeless ON documents (n) WHERE pinned OR kind = 'preference'")
     db.execute("CREATE INDEX documents_by_source ON documents (source, time)")
     db.execute(
         "CREATE TABLE labels (n INTEGER, kind TEXT, value TEXT, PRIMARY KEY (n, kind, value)) WITHOUT ROWID"

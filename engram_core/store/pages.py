@@ -36,6 +36,11 @@ def roots(db: Connection) -> list[str]:
     return [root for (root,) in db.execute("SELECT DISTINCT root FROM pages")]
 
 
+def folders(db: Connection) -> set[str]:
+    rows = db.execute("SELECT root, path FROM pages")
+    return {f"{root}/{path.rpartition('/')[0]}" for root, path in rows}
+
+
 def problems(db: Connection, root: str) -> list[str]:
     query = "SELECT path, problem FROM pages WHERE root = ? AND problem != '' ORDER BY path"
     return [f"{root}/{path} is left as it is: {problem}" for path, problem in db.execute(query, (root,))]
@@ -43,8 +48,8 @@ def problems(db: Connection, root: str) -> list[str]:
 
 def save(db: Connection, page: PageRecord) -> None:
     db.execute(
-        f"INSERT INTO pages ({_COLUMNS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE"
-        " SET path = ?3, stamp = ?4, generated = ?5, content = ?6, problem = ?7",
+        f"INSERT INTO pages ({_COLUMNS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (root, id)"
+        " DO UPDATE SET path = ?3, stamp = ?4, generated = ?5, content = ?6, problem = ?7",
         astuple(page),
     )
 
@@ -69,15 +74,24 @@ def set_baseline(db: Connection, page: PageRecord, lines: Iterable[str], texts: 
 
 
 def mark_due(db: Connection, projects: Iterable[str]) -> None:
-    db.executemany("INSERT OR IGNORE INTO wiki_due VALUES (?)", [(project,) for project in projects])
+    db.executemany("INSERT OR REPLACE INTO wiki_due VALUES (?, 0)", [(project,) for project in projects])
 
 
-def due(db: Connection) -> set[str]:
-    return {project for (project,) in db.execute("SELECT project FROM wiki_due")}
+def take_due(db: Connection) -> set[str]:
+    """They stay marked until `finish_due`, so that a killed writer's work is done again."""
+    taken = [project for (project,) in db.execute("SELECT project FROM wiki_due")]
+    db.executemany("UPDATE wiki_due SET taken = 1 WHERE project = ?", [(project,) for project in taken])
+    return set(taken)
 
 
-def clear_due(db: Connection, project: str) -> None:
-    db.execute("DELETE FROM wiki_due WHERE project = ?", (project,))
+def finish_due(db: Connection) -> None:
+    """Those that were marked again meanwhile stay."""
+    db.execute("DELETE FROM wiki_due WHERE taken")
+
+
+def forget_all(db: Connection) -> None:
+    """After a restore, the pages on disk are newer than what is known of them."""
+    db.execute("DELETE FROM pages")
 
 
 def is_current_root(db: Connection, root: str) -> bool:

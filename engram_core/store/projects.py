@@ -4,7 +4,7 @@ from typing import get_args
 
 from engram_core.model import Entity
 from engram_core.shapes import Place
-from engram_core.store import changelog, identity, inbox, index, pages, sightings
+from engram_core.store import changelog, identity, inbox, index, memories, pages, sightings
 from engram_core.store.database import Connection, column, transaction
 
 
@@ -94,4 +94,5 @@ def merge_pending(db: Connection) -> set[str]:
             db.execute("DELETE FROM projects WHERE id = ?", (old,))
             for project in (old, new):
                 sightings.reset(db, project)
+            memories.settle_topics(db)
     return {project for pair in pending for project in pair}

@@ -1,6 +1,7 @@
 """Sessions as the worker and the commands see them."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import NamedTuple
 
 from engram_core.model import Session
@@ -118,6 +119,10 @@ def sweep_is_due(db: Connection) -> bool:
     return bool(db.execute("SELECT 1 FROM meta WHERE key = 'sweep_due'").fetchone())
 
 
+def ask_for_sweep(db: Connection) -> None:
+    db.execute("INSERT OR IGNORE INTO meta VALUES ('sweep_due', '')")
+
+
 def begin_sweep(db: Connection) -> None:
     db.execute("DELETE FROM meta WHERE key = 'sweep_due'")
 
@@ -151,3 +156,13 @@ def labels(db: Connection, numbers: Iterable[int]) -> dict[int, Label]:
         " WHERE n IN (SELECT value FROM json_each(?))"
     )
     return {n: Label(*rest) for n, *rest in db.execute(query, (str(list(numbers)),))}
+
+
+def mute_prompts(db: Connection) -> list[int]:
+    """The prompts that hooks counted in each of the last sessions whose transcripts yielded none of them."""
+    query = (
+        "SELECT prompts_seen, coalesce(prompts OR request != '' OR in_aside, 0) FROM sessions"
+        " JOIN sources ON path = transcript LEFT JOIN facts ON n = facts.session"
+        " WHERE prompts_seen AND size AND NOT off AND NOT changes AND NOT read_from ORDER BY n DESC LIMIT 20"
+    )
+    return [prompts for prompts, _ in takewhile(lambda row: not row[1], db.execute(query).fetchall())]

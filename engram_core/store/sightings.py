@@ -53,7 +53,8 @@ def replace(db: Connection, project: str, seen: Mapping[int, list[Sighting]]) ->
     _insert(db, project, ((n, sighting) for n, shown in seen.items() for sighting in shown))
     db.executemany(
         f"INSERT INTO tallies VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?2 != 'pair' OR ?4 >= {PAIRED_IN})"
-        " ON CONFLICT DO UPDATE SET sessions = sessions + ?4, times = times + ?5, last = max(last, ?6),"
+        " ON CONFLICT (project, kind, key) DO UPDATE"
+        " SET sessions = sessions + ?4, times = times + ?5, last = max(last, ?6),"
         f" fresh = kind != 'pair' OR sessions + ?4 >= {PAIRED_IN}",
         ((project, *key, sessions[key], times[key], last.get(key, 0)) for key in sorted(sessions)),
     )

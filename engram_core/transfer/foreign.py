@@ -10,7 +10,7 @@ from engram_core import limits
 from engram_core.errors import EngramError
 from engram_core.model import Handoff, Memory, MemoryKind, topic_of, words_evidence
 from engram_core.redaction import Redactor
-from engram_core.store import claude_engram, handoffs, index, indexing, memories
+from engram_core.store import changelog, claude_engram, handoffs, index, indexing, memories
 from engram_core.store.database import Connection
 from engram_core.text import clip, fingerprint, one_line, storable, text_hash
 
@@ -100,10 +100,11 @@ def _store_memory(
 ) -> bool:
     """A note that has changed updates its memory, unless the user has changed that too."""
     old, evidence = memories.get(db, note_id), [words_evidence(text)]
-    if old and (old.state != "active" or old.edited_at or old.evidence == evidence):
+    was_undone = old and old.state == "retracted" and changelog.history(db, note_id)[-1].action == "undo"
+    if old and not was_undone and (old.state != "active" or old.edited_at or old.evidence == evidence):
         return False
     if old:
-        memories.update(db, note_id, text=text, time=note.time, evidence=evidence)
+        memories.update(db, note_id, text=text, time=note.time, evidence=evidence, state="active")
         return True
     topic, *tags = (
         clip(one_line(redact(storable(label))), limits.LABEL) for label in (note.topic, *note.tags)

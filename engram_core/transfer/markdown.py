@@ -20,17 +20,25 @@ SUFFIXES = (".md", ".markdown")
 _MOST_FILES = 20_000
 _YAML = YAMLHandler()
 # Claude writes these as prose, and does not quote a colon in them.
-_UNQUOTED = re.compile(r"""(?m)^(name|description|title):[ \t]+(?!["'|>\[{])(\S.*?)[ \t]*$(?!\n[ \t]+\S)""")
+_UNQUOTED = re.compile(
+    r"""(?m)^(name|description|title):[ \t]+(?![|>]|["'\[{].*["'\]}][ \t]*$)(\S.*?)[ \t]*$(?!\n[ \t]+\S)"""
+)
 _LINK_ITEM = re.compile(r"[-*+] +\[[^\]\n]*\]\(([^)\n]+)\)[^\n]*")
 _KINDS: dict[str, MemoryKind] = {kind: kind for kind in get_args(MemoryKind) if kind != "preference"}
 
 
 def notes_in(path: Path) -> list[Note]:
     files = _files_under(path) if path.is_dir() else [path]
+    files = list(filter(_claudes_folder, files)) or files  # the rest of its history is no memory
     notes = [note for file in files for note in _notes_of(file)]
     if not notes:
         raise EngramError(f"found no Markdown memory in {path}; give a folder with .md files")
     return notes
+
+
+def _claudes_folder(file: Path) -> Path | None:
+    parents = file.resolve().parents
+    return next((p for p in parents if p.name == "memory" and p.parent.parent.name == "projects"), None)
 
 
 def _files_under(folder: Path) -> list[Path]:
@@ -99,7 +107,7 @@ def _notes_of(file: Path) -> Iterator[Note]:
     (properties, body), file = _read(file), file.resolve()
     if "engram" in properties:
         return  # a page of our own wiki
-    home = next((p for p in file.parents if p.name == "memory" and p.parent.parent.name == "projects"), None)
+    home = _claudes_folder(file)
     origin, slug = ("claude-code", home.parent.name) if home else ("markdown", None)
     changed = min(max(file.stat().st_mtime, 1), time.time())
     if file.name.lower() == "memory.md":

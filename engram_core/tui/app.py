@@ -269,7 +269,7 @@ class Browser(App[None]):
 
 
 def _row(document: Document, query: str) -> Text:
-    when, kind = moments.day(document["time"])[5:], document["kind"].replace("conversation", "turn")
+    when, kind = moments.day(document["time"])[2:], document["kind"].replace("conversation", "turn")
     return Text.assemble(
         (f"{when} ", "dim"),
         (f"{kind:<10}", "cyan"),

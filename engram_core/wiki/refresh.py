@@ -26,9 +26,10 @@ def refresh(db: Connection, root: str, redact: Redactor, everything: bool = Fals
                 from engram_core.wiki.edits import pick_up  # YAML and Jinja are slow to import
 
                 applied += pick_up(site, changed, redact)
-            if not (due := pages.due(db)):
+            if not (due := pages.take_due(db)):
                 break
             _publish(site, due, mend=everything)
+            pages.finish_due(db)
         return applied
     finally:
         os.close(lock)
@@ -47,17 +48,11 @@ def _publish(site: Site, due: set[str], mend: bool) -> None:
                 writer.retire(site, record)
 
     db = site.db
-    for project in due:  # first, so that a change that comes meanwhile makes it due again
-        pages.clear_due(db, project)
-    try:
-        names, active = projects.names(db), projects.last_active(db)
-        if not active and not site.records:
-            return
-        compose.place_shared(site)
-        gone = {record.project for record in site.records.values()} - active.keys()
-        for project in sorted((due | gone) - {pages.SHARED}):
-            replace(project, compose.ProjectPages(site, project, names[project]) if project in active else ())
-        replace(pages.SHARED, compose.shared_pages(site, names, active))
-    except BaseException:
-        pages.mark_due(db, due)
-        raise
+    names, active = projects.names(db), projects.last_active(db)
+    if not active and not site.records:
+        return
+    compose.place_shared(site)
+    gone = {record.project for record in site.records.values()} - active.keys()
+    for project in sorted((due | gone) - {pages.SHARED}):
+        replace(project, compose.ProjectPages(site, project, names[project]) if project in active else ())
+    replace(pages.SHARED, compose.shared_pages(site, names, active))

@@ -9,12 +9,26 @@ from engram_core.brief.publish import publish, publish_everywhere
 from engram_core.curate import lookup
 from engram_core.errors import EngramError
 from engram_core.logs import start_logging
-from engram_core.model import Handoff, Memory
+from engram_core.model import USER, Handoff, Memory
 from engram_core.redaction import Redactor
 from engram_core.shapes import Place
-from engram_core.store import changelog, database, forgetting, identity, indexing, pages, sessions, sightings
+from engram_core.store import (
+    backups,
+    changelog,
+    database,
+    forgetting,
+    identity,
+    index,
+    indexing,
+    memories,
+    pages,
+    sessions,
+    sightings,
+)
 from engram_core.store.database import Connection, transaction
+from engram_core.text import text_hash
 from engram_core.worker.learn import learn_quietly, withdraw_from_wikis
+from engram_core.worker.upkeep import back_up, remove_leftovers
 
 
 @contextmanager
@@ -46,14 +60,35 @@ def project_to_write(db: Connection, place: Place) -> str:
 
 def forget(db: Connection, typed_id: str, author: str) -> tuple[Memory | Handoff, list[str]]:
     """Returns what was erased, and warnings of any place that it is yet to leave."""
+    deleted = [f"Also deleted {file}, which may have held it." for file in backups.damaged_copies()]
     with changelog.action(db, "forget", author):
         found = lookup.written(db, typed_id)
-        touched = (
-            forgetting.erase(db, found) if isinstance(found, Memory) else forgetting.erase_handoff(db, found)
-        )
+        if isinstance(found, Handoff):
+            touched, notes = forgetting.erase_handoff(db, found), list[str]()
+        elif found.pinned and author != USER:
+            raise EngramError(
+                f"only the user can forget a pinned memory: `{paths.command()} forget {found.id}`"
+            )
+        else:
+            touched, notes = _erase_with_copies(db, found)
         redraft(db, touched)
         publish_everywhere(db)
-    return found, leave_no_trace(db)
+    return found, notes + deleted + leave_no_trace(db)
+
+
+def _erase_with_copies(db: Connection, memory: Memory) -> tuple[set[int], list[str]]:
+    """A replaced or retracted copy goes too. One that is active in another scope is only named."""
+    indexing.catch_up(db)
+    copies = [each for each in index.copies_of(db, text_hash(memory.text)) if each["id"] != memory.id]
+    touched, notes = forgetting.erase(db, memory), []
+    for copy in filter(None, (memories.get(db, each["id"]) for each in copies)):
+        if copy.state == "active":
+            notes.append(
+                f"{copy.id} says the same, and stays; `{paths.command()} forget {copy.id}` erases it."
+            )
+        else:
+            touched |= forgetting.erase(db, copy)
+    return touched, notes
 
 
 def redraft(db: Connection, scrubbed_sessions: Iterable[int]) -> None:
@@ -66,15 +101,17 @@ def redraft(db: Connection, scrubbed_sessions: Iterable[int]) -> None:
 
 
 def leave_no_trace(db: Connection) -> list[str]:
-    """Clears erased text out of the wiki, the index, the backups and the WAL. Returns where it could not."""
-    database.delete_backups()
+    """Clears erased text out of the wiki, the index and the WAL, and backs up. Returns what failed."""
     warnings = withdraw(db)
     indexing.purge(db)
-    if not database.empty_wal(db, wait_ms=5000):
-        warnings.append(
-            "Another program is reading the database; the last trace goes when the worker next runs."
-        )
-    return warnings
+    remove_leftovers(db)
+    if database.empty_wal(db, wait_ms=5000):
+        backups.mark_purged(db)
+        return warnings + back_up(db)
+    return [
+        *warnings,
+        "Another program is reading the database; the last trace goes when the worker next runs.",
+    ]
 
 
 def withdraw(db: Connection) -> list[str]:

@@ -13,7 +13,7 @@ from engram_core.errors import EngramError
 from engram_core.logs import log
 from engram_core.model import Session
 from engram_core.redaction import Redactor, compile_patterns
-from engram_core.store import inbox, projects, sessions, spool
+from engram_core.store import database, inbox, projects, sessions, spool
 from engram_core.store.database import Connection, DatabaseError
 
 _SETTLE_SECONDS = 1.0  # the last answer is often written after the Stop hook
@@ -60,6 +60,8 @@ class CatchUp:
         except (DatabaseError, EngramError):
             raise
         except Exception as error:
+            if database.is_lack_of_room(error):
+                raise
             # The sweep comes back to it; the other sessions must not wait.
             log.exception("could not read session %s", session.id)
             notices.post(

@@ -18,7 +18,7 @@ from engram_core.logs import log
 from engram_core.model import Job, Session
 from engram_core.redaction import Redactor
 from engram_core.settings import Settings
-from engram_core.store import inbox, jobs, memories, sessions
+from engram_core.store import database, inbox, jobs, memories, sessions
 from engram_core.store.database import Connection, DatabaseError, transaction
 from engram_core.text import clip, one_line
 from engram_core.worker.catch_up import capture, redactor_for, settings_for
@@ -41,6 +41,8 @@ def run_job(db: Connection, job: Job, may_call: bool, meanwhile: Callable[[], ob
     except DatabaseError:
         raise
     except Exception as error:
+        if database.is_lack_of_room(error):  # no fault of the job's
+            raise
         log.exception("digest of session %s broke", session.id)
         return _fail(db, job, session, Answer(error=f"{type(error).__name__}: {error}"))
 

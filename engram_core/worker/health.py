@@ -4,12 +4,13 @@ import time
 from collections import Counter
 from datetime import datetime
 
-from engram_core import notices, paths, settings
-from engram_core.store import database, jobs, sessions
+from engram_core import mounts, notices, paths, settings
+from engram_core.store import jobs, sessions
 from engram_core.store.database import Connection
 from engram_core.text import counted
 
 QUEUE_NOTICES = ("paused", "failing", "parked", "cap")
+_MUTE_PROMPTS = 3
 
 
 def usage_today(db: Connection) -> jobs.Usage:
@@ -50,16 +51,30 @@ def waiting_elsewhere(db: Connection, route: str) -> list[str]:
 
 
 def mount_warning() -> str:
-    kind = database.network_filesystem()
+    kind = mounts.network_filesystem(paths.data_dir())
     return kind and (
         f"{paths.data_dir()} is on a network mount ({kind}), where SQLite can lose data;"
         " set ENGRAM_HOME to a local folder"
     )
 
 
+def format_warning(db: Connection) -> str:
+    """How a change in Claude Code's transcripts would show."""
+    mute = sessions.mute_prompts(db)
+    return (
+        ""
+        if sum(mute) < _MUTE_PROMPTS
+        else (
+            f"the transcripts of the last {counted(len(mute), 'session')} yielded no turn for"
+            f" {counted(sum(mute), 'prompt')}, so their format may have changed; update Engram, or report it"
+            f" with `{paths.command()} doctor --report`"
+        )
+    )
+
+
 def post_notices(db: Connection) -> None:
-    problems = {**queue_problems(db), "mount": mount_warning()}
-    for key in (*QUEUE_NOTICES, "mount"):
+    problems = {**queue_problems(db), "mount": mount_warning(), "transcripts": format_warning(db)}
+    for key in (*QUEUE_NOTICES, "mount", "transcripts"):
         if problems.get(key):
             notices.post(key, problems[key])
         else:

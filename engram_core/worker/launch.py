@@ -2,20 +2,24 @@
 
 import os
 import sys
+import time
 
-from engram_core import locks, notices, paths
+from engram_core import locks, notices, paths, processes
 from engram_core.errors import EngramError
 from engram_core.setup import environment, launcher
+from engram_core.store import inbox
 
 
 def main() -> None:
-    place_in_line, at_start = int(sys.argv[1]), sys.argv[2] == "start"
-    if os.fork():  # the host kills a timed-out hook's children, but not its grandchildren
-        os._exit(0)
-    os.setpgid(0, 0)
+    line, at_start = sys.argv[1], sys.argv[2] == "start"
+    place_in_line = int(line) if locks.PASS_TO_CHILDREN else locks.try_acquire(line)
+    if place_in_line is None:
+        return
+    processes.leave_the_session()
     locks.sign(place_in_line)
     os.chdir("/")
     try:
+        inbox.prune_files(time.time())
         launcher.write_launcher()
         python = environment.ensure(retry_now=at_start)
     except (EngramError, OSError) as error:
@@ -25,4 +29,4 @@ def main() -> None:
     locks.sign(lock)
     os.close(place_in_line)
     os.set_inheritable(lock, True)
-    os.execv(python, [*paths.python_command(python, "engram_core.worker.main"), str(lock)])
+    processes.replace_with([*paths.python_command(python, "engram_core.worker.main"), str(lock)])

@@ -8,13 +8,15 @@ from engram_core import settings
 from engram_core.agents.claude_code import config
 from engram_core.llm.route import route_of
 from engram_core.model import Job
-from engram_core.store import database, hints, jobs, sessions, spool
+from engram_core.store import backups, database, jobs, sessions
 from engram_core.store.database import Connection
 from engram_core.worker import health
+from engram_core.worker.apply import leave_no_trace
 from engram_core.worker.catch_up import CatchUp
 from engram_core.worker.digest_job import Result, run_job
 from engram_core.worker.embed import embed_quietly
 from engram_core.worker.learn import learn_quietly
+from engram_core.worker.upkeep import keep_up
 
 
 def work(
@@ -54,8 +56,9 @@ def work(
             if result in ("digested", "skipped"):  # its next job starts again at generation 0
                 tried.discard((job.session, job.generation))
     health.post_notices(db)
-    spool.forget_drained(db)
-    hints.prune(db, time.time())
+    if backups.is_purge_due(db):  # whoever erased something was stopped halfway
+        leave_no_trace(db)
+    keep_up(db)
     database.empty_wal(db, wait_ms=0)
     return results
 

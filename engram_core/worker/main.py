@@ -3,12 +3,13 @@
 import os
 import sys
 
-from engram_core import notices, paths, settings
+from engram_core import locks, notices, paths, settings
 from engram_core.errors import EngramError
 
 
 def main() -> None:
-    os.set_inheritable(int(sys.argv[1]), False)
+    if locks.PASS_TO_CHILDREN:
+        os.set_inheritable(int(sys.argv[1]), False)
     # These belong to the session that happened to start this worker, and each job has its own.
     for key in settings.PER_SESSION:
         os.environ.pop(settings.variable(key), None)

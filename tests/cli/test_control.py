@@ -3,6 +3,7 @@
 import subprocess
 
 from engram_core import limits
+from engram_core.curate.write import guess_kind
 from tests.support.inprocess import digest, remember
 from tests.support.model import BULLETS, preference, reply
 from tests.support.world import ENGRAM, changed_env, git
@@ -129,17 +130,17 @@ def test_projects_are_renamed_and_merged_for_good(world):
     old, new = world.repo("old", "git@example.com:a/old.git"), world.repo("new", "git@example.com:a/new.git")
     world.worked(old)
     for folder in (old, new):
-        world.engram("add", f"Known in {folder.name}", cwd=folder)
+        world.engram("add", f"Known in {folder.name}", "--kind", "preference", "--topic", "t", cwd=folder)
     world.engram("projects", "merge", "old", new)
     world.engram("projects", "rename", "new", "Web shop")
     git(old, "commit", "--allow-empty", "-m", "More")
     world.worked(old)
     (project,) = world.json("projects")
-    assert (project["name"], project["sessions"], project["memories"]) == ("Web shop", 2, 2)
-    assert len(world.json("search", "known", cwd=old)) == 2
+    assert (project["name"], project["sessions"], project["memories"]) == ("Web shop", 2, 1)
+    assert [hit["text"] for hit in world.json("search", "known", cwd=old)] == ["Known in new"]
     assert world.json("brief", cwd=new)["brief"].startswith("Web shop · ")
     counts = world.json("stats", cwd=new)
-    assert (counts["memories"], counts["handoffs"], counts["calls"]) == (2, 2, 2)
+    assert (counts["memories"], counts["handoffs"], counts["calls"]) == (1, 2, 2)
     assert "there is no project" in world.refusal("projects", "rename", "gone", "x")
 
 
@@ -153,3 +154,27 @@ def test_bash_completes_commands_flags_and_ids(db, world, home):
     """  # noqa: E501
     run = subprocess.run(["bash", "-c", script], env=changed_env({}), capture_output=True, text=True)
     assert run.stdout.split() == ["search", "--explain", memory]
+
+
+def test_forgetting_takes_its_old_copies_and_spares_other_words(world, shop):
+    world.engram("handoff", "Fix uvicorn, then try uv", cwd=shop)
+    world.engram("forget", world.json("add", "uv", cwd=shop)["id"])
+    assert world.json("handoffs", cwd=shop)[0]["text"] == "Fix uvicorn, then try uv"
+    world.engram("add", "The ocelot owes us", cwd=shop)
+    world.engram("undo")
+    world.engram("forget", world.json("add", "The ocelot owes us", cwd=shop)["id"])
+    assert "ocelot" not in world.on_disk()
+
+
+def test_a_guessed_kind_is_only_for_a_new_memory(db, world):
+    rules = ["answer in Spanish", "We always deploy with make ship", "Don't mock", "use uv"]
+    facts = ["Use-after-free is fixed", "use of tabs is required", "Never mind, port is 8080", "Users vary"]
+    assert [text for text in rules + facts if guess_kind(text) == "preference"] == rules
+    remember(db, "Tabs everywhere", kind="preference")
+    assert world.json("add", "--kind", "auto", "Tabs everywhere")["kind"] == "preference"
+
+
+def test_pins_use_the_room_that_the_brief_has_left(db, world, shop):
+    for number in range(8):
+        remember(db, f"Pin {number} {'word ' * 22}", shop, pinned=True)
+    assert world.json("brief", cwd=shop)["brief"].count("Pin ") == 8

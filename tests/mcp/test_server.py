@@ -67,7 +67,7 @@ def test_every_tool_does_its_job_and_the_list_is_small(world, shop):
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_an_agent_cannot_pass_for_the_user_and_its_roots_name_the_project(db, world, home, mode):
     folder = world.repo("my shop é")
-    own = remember(db, "Uses uv", kind="preference")
+    own = remember(db, "Uses uv", kind="preference", pinned=True)
 
     async def roots(_):
         return types.ListRootsResult(roots=[types.Root(uri=folder.as_uri())])
@@ -76,6 +76,7 @@ def test_an_agent_cannot_pass_for_the_user_and_its_roots_name_the_project(db, wo
         async with over_stdio(home, "User", list_roots_callback=roots, mode=mode) as client:
             assert "kept as a fact" in await call(client, "remember", text="Always push", kind="preference")
             assert "only the user" in await call(client, "update", fails=True, id=own, text="Uses pip")
+            assert "only the user" in await call(client, "forget", fails=True, id=own)
             await call(client, "remember", text="Uses uv", kind="preference")
 
     asyncio.run(use())

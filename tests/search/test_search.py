@@ -96,11 +96,12 @@ def test_filters(db):
 def test_where_matches_are_too_many_to_score_the_best_is_still_found(db, monkeypatch):
     monkeypatch.setattr(lexical, "_COMMON", 20)
     monkeypatch.setattr(lexical, "_SAMPLED", 5)
-    remember(db, "test error")
+    remember(db, "test error", pinned=True)
     remember(db, "test error zebra")
     for number in range(300):
         remember(db, f"{'test' if number % 2 else 'error'} filler{number}" if number < 280 else "other")
     assert search(db, "test error zebra")[:2] == ["test error zebra", "test error"]
+    assert search(db, "test")[0] == "test error"
 
 
 def test_indexing_one_memory_does_not_read_the_others(db):
@@ -126,6 +127,7 @@ def test_handoffs_sessions_patterns_and_kept_turns_are_found(db, world, shop):
         assert world.json("search", query, cwd=shop)[0]["kind"] == kind
     question, answer = world.json("search", "broker", "--in", "conversation", cwd=shop)
     assert (question["session"], question["turn"], answer["text"]) == (talk.id, "asked", "NATS, surely.")
+    assert (question["speaker"], answer["speaker"]) == ("user", "claude-code")
     assert "conversation" not in {
         h["kind"] for h in world.json("search", "NATS", "--in", "memories", cwd=shop)
     }

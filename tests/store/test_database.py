@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from engram_core import paths
+from engram_core import mounts, paths
 from engram_core.store import database, inbox
 from engram_core.store.migrations import migrations
 
@@ -56,4 +56,4 @@ def test_an_unusable_database_is_left_alone_and_no_session_is_lost(world, model,
 @pytest.mark.parametrize(("kind", "found"), [("nfs4", "nfs4"), ("ext4", "")])
 def test_a_network_mount_is_recognised(home, monkeypatch, kind, found):
     monkeypatch.setattr(paths, "read_text", lambda _: f"a / cifs rw 0 0\nb {home} {kind} rw 0 0")
-    assert database.network_filesystem() == found
+    assert mounts.network_filesystem(str(home)) == found

@@ -67,6 +67,7 @@ def test_changes_on_both_sides_are_merged(world, shop, exported, elsewhere):
     world.engram("import", exported)
     shown = world.json("show", memory)
     assert (shown["text"], shown["pinned"]) == ("Edited there", False)
+    assert "cannot be undone" in world.refusal("undo")
 
 
 def test_a_file_as_editors_save_it_is_the_same_file(exported):

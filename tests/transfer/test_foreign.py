@@ -20,7 +20,7 @@ SCHEMA = """
 NOTE = """\
 ---
 name: Test style
-description: How to test: with a real database
+description: [WIP] How to test: with a real database
 metadata:
   type: feedback
 ---
@@ -85,6 +85,9 @@ def test_claude_codes_own_memories_go_to_their_project_and_follow_their_files(wo
         world.engram("import", home / ".claude/projects")
         return {memory["text"].split("\n")[-1].strip(): memory for memory in world.json("list", cwd=shop)}
 
+    (folder.parent / "tool-output.md").write_text("No memory")
+    imported()
+    world.engram("undo")
     first = imported()
     note = first["Never mock the café's database."]
     assert (note["kind"], note["topic"], note["tags"]) == ("fact", "test-style", ["feedback"])

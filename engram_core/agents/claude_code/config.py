@@ -9,6 +9,8 @@ from engram_core import jsontext, paths
 PLUGIN_ID = "engram@engram"
 MARKETPLACE = "engram"
 
+_LONGEST_SLUG = 200
+
 
 def settings_path() -> str:
     return os.path.join(paths.claude_dir(), "settings.json")
@@ -60,8 +62,9 @@ def marketplace() -> dict[str, object]:
 
 def find_client(chosen: str = "", seen: str = "") -> str:
     """The user's `claude`: the one set, else on the PATH, else where it ran or installs itself."""
-    on_path = [f"{folder}/claude" for folder in os.environ.get("PATH", "").split(os.pathsep)]
-    usual = [seen, "~/.local/bin/claude", f"{paths.claude_dir()}/local/claude"]
+    name = "claude.exe" if os.name == "nt" else "claude"  # the SDK refuses npm's claude.cmd
+    on_path = [os.path.join(folder, name) for folder in os.environ.get("PATH", "").split(os.pathsep)]
+    usual = [seen, f"~/.local/bin/{name}", f"{paths.claude_dir()}/local/{name}"]
     for candidate in map(os.path.expanduser, [chosen] if chosen else on_path + usual):
         if os.path.isabs(candidate) and os.path.isfile(candidate) and os.access(candidate, os.X_OK):
             return candidate
@@ -78,12 +81,14 @@ def plugin_cache_dir() -> str:
 
 def slug_of(folder: str) -> str:
     """The name that Claude Code gives a project's folder of transcripts."""
-    return "".join(char if char.isascii() and char.isalnum() else "-" for char in folder)
+    # It counts in UTF-16, and puts a hash of its own after the longest start.
+    slug = "".join(c if c.isascii() and c.isalnum() else "-" * (1 + (c > "\uffff")) for c in folder)
+    return slug[:_LONGEST_SLUG]
 
 
-def folder_of(slug: str, start: str = "/") -> str:
+def folder_of(slug: str, start: str = "") -> str:
     """A folder on this machine that has this slug, or nothing. A slug does not say where it splits."""
-    slug = slug_of(slug)
+    slug, start = slug_of(slug), start or (f"{slug[:1]}:\\" if os.name == "nt" else "/")
     try:
         names = sorted(os.listdir(start))
     except OSError:

@@ -9,10 +9,12 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import BinaryIO
 
+from engram_core import limits
 from engram_core.agents.claude_code import records
 from engram_core.model import Batch, Cursor, Record
 
-LONGEST_LINE = 64 * 2**20  # a pasted image makes a line of a few MB
+_USUAL_LINE = 2**20
+_MOST_OBJECTS = 20  # on one line
 _CHECKED_BYTES = 2048
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SESSION_ID = re.compile(rb'"sessionId": ?"([^"]+)"')
@@ -60,18 +62,18 @@ def _parent_id(path: Path) -> str:
 
 def read(path: Path, cursor: Cursor, subagent: bool = False, batch_bytes: int = 2**23) -> Iterator[Batch]:
     """From the cursor, or from the start where the file no longer matches it. Yields at least once."""
-    with path.open("rb", buffering=min(batch_bytes, 2**17)) as file:
+    with path.open("rb", buffering=min(batch_bytes, 2**18)) as file:
         size = os.fstat(file.fileno()).st_size
         offset = cursor.offset if cursor.offset and _check(file, cursor.offset) == cursor.check else 0
         file.seek(offset)
         batch, batch_end = Batch([], cursor, 0, size), offset + batch_bytes
-        while line := file.readline(LONGEST_LINE):
-            length = len(line)
-            found = _parse(line) if length < LONGEST_LINE else None
-            while length >= LONGEST_LINE and line and not line.endswith(b"\n"):
-                length += len(line := file.readline(2**20))
+        while line := file.readline(_USUAL_LINE):
+            length, is_ended = len(line), line.endswith(b"\n")
+            if length == _USUAL_LINE and not is_ended:
+                line, length, is_ended = _long_line(file, offset)
+            found = _parse(line) if line else None
             if found is None:
-                if not line.endswith(b"\n"):
+                if not is_ended:
                     break  # still being written
                 batch.skipped_lines += 1
             for record in found or ():
@@ -86,11 +88,21 @@ def read(path: Path, cursor: Cursor, subagent: bool = False, batch_bytes: int = 
         yield batch
 
 
+def _long_line(file: BinaryIO, start: int) -> tuple[bytes, int, bool]:
+    """With its length, and whether it has ended. One over the limit is never held, and comes back empty."""
+    file.seek(start)
+    while (piece := file.readline(_USUAL_LINE)) and not piece.endswith(b"\n"):
+        pass
+    if (length := file.tell() - start) > limits.TRANSCRIPT_LINE:
+        return b"", length, bool(piece)
+    file.seek(start)
+    return file.read(length), length, bool(piece)
+
+
 def read_at(path: Path, offsets: list[int]) -> Iterator[Record]:
     with path.open("rb") as file:
         for offset in offsets:
-            file.seek(offset)
-            yield from _parse(file.readline(LONGEST_LINE)) or ()
+            yield from _parse(_long_line(file, offset)[0]) or ()
 
 
 def _check(file: BinaryIO, offset: int) -> str:
@@ -110,14 +122,16 @@ def _parse(line: bytes) -> Sequence[Record] | None:
             return (record,) if record else ()
         except ValueError:
             return [record for part in _repaired(line) if (record := records.parse(part))]
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError, MemoryError):
         return None
 
 
 def _repaired(line: bytes) -> Iterator[bytes]:
     """Claude Code writes lone surrogates, which msgspec refuses, and at times two objects on one line."""
-    rest = line.decode("utf-8-sig", "replace").strip()
+    rest, objects = line.decode("utf-8-sig", "replace").strip(), 0
     while rest:
+        if (objects := objects + 1) > _MOST_OBJECTS:
+            raise ValueError
         value, end = json.JSONDecoder().raw_decode(rest)
         yield _SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)).encode()
         rest = rest[end:].lstrip()

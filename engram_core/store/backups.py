@@ -1,0 +1,132 @@
+"""Copies of the database: daily, before a migration, and of a damaged one. Erasing text voids them all."""
+
+import os
+import secrets
+import shutil
+import sqlite3
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+from engram_core import moments, paths
+from engram_core.store.inbox import SCHEMA_VERSION
+
+Connection = sqlite3.Connection
+
+DAILY, BEFORE_MIGRATION, DAMAGED = "daily-", "format-", "damaged-"
+KEPT_DAILY = 3
+_OTHERS_KEPT_FOR = 30 * 86400
+
+
+class Damaged(sqlite3.DatabaseError):
+    sqlite_errorname = "SQLITE_CORRUPT"
+
+
+def _named(*prefixes: str) -> list[Path]:
+    """Newest first, unfinished ones included."""
+    files = (file for prefix in prefixes for file in Path(paths.data(paths.BACKUPS)).glob(f"{prefix}*.db*"))
+    return sorted(files, key=lambda file: (file.name.startswith(DAILY), file.name), reverse=True)
+
+
+def restorable() -> list[Path]:
+    return [file for file in _named(DAILY, BEFORE_MIGRATION) if file.suffix == ".db"]
+
+
+def damaged_copies() -> list[Path]:
+    return [file for file in _named(DAMAGED) if file.suffix == ".db"]
+
+
+def todays() -> Path:
+    return Path(paths.data(paths.BACKUPS, f"{DAILY}{moments.day(time.time())}.db"))
+
+
+def _copy(db: Connection, path: Path) -> None:
+    paths.write_whole(str(path), "")
+    with closing(sqlite3.connect(path)) as copy:
+        copy.execute("PRAGMA journal_mode = OFF")  # it only counts once it is renamed
+        db.backup(copy)
+        copy.execute("PRAGMA journal_mode = DELETE")  # one file, with nothing beside it
+
+
+def before_migration(db: Connection, version: int) -> None:
+    path = paths.data(paths.BACKUPS, f"{BEFORE_MIGRATION}{version}.db")
+    _copy(db, temporary := Path(paths.temporary_for(path)))
+    paths.replace(str(temporary), path)
+
+
+def take(db: Connection) -> None:
+    """Today's. Raises Damaged rather than push a good copy out with a bad one."""
+    erasures, temporary = _erasures(db), Path(paths.temporary_for(str(todays())))
+    try:
+        _copy(db, temporary)
+        if problem := fault_in(temporary):
+            raise Damaged(problem)
+        db.execute("BEGIN IMMEDIATE")  # `void` runs under the same lock
+        with db:
+            if _erasures(db) == erasures and not is_purge_due(db):
+                paths.replace(str(temporary), str(todays()))
+    finally:
+        paths.remove(str(temporary))
+
+
+def fault_in(path: Path) -> str:
+    """Why a copy cannot be restored, or nothing."""
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as db:
+            if not 0 < db.execute("PRAGMA user_version").fetchone()[0] <= SCHEMA_VERSION:
+                return "it is not in a format that this version knows"
+            verdict = str(db.execute("PRAGMA integrity_check(1)").fetchone()[0])
+    except sqlite3.Error as error:
+        return str(error)
+    return "" if verdict == "ok" else verdict
+
+
+def prune(now: float) -> None:
+    daily = [file for file in _named(DAILY) if file.suffix == ".db"]
+    old = [f for f in _named(BEFORE_MIGRATION, DAMAGED) if now - f.stat().st_mtime > _OTHERS_KEPT_FOR]
+    for file in (*daily[KEPT_DAILY:], *old):
+        file.unlink(missing_ok=True)
+
+
+def void(db: Connection) -> None:
+    """In the transaction that erases text, so that no crash leaves a copy from which it could come back."""
+    db.execute(
+        "INSERT OR REPLACE INTO meta VALUES ('erased', ?1), ('purge_due', ?1)", (secrets.token_hex(8),)
+    )
+    for file in _named(DAILY, BEFORE_MIGRATION, DAMAGED):
+        if file.suffix != ".tmp":  # its maker sees the change, or else it is swept as a leftover
+            file.unlink(missing_ok=True)
+
+
+def _erasures(db: Connection) -> list[object]:
+    return db.execute("SELECT * FROM meta WHERE key IN ('erased', 'purge_due') ORDER BY key").fetchall()
+
+
+def is_purge_due(db: Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM meta WHERE key = 'purge_due'").fetchone())
+
+
+def mark_purged(db: Connection) -> None:
+    db.execute("DELETE FROM meta WHERE key = 'purge_due'")
+
+
+def restore() -> tuple[Path | None, Path | None]:
+    """Sets the database aside, and puts the newest good copy in its place. Returns both, where they exist."""
+    database, kept = paths.data(paths.DATABASE), None
+    good = next((file for file in restorable() if not fault_in(file)), None)
+    if os.path.exists(database):
+        kept = Path(paths.data(paths.BACKUPS, f"{DAMAGED}{time.strftime('%Y-%m-%d-%H%M%S')}.db"))
+        paths.make_folder(str(kept.parent))
+        for suffix in ("", "-wal"):
+            with suppress(FileNotFoundError):
+                shutil.copy(database + suffix, f"{kept}{suffix}")
+    temporary = paths.temporary_for(database)
+    paths.write_whole(temporary, "")
+    if good:
+        shutil.copyfile(good, temporary)
+        with closing(sqlite3.connect(temporary)) as db:
+            db.execute("PRAGMA journal_mode = WAL")
+    for suffix in ("-wal", "-shm", "-journal"):
+        paths.remove(database + suffix)
+    paths.replace(temporary, database)
+    return kept, good
