@@ -42,7 +42,7 @@ TOKEN_SHAPES = {
     "a prefix and hex": (
         r"(?:do[opr]_v1|shp(?:at|ca|pa|ss)|sbp|rubygems|CLOJARS|sntryu|shippo_(?:live|test)"
         r"|sq[apu]|bk[a-z]{2}"
-        r"|sgp(?:_\w{5,16})?|lsv2_(?:pt|sk)|jina|sk|rdme)_(?=[a-z]{0,20}[A-Z\d])[A-Za-z0-9]{30,}\w*"
+        r"|sgp(?:_\w{5,16})?|lsv2_(?:pt|sk)|jina|sk|rdme)_(?=[a-z]{0,99}[A-Z\d])[A-Za-z0-9]{30,}\w*"
     ),
     "a prefix and anything": (
         r"(?:lin_(?:api|oauth)_|ntn_|figd_|sb_secret_|glsa_|pscale_(?:tkn|pw|oauth)_|PMAK-|pul-|pnu_|HRKU-"
@@ -72,7 +72,7 @@ _PLACEHOLDER = (
     r"\$[A-Z_][A-Z_\d]*|\$\d|\$\{\w+(?::\?.*|:?-)?\}?|\$\([\w<]+(?:[ )].*)?"
     r"|[$#]?\{\{(?:[ .].*|[\w.]*(?:\}\})?)"
     r"|[$#]?\{[a-z_A-Z.]*(?:[(\[].*)?\}|%[sdv]|%[A-Z_]+%|<[A-Za-z_ -]*>|<[a-z]+|[*•xX.…]+"
-    r"|\W{0,3}|\W?\[redacted\]\W*"
+    r"|\W{0,3}|\W?\[redacted\](?:\W*|[;,&].*)"
     r"|(?i:\$[a-z_:]*(?:pass|pw|secret|token|key)[a-z_]*|your[_-][a-z_-]+|yes|no|!(?:vault|secret|ref|sub)"
     r"|true|false|null|none|nil|undefined|str|string|bytes|int|bool(?:ean)?|required|optional|password)"
 )
@@ -180,7 +180,8 @@ def _looks_generated(value: str) -> bool:
 
 
 def _is_no_hash(value: str) -> bool:
-    return _looks_generated(value) and not compiled(rf"\b(?:{_HASH})\b").search(value)
+    holds_a_hash = compiled(rf"\b(?:{_HASH})\b|-[\w.]+-[0-9a-f]{{13}}").search(value)
+    return _looks_generated(value) and not holds_a_hash
 
 
 def _is_scrambled(value: str) -> bool:
@@ -228,8 +229,9 @@ class Rule(NamedTuple):
 
 _QUOTED = (
     r'''"""(?P<quoted3>[^\n]{1,500}?)"""|\\"(?P<quoted_twice>[^\n]{1,500}?)(?<!\\\\)\\"'''
-    r"""|"(?![,)]?\s)(?P<quoted2>(?:\\.|""|[^"\n]|"(?=\w)){1,4000}+)"|[“‘](?P<quoted>[^”’\n]{1,500})[”’]"""
-    r"""|'(?![,)]?\s)(?P<quoted1>(?:'\\''|'"'"'|''|\\'(?=\S)|[^'\n]|'(?=\w)){1,4000}+)'"""
+    r"""|"(?![,)]?\s)(?P<quoted2>(?:\\.|""|[^"\n]|(?<![\s=:(,])"(?=\w)){1,4000}+)\""""
+    r"""|[“‘](?P<quoted>[^”’\n]{1,500})[”’]"""
+    r"""|'(?![,)]?\s)(?P<quoted1>(?:'\\''|'"'"'|''|\\'(?=\S)|[^'\n]|(?<![\s=:(,])'(?=\w)){1,4000}+)'"""
     r"""|`(?![,)]?\s)(?P<quoted_code>[^`\n]{1,500})`(?!\w)"""
 )
 _WORD = r"""(?:\\ |[^\s"'`]|["'`](?=[\w!@#$%^*+=~?-]))++"""
@@ -420,7 +422,11 @@ RULES = (
     Rule(
         "setting",
         _CUES,
-        (r"""(?:PASS(?:WORD)?|SECRET|TOKEN|(?<=_)KEY)["'], ?(?!["'][A-Z_]+["'])""", _QUOTED),
+        (
+            r"""(?:PASS(?:WORD)?|SECRET|(?:TOKEN|(?<=_)KEY)(?!["'], ?["']\w{1,20} ))"""
+            r"""["'], ?(?!["'][A-Z_]+["'])""",
+            _QUOTED,
+        ),
         _is_no_placeholder,
     ),
     Rule(
@@ -535,7 +541,12 @@ RULES = (
     ),
     Rule("rabbitmq", "rabbitmqctl", (rf"rabbitmqctl (?:add_user|change_password) {_ARGUMENT}", _VALUE)),
     Rule("vault", _LOGIN, ("(?<=vault )login (?!-)", _VALUE), _has_digits),
-    Rule("windows", r"user(?=[\s:])", (rf"(?:(?<=net )user |(?<=/)user:){_ARGUMENT}(?!/)", _VALUE)),
+    Rule(
+        "windows",
+        r"user(?=[\s:])",
+        (rf"(?:(?<=net )user |(?<=/)user:){_ARGUMENT}(?!/)", _VALUE),
+        before=r"(?i).*\bnet .*",
+    ),
     Rule(
         "curl",
         "curl",

@@ -89,6 +89,7 @@ def test_other_ways_of_writing_a_secret(place):
         "mysql -u root -p shop; docker run --name mongo -p 27017:27017 mongo; grep 'password=' a | grep 'b'",
         "connect(password=db_password, key=keys[0])\npassword: ${{ secrets.DB }}\nDB_PASSWORD=\nDB_HOST=db",
         "self.db_password = db_password\nclient_secret = secrets.token_hex(32)\npassword: Required[str]",
+        'flag("GIT_TOKEN", "the token to use"); run `/user:export` or ask',
         "Access denied (using password: YES); the password is sent over plain HTTP",
     ],
 )
