@@ -46,7 +46,7 @@ def write_history(source: Path, folder: Path, least_bytes: float) -> int:
     return written
 
 
-def write_one_transcript(source: Path, path: Path, least_bytes: float) -> int:
+def write_one_transcript(source: Path, path: Path, least_bytes: float) -> None:
     """The main sessions' lines end to end."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as file:
@@ -54,5 +54,4 @@ def write_one_transcript(source: Path, path: Path, least_bytes: float) -> int:
             for line in content.splitlines() if "agent-" not in name else ():
                 file.write(line + b"\n")
                 if file.tell() >= least_bytes:
-                    return file.tell()
-    raise AssertionError
+                    return

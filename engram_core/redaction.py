@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from engram_core.errors import EngramError
-from engram_core.secret_rules import compiled, find_secrets, is_path
+from engram_core.secrets.scan import find_secrets
+from engram_core.secrets.values import compiled, is_path
 
 MASK = "[redacted]"
 

@@ -4,12 +4,19 @@ import os
 from contextlib import closing
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from engram_core.store import database
 from tests.support import isolation, pinned_client
 from tests.support.model import StubModel
 from tests.support.wiki import Wiki
 from tests.support.world import World
+
+# Seeded and quick, unless `--hypothesis-profile fuzz` asks for a long search.
+_UNHURRIED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", derandomize=True, max_examples=60, **_UNHURRIED)
+settings.register_profile("fuzz", derandomize=False, max_examples=8000, **_UNHURRIED)
+settings.load_profile("quick")
 
 
 @pytest.fixture(autouse=True)

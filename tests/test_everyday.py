@@ -106,7 +106,7 @@ def test_a_subfolder_and_a_worktree_share_the_memory_and_a_namesake_does_not(wor
     model.digest = reply(preference("Tabs here", "use tabs", scope="project"))
     (shop / "auth").mkdir()
     git(shop, "worktree", "add", "../shop-hotfix")
-    world.worked(shop / "auth", "Move auth to JWT, and use tabs")
+    world.remembered(shop / "auth", "Move auth to JWT, and use tabs")
 
     for folder in (shop, world.home / "shop-hotfix"):
         context = world.session(folder).told.context

@@ -13,6 +13,7 @@ REQUIREMENTS = os.path.join(paths.CODE_ROOT, "requirements.txt")
 _SEMANTIC_REQUIREMENTS = os.path.join(paths.CODE_ROOT, "requirements-semantic.txt")
 _PYTHON = "Scripts\\python.exe" if sys.platform == "win32" else "bin/python"
 _READY = "ready"  # written last, so that a half-built environment is never used
+_PIP_FLAGS = ("--no-input", "--no-user", "--no-compile")  # most of the modules are never imported
 _RETRY_AFTER = 600
 _UNUSED_FOR = 14 * 86400  # as long as Claude Code keeps an old version of the plugin
 
@@ -98,9 +99,9 @@ def _install(python: str, requirements: str, lock: int) -> None:
 
     packages = ["--no-deps", "--quiet", "-r", requirements]
     if uv := shutil.which("uv"):
-        _run([uv, "pip", "install", "--python", python, "--compile-bytecode", *packages], lock)
+        _run([uv, "pip", "install", "--python", python, *packages], lock)
     else:
-        _run([python, "-I", "-X", "utf8", "-m", "pip", "install", "--no-input", "--no-user", *packages], lock)
+        _run([python, "-I", "-X", "utf8", "-m", "pip", "install", *_PIP_FLAGS, *packages], lock)
 
 
 def _run(command: list[str], lock: int) -> None:

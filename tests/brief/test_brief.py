@@ -30,7 +30,7 @@ def test_age_and_expiry_are_judged_on_reading_and_preferences_stay(db, world, sh
 
 
 def test_drift_and_a_changed_branch(world, shop):
-    world.worked(shop)
+    world.remembered(shop)
     git(shop, "pack-refs", "--all")
     assert world.engram("brief", cwd=shop).startswith("shop · main · just now\n")
     git(shop, "switch", "-c", "hotfix")
@@ -40,7 +40,7 @@ def test_drift_and_a_changed_branch(world, shop):
 
 
 def test_without_a_usable_cache_the_hook_builds_the_same_brief(world, shop):
-    world.worked(shop, age=2 * HOUR)
+    world.remembered(shop, age=2 * HOUR)
     cached = world.session(shop).told.context
     world.settle()
     (cache,) = world.data.glob("briefs/*")

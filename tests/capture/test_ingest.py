@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from engram_core import limits
 from engram_core.agents.claude_code import transcripts
 from engram_core.model import Activity
 from engram_core.store import facts
@@ -101,7 +102,8 @@ def test_rejections_and_cancelled_calls_are_no_errors_and_a_failed_edit_changes_
 
 
 def test_odd_lines_cost_only_themselves(db, transcript, monkeypatch):
-    monkeypatch.setattr(transcripts, "LONGEST_LINE", 10_000)
+    monkeypatch.setattr(limits, "TRANSCRIPT_LINE", 10_000)
+    monkeypatch.setattr(transcripts, "_USUAL_LINE", 1000)
     transcript.user("One").write("novel-type", message=7, content={"a": []}).user("x" * 30_000)
     two_in_one = "".join(json.dumps({"type": "user", "message": {"content": text}}) for text in ("Two", "3"))
     with transcript.path.open("ab") as file:

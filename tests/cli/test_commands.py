@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from engram_core.cli.main import engram
+from engram_core.cli.app import engram
 from tests.support.inprocess import digest
 from tests.support.isolation import ROOT
 from tests.support.model import BULLETS, preference, reply
@@ -151,12 +151,12 @@ def test_doctor_fails_without_a_client_or_with_hooks_disabled(world):
 
 @pytest.mark.parametrize("name", engram.list_commands(None))
 def test_every_command_has_json_and_is_documented_with_its_flags(name):
-    manual = (ROOT / "docs/commands.md").read_text("utf-8")
+    manual = "".join((ROOT / f"docs/{page}.md").read_text("utf-8") for page in ("commands", "search"))
     options = [
         p for p in engram.get_command(None, name).params if p.param_type_name == "option" and not p.hidden
     ]
     flags = [option.opts[0] for option in options]
-    assert "--json" in flags
+    assert ("--json" in flags) != (name in ("completion", "mcp", "ui"))
     assert f"`{name}" in manual
     assert [flag for flag in flags if flag not in manual] == []
 

@@ -101,13 +101,13 @@ def test_timeline_around_a_memory_and_a_time(db, world, shop):
 
 
 def test_a_handoff_leads_the_brief_until_later_work(world, shop):
-    world.worked(shop, age=60)
+    world.remembered(shop, age=60)
     world.engram("handoff", "Start with the flaky login test", cwd=shop)
     lines = world.session(shop).told.banner.splitlines()
     assert lines[1] == "handoff from the user (just now): Start with the flaky login test"
     assert lines[2] == f"- status: {BULLETS['status']}"
     assert [each["origin"] for each in world.json("handoffs", cwd=shop)] == ["user", "claude-code"]
-    world.worked(shop)
+    world.remembered(shop)
     assert "flaky" not in world.session(shop).told.context
 
 
@@ -128,19 +128,19 @@ def test_review_says_what_a_clear_would_leave_undigested(world, model, shop):
 
 def test_projects_are_renamed_and_merged_for_good(world):
     old, new = world.repo("old", "git@example.com:a/old.git"), world.repo("new", "git@example.com:a/new.git")
-    world.worked(old)
+    world.remembered(old)
     for folder in (old, new):
         world.engram("add", f"Known in {folder.name}", "--kind", "preference", "--topic", "t", cwd=folder)
     world.engram("projects", "merge", "old", new)
     world.engram("projects", "rename", "new", "Web shop")
     git(old, "commit", "--allow-empty", "-m", "More")
-    world.worked(old)
+    world.remembered(old)
     (project,) = world.json("projects")
     assert (project["name"], project["sessions"], project["memories"]) == ("Web shop", 2, 1)
     assert [hit["text"] for hit in world.json("search", "known", cwd=old)] == ["Known in new"]
     assert world.json("brief", cwd=new)["brief"].startswith("Web shop · ")
     counts = world.json("stats", cwd=new)
-    assert (counts["memories"], counts["handoffs"], counts["calls"]) == (1, 2, 2)
+    assert (counts["memories"], counts["handoffs"], counts["sessions"]) == (1, 2, 2)
     assert "there is no project" in world.refusal("projects", "rename", "gone", "x")
 
 

@@ -62,7 +62,7 @@ def test_with_no_usable_python_the_user_is_told_once(world):
 
 
 def test_a_held_write_lock_costs_neither_the_brief_nor_the_session(world, model, shop):
-    world.worked(shop)
+    world.remembered(shop)
     with closing(sqlite3.connect(world.data / "engram.db", isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
         session = world.session(shop)
@@ -71,7 +71,7 @@ def test_a_held_write_lock_costs_neither_the_brief_nor_the_session(world, model,
         assert BULLETS["status"] in session.told.context
         assert len(inbox.spooled()) == 4
     world.settle()
-    assert "Port the signup" in model.digests[1].text
+    assert "Port the signup" in model.digests[0].text
     assert inbox.spooled() == []
 
 
@@ -86,7 +86,7 @@ def test_a_hook_stores_no_text(world, shop):
 
 
 def test_only_the_start_prints(world, shop):
-    world.worked(shop)
+    world.remembered(shop)
     session = world.session(shop)
     for event in ("UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"):
         told = session.fire(event)
@@ -112,7 +112,7 @@ def test_any_folder_name_locale_and_text(world, model, locale):
 
 
 def test_a_hook_imports_only_a_little_of_the_standard_library(world, shop):
-    world.worked(shop)
+    world.remembered(shop)
     payload = json.dumps({**json.loads(START), "cwd": str(shop)})
     command = paths.python_command(sys.executable, "engram_core.hooks.main", "-S", "-X", "importtime")
     run = subprocess.run(command, input=payload, capture_output=True, text=True)

@@ -34,7 +34,7 @@ def test_skip_llm_belongs_to_its_session_and_leaves_drafts(world, model, shop):
 
 
 def test_the_banner_can_be_hidden(world, shop):
-    world.worked(shop)
+    world.remembered(shop)
     told = world.session(shop, ENGRAM_SHOW_BANNER=0).told
     assert BULLETS["status"] in told.context
     assert told.banner == ""

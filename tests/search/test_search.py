@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engram_core import limits
@@ -49,7 +49,7 @@ def test_punctuation_alone_finds_nothing(db, varied):
 SYNTAX = st.sampled_from([*"\"'*^:(){}+-,. \0\ud800\u0301", " AND ", " NEAR(", "words:", "用", "c++", "app"])
 
 
-@settings(max_examples=400, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=5 * settings().max_examples)
 @given(st.lists(SYNTAX | st.text(st.characters(), max_size=8)).map("".join))
 def test_no_query_raises(db, varied, query):
     assert set(search(db, query, tag="", file="")) <= FOUND_BY.keys()
@@ -168,6 +168,7 @@ def test_only_a_confirmed_config_set_erases_the_kept_conversation(world, shop):
         return len(world.json("search", "zeppelin", "--in", "conversation", cwd=shop))
 
     world.engram("config", "set", "keep_conversation", "true")
+    world.engram("config", "set", "skip_llm", "true")
     session = world.session(shop)
     session.turn("Hello")
     session.turn("Plan it", answer="A zeppelin <private>named Ada</private>, password=hunter2hunter2")

@@ -9,8 +9,8 @@ import pytest
 
 from engram_core import __version__
 from tests.support import isolation
-from tests.support.model import BULLETS
 from tests.support.pinned_client import published_copy
+from tests.support.wiki import Wiki
 from tests.support.world import changed_env, git
 
 
@@ -64,7 +64,7 @@ def test_settings_that_do_not_parse_are_refused(claude, world, clone):
 
 
 def test_purge_removes_our_files_and_no_others(world, shop):
-    world.worked(shop)
+    world.remembered(shop)
     (world.data / "briefs/mine.md").touch()
     world.engram("uninstall", "--purge")
     assert sorted(path.name for path in world.data.rglob("*")) == ["briefs", "mine.md"]
@@ -101,9 +101,9 @@ def test_a_failed_build_is_told_once_and_loses_no_session(world, model, shop, wi
     assert ["could not be built" in banner for banner in banners] == [False, True, False]
     assert not model.requests
 
-    world.session(shop, **with_uv)
+    world.session(shop, **with_uv, ENGRAM_SKIP_LLM=1)
     world.settle()
-    assert BULLETS["status"] in world.session(shop, **with_uv).told.context
+    assert world.json("digest")["digested"] == 1
     assert world.json("status")["healthy"]
 
 
@@ -121,5 +121,6 @@ def test_installed_elsewhere(home, clone, with_uv, source):
     run("uv", "venv", "--python", sys.executable, "venv", **with_uv)
     run("uv", "pip", "install", "--python", "venv", "--no-binary", "claude-agent-sdk", package, **with_uv)
     clone.rename(home / "out-of-reach")
-    assert "prefs: " in run("venv/bin/engram", "demo", ENGRAM_PYTHON=None)
+    run("venv/bin/engram", "add", "Took NATS", "--kind", "decision", ENGRAM_PYTHON=None)
+    assert "Took NATS" in Wiki(home / ".claude/patterns").text()  # so the templates came along
     assert __version__ in run("venv/bin/python", "-m", "engram_core", "--version")

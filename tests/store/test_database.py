@@ -10,7 +10,7 @@ from engram_core.store.migrations import migrations
 
 
 def test_the_store_is_wal_and_owner_only(world, shop):
-    world.worked(shop)
+    world.remembered(shop)
     assert world.sql("PRAGMA journal_mode") == [("wal",)]
     assert [path for path in [world.data, *world.data.rglob("*")] if path.stat().st_mode & 0o077] == []
 

@@ -49,7 +49,7 @@ def test_a_marker_names_the_project_and_sets_nothing_else(world, project_of):
     for folder in folders:
         (folder / project.MARKER).write_text('\ufeff{"project_id": "../../shop", "off": true}\r\n')
     assert project_of(folders[0]) == project_of(folders[1])
-    world.worked(folders[0])
+    world.remembered(folders[0])
     assert BULLETS["status"] in world.session(folders[1]).told.context
 
 
@@ -64,7 +64,7 @@ def test_a_repository_that_gains_a_known_remote_brings_its_memory_along(world, m
     clone = world.repo("clone", "https://example.com/team/shop.git")
     world.session(clone)
     model.digest = reply(preference("Tabs here", "use tabs", scope="project"))
-    world.worked(shop, "Use tabs")
+    world.remembered(shop, "Use tabs")
     git(shop, "remote", "add", "origin", "git@example.com:team/shop.git")
     world.session(shop)
     world.settle()

@@ -34,7 +34,8 @@ def scratch_env(home):
     for folder in (home / ".claude", programs, temporary):
         folder.mkdir(parents=True)
     for name, path in {**_FOUND, "python3": os.path.realpath(sys._base_executable)}.items():
-        (programs / name).symlink_to(path)
+        if os.name == "posix":
+            (programs / name).symlink_to(path)
     (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
     return {
         "HOME": str(home),
@@ -48,7 +49,16 @@ def scratch_env(home):
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "ENGRAM_PYTHON": sys.executable,
         "ENGRAM_BACKEND": "anthropic",
+        **(_for_windows(home, temporary) if os.name == "nt" else {}),
     }
+
+
+def _for_windows(home, temporary):
+    """Git's programs only run beside their libraries, so their own folders are listed."""
+    folders = dict.fromkeys(os.path.dirname(_FOUND[name]) for name in ("sh", "git"))
+    assert not shutil.which("claude", path=os.pathsep.join(folders))
+    own = {"USERPROFILE": str(home), "TEMP": str(temporary), "PATH": os.pathsep.join(folders)}
+    return {**own, "SYSTEMROOT": OUTSIDE["SYSTEMROOT"]}
 
 
 def installer_env():

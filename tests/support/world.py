@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engram_core import locks, paths
+from engram_core.brief.publish import publish_everywhere
 from engram_core.setup.uninstall import stop_workers
 from engram_core.store import database
+from tests.support.inprocess import digest
 from tests.support.isolation import ROOT
 from tests.support.transcript import Transcript
 
@@ -92,6 +94,13 @@ class World:
         self.settle()
         return session
 
+    def remembered(self, cwd, prompt="Move auth to JWT", **options):
+        """As `worked`, for a test that only needs a digest to be there: importing an SDK takes seconds."""
+        session = self.worked(cwd, prompt, ENGRAM_SKIP_LLM=1, **options)
+        with closing(database.connect()) as db:
+            publish_everywhere(db, digest(db, session.transcript, self.model.digest).project)
+        return session
+
     def hook(self, event, stdin, **env):
         """Runs the command of hooks.json, and holds it to what every hook promises."""
         plugin = {"CLAUDE_PLUGIN_ROOT": ROOT, "CLAUDE_PLUGIN_DATA": self.home / "runtime", "CLAUDECODE": 1}
@@ -110,7 +119,7 @@ class World:
         os.close(locks.take_turn_after_workers())
 
     def run(self, *arguments, cwd=None, stdin="", **env):
-        command, env = [ENGRAM, *map(str, arguments)], changed_env(env)
+        command, env = ["sh", ENGRAM, *map(str, arguments)], changed_env(env)
         return subprocess.run(
             command, cwd=cwd, env=env, input=stdin, capture_output=True, encoding="utf-8", timeout=120
         )

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from engram_core import locks, paths
 from engram_core.capture.sweep import sweep
-from engram_core.store import database
+from engram_core.store import database, jobs
 from tests.support.model import BULLETS, HttpError, StubModel, preference, reply
 from tests.support.world import git, wait_for
 
@@ -22,7 +22,7 @@ def test_compaction_digests_and_the_session_gets_its_own_handoff_with_a_snapshot
     session.fire("PreCompact", trigger="auto")
     world.settle()
     model.digest = reply(status="newer work in another terminal")
-    world.worked(shop)
+    world.remembered(shop)
 
     context = session.start("compact").context
     assert BULLETS["status"] in context
@@ -86,10 +86,10 @@ def test_the_sweep_finishes_an_idle_session_and_leaves_an_active_one(world, shop
     world.session(shop).turn("Move auth to JWT")
     world.settle()
     now, db = time.time(), database.connect()
-    for minutes, jobs in ((29, 0), (31, 1)):
+    for minutes, queued in ((29, 0), (31, 1)):
         monkeypatch.setattr(time, "time", lambda later=now + minutes * 60: later)
         sweep(db)
-        assert world.sql("SELECT count(*) FROM jobs") == [(jobs,)]
+        assert world.sql("SELECT count(*) FROM jobs") == [(queued,)]
 
 
 def test_thirty_hooks_at_once_on_a_new_store_lose_nothing(world, shop):
@@ -145,10 +145,11 @@ def test_a_failing_job_backs_off_is_parked_and_can_be_retried(world, model, shop
     world.worked(shop, "Cursed work")
     world.worked(shop, "Other work")
     assert len(model.digests) == 2
-    for _ in range(5):
+    world.sql("UPDATE jobs SET attempts = ?", jobs.MOST_ATTEMPTS - 1)
+    for _ in range(2):
         world.engram("digest")
     status = world.json("status")
-    assert (len(model.digests), status["pending_jobs"], status["parked_jobs"]) == (6, 0, 1)
+    assert (len(model.digests), status["pending_jobs"], status["parked_jobs"]) == (3, 0, 1)
     assert "digest --retry" in world.session(shop).told.banner
 
     model.digest = reply()

@@ -1,0 +1,1 @@
+"""What a secret looks like. `redaction` masks what is found here."""

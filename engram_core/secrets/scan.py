@@ -1,0 +1,118 @@
+"""Finds the secrets in a text. Most text has none, so a rule is compiled and tried only at its cues."""
+
+import re
+from functools import cache
+
+from engram_core.secrets.rules import JUDGED, RAREST_FIRST, RULES, Rule
+from engram_core.secrets.tokens import (
+    HASH_OR_ID,
+    IN_RUNS,
+    IN_TOKENS,
+    PUBLIC_PREFIX,
+    RANDOM_WORD,
+    SHORTEST_RUN,
+    TOKEN,
+)
+from engram_core.secrets.values import compiled, is_scrambled, matches
+
+Span = tuple[int, int]
+
+
+@cache
+def _cue_table() -> tuple[re.Pattern[str], dict[str, dict[str, list[Rule]]]]:
+    """The pattern starts at each cue's rarest letter, so that the search skips most of the text.
+
+    The rules are listed by what it matches, then by the whole literal.
+    """
+    rules: dict[str, dict[str, list[Rule]]] = {}
+    branches: dict[str, dict[str, None]] = {}
+    for rule in RULES:
+        for cue in rule.cues.split():
+            literal = cue.partition("(")[0]
+            rarest = literal.index(min(literal, key=RAREST_FIRST.find))
+            rules.setdefault(literal[rarest:], {}).setdefault(literal, []).append(rule)
+            branch = f"{literal[rarest + 1 :]}(?<={literal}){cue[len(literal) :]}"
+            branches.setdefault(literal[rarest], {})[branch] = None
+    return re.compile("|".join(f"{letter}(?:{'|'.join(rest)})" for letter, rest in branches.items())), rules
+
+
+def find_secrets(text: str) -> list[Span]:
+    """In no order, and perhaps overlapping."""
+    spans = _tokens(text)
+    cues, rules = _cue_table()
+    lowered = text.replace("İ", "I").lower()  # the one letter that grows, and would shift the positions
+    read_to: dict[str, int] = {}
+    cue = cues.search(lowered)
+    while cue:
+        for literal, its_rules in rules[cue[0]].items():
+            start = cue.end() - len(literal)
+            for rule in its_rules if lowered.endswith(literal, 0, cue.end()) else ():
+                if start >= read_to.get(rule.name, 0):
+                    read_to[rule.name] = _apply(rule, text, start, spans)
+        cue = cues.search(lowered, cue.start() + 1)
+    return spans
+
+
+def _apply(rule: Rule, text: str, start: int, spans: list[Span]) -> int:
+    """Returns how far the rule has read."""
+    steps = (rule.pattern,) if isinstance(rule.pattern, str) else rule.pattern
+    if rule.anywhere:
+        if rule.before and not matches(rule.before, _line_before(text, start, 16)):
+            return start
+        spans += filter(None, (_secret_in(rule, match) for match in compiled(steps[0]).finditer(text)))
+        return len(text)
+    end = start
+    for step in steps:
+        # Not after the last step: it may read far, and a refusal would have that read again.
+        if step is steps[-1] and rule.before and not matches(rule.before, _line_before(text, start, 160)):
+            return start
+        if not (match := compiled(step).match(text, end)):
+            return start
+        end = match.end()
+    if match and (span := _secret_in(rule, match)):
+        spans.append(span)
+    return end
+
+
+def _line_before(text: str, position: int, most: int) -> str:
+    return text[max(position - most, 0) : position].rpartition("\n")[2]
+
+
+def _secret_in(rule: Rule, match: re.Match[str]) -> Span | None:
+    group = match.lastgroup or ""
+    if group in ("bare", "line") and _repeats_its_name(match):
+        return None
+    is_secret = (group.startswith("quoted") and rule.if_quoted) or rule.is_secret
+    return match.span(group or 0) if is_secret(match[group or 0][:JUDGED]) else None
+
+
+def _repeats_its_name(value: re.Match[str]) -> bool:
+    """As in `self.db_password = db_password`."""
+    name = value[0].partition(" ")[0].rstrip(",;)")
+    return "_" in name and _line_before(value.string, value.start(), 80).rstrip(" =:").endswith(name)
+
+
+def _tokens(text: str) -> list[Span]:
+    """Only a long word can be one, and finding those takes no regular expression."""
+    encoded = text.encode("ascii", "replace")
+    runs = encoded.translate(IN_RUNS)
+    if SHORTEST_RUN not in runs:
+        return []
+    words, end = encoded.translate(IN_TOKENS) + b" ", 0
+    spans: list[Span] = []
+    while (run := runs.find(SHORTEST_RUN, end)) >= 0:
+        start, end = words.rfind(b" ", end, run) + 1, words.index(b" ", run)
+        spans += [token.span() for token in compiled(TOKEN).finditer(text, start, end)]
+        if end - start >= 32:
+            spans += [
+                word.span() for word in compiled(RANDOM_WORD).finditer(text, start, end) if _is_key(word)
+            ]
+    return spans
+
+
+def _is_key(word: re.Match[str]) -> bool:
+    """Whether a word with no known prefix is too random to be anything else."""
+    before = _line_before(word.string, word.start(), 16)
+    return is_scrambled(word[0]) and not (
+        compiled(PUBLIC_PREFIX).match(word[0]) or matches(HASH_OR_ID, before)
+    )

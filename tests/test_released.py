@@ -1,0 +1,65 @@
+"""The two promises of a release. docs/development.md says how the fixtures are made."""
+
+import json
+import lzma
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from engram_core.store.inbox import SCHEMA_VERSION
+from tests.support import released
+from tests.support.released import FORMATS
+
+EVERY_FORMAT = pytest.mark.parametrize("version", range(1, SCHEMA_VERSION + 1))
+
+
+def unpack(version, path):
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(lzma.decompress((FORMATS / f"{version}/engram.db.xz").read_bytes()))
+
+
+def holds(now, then):
+    """A later release may add keys, and scores fall with age."""
+    if isinstance(then, dict):
+        return all(key == "score" or holds(now[key], value) for key, value in then.items())
+    return len(now) == len(then) and all(map(holds, now, then)) if isinstance(then, list) else now == then
+
+
+def assert_whole(version, home):
+    released.run("export", home / "now.jsonl")
+    now, then = (
+        [json.loads(line) for line in path.read_bytes().splitlines()[1:-1]]
+        for path in (home / "now.jsonl", FORMATS / f"{version}/export.jsonl")
+    )
+    assert holds(now, then)
+    shown, expected = released.views(), json.loads((FORMATS / f"{version}/views.json").read_bytes())
+    for views in (shown, expected):
+        views["search kiwi"].sort(key=lambda hit: hit["id"])
+        views["patterns"] = sorted((each["kind"], each["title"], each["count"]) for each in views["patterns"])
+    assert holds(shown, expected)
+
+
+@EVERY_FORMAT
+def test_a_database_of_each_format_opens_whole(home, version):
+    unpack(version, home / ".claude/engram/engram.db")
+    assert_whole(version, home)
+
+
+@EVERY_FORMAT
+def test_an_export_of_each_format_imports_whole(home, version):
+    released.run("import", FORMATS / f"{version}/export.jsonl")
+    assert_whole(version, home)
+
+
+def test_the_schema_changes_only_with_a_new_format(db, home):
+    query = "SELECT type, name, sql FROM sqlite_master WHERE name NOT LIKE '\\_%' ESCAPE '\\' ORDER BY 1, 2"
+    unpack(SCHEMA_VERSION, home / "stored.db")
+    with closing(sqlite3.connect(home / "stored.db")) as stored:
+        assert stored.execute(query).fetchall() == db.execute(query).fetchall()
+
+
+def test_nothing_public_is_lost_and_all_of_it_is_in_the_snapshot(home):
+    now, promised = released.interface(home), set(released.SNAPSHOT.read_text().splitlines())
+    assert promised - now == set(), "this would break programs written against a release"
+    assert now - promised == set(), "add it with `python -m tests.support.released`"
