@@ -10,9 +10,14 @@ from engram_core.store.database import Connection, transaction
 
 
 def publish(db: Connection, project_ids: Iterable[str]) -> None:
-    # Under the write lock, so that a slower publisher cannot put back what was just forgotten.
     with transaction(db):
         indexing.catch_up(db)
+        publish_briefs(db, project_ids)
+
+
+def publish_briefs(db: Connection, project_ids: Iterable[str]) -> None:
+    # Under the write lock, so that a slower publisher cannot put back what was just forgotten.
+    with transaction(db):
         shown = projects.names(db).keys() - projects.hidden(db)
         for project in project_ids:
             path = cache.path_of(project)

@@ -1,6 +1,6 @@
 """Importing transcripts that no hook announced."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,12 +37,12 @@ class Origin(NamedTuple):
     attended: bool
 
 
-def origin_of(transcript: Path) -> Origin | None:
+def origin_of(transcript: Path, locate: Callable[[str], Place] = project.locate) -> Origin | None:
     """By its first record that names a folder, or failing that its first. None if it has no record."""
     for batch in transcripts.read(transcript, Cursor(), batch_bytes=2**13):
         if entries := [record for record in batch.records if record.key is not None]:
             first = next((record for record in entries if record.cwd), entries[0])
-            place = project.locate(first.cwd.replace("\0", "") or transcript.parent.name)
+            place = locate(first.cwd.replace("\0", "") or transcript.parent.name)
             return Origin(place, not first.unattended)
     return None
 

@@ -6,11 +6,15 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
+from engram_core import project
 from engram_core.capture.excerpts import Excerpter
 from engram_core.capture.history import Origin, origin_of
 from engram_core.capture.ingest import read_session
@@ -20,6 +24,7 @@ from engram_core.redaction import Redactor
 LARGEST_FILE = 32 * 2**20  # a larger one is read piece by piece instead
 _PARCEL = 4 * 2**20  # bytes of transcript for one process at a time
 _MOST_PROCESSES = 4
+_AHEAD = 12  # parcels
 
 
 class Reading(NamedTuple):
@@ -42,23 +47,26 @@ def parcels(files: Sequence[Path]) -> list[list[Path]]:
     return found
 
 
-def read_ahead(wanted: list[list[Path]], patterns: Sequence[str]) -> Iterator[dict[Path, Reading | None]]:
-    """A result for each parcel. A file that cannot be read is None, and left to the caller."""
+@contextmanager
+def read_ahead(wanted: list[list[Path]], patterns: Sequence[str]) -> Iterator[Iterator[_Parcel]]:
+    """Starts at once, and gives a result for each parcel. A file that cannot be read is None."""
     processes = min(os.cpu_count() or 1, _MOST_PROCESSES, sum(map(bool, wanted)) // 2)
     if processes < 2:
-        yield from (dict(zip(files, _read(files, patterns), strict=True)) for files in wanted)
+        yield (_read(files, patterns) for files in wanted)
         return
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
+    def in_order() -> Iterator[_Parcel]:
+        while ahead:
+            ahead.extend(islice(submitted, 1))
+            yield msgspec.msgpack.decode(ahead.popleft().result(), type=_Parcel)
+
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     with ProcessPoolExecutor(processes, context, _serve_the_parent) as pool:
-        ahead = deque(pool.submit(_read_packed, files, patterns) for files in wanted[: 2 * processes])
-        for place, files in enumerate(wanted, 2 * processes):
-            ahead.extend(pool.submit(_read_packed, later, patterns) for later in wanted[place : place + 1])
-            yield dict(
-                zip(files, msgspec.msgpack.decode(ahead.popleft().result(), type=_Parcel), strict=True)
-            )
+        submitted = (pool.submit(_read_packed, files, patterns) for files in wanted)
+        ahead = deque(islice(submitted, _AHEAD))
+        yield in_order()
 
 
 def _serve_the_parent() -> None:
@@ -78,9 +86,11 @@ def _read_packed(files: list[Path], patterns: Sequence[str]) -> bytes:
 
 
 def _read(files: list[Path], patterns: Sequence[str]) -> _Parcel:
+    locate = cache(project.locate)
+
     def read_one(path: Path) -> Reading | None:
         try:
-            if (origin := origin_of(path)) is None:
+            if (origin := origin_of(path, locate)) is None:
                 return Reading(None, [])
             excerpt = Excerpter(origin.place["root"], Redactor(patterns), {})
             return Reading(origin, list(read_session(path, excerpt, lambda _: Cursor())))

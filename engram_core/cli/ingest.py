@@ -2,6 +2,7 @@
 
 import gc
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import click
@@ -17,13 +18,16 @@ from engram_core.store import database
 from engram_core.store.database import Connection
 from engram_core.text import counted
 from engram_core.worker.bring_in import bring_in
-from engram_core.worker.catch_up import CatchUp
 from engram_core.worker.embed import embed_quietly
 
 
-def open_for_work() -> Connection:
+def _require_on() -> None:
     if settings.load().off:
         raise EngramError(f"Engram is off; run `{paths.command()} config set off false`, or unset ENGRAM_OFF")
+
+
+def open_for_work() -> Connection:
+    _require_on()
     db = database.connect()
     start_logging()
     return db
@@ -43,13 +47,14 @@ def ingest(given: tuple[Path, ...], whole_history: bool, as_json: bool) -> None:
     """
     history_dir = Path(config.history_dir())
     files = history.collect([*given, *([history_dir] if whole_history and history_dir.is_dir() else [])])
-    db = open_for_work()
+    _require_on()
     gc.set_threshold(100_000)  # it makes many lists and no cycles
-    CatchUp(db).run()  # first, as the spool may say that one of these ran with Engram off
+    gc.freeze()
+    open_store = cache(open_for_work)
     with output.progress_bar() as bar:
         task = bar.add_task("Reading transcripts", total=len(files))
-        total = bring_in(db, files, lambda count: bar.advance(task, count))
-    read, skipped = total.sessions, total.skipped
+        total = bring_in(files, open_store, lambda count: bar.advance(task, count))
+    db, read, skipped = open_store(), total.sessions, total.skipped
     embed_all(db)
     database.empty_wal(db, wait_ms=0)
 

@@ -95,7 +95,7 @@ def _repeats_its_name(value: re.Match[str]) -> bool:
 def _tokens(text: str) -> list[Span]:
     """Only a long word can be one, and finding those takes no regular expression."""
     encoded = text.encode("ascii", "replace")
-    runs = encoded.translate(IN_RUNS)
+    runs = b" " + encoded.translate(IN_RUNS)  # so that a run is found by the space before it
     if SHORTEST_RUN not in runs:
         return []
     words, end = encoded.translate(IN_TOKENS) + b" ", 0

@@ -55,4 +55,4 @@ IN_TOKENS, IN_RUNS = (
     bytes(ord("x" if chr(code).isalnum() or chr(code) in marks else " ") for code in range(128)).ljust(256)
     for marks in ("_-+~./=:%", "_-+~")
 )
-SHORTEST_RUN = b"x" * 14  # every token has one, and few paths do
+SHORTEST_RUN = b" " + b"x" * 14  # every token has one, and few paths do

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from engram_core import settings
 from engram_core.brief import draft
-from engram_core.brief.publish import publish
+from engram_core.brief.publish import publish_briefs
 from engram_core.capture import conversation, history, ingest
 from engram_core.capture.read_ahead import LARGEST_FILE, Reading, parcels, read_ahead
 from engram_core.model import Session
-from engram_core.store import facts, indexing
+from engram_core.store import facts, inbox
 from engram_core.store.database import Connection, transaction
-from engram_core.worker.catch_up import redactor_for, settings_for
+from engram_core.worker.catch_up import CatchUp, redactor_for, settings_for
 
 
 @dataclass
@@ -22,29 +22,40 @@ class Report(ingest.Ingested):
     skipped: dict[str, str] = field(default_factory=dict)  # why, by path
 
 
-def bring_in(db: Connection, files: list[Path], advance: Callable[[int], object]) -> Report:
+def bring_in(
+    files: list[Path], open_store: Callable[[], Connection], advance: Callable[[int], object]
+) -> Report:
+    """The store is opened, and perhaps made, while the first files are being read."""
     chosen, report, in_order = settings.load(), Report(), parcels(files)
-    new = [
-        [
-            path
-            for path in parcel
-            if path.stat().st_size <= LARGEST_FILE and not history.known_session(db, path)
-        ]
-        for parcel in in_order
-    ]
-    for parcel, readings in zip(in_order, read_ahead(new, chosen.redact_patterns), strict=True):
-        # The write lock is held for long only over what has been read already.
-        with transaction(db) if all(map(readings.get, parcel)) else nullcontext():
-            for path in parcel:
-                outcome = _bring_in_one(db, path, readings.get(path), chosen.keep_conversation, report)
-                if isinstance(outcome, str):
-                    report.skipped[str(path)] = outcome
-                else:
-                    report.sessions.append(outcome)
-            indexing.catch_up(db)
-        advance(len(parcel))
-    publish(db, {session.project for session in report.sessions})
+    new = _new_and_small(in_order)
+    with read_ahead(new, chosen.redact_patterns) as results:
+        db = open_store()
+        CatchUp(db).run()  # first, as the spool may say that one of these ran with Engram off
+        for parcel, wanted, result in zip(in_order, new, results, strict=True):
+            readings = dict(zip(wanted, result, strict=True))
+            # The write lock is held for long only over what has been read already.
+            with transaction(db) if all(map(readings.get, parcel)) else nullcontext():
+                for path in parcel:
+                    outcome = _bring_in_one(db, path, readings.get(path), chosen.keep_conversation, report)
+                    if isinstance(outcome, str):
+                        report.skipped[str(path)] = outcome
+                    else:
+                        report.sessions.append(outcome)
+            advance(len(parcel))
+    publish_briefs(db, {session.project for session in report.sessions})  # the next search indexes them
     return report
+
+
+def _new_and_small(in_order: list[list[Path]]) -> list[list[Path]]:
+    db = inbox.open_if_current()
+
+    def is_wanted(path: Path) -> bool:
+        return path.stat().st_size <= LARGEST_FILE and not (db and history.known_session(db, path))
+
+    wanted = [list(filter(is_wanted, parcel)) for parcel in in_order]
+    if db:
+        db.close()  # a connection must not be carried across a fork
+    return wanted
 
 
 def _bring_in_one(
@@ -53,15 +64,13 @@ def _bring_in_one(
     if reading and not reading.origin:
         return history.NO_CONVERSATION
     try:
-        is_new = reading and not history.known_session(db, path)
         session = history.session_for(db, path, reading.origin if reading else None)
         if isinstance(session, str):
             return session
-        read = (
-            ingest.store(db, session, reading.batches, keep_turns)
-            if reading and is_new
-            else _catch_up(db, session, path)
-        )
+        if reading and not session.route:  # or else a hook has announced it meanwhile
+            read = ingest.store(db, session, reading.batches, keep_turns)
+        else:
+            read = _catch_up(db, session, path)
     except OSError as error:  # one unreadable file must not stop an import
         return f"cannot be read ({error.strerror})"
     report.records += read.records

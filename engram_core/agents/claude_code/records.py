@@ -47,6 +47,8 @@ def parse(raw: bytes) -> Record | None:
         return None
     if line.type not in _READ_TYPES:
         return None
+    if call := _plain_success(line):  # it only closes an open call, so reading it twice is harmless
+        return Record(None, [ToolResult(call, "ok")], _time(line.timestamp))
     if title := line.custom_title or line.ai_title:
         return Record(None, [Title(title, 3 if line.custom_title else 2)])
     items = _items(line)
@@ -54,10 +56,8 @@ def parse(raw: bytes) -> Record | None:
         items = _tool_use_only(items)
     if not items:
         return None
-    # Reading a success twice is harmless, as it only closes an open call.
-    is_success = len(items) == 1 and type(only := items[0]) is ToolResult and only.outcome == "ok"
     return Record(
-        None if is_success else record_key(line.uuid.encode() if line.uuid else raw.strip()),
+        record_key(line.uuid.encode() if line.uuid else raw.strip()),
         items,
         _time(line.timestamp),
         line.cwd or "",
@@ -66,6 +66,18 @@ def parse(raw: bytes) -> Record | None:
         unattended=line.entrypoint is not None and line.entrypoint.startswith("sdk"),
         uuid=line.uuid or "",
     )
+
+
+def _plain_success(line: wire.Line) -> str:
+    """The call's id, where the line says no more than that it worked. Most with the user's role are so."""
+    blocks = line.message.content if line.type == "user" and line.message else None
+    if type(blocks) is not list or len(blocks) != 1 or (block := blocks[0]).is_error:
+        return ""
+    return "" if block.type != "tool_result" or _is_planning(block) else block.tool_use_id
+
+
+def _is_planning(result: wire.Block) -> bool:
+    return bytes(memoryview(result.content)[:40]).startswith(_PLANNING_RESULTS)
 
 
 def as_subagent(record: Record) -> Record:
@@ -163,8 +175,6 @@ def _planning_items(block: wire.Block) -> list[Item]:
 
 
 def _user_items(line: wire.Line, blocks: list[wire.Block]) -> list[Item]:
-    if len(blocks) == 1 and blocks[0].type == "tool_result":  # nearly all are
-        return _result_items(line, blocks[0])
     items = [item for block in blocks if block.type == "tool_result" for item in _result_items(line, block)]
     if (
         line.is_meta
@@ -223,8 +233,7 @@ def _without_insertions(text: str) -> str:
 def _result_items(line: wire.Line, block: wire.Block) -> list[Item]:
     call = block.tool_use_id
     if not block.is_error:
-        is_planning = bytes(memoryview(block.content)[:40]).startswith(_PLANNING_RESULTS)
-        return [ToolResult(call, "ok"), *(_planning_result_items(line) if is_planning else ())]
+        return [ToolResult(call, "ok"), *(_planning_result_items(line) if _is_planning(block) else ())]
     output = _text_in(block.content)
     if output.startswith(_CANCELLED):
         return [ToolResult(call, "cancelled")]

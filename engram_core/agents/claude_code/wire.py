@@ -42,7 +42,6 @@ class Line(Struct, rename="camel", gc=False):
     subtype: str | None = None
     uuid: str | None = None
     timestamp: str | None = None
-    session_id: str | None = None
     cwd: str | None = None
     git_branch: str | None = None
     entrypoint: str | None = None
