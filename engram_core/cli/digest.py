@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from itertools import count
 
 import click
 
@@ -57,9 +58,9 @@ def digest_queue(
     db: Connection, backfill: int = 0, retry: bool = False, reroute: bool = False
 ) -> Counter[Result]:
     route = current_route(settings.load())
-    with output.progress_bar() as bar:
-        task = bar.add_task("Waiting for the worker", total=None)
+    with output.progress("Waiting for the worker"):
         lock = locks.take_turn_after_workers()
+    with output.progress("Digesting") as show:
         spool.drain(db)
         sweep(db)
         if retry:
@@ -67,8 +68,8 @@ def digest_queue(
         if reroute:
             backlog.reroute(db, route)
         backlog.backfill(db, backfill, route)
-        bar.update(task, description="Digesting", total=len(jobs.queued(db)))
-        results = work(db, at_once=True, after_job=lambda: bar.advance(task))
+        done, total = count(1), len(jobs.queued(db))
+        results = work(db, at_once=True, after_job=lambda: show(next(done), total))
         os.close(lock)
     for solved in ("worker", "settings"):
         notices.clear(solved)

@@ -51,9 +51,8 @@ def ingest(given: tuple[Path, ...], whole_history: bool, as_json: bool) -> None:
     gc.set_threshold(100_000)  # it makes many lists and no cycles
     gc.freeze()
     open_store = cache(open_for_work)
-    with output.progress_bar() as bar:
-        task = bar.add_task("Reading transcripts", total=len(files))
-        total = bring_in(files, open_store, lambda count: bar.advance(task, count))
+    with output.progress("Reading transcripts") as show:
+        total = bring_in(files, open_store, show)
     db, read, skipped = open_store(), total.sessions, total.skipped
     embed_all(db)
     database.empty_wal(db, wait_ms=0)
@@ -81,9 +80,9 @@ def ingest(given: tuple[Path, ...], whole_history: bool, as_json: bool) -> None:
 
 def embed_all(db: Connection) -> None:
     """Where semantic search is on. A failure is a note, as search works without it."""
-    with output.progress_bar() as bar:
-        task = bar.add_task("Embedding", total=None)
+    with output.progress("Embedding") as show:
+        total = 0
         while done := embed_quietly(db, at_once=True):
-            bar.advance(task, done)
+            show(total := total + done, None)
     if problem := notices.standing().get("semantic"):
         output.note(problem)

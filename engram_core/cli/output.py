@@ -1,30 +1,48 @@
 """Printing. Stored text is never read as markup or as terminal codes, and a pipe gets plain lines."""
 
 import json
-from collections.abc import Iterable, Sequence
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import click
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn
-from rich.table import Column, Table
-from rich.text import Text
 
 from engram_core.text import one_line, plain_lines
 
+if TYPE_CHECKING:
+    from rich.console import Console
 
-def _console(stderr: bool = False) -> Console:
+Progress = Callable[[int, int | None], object]  # how much is done, and of how much
+
+
+def _terminal(stderr: bool = False) -> "Console | None":
+    """None for a pipe, which is spared the time that importing rich takes."""
+    if not ((sys.stderr if stderr else sys.stdout).isatty() or os.environ.get("FORCE_COLOR")):
+        return None
+    from rich.console import Console
+
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def _print(*styled: tuple[str, str], stderr: bool = False) -> None:
+    if console := _terminal(stderr):
+        from rich.text import Text
+
+        console.print(Text.assemble(*styled), soft_wrap=True)
+    else:
+        click.echo("".join(text for text, _ in styled), err=stderr)
 
 
 def say(text: str = "", style: str = "", label: str = "") -> None:
     """One line. The style is the label's where there is one."""
-    line = Text.assemble((label, style), (one_line(text), "" if label else style))
-    _console().print(line, soft_wrap=True)
+    _print((label, style), (one_line(text), "" if label else style))
 
 
 def note(text: str) -> None:
     """For the person, beside the output."""
-    _console(stderr=True).print(one_line(text), style="dim", soft_wrap=True)
+    _print((one_line(text), "dim"), stderr=True)
 
 
 def fields(rows: Iterable[tuple[str, str]]) -> None:
@@ -36,10 +54,13 @@ def fields(rows: Iterable[tuple[str, str]]) -> None:
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """The last column takes the room that is left."""
-    console, cells = _console(), [[one_line(str(cell)) for cell in row] for row in rows]
-    if not console.is_terminal:
+    console, cells = _terminal(), [[one_line(str(cell)) for cell in row] for row in rows]
+    if not console:
         click.echo("\n".join("\t".join(row) for row in [headers, *cells]))
         return
+    from rich.table import Column, Table
+    from rich.text import Text
+
     first, *middle, last = headers
     grid = Table(
         Column(first, style="cyan", no_wrap=True),
@@ -61,17 +82,23 @@ def print_json_line(value: object) -> None:
     click.echo(json.dumps(value, ensure_ascii=False))
 
 
-def progress_bar() -> Progress:
-    console = _console(stderr=True)
-    columns = (SpinnerColumn(), TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn())
-    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+@contextmanager
+def progress(description: str) -> Iterator[Progress]:
+    if not (console := _terminal(stderr=True)):
+        yield lambda done, total: None
+        return
+    from rich import progress as bars
+
+    columns = (bars.SpinnerColumn(), description, bars.BarColumn(), bars.MofNCompleteColumn())
+    with bars.Progress(*columns, console=console, transient=True) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def paragraph(text: str, style: str = "") -> None:
     """With its line breaks and indents."""
-    _console().print(Text(plain_lines(text), style), soft_wrap=True)
+    _print((plain_lines(text), style))
 
 
 def width() -> int:
-    console = _console()
-    return console.width if console.is_terminal else 0
+    return console.width if (console := _terminal()) else 0

@@ -85,10 +85,9 @@ def _refresh(db: Connection, rebuild: bool) -> list[str]:
         with transaction(db):
             for project in projects.names(db):
                 sightings.reset(db, project)
-    with output.progress_bar() as bar:
-        task = bar.add_task("Finding patterns", total=None)
-        update_patterns(db, True, lambda done, total: bar.update(task, completed=done, total=total))
-        bar.update(task, description="Writing the wiki")
+    with output.progress("Finding patterns") as show:
+        update_patterns(db, True, show)
+    with output.progress("Writing the wiki"):
         try:
             refresh_wiki(db, everything=True)
         except EngramError as error:

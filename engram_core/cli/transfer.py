@@ -123,8 +123,7 @@ def _is_sqlite(file: Path) -> bool:
 def _import_export(db: Connection, source: Path) -> Counter[str]:
     from engram_core.transfer import check, restore
 
-    with output.progress_bar() as bar:
-        bar.add_task("Importing", total=None)
+    with output.progress("Importing"):
         is_redacted = check.verify(source) and not settings.load().redact_patterns
         with apply.changing(db, "import", USER) as redact:
             done = restore.restore(db, source, None if is_redacted else redact)

@@ -23,7 +23,7 @@ class Report(ingest.Ingested):
 
 
 def bring_in(
-    files: list[Path], open_store: Callable[[], Connection], advance: Callable[[int], object]
+    files: list[Path], open_store: Callable[[], Connection], show: Callable[[int, int], object]
 ) -> Report:
     """The store is opened, and perhaps made, while the first files are being read."""
     chosen, report, in_order = settings.load(), Report(), parcels(files)
@@ -41,7 +41,7 @@ def bring_in(
                         report.skipped[str(path)] = outcome
                     else:
                         report.sessions.append(outcome)
-            advance(len(parcel))
+            show(len(report.sessions) + len(report.skipped), len(files))
     publish_briefs(db, {session.project for session in report.sessions})  # the next search indexes them
     return report
 
