@@ -27,8 +27,8 @@ def main() -> None:
     for seed in count(given.seed):
         folder = Path(tempfile.mkdtemp()).resolve()
         print(f"seed {seed}, in {folder}: ", end="", flush=True)
-        calm, _ = live(seed, folder, sessions=5, turns=11, stormy=False)
-        stormy, counts = live(seed, folder, sessions=5, turns=11, stormy=True, disk=given.disk, pace=5)
+        calm, _ = live(seed, folder, sessions=8, turns=11, stormy=False)
+        stormy, counts = live(seed, folder, sessions=8, turns=11, stormy=True, disk=given.disk, pace=5)
         assert stormy == calm, (stormy, calm)
         shutil.rmtree(folder)
         total += counts

@@ -103,6 +103,8 @@ def _purge_wiki() -> int:
             kept += file.exists()
             for folder in Path(page.path).parents:
                 _remove_if_empty(os.path.normpath(Path(root, folder)))
+    if db:
+        db.close()  # Windows deletes no open file
     return kept
 
 

@@ -97,8 +97,8 @@ class Storm(Calm):
     def watch_hook(self, hook):
         if self._is_full and not self._disk:
             self._limit_writes(0, [hook.pid, *processes_of(self._home)])
-        if self._chance.random() < 0.35:
-            time.sleep(self._chance.uniform(0, 0.08))
+        if self._chance.random() < 0.5:
+            time.sleep(self._chance.uniform(0, 0.07))
             if hook.poll() is None:
                 os.killpg(hook.pid, signal.SIGKILL)
                 self.counts["kills of a hook"] += hook.wait() == -signal.SIGKILL
