@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from functools import cache
 from importlib.util import find_spec
 from itertools import islice
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _VOCABULARY = "tokenizer.json"
+_NEWEST_PYTHON = (3, 14)
 _SLICE = 200
 _AT_SEARCH = 50  # what was added since the worker last ran
 
@@ -49,6 +51,8 @@ def _weights(model: str) -> Path | None:
 def missing(model: str) -> str:
     """What keeps semantic search from working, with the remedy; or nothing."""
     again = f"`{paths.command()} config set semantic true`"
+    if not has_extra() and sys.version_info[:2] > _NEWEST_PYTHON:
+        return "the semantic extra is not installed, as ONNX Runtime needs Python 3.14 or older"
     if not has_extra():
         return f"the semantic extra is not installed; run {again}, or with pip install `engram[semantic]`"
     if _weights(model):

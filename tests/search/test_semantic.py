@@ -1,5 +1,9 @@
 """Search by meaning, with the real model."""
 
+import sys
+
+import pytest
+
 from engram_core.search import semantic
 from engram_core.worker.embed import by_meaning
 from tests.support import isolation
@@ -7,8 +11,10 @@ from tests.support.inprocess import remember
 from tests.support.model import preference, reply
 
 CAR = "The automobile would not start in winter"
+needs_the_extra = pytest.mark.skipif(sys.version_info >= (3, 15), reason="ONNX Runtime has no build for it")
 
 
+@needs_the_extra
 def test_it_downloads_embeds_in_the_worker_and_fuses(db, world, model, shop):
     for text in (CAR, "Invoices are sent monthly", "Cold brew is in the kitchen"):
         remember(db, text, shop)
@@ -27,6 +33,7 @@ def test_it_downloads_embeds_in_the_worker_and_fuses(db, world, model, shop):
     assert world.sql("SELECT count(*) FROM vectors") == [(5,)]
 
 
+@needs_the_extra
 def test_without_the_model_search_says_so_once_and_stays_lexical(db, world):
     remember(db, CAR)
     first, second = (world.run("search", "winter", ENGRAM_SEMANTIC=1) for _ in range(2))
@@ -35,6 +42,7 @@ def test_without_the_model_search_says_so_once_and_stays_lexical(db, world):
     assert second.stderr == ""
 
 
+@needs_the_extra
 def test_a_damaged_model_is_named(db, world, home):
     for name in ("tokenizer.json", "model.onnx"):
         (home / name).write_text("junk")
