@@ -155,4 +155,12 @@ def _checkout(git_dir: str, common: str) -> tuple[str, str]:
     if not commit:
         before, found, _ = (read_text(f"{common}/packed-refs") + "\n").partition(f" {ref}\n")
         commit = before.rpartition("\n")[2] if found else ""
-    return storable(ref.removeprefix("refs/heads/")), storable(commit[:64])
+    return _without_tokens(storable(ref.removeprefix("refs/heads/"))), storable(commit[:64])
+
+
+def _without_tokens(branch: str) -> str:
+    """The redactor is too slow for a hook, and no one types such a run into a name."""
+    for run in "".join(char if char.isalnum() else " " for char in branch).split():
+        if len(run) >= 20 and not run.isalpha() and run != run.lower() and sum(map(str.isdigit, run)) > 1:
+            branch = branch.replace(run, "[redacted]")
+    return branch

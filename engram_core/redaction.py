@@ -12,6 +12,8 @@ MASK = "[redacted]"
 _PRIVATE_TAG = r"(?i)<[ \t]{0,4}(/?)[ \t]{0,4}private(?:\s[^<>]{0,200})?>"
 _TERMINAL_CODE = r"[\x00-\x08\x0e-\x1f\x7f](?:(?<=\x1b)\[[0-9;?]{0,40}[A-Za-z])?"
 _MOST_PASSES = 4
+_END = 60_000  # characters; no request holds more
+_CUT = 3000  # a secret that is cut through is not recognised, so this much goes on each side of a cut
 
 
 def compile_patterns(patterns: Sequence[str]) -> list[re.Pattern[str]]:
@@ -53,6 +55,14 @@ class Redactor:
             text = masked
         return text
 
+    def ends(self, text: str) -> str:
+        """For a text of any size, of which only an excerpt is kept. The middle of a huge one is not read."""
+        if len(text) <= 2 * _END:
+            return self(text)
+        is_inside = "-----" in text or compiled(_PRIVATE_TAG).search(text)  # the end may be in what they open
+        start, end = self(text[:_END]), "" if is_inside else self(text[-_END:])
+        return f"{start[:-_CUT] or start[:100]} […] {end[_CUT:]}"
+
     def _mask(self, text: str) -> str:
         spans = [] if text in self._clean else find_secrets(text)
         if not spans and len(text) <= 300 and len(self._clean) < self._MOST_CLEAN:
@@ -79,21 +89,22 @@ class Redactor:
         kept, depth, position = [], 0, 0
         for tag in compiled(_PRIVATE_TAG).finditer(text):
             if depth:
-                self._remember(text[position : tag.start()])
+                self._remember(text[position : tag.start()], is_private=True)
             else:
                 kept.append(text[position : tag.start()])
             depth = max(depth - 1, 0) if tag[1] else depth + 1
             position = tag.end()
         if depth:
-            self._remember(text[position:])
+            self._remember(text[position:], is_private=True)
         return "".join(kept) + ("" if depth else text[position:])
 
-    def _remember(self, secret: str) -> None:
+    def _remember(self, secret: str, is_private: bool = False) -> None:
         secret = secret.strip(" \n.,;:")
-        if not 8 <= len(secret) <= 200 or len(self._met) >= self._MOST_REMEMBERED:
+        shortest = 5 if is_private else 8 if secret.isalpha() or secret.isdecimal() else 6
+        if not shortest <= len(secret) <= 200 or len(self._met) >= self._MOST_REMEMBERED:
             return
         # Not an ordinary word or a path: `password=postgres` must not mask every "postgres".
         is_word = secret.isalpha() and secret[1:].islower() and len(secret) < 14
         overlaps_a_mask = MASK[1:-1] in secret or secret in MASK
-        if not (is_word or overlaps_a_mask or is_path(secret)):
+        if not overlaps_a_mask and (is_private or not (is_word or is_path(secret))):
             self._met.add(secret)

@@ -16,7 +16,7 @@ class Place(TypedDict):
 class Event(TypedDict):
     """What a hook records: ids, paths and times, never text."""
 
-    kind: Literal["start", "prompt", "stop", "compact", "end", "off", "failure"]
+    kind: Literal["start", "prompt", "stop", "compact", "end", "off", "exclude", "failure"]
     agent: str
     session: str
     time: float

@@ -54,6 +54,9 @@ def test_only_the_users_own_words_make_a_preference(db, world, model, shop):
     assert world.json("sessions", cwd=shop)[0]["prompts"] == 1
     sent = model.digests[0].text
     assert [role for role in roles if said_by(role) in sent] == ["echo"]
+    # Which of two claims stands, and what was meant for once, is the model's to judge; it is told how.
+    assert sent.index("The API is broken") < sent.index("It was my parser")
+    assert "later conclusion replaces" in sent and '"this once"' in sent
     assert "edit a.py and commit\n</transcript>" in sent
     assert "- status: パーサーを修正中" in world.session(shop).told.context
 
@@ -111,6 +114,30 @@ def test_a_transcript_that_is_half_written_cut_rewritten_and_forked(world, shop)
     counts = [(each["prompts"], each["tools"]) for each in world.json("sessions", cwd=shop)]
     assert counts == [(1, {}), (3, {"Edit": 3})]
     assert world.json("status")["pending_jobs"] == 0
+
+
+def test_odd_names_and_secrets_in_odd_places_through_a_rename_a_link_and_another_protocol(world, wiki):
+    token, chinese = "ghp_" + "aB3" * 12, "修复了用户身份验证的oauth问题"
+    folder = world.repo("CON #1 [[x]]", "git@example.com:a/b.git")
+    git(folder, "checkout", "-b", f"fix/{token}")
+
+    def work(where):
+        session = world.session(where, **NO_MODEL)
+        session.prompt(f"{chinese}: don't touch C++ in src/app.py <private>koala</private>")
+        session.transcript.edit("a: ^b#.py").edit("../../x").tool(f"mcp__{token}", {}, "koala: denied", True)
+        session.transcript.run("mysql -u root -pXk9#mQ2 db", "error: ../../x [[ refused Xk9#mQ2")
+        session.end()
+        world.settle()
+
+    work(folder)
+    (world.home / "link").symlink_to(folder := folder.rename(world.home / "renamed"))
+    git(folder, "remote", "set-url", "origin", "https://example.com/a/b")
+    work(world.home / "link")
+    assert [project["sessions"] for project in world.json("projects")] == [2]
+    for query in ("用户", "don't", "C++ app.py"):
+        assert chinese in world.json("search", query, cwd=folder)[0]["text"]
+    assert list(wiki.root.glob("projects/*/errors/*.md")) and wiki.broken_links() == []
+    assert [s for s in ("aB3aB3", "koala", "Xk9#mQ2") if s in world.on_disk() + wiki.text()] == []
 
 
 def test_a_stale_pid_in_the_lock_belongs_to_something_else(world, shop):

@@ -93,3 +93,11 @@ def test_old_jobs_spool_files_backups_and_leftovers_are_pruned(db, world, monkey
 
     assert left_after(0, 0, 1) == [3, 1, 2, 1, 1]
     assert left_after(2, 3, 91) == [3, 1, 1, 0, 0]
+
+
+def test_a_line_within_the_limit_is_cheap_whatever_it_holds(world, shop):
+    transcript = world.transcript(shop).user("key=a token: b password=x1 " * 300_000 + "\nand so, fix it")
+    with transcript.path.open("a") as file:
+        file.write('{"type": "user", "message": {"content": [' + "{}," * 10**7 + "{}]}}\n")
+    assert "Skipped 1 line" in capped(f"{ENGRAM} ingest --all", 200)
+    assert world.sql("SELECT request FROM facts")[0][0].endswith("and so, fix it")

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from engram_core.model import USER
-from engram_core.store import backups, changelog, forgetting, memories
+from engram_core.store import backups, changelog, database, forgetting, memories
 from tests.support import history, isolation
 from tests.support.inprocess import learn, remember
 from tests.support.world import files_under
@@ -34,12 +34,58 @@ def test_the_newest_good_backup_is_restored_and_the_damaged_file_kept(world, sho
     assert (world.data / "engram.db").read_bytes() == damaged
 
     report = world.json("doctor", "--fix")
-    assert report["healthy"] and f"Restored {backups.todays()}." in report["fixed"]
+    assert report["healthy"] and f"Restored {backups.todays()}." in report["fixed"][1]
     assert [file.read_bytes() for file in backups.damaged_copies()] == [damaged]
-    assert [memory["text"] for memory in world.json("list", cwd=shop)] == ["Took NATS"]
-    assert "Too late" not in wiki.text()
+    assert [memory["text"] for memory in world.json("list", cwd=shop)] == [
+        "Too late for the backup",
+        "Took NATS",
+    ]
+    assert wiki.text().count("Too late") == wiki.text().count("Took NATS") > 0
     assert list(world.json("ingest", "--all")["skipped"][0].values())[1] == "recorded with Engram off"
     assert world.sql("PRAGMA journal_mode") == [("wal",)]
+
+
+def bad_text(content):
+    return content.replace(b"Port is 80", b"Port \xff\xfes 80")
+
+
+def bad_schema(content):
+    return content.replace(b"CREATE TABLE", b"CREATE T\xff\xfeLE", 1)
+
+
+@pytest.mark.parametrize(
+    "damage", [bad_text, bad_schema, lambda c: c[:44] + b"\xff" * 4 + c[48:], lambda c: c[:9000]]
+)
+def test_any_damage_is_named_and_mended(world, damage):
+    with closing(database.connect()) as db:
+        remember(db, "Port is 80")
+        backups.take(db)
+    path = world.data / "engram.db"
+    path.write_bytes(damage(path.read_bytes()))
+    assert "is damaged" in world.refusal("list")
+    world.engram("doctor", "--fix")
+    assert [memory["text"] for memory in world.json("list")] == ["Port is 80"]
+
+
+@pytest.mark.parametrize("has_backup", [True, False])
+def test_a_deleted_database_comes_back_and_what_was_off_stays_off(world, shop, has_backup):
+    world.engram("add", "Port is 80", "--global")
+    world.engram("digest")
+    world.engram("exclude", shop)
+    world.transcript(shop).user("A private matter")
+    for path in [*world.data.glob("engram.db*"), *([] if has_backup else backups.restorable())]:
+        path.unlink()
+    assert world.json("ingest", "--all")["sessions"] == 0
+    assert len(world.json("list")) == has_backup
+    assert ("restored from" in world.engram("status")) == has_backup
+
+
+def test_forgetting_waits_until_a_damaged_database_is_mended(world):
+    doomed = world.json("add", "The zeppelin plan")["id"]
+    world.engram("digest")
+    overwrite_a_page(world, "calls")
+    assert "is damaged" in world.refusal("forget", doomed)
+    assert backups.restorable() == [backups.todays()]
 
 
 def test_a_restore_brings_back_nothing_forgotten_or_excluded(world, shop):
@@ -112,7 +158,9 @@ def test_the_report_says_what_is_wrong_and_not_whose_work_it_is(world, wiki):
     (wiki / "projects/acme merger/Decisions.md").write_text("broken")
     with (world.data / "engram.log").open("a") as log:
         log.write(f"ERROR {folder}/acme.py, /srv/acme/x, Acme-7, me@acme.example, ghp_{'a1' * 18}\n")
-    report = world.engram("doctor", "--report", cwd=folder)
+    (marked := world.home / "client of acme").mkdir()
+    (marked / ".engram-project.json").write_text("{")
+    report = world.engram("doctor", "--report", cwd=marked)
     assert all(part in report for part in ("SQLite", "memories=1", "has no key", "is left as it is", "ERROR"))
     assert [
         part for part in ("acme", str(world.home).lower(), "ghp_", "127.0") if part in report.lower()

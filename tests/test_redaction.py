@@ -135,3 +135,11 @@ def test_a_token_is_masked_after_any_text_and_a_second_pass_changes_nothing(text
     redacted = Redactor()(f"{text} ghp_{HEX[:36]}")
     assert HEX[:8] not in redacted
     assert Redactor()(redacted) == redacted
+
+
+@pytest.mark.parametrize("filler", ["word ", "語"])
+def test_the_ends_of_a_huge_text_leak_nothing_that_its_middle_would_hide(filler):
+    middle = filler * 200_000
+    kept = Redactor().ends(f"Start password=hunter2hunter2 {middle} the end")
+    assert kept.startswith("Start password=[redacted]") and kept.endswith("the end") and len(kept) < 120_000
+    assert "diagnosis" not in Redactor().ends(f"Start {middle} <private>{middle} my diagnosis")

@@ -35,5 +35,6 @@ jobs:
       # The other tests need tmux, symbolic links or POSIX signals.
       - if: runner.os == 'Windows'
         run: >-
-          scripts/test tests/test_everyday.py tests/test_released.py tests/brief tests/digest
-          tests/hooks/test_hints.py tests/hooks/test_recall.py tests/search/test_search.py tests/transfer
+          scripts/test tests/test_everyday.py tests/test_released.py tests/test_recovery.py tests/brief
+          tests/digest tests/hooks/test_hints.py tests/hooks/test_recall.py tests/search/test_search.py
+          tests/transfer -k "not too_old"

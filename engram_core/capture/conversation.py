@@ -6,7 +6,7 @@ from engram_core.agents.claude_code import transcripts
 from engram_core.capture.excerpts import Excerpter
 from engram_core.model import HUMAN_VOICES, Cursor, KeptTurn, Mark, Record, Session, Speech
 from engram_core.redaction import Redactor
-from engram_core.store import conversation, facts, memories
+from engram_core.store import conversation, facts, forgetting, memories
 from engram_core.store.database import Connection, transaction
 from engram_core.text import clip_middle, storable
 
@@ -27,11 +27,12 @@ def keep(db: Connection, session: int, seq: int, time: float, record: Record) ->
 def keep_earlier(db: Connection, session: Session, redact: Redactor, transcript: Path) -> None:
     """The turns that were read while the setting was off.
 
-    A forgotten memory's words are no longer known, so its session and its evidence stay out.
+    A forgotten memory's words are no longer known, so the sessions that had them stay out.
     """
     forgotten = memories.forgotten(db)
     barred = {entry for memory in forgotten for entry in memory.evidence}
     since = max((memory.time for memory in forgotten if memory.session == session.id), default=0)
+    since = max(since, forgetting.scrubbed_at(db, session.n))
     last_at, in_aside = facts.load(db, session.n).last_at, False
     for batch in map(Excerpter(session.root, redact, {}), transcripts.read(transcript, Cursor())):
         with transaction(db):

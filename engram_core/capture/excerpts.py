@@ -7,11 +7,10 @@ from itertools import islice
 from engram_core import failures
 from engram_core.model import Batch, Item, Speech, Step, Title, TodoChange, ToolCall, ToolResult
 from engram_core.redaction import Redactor
-from engram_core.text import clip, clip_middle, one_line
+from engram_core.text import clip, one_line
 
 MOST_TODOS = 20
 
-_LONGEST_SPEECH = 40_000  # more than any excerpt keeps
 _EXIT_CODE = re.compile(r"Exit code \d+")
 
 
@@ -26,12 +25,14 @@ class Excerpter:
         titles: list[Title] = []
         secrets = self._redact.secrets_met
         for record in batch.records:
+            if len(record.branch) >= 20:
+                record.branch = self._redact.ends(record.branch)
             for item in record.items:
                 titles.append(item) if isinstance(item, Title) else self._shorten(item)
             if self._redact.secrets_met > secrets:
                 record.has_secret, secrets = True, self._redact.secrets_met
         # Last, as a title can repeat a secret of any turn.
-        redacted = {text: self._redact(text) for text in {title.text for title in titles}}
+        redacted = {text: self._redact.ends(text) for text in {title.text for title in titles}}
         for title in titles:
             title.text = redacted[title.text]
         return batch
@@ -45,16 +46,19 @@ class Excerpter:
                 step = step or self._earlier.get(item.id, Step(0, 0, "other"))
                 item.error, item.signature = error_of(step, item.error, self._root, redact)
         elif isinstance(item, ToolCall):
-            self._calls[item.id], item.tool = item, clip(item.tool, 200)
+            self._calls[item.id], item.tool = (
+                item,
+                item.tool if len(item.tool) < 20 else clip(redact.ends(item.tool), 200),
+            )
             if item.action == "run":
                 item.target = short_command(item.target, self._root, redact)
             elif item.target:
-                item.target = clip(redact(stored_path(item.target, self._root)), 1000)
+                item.target = clip(redact.ends(stored_path(item.target, self._root)), 1000)
         elif isinstance(item, Speech):
-            item.text = clip_middle(redact(item.text), _LONGEST_SPEECH)
+            item.text = redact.ends(item.text)
         elif isinstance(item, TodoChange):
             kept = islice(item.open.items(), MOST_TODOS)
-            item.open = {key: clip(one_line(redact(text)), 160) for key, text in kept}
+            item.open = {key: clip(one_line(redact.ends(text)), 160) for key, text in kept}
 
 
 def stored_path(path: str, root: str) -> str:
@@ -82,14 +86,14 @@ def _separator(root: str) -> str:
 
 def short_command(command: str, root: str, redact: Redactor) -> str:
     """Its first line only: what follows is usually a file's content, in a here-document."""
-    first, _, rest = redact(command).replace("\\\n", " ").strip().partition("\n")
+    first, _, rest = redact.ends(command).replace("\\\n", " ").strip().partition("\n")
     return clip(one_line(_without_root(first, root)), 160) + (" …" if rest else "")
 
 
 def error_of(call: Step, output: str, root: str, redact: Redactor) -> tuple[str, str]:
     """The line that says what went wrong, and its signature. No other output is kept: it may be a file's."""
     command = call.target if call.kind == "run" and not call.target.endswith(" …") else ""
-    line = failures.telling_line(redact(output), command)
+    line = failures.telling_line(redact.ends(output), command)
     shown = line.removeprefix("E  ") or "".join(_EXIT_CODE.findall(output[:20]))
     return clip(one_line(_without_root(shown, root)), 160), failures.signature(call.tool, command, line)
 

@@ -72,4 +72,4 @@ def recall_secrets(db: Connection, session: Session, redact: Redactor, transcrip
         for item in record.items:
             match item:
                 case Speech(text=text) | ToolCall(target=text) | ToolResult(error=text):
-                    redact(text)
+                    redact.ends(text)

@@ -18,6 +18,7 @@ from engram_core import project
 from engram_core.capture.excerpts import Excerpter
 from engram_core.capture.history import Origin, origin_of
 from engram_core.capture.ingest import read_session
+from engram_core.errors import EngramError
 from engram_core.model import Batch, Cursor
 from engram_core.redaction import Redactor
 
@@ -55,7 +56,7 @@ def read_ahead(wanted: list[list[Path]], patterns: Sequence[str]) -> Iterator[It
         yield (_read(files, patterns) for files in wanted)
         return
     import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
     def in_order() -> Iterator[_Parcel]:
         while ahead:
@@ -66,7 +67,10 @@ def read_ahead(wanted: list[list[Path]], patterns: Sequence[str]) -> Iterator[It
     with ProcessPoolExecutor(processes, context, _serve_the_parent) as pool:
         submitted = (pool.submit(_read_packed, files, patterns) for files in wanted)
         ahead = deque(islice(submitted, _AHEAD))
-        yield in_order()
+        try:
+            yield in_order()
+        except BrokenExecutor:
+            raise EngramError("a process that was reading was killed; run this again to carry on") from None
 
 
 def _serve_the_parent() -> None:

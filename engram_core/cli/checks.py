@@ -169,5 +169,6 @@ def _left_by_the_worker() -> list[Check]:
         "capture": "failed",
         "semantic": "warning",
         "backup": "warning",
+        "restored": "warning",
     }
     return [Check(key, level, standing[key]) for key, level in levels.items() if key in standing]

@@ -12,10 +12,9 @@ from engram_core.cli.options import json_option, place_of, project_option
 from engram_core.errors import EngramError
 from engram_core.setup.uninstall import uninstall as uninstall_steps
 from engram_core.shapes import Place
-from engram_core.store import database, identity, projects, spool
+from engram_core.store import database, identity, inbox, projects, spool
 from engram_core.store.database import transaction
 from engram_core.worker.apply import withdraw
-from engram_core.worker.upkeep import back_up
 
 
 @click.command(short_help="Switch Engram off for a project.")
@@ -69,7 +68,8 @@ def _switch(folder: str | None, excluded: bool) -> Place:
                 f"{place['root']} is inside the excluded {parent}; run `{include_command(parent)}`"
             )
         publish_everywhere(db, project)
-    for warning in withdraw(db) + back_up(db):  # a restore must not switch it back
+        inbox.note_exclusion(project, place if excluded else None)
+    for warning in withdraw(db):
         output.note(warning)
     return place
 

@@ -17,6 +17,7 @@ from engram_core.text import ago, counted
 from engram_core.worker.health import usage_today
 from engram_core.worker.repair import repair
 
+_NOT_FIXED = "Not fixed: "
 _MARKS = {"ok": ("ok", "green"), "warning": ("warn", "yellow"), "failed": ("FAIL", "bold red")}
 
 
@@ -109,6 +110,7 @@ def doctor(
         output.print_json(summary) if as_json else output.paragraph(bug_report.as_text(summary))
         return
     broken = any(check.level == "failed" for check in found.checks)
+    broken |= any(step.startswith(_NOT_FIXED) for step in fixed)
     signals = friction.report(found.db, chosen_project(found.db, folder, all_projects)) if found.db else []
     if as_json:
         listed = [{**asdict(check), "ok": check.level != "failed"} for check in found.checks]
@@ -128,9 +130,9 @@ def _fix(say: bool) -> list[str]:
         for step in repair():
             steps.append(step)
     except EngramError as error:
-        steps.append(f"Not fixed: {error}")
+        steps.append(f"{_NOT_FIXED}{error}")
     except (database.DatabaseError, OSError) as error:
-        steps.append(f"Not fixed: {database.explain(error)}")
+        steps.append(f"{_NOT_FIXED}{database.explain(error)}")
     for step in steps if say else ():
         output.say(step)
     return steps

@@ -88,8 +88,8 @@ def rename(which: str, name: str, as_json: bool) -> None:
     limits.check("the name", name, limits.LABEL)
     if not name:
         raise EngramError("the name is empty; give one")
-    with apply.publishing(db):
-        stored.rename(db, chosen := _named(db, which), name)
+    with apply.changing(db, "rename", USER) as redact:
+        stored.rename(db, chosen := _named(db, which), name := redact(name))
     output.print_json({"id": chosen, "name": name}) if as_json else output.say(f"Renamed {which} to {name}.")
 
 

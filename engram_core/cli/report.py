@@ -18,6 +18,8 @@ _FREE_TEXT = ("base_url", "claude_path", "redact_patterns", "semantic_model", "w
 _ADDRESS = re.compile(r"\w+://[^\s,;)'\"]+|[\w.+-]{1,64}@[\w-]+\.[\w.]+|\barn:\S+")
 _PAGE = re.compile(r"projects/.*?\.md")
 _PATH = re.compile(r"(?<![\w>])(?:[A-Za-z]:|~)?[/\\][^\s'\"/\\]+[/\\][^\s'\",;)]*")
+# A name can hold spaces: up to the closing quote, or to the last word with a slash.
+_REST_OF_A_PATH = re.compile(r"""(?<=['"])<path>[^'"]*|<path>(?:[^;,:<]*[/\\][^\s;,:]*)""")
 
 
 def build(found: Examination) -> dict[str, Any]:
@@ -71,6 +73,7 @@ def _hider(found: Examination) -> Callable[[str], str]:
         for private in sorted((each for each in known if len(each) > 1), key=len, reverse=True):
             text = text.replace(private, known[private])
         text = re.sub(r"<(?:home|project)>[^\s'\",;)]*|<config>[/\\]projects[^\s'\",;)]*", "<path>", text)
-        return _PATH.sub("<path>", _ADDRESS.sub("<address>", _PAGE.sub("<page>", redact(text))))
+        text = _PATH.sub("<path>", _ADDRESS.sub("<address>", _PAGE.sub("<page>", redact(text))))
+        return _REST_OF_A_PATH.sub("<path>", text)
 
     return hide

@@ -43,7 +43,7 @@ def read_stretch(db: Connection, session: Session, redact: Redactor) -> Stretch:
                 continue
             when = min(record.time or facts.last_at, facts.last_at)
             for index, speech in speeches:
-                if (text := redact(speech.text).strip()) and when >= session.send_from:
+                if (text := redact.ends(speech.text).strip()) and when >= session.send_from:
                     turns[first + index] = Turn(first + index, record.key, when, speech.voice, text)
     steps = [
         # Again, as a secret may have been named, or a pattern added, since the step was stored.

@@ -1,10 +1,10 @@
 """Copies of the database: daily, before a migration, and of a damaged one. Erasing text voids them all."""
 
-import os
 import secrets
 import shutil
 import sqlite3
 import time
+from collections import deque
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -69,16 +69,28 @@ def take(db: Connection) -> None:
         paths.remove(str(temporary))
 
 
+def verify(db: Connection) -> None:
+    """Raises sqlite3.Error or UnicodeError. SQLite's own check does not look at text."""
+    if (verdict := str(db.execute("PRAGMA integrity_check(1)").fetchone()[0])) != "ok":
+        raise Damaged(verdict)
+    for table in ("memories", "handoffs", "changes", "facts", "sessions", "projects"):
+        deque(db.execute(f"SELECT * FROM {table}"), maxlen=0)
+
+
+def _opened(path: Path) -> closing[Connection]:
+    return closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True))
+
+
 def fault_in(path: Path) -> str:
     """Why a copy cannot be restored, or nothing."""
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as db:
+        with _opened(path) as db:
             if not 0 < db.execute("PRAGMA user_version").fetchone()[0] <= SCHEMA_VERSION:
                 return "it is not in a format that this version knows"
-            verdict = str(db.execute("PRAGMA integrity_check(1)").fetchone()[0])
-    except sqlite3.Error as error:
+            verify(db)
+    except (sqlite3.Error, UnicodeError) as error:
         return str(error)
-    return "" if verdict == "ok" else verdict
+    return ""
 
 
 def prune(now: float) -> None:
@@ -90,6 +102,8 @@ def prune(now: float) -> None:
 
 def void(db: Connection) -> None:
     """In the transaction that erases text, so that no crash leaves a copy from which it could come back."""
+    if restorable():
+        verify(db)  # or they would be the only good copies
     db.execute(
         "INSERT OR REPLACE INTO meta VALUES ('erased', ?1), ('purge_due', ?1)", (secrets.token_hex(8),)
     )
@@ -110,23 +124,27 @@ def mark_purged(db: Connection) -> None:
     db.execute("DELETE FROM meta WHERE key = 'purge_due'")
 
 
-def restore() -> tuple[Path | None, Path | None]:
-    """Sets the database aside, and puts the newest good copy in its place. Returns both, where they exist."""
-    database, kept = paths.data(paths.DATABASE), None
-    good = next((file for file in restorable() if not fault_in(file)), None)
-    if os.path.exists(database):
-        kept = Path(paths.data(paths.BACKUPS, f"{DAMAGED}{time.strftime('%Y-%m-%d-%H%M%S')}.db"))
-        paths.make_folder(str(kept.parent))
-        for suffix in ("", "-wal"):
-            with suppress(FileNotFoundError):
-                shutil.copy(database + suffix, f"{kept}{suffix}")
-    temporary = paths.temporary_for(database)
-    paths.write_whole(temporary, "")
-    if good:
-        shutil.copyfile(good, temporary)
-        with closing(sqlite3.connect(temporary)) as db:
-            db.execute("PRAGMA journal_mode = WAL")
+def set_aside() -> Path:
+    """Keeps a copy of the database, and leaves an empty file in its place."""
+    database = paths.data(paths.DATABASE)
+    kept = Path(paths.data(paths.BACKUPS, f"{DAMAGED}{time.strftime('%Y-%m-%d-%H%M%S')}.db"))
+    paths.make_folder(str(kept.parent))
+    for suffix in ("", "-wal"):
+        with suppress(FileNotFoundError):
+            shutil.copy(database + suffix, f"{kept}{suffix}")
     for suffix in ("-wal", "-shm", "-journal"):
         paths.remove(database + suffix)
-    paths.replace(temporary, database)
-    return kept, good
+    paths.write_whole(database, "")
+    return kept
+
+
+def newest_good() -> Path | None:
+    return next((file for file in restorable() if not fault_in(file)), None)
+
+
+def restore_into(empty: Connection) -> Path | None:
+    if good := newest_good():
+        with _opened(good) as copy:
+            copy.backup(empty)
+        empty.execute("DELETE FROM pages")  # those on disk are newer than what it knows of them
+    return good

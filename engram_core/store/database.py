@@ -10,15 +10,19 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from engram_core import locks, paths
+from engram_core import locks, notices, paths
 from engram_core.errors import EngramError
-from engram_core.store import backups
+from engram_core.store import backups, inbox
 from engram_core.store.inbox import SCHEMA_VERSION
 
 Connection = sqlite3.Connection
 DatabaseError = sqlite3.Error
 T = TypeVar("T")
 
+_RESTORED = (
+    "the database was lost, and is restored from {0}; `{1} ingest --all` reads the sessions since then."
+    " To erase everything instead, use `{1} uninstall --purge`"
+)
 _JSON_COLUMNS = {
     **dict.fromkeys(("switches", "todos", "fields"), "{}"),
     **dict.fromkeys(("evidence", "tags", "files", "secret_lines"), "[]"),
@@ -36,10 +40,11 @@ def connect() -> Connection:
         db = sqlite3.connect(path, timeout=30, isolation_level=None)
         if _version(db) != SCHEMA_VERSION:
             _upgrade(db)
+        db.execute("SELECT 1 FROM meta LIMIT 0")  # reads the schema, which may be damaged
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("PRAGMA cache_size = -32000")  # so that a long history's indexes stay in memory
         db.execute("PRAGMA secure_delete = ON")  # forgotten text must not linger in free pages
-    except (OSError, sqlite3.Error) as error:
+    except (OSError, sqlite3.Error, UnicodeDecodeError) as error:
         if db:
             db.close()  # so that Windows lets a damaged file be replaced
         raise EngramError(explain(error)) from error
@@ -51,7 +56,8 @@ def explain(error: Exception) -> str:
     path = paths.data(paths.DATABASE)
     code = getattr(error, "sqlite_errorname", "")
     if is_damage(error):
-        return f"{path} is damaged ({error}); `{paths.command()} doctor --fix` restores the last backup"
+        cause = str(error).partition(" with text")[0]  # what follows is stored text
+        return f"{path} is damaged ({cause}); `{paths.command()} doctor --fix` restores the last backup"
     if "no such module" in str(error) or "json_" in str(error):
         return f"this Python's SQLite lacks FTS5 or JSON ({error}); use another Python"
     if code == "SQLITE_FULL" or is_lack_of_room(error):
@@ -66,7 +72,9 @@ def is_lack_of_room(error: Exception) -> bool:
 
 
 def is_damage(error: BaseException | None) -> bool:
-    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT"))
+    is_named = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT"))
+    is_worded = str(error).startswith(("unsupported file format", "Could not decode to UTF-8"))
+    return is_named or is_worded or isinstance(error, UnicodeDecodeError)
 
 
 def _version(db: Connection) -> int:
@@ -83,6 +91,12 @@ def _upgrade(db: Connection) -> None:
                 f"{paths.data(paths.DATABASE)} was written by a newer Engram (format {version});"
                 " update this one"
             )
+        if not version:
+            inbox.spool_what_is_off()
+            if restored := backups.restore_into(db):
+                notices.clear("restored")
+                notices.post("restored", _RESTORED.format(restored, paths.command()))
+                version = _version(db)
         if 0 < version < SCHEMA_VERSION:
             backups.before_migration(db, version)
         db.execute("PRAGMA journal_mode = WAL")
@@ -124,9 +138,8 @@ def empty_wal(db: Connection, wait_ms: int) -> bool:
 
 def check_integrity(db: Connection) -> None:
     try:
-        if (verdict := str(db.execute("PRAGMA integrity_check(1)").fetchone()[0])) != "ok":
-            raise backups.Damaged(verdict)
-    except sqlite3.Error as error:
+        backups.verify(db)
+    except (sqlite3.Error, UnicodeDecodeError) as error:
         raise EngramError(explain(error)) from error
 
 

@@ -53,7 +53,14 @@ def scrub(db: Connection, phrases: set[str], said_in: str) -> set[int]:
         if session and (pattern := _pattern_for(" ".join(phrase.rstrip(".…").split()))):
             touched |= _scrub_handoffs(db, pattern, session) | _scrub_excerpts(db, pattern, session)
             _scrub_conversation(db, pattern, session)
+    marks = [(f"scrubbed:{n}", time.time()) for n in touched]
+    db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", marks)
     return touched
+
+
+def scrubbed_at(db: Connection, session: int) -> float:
+    """When forgotten words were last found in it, or 0."""
+    return float(*column(db, "SELECT value FROM meta WHERE key = ?", (f"scrubbed:{session}",)))
 
 
 def _pattern_for(phrase: str) -> re.Pattern[str] | None:

@@ -15,12 +15,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-    from engram_core.shapes import Event
+    from engram_core.shapes import Event, Place
 
 SCHEMA_VERSION = 1
 Unavailable = _sqlite3.Error
 
 _FILES_KEPT_FOR = 90 * 86400  # Claude Code deletes a transcript after 30 days
+_EXCLUSION = "0-project-"
 _PATIENCE = 0.05  # seconds that a hook waits for another writer
 
 
@@ -61,6 +62,22 @@ def record_off(db: Connection | None, agent: str, session: str) -> None:
         paths.write_whole(path, jsontext.dumps(event))
 
 
+def note_exclusion(project: str, place: Place | None) -> None:
+    """In a file, as for a session. None takes the note away."""
+    path = paths.data(paths.OFF, f"{_EXCLUSION}{project}.json")
+    if place:
+        event: Event = {"kind": "exclude", "agent": "", "session": "", "time": 0, "place": place}
+        paths.write_whole(path, jsontext.dumps(event))
+    else:
+        paths.remove(path)
+
+
+def spool_what_is_off() -> None:
+    """For a database that is new, or older than those notes."""
+    for path in spooled(paths.OFF):
+        paths.write_whole(paths.data(paths.SPOOL, os.path.basename(path)), paths.read_text(path))
+
+
 def _off_name(event: Event) -> str:
     """One file a session: with Engram off, no worker drains them."""
     return f"0-{event['session'].encode().hex()[:200]}.json"
@@ -73,7 +90,7 @@ def spooled(folder: str = paths.SPOOL) -> list[str]:
 def prune_files(now: float) -> None:
     """A spool that nothing drains must not grow for ever. Word that a session was off stays until it is."""
     for path in spooled() + spooled(paths.OFF):
-        is_owed = path.startswith(paths.data(paths.SPOOL, "0-"))
+        is_owed = path.startswith((paths.data(paths.SPOOL, "0-"), paths.data(paths.OFF, _EXCLUSION)))
         try:
             if not is_owed and now - os.path.getmtime(path) > _FILES_KEPT_FOR:
                 os.unlink(path)
@@ -94,6 +111,9 @@ def is_waiting(db: Connection, event: Event) -> bool:
 
 def apply(db: Connection, event: Event) -> bool:
     kind = event["kind"]
+    if kind == "exclude":
+        db.execute("UPDATE projects SET excluded = 1 WHERE id = ?", (identity.register(db, event["place"]),))
+        return False
     db.execute("INSERT OR IGNORE INTO sessions (agent, id) VALUES (:agent, :session)", event)
     n, project = db.execute(
         "SELECT n, project FROM sessions WHERE id = :session AND agent = :agent", event

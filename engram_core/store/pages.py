@@ -89,11 +89,6 @@ def finish_due(db: Connection) -> None:
     db.execute("DELETE FROM wiki_due WHERE taken")
 
 
-def forget_all(db: Connection) -> None:
-    """After a restore, the pages on disk are newer than what is known of them."""
-    db.execute("DELETE FROM pages")
-
-
 def is_current_root(db: Connection, root: str) -> bool:
     return bool(db.execute("SELECT 1 FROM meta WHERE key = 'wiki_root' AND value = ?", (root,)).fetchone())
 

@@ -1,7 +1,6 @@
 """Moves the events that hooks could not write into the database."""
 
 import time
-from contextlib import suppress
 
 import msgspec
 
@@ -32,9 +31,3 @@ def forget_drained(db: Connection) -> None:
     """Drops the notes that no process can still need."""
     query = "DELETE FROM meta WHERE key GLOB 'drained:*' AND CAST(value AS REAL) < ?"
     db.execute(query, (time.time() - 3600,))
-
-
-def replay_off(db: Connection) -> None:
-    for path in inbox.spooled(paths.OFF):
-        with suppress(msgspec.DecodeError), transaction(db):
-            inbox.apply(db, msgspec.json.decode(paths.read_text(path), type=Event))

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 
-from engram_core import settings
+from engram_core import notices, settings
 from engram_core.agents.claude_code import config
 from engram_core.llm.route import route_of
 from engram_core.model import Job
@@ -56,6 +56,7 @@ def work(
             if result in ("digested", "skipped"):  # its next job starts again at generation 0
                 tried.discard((job.session, job.generation))
     health.post_notices(db)
+    notices.clear_if_told("restored")
     if backups.is_purge_due(db):  # whoever erased something was stopped halfway
         leave_no_trace(db)
     keep_up(db)

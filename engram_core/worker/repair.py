@@ -8,8 +8,9 @@ from engram_core import locks, notices, paths
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere
 from engram_core.errors import EngramError
-from engram_core.store import backups, database, indexing, pages, projects, sessions, sightings, spool
+from engram_core.store import backups, database, indexing, projects, sessions, sightings, spool
 from engram_core.store.database import Connection, transaction
+from engram_core.store.salvage import salvage
 from engram_core.worker import health
 from engram_core.worker.catch_up import CatchUp
 from engram_core.worker.learn import refresh_wiki, update_patterns
@@ -20,22 +21,19 @@ def repair() -> Iterator[str]:
     """Yields each step as it is done."""
     lock = locks.take_turn_after_workers()
     try:
-        if was_lost := _is_lost():
-            yield from _restore()
-        with closing(database.connect()) as db:
-            if was_lost:
-                spool.replay_off(db)
-                pages.forget_all(db)
+        kept = backups.set_aside() if _is_damaged() else None
+        with closing(database.connect()) as db:  # which restores the newest good backup into an empty file
+            if kept:
+                yield f"Kept the damaged database as {kept}."
+                yield _how_it_was_restored()
+                yield f"Memories and handoffs taken from what could still be read: {salvage(db, kept)}."
             _rebuild(db)
             yield "Rebuilt the search index, the briefs, the patterns and the wiki."
     finally:
         os.close(lock)
 
 
-def _is_lost() -> bool:
-    path = paths.data(paths.DATABASE)
-    if not (os.path.exists(path) and os.path.getsize(path)):
-        return bool(backups.restorable())
+def _is_damaged() -> bool:
     try:
         with closing(database.connect()) as db:
             database.check_integrity(db)
@@ -46,15 +44,15 @@ def _is_lost() -> bool:
     return False
 
 
-def _restore() -> Iterator[str]:
-    kept, good = backups.restore()
-    if kept:
-        yield f"Kept the damaged database as {kept}."
-    yield f"Restored {good}." if good else "There is no good backup, so the database starts empty."
-    yield f"`{paths.command()} ingest --all` reads the sessions that it lacks."
+def _how_it_was_restored() -> str:
+    notices.clear("restored")
+    good = backups.newest_good()
+    start = f"Restored {good}." if good else "There is no good backup, so it starts empty."
+    return f"{start} `{paths.command()} ingest --all` reads the sessions that it lacks."
 
 
 def _rebuild(db: Connection) -> None:
+    spool.drain(db)  # first, as it may say what is excluded
     with transaction(db):
         indexing.start_over(db)
         for session in sessions.with_activity(db, None):

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from tests.support import isolation
-from tests.support.model import BULLETS, HttpError, reply
+from tests.support.model import BULLETS, HttpError, StubModel, reply
 from tests.support.world import wait_for
 
 
@@ -39,6 +39,14 @@ def test_an_endpoint_in_claudes_settings_reaches_the_call(claude, world, model, 
     world.transcript(shop).user("Move auth to JWT").edit("a.py")
     world.engram("ingest", "--all")
     assert world.json("digest", "--backfill", "1")["digested"] == 1
+
+
+def test_bedrock_reaches_the_call_with_an_alias_and_nothing_goes_elsewhere(claude, world, model, shop):
+    bedrock = {"CLAUDE_CODE_USE_BEDROCK": 1, "CLAUDE_CODE_SKIP_BEDROCK_AUTH": 1, "AWS_REGION": "us-east-1"}
+    with StubModel() as cloud:
+        world.worked(shop, **bedrock, ANTHROPIC_BEDROCK_BASE_URL=cloud.url, AWS_EC2_METADATA_DISABLED="true")
+    assert any(path.startswith("/model/") and "sonnet" in path for path in cloud.paths)
+    assert model.paths == []
 
 
 def test_logged_out_and_then_fine(claude, world, model, shop):

@@ -62,7 +62,7 @@ class StubModel:
     """
 
     def __init__(self):
-        self.digest, self.script, self.requests = reply(), {}, []
+        self.digest, self.script, self.requests, self.paths = reply(), {}, [], []
         self.may_answer = threading.Event()  # clear it to keep a digest waiting
         self.may_answer.set()
         self._server = ThreadingTCPServer(("127.0.0.1", 0), _Handler)
@@ -112,6 +112,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self.server.model.paths.append(self.path)
         if self.path.partition("?")[0] != "/v1/messages":
             return self._send(200, json.dumps({"input_tokens": 100}))
         headers = {name.lower(): value for name, value in self.headers.items()}

@@ -15,13 +15,15 @@ from engram_core.model import Batch, Cursor, Record
 
 _USUAL_LINE = 2**20
 _MOST_OBJECTS = 20  # on one line
+_MOST_BRACKETS = 500_000  # each may become an object in memory
 _CHECKED_BYTES = 2048
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SESSION_ID = re.compile(rb'"sessionId": ?"([^"]+)"')
 
 
 def is_subagent_file(path: Path) -> bool:
-    return path.name.startswith("agent-") or "subagents" in path.parts[-4:-1]
+    owners = (folder.parent for folder in path.parents[:3] if folder.name == "subagents")
+    return path.name.startswith("agent-") or any(Path(f"{owner}.jsonl").exists() for owner in owners)
 
 
 def session_id(path: Path) -> str:
@@ -94,9 +96,10 @@ def _long_line(file: BinaryIO, start: int) -> tuple[bytes, int, bool]:
     while (piece := file.readline(_USUAL_LINE)) and not piece.endswith(b"\n"):
         pass
     if (length := file.tell() - start) > limits.TRANSCRIPT_LINE:
-        return b"", length, bool(piece)
+        return b"", length, True  # whatever is yet to come of it is no JSON either
     file.seek(start)
-    return file.read(length), length, bool(piece)
+    line = file.read(length)
+    return line if line.count(b"{") + line.count(b"[") <= _MOST_BRACKETS else b"", length, bool(piece)
 
 
 def read_at(path: Path, offsets: list[int]) -> Iterator[Record]:
