@@ -28,7 +28,7 @@ def main() -> None:
         folder = Path(tempfile.mkdtemp()).resolve()
         print(f"seed {seed}, in {folder}: ", end="", flush=True)
         calm, _ = live(seed, folder, sessions=8, turns=11, stormy=False)
-        stormy, counts = live(seed, folder, sessions=8, turns=11, stormy=True, disk=given.disk, pace=5)
+        stormy, counts = live(seed, folder, sessions=8, turns=11, stormy=True, disk=given.disk, pace=8)
         assert stormy == calm, (stormy, calm)
         shutil.rmtree(folder)
         total += counts

@@ -18,16 +18,17 @@ from unittest.mock import patch
 from engram_core.wiki import document
 from tests.support import isolation
 from tests.support.model import HttpError, StubModel, preference, reply
-from tests.support.world import HOOKS, World, changed_env, wait_for
+from tests.support.world import ENGRAM, HOOKS, World, changed_env, wait_for
 
 STEP = re.compile(r"Do step (s\d+t\d+) and use tool(\d+)")
 ROLES = {
     "hooks.main": "hook",
     "worker.launch": "worker",
     "worker.main": "worker",
+    "cli.main": "worker",  # `engram digest`
     "llm.child": "model's child",
 }
-TIMEOUT = 20
+TIMEOUT = 25
 
 
 def processes_of(home):
@@ -79,7 +80,8 @@ class Storm(Calm):
         self._chance, self._home, self._disk, self._pace = random.Random(seed), home, disk, pace
         self._is_over, self._is_full = threading.Event(), False
         self._threads = [
-            threading.Thread(target=job) for job in (self._kill_now_and_then, self._fill_now_and_then)
+            threading.Thread(target=job)
+            for job in (self._kill_now_and_then, self._fill_now_and_then, self._hurry)
         ]
 
     def start(self):
@@ -90,6 +92,7 @@ class Storm(Calm):
         self._is_over.set()
         for thread in self._threads:
             thread.join()
+        self._limit_writes(resource.RLIM_INFINITY, processes_of(self._home))
 
     def pause(self):
         time.sleep(self._chance.uniform(0, 2 * self._pace))
@@ -109,7 +112,7 @@ class Storm(Calm):
         mood = self._chance.choice(["error", "limit", "nonsense", "invalid", "stall", *["sound"] * 5])
         self.counts[f"answers: {mood}"] += 1
         if mood == "stall":
-            self._is_over.wait(TIMEOUT + 1)
+            self._is_over.wait(self._chance.choice([3, TIMEOUT + 1]))
         if mood == "sound":  # the moments in which the answer is stored and published are few, so aim at them
             threading.Timer(self._chance.expovariate(1 / 0.04), self._kill, ["worker"]).start()
         bad = {
@@ -129,9 +132,16 @@ class Storm(Calm):
                 self.counts[f"kills of a {role}"] += 1
 
     def _kill_now_and_then(self):
-        """In bursts, as a model call needs some seconds of peace to get anywhere."""
-        while not self._is_over.wait(self._chance.choice([0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 8])):
-            self._kill()
+        """More rarely during a model call, which needs some seconds of peace to get anywhere."""
+        while not self._is_over.wait(self._chance.uniform(0.05, 1.2)):
+            is_calling = "model's child" in processes_of(self._home).values()
+            if self._chance.random() < (0.04 if is_calling else 0.5):
+                self._kill()
+
+    def _hurry(self):
+        """Back-off would otherwise spare the run most of its model calls."""
+        while not self._is_over.wait(1):
+            subprocess.run([ENGRAM, "digest", "--retry"], capture_output=True)
 
     def _fill_now_and_then(self):
         while not self._is_over.wait(self._chance.uniform(1, 12 * self._pace)):
@@ -227,7 +237,9 @@ def live(seed, folder, sessions, turns, stormy, disk=None, pace=1):
         os.environ.update(
             ANTHROPIC_BASE_URL=model.url, ENGRAM_HOME=f"{store}/data", ENGRAM_WIKI_DIR=f"{store}/wiki"
         )
-        os.environ.update(ENGRAM_DIGEST_EVERY="3", ENGRAM_DIGEST_TIMEOUT=str(TIMEOUT), ENGRAM_DAILY_CALLS="6")
+        os.environ.update(
+            ENGRAM_DIGEST_EVERY="3", ENGRAM_DIGEST_TIMEOUT=str(TIMEOUT), ENGRAM_DAILY_CALLS="30"
+        )
         model.digest, epoch = weather.answer, time.time() - 3600
         with World(home, model) as world, ThreadPoolExecutor(sessions) as pool:
             repositories = [world.repo(name) for name in ("shop", "blog")]
