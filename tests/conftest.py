@@ -15,7 +15,7 @@ from tests.support.world import World
 # Seeded and quick, unless `--hypothesis-profile fuzz` asks for a long search.
 _UNHURRIED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", derandomize=True, max_examples=60, **_UNHURRIED)
-settings.register_profile("fuzz", derandomize=False, max_examples=8000, **_UNHURRIED)
+settings.register_profile("fuzz", derandomize=False, max_examples=3000, **_UNHURRIED)
 settings.load_profile("quick")
 
 

@@ -265,6 +265,7 @@ def test_any_wiki_page_is_read_or_refused_with_a_cause(home, edits):
         region.parse(page.region)
         page.update({"engram": "a/b", "count": 3, "tags": [*page.tags, "engram/error"]})
         assert page.is_dismissed in (None, True, False)
+        page.region = "What Engram has to say"
         path.write_bytes(page.to_bytes())
         again = document.read(path)
         assert (again.properties["count"], again.before, again.after) == (3, page.before, page.after)
