@@ -11,12 +11,14 @@ if TYPE_CHECKING:
 
 class _Options:
     strict = True
-    object_hook = object_pairs_hook = None
     parse_float = parse_constant = float
     parse_int = int
 
+    def __getattr__(self, name: str) -> None:
+        """No hooks, of which each Python may ask for more."""
 
-_scan = make_scanner(_Options)  # type: ignore[arg-type]
+
+_scan = make_scanner(_Options())  # type: ignore[arg-type]
 
 
 def loads(text: str) -> Any:
