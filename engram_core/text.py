@@ -10,7 +10,7 @@ def one_line(text: str) -> str:
     line = " ".join(text.split())
     if line.isprintable():
         return line
-    return "".join(char for char in line if char.isprintable() or char in _JOINERS)
+    return " ".join("".join(char for char in line if char.isprintable() or char in _JOINERS).split())
 
 
 def plain_lines(text: str) -> str:

@@ -50,7 +50,7 @@ def bad_text(content):
 
 
 def bad_schema(content):
-    return content.replace(b"CREATE TABLE", b"CREATE T\xff\xfeLE", 1)
+    return content.replace(b"CREATE TABLE", b"CREATE T\xff\xfeLE")
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 
 from engram_core import locks, notices, paths
 from engram_core.brief import draft
@@ -36,12 +36,24 @@ def repair() -> Iterator[str]:
 def _is_damaged() -> bool:
     try:
         with closing(database.connect()) as db:
-            database.check_integrity(db)
+            _check_or_mend_the_index(db)
     except EngramError as error:
         if not database.is_damage(error.__cause__):
             raise  # a newer format or a full disk is no reason to replace it
         return True
     return False
+
+
+def _check_or_mend_the_index(db: Connection) -> None:
+    """A newer SQLite also checks the search index, which is no reason to go back to a backup."""
+    try:
+        database.check_integrity(db)
+    except EngramError as error:
+        if "fts5" not in str(error.__cause__).lower():
+            raise
+        with suppress(database.DatabaseError), transaction(db):
+            indexing.start_over(db)
+        database.check_integrity(db)
 
 
 def _how_it_was_restored() -> str:
