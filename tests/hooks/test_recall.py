@@ -21,12 +21,14 @@ def test_it_is_off_by_default(world, shop, known):
 
 
 def test_a_relevant_memory_comes_once_a_session_and_others_never(world, shop, known):
-    session = world.session(shop, ENGRAM_RECALL_ON_PROMPT=1)
+    session = world.session(shop, ENGRAM_RECALL_ON_PROMPT=1, ENGRAM_SKIP_LLM=1)
     for prompt in ("ok", "Please fix the tests", "Add a database column for the colour of a shirt", "'\"*("):
         assert session.prompt(prompt).context == ""
     told = session.prompt(ABOUT_IT).context
     assert WEBHOOK in told and told.count("\n- ") == 1
     assert session.prompt(ABOUT_IT).context == ""
+    session.end()
+    world.settle()  # or its draft could land with the next session's prompt, in place of the memory
     assert WEBHOOK in world.session(shop, ENGRAM_RECALL_ON_PROMPT=1).prompt(ABOUT_IT).context
     assert world.session(world.repo("other"), ENGRAM_RECALL_ON_PROMPT=1).prompt(ABOUT_IT).context == ""
     world.settle()
