@@ -109,6 +109,8 @@ def load_leniently(env: Mapping[str, str] = os.environ) -> Settings:
         except ValueError as expected:
             source = variable(key) if override else f"{key} in {paths.data(paths.SETTINGS)}"
             settings.problem = f"{source} must be {expected}; correct or remove it"
+    if settings.backend == "openai" and "model" not in vars(settings):
+        settings.model = ""  # no name means the same to every server
     return settings
 
 

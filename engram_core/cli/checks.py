@@ -123,7 +123,10 @@ def _model(db: Connection | None, chosen: settings.Settings, route: str) -> tupl
     destination, env = destination_for(chosen, sessions.last_client(db) if db else ""), config.effective_env()
     if obstacle := call.obstacle(destination, env):
         return "", Check("model", "failed", obstacle)
-    payer = login.payer(destination.client, env)[0] if chosen.backend == "claude" else login.KEY_PAYS
+    if chosen.backend == "claude":
+        payer = login.payer(destination.client, env)[0]
+    else:
+        payer = login.openai_payer(destination.base_url) if chosen.backend == "openai" else login.KEY_PAYS
     if payer == login.NOBODY:
         return "", Check("model", "failed", "Claude Code is logged out; run /login in Claude Code")
     return payer, Check("model", "ok", f"{chosen.model} through {route}" + (payer and f", paid by {payer}"))

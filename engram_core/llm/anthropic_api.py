@@ -1,14 +1,13 @@
 """The backend for an API key or a compatible endpoint."""
 
 import json
-import time
 from dataclasses import replace
 
 import anthropic
 from anthropic.types import OutputConfigParam
 
 from engram_core.llm.login import KEY_PAYS
-from engram_core.llm.protocol import Answer, Destination, Request, is_the_accounts_fault
+from engram_core.llm.protocol import Answer, Destination, Request, is_the_accounts_fault, resumption
 
 # The API takes no aliases. Any other value of the `model` setting is sent as it is.
 _ALIASES = {"sonnet": "claude-sonnet-5-6", "haiku": "claude-haiku-5-5", "opus": "claude-opus-5-6"}
@@ -32,8 +31,7 @@ def ask(request: Request, destination: Destination) -> Answer:
     except anthropic.AuthenticationError:
         return Answer(error="the API key was refused; check ANTHROPIC_API_KEY", blocked=True, payer=KEY_PAYS)
     except anthropic.RateLimitError as error:
-        wait = error.response.headers.get("retry-after", "")
-        resumes_at = time.time() + int(wait) if wait.isdecimal() else None
+        resumes_at = resumption(error.response.headers.get("retry-after", ""))
         return Answer(
             error=f"usage limit: {error.message}", blocked=True, resumes_at=resumes_at, payer=KEY_PAYS
         )

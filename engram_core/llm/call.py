@@ -17,8 +17,10 @@ from engram_core.llm.protocol import Answer, Destination, Request
 
 def obstacle(destination: Destination, env: Mapping[str, str]) -> str:
     """Why no call can even be tried, if so."""
-    if destination.backend == "openai":
-        return f"this version has no openai backend; run `{paths.command()} config set backend claude`"
+    if destination.backend == "openai" and not destination.model:
+        return f"the openai backend has no default model; run `{paths.command()} config set model NAME`"
+    if destination.backend == "openai" and not (destination.base_url or env.get(login.OPENAI_KEY)):
+        return f"the openai backend has no server; run `{paths.command()} config set base_url URL`"
     if destination.backend == "claude" and not destination.client:
         return f"the claude command was not found; run `{paths.command()} config set claude_path PATH`"
     if destination.backend == "anthropic" and not (env.get(login.API_KEY) or env.get("ANTHROPIC_AUTH_TOKEN")):

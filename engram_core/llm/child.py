@@ -16,6 +16,10 @@ def _backend(name: str) -> Backend:
         from engram_core.llm import claude
 
         return claude
+    if name == "openai":
+        from engram_core.llm import openai_api
+
+        return openai_api
     from engram_core.llm import anthropic_api
 
     return anthropic_api

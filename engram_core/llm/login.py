@@ -1,10 +1,12 @@
-"""Which credential the user's `claude` will use. A login beats a stray API key."""
+"""Which credential pays for a call. For the user's `claude`, a login beats a stray API key."""
 
 import json
 import subprocess
 from collections.abc import Mapping
+from urllib.parse import urlsplit
 
 API_KEY = "ANTHROPIC_API_KEY"
+OPENAI_KEY = "OPENAI_API_KEY"
 KEY_PAYS = "API key"
 NOBODY = "none"
 
@@ -19,6 +21,14 @@ _NAMES = {"api_key": KEY_PAYS, "claude.ai": "Claude login", "oauth_token": "logi
 def without_session(env: Mapping[str, str]) -> dict[str, str]:
     """A child must not pass for a part of the session whose hook started the worker."""
     return {name: value for name, value in env.items() if not name.startswith(_SESSION_VARIABLES)}
+
+
+def is_local(url: str) -> bool:
+    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+
+
+def openai_payer(url: str) -> str:
+    return "" if is_local(url) else KEY_PAYS
 
 
 def payer(client: str, env: Mapping[str, str]) -> tuple[str, bool]:

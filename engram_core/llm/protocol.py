@@ -1,5 +1,6 @@
 """What every backend takes and gives."""
 
+import time
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -39,3 +40,7 @@ class Backend(Protocol):
 def is_the_accounts_fault(status: int | None, message: str) -> bool:
     """No other request would fare better. A spending limit comes as a plain 400."""
     return status in (402, 403, 429) or any(cue in message for cue in ("credit balance", "API usage limits"))
+
+
+def resumption(retry_after: str) -> float | None:
+    return time.time() + int(retry_after) if retry_after.isdecimal() else None

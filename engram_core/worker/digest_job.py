@@ -30,7 +30,8 @@ def destination_for(chosen: Settings, seen_client: str) -> Destination:
     env = config.effective_env()
     overridden = any(env[name] != value for name, value in config.settings_env().items())
     client = config.find_client(chosen.claude_path, seen_client)
-    return Destination(chosen.backend, chosen.model, chosen.base_url, client, overridden)
+    url = chosen.base_url or (env.get("OPENAI_BASE_URL", "") if chosen.backend == "openai" else "")
+    return Destination(chosen.backend, chosen.model, url, client, overridden)
 
 
 def run_job(db: Connection, job: Job, may_call: bool, meanwhile: Callable[[], object]) -> Result:

@@ -1,11 +1,12 @@
-"""A Messages API on loopback: the only fake in the suite."""
+"""The model APIs on loopback: the only fake in the suite."""
 
 import json
 import threading
-import uuid
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
+
+from tests.support.apis import api_at, strings
 
 BULLETS = {
     "status": "moving auth to JWT; login done",
@@ -33,26 +34,25 @@ class HttpError:
 class Request:
     body: dict
     headers: dict
+    api: object
+
+    @property
+    def turns(self):
+        return [(role, "\n".join(strings(content))) for role, content in self.api.turns(self.body)]
 
     @property
     def text(self):
-        return "\n".join(_strings([self.body.get("system", ""), self.body["messages"]]))
+        system = [self.body.get(key) for key in ("system", "instructions", "systemInstruction")]
+        return "\n".join([*strings(system), *(text for _, text in self.turns)])
 
     @property
     def tools(self):
-        return [tool["name"] for tool in self.body.get("tools", [])]
+        return self.api.tools(self.body)
 
     @property
     def is_digest(self):
-        return "last_change" in json.dumps([self.body.get("tools"), self.body.get("output_config")])
-
-
-def _strings(value):
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, (list, dict)):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+        shapes = [self.body.get(key) for key in ("tools", "output_config", "response_format")]
+        return "last_change" in json.dumps(shapes)
 
 
 class StubModel:
@@ -97,10 +97,9 @@ class StubModel:
         if not request.tools and "<session>" in request.text:
             return json.dumps({"title": "A session"})
         taken = 0
-        for message in reversed(request.body["messages"]):
-            taken += message["role"] == "assistant"
-            said = "".join(_strings(message["content"])) if message["role"] == "user" else ""
-            for words, steps in self.script.items():
+        for role, said in reversed(request.turns):
+            taken += role == "assistant"
+            for words, steps in self.script.items() if role == "user" else ():
                 if words in said:
                     return steps[taken] if taken < len(steps) else "ok"
         return "ok"
@@ -113,18 +112,15 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.server.model.paths.append(self.path)
-        if self.path.partition("?")[0] != "/v1/messages":
+        if not (api := api_at(self.path)):
             return self._send(200, json.dumps({"input_tokens": 100}))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        answer = self.server.model.answer(Request(body, headers))
+        answer = self.server.model.answer(Request(body, headers, api))
         if isinstance(answer, HttpError):
             error = {"type": "error", "error": {"type": answer.kind, "message": "scripted error"}}
             return self._send(answer.status, json.dumps(error), **answer.headers)
-        message = _message(answer, body["model"])
-        if not body.get("stream"):
-            return self._send(200, json.dumps(message))
-        stream = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in _events(message))
-        return self._send(200, stream, **{"content-type": "text/event-stream"})
+        text, kind = api.render(answer, body, self.path)
+        return self._send(200, text, **{"content-type": kind})
 
     def _send(self, status, text, **headers):
         data = text.encode()
@@ -137,40 +133,3 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data)
-
-
-def _message(answer, model):
-    if isinstance(answer, str):
-        block = {"type": "text", "text": answer}
-    else:
-        block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": answer[0], "input": answer[1]}
-    return {
-        "id": f"msg_{uuid.uuid4().hex}",
-        "type": "message",
-        "role": "assistant",
-        "model": model,
-        "content": [block],
-        "stop_reason": "end_turn" if isinstance(answer, str) else "tool_use",
-        "usage": {"input_tokens": 100, "output_tokens": 20},
-    }
-
-
-def _events(message):
-    (block,) = message["content"]
-    if block["type"] == "text":
-        start, delta = {**block, "text": ""}, {"type": "text_delta", "text": block["text"]}
-    else:
-        start = {**block, "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
-    return [
-        {"type": "message_start", "message": {**message, "content": [], "stop_reason": None}},
-        {"type": "content_block_start", "index": 0, "content_block": start},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
-        {
-            "type": "message_delta",
-            "usage": message["usage"],
-            "delta": {"stop_reason": message["stop_reason"]},
-        },
-        {"type": "message_stop"},
-    ]
