@@ -34,13 +34,14 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def model(home, monkeypatch):
     with StubModel() as stub:
-        monkeypatch.setenv("ANTHROPIC_BASE_URL", stub.url)
+        for name, url in isolation.endpoints(stub.url).items():
+            monkeypatch.setenv(name, url)
         yield stub
 
 
 @pytest.fixture
 def world(home, model):
-    """Real hooks, worker and commands. Digests go through the anthropic backend to the stub."""
+    """Real hooks, worker and commands. Digests go through the openai backend to the stub."""
     with World(home, model) as made:
         yield made
 
@@ -51,9 +52,17 @@ def shop(world):
 
 
 @pytest.fixture
+def anthropic(world, monkeypatch):
+    """Makes the Messages API the backend, with its default model."""
+    monkeypatch.setenv("ENGRAM_BACKEND", "anthropic")
+    monkeypatch.delenv("ENGRAM_MODEL")
+
+
+@pytest.fixture
 def claude(world, monkeypatch):
     """Puts the pinned Claude Code on the PATH, and makes it the backend as it is for users."""
     monkeypatch.delenv("ENGRAM_BACKEND")
+    monkeypatch.delenv("ENGRAM_MODEL")
     (isolation.bin_dir(world.home) / "claude").symlink_to(pinned_client.executable())
     return pinned_client.Client(world)
 

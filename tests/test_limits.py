@@ -68,7 +68,7 @@ def test_the_log_rotates(world, db, shop, writer):
     if writer == "hook":
         world.hook("Stop", b" " * (limits.HOOK_INPUT + 1))
     else:
-        world.worked(shop, ANTHROPIC_API_KEY=None)
+        world.worked(shop, ENGRAM_MODEL=None)
     assert (world.data / "engram.log.1").read_text().startswith("old\n")
     assert sum(path.stat().st_size for path in world.data.glob("engram.log*")) < limits.LOG + 1000
 

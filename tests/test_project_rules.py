@@ -59,6 +59,7 @@ def test_every_setting_is_documented():
 def test_a_test_cannot_reach_the_machines_own_claude(home):
     assert (shutil.which("claude"), config.find_client()) == (None, "")
     assert paths.data_dir().startswith(str(home))
-    assert os.environ["ANTHROPIC_API_KEY"] == DUMMY_KEY
-    assert os.environ["ANTHROPIC_BASE_URL"].startswith("http://127.0.0.1:")
+    for provider in ("ANTHROPIC", "OPENAI"):
+        assert os.environ[f"{provider}_API_KEY"] == DUMMY_KEY
+        assert os.environ[f"{provider}_BASE_URL"].startswith("http://127.0.0.1:")
     assert {"CLAUDECODE", "CLAUDE_PID", "CLAUDE_CODE_OAUTH_TOKEN"}.isdisjoint(os.environ)

@@ -150,7 +150,7 @@ def test_fix_leaves_a_newer_database_alone(world):
     assert files_under(world.data).items() >= before.items()
 
 
-def test_the_report_says_what_is_wrong_and_not_whose_work_it_is(world, wiki):
+def test_the_report_says_what_is_wrong_and_not_whose_work_it_is(anthropic, world, wiki):
     folder, gateway = world.repo("acme merger"), {"ANTHROPIC_BASE_URL": "http://127.0.0.1:0/acme"}
     world.engram("add", "Acme buys them", "--kind", "decision", cwd=folder)
     world.engram("config", "set", "redact_patterns", "Acme-[0-9]+")

@@ -49,7 +49,7 @@ def test_the_live_demo_makes_one_real_call(world, model):
     assert list((world.home / ".claude").iterdir()) == []
 
 
-def test_a_failed_live_demo_says_why(world):
+def test_a_failed_live_demo_says_why(anthropic, world):
     assert "has no key" in world.refusal("demo", "--live", "--json", ANTHROPIC_API_KEY=None)
 
 

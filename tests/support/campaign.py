@@ -235,7 +235,7 @@ def live(seed, folder, sessions, turns, stormy, disk=None, pace=1):
     weather = Storm(seed, home, disk, pace) if stormy else Calm()
     with StubModel() as model, patch.dict(os.environ, isolation.scratch_env(home), clear=True):
         os.environ.update(
-            ANTHROPIC_BASE_URL=model.url, ENGRAM_HOME=f"{store}/data", ENGRAM_WIKI_DIR=f"{store}/wiki"
+            isolation.endpoints(model.url), ENGRAM_HOME=f"{store}/data", ENGRAM_WIKI_DIR=f"{store}/wiki"
         )
         os.environ.update(
             ENGRAM_DIGEST_EVERY="3", ENGRAM_DIGEST_TIMEOUT=str(TIMEOUT), ENGRAM_DAILY_CALLS="30"

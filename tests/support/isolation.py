@@ -29,6 +29,11 @@ def bin_dir(home):
     return home.parent / "bin"
 
 
+def endpoints(url):
+    """The variables that send every backend to one server."""
+    return {"ANTHROPIC_BASE_URL": url, "OPENAI_BASE_URL": f"{url}/v1"}
+
+
 def scratch_env(home):
     programs, temporary = bin_dir(home), home.parent / "tmp"
     for folder in (home / ".claude", programs, temporary):
@@ -44,11 +49,12 @@ def scratch_env(home):
         **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"), str(temporary)),
         "LANG": "C.UTF-8",
         "GIT_CONFIG_NOSYSTEM": "1",
-        "ANTHROPIC_API_KEY": DUMMY_KEY,
-        "ANTHROPIC_BASE_URL": "http://127.0.0.1:0",  # nothing can listen there; `model` replaces it
+        **dict.fromkeys(("ANTHROPIC_API_KEY", "OPENAI_API_KEY"), DUMMY_KEY),
+        **endpoints("http://127.0.0.1:0"),  # nothing can listen there; `model` replaces it
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "ENGRAM_PYTHON": sys.executable,
-        "ENGRAM_BACKEND": "anthropic",
+        "ENGRAM_BACKEND": "openai",  # its SDK is the quickest to import, and each digest imports one
+        "ENGRAM_MODEL": "stub",
         **(_for_windows(home, temporary) if os.name == "nt" else {}),
     }
 

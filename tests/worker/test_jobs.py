@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from engram_core import locks, paths
 from engram_core.capture.sweep import sweep
 from engram_core.store import database, jobs
+from tests.support.isolation import endpoints
 from tests.support.model import BULLETS, HttpError, StubModel, preference, reply
 from tests.support.world import git, wait_for
 
@@ -188,7 +189,7 @@ def test_history_costs_nothing_until_asked_and_the_cap_holds_newest_first(world,
 
 def test_a_session_is_digested_only_through_its_own_route(world, model, shop):
     with StubModel() as employer:
-        at_work = world.session(shop, ANTHROPIC_BASE_URL=employer.url)
+        at_work = world.session(shop, **endpoints(employer.url))
         at_work.turn("The employer's business")
         world.settle()
         at_work.kill()
@@ -196,13 +197,13 @@ def test_a_session_is_digested_only_through_its_own_route(world, model, shop):
         assert employer.url in world.json("digest")["problems"][0]
         assert ["employer" in request.text for request in model.requests] == [False]
 
-        world.session(shop, ANTHROPIC_BASE_URL=employer.url)
+        world.session(shop, **endpoints(employer.url))
         world.settle()
         assert ["employer" in request.text for request in employer.requests] == [True]
 
 
 def test_a_route_that_is_gone_can_be_replaced_by_asking(world, model, shop):
-    world.worked(shop, ANTHROPIC_BASE_URL="http://user:gateway-key@127.0.0.1:0/gateway-key")
+    world.worked(shop, **endpoints("http://user:gateway-key@127.0.0.1:0/gateway-key"))
     assert "gateway-key" not in world.on_disk()
     assert world.json("digest", "--reroute")["digested"] == 1
 
