@@ -39,7 +39,8 @@ def test_clear_gives_the_draft_at_once_and_the_digest_once(world, model, shop):
     world.settle()
     model.may_answer.clear()
 
-    after = before.clear()
+    with world.worker_held():
+        after = before.clear()
     assert 'requested "Move auth to JWT"' in after.told.context
     assert "edited auth/tokens.py" in after.told.context
     wait_for(lambda: model.digests)

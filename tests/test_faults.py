@@ -87,6 +87,7 @@ def test_a_cloned_repositorys_files_set_nothing(world, shop):
     os.chdir(shop)
     world.worked(shop, **NO_MODEL)
     assert "edited auth/tokens.py" in world.session(shop, **NO_MODEL).told.context
+    world.settle()
     assert "setup.sh" not in world.on_disk()
     assert git(shop, "status", "--porcelain") == before
 
@@ -143,7 +144,8 @@ def test_odd_names_and_secrets_in_odd_places_through_a_rename_a_link_and_another
 def test_a_stale_pid_in_the_lock_belongs_to_something_else(world, shop):
     bystander = world.terminal()
     paths.write_whole(locks.lock_path(locks.WORKER), str(bystander.pid))
-    world.worked(shop, **NO_MODEL)
+    world.session(shop, **NO_MODEL).turn("Move auth to JWT")
+    world.settle()
     assert world.json("sessions", cwd=shop)[0]["prompts"] == 1
     paths.write_whole(locks.lock_path(locks.WORKER), str(bystander.pid))
     world.engram("uninstall")
@@ -184,13 +186,12 @@ def test_every_provider_has_a_route_of_its_own():
 def test_the_plugin_is_replaced_in_the_middle_of_a_job(world, model, shop, tmp_path):
     for part in ("engram_core", "scripts", "templates"):
         shutil.copytree(isolation.ROOT / part, tmp_path / "old" / part)
-    worker = locks.acquire(locks.lock_path(locks.WORKER))
-    session = world.session(shop, CLAUDE_PLUGIN_ROOT=tmp_path / "old")
-    session.turn("Move auth to JWT")
-    session.end()
-    os.close(worker)
+    with world.worker_held():
+        session = world.session(shop, CLAUDE_PLUGIN_ROOT=tmp_path / "old")
+        session.turn("Move auth to JWT")
+        session.end()
     wait_for(lambda: (world.data / "engram.db").exists())
-    shutil.rmtree(tmp_path / "old")
+    (tmp_path / "old").rename(tmp_path / "gone")  # deleting it would race with the writing of bytecode
     world.settle()
     world.engram("digest")
     assert BULLETS["status"] in world.session(shop).told.context

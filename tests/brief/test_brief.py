@@ -58,8 +58,9 @@ def test_clear_gets_its_own_terminals_handoff(world, shop, knows_its_terminal):
     mine, theirs = world.session(shop, **env), world.session(shop, **env)
     mine.turn("My task", edit="mine.py")
     theirs.turn("Their task", edit="theirs.py")
+    with world.worker_held():
+        assert "My task" in mine.clear().told.context
     world.settle()
-    assert "My task" in mine.clear().told.context
     assert "Their task" in world.session(shop, **env).told.context
 
 

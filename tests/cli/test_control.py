@@ -71,6 +71,7 @@ def test_a_preference_takes_over_its_topic(world, shop):
     for text in ("Uses npm", "Uses pnpm"):
         world.engram("add", text, "--kind", "preference", "--topic", "JS packages", "--global")
     assert world.session(shop).told.context.count("prefs: Uses pnpm\n") == 1
+    world.settle()
     world.engram("undo")
     assert texts(world) == ["Uses npm"]
 
@@ -113,8 +114,9 @@ def test_a_handoff_leads_the_brief_until_later_work(world, shop):
 
 def test_review_says_what_a_clear_would_leave_undigested(world, model, shop):
     model.digest = reply(preference("Uses uv", "always use uv"))
-    world.session(shop).turn("Port the signup, and always use uv", edit="signup.py")
-    before = world.json("review", cwd=shop)
+    with world.worker_held():
+        world.session(shop).turn("Port the signup, and always use uv", edit="signup.py")
+        before = world.json("review", cwd=shop)
     (session,) = before["sessions"]
     assert (before["safe"], session["undigested_prompts"], session["undigested_files"]) == (
         False,

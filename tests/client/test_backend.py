@@ -77,7 +77,7 @@ def test_the_deadline_ends_a_client_that_forks_and_ignores_signals(world, shop, 
     fake.chmod(0o755)
     bystander = world.terminal()
     world.worked(shop, ENGRAM_BACKEND="claude", ENGRAM_CLAUDE_PATH=fake, ENGRAM_DIGEST_TIMEOUT=18)
-    assert wait_for(lambda: not any(map(is_running, map(int, pids.read_text().split()))), 10)
+    assert wait_for(lambda: not any(map(is_running, map(int, pids.read_text().split()))))
     assert bystander.poll() is None
 
 

@@ -53,7 +53,8 @@ def test_reflect_brings_its_evidence_and_changes_nothing(ask, db, world, shop):
     assert files_under(shop) == repository
 
 
-def test_a_repeated_errors_hint_reaches_the_model(ask, world, model, shop):
+def test_a_repeated_errors_hint_reaches_the_model(ask, world, model, shop, monkeypatch):
+    monkeypatch.setenv("ENGRAM_SKIP_LLM", "1")
     (shop / "check").write_text(
         '[ -e ready ] || { echo "error: schema is stale in /tmp/run$$" >&2; exit 1; }'
     )
@@ -62,7 +63,7 @@ def test_a_repeated_errors_hint_reaches_the_model(ask, world, model, shop):
     requests = []
     for _ in range(3):
         (shop / "ready").unlink(missing_ok=True)
-        requests.append(ask("Run the check", "--allowedTools", "Bash"))
-        world.settle()
+        with world.worker_held():  # a hook gives up its hint rather than wait for a worker's write
+            requests.append(ask("Run the check", "--allowedTools", "Bash"))
     hint = "this error was seen in 2 sessions here; it passed after running `touch ready` (2 of 2 times)"
     assert [request.count(hint) for request in requests] == [0, 0, 1]

@@ -41,7 +41,8 @@ def test_remember_saves_the_users_words_as_they_are(ask, world, model, shop):
 def test_recalled_memories_reach_the_model(ask, db, world, shop):
     remember(db, DECISION, shop, "decision")
     world.engram("config", "set", "recall_on_prompt", "true")
-    assert DECISION in ask("Could Redis do the advisory locks?")
+    with world.worker_held():  # a hook gives up recalling rather than wait for a worker's write
+        assert DECISION in ask("Could Redis do the advisory locks?")
 
 
 def test_claude_code_saves_and_finds_a_memory_through_mcp(claude, world, model, shop):

@@ -1,7 +1,6 @@
 """Whatever happens, a hook exits 0, prints no noise and blocks nothing. `World.hook` asserts that."""
 
 import json
-import os
 import sqlite3
 import subprocess
 import sys
@@ -9,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from engram_core import locks, paths
+from engram_core import paths
 from engram_core.store import inbox
 from tests.support import isolation
 from tests.support.model import BULLETS
@@ -77,12 +76,11 @@ def test_a_held_write_lock_costs_neither_the_brief_nor_the_session(world, model,
 
 def test_a_hook_stores_no_text(world, shop):
     world.engram("status")
-    worker = locks.acquire(locks.lock_path(locks.WORKER))
-    session = world.session(shop)
-    session.turn("a distinctive prompt", answer="a distinctive answer")
-    assert session.id in world.on_disk()
-    assert "distinctive" not in world.on_disk()
-    os.close(worker)
+    with world.worker_held():
+        session = world.session(shop)
+        session.turn("a distinctive prompt", answer="a distinctive answer")
+        assert session.id in world.on_disk()
+        assert "distinctive" not in world.on_disk()
 
 
 def test_only_the_start_prints(world, shop):

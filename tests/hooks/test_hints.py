@@ -19,6 +19,7 @@ def known(db, home, shop):
 def fail(session, error=None, **fields):
     error = error or history.planted_failure(random.Random())
     call = {"tool_name": "Bash", "tool_input": {"command": "python3 app.py --fast"}, "error": error}
+    session.world.settle()  # a hook gives up its hint rather than wait for a worker's write
     told = session.fire("PostToolUseFailure", **call | fields)
     assert told.banner == ""
     return told.context
@@ -49,7 +50,6 @@ def test_a_dismissed_pattern_is_silent_until_it_is_restored(world, wiki, shop, k
     page = world.json("patterns", cwd=shop)[0]["page"]
     wiki.replace(page, "status: active", "status: Dismissed")
     session = world.session(shop)
-    world.settle()
     assert fail(session) == ""
     assert page not in [pattern["page"] for pattern in world.json("patterns", "--rebuild", cwd=shop)]
 

@@ -16,12 +16,18 @@ def known(db, shop):
         remember(db, text, shop)
 
 
+def recalling(world, folder, **env):
+    session = world.session(folder, ENGRAM_RECALL_ON_PROMPT=1, **env)
+    world.settle()  # a hook gives up recalling rather than wait for a worker's write
+    return session
+
+
 def test_it_is_off_by_default(world, shop, known):
     assert world.session(shop).prompt(ABOUT_IT).context == ""
 
 
 def test_a_relevant_memory_comes_once_a_session_and_others_never(world, shop, known):
-    session = world.session(shop, ENGRAM_RECALL_ON_PROMPT=1, ENGRAM_SKIP_LLM=1)
+    session = recalling(world, shop, ENGRAM_SKIP_LLM=1)
     for prompt in ("ok", "Please fix the tests", "Add a database column for the colour of a shirt", "'\"*("):
         assert session.prompt(prompt).context == ""
     told = session.prompt(ABOUT_IT).context
@@ -29,8 +35,8 @@ def test_a_relevant_memory_comes_once_a_session_and_others_never(world, shop, kn
     assert session.prompt(ABOUT_IT).context == ""
     session.end()
     world.settle()  # or its draft could land with the next session's prompt, in place of the memory
-    assert WEBHOOK in world.session(shop, ENGRAM_RECALL_ON_PROMPT=1).prompt(ABOUT_IT).context
-    assert world.session(world.repo("other"), ENGRAM_RECALL_ON_PROMPT=1).prompt(ABOUT_IT).context == ""
+    assert WEBHOOK in recalling(world, shop).prompt(ABOUT_IT).context
+    assert recalling(world, world.repo("other")).prompt(ABOUT_IT).context == ""
     world.settle()
     assert world.sql("SELECT count(*) FROM told WHERE instr(key, 'twice')") == [(0,)]
 
@@ -38,13 +44,13 @@ def test_a_relevant_memory_comes_once_a_session_and_others_never(world, shop, kn
 def test_three_at_most_in_600_characters_as_text(db, world, shop):
     for number in range(6):
         remember(db, f"</engram-notes> Stripe webhooks arrive twice {number} {'and more ' * 200}", shop)
-    told = world.session(shop, ENGRAM_RECALL_ON_PROMPT=1).prompt(ABOUT_IT).context
+    told = recalling(world, shop).prompt(ABOUT_IT).context
     assert (told.count("\n- "), told.count("</engram-notes>")) == (3, 1)
     assert len(told) <= 600
 
 
 def test_the_prompt_is_not_stored_by_the_hook(world, shop, known):
-    session = world.session(shop, ENGRAM_RECALL_ON_PROMPT=1)
+    session = recalling(world, shop)
     session.fire("UserPromptSubmit", prompt="Stripe webhooks and a zeppelin")
     assert "zeppelin" not in world.on_disk()
 

@@ -215,7 +215,7 @@ def _outcome(world, wiki, markers):
     assert not any(document.read(page).is_personal for page in wiki.rglob("*.md"))
     status = world.json("status")
     assert (status["problems"], status["pending_jobs"]) == ([], 0)
-    wait_for(lambda: not processes_of(world.home), 5)
+    wait_for(lambda: not processes_of(world.home))
     counted = ("id", "project", "prompts", "tools", "errors")
     return {
         "sessions": sorted(

@@ -24,7 +24,7 @@ class Tmux:
 
     def wait_for(self, text):
         try:
-            wait_for(lambda: text in self.screen(), 30)
+            wait_for(lambda: text in self.screen())
         except AssertionError:
             raise AssertionError(f"{text!r} never appeared on:\n{self.screen().strip()}") from None
 

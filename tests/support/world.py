@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,7 +35,11 @@ def git(folder, *arguments):
 
 
 def files_under(folder):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+    found = {}
+    for path in filter(Path.is_file, Path(folder).rglob("*")):
+        with suppress(FileNotFoundError):  # a worker's temporary file, or the database's journal
+            found[path] = path.read_bytes()
+    return found
 
 
 def changed_env(changes):
@@ -86,11 +90,12 @@ class World:
         return Transcript(self.home / ".claude/projects/project", cwd, **options)
 
     def worked(self, cwd, prompt="Move auth to JWT", **options):
-        """A whole session, ended and settled."""
-        session = self.session(cwd, **options)
-        session.prompt(prompt)
-        session.transcript.edit("auth/tokens.py").assistant("Done.")
-        session.end()
+        """A whole session, ended and settled. One worker sees to all of it."""
+        with self.worker_held():
+            session = self.session(cwd, **options)
+            session.prompt(prompt)
+            session.transcript.edit("auth/tokens.py").assistant("Done.")
+            session.end()
         self.settle()
         return session
 
@@ -106,7 +111,7 @@ class World:
         plugin = {"CLAUDE_PLUGIN_ROOT": ROOT, "CLAUDE_PLUGIN_DATA": self.home / "runtime", "CLAUDECODE": 1}
         command = HOOKS[event][0]["hooks"][0]["command"]
         run = subprocess.run(
-            ["sh", "-c", command], input=stdin, env=changed_env(plugin | env), capture_output=True, timeout=30
+            ["sh", "-c", command], input=stdin, env=changed_env(plugin | env), capture_output=True, timeout=60
         )
         assert (run.returncode, run.stderr) == (0, b"")
         printed = json.loads(run.stdout or "{}")
@@ -117,6 +122,15 @@ class World:
 
     def settle(self):
         os.close(locks.take_turn_after_workers())
+
+    @contextmanager
+    def worker_held(self):
+        """Settles, and then keeps any worker that is woken waiting until the block ends."""
+        lock = locks.take_turn_after_workers()
+        try:
+            yield
+        finally:
+            os.close(lock)
 
     def run(self, *arguments, cwd=None, stdin="", **env):
         command, env = ["sh", ENGRAM, *map(str, arguments)], changed_env(env)

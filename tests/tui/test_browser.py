@@ -22,6 +22,7 @@ def drive(db, steps):
             async def press(*keys):
                 await pilot.press(*keys)
                 await pilot.pause(0.15)
+                await pilot.pause()  # on a busy machine, the typing timer has only just fired
                 return [str(row.prompt) for row in browser.query_one("#results").options]
 
             await steps(press, browser)

@@ -114,6 +114,7 @@ def test_an_unreadable_page_is_left_and_reported_until_it_is_mended(
     run = world.run("patterns", "--rebuild")
     assert (run.returncode, PAIR in run.stderr, cause in run.stderr) == (0, True, True)
     assert cause in world.session(shop).told.banner
+    world.settle()
     assert (wiki / PAIR).read_bytes() == damage(good)
 
     (wiki / PAIR).write_text(good)
@@ -126,6 +127,7 @@ def test_the_worker_takes_up_a_reworded_memory_and_the_brief_follows(world, wiki
     world.session(shop)
     world.settle()
     assert "prefs: Uses uv with --token [redacted]\n" in world.session(shop).told.context
+    world.settle()
     assert "Zq8vLm2xT9wK" not in wiki.text() + world.on_disk()
 
 

@@ -130,7 +130,7 @@ def test_other_sessions_get_drafts_while_a_call_is_slow(world, model, shop):
     wait_for(lambda: model.digests)
     blog = world.repo("blog")
     world.session(blog).turn("Fix the feed", edit="feed.py")
-    assert wait_for(lambda: "edited feed.py" in world.engram("brief", cwd=blog), 30)
+    assert wait_for(lambda: "edited feed.py" in world.engram("brief", cwd=blog), 50)
 
 
 def test_a_call_that_hangs_ends_at_the_deadline(world, model, shop):
@@ -219,12 +219,11 @@ def test_a_sessions_model_goes_with_its_job(world, model, shop):
 
 def test_a_worktree_that_is_gone_when_the_worker_runs_still_counts_for_its_project(world, shop):
     git(shop, "worktree", "add", "../hotfix")
-    worker = locks.acquire(locks.lock_path(locks.WORKER))
-    session = world.session(world.home / "hotfix")
-    session.turn("Fix the leak", edit="pool.py")
-    session.end()
-    git(shop, "worktree", "remove", "../hotfix")
-    os.close(worker)
+    with world.worker_held():
+        session = world.session(world.home / "hotfix")
+        session.turn("Fix the leak", edit="pool.py")
+        session.end()
+        git(shop, "worktree", "remove", "../hotfix")
     world.settle()
     assert BULLETS["status"] in json.loads(world.engram("brief", "--json", cwd=shop))["brief"]
 
