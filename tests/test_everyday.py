@@ -166,14 +166,14 @@ def test_secrets_reach_neither_the_model_nor_the_disk(world, model, shop):
 
 def test_preferences_are_reversed_checked_and_forgotten(world, model, shop):
     model.digest = reply(preference("Uses npm", "always use npm", "js-packages"))
-    world.worked(shop, "Please always use npm")
+    world.remembered(shop, "Please always use npm")
     model.digest = reply(
         preference("Uses pnpm", "switch to pnpm", "js-packages"),
         preference("Uses Redis", "I always use Redis", "cache"),
     )
     world.worked(shop, "We switch to pnpm. Would Redis help?")
 
-    assert "js-packages: Uses npm" in model.digests[1].text
+    assert "js-packages: Uses npm" in model.digests[0].text
     assert "prefs: Uses pnpm\n" in world.session(shop).told.context
     (kept,) = world.json("list", cwd=shop)
     assert (kept["text"], kept["quote"], kept["origin"]) == ("Uses pnpm", "switch to pnpm", "claude-code")

@@ -52,8 +52,7 @@ def test_bedrock_reaches_the_call_with_an_alias_and_nothing_goes_elsewhere(claud
 def test_logged_out_and_then_fine(claude, world, model, shop):
     model.digest = HttpError(401, "authentication_error")
     world.worked(shop)
-    for _ in range(2):
-        world.engram("digest")
+    world.engram("digest")
     assert "/login" in world.session(shop).told.banner
     assert world.run("doctor").returncode == 1
     assert world.sql("SELECT attempts FROM jobs") == [(0,)]

@@ -9,14 +9,14 @@ from tests.support.world import Session, git
 
 
 def test_a_session_run_with_engram_off_is_never_read(world, model, shop):
-    world.worked(shop)
+    world.remembered(shop)
     session = world.worked(shop, "The quiet matter", ENGRAM_OFF=1)
     assert session.told.context == ""
     report = world.json("ingest", "--all")
     world.engram("digest", "--backfill", "5")
     assert [entry["reason"] for entry in report["skipped"]] == ["recorded with Engram off"]
     assert "quiet matter" not in world.on_disk()
-    assert len(model.digests) == 1
+    assert not model.requests
 
 
 def test_off_before_any_database_exists(world, shop):
@@ -42,7 +42,7 @@ def test_the_banner_can_be_hidden(world, shop):
 
 def test_excluding_drops_the_brief_and_queued_work_at_once(world, model, shop):
     model.digest = reply(preference("Uses uv", "auth to JWT"))
-    world.worked(shop)
+    world.remembered(shop)
     model.digest = HttpError(500)
     world.worked(shop, "Queued work")
 
@@ -56,7 +56,7 @@ def test_excluding_drops_the_brief_and_queued_work_at_once(world, model, shop):
     world.engram("ingest", "--all")
     assert "Uses uv" in world.session(shop).told.context
     assert "While excluded" not in world.on_disk()
-    assert len(model.digests) == 2
+    assert len(model.digests) == 1
 
 
 def test_excluding_a_folder_covers_the_projects_in_it(world, model):

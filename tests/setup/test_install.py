@@ -40,7 +40,7 @@ def test_install_and_uninstall_can_be_repeated_and_keep_settings_and_data(claude
     claude("plugin", "disable", "engram@engram")
     assert world.run("doctor").returncode == 1
     run(clone / "install.sh")
-    claude("-p", "Tell me about auth", cwd=shop)
+    claude("-p", "Tell me about auth", cwd=shop, ENGRAM_SKIP_LLM=1)
     world.settle()
     assert world.sql("SELECT prompts_seen FROM sessions") == [(1,)]
     assert __version__ in run(world.home / ".local/bin/engram", "--version")

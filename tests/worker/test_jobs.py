@@ -64,13 +64,13 @@ def test_an_answer_written_after_the_stop_hook_is_read(world, shop):
 
 
 def test_greetings_and_one_off_scripts_cost_nothing_and_displace_nothing(world, model, shop):
-    world.worked(shop)
+    world.remembered(shop)
     for prompt, attended in (("hi there", 1), ("What does this repository do?", 0)):
         session = world.session(shop, CLAUDE_CODE_SESSION_ATTENDED=attended)
         session.turn(prompt)
         session.end()
     world.settle()
-    assert len(model.digests) == 1
+    assert not model.requests
     assert BULLETS["status"] in world.session(shop).told.context
 
 
@@ -274,13 +274,13 @@ def test_an_interrupted_terminal_does_not_hide_a_killed_sessions_digest(world, s
 
 def test_a_reply_is_discarded_when_a_memory_is_forgotten_during_the_call(world, model, shop):
     model.digest = reply(preference("Deploys on Tuesdays only", "auth to JWT"))
-    world.worked(shop)
+    world.remembered(shop)
     model.digest = lambda request: reply(handoff="Tuesdays" if "Tuesdays" in request.text else "Clean")
     model.may_answer.clear()
     session = world.session(shop)
     session.turn("Port the signup")
     session.end()
-    wait_for(lambda: len(model.digests) == 2)
+    wait_for(lambda: model.digests)
     world.engram("forget", world.json("list")[0]["id"])
     model.may_answer.set()
     world.settle()
