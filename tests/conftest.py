@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from engram_core.store import database
-from tests.support import isolation, pinned_client
+from tests.support import isolation, pinned_client, preloaded
 from tests.support.model import StubModel
 from tests.support.wiki import Wiki
 from tests.support.world import World
@@ -17,6 +17,21 @@ _UNHURRIED = {"deadline": None, "database": None, "suppress_health_check": list(
 settings.register_profile("quick", derandomize=True, max_examples=60, **_UNHURRIED)
 settings.register_profile("fuzz", derandomize=False, max_examples=3000, **_UNHURRIED)
 settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    described = "also run the slow tests, and start every command through its launcher"
+    parser.addoption("--thorough", action="store_true", help=described)
+
+
+def pytest_configure(config):
+    preloaded.enabled &= not config.getoption("thorough")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("thorough"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 
 @pytest.fixture(autouse=True)

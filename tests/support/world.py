@@ -12,6 +12,7 @@ from engram_core import locks, paths
 from engram_core.brief.publish import publish_everywhere
 from engram_core.setup.uninstall import stop_workers
 from engram_core.store import database
+from tests.support import preloaded
 from tests.support.inprocess import digest
 from tests.support.isolation import ROOT
 from tests.support.transcript import Transcript
@@ -133,7 +134,10 @@ class World:
             os.close(lock)
 
     def run(self, *arguments, cwd=None, stdin="", **env):
-        command, env = ["sh", ENGRAM, *map(str, arguments)], changed_env(env)
+        arguments, env = list(map(str, arguments)), changed_env(env)
+        if preloaded.can_run(env):
+            return preloaded.run(arguments, cwd, env, stdin, timeout=120)
+        command = ["sh", ENGRAM, *arguments]
         return subprocess.run(
             command, cwd=cwd, env=env, input=stdin, capture_output=True, encoding="utf-8", timeout=120
         )
