@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from tests.support.inprocess import remember
 from tests.support.world import ENGRAM
 
@@ -45,6 +47,7 @@ def test_recalled_memories_reach_the_model(ask, db, world, shop):
         assert DECISION in ask("Could Redis do the advisory locks?")
 
 
+@pytest.mark.slow
 def test_claude_code_saves_and_finds_a_memory_through_mcp(claude, world, model, shop):
     servers = json.dumps({"mcpServers": {"engram": {"command": str(ENGRAM), "args": ["mcp"]}}})
     model.script["Save that"] = [("mcp__engram__remember", {"text": DECISION, "kind": "decision"}), "Saved."]

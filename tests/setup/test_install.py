@@ -107,12 +107,13 @@ def test_a_failed_build_is_told_once_and_loses_no_session(world, model, shop, wi
     assert world.json("status")["healthy"]
 
 
+@pytest.mark.slow
 def test_the_demo_sets_itself_up_in_a_fresh_clone(clone, with_uv):
     assert "- next: " in run(clone / "scripts/engram", "demo", **with_uv)
     assert git(clone, "status", "--porcelain") == ""
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_installed_elsewhere(home, clone, with_uv, source):
     package = f"git+file://{clone}"
     if source == "wheel":
