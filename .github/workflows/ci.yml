@@ -31,7 +31,9 @@ jobs:
       - if: runner.os == 'macOS'
         run: brew install tmux dash-shell
       - if: runner.os != 'Windows'
-        run: .ci/run
+        run: .ci/run --thorough
+      - if: runner.os == 'Linux'
+        run: .venv/bin/mypy --platform win32
       # The other tests need tmux, symbolic links or POSIX signals.
       - if: runner.os == 'Windows'
         run: >-
