@@ -14,18 +14,21 @@ from tests.support.world import World
 
 # Seeded and quick, unless `--hypothesis-profile fuzz` asks for a long search.
 _UNHURRIED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
-settings.register_profile("quick", derandomize=True, max_examples=60, **_UNHURRIED)
+settings.register_profile("quick", derandomize=True, max_examples=25, **_UNHURRIED)
+settings.register_profile("thorough", derandomize=True, max_examples=60, **_UNHURRIED)
 settings.register_profile("fuzz", derandomize=False, max_examples=3000, **_UNHURRIED)
 settings.load_profile("quick")
 
 
 def pytest_addoption(parser):
-    described = "also run the slow tests, and start every command through its launcher"
+    described = "also run the slow tests, try more examples, and start every command through its launcher"
     parser.addoption("--thorough", action="store_true", help=described)
 
 
 def pytest_configure(config):
     preloaded.enabled &= not config.getoption("thorough")
+    if config.getoption("thorough") and not config.getoption("hypothesis_profile"):
+        settings.load_profile("thorough")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -66,6 +66,11 @@ def main():
         for module in pkgutil.iter_modules([os.path.join(*engram_core.__path__, part)]):
             import_module(f"engram_core.{part}.{module.name}")
     Redactor()("Set the auth token and key, password=hunter2hunter2")  # compiles the commonest rules
+    wiki = import_module("engram_core.wiki.compose")._environment()
+    for name in wiki.list_templates(
+        filter_func=lambda name: name.startswith("wiki/") and name.endswith(".j2")
+    ):
+        wiki.get_template(name)
     gc.freeze()  # or each fork would copy every page in order to collect it
     with socket.socket(fileno=int(sys.argv[1])) as tests:
         while True:
