@@ -29,9 +29,9 @@ from engram_core.redaction import Redactor
 from engram_core.store import database, memories
 
 
-def try_one(transcript: Path, out: Path) -> int | None:
+def try_one(transcript: history.Source, out: Path) -> int | None:
     """Returns the request's size in characters."""
-    db, redact, name = database.connect(), Redactor(), transcript.stem[:8]
+    db, redact, name = database.connect(), Redactor(), transcript.session_id[:8]
     session = history.session_for(db, transcript)
     if isinstance(session, str):
         return None

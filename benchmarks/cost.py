@@ -17,6 +17,7 @@ from scratch import ROOT, scratch_env
 
 sys.path.insert(0, str(ROOT))
 
+from engram_core.agents import CLAUDE_CODE
 from engram_core.agents.claude_code import transcripts
 from engram_core.capture import history
 from engram_core.capture.ingest import ingest
@@ -50,7 +51,7 @@ def request_sizes(path: Path, home: Path) -> list[int] | None:
     sizes, growing, content = [], home / path.name, path.read_bytes()
     growing.write_bytes(content)
     with closing(database.connect()) as db:
-        if isinstance(session := history.session_for(db, growing), str):
+        if isinstance(session := history.session_for(db, history.Source(CLAUDE_CODE, growing)), str):
             return None
         for written, reason in triggers(path):
             growing.write_bytes(content[:written])
@@ -65,7 +66,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("transcripts", type=Path, help="a folder of real ones")
     sessions = []
-    for path in history.collect([parser.parse_args().transcripts]):
+    found = history.collect([parser.parse_args().transcripts])
+    for path in (source.path for source in found if source.agent == CLAUDE_CODE):
         with tempfile.TemporaryDirectory() as folder:
             os.environ.clear()
             os.environ.update(scratch_env(Path(folder)))

@@ -11,6 +11,8 @@ LABELS = 32  # tags, or files, of one memory
 REQUEST = 2**20  # bytes of one MCP request over HTTP
 HOOK_INPUT = 32 * 2**20  # bytes
 TRANSCRIPT_LINE = 64 * 2**20  # bytes; a pasted image makes a line of a few MB
+TRANSCRIPT_DOCUMENT = 256 * 2**20  # bytes of a transcript that is one JSON value, and so read whole
+AGENT_CONFIG = 32 * 2**20  # bytes
 LOG = 1_000_000  # bytes, after which it becomes the one older file
 EXPORT_LINE = 2**26  # bytes
 

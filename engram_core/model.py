@@ -58,7 +58,7 @@ class Title(_Read):
 
 
 class Mark(_Read):
-    # An aside is one of Engram's own commands: what Claude answers to it is not part of the work.
+    # An aside is one of Engram's own commands: what the agent answers to it is not part of the work.
     kind: Literal["interrupt", "compaction", "aside"]
 
 
@@ -124,6 +124,7 @@ class Session:
     client: str
     route: str  # empty for imported history
     switches: dict[str, str]
+    started_at: float  # 0 if no hook saw it start
     seen_at: float
     stopped_at: float
     ended_at: float | None

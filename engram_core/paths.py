@@ -8,6 +8,7 @@ SETTINGS = "settings.json"
 LOG = "engram.log"
 LAUNCHER = "bin/engram"
 RECEIPT = "install.json"
+WIRING = "wiring.json"
 MCP_TOKEN = "mcp-token"
 SAID_LEXICAL = "run/said-lexical"
 BACKUPS = "backups"
@@ -22,8 +23,8 @@ PACKAGE = os.path.dirname(os.path.abspath(__file__))
 CODE_ROOT = os.path.dirname(PACKAGE)
 
 
-def _folder_from(variable: str) -> str:
-    value = os.environ.get(variable)
+def folder_from(variable: str, usual: str = "") -> str:
+    value = os.environ.get(variable) or usual
     return os.path.abspath(os.path.expanduser(value)) if value else ""
 
 
@@ -32,11 +33,11 @@ def usual_claude_dir() -> str:
 
 
 def claude_dir() -> str:
-    return _folder_from("CLAUDE_CONFIG_DIR") or usual_claude_dir()
+    return folder_from("CLAUDE_CONFIG_DIR") or usual_claude_dir()
 
 
 def data_dir() -> str:
-    return _folder_from("ENGRAM_HOME") or os.path.join(claude_dir(), "engram")
+    return folder_from("ENGRAM_HOME") or os.path.join(claude_dir(), "engram")
 
 
 def data(*names: str) -> str:

@@ -21,6 +21,7 @@ class Settings:
     model: str = "sonnet"
     base_url: str = ""
     claude_path: str = ""
+    digest_agents: Sequence[str] = ()
     daily_calls: int = 50
     digest_timeout: int = 180
     redact_patterns: Sequence[str] = ()
@@ -60,7 +61,10 @@ def parse(key: str, value: object) -> object:
             raise ValueError(f"a whole number from {least} up")
         return int(text)
     if key == "redact_patterns":
-        return _parse_patterns(value)
+        return _parse_list(value, "a regular expression")
+    if key == "digest_agents":
+        is_names = isinstance(value, str) and not text.startswith("[") and "=" not in text
+        return _parse_list(text.replace(",", " ").split() if is_names else value, "agents' names")
     if not isinstance(value, str):
         raise ValueError("text")
     if key == "backend" and text not in BACKENDS:
@@ -70,8 +74,8 @@ def parse(key: str, value: object) -> object:
     return text or default
 
 
-def _parse_patterns(value: object) -> list[str]:
-    expected = ValueError("a regular expression, or a JSON list of them")
+def _parse_list(value: object, of_what: str) -> list[str]:
+    expected = ValueError(f"{of_what}, or a JSON list of them")
     if isinstance(value, str):
         is_list = value.replace(" ", "").startswith(('["', "[]"))
         try:
@@ -80,7 +84,7 @@ def _parse_patterns(value: object) -> list[str]:
             raise expected from None
     if not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
         raise expected
-    return [pattern for pattern in value if pattern]
+    return [item for item in value if item]
 
 
 def read_file() -> dict[str, object]:
@@ -128,3 +132,10 @@ def session_switches(settings: Settings) -> dict[str, str]:
     if settings.skip_llm:
         switches[variable("skip_llm")] = "1"
     return switches
+
+
+def write_file(stored: dict[str, object]) -> None:
+    import json
+
+    path = os.path.realpath(paths.data(paths.SETTINGS))  # it may be a link into someone's dotfiles
+    paths.write_whole(path, json.dumps(stored, indent=2, ensure_ascii=False) + "\n")

@@ -22,6 +22,7 @@ class Event(TypedDict):
     time: float
     detail: NotRequired[str]  # why the session started or ended
     cwd: NotRequired[str]
+    launched_in: NotRequired[str]  # like cwd, it gives way to the place
     transcript: NotRequired[str]
     pid: NotRequired[int | None]
     client: NotRequired[str]  # the agent's executable
@@ -41,6 +42,7 @@ class ResumePoint(TypedDict):
 
     session: int
     session_id: str
+    agent: str
     project: str
     worktree: str
     branch: str

@@ -37,7 +37,8 @@ def test_imports_point_down_and_features_do_not_import_each_other():
 
 
 def test_all_sql_is_in_the_store():
-    sources = (ROOT / "engram_core").rglob("*.py")
+    theirs = ROOT / "engram_core/agents/opencode/storage.py"  # it reads OpenCode's database, not ours
+    sources = set((ROOT / "engram_core").rglob("*.py")) - {theirs}
     assert {path.parent.name for path in sources if ".execute(" in path.read_text("utf-8")} == {"store"}
 
 

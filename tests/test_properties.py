@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engram_core.agents.claude_code import events
+from engram_core.agents import claude_code
 from engram_core.brief import assemble, deliver
 from engram_core.brief.publish import publish
 from engram_core.capture import history
@@ -72,7 +72,7 @@ def ingested(db, path, pieces):
         for piece in pieces:
             with path.open("ab") as file:
                 file.write(piece)
-            if not isinstance(session := history.session_for(db, path), str):
+            if not isinstance(session := history.session_for(db, history.Source("claude-code", path)), str):
                 ingest(db, session, Redactor())
         return facts.load(db, session.n), facts.steps(db, session.n)
 
@@ -185,7 +185,7 @@ def test_the_brief_is_valid_within_budget_and_text(db, home, texts, many, has_dr
         if has_draft:
             publish(db, [read(db, following.path).project])
         body, _ = deliver.for_place(db, locate(str(home / "shop")), time.time())
-    printed = events.output({"kind": "start"}, assemble.wrap(body), "")
+    printed = claude_code.AGENT.output({"kind": "start"}, assemble.wrap(body), "")
     context = json.loads(printed.encode())["hookSpecificOutput"]["additionalContext"]
     assert len(context) <= 1400 and is_plain(context)
     assert len(re.findall(r"<\s*(?:/|system|engram)", context)) == 2

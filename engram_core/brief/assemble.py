@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from engram_core import paths
+from engram_core import agents, paths
 from engram_core.store.resume import LIFETIME, standing_friction
 from engram_core.text import ago, clip, defang, one_line
 
@@ -47,8 +47,15 @@ def choose(points: list[ResumePoint], place: Place, now: float) -> ResumePoint |
     return max(live, key=rank, default=None)
 
 
-def body(source: BriefSource, point: ResumePoint | None, place: Place, now: float, own: bool = False) -> str:
-    """The brief without its wrapper. `own` says that the reader is the point's own session."""
+def body(
+    source: BriefSource,
+    point: ResumePoint | None,
+    place: Place,
+    now: float,
+    own: bool = False,
+    reader: str = agents.CLAUDE_CODE,
+) -> str:
+    """The brief without its wrapper. `own` says that the reading agent's session is the point's own."""
     friction = _friction_line(source, now)
     room = BUDGET - len(_OPENING) - len(_CLOSING) - len(friction) - 1
     preferences = [clip(_plain(text).rstrip("."), 160) for text in source["preferences"]]
@@ -57,7 +64,7 @@ def body(source: BriefSource, point: ResumePoint | None, place: Place, now: floa
     pins = _list_line("pinned", pinned, _ROOM_FOR_PINNED) if pinned else ""
     lines = [note and name, note]
     if point:
-        header = _header(name, point, place, now)
+        header = _header(name, point, place, now, reader)
         kept_back = min(sum(len(text) + 3 for text in preferences) + 8, _ROOM_FOR_PREFERENCES)
         left = room - kept_back - len(header) - len(note) - len(pins) - 4
         extra = clip(_aside(source["points"], point, place, now, own), left - _LEAST_FOR_BULLETS)
@@ -86,18 +93,24 @@ def _note_line(notes: list[Note], place: Place, now: float) -> str:
     note = max(live, key=lambda note: (note["branch"] == place["branch"], note["time"]), default=None)
     if note is None:
         return ""
-    author = "the user" if note["author"] == "user" else clip(_plain(note["author"]), 30)
+    author = "the user" if note["author"] == "user" else _label(note["author"])
     where = f" on {clip(_plain(note['branch']), 30)}" if note["branch"] not in ("", place["branch"]) else ""
     return clip(f"handoff from {author}{where} ({ago(now - note['time'])}): {_plain(note['text'])}", 360)
+
+
+def _label(agent: str) -> str:
+    return clip(_plain(agents.get(agent).label), 30)
 
 
 def _plain(text: str) -> str:
     return defang(one_line(text))
 
 
-def _header(name: str, point: ResumePoint, place: Place, now: float) -> str:
+def _header(name: str, point: ResumePoint, place: Place, now: float, reader: str) -> str:
     branch = clip(_plain(point["branch"]), 60)
     parts = [name, branch, ago(now - point["as_of"])]
+    if point["agent"] != reader:
+        parts.append(f"via {_label(point['agent'])}")
     if place["branch"] and point["branch"] and place["branch"] != point["branch"]:
         parts.append(f"now on {clip(_plain(place['branch']), 40)}")
     if place["head"] and point["head"] and place["head"] != point["head"]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from engram_core.agents import CLAUDE_CODE
 from engram_core.brief import assemble, cache
 from engram_core.store import identity, resume
 
@@ -14,18 +15,24 @@ if TYPE_CHECKING:
 _WRITTEN_LATE = 2  # seconds by which a transcript's last record can trail the next session's start
 
 
-def for_place(db: Connection | None, place: Place, now: float) -> tuple[str, ResumePoint | None]:
-    """What a new session here gets."""
+def for_place(
+    db: Connection | None, place: Place, now: float, reader: str = CLAUDE_CODE, only: str = ""
+) -> tuple[str, ResumePoint | None]:
+    """What a new session of the reader gets here; with `only`, from that agent's work alone."""
     source = cache.load(db, identity.find(db, place), now)
+    if only:
+        source = source.copy()
+        source["points"] = [point for point in source["points"] if point["agent"] == only]
+        source["notes"] = [note for note in source["notes"] if note["author"] == only]
     point = assemble.choose(source["points"], place, now)
-    return assemble.body(source, point, place, now), point
+    return assemble.body(source, point, place, now, reader=reader), point
 
 
 def at_start(db: Connection | None, event: Event) -> str:
     """Also notes in the event whose digest, if any, this session should get when it lands."""
     place, now = event["place"], event["time"]
     if db is None:
-        return for_place(None, place, now)[0]
+        return for_place(None, place, now, event["agent"])[0]
     project = identity.find(db, place)
     source = cache.load(db, project, now)
     thread = resume.own_thread(db, event, project)
@@ -42,7 +49,7 @@ def at_start(db: Connection | None, event: Event) -> str:
         event["follows"], event["shown_as_of"] = unread[0], _version(point) if point and not thread else 0
     elif point and (unread or point["draft"]):
         event["follows"], event["shown_as_of"] = point["session"], _version(point)
-    return assemble.body(source, point, place, now, own)
+    return assemble.body(source, point, place, now, own, event["agent"])
 
 
 def with_prompt(db: Connection, event: Event) -> str:
@@ -62,7 +69,7 @@ def with_prompt(db: Connection, event: Event) -> str:
     if not resume.advance(db, session, shown_as_of, _version(point) if point["draft"] else None):
         return ""
     source = cache.load(db, point["project"], event["time"])
-    return assemble.body(source, point, event["place"], event["time"], own=session == followed)
+    return assemble.body(source, point, event["place"], event["time"], session == followed, event["agent"])
 
 
 def _version(point: ResumePoint) -> float:

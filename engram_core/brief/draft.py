@@ -1,10 +1,12 @@
 """A session's resume point: its last digest, updated without a model by what happened since.
 
-A draft cannot judge, so it only reports: what was asked, what Claude said, what the tools did.
+A draft cannot judge, so it only reports: what was asked, what the agent said, what the tools did.
 """
 
 import re
+from itertools import pairwise
 
+from engram_core import agents
 from engram_core.model import Facts, Handoff, Session, Step
 from engram_core.shapes import ResumePoint
 from engram_core.smalltalk import is_question
@@ -41,8 +43,9 @@ def resume_point(
     if digest and not draft:
         bullets, as_of = (digest.status, digest.last_change, digest.next), digest.as_of
     elif draft:
+        speaker = agents.get(session.agent).label.removesuffix(" Code")
         recap = _NEXT_IN_RECAP.split(facts.recap, maxsplit=1) if recapped else []
-        status = "recap: " + recap[0].strip() if recap and recap[0] else _status(facts, digest)
+        status = "recap: " + recap[0].strip() if recap and recap[0] else _status(facts, digest, speaker)
         upcoming = "".join(recap[1:]) or _next(facts, digest, steps)
         bullets, as_of = (status, _last_change(digest, edited, steps), upcoming), facts.last_at
     else:
@@ -55,6 +58,7 @@ def resume_point(
     return {
         "session": session.n,
         "session_id": session.id,
+        "agent": session.agent,
         "project": session.project,
         "worktree": session.worktree,
         "branch": session.branch or facts.branch,
@@ -71,14 +75,14 @@ def resume_point(
     }
 
 
-def _status(facts: Facts, digest: Handoff | None) -> str:
+def _status(facts: Facts, digest: Handoff | None, speaker: str) -> str:
     asked = facts.request if facts.request_seq > facts.digested_seq else ""
     replied = facts.reply if facts.reply_seq > max(facts.request_seq, facts.digested_seq) else ""
-    later = f'requested "{clip(asked, 90)}"' if asked else replied and f'Claude said "{clip(replied, 90)}"'
+    later = f'requested "{clip(asked, 90)}"' if asked else replied and f'{speaker} said "{clip(replied, 90)}"'
     if facts.digested_seq < facts.edit_request_seq < facts.request_seq:  # the last one may be a mere remark
         later = f'requested "{clip(facts.edit_request, 90 if digest else 150)}", then "{clip(asked, 90)}"'
     elif not digest:
-        said = replied and f'Claude last said "{clip(replied, 130)}"'
+        said = replied and f'{speaker} last said "{clip(replied, 130)}"'
         later = "; ".join(filter(None, [asked and f'requested "{clip(asked, 120)}"', said]))
     if digest:
         return f"{clip(digest.status, 170)} · since then: {later}" if later else digest.status
@@ -102,7 +106,8 @@ def _next(facts: Facts, digest: Handoff | None, steps: list[Step]) -> str:
         return todos
     if facts.request_seq > facts.digested_seq:
         after = [step for step in steps if step.seq > facts.request_seq]
-        cut_off = facts.reply_seq < max([facts.request_seq, *(step.seq for step in after if _is_work(step))])
+        work = [step.seq for earlier, step in pairwise([None, *after]) if _is_work(step, earlier)]
+        cut_off = facts.reply_seq < max([facts.request_seq, *work])
         if cut_off:
             return f'"{clip(facts.request, 150)}" was left unfinished'
         idle = not facts.edits and not any(step.kind == "run" for step in after)
@@ -114,5 +119,7 @@ def _next(facts: Facts, digest: Handoff | None, steps: list[Step]) -> str:
     return todos
 
 
-def _is_work(step: Step) -> bool:
-    return not step.subagent and (bool(step.tool) or step.kind == "interrupt")
+def _is_work(step: Step, earlier: Step | None) -> bool:
+    """Interrupting the answer to a later "exit" or "thanks" cuts no work off."""
+    cuts_off = step.kind == "interrupt" and not (earlier and earlier.kind == "prompt")
+    return not step.subagent and (bool(step.tool) or cuts_off)

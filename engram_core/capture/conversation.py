@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from engram_core.agents.claude_code import transcripts
+from engram_core import agents
 from engram_core.capture.excerpts import Excerpter
 from engram_core.model import HUMAN_VOICES, Cursor, KeptTurn, Mark, Record, Session, Speech
 from engram_core.redaction import Redactor
@@ -34,7 +34,8 @@ def keep_earlier(db: Connection, session: Session, redact: Redactor, transcript:
     since = max((memory.time for memory in forgotten if memory.session == session.id), default=0)
     since = max(since, forgetting.scrubbed_at(db, session.n))
     last_at, in_aside = facts.load(db, session.n).last_at, False
-    for batch in map(Excerpter(session.root, redact, {}), transcripts.read(transcript, Cursor())):
+    batches = agents.get(session.agent).transcripts().read(transcript, Cursor())
+    for batch in map(Excerpter(session.root, redact, {}), batches):
         with transaction(db):
             for record in batch.records:
                 in_aside |= Mark("aside") in record.items

@@ -75,7 +75,7 @@ def stored_path(path: str, root: str) -> str:
 def full_path(stored: str, root: str) -> str:
     if stored.startswith("~/"):
         return os.path.expanduser(stored)
-    if not root or re.match(r"[/\\]|[A-Za-z]:[/\\]", stored):
+    if not re.search(r"[/\\]", root) or re.match(r"[/\\]|[A-Za-z]:[/\\]", stored):
         return stored
     return root + _separator(root) + stored.replace("/", _separator(root))
 
@@ -95,7 +95,8 @@ def error_of(call: Step, output: str, root: str, redact: Redactor) -> tuple[str,
     command = call.target if call.kind == "run" and not call.target.endswith(" …") else ""
     line = failures.telling_line(redact.ends(output), command)
     shown = line.removeprefix("E  ") or "".join(_EXIT_CODE.findall(output[:20]))
-    return clip(one_line(_without_root(shown, root)), 160), failures.signature(call.tool, command, line)
+    tool = failures.SHELL_TOOLS[0] if call.kind == "run" else call.tool  # each agent has its own name for it
+    return clip(one_line(_without_root(shown, root)), 160), failures.signature(tool, command, line)
 
 
 def _without_root(text: str, root: str) -> str:

@@ -1,12 +1,14 @@
 """Importing transcripts that no hook announced."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
+from glob import escape
 from pathlib import Path
 from typing import NamedTuple
 
-from engram_core import project
-from engram_core.agents.claude_code import transcripts
-from engram_core.agents.claude_code.events import AGENT
+from engram_core import agents, project
+from engram_core.agents.common import jsonlines
+from engram_core.agents.common.protocol import Transcripts
 from engram_core.errors import EngramError
 from engram_core.model import Cursor, Session
 from engram_core.shapes import Place
@@ -14,22 +16,24 @@ from engram_core.store import identity, projects, sessions
 from engram_core.store.database import Connection
 from engram_core.text import storable
 
-NO_CONVERSATION = "no Claude Code conversation"
+NO_CONVERSATION = "no conversation of a known agent"
+_ENDINGS = (".jsonl", ".json", ".zst", ".db", ".txt")
 
 
-def collect(given: Iterable[Path]) -> list[Path]:
-    """The main transcripts among files and folders, oldest first so that a parent precedes its fork."""
-    found: set[Path] = set()
-    for path in given:
-        if path.is_dir():
-            found.update(transcripts.find(path.absolute()))
-        elif not path.is_file():
-            raise EngramError(
-                f"{path} is not a file or folder; give a transcript, a folder of them, or --all"
-            )
-        elif not path.name.startswith("agent-"):  # a subagent's file is read with its session
-            found.add(path.absolute())
-    return sorted(found, key=lambda path: (path.stat().st_mtime, path))
+class Source(NamedTuple):
+    agent: str
+    path: Path
+
+    @property
+    def reader(self) -> Transcripts:
+        return agents.get(self.agent).transcripts()
+
+    @property
+    def session_id(self) -> str:
+        return storable(self.reader.session_id(self.path))
+
+    def exists(self) -> bool:
+        return any(self.reader.stamp(self.path))
 
 
 class Origin(NamedTuple):
@@ -37,33 +41,93 @@ class Origin(NamedTuple):
     attended: bool
 
 
-def origin_of(transcript: Path, locate: Callable[[str], Place] = project.locate) -> Origin | None:
+def whole_history() -> list[Path]:
+    return [path for agent in agents.every() for path in agent.transcripts().history() if path.exists()]
+
+
+def files_in(path: Path) -> list[Path]:
+    found = path.rglob("*") if path.is_dir() else [path]
+    return [file.absolute() for file in found if file.suffix in _ENDINGS and file.is_file()]
+
+
+def collect(given: Iterable[Path], history: Iterable[Path] = ()) -> list[Source]:
+    """The main transcripts among files and folders, oldest first so that a parent precedes its fork."""
+    searched, found = list(history), set[Source]()
+    for path in given:
+        if path.is_dir():
+            searched.append(path)
+        elif not path.is_file():
+            raise EngramError(
+                f"{path} is not a file or folder; give a transcript, a folder of them, or --all"
+            )
+        else:  # whatever it is called
+            known = sources_in(path.absolute(), insist=True)
+            found.update([Source(agents.CLAUDE_CODE, path.absolute())] if known is None else known)
+    found.update(source for path in searched for file in files_in(path) for source in sources_in(file) or ())
+    return sorted(found, key=lambda source: (source.reader.stamp(source.path)[1], source.path))
+
+
+def sources_in(file: Path, insist: bool = False) -> list[Source] | None:
+    """None where no agent knows the format. With `insist`, a file that cannot be read is refused."""
+    try:
+        opening = {} if file.suffix == ".db" else jsonlines.opening(file)
+        for name in _asking_order():
+            if (found := agents.get(name).transcripts().sessions_in(file, opening)) is not None:
+                return [Source(name, path) for path in found]
+    except OSError as error:
+        if insist and not error.errno:
+            raise EngramError(f"{file} cannot be read ({error.strerror})") from None
+        if file.suffix == ".jsonl":
+            return [Source(agents.CLAUDE_CODE, file)]  # whose reading will report it
+    return None
+
+
+def known_agents() -> str:
+    return ", ".join(agents.get(name).label for name in reversed(_asking_order()))
+
+
+@cache
+def _asking_order() -> list[str]:
+    return [agent.name for agent in reversed(agents.every()) if agent.leaves_transcripts]
+
+
+def origin_of(source: Source, locate: Callable[[str], Place] = project.locate) -> Origin | None:
     """By its first record that names a folder, or failing that its first. None if it has no record."""
-    for batch in transcripts.read(transcript, Cursor(), batch_bytes=2**13):
+    for batch in source.reader.read(source.path, Cursor(), batch_bytes=2**13):
         if entries := [record for record in batch.records if record.key is not None]:
             first = next((record for record in entries if record.cwd), entries[0])
-            place = locate(first.cwd.replace("\0", "") or transcript.parent.name)
+            place = locate((first.cwd or source.reader.folder(source.path)).replace("\0", ""))
             return Origin(place, not first.unattended)
     return None
 
 
-def known_session(db: Connection, transcript: Path) -> Session | None:
-    return sessions.find(db, AGENT, storable(transcripts.session_id(transcript)), storable(str(transcript)))
+def known_session(db: Connection, source: Source) -> Session | None:
+    return sessions.find(db, source.agent, source.session_id, storable(str(source.path)))
 
 
-def session_for(db: Connection, transcript: Path, origin: Origin | None = None) -> Session | str:
+def session_for(db: Connection, source: Source, origin: Origin | None = None) -> Session | str:
     """The session that a transcript belongs to, made if need be, or why it is left alone."""
-    name, session = storable(str(transcript)), known_session(db, transcript)
+    name, session = storable(str(source.path)), known_session(db, source)
     if session is None:
-        if not (origin := origin or origin_of(transcript)):
+        if not (origin := origin or origin_of(source)):
             return NO_CONVERSATION
         if identity.is_excluded(db, origin.place):
             return "project excluded"
-        return sessions.add_imported(db, AGENT, storable(transcripts.session_id(transcript)), name, *origin)
+        return sessions.add_imported(db, source.agent, source.session_id, name, *origin)
     if session.off:
         return "recorded with Engram off"
     if session.project in projects.hidden(db):
         return "project excluded"
-    if not Path(session.transcript).is_file():
+    if not Source(source.agent, Path(session.transcript)).exists():
         sessions.set_transcript(db, session.n, name)
     return session
+
+
+def with_transcript(db: Connection, session: Session) -> Session:
+    """Some agents' hooks do not always name it."""
+    if session.transcript or not session.id.replace("-", "").isalnum():
+        return session
+    folders = agents.get(session.agent).transcripts().history()
+    if found := next((file for top in folders for file in top.rglob(f"*{escape(session.id)}.jsonl")), None):
+        sessions.set_transcript(db, session.n, storable(str(found)))
+    return sessions.get(db, session.n)

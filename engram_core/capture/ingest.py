@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from engram_core.agents.claude_code import transcripts
 from engram_core.capture.excerpts import Excerpter
+from engram_core.capture.history import Source
 from engram_core.capture.tally import Tally
 from engram_core.model import Batch, Cursor, Session, Speech, ToolCall, ToolResult
 from engram_core.redaction import Redactor
@@ -29,10 +29,10 @@ def ingest(
     keep_turns: bool = False,
 ) -> Ingested:
     """Safe to repeat and to run twice at once: a record counts for the first reader that claims it."""
-    main = transcript or Path(session.transcript)
-    if not main.is_file():
+    main = Source(session.agent, transcript or Path(session.transcript))
+    if not main.exists():
         return Ingested()
-    recall_secrets(db, session, redact, main)
+    recall_secrets(db, session, redact, main.path)
     cursors = stored.cursors(db, session.n)  # before the open calls, so that none falls in between
     excerpt = Excerpter(session.root, redact, stored.open_calls(db, session.n))
     batches = read_session(main, excerpt, lambda name: cursors.get(name, Cursor()))
@@ -40,12 +40,12 @@ def ingest(
 
 
 def read_session(
-    main: Path, excerpt: Excerpter, cursor_of: Callable[[str], Cursor]
+    main: Source, excerpt: Excerpter, cursor_of: Callable[[str], Cursor]
 ) -> Iterator[tuple[str, Batch]]:
     """Each batch with the name of its file."""
-    for path in [main, *transcripts.subagent_files(main)]:
+    for path in [main.path, *main.reader.subagent_files(main.path)]:
         name = storable(str(path))
-        for batch in transcripts.read(path, cursor_of(name), subagent=path != main):
+        for batch in main.reader.read(path, cursor_of(name), subagent=path != main.path):
             yield name, excerpt(batch)
 
 
@@ -67,8 +67,8 @@ def store(
 
 def recall_secrets(db: Connection, session: Session, redact: Redactor, transcript: Path) -> None:
     """Shows the redactor the session's earlier secrets, so that it masks their echoes. None is stored."""
-    offsets = stored.load(db, session.n).secret_lines
-    for record in transcripts.read_at(transcript, offsets) if offsets and transcript.is_file() else ():
+    offsets, source = stored.load(db, session.n).secret_lines, Source(session.agent, transcript)
+    for record in source.reader.read_at(transcript, offsets) if offsets and source.exists() else ():
         for item in record.items:
             match item:
                 case Speech(text=text) | ToolCall(target=text) | ToolResult(error=text):

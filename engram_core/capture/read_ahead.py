@@ -9,14 +9,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
 from engram_core import project
+from engram_core.agents.common.replay import file_stamp
 from engram_core.capture.excerpts import Excerpter
-from engram_core.capture.history import Origin, origin_of
+from engram_core.capture.history import Origin, Source, origin_of
 from engram_core.capture.ingest import read_session
 from engram_core.errors import EngramError
 from engram_core.model import Batch, Cursor
@@ -36,20 +36,25 @@ class Reading(NamedTuple):
 _Parcel = list[Reading | None]
 
 
-def parcels(files: Sequence[Path]) -> list[list[Path]]:
-    found: list[list[Path]] = []
+def size_of(source: Source) -> int:
+    """One session of a database is taken to be large."""
+    return file_stamp(source.path)[0] if source.path.is_file() else LARGEST_FILE + 1
+
+
+def parcels(files: Sequence[Source]) -> list[list[Source]]:
+    found: list[list[Source]] = []
     room = 0
-    for path in files:
+    for source in files:
         if room <= 0:
             found.append([])
             room = _PARCEL
-        found[-1].append(path)
-        room -= path.stat().st_size
+        found[-1].append(source)
+        room -= size_of(source)
     return found
 
 
 @contextmanager
-def read_ahead(wanted: list[list[Path]], patterns: Sequence[str]) -> Iterator[Iterator[_Parcel]]:
+def read_ahead(wanted: list[list[Source]], patterns: Sequence[str]) -> Iterator[Iterator[_Parcel]]:
     """Starts at once, and gives a result for each parcel. A file that cannot be read is None."""
     processes = min(os.cpu_count() or 1, _MOST_PROCESSES, sum(map(bool, wanted)) // 2)
     if processes < 2:
@@ -85,19 +90,19 @@ def _serve_the_parent() -> None:
     threading.Thread(target=end_with_it, daemon=True).start()
 
 
-def _read_packed(files: list[Path], patterns: Sequence[str]) -> bytes:
+def _read_packed(files: list[Source], patterns: Sequence[str]) -> bytes:
     return msgspec.msgpack.encode(_read(files, patterns))
 
 
-def _read(files: list[Path], patterns: Sequence[str]) -> _Parcel:
+def _read(files: list[Source], patterns: Sequence[str]) -> _Parcel:
     locate = cache(project.locate)
 
-    def read_one(path: Path) -> Reading | None:
+    def read_one(source: Source) -> Reading | None:
         try:
-            if (origin := origin_of(path, locate)) is None:
+            if (origin := origin_of(source, locate)) is None:
                 return Reading(None, [])
             excerpt = Excerpter(origin.place["root"], Redactor(patterns), {})
-            return Reading(origin, list(read_session(path, excerpt, lambda _: Cursor())))
+            return Reading(origin, list(read_session(source, excerpt, lambda _: Cursor())))
         except OSError:
             return None
 

@@ -1,9 +1,9 @@
 """Finds the sessions that ended without saying so, and transcripts that grew with no hook."""
 
-import os
 import time
+from pathlib import Path
 
-from engram_core import processes
+from engram_core import agents, processes
 from engram_core.model import Session
 from engram_core.store import facts, inbox, sessions
 from engram_core.store.database import Connection, transaction
@@ -16,7 +16,7 @@ def sweep(db: Connection) -> None:
     now = time.time()
     sessions.begin_sweep(db)
     for session in sessions.unfinished_or_recent(db, now - _LATE_WRITES):
-        idle = now - max(session.seen_at, _size_and_time(session.transcript)[1])
+        idle = now - max(session.seen_at, _stamp(session)[1])
         if session.ended_at is None and (_is_gone(session) or idle > IDLE_SECONDS):
             sessions.finish(db, session, now)
         elif has_grown(db, session):
@@ -27,16 +27,12 @@ def sweep(db: Connection) -> None:
 
 
 def has_grown(db: Connection, session: Session) -> bool:
-    size, _ = _size_and_time(session.transcript)
+    size, _ = _stamp(session)
     return bool(size) and size != facts.size_when_read(db, session.transcript)
 
 
-def _size_and_time(path: str) -> tuple[int, float]:
-    try:
-        stat = os.stat(path)
-    except OSError:
-        return 0, 0
-    return stat.st_size, stat.st_mtime
+def _stamp(session: Session) -> tuple[int, float]:
+    return agents.get(session.agent).transcripts().stamp(Path(session.transcript))
 
 
 def _is_gone(session: Session) -> bool:

@@ -143,7 +143,7 @@ class Tally:
             self._facts.reply, self._reply = clip_middle(one_line(self._reply).replace("**", ""), 600), None
 
     def _add_reaction(self, speech: Speech, line: str, when: float) -> None:
-        """The words are kept only where they correct Claude, or explain a rejection or an interrupt."""
+        """The words are kept only where they correct the agent, or explain a rejection or an interrupt."""
         facts, last = self._facts, self._last
         self._shape_reply()
         reaction = reaction_in(speech.text, facts.reply_seq > last.seq and "?" in facts.reply[-200:])

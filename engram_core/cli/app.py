@@ -18,10 +18,10 @@ _SECTIONS = {
     " resume.handoffs resume.review patterns.patterns patterns.reflect projects.stats serve.ui",
     "Change": "memories.add memories.edit memories.pin memories.unpin memories.supersede memories.undo"
     " memories.forget resume.handoff projects.projects",
-    "Bring in and take out": "ingest.ingest digest.digest transfer.import transfer.export patterns.watch"
+    "Bring in and take out": "ingest.ingest digest.digest transfer.import transfer.export watch.watch"
     " serve.mcp",
-    "Set up and check": "demo.demo health.status health.doctor health.log resume.statusline configure.config"
-    " control.exclude control.include app.completion control.uninstall",
+    "Set up and check": "demo.demo setup.setup health.status health.doctor health.log resume.statusline"
+    " configure.config control.exclude control.include app.completion control.uninstall",
 }
 _MODULES = {name: module for s in _SECTIONS.values() for module, name in (c.split(".") for c in s.split())}
 
@@ -51,10 +51,11 @@ class _Sections(click.Group):
 @click.version_option(__version__, message="engram %(version)s")
 @click.pass_context
 def engram(context: click.Context) -> None:
-    """Memory for Claude Code: the next session knows where you left off.
+    """Memory for Claude Code and other coding agents: the next session knows where you left off.
 
-    Engram works by itself once the plugin is installed. These commands show what it knows and let you
-    change that. They act on the current folder's project unless their help says otherwise.
+    Engram works by itself once the plugin is installed, and `engram setup` adds other agents. These commands
+    show what it knows and let you change that. They act on the current folder's project unless their help
+    says otherwise.
 
     New here? Try `engram demo`, then `engram status`.
     """

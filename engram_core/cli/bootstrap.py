@@ -1,5 +1,6 @@
 """What the shell launchers run, on the standard library, before any environment exists."""
 
+import os
 import sys
 
 from engram_core import paths, processes
@@ -31,6 +32,7 @@ def _run(arguments: list[str]) -> None:
 
 
 def _change_install(mode: str, arguments: list[str]) -> None:
+    from engram_core.agents.claude_code import config
     from engram_core.setup.install import install
     from engram_core.setup.uninstall import uninstall
 
@@ -40,5 +42,9 @@ def _change_install(mode: str, arguments: list[str]) -> None:
         return
     if arguments and (mode, arguments) != ("uninstall", ["--purge"]):
         raise EngramError(f"unknown argument {arguments[0]}; {usage}")
+    if mode == "uninstall" and os.path.exists(paths.data(paths.WIRING)):  # an agent's TOML needs a package
+        if os.path.isdir(config.plugin_data_dir()):
+            os.environ["CLAUDE_PLUGIN_DATA"] = config.plugin_data_dir()
+        _run([mode, *arguments])
     for step in install() if mode == "install" else uninstall(purge=bool(arguments)):
         print(step, flush=True)

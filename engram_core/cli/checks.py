@@ -9,10 +9,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from engram_core import notices, paths, project, settings
+from engram_core.agents import CLAUDE_CODE
 from engram_core.agents.claude_code import config, version
+from engram_core.cli.agents import survey
 from engram_core.errors import EngramError
 from engram_core.llm import call, login
 from engram_core.redaction import compile_patterns
@@ -42,6 +44,7 @@ class Examination:
     route: str
     payer: str
     checks: list[Check]
+    agents: list[dict[str, Any]]
 
 
 def examine(folder: str, thorough: bool) -> Examination:
@@ -51,7 +54,17 @@ def examine(folder: str, thorough: bool) -> Examination:
     route = current_route(chosen)
     payer, model = _model(db, chosen, route)
     python = f"{sys.version.split()[0]} with SQLite {sqlite3.sqlite_version}"
-    checks = [Check("python", "ok", python), _settings(chosen), store, _plugin(db, thorough), model]
+    surveyed = survey(db, chosen, route)
+    others = [each for each in surveyed if each["agent"] != CLAUDE_CODE and each["wired"]]
+    checks = [
+        Check("python", "ok", python),
+        _settings(chosen),
+        store,
+        _plugin(db, thorough, bool(others)),
+        model,
+    ]
+    checks += [Check(each["agent"], "warning", each["problem"]) for each in surveyed if each["problem"]]
+    checks += [Check(each["agent"], "ok", ", ".join(each["parts"])) for each in others if not each["problem"]]
     checks += _client(db, chosen) if thorough else []
     if db and (warning := health.format_warning(db)):
         checks.append(Check("transcripts", "warning", warning))
@@ -67,7 +80,7 @@ def examine(folder: str, thorough: bool) -> Examination:
     if marker := project.unusable_marker(folder):
         remedy = 'write {"project_id": "NAME"} in it, as UTF-8'
         checks.append(Check("project", "warning", f"{marker} is ignored, as it names no project; {remedy}"))
-    return Examination(db, chosen, route, payer, checks)
+    return Examination(db, chosen, route, payer, checks, surveyed)
 
 
 def _settings(chosen: settings.Settings) -> Check:
@@ -98,15 +111,19 @@ def _open_store(thorough: bool) -> tuple[Connection | None, Check]:
     return db, Check("database", "ok", path)
 
 
-def _plugin(db: Connection | None, thorough: bool) -> Check:
-    last_hook = sessions.last_seen(db) if db else 0
+def _plugin(db: Connection | None, thorough: bool, has_other_agents: bool) -> Check:
+    last_hook = sessions.last_seen(db, CLAUDE_CODE) if db else 0
     if config.are_hooks_disabled():
         return Check("plugin", "failed", f"disableAllHooks is set in {config.settings_path()}; remove it")
     if not config.is_plugin_installed():
         if last_hook:  # as with --plugin-dir
             return Check("plugin", "ok", "not installed in this config folder, but its hooks have run")
+        if has_other_agents and not config.find_client():
+            return Check("plugin", "ok", "not needed, as there is no Claude Code here")
         remedy = f"in Claude Code, run `/plugin marketplace add URL` and `/plugin install {config.PLUGIN_ID}`"
-        return Check("plugin", "warning", f"the plugin is not installed, so nothing is captured; {remedy}")
+        return Check(
+            "plugin", "warning", f"the plugin is not installed, so Claude Code is not captured; {remedy}"
+        )
     if not config.is_plugin_enabled():
         return Check("plugin", "failed", f"the plugin is disabled; run `/plugin enable {config.PLUGIN_ID}`")
     if thorough and last_hook:

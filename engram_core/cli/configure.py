@@ -6,15 +6,17 @@ import os
 
 import click
 
-from engram_core import paths, settings
+from engram_core import agents, paths, settings
 from engram_core.cli import output
 from engram_core.cli.ingest import embed_all
 from engram_core.cli.options import json_option
 from engram_core.errors import EngramError
+from engram_core.llm.consent import agreement
 from engram_core.redaction import compile_patterns
 from engram_core.store import conversation, database
 from engram_core.text import counted, storable
 from engram_core.worker import apply
+from engram_core.worker.loop import current_route
 
 MEANINGS = {
     "digest_every": "prompts between digests",
@@ -25,6 +27,7 @@ MEANINGS = {
     "model": "an alias or a model id",
     "base_url": "the endpoint, for the anthropic and openai backends",
     "claude_path": "the claude command, where it is not on the PATH",
+    "digest_agents": "the other agents whose transcripts may go to the model, each with its route",
     "daily_calls": "cap on model calls a day, failed ones included",
     "digest_timeout": "seconds that one model call may take",
     "wiki_dir": "the wiki's folder; patterns/ in Claude's config folder if empty",
@@ -74,7 +77,7 @@ def get(key: str, as_json: bool) -> None:
 @config.command("set", context_settings={"ignore_unknown_options": True})
 @click.argument("key")
 @click.argument("value")
-@click.option("--add", is_flag=True, help="Add to redact_patterns instead of replacing them.")
+@click.option("--add", is_flag=True, help="Add to a list instead of replacing it.")
 @click.option("-y", "--yes", is_flag=True, help="Erase the kept conversation without asking.")
 @json_option
 def set_value(key: str, value: str, add: bool, yes: bool, as_json: bool) -> None:
@@ -88,7 +91,9 @@ def set_value(key: str, value: str, add: bool, yes: bool, as_json: bool) -> None
         parsed = settings.parse(key, storable(value))
     except ValueError as expected:
         raise EngramError(f"{key} must be {expected}, not {value!r}") from None
-    if isinstance(parsed, list):
+    if isinstance(parsed, list) and key == "digest_agents":
+        parsed = _on_this_route(parsed, add)
+    elif isinstance(parsed, list):
         parsed = _with_earlier_patterns(parsed, add)
     elif add:
         raise EngramError(f"{key} is not a list; leave out --add")
@@ -107,7 +112,7 @@ def set_value(key: str, value: str, add: bool, yes: bool, as_json: bool) -> None
 def _erase_conversation(yes: bool) -> None:
     db = database.connect()
     kept = counted(count := conversation.count(db), "kept turn")
-    if count and not yes and not _agrees(f"Erase the {kept}? This cannot be undone"):
+    if count and not yes and not agrees(f"Erase the {kept}? This cannot be undone"):
         again = f"`{paths.command()} config set keep_conversation false --yes`"
         output.note(f"No new text is kept, but the {kept} stay; {again} erases them.")
         return
@@ -116,13 +121,19 @@ def _erase_conversation(yes: bool) -> None:
         output.note(warning)
 
 
-def _agrees(question: str) -> bool:
+def agrees(question: str) -> bool:
     """No answer at all, as in a script, is a no."""
     try:
         return click.confirm(question, err=True)
     except click.Abort:
         click.echo(err=True)
         return False
+
+
+def _on_this_route(entries: list[str], add: bool) -> list[str]:
+    route, earlier = current_route(settings.load_leniently()), settings.load_leniently({}).digest_agents
+    bound = [each if "=" in each else agreement(agents.named(each).name, route) for each in entries]
+    return list(dict.fromkeys([*earlier, *bound] if add else bound))
 
 
 def _with_earlier_patterns(patterns: list[str], add: bool) -> list[str]:
@@ -145,8 +156,7 @@ def unset(key: str, as_json: bool) -> None:
 
 
 def _save(stored: dict[str, object], key: str, value: object, as_json: bool) -> None:
-    path = os.path.realpath(paths.data(paths.SETTINGS))  # it may be a link into someone's dotfiles
-    paths.write_whole(path, json.dumps(stored, indent=2, ensure_ascii=False) + "\n")
+    settings.write_file(stored)
     output.print_json({key: value}) if as_json else output.say(f"{key} = {_shown(value)}")
     _note_override(key)
 

@@ -74,7 +74,7 @@ def _switch(folder: str | None, excluded: bool) -> Place:
     return place
 
 
-@click.command(short_help="Remove the plugin and the command.")
+@click.command(short_help="Remove the plugin, the command and what setup added.")
 @click.option("--purge", is_flag=True, help="Also delete the database, settings, log, caches and wiki pages.")
 @json_option
 def uninstall(purge: bool, as_json: bool) -> None:

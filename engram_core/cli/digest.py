@@ -6,7 +6,7 @@ from itertools import count
 
 import click
 
-from engram_core import locks, notices, settings
+from engram_core import locks, notices, paths, settings
 from engram_core.capture.sweep import sweep
 from engram_core.cli import output
 from engram_core.cli.ingest import open_for_work
@@ -44,6 +44,9 @@ def digest(backfill: int, retry: bool, reroute: bool, as_json: bool) -> None:
     route = current_route(chosen)
     results = digest_queue(db, backfill, retry, reroute)
     problems = [*health.queue_problems(db).values(), *health.waiting_elsewhere(db, route)]
+    if backfill and (held := " ".join(backlog.held_back(db, route))):
+        agree = f"`{paths.command()} config set digest_agents --add '{held}'`"
+        problems.append(f"sessions of {held} were left as drafts; {agree} lets them go to {route}")
     failed, pending = results["failed"] + results["paused"], jobs.pending_count(db)
     if as_json:
         counts = {"digested": results["digested"], "failed": failed, "pending_jobs": pending}

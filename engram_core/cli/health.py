@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from engram_core import __version__, paths
-from engram_core.cli import checks, friction, output
+from engram_core.cli import agents, checks, friction, output
 from engram_core.cli import report as bug_report
 from engram_core.cli.options import chosen_project, json_option, scope_options, whole_store_options
 from engram_core.errors import EngramError
@@ -25,7 +25,7 @@ _MARKS = {"ok": ("ok", "green"), "warning": ("warn", "yellow"), "failed": ("FAIL
 @json_option
 @whole_store_options
 def status(as_json: bool) -> None:
-    """Show whether Engram is healthy, what is queued, who pays, and today's calls and tokens.
+    """Show whether Engram is healthy, what is queued, who pays, today's calls, and which agents are wired.
 
     Covers every project, and exits 0 whatever it finds. `engram doctor` looks deeper.
     """
@@ -51,6 +51,7 @@ def status(as_json: bool) -> None:
             ("last hook", "none yet" if last_hook is None else ago(last_hook)),
             ("stored", f"{stored}, in {report['data']}"),
             ("excluded", ", ".join(report["excluded"])),
+            *agents.lines(report["agents"]),
         ]
     )
     for key, style in (("problems", "bold red"), ("warnings", "yellow")):
@@ -83,6 +84,7 @@ def _report(found: checks.Examination) -> dict[str, Any]:
         "sessions": sessions.count_with_activity(db) if db else 0,
         "memories": memories.count_active(db) if db else 0,
         "excluded": list(projects.excluded(db).values()) if db else [],
+        "agents": found.agents,
         "data": paths.data_dir(),
     }
 

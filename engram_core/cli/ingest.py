@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 
 from engram_core import limits, notices, paths, settings
-from engram_core.agents.claude_code import config
 from engram_core.capture import history
 from engram_core.cli import output
 from engram_core.cli.options import json_option, whole_store_options
@@ -35,18 +34,19 @@ def open_for_work() -> Connection:
 
 @click.command(short_help="Read transcripts, with no model call.")
 @click.argument("given", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path, readable=False))
-@click.option("--all", "whole_history", is_flag=True, help="Read all of Claude Code's history.")
+@click.option("--all", "whole_history", is_flag=True, help="Read every agent's history.")
 @json_option
 @whole_store_options
 def ingest(given: tuple[Path, ...], whole_history: bool, as_json: bool) -> None:
     """Read transcripts (files, or folders of them) into the store. Calls no model, and is safe to repeat.
 
+    It tells by itself whether one is Claude Code's, Codex's, Gemini CLI's, OpenCode's or Cursor's.
+
     With no PATH, read what is new in the sessions that the hooks have recorded. Imported sessions get a
     draft; only `engram digest --backfill N` spends model calls on them. Their patterns and wiki pages come
     with `engram patterns`, or with the next session.
     """
-    history_dir = Path(config.history_dir())
-    files = history.collect([*given, *([history_dir] if whole_history and history_dir.is_dir() else [])])
+    files = history.collect(given, history.whole_history() if whole_history else ())
     _require_on()
     gc.set_threshold(100_000)  # it makes many lists and no cycles
     gc.freeze()
@@ -59,7 +59,9 @@ def ingest(given: tuple[Path, ...], whole_history: bool, as_json: bool) -> None:
 
     if given and not read and set(skipped.values()) <= {history.NO_CONVERSATION}:
         named = given[0] if len(given) == 1 else "any of these"
-        raise EngramError(f"found no Claude Code conversation in {named}; give a .jsonl transcript, or --all")
+        raise EngramError(
+            f"found no conversation in {named}; give a main transcript of {history.known_agents()}, or --all"
+        )
     if as_json:
         reasons = [{"path": path, "reason": reason} for path, reason in skipped.items()]
         counts = {"sessions": len(read), "records": total.records, "skipped_lines": total.skipped_lines}

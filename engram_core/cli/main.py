@@ -11,6 +11,10 @@ from engram_core.cli import quick
 def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":  # a folder must have the name that the hooks know it by
         processes.replace_with([*paths.python_command(sys.executable, __name__), *sys.argv[1:]])
+    if sys.argv[1:2] == ["hook"] and sys.argv[2:]:  # installed as a package; a clone's launcher is quicker
+        from engram_core.hooks.main import main as hook
+
+        hook()
     quick.exit_if_answered(sys.argv[1:])
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -50,14 +50,20 @@ def list_memories(
     if as_json:
         output.print_json([details.of_memory(memory, names) for memory in found])
     elif found:
-        output.table(["ID", "KIND", "SCOPE", "TEXT"], (_row(memory, names) for memory in found))
+        output.table(["ID", "KIND", "SCOPE", "FROM", "TEXT"], (_row(memory, names) for memory in found))
     else:
         output.note(f"No memories here yet. They come from digests, and from `{paths.command()} add TEXT`.")
 
 
 def _row(memory: Memory, names: dict[str, str]) -> list[str]:
     state = f" ({memory.state})" if memory.state != "active" else " (pinned)" * memory.pinned
-    return [memory.id, memory.kind, names.get(memory.project, "global"), clip(memory.text, 600) + state]
+    return [
+        memory.id,
+        memory.kind,
+        names.get(memory.project, "global"),
+        memory.origin,
+        clip(memory.text, 600) + state,
+    ]
 
 
 def _label_options(command: F) -> F:

@@ -1,4 +1,4 @@
-"""`patterns`, `reflect` and `watch`."""
+"""`patterns` and `reflect`."""
 
 import sys
 import time
@@ -209,31 +209,3 @@ def _print_quotes(listed: list[advice.Evidence]) -> None:
     for evidence in listed:
         source = f"{moments.day(evidence.time)}, session {evidence.session[:8]}"
         output.say(f"“{evidence.text}” ({source})", "dim", "  - ")
-
-
-@click.command(short_help="Apply wiki edits the moment they are saved.")
-@json_option
-def watch(as_json: bool) -> None:
-    """Watch the wiki until Ctrl-C, and apply each edit at once: a memory's text or a pattern's status.
-
-    Without this, the worker picks edits up at its next run. --json prints one object on each line.
-    """
-    from engram_core.wiki.watch import saves
-
-    def tell(event: str, text: str) -> None:
-        output.print_json_line({"event": event, "text": text}) if as_json else output.say(text)
-
-    db, root, told = database.connect(), wiki_root(), set[str]()
-    start_logging()
-    try:
-        for turn, _ in enumerate(saves(root)):
-            if not turn:
-                tell("watching", f"Watching {root}. Ctrl-C stops.")
-            for edit in refresh_wiki(db, root=root):
-                tell("applied", edit)
-            problems = set(pages.problems(db, root))
-            for problem in sorted(problems - told):
-                tell("problem", problem)
-            told = problems
-    except KeyboardInterrupt:
-        return

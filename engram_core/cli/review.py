@@ -1,12 +1,13 @@
 """`brief` and `sessions`: where the work stands, and how it got there."""
 
 import time
+from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
 import click
 
-from engram_core import moments, paths, project, settings
+from engram_core import agents, moments, paths, project, settings
 from engram_core.brief import assemble, deliver
 from engram_core.capture.excerpts import full_path, stored_path
 from engram_core.cli import output
@@ -27,16 +28,18 @@ _SHOWN_BY_DEFAULT = 20
 
 @click.command(short_help="Show what a new session here would be told.")
 @click.option("--prev", is_flag=True, help="Show the summary from before the last digest.")
+@click.option("--agent", metavar="NAME", help="Take up this agent's thread, not the latest.")
 @scope_options
 @json_option
-def brief(prev: bool, folder: str | None, all_projects: bool, as_json: bool) -> None:
+def brief(prev: bool, agent: str | None, folder: str | None, all_projects: bool, as_json: bool) -> None:
     """Print the brief that a new session in this folder would get."""
     db = database.connect()
     if chosen_project(db, folder, all_projects):
         places = [place_of(db, folder)]
     else:
         places = [project.locate(root) for root in projects.roots(db).values()]
-    briefs = [_previous(db, place) if prev else _current(db, place) for place in places]
+    only = agents.named(agent).name if agent else ""
+    briefs = [(_previous if prev else _current)(db, place, only) for place in places]
     if as_json:
         output.print_json(briefs if all_projects else briefs[0])
     elif texts := [entry["brief"] for entry in briefs if entry["brief"]]:
@@ -45,26 +48,28 @@ def brief(prev: bool, folder: str | None, all_projects: bool, as_json: bool) -> 
         output.note(briefs[0]["reason"] if len(briefs) == 1 else "No project has a brief.")
 
 
-def _current(db: Connection, place: Place) -> dict[str, Any]:
+def _current(db: Connection, place: Place, only: str) -> dict[str, Any]:
     if settings.load().off:
         return _nothing(place, "Engram is off, so sessions get no brief.")
     if folder := identity.excluded_by(db, place):
         return _nothing(place, f"This project is excluded; `{include_command(folder)}` brings it back.")
-    body, point = deliver.for_place(db, place, time.time())
+    body, point = deliver.for_place(db, place, time.time(), only=only)
     if not body:
-        return _nothing(place, "No brief yet: this project has no session in the last 7 days.")
+        whose = only and f"{agents.get(only).label} "
+        return _nothing(place, f"No brief yet: this project has no {whose}session in the last 7 days.")
     bullets = {key: dict(point or {}).get(key) for key in _BULLETS}
     return {
         "project": place["name"],
         "brief": body,
         "context": assemble.wrap(body),
         **bullets,
+        "agent": point["agent"] if point else None,
         "draft": bool(point and point["draft"]),
     }
 
 
-def _previous(db: Connection, place: Place) -> dict[str, Any]:
-    made = handoffs.last_made(db, identity.find(db, place), 2)
+def _previous(db: Connection, place: Place, only: str) -> dict[str, Any]:
+    made = handoffs.last_made(db, identity.find(db, place), 2, only)
     if len(made) < 2:
         return _nothing(place, "No earlier summary: this project has had fewer than two digests.")
     earlier = asdict(made[1])
@@ -101,13 +106,20 @@ def sessions(
     if as_json:
         output.print_json([_summary(db, session, names) for session in shown])
     elif shown:
-        headers = ["ID", "WHEN", *(["PROJECT"] if all_projects else []), "PROMPTS", "FILES", "TITLE"]
-        output.table(headers, (_row(db, session, names if all_projects else {}) for session in shown))
+        headers = ["ID", "WHEN", "AGENT", *(["PROJECT"] if all_projects else []), "PROMPTS", "FILES", "TITLE"]
+        ids = _short_ids(found)
+        output.table(headers, (_row(db, session, names if all_projects else {}, ids) for session in shown))
         if len(found) > len(shown):
             output.note(f"{len(found) - len(shown)} more; -n {len(found)} shows all.")
     else:
         others = "" if all_projects else "--all-projects shows other projects, and "
         output.note(f"No sessions here yet: {others}`{paths.command()} ingest --all` reads your history.")
+
+
+def _short_ids(found: list[Session]) -> dict[int, str]:
+    """Some agents' ids start with the time, so that eight characters are not enough."""
+    starts = Counter(session.id[:8] for session in found)
+    return {session.n: session.id[: 8 if starts[session.id[:8]] == 1 else 18] for session in found}
 
 
 def _find(db: Connection, prefix: str) -> Session:
@@ -119,11 +131,11 @@ def _find(db: Connection, prefix: str) -> Session:
     return matches[0]
 
 
-def _row(db: Connection, session: Session, names: dict[str, str]) -> list[object]:
+def _row(db: Connection, session: Session, names: dict[str, str], ids: dict[int, str]) -> list[object]:
     known, files = facts.load(db, session.n), facts.activity(db, session.n, subagent=False).files
     where = [names[session.project]] if names else []
     when = ago(time.time() - known.last_at)
-    return [session.id[:8], when, *where, known.prompts, len(files), clip(known.title, 70)]
+    return [ids[session.n], when, session.agent, *where, known.prompts, len(files), clip(known.title, 70)]
 
 
 def _counts(activity: Activity, session: Session) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import select
 import time
 
 from engram_core import notices, project, settings
-from engram_core.agents.claude_code import events
+from engram_core.agents import claude_code
 from engram_core.brief import cache
 from engram_core.store import identity, inbox, resume
 from engram_core.text import counted
@@ -41,9 +41,9 @@ def for_stdin(folder: str | None) -> tuple[str, dict[str, object]]:
 
 def _gather(folder: str | None) -> dict[str, object]:
     has_input = not os.isatty(0) and (os.name == "nt" or select.select([0], [], [], _PATIENCE)[0])
-    session, cwd = events.parse_status(os.read(0, 2**20) if has_input else b"")
+    session, cwd = claude_code.parse_status(os.read(0, 2**20) if has_input else b"")
     chosen, db = settings.load_leniently(), inbox.open_if_current()
-    place = project.locate_session(os.path.expanduser(folder or cwd or "."), events.launch_folder())
+    place = project.locate_session(os.path.expanduser(folder or cwd or "."), claude_code.launch_folder())
     prompts = resume.prompts_seen(db, session) if db else 0
     if chosen.off or prompts is None or (db and identity.is_excluded(db, place)):
         return {"state": "off", "memories": 0, "prompts_to_digest": None}

@@ -11,7 +11,7 @@ from typing import BinaryIO
 import click
 
 from engram_core import paths, project, settings
-from engram_core.agents.claude_code import config
+from engram_core.agents.common import slugs
 from engram_core.brief import draft
 from engram_core.brief.publish import publish
 from engram_core.cli import output
@@ -145,16 +145,16 @@ def _import_foreign(db: Connection, source: Path, everywhere: bool, folder: str 
 
     is_markdown = source.is_dir() or not _is_sqlite(source)
     notes = markdown.notes_in(source) if is_markdown else foreign.from_claude_engram(source)
-    by_slug = {config.slug_of(root): each for each, root in projects.roots(db).items()}
+    by_slug = {slugs.slug_of(root): each for each, root in projects.roots(db).items()}
 
     @cache
     def project_of(slug: str | None) -> str:
         if is_markdown and (everywhere or folder or slug is None):
             return "" if everywhere else apply.project_to_write(db, place_of(db, folder))
-        if not slug or config.slug_of(slug) in by_slug:
-            return by_slug[config.slug_of(slug)] if slug else ""
+        if not slug or slugs.slug_of(slug) in by_slug:
+            return by_slug[slugs.slug_of(slug)] if slug else ""
         # Where its folder is gone, it becomes a project that `projects merge` can join to the right one.
-        return identity.register(db, project.locate(config.folder_of(slug) or slug))
+        return identity.register(db, project.locate(slugs.folder_of(slug) or slug))
 
     with apply.changing(db, "import", USER) as redact:
         counts = foreign.store(db, notes, project_of, redact)

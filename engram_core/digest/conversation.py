@@ -1,9 +1,10 @@
-"""Fits a stretch into a budget: Claude's prose goes before the human's words, the start before the end."""
+"""Fits a stretch into a budget: the agent's prose goes before the human's words, the start before the end."""
 
 import json
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
+from engram_core.agents import CLAUDE_CODE
 from engram_core.digest.stretch import Stretch
 from engram_core.model import Step, Turn
 from engram_core.text import clip, clip_middle, defang, some_of
@@ -13,12 +14,12 @@ _LABELS = {
     "command": "user, command",
     "feedback": "user, on a tool call",
     "answer": "user, answering",
-    "reply": "claude",
-    "question": "claude, asking",
-    "plan": "claude, plan",
+    "reply": "{}",
+    "question": "{}, asking",
+    "plan": "{}, plan",
     "recap": "recap",
 }
-_ROOM_FOR_CLAUDE = 5000  # however much the human wrote
+_ROOM_FOR_THE_AGENT = 5000  # however much the human wrote
 _SHORTEST = 70  # a line cut below this says nothing, and is left out
 _ENDING = 14  # lines that get more room, as the bullets are mostly about them
 _LEFT_OUT = "[…]"
@@ -32,6 +33,10 @@ class _Line:
     weight: float  # its share of the room
 
 
+def speaker(stretch: Stretch) -> str:
+    return "claude" if stretch.session.agent == CLAUDE_CODE else "agent"
+
+
 def size(text: str) -> int:
     """As it travels, in JSON."""
     return len(json.dumps(text, ensure_ascii=False))
@@ -40,13 +45,13 @@ def size(text: str) -> int:
 def fit(stretch: Stretch, usual: int, most: int) -> str:
     """At most `usual` characters, unless the human's words need more; never over `most`."""
     lines = _lines(stretch, most)
-    human_share = _largest_share(lines, None, most - _ROOM_FOR_CLAUDE)
-    needed = size(_render(lines, human_share, 0)) + _ROOM_FOR_CLAUDE
+    human_share = _largest_share(lines, None, most - _ROOM_FOR_THE_AGENT)
+    needed = size(_render(lines, human_share, 0)) + _ROOM_FOR_THE_AGENT
     return _render(lines, human_share, _largest_share(lines, human_share, min(max(usual, needed), most)))
 
 
 def _largest_share(lines: list[_Line], human_share: int | None, room: int) -> int:
-    """The characters that a line of weight 1 may have: the human's, or Claude's once those are fixed."""
+    """The characters that a line of weight 1 may have: the human's, or the agent's once those are fixed."""
     low, high = 0, 2**20
     while low < high:
         share = (low + high + 1) // 2
@@ -97,7 +102,9 @@ def _lines(stretch: Stretch, longest: int) -> list[_Line]:
             weight = 0.6 if part.voice == "reply" and part.seq in narration else 3.0
         # Indented, so that no line of a turn can pass for the start of another.
         text = "\n  ".join(filter(str.strip, clip_middle(part.text, longest).splitlines()))
-        lines.append(_Line(_LABELS[part.voice], defang(text), part.human, weight * lateness))
+        lines.append(
+            _Line(_LABELS[part.voice].format(speaker(stretch)), defang(text), part.human, weight * lateness)
+        )
     return lines
 
 

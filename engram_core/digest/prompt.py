@@ -54,7 +54,7 @@ def build_prompt(db: Connection, stretch: Stretch, redact: Redactor) -> Prompt:
         ongoing=session.ended_at is None,
         todos="" if session.send_from else clip("; ".join(facts.todos.values()), 600),
     )
-    system = render("digest/system.j2")
+    system = render("digest/system.j2", speaker=conversation.speaker(stretch))
 
     def request(transcript: str) -> Request:
         return Request(system, render("digest/request.j2", context=context, transcript=transcript), SCHEMA)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from engram_core.agents.claude_code import transcripts
+from engram_core import agents
 from engram_core.model import HUMAN_VOICES, Cursor, Facts, Mark, Session, Speech, Step, Turn
 from engram_core.redaction import Redactor
 from engram_core.smalltalk import is_greeting, is_small_talk
@@ -24,14 +24,14 @@ class Stretch:
 
 
 def read_stretch(db: Connection, session: Session, redact: Redactor) -> Stretch:
-    path = Path(session.transcript)
+    path, reader = Path(session.transcript), agents.get(session.agent).transcripts()
     # The cursor is read first: should an ingest run in between, the next stretch starts early, not late.
     end = stored.cursor_of(db, storable(str(path)))
     facts = stored.load(db, session.n)
     turns: dict[int, Turn] = {}
     start = Cursor(facts.digested_offset, facts.digested_check)
     in_aside = False
-    for batch in transcripts.read(path, start) if path.is_file() else ():
+    for batch in reader.read(path, start) if any(reader.stamp(path)) else ():
         for record in batch.records:
             speeches = [(i, item) for i, item in enumerate(record.items) if isinstance(item, Speech)]
             in_aside |= Mark("aside") in record.items

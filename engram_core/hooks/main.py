@@ -6,8 +6,8 @@ import os
 import sys
 import time
 
-from engram_core import notices, paths, project, settings
-from engram_core.agents.claude_code import config, events
+from engram_core import agents, jsontext, notices, paths, project, settings
+from engram_core.agents.claude_code import config
 from engram_core.hooks.wake import wake_worker
 from engram_core.limits import HOOK_INPUT, LOG
 from engram_core.llm.route import route_of
@@ -17,6 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
+    from engram_core.agents.common.protocol import Agent
     from engram_core.shapes import Event
 
 _WELCOME = (
@@ -26,15 +27,41 @@ _WELCOME = (
 
 
 def main() -> None:
+    """Its arguments are `hook AGENT`, or none for Claude Code."""
+    mouth = None
     try:
         os.umask(0o077)
-        if event := events.parse(_read_input(), time.time()):
-            db = inbox.open_if_current()  # held until the exit, as closing it would checkpoint
-            _handle(db, event)
+        payload = _payload()
+        wired = agents.get(sys.argv[2] if len(sys.argv) > 2 else agents.CLAUDE_CODE)
+        if sender := wired.sender(payload):
+            mouth = _Mouth(agents.get(sender))
+            if event := mouth.agent.event(payload, time.time()):
+                db = inbox.open_if_current()  # held until the exit, as closing it would checkpoint
+                _handle(db, event, mouth)
     except BaseException as error:  # noqa: BLE001 - nothing may reach the session
         _log(error)
     finally:
-        os._exit(0)  # skips the interpreter's teardown
+        try:
+            if mouth and mouth.agent.silence and not mouth.has_spoken:
+                os.write(1, mouth.agent.silence.encode())
+        finally:
+            os._exit(0)  # skips the interpreter's teardown
+
+
+class _Mouth:
+    def __init__(self, agent: Agent) -> None:
+        self.agent, self.has_spoken = agent, False
+
+    def say(self, event: Event, context: str, banner: str = "") -> None:
+        self.has_spoken = os.write(1, self.agent.output(event, context, banner).encode()) > 0
+
+
+def _payload() -> dict[str, object]:
+    try:
+        payload = jsontext.loads(_read_input().decode("utf-8-sig", "replace"))
+    except ValueError:
+        return {}
+    return payload if isinstance(payload, dict) else {}
 
 
 def _read_input() -> bytes:
@@ -47,15 +74,16 @@ def _read_input() -> bytes:
     return b""
 
 
-def _handle(db: Connection | None, event: Event) -> None:
+def _handle(db: Connection | None, event: Event, mouth: _Mouth) -> None:
     chosen, prompt = settings.load_leniently(), event.pop("prompt", "")
+    launched_in = event.pop("launched_in", "")
     if not chosen.off:
-        event["place"] = project.locate_session(event.pop("cwd"), events.launch_folder())
+        event["place"] = project.locate_session(event.pop("cwd") or launched_in or ".", launched_in)
     if event["kind"] == "failure":
         if db and chosen.hints and not (chosen.off or _is_off(db, event)):
             from engram_core.hooks.hint import hint_for
 
-            os.write(1, events.output(event, hint_for(db, event), "").encode())
+            mouth.say(event, hint_for(db, event))
         return
     if chosen.off or _is_off(db, event):
         inbox.record_off(db, event["agent"], event["session"])
@@ -65,10 +93,11 @@ def _handle(db: Connection | None, event: Event) -> None:
     event["switches"] = settings.session_switches(chosen)
     event["digest_every"] = chosen.digest_every
     try:
-        if not _tell(db, event, chosen) and db and prompt and chosen.recall_on_prompt:
+        _tell(db, event, chosen, mouth)
+        if not mouth.has_spoken and db and prompt and chosen.recall_on_prompt:
             from engram_core.hooks.recall import notes_for
 
-            os.write(1, events.output(event, notes_for(db, event, prompt), "").encode())
+            mouth.say(event, notes_for(db, event, prompt))
     except Exception as error:  # noqa: BLE001 - a failed brief must not cost the event
         _log(error)
     if inbox.record(db, event):
@@ -82,10 +111,10 @@ def _is_off(db: Connection | None, event: Event) -> bool:
         return False  # asked again when the event is applied
 
 
-def _tell(db: Connection | None, event: Event, chosen: settings.Settings) -> bool:
-    """Prints the brief, if one is owed. True if it printed anything."""
+def _tell(db: Connection | None, event: Event, chosen: settings.Settings, mouth: _Mouth) -> None:
+    """Prints the brief, if one is owed."""
     if event["kind"] != "start" and not (event["kind"] == "prompt" and db and inbox.is_waiting(db, event)):
-        return False
+        return
     from engram_core.brief import assemble, deliver
 
     warnings = []
@@ -94,7 +123,7 @@ def _tell(db: Connection | None, event: Event, chosen: settings.Settings) -> boo
             notices.post("settings", f"on hold: {chosen.problem}")
         if event["attended"] and chosen.show_banner and not notices.was_posted("welcome"):
             notices.post("welcome", _WELCOME.format(paths.command(expect_launcher=True)))
-        warnings = notices.take_untold(mark_told=event["attended"])
+        warnings = notices.take_untold(mark_told=event["attended"] and mouth.agent.shows_banner)
         try:
             brief = deliver.at_start(db, event)
         except inbox.Unavailable:
@@ -102,7 +131,7 @@ def _tell(db: Connection | None, event: Event, chosen: settings.Settings) -> boo
     else:
         brief = deliver.with_prompt(db, event) if db else ""
     banner = [f"Engram: {text}" for text in (brief if chosen.show_banner else "", *warnings) if text]
-    return os.write(1, events.output(event, assemble.wrap(brief), "\n".join(banner)).encode()) > 0
+    mouth.say(event, assemble.wrap(brief), "\n".join(banner))
 
 
 def _log(error: BaseException) -> None:

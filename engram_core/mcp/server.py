@@ -20,7 +20,7 @@ from mcp.server.mcpserver import Context, ListRoots, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ListRootsResult, Tool, ToolAnnotations
 
-from engram_core import __version__, limits, paths, project
+from engram_core import __version__, agents, limits, paths, project
 from engram_core.curate.write import Wording
 from engram_core.errors import EngramError
 from engram_core.mcp.tools import Call
@@ -69,17 +69,22 @@ def _agent(context: _Context) -> str:
         if client
         else ""
     )
-    return f"mcp-{name or 'client'}" if name in ("", "engram") or USER in name.split("-") else name
+    if name in ("", "engram") or USER in name.split("-"):
+        return f"mcp-{name or 'client'}"
+    return agents.behind_mcp_client(name)
 
 
-def build(folder: str, **auth: Any) -> MCPServer[None]:
+def build(chosen: str, **auth: Any) -> MCPServer[None]:
     server = _Server("engram", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING", **auth)
     started_in = os.getcwd()
 
     @contextmanager
-    def calling(context: _Context, roots: ListRootsResult) -> Iterator[Call]:
+    def calling(context: _Context, roots: ListRootsResult, folder: str = "") -> Iterator[Call]:
+        """An editor may start the server in the home folder and offer no root, so a call can name one."""
+        if folder and not (os.path.isabs(folder := os.path.expanduser(folder)) and os.path.isdir(folder)):
+            raise ToolError("folder must be the absolute path of the project's folder")
         offered = (url2pathname(urlsplit(str(root.uri)).path) for root in roots.roots)
-        place = project.locate(folder or next(filter(os.path.isdir, offered), started_in))
+        place = project.locate(chosen or folder or next(filter(os.path.isdir, offered), started_in))
         try:
             with closing(database.connect()) as db:  # each call runs in a thread of its own
                 call = Call(db, place, _agent(context))
@@ -103,10 +108,11 @@ def build(folder: str, **auth: Any) -> MCPServer[None]:
         since: str = "",
         until: str = "",
         all_projects: bool = False,
+        folder: str = "",
     ) -> str:
         """Search memories, handoffs, sessions and patterns. A whole question works. Dates: 2026-03-01, 7d."""
         given = {"kind": kind, "tag": tag, "file": file, "agent": agent, "since": since, "until": until}
-        with calling(context, roots) as call:
+        with calling(context, roots, folder) as call:
             return call.search(query, limit, all_projects, dict(given))
 
     @server.tool(annotations=_READS, structured_output=False)
@@ -125,9 +131,10 @@ def build(folder: str, **auth: Any) -> MCPServer[None]:
         topic: str = "",
         tags: list[str] | None = None,
         files: list[str] | None = None,
+        folder: str = "",
     ) -> str:
         """Save one lasting, self-contained statement. A preference is a fact until the user confirms it."""
-        with calling(context, roots) as call:
+        with calling(context, roots, folder) as call:
             return call.remember(Wording(text, kind, topic, tags, files), scope == "global")
 
     @server.tool(annotations=_ADDS, structured_output=False)
@@ -145,21 +152,21 @@ def build(folder: str, **auth: Any) -> MCPServer[None]:
             return call.forget(id)
 
     @server.tool(annotations=_READS, structured_output=False)
-    def resume(context: _Context, roots: _Roots) -> str:
-        """Where were we? This project's status, next step and the user's preferences."""
-        with calling(context, roots) as call:
-            return call.resume()
+    def resume(context: _Context, roots: _Roots, agent: str = "", folder: str = "") -> str:
+        """Where were we? The status, next step and the user's preferences; `agent` picks whose work."""
+        with calling(context, roots, folder) as call:
+            return call.resume(agent)
 
     @server.tool(annotations=_ADDS, structured_output=False)
-    def handoff(context: _Context, roots: _Roots, text: str) -> str:
+    def handoff(context: _Context, roots: _Roots, text: str, folder: str = "") -> str:
         """Say in a sentence or two where the next session should carry on."""
-        with calling(context, roots) as call:
+        with calling(context, roots, folder) as call:
             return call.handoff(text)
 
     @server.tool(annotations=_READS, structured_output=False)
-    def timeline(context: _Context, roots: _Roots, id: str = "", time: str = "") -> str:
+    def timeline(context: _Context, roots: _Roots, id: str = "", time: str = "", folder: str = "") -> str:
         """What came before and after a result or a date; with neither, the latest."""
-        with calling(context, roots) as call:
+        with calling(context, roots, folder) as call:
             return call.timeline(id or time)
 
     return server

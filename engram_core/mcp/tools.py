@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from engram_core import limits, moments, paths, settings
+from engram_core import agents, limits, moments, paths, settings
 from engram_core.brief import assemble, deliver
 from engram_core.curate import details, lookup, write
 from engram_core.curate.timeline import around
@@ -54,9 +54,11 @@ class Call:
         lines = ["» " * (each["id"] == anchor_id) + _line(each, "") for each in found]
         return _notes(lines) or "Nothing has happened here yet."
 
-    def resume(self) -> str:
-        body, _ = deliver.for_place(self.db, self.place, time.time())
-        return assemble.wrap(body) or "This project has no session in the last 7 days."
+    def resume(self, typed_agent: str) -> str:
+        only = agents.named(typed_agent).name if typed_agent else ""
+        body, _ = deliver.for_place(self.db, self.place, time.time(), self.agent, only)
+        whose = only and f"{agents.get(only).label} "
+        return assemble.wrap(body) or f"{self.place['root']} has no {whose}session in the last 7 days."
 
     def remember(self, wording: write.Wording, is_global: bool) -> str:
         with apply.changing(self.db, "add", self.agent) as redact:

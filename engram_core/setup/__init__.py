@@ -1,1 +1,1 @@
-"""The Python environment, installing and uninstalling. Standard library only."""
+"""The Python environment, installing, wiring agents and uninstalling. It loads on the standard library."""

@@ -1,6 +1,7 @@
 """`bin/engram` in the data folder: a path to the command that stays the same across updates."""
 
 import os
+import sys
 
 from engram_core import __version__, paths
 from engram_core.setup.environment import runtime_dir
@@ -8,24 +9,50 @@ from engram_core.setup.environment import runtime_dir
 _STAMP = "# Written by Engram "
 
 
-def write_launcher() -> None:
+def write_launcher(for_agents: bool = False) -> None:
+    """A package brings its own command, and needs this one only for other agents to call."""
     path, target = paths.data(paths.LAUNCHER), os.path.join(paths.CODE_ROOT, "scripts", "engram")
-    if not os.path.exists(target):
-        return  # installed as a package, which brings its own command
-    target = target.replace(os.sep, "/")
-    defaults = {"ENGRAM_HOME": paths.data_dir(), "ENGRAM_PYTHON": os.environ.get("ENGRAM_PYTHON", "")}
+    python = os.environ.get("ENGRAM_PYTHON", "")
+    if os.path.exists(target):
+        command = f'sh "$engram" --plugin-data {_quoted(runtime_dir())}'
+    elif for_agents:
+        target = python = sys.executable
+        command = '"$engram" -I -X utf8 -m engram_core'
+    else:
+        return
+    defaults = {"ENGRAM_HOME": paths.data_dir(), "ENGRAM_PYTHON": python}
     lines = [
         "#!/bin/sh",
         f"{_STAMP}{__version__}",
-        *(f'[ -n "${name}" ] || export {name}={_quoted(value)}' for name, value in defaults.items() if value),
-        f"engram={_quoted(target)}",
+        *(_default(name, value) for name, value in defaults.items() if value),
+        f"engram={_quoted(target.replace(os.sep, '/'))}",
+        '[ -r "$engram" ] || [ "$1" != hook ] || exit 0',
         '[ -r "$engram" ] ||',
         '  { echo "engram: the plugin has moved or is gone; start Claude Code once" >&2; exit 1; }',
-        f'exec sh "$engram" --plugin-data {_quoted(runtime_dir())} "$@"',
     ]
+    if paths.usual_claude_dir() != paths.claude_dir() == os.path.dirname(paths.data_dir()):
+        # Other agents pass on few variables, and the wiki and the login go with this folder.
+        lines.append(f"case $1 in hook | mcp) {_default('CLAUDE_CONFIG_DIR', paths.claude_dir())} ;; esac")
+    lines.append(f'exec {command} "$@"')
     current = paths.read_text(path)
     if current != "\n".join(lines) and not _is_newer(current):
         paths.write_whole(path, "\n".join(lines) + "\n", 0o700)
+
+
+def is_launcher(path: str) -> bool:
+    """Ours, of this data folder or an earlier one. Other tools have a command of the same name."""
+    if not path.replace(os.sep, "/").endswith(paths.LAUNCHER):
+        return False
+    if os.path.normpath(path) == os.path.normpath(paths.data(paths.LAUNCHER)):
+        return True
+    if not os.path.isfile(path):
+        return path.endswith(f"/engram/{paths.LAUNCHER}")
+    with open(path, "rb") as file:
+        return _STAMP.encode() in file.read(100)
+
+
+def _default(name: str, value: str) -> str:
+    return f'[ -n "${name}" ] || export {name}={_quoted(value)}'
 
 
 def _is_newer(launcher: str) -> bool:

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from engram_core import jsontext, locks, paths, processes
+from engram_core import agents, jsontext, locks, paths, processes
 from engram_core.agents.claude_code import config
+from engram_core.setup import wiring
 from engram_core.setup.install import link_path, read_client_settings, run_client
 from engram_core.store import inbox, pages
 from engram_core.text import counted, fingerprint
@@ -35,6 +36,7 @@ _LEFT_BY_THE_CLIENT = ("enabledPlugins", "extraKnownMarketplaces")
 def uninstall(purge: bool) -> Iterator[str]:
     """Yields each step as it is done."""
     read_client_settings()
+    yield from _unwire()
     stop_workers()
     installed = config.is_plugin_installed()
     if installed:
@@ -63,6 +65,14 @@ def uninstall(purge: bool) -> Iterator[str]:
         yield f"Deleted Engram's data from {paths.data_dir()}."
     elif os.path.isdir(paths.data_dir()):
         yield f"Your data is kept in {paths.data_dir()}; --purge deletes it."
+
+
+def _unwire() -> Iterator[str]:
+    """All are planned first, so that a file that cannot be edited stops it while the command still works."""
+    for plan in [wiring.plan(agent, remove=True) for agent in agents.every()]:
+        wiring.apply(plan)
+        if plan.edits:
+            yield f"Took Engram out of {plan.agent.label}'s settings."
 
 
 def stop_workers() -> None:

@@ -28,9 +28,11 @@ def latest_of(db: Connection, session: Session) -> Handoff | None:
     return select_one(db, Handoff, query, session.id, session.agent)
 
 
-def last_made(db: Connection, project: str, count: int) -> list[Handoff]:
-    query = f"{_ACTIVE} AND project = ? AND session != '' ORDER BY created_at DESC LIMIT ?"
-    return select(db, Handoff, query, project, count)
+def last_made(db: Connection, project: str, count: int, agent: str = "") -> list[Handoff]:
+    query = (
+        f"{_ACTIVE} AND project = ? AND session != '' AND ? IN ('', agent) ORDER BY created_at DESC LIMIT ?"
+    )
+    return select(db, Handoff, query, project, agent, count)
 
 
 def of_others(db: Connection, session: Session, since: float, until: float, count: int) -> list[Handoff]:

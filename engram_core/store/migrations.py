@@ -89,7 +89,7 @@ def m001_initial(db: Database) -> None:
     # Derived, or the worker's own books.
     _create(
         db, "resume_points", "session",
-        session=int, session_id=str, project=str, worktree=str, branch=str, head=str, as_of=float,
+        session=int, session_id=str, agent=str, project=str, worktree=str, branch=str, head=str, as_of=float,
         attended=int, substantial=int, draft=int, status=str, last_change=str, next=str,
         snapshot=str, snapshot_at=float,
     )

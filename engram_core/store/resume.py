@@ -40,7 +40,8 @@ def brief_source(db: Connection, project: str, now: float) -> BriefSource:
     newest: dict[tuple[object, ...], ResumePoint] = {}
     for point in recent:
         newest.setdefault(
-            (point["worktree"], point["branch"], point["attended"], point["substantial"]), point
+            (point["agent"], point["worktree"], point["branch"], point["attended"], point["substantial"]),
+            point,
         )
     return {
         "points": list(newest.values())[:40],
@@ -122,7 +123,7 @@ def own_thread(db: Connection, event: Event, project: str) -> list[int]:
         terminal = "pid = :pid AND (end_reason IN ('clear', 'swept') OR ended_at IS NULL)"
         just_cleared = f"end_reason = 'clear' AND seen_at > :time - {_CLEARED_WITHIN}"
         condition = (
-            f"project = :project AND seen_at > :since AND id != :session"
+            "project = :project AND seen_at > :since AND id != :session AND agent = :agent"
             f" AND {terminal if event['pid'] else just_cleared}"
         )
     rows = db.execute(f"SELECT n FROM sessions WHERE {condition} ORDER BY seen_at DESC LIMIT 5", values)

@@ -142,8 +142,22 @@ def last_client(db: Connection) -> str:
     return str(row[0]) if row else ""
 
 
-def last_seen(db: Connection) -> float:
-    return float(db.execute("SELECT coalesce(max(seen_at), 0) FROM sessions").fetchone()[0])
+def last_seen(db: Connection, agent: str = "") -> float:
+    """By a hook, and not by `watch`."""
+    by_a_hook = "(started_at OR prompted_at OR pid)"
+    query = f"SELECT coalesce(max(seen_at), 0) FROM sessions WHERE {by_a_hook} AND ? IN ('', agent)"
+    return float(db.execute(query, (agent,)).fetchone()[0])
+
+
+def last_captured(db: Connection) -> dict[str, float]:
+    """For each agent, when its newest stored turn or written memory was made."""
+    query = (
+        "SELECT agent, max(at) FROM ("
+        " SELECT agent, last_at at FROM sessions JOIN facts ON n = session WHERE seq"
+        " UNION ALL SELECT origin, time FROM memories UNION ALL SELECT agent, as_of FROM handoffs"
+        ") GROUP BY agent"
+    )
+    return dict(db.execute(query))
 
 
 def count_with_activity(db: Connection) -> int:

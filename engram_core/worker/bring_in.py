@@ -9,7 +9,8 @@ from engram_core import settings
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_briefs
 from engram_core.capture import conversation, history, ingest
-from engram_core.capture.read_ahead import LARGEST_FILE, Reading, parcels, read_ahead
+from engram_core.capture.history import Source
+from engram_core.capture.read_ahead import LARGEST_FILE, Reading, parcels, read_ahead, size_of
 from engram_core.model import Session
 from engram_core.store import facts, inbox
 from engram_core.store.database import Connection, transaction
@@ -23,7 +24,7 @@ class Report(ingest.Ingested):
 
 
 def bring_in(
-    files: list[Path], open_store: Callable[[], Connection], show: Callable[[int, int], object]
+    files: list[Source], open_store: Callable[[], Connection], show: Callable[[int, int], object]
 ) -> Report:
     """The store is opened, and perhaps made, while the first files are being read."""
     chosen, report, in_order = settings.load(), Report(), parcels(files)
@@ -35,10 +36,12 @@ def bring_in(
             readings = dict(zip(wanted, result, strict=True))
             # The write lock is held for long only over what has been read already.
             with transaction(db) if all(map(readings.get, parcel)) else nullcontext():
-                for path in parcel:
-                    outcome = _bring_in_one(db, path, readings.get(path), chosen.keep_conversation, report)
+                for source in parcel:
+                    outcome = _bring_in_one(
+                        db, source, readings.get(source), chosen.keep_conversation, report
+                    )
                     if isinstance(outcome, str):
-                        report.skipped[str(path)] = outcome
+                        report.skipped[str(source.path)] = outcome
                     else:
                         report.sessions.append(outcome)
             show(len(report.sessions) + len(report.skipped), len(files))
@@ -46,11 +49,11 @@ def bring_in(
     return report
 
 
-def _new_and_small(in_order: list[list[Path]]) -> list[list[Path]]:
+def _new_and_small(in_order: list[list[Source]]) -> list[list[Source]]:
     db = inbox.open_if_current()
 
-    def is_wanted(path: Path) -> bool:
-        return path.stat().st_size <= LARGEST_FILE and not (db and history.known_session(db, path))
+    def is_wanted(source: Source) -> bool:
+        return size_of(source) <= LARGEST_FILE and not (db and history.known_session(db, source))
 
     wanted = [list(filter(is_wanted, parcel)) for parcel in in_order]
     if db:
@@ -59,18 +62,18 @@ def _new_and_small(in_order: list[list[Path]]) -> list[list[Path]]:
 
 
 def _bring_in_one(
-    db: Connection, path: Path, reading: Reading | None, keep_turns: bool, report: Report
+    db: Connection, source: Source, reading: Reading | None, keep_turns: bool, report: Report
 ) -> Session | str:
     if reading and not reading.origin:
         return history.NO_CONVERSATION
     try:
-        session = history.session_for(db, path, reading.origin if reading else None)
+        session = history.session_for(db, source, reading.origin if reading else None)
         if isinstance(session, str):
             return session
         if reading and not session.route:  # or else a hook has announced it meanwhile
             read = ingest.store(db, session, reading.batches, keep_turns)
         else:
-            read = _catch_up(db, session, path)
+            read = _catch_up(db, session, source.path)
     except OSError as error:  # one unreadable file must not stop an import
         return f"cannot be read ({error.strerror})"
     report.records += read.records

@@ -6,6 +6,7 @@ import time
 from engram_core import notices, paths, settings
 from engram_core.brief import draft
 from engram_core.brief.publish import publish
+from engram_core.capture.history import with_transcript
 from engram_core.capture.ingest import ingest
 from engram_core.capture.snapshot import take_snapshot
 from engram_core.capture.sweep import has_grown, sweep
@@ -85,7 +86,7 @@ def _has_valid_patterns(session: Session) -> bool:
 
 
 def capture(db: Connection, session: Session) -> None:
-    redact = redactor_for(session)
+    session, redact = with_transcript(db, session), redactor_for(session)
     keep_turns = settings_for(session).keep_conversation
     if skipped := ingest(db, session, redact, keep_turns=keep_turns).skipped_lines:
         log.warning("skipped %d unreadable or oversized lines of session %s", skipped, session.id)

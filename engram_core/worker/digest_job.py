@@ -53,6 +53,7 @@ def _digest(
 ) -> Result:
     redact, chosen = redactor_for(session), settings_for(session)
     capture(db, session)
+    session = sessions.get(db, session.n)
     recall_secrets(db, session, redact, Path(session.transcript))
     stretch = read_stretch(db, session, redact)
     if not is_worth_a_call(stretch, job.reason):

@@ -59,7 +59,7 @@ def mount_warning() -> str:
 
 
 def format_warning(db: Connection) -> str:
-    """How a change in Claude Code's transcripts would show."""
+    """How a change in an agent's transcripts would show."""
     mute = sessions.mute_prompts(db)
     return (
         ""

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from engram_core import notices, settings
 from engram_core.agents.claude_code import config
+from engram_core.llm.consent import is_agreed
 from engram_core.llm.route import route_of
 from engram_core.model import Job
 from engram_core.store import backups, database, jobs, sessions
@@ -42,7 +43,8 @@ def work(
             continue
         tried.add((job.session, job.generation))
         session = sessions.get(db, job.session)
-        if session.off or settings.variable("skip_llm") in session.switches:
+        is_for_drafts = settings.variable("skip_llm") in session.switches
+        if session.off or is_for_drafts or not is_agreed(chosen, session.agent, session.route):
             jobs.finish(db, job)
             continue
         may_call = not paused and _may_call(db, job, session.route, chosen, at_once)

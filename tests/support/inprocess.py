@@ -18,7 +18,7 @@ from engram_core.worker.learn import update_patterns
 
 
 def read(db, path, keep_turns=False):
-    session = history.session_for(db, path)
+    session = history.session_for(db, history.collect([path])[0])
     ingest(db, session, Redactor(), keep_turns=keep_turns)
     draft.refresh(db, session.n)
     return session

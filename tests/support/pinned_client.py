@@ -16,22 +16,27 @@ VERSION = "2.1.358"
 PLUGIN_URL = "https://git.example.invalid/engram.git"  # git is told to fetch it from a local folder
 
 
-@cache
 def executable():
-    folder = ROOT / ".cache" / f"claude-code-{VERSION}"
+    folder = from_npm("@anthropic-ai/claude-code", VERSION)
+    return min(folder.glob("node_modules/@anthropic-ai/claude-code-*/claude"))
+
+
+@cache
+def from_npm(name, version):
+    folder = ROOT / ".cache" / f"{name.rpartition('/')[2]}-{version}"
     folder.mkdir(parents=True, exist_ok=True)
     lock = locks.acquire(str(folder / "install.lock"))
     try:
         if not (folder / "installed").exists():
             npm = isolation.require("npm")
-            outside = {name: isolation.OUTSIDE[name] for name in ("PATH", "HOME")}  # for node and .npmrc
-            package = f"@anthropic-ai/claude-code@{VERSION}"
+            outside = {each: isolation.OUTSIDE[each] for each in ("PATH", "HOME")}  # for node and .npmrc
+            package = f"{name}@{version}"
             command = [npm, "install", "--prefix", folder, "--ignore-scripts", "--no-audit", package]
             subprocess.run(command, env=isolation.installer_env() | outside, check=True, cwd=folder)
             (folder / "installed").touch()
     finally:
         os.close(lock)
-    return min(folder.glob("node_modules/@anthropic-ai/claude-code-*/claude"))
+    return folder
 
 
 def published_copy(folder):

@@ -101,7 +101,15 @@ def interface(home):
             for name in ("show", "pin", "unpin", "edit --text Port", "supersede --text Ports")
         ),
         *(f"search kiwi --explain {here}", f"sessions {session}", "add Ports.", "undo", f"forget {memory}"),
-        *("doctor --report", "status", "config", "projects", "projects rename home house", "digest"),
+        *(
+            "doctor --report",
+            "status",
+            "config",
+            "projects",
+            "setup zed --dry-run",
+            "projects rename home house",
+            "digest",
+        ),
         *(
             f"ingest {home}/history",
             f"export {home}/all.jsonl",

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from engram_core.agents.claude_code.config import slug_of
+from engram_core.agents.common.slugs import slug_of
 from engram_core.errors import EngramError
 from engram_core.transfer import markdown
 from tests.support.world import files_under

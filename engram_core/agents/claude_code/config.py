@@ -9,8 +9,6 @@ from engram_core import jsontext, paths
 PLUGIN_ID = "engram@engram"
 MARKETPLACE = "engram"
 
-_LONGEST_SLUG = 200
-
 
 def settings_path() -> str:
     return os.path.join(paths.claude_dir(), "settings.json")
@@ -56,6 +54,10 @@ def are_hooks_disabled() -> bool:
         return False
 
 
+def runs_our_hooks() -> bool:
+    return is_plugin_installed() and is_plugin_enabled() and not are_hooks_disabled()
+
+
 def marketplace() -> dict[str, object]:
     return _read(os.path.join(paths.claude_dir(), "plugins/known_marketplaces.json"), MARKETPLACE)
 
@@ -77,25 +79,3 @@ def plugin_data_dir() -> str:
 
 def plugin_cache_dir() -> str:
     return os.path.join(paths.claude_dir(), "plugins", "cache", MARKETPLACE, PLUGIN_ID.partition("@")[0])
-
-
-def slug_of(folder: str) -> str:
-    """The name that Claude Code gives a project's folder of transcripts."""
-    # It counts in UTF-16, and puts a hash of its own after the longest start.
-    slug = "".join(c if c.isascii() and c.isalnum() else "-" * (1 + (c > "\uffff")) for c in folder)
-    return slug[:_LONGEST_SLUG]
-
-
-def folder_of(slug: str, start: str = "") -> str:
-    """A folder on this machine that has this slug, or nothing. A slug does not say where it splits."""
-    slug, start = slug_of(slug), start or (f"{slug[:1]}:\\" if os.name == "nt" else "/")
-    try:
-        names = sorted(os.listdir(start))
-    except OSError:
-        return ""
-    for folder in (os.path.join(start, name) for name in names):
-        if slug_of(folder) == slug and os.path.isdir(folder):
-            return folder
-        if slug.startswith(slug_of(folder) + "-") and (found := folder_of(slug, folder)):
-            return found
-    return ""

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable
-from datetime import datetime
 from typing import TypeVar
 
 import msgspec
 
 from engram_core.agents.claude_code import wire
+from engram_core.agents.common.items import iso_time
 from engram_core.model import Item, Mark, Record, Speech, Title, TodoChange, ToolCall, ToolResult, record_key
 
 T = TypeVar("T")
@@ -48,18 +48,18 @@ def parse(raw: bytes) -> Record | None:
     if line.type not in _READ_TYPES:
         return None
     if call := _plain_success(line):  # it only closes an open call, so reading it twice is harmless
-        return Record(None, [ToolResult(call, "ok")], _time(line.timestamp))
+        return Record(None, [ToolResult(call, "ok")], iso_time(line.timestamp))
     if title := line.custom_title or line.ai_title:
         return Record(None, [Title(title, 3 if line.custom_title else 2)])
     items = _items(line)
     if line.is_sidechain:  # a subagent's "user" is Claude
-        items = _tool_use_only(items)
+        items = [item for item in items if isinstance(item, (ToolCall, ToolResult))]
     if not items:
         return None
     return Record(
         record_key(line.uuid.encode() if line.uuid else raw.strip()),
         items,
-        _time(line.timestamp),
+        iso_time(line.timestamp),
         line.cwd or "",
         line.git_branch if line.git_branch and line.git_branch != "HEAD" else "",
         subagent=bool(line.is_sidechain),
@@ -78,22 +78,6 @@ def _plain_success(line: wire.Line) -> str:
 
 def _is_planning(result: wire.Block) -> bool:
     return bytes(memoryview(result.content)[:40]).startswith(_PLANNING_RESULTS)
-
-
-def as_subagent(record: Record) -> Record:
-    record.subagent, record.items = True, _tool_use_only(record.items)
-    return record
-
-
-def _tool_use_only(items: list[Item]) -> list[Item]:
-    return [item for item in items if isinstance(item, (ToolCall, ToolResult))]
-
-
-def _time(timestamp: str | None) -> float | None:
-    try:
-        return datetime.fromisoformat(timestamp).timestamp() if timestamp else None
-    except ValueError:
-        return None
 
 
 def _items(line: wire.Line) -> list[Item]:

@@ -1,28 +1,26 @@
 """Finding Claude Code's transcripts and reading them from a cursor, in bounded memory."""
 
-import json
 import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from hashlib import blake2b
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from engram_core import limits
-from engram_core.agents.claude_code import records
+from engram_core.agents.claude_code import config, records
+from engram_core.agents.common.jsonlines import MOST_BRACKETS, repaired
+from engram_core.agents.common.replay import as_subagent, file_stamp
 from engram_core.model import Batch, Cursor, Record
 
 _USUAL_LINE = 2**20
-_MOST_OBJECTS = 20  # on one line
-_MOST_BRACKETS = 500_000  # each may become an object in memory
 _CHECKED_BYTES = 2048
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _SESSION_ID = re.compile(rb'"sessionId": ?"([^"]+)"')
 
 
 def is_subagent_file(path: Path) -> bool:
-    owners = (folder.parent for folder in path.parents[:3] if folder.name == "subagents")
+    owners = (above.parent for above in path.parents[:3] if above.name == "subagents")
     return path.name.startswith("agent-") or any(Path(f"{owner}.jsonl").exists() for owner in owners)
 
 
@@ -30,9 +28,21 @@ def session_id(path: Path) -> str:
     return path.stem
 
 
-def find(folder: Path) -> list[Path]:
-    """The main transcripts under a folder."""
-    return [path for path in folder.rglob("*.jsonl") if not is_subagent_file(path) and path.is_file()]
+def history() -> list[Path]:
+    return [Path(config.history_dir())]
+
+
+def sessions_in(file: Path, opening: dict[str, Any]) -> list[Path] | None:
+    """It can start with anything, so it is asked last. A subagent's file is read with its session."""
+    return None if file.suffix != ".jsonl" else [] if is_subagent_file(file) else [file]
+
+
+def folder(path: Path) -> str:
+    return path.parent.name
+
+
+def stamp(path: Path) -> tuple[int, float]:
+    return file_stamp(path)
 
 
 def subagent_files(transcript: Path) -> list[Path]:
@@ -80,7 +90,7 @@ def read(path: Path, cursor: Cursor, subagent: bool = False, batch_bytes: int = 
                 batch.skipped_lines += 1
             for record in found or ():
                 record.offset = offset
-                batch.records.append(records.as_subagent(record) if subagent else record)
+                batch.records.append(as_subagent(record) if subagent else record)
             offset += length
             if offset >= batch_end:
                 batch.cursor = Cursor(offset, _check(file, offset))
@@ -99,7 +109,7 @@ def _long_line(file: BinaryIO, start: int) -> tuple[bytes, int, bool]:
         return b"", length, True  # whatever is yet to come of it is no JSON either
     file.seek(start)
     line = file.read(length)
-    return line if line.count(b"{") + line.count(b"[") <= _MOST_BRACKETS else b"", length, bool(piece)
+    return line if line.count(b"{") + line.count(b"[") <= MOST_BRACKETS else b"", length, bool(piece)
 
 
 def read_at(path: Path, offsets: list[int]) -> Iterator[Record]:
@@ -124,17 +134,6 @@ def _parse(line: bytes) -> Sequence[Record] | None:
             record = records.parse(line)
             return (record,) if record else ()
         except ValueError:
-            return [record for part in _repaired(line) if (record := records.parse(part))]
+            return [record for part in repaired(line) if (record := records.parse(part))]
     except (ValueError, RecursionError, MemoryError):
         return None
-
-
-def _repaired(line: bytes) -> Iterator[bytes]:
-    """Claude Code writes lone surrogates, which msgspec refuses, and at times two objects on one line."""
-    rest, objects = line.decode("utf-8-sig", "replace").strip(), 0
-    while rest:
-        if (objects := objects + 1) > _MOST_OBJECTS:
-            raise ValueError
-        value, end = json.JSONDecoder().raw_decode(rest)
-        yield _SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)).encode()
-        rest = rest[end:].lstrip()

@@ -1,0 +1,21 @@
+"""Cline, through MCP."""
+
+from engram_core import paths
+from engram_core.agents.basic import Basic
+from engram_core.agents.common.entries import Entry, Launch, mcp_server, rule_file
+
+
+class Cline(Basic):
+    programs = ("cline",)
+    mcp_names = ("cline-",)
+
+    def home(self) -> str:
+        return paths.folder_from("CLINE_DIR", "~/.cline")
+
+    def wiring(self, launch: Launch) -> list[Entry]:
+        data = paths.folder_from("CLINE_DATA_DIR", f"{self.home()}/data")
+        servers = paths.folder_from("CLINE_MCP_SETTINGS_PATH", f"{data}/settings/cline_mcp_settings.json")
+        return [mcp_server(servers, launch), rule_file(f"{self.home()}/rules/engram.md")]
+
+
+AGENT = Cline("cline", "Cline")
