@@ -27,6 +27,7 @@ class Event(TypedDict):
     pid: NotRequired[int | None]
     client: NotRequired[str]  # the agent's executable
     attended: NotRequired[bool]
+    mute: NotRequired[bool]  # the agent shows the user nothing that a hook says
     place: NotRequired[Place]
     route: NotRequired[str]
     switches: NotRequired[dict[str, str]]

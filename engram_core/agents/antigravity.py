@@ -19,15 +19,19 @@ class Antigravity(Basic):
     programs = ("agy", "antigravity")
     mcp_names = ("antigravity-",)
     events = (("PreInvocation", "start"),)
-    shows_banner = False
     silence = "{}\n"
 
     def event(self, payload: dict[str, Any], now: float) -> Event | None:
         folder = first_folder(payload.get("workspacePaths"))
         if payload.get("invocationNum") or not folder:
             return None
-        session = field(payload, "conversationId")
-        return super().event({"hook_event_name": "PreInvocation", "session_id": session, "cwd": folder}, now)
+        usual = {
+            "hook_event_name": "PreInvocation",
+            "session_id": field(payload, "conversationId"),
+            "cwd": folder,
+        }
+        event = super().event(usual, now)
+        return event and {**event, "mute": True}
 
     def output(self, event: Event, context: str, banner: str) -> str:
         return jsontext.dumps({"injectSteps": [{"ephemeralMessage": context}]}) + "\n" if context else ""

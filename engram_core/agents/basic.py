@@ -23,7 +23,6 @@ class Basic:
     mcp_names: tuple[str, ...] = ()
     events: tuple[tuple[str, Any], ...] = ()  # the agent's name for each, and its kind
     leaves_transcripts = False
-    shows_banner = True
     silence = ""
 
     def __init__(self, name: str, label: str) -> None:

@@ -106,7 +106,7 @@ def _next(facts: Facts, digest: Handoff | None, steps: list[Step]) -> str:
         return todos
     if facts.request_seq > facts.digested_seq:
         after = [step for step in steps if step.seq > facts.request_seq]
-        work = [step.seq for earlier, step in pairwise([None, *after]) if _is_work(step, earlier)]
+        work = [step.seq for earlier, step in pairwise([Step(0, 0, ""), *after]) if _is_work(step, earlier)]
         cut_off = facts.reply_seq < max([facts.request_seq, *work])
         if cut_off:
             return f'"{clip(facts.request, 150)}" was left unfinished'
@@ -119,7 +119,7 @@ def _next(facts: Facts, digest: Handoff | None, steps: list[Step]) -> str:
     return todos
 
 
-def _is_work(step: Step, earlier: Step | None) -> bool:
+def _is_work(step: Step, earlier: Step) -> bool:
     """Interrupting the answer to a later "exit" or "thanks" cuts no work off."""
-    cuts_off = step.kind == "interrupt" and not (earlier and earlier.kind == "prompt")
+    cuts_off = step.kind == "interrupt" and earlier.kind != "prompt"
     return not step.subagent and (bool(step.tool) or cuts_off)

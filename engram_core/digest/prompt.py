@@ -3,14 +3,16 @@
 import json
 from dataclasses import dataclass
 
+from engram_core import settings
 from engram_core.digest import conversation
 from engram_core.digest.reply import SCHEMA
 from engram_core.digest.stretch import Stretch
+from engram_core.llm.consent import is_agreed
 from engram_core.llm.protocol import Request
-from engram_core.model import Memory
+from engram_core.model import Memory, Session
 from engram_core.redaction import Redactor
 from engram_core.rendering import render
-from engram_core.store import handoffs, memories, patterns, projects, resume
+from engram_core.store import handoffs, memories, patterns, projects, resume, sessions
 from engram_core.store.database import Connection
 from engram_core.text import ago, clip, some_of
 
@@ -49,7 +51,7 @@ def build_prompt(db: Connection, stretch: Stretch, redact: Redactor) -> Prompt:
         earlier=handoffs.latest_of(db, session),
         others=[(handoff, ago(facts.last_at - handoff.as_of)) for handoff in others],
         memories=shown,
-        patterns=_strongest_patterns(db, session.project),
+        patterns=_strongest_patterns(db, session),
         edited=clip(some_of(edited, 15), 700),
         ongoing=session.ended_at is None,
         todos="" if session.send_from else clip("; ".join(facts.todos.values()), 600),
@@ -65,8 +67,12 @@ def build_prompt(db: Connection, stretch: Stretch, redact: Redactor) -> Prompt:
     return Prompt(request(transcript), frozenset(memory.id for memory in shown))
 
 
-def _strongest_patterns(db: Connection, project: str) -> list[str]:
-    active = [pattern for pattern in patterns.of_project(db, project) if not pattern.dismissed]
+def _strongest_patterns(db: Connection, session: Session) -> list[str]:
+    """None where they could quote an agent whose transcripts may not go this way."""
+    chosen = settings.load_leniently()
+    if not all(is_agreed(chosen, agent, session.route) for agent in sessions.agents_in(db, session.project)):
+        return []
+    active = [pattern for pattern in patterns.of_project(db, session.project) if not pattern.dismissed]
     return [
         clip(pattern.summary, 260)
         for kind, most in _PATTERNS.items()

@@ -123,7 +123,7 @@ def _tell(db: Connection | None, event: Event, chosen: settings.Settings, mouth:
             notices.post("settings", f"on hold: {chosen.problem}")
         if event["attended"] and chosen.show_banner and not notices.was_posted("welcome"):
             notices.post("welcome", _WELCOME.format(paths.command(expect_launcher=True)))
-        warnings = notices.take_untold(mark_told=event["attended"] and mouth.agent.shows_banner)
+        warnings = notices.take_untold(mark_told=event["attended"] and not event.get("mute"))
         try:
             brief = deliver.at_start(db, event)
         except inbox.Unavailable:

@@ -186,7 +186,7 @@ class _Json(_Editor):
             ) > 1:  # the user has put theirs beside it
                 parent, ours = group, self._ours_in(group)[0]
             text = jsonc.remove(text, parent, ours)
-        elif not isinstance(self.entry, Required) or (len(nodes[0].children) == 1 and self._made(keys)):
+        elif not isinstance(self.entry, Required) or self._is_needless(nodes[0]):
             text = jsonc.remove(text, nodes[-2], nodes[-1])
         for depth in range(len(keys), -1, -1):
             text = self._tidy(text, keys[:depth])
@@ -202,6 +202,10 @@ class _Json(_Editor):
         if keys:
             return jsonc.remove(text, nodes[-2], node)
         return text[: node.start] + text[node.end :].removeprefix(blocks.line_end(text[node.end :]))
+
+    def _is_needless(self, root: jsonc.Node) -> bool:
+        """We added it, and the user has put nothing into what we added with it."""
+        return [each.key for each in root.children if self._made([str(each.key)])] == list(self.entry.keys)
 
     def _made(self, keys: list[str]) -> bool:
         return keys in self.memo.made if self.memo else bool(keys)

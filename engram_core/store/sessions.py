@@ -149,6 +149,11 @@ def last_seen(db: Connection, agent: str = "") -> float:
     return float(db.execute(query, (agent,)).fetchone()[0])
 
 
+def agents_in(db: Connection, project: str) -> list[str]:
+    query = "SELECT DISTINCT agent FROM sessions JOIN facts ON n = session WHERE project = ? AND seq"
+    return [agent for (agent,) in db.execute(query, (project,))]
+
+
 def last_captured(db: Connection) -> dict[str, float]:
     """For each agent, when its newest stored turn or written memory was made."""
     query = (

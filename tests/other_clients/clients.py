@@ -39,9 +39,11 @@ class _Client:
         )
         assert run.returncode == 0, run.stdout + run.stderr
         self.world.settle()
-        return [request for request in self.world.model.requests if request.tools and not request.is_digest][
-            -1
-        ]
+        return [
+            request
+            for request in self.world.model.requests
+            if not request.is_digest and "title generator" not in request.text
+        ][-1]
 
 
 class Codex(_Client):
@@ -51,7 +53,7 @@ class Codex(_Client):
 
     def settings(self, url):
         return (
-            'model = "gpt-5.5"\nmodel_provider = "stub"\nsandbox_mode = "danger-full-access"\n'
+            'model = "gpt-6.3-astra"\nmodel_provider = "stub"\nsandbox_mode = "danger-full-access"\n'
             'approval_policy = "never"\ncheck_for_update_on_startup = false\nanalytics.enabled = false\n\n'
             f'[model_providers.stub]\nname = "stub"\nbase_url = "{url}/v1"\nenv_key = "OPENAI_API_KEY"\n'
         )
@@ -66,7 +68,8 @@ class Codex(_Client):
         return "exec_command", {"cmd": command}
 
     def mcp(self, tool, **arguments):
-        return f"mcp__engram.{tool}", arguments
+        """From a script, as its models do. It does not wait for a server to start."""
+        return "exec", f"await tools.mcp__engram__{tool}({json.dumps(arguments)})"
 
 
 class Gemini(_Client):
@@ -118,3 +121,19 @@ class OpenCode(_Client):
 
     def mcp(self, tool, **arguments):
         return f"engram_{tool}", arguments
+
+
+class OpenCode2(OpenCode):
+    package, version, program = "@opencode/cli", "2.2.5", "@opencode/cli-*-*/bin/opencode"
+
+    def ask(self, cwd, prompt):
+        return self.run(cwd, "run", "--standalone", prompt)
+
+    def write(self, cwd, name):
+        return "write", {"path": str(cwd / name), "content": "x = 1\n"}
+
+    def shell(self, command):
+        return "shell", {"command": command}
+
+    def mcp(self, tool, **arguments):
+        return "execute", {"code": f"return await tools.engram.{tool}({json.dumps(arguments)})"}

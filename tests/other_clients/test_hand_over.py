@@ -3,17 +3,18 @@
 import json
 import subprocess
 import time
+from contextlib import closing
 
 import pytest
 
 from engram_core import agents
-from tests.other_clients.clients import Codex, Gemini, OpenCode
+from tests.other_clients.clients import Codex, Gemini, OpenCode, OpenCode2
 from tests.support.isolation import ROOT
 from tests.support.model import BULLETS, reply
 from tests.support.tmux import Tmux
 from tests.support.world import ENGRAM, wait_for
 
-EACH = pytest.mark.parametrize("kind", [Codex, Gemini, OpenCode])
+EACH = pytest.mark.parametrize("kind", [Codex, Gemini, OpenCode, OpenCode2])
 
 
 def ask_claude(claude, model, shop, prompt):
@@ -29,29 +30,33 @@ def session_of(world, shop, name):
 
 @EACH
 def test_each_carries_on_where_the_other_stopped(kind, claude, world, model, shop, monkeypatch):
-    other = kind(world, monkeypatch)
+    other, blog = kind(world, monkeypatch), world.repo("blog")
     world.engram("setup", other.name, "--digests")
     model.script = {
         "Move auth": [
             other.write(shop, "auth/tokens.py"),
-            other.shell("cat missing.txt"),
+            other.shell("sleep 8; cat missing.txt"),
             other.mcp("remember", text="Tokens live for an hour"),
             "Login is done.",
         ],
-        "Port signup": [("Write", {"file_path": f"{shop}/signup.py", "content": "x"}), "Ported."],
+        "Port signup": [("Write", {"file_path": f"{blog}/signup.py", "content": "x"}), "Ported."],
     }
     other.ask(shop, "Move auth to JWT")
     session = session_of(world, shop, other.name)
     assert (session["prompts"], session["files"], session["errors"]) == (1, [f"{shop}/auth/tokens.py"], 1)
     assert [memory["origin"] for memory in world.json("list", cwd=shop)] == [other.name]
     (digest,) = model.digests
-    assert "[user] Move auth to JWT\n[tools] edited auth/tokens.py; FAILED `cat missing.txt`" in digest.text
+    assert (
+        "[user] Move auth to JWT\n[tools] edited auth/tokens.py; FAILED `sleep 8; cat missing.txt`"
+        in digest.text
+    )
 
-    model.digest = reply(status="signup is ported")
-    told = ask_claude(claude, model, shop, "Port signup")
+    told = ask_claude(claude, model, shop, "Where were we?")
     assert BULLETS["status"] in told and f"via {agents.get(other.name).label}" in told
 
-    told = other.ask(shop, "Where were we?").text
+    model.digest = reply(status="signup is ported")
+    ask_claude(claude, model, blog, "Port signup")
+    told = other.ask(blog, "Where were we?").text
     assert told.count("signup is ported") == 1 and "via Claude Code" in told
 
 
@@ -96,7 +101,7 @@ def test_prompts_compaction_and_the_end_in_a_terminal(
             "SELECT 1 FROM sessions WHERE prompts_seen = ? AND stopped_at > prompted_at", prompts
         )
 
-    with Tmux(world, shop) as terminal:
+    with closing(Tmux(world, shop)) as terminal:
         if kind is Codex:
             with (world.home / other.config).open("a") as config:
                 config.write(f'\n[projects."{shop}"]\ntrust_level = "trusted"\n')

@@ -141,7 +141,8 @@ class GenerateContent:
             else {"functionCall": {"name": answer[0], "args": answer[1]}}
         )
         candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
-        usage = {"promptTokenCount": 100, "candidatesTokenCount": 20, "totalTokenCount": 120}
+        read = len(json.dumps(body)) // 4  # Gemini CLI compresses only what it was told is large
+        usage = {"promptTokenCount": read, "candidatesTokenCount": 20, "totalTokenCount": read + 20}
         whole = json.dumps({"candidates": [candidate], "usageMetadata": usage})
         return (f"data: {whole}\n\n", STREAM) if "alt=sse" in path else (whole, JSON)
 

@@ -15,7 +15,6 @@ class Agent(Protocol):
     programs: tuple[str, ...]
     mcp_names: tuple[str, ...]  # how its MCP client's name starts, up to a dash
     leaves_transcripts: bool  # that Engram can read
-    shows_banner: bool
     silence: str  # what a hook prints when it has nothing to say
 
     def sender(self, payload: dict[str, Any]) -> str:

@@ -29,7 +29,6 @@ class Cursor(Basic):
         ("preCompact", "compact"),
         ("sessionEnd", "end"),
     )
-    shows_banner = False
     silence = "{}\n"
 
     def event(self, payload: dict[str, Any], now: float) -> Event | None:
@@ -43,7 +42,7 @@ class Cursor(Basic):
         event = super().event({**payload, **usual}, now)
         if event is None or "subagents" in event["transcript"].split(os.sep)[-2:]:
             return None
-        event["attended"] = not payload.get("is_background_agent")
+        event["attended"], event["mute"] = not payload.get("is_background_agent"), True
         return event
 
     def output(self, event: Event, context: str, banner: str) -> str:

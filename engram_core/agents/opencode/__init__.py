@@ -26,6 +26,7 @@ class OpenCode(Basic):
         if event := super().event(payload, now):
             event["pid"] = pid if type(pid := payload.get("pid")) is int and 0 < pid < 2**31 else None
             event["attended"] = payload.get("attended") is not False
+            event["mute"] = payload.get("mute") is True
             event["transcript"] = os.path.join(_database(), event["session"])
         return event
 

@@ -4,65 +4,89 @@ import { spawnSync } from "node:child_process"
 const [program, ...leading] = ["engram"]
 const attended = !process.argv.slice(2).includes("run")
 
-export const EngramMemory = async ({ client, directory }) => {
-  const created = new Set()
-  const subagents = new Set()
+const tracker = (directory, lookUp, show) => {
   const notes = new Map() // for each session that has started: its brief, and what later prompts added
 
   // Not in the background: OpenCode exits without waiting for an event's handler.
   const hook = (event, session, more = {}) => {
+    if (!notes.has(session)) return
     try {
-      const payload = { hook_event_name: event, session_id: session, cwd: directory, pid: process.pid, attended }
-      const options = { input: JSON.stringify({ ...payload, ...more }), encoding: "utf8", timeout: 10000 }
-      const reply = JSON.parse(spawnSync(program, [...leading, "hook", "opencode"], options).stdout || "{}")
-      const context = reply.hookSpecificOutput?.additionalContext
-      if (context) notes.get(session).push(context)
-      if (reply.systemMessage && attended) {
-        client.tui.showToast({ body: { message: reply.systemMessage, variant: "info" } }).catch(() => {})
-      }
+      const about = { session_id: session, cwd: directory, pid: process.pid, attended, mute: !show }
+      const input = JSON.stringify({ hook_event_name: event, ...about, ...more })
+      const run = spawnSync(program, [...leading, "hook", "opencode"], { input, encoding: "utf8", timeout: 10000 })
+      const { hookSpecificOutput: told, systemMessage: banner } = JSON.parse(run.stdout || "{}")
+      if (told) notes.get(session).push(told.additionalContext)
+      if (banner && attended) show?.(banner).catch(() => {})
     } catch {
       // Nothing may reach the session.
     }
   }
-
   const start = (session, source) => {
     notes.set(session, [])
     hook("start", session, { source })
   }
 
-  const isSubagent = async (id) => {
-    if (!created.has(id)) {
-      const found = await client.session.get({ path: { id } }).catch(() => undefined)
-      if (found?.data?.parentID) subagents.add(id)
-    }
-    return subagents.has(id)
-  }
-
   return {
-    event: async ({ event: { type, properties } }) => {
-      const session = properties?.sessionID ?? properties?.info?.id
-      if (type === "session.created") created.add(session)
-      if (type === "session.created" && properties.info?.parentID) subagents.add(session)
-      if (type === "session.idle" && notes.has(session)) hook("stop", session)
-      if (type === "session.compacted" && notes.has(session)) start(session, "compact")
-    },
-    "chat.message": async ({ sessionID: session }, { parts }) => {
+    hook,
+    notes: (session) => (notes.get(session) ?? []).join("\n\n"),
+    compacted: (session) => notes.has(session) && start(session, "compact"),
+    end: () => notes.forEach((_, session) => hook("end", session, { reason: "exit" })),
+    async prompt(session, prompt) {
       if (!notes.has(session)) {
-        if (await isSubagent(session)) return
-        start(session, created.has(session) ? "startup" : "resume")
+        const found = await lookUp(session).catch(() => undefined)
+        if (found?.parentID) return // a subagent
+        start(session, found?.tokens?.output ? "resume" : "startup")
       }
-      const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
-      if (typed.length) hook("prompt", session, { prompt: typed.map((part) => part.text).join("\n") })
-    },
-    "experimental.chat.system.transform": async ({ sessionID: session }, { system }) => {
-      // Into the last part, as some models refuse a second system message.
-      if (notes.get(session)?.length) system.push([system.pop(), ...notes.get(session)].join("\n\n"))
-    },
-    "experimental.session.compacting": async ({ sessionID: session }) => {
-      if (notes.has(session)) hook("compact", session)
-    },
-    dispose: async () => {
-      for (const session of notes.keys()) hook("end", session, { reason: "exit" })
+      if (prompt) hook("prompt", session, { prompt })
     },
   }
 }
+
+// OpenCode 1
+const server = async ({ client, directory }) => {
+  const engram = tracker(
+    directory,
+    async (id) => (await client.session.get({ path: { id } })).data,
+    (message) => client.tui.showToast({ body: { message, variant: "info" } }),
+  )
+  return {
+    event: async ({ event: { type, properties } }) => {
+      if (type === "session.idle") engram.hook("stop", properties.sessionID)
+      if (type === "session.compacted") engram.compacted(properties.sessionID)
+    },
+    "chat.message": ({ sessionID }, { parts }) => {
+      const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
+      return engram.prompt(sessionID, typed.map((part) => part.text).join("\n"))
+    },
+    "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
+      // Into the last part, as some models refuse a second system message.
+      if (engram.notes(sessionID)) system.push(`${system.pop() ?? ""}\n\n${engram.notes(sessionID)}`)
+    },
+    "experimental.session.compacting": async ({ sessionID }) => engram.hook("compact", sessionID),
+    dispose: async () => engram.end(),
+  }
+}
+
+// OpenCode 2
+const setup = async ({ location, session, event }) => {
+  const engram = tracker(location.directory, (sessionID) => session.get({ sessionID }))
+  await session.hook("prompt", ({ sessionID, prompt }) => engram.prompt(sessionID, prompt.text))
+  await session.hook("compaction", ({ sessionID }) => engram.hook("compact", sessionID))
+  await session.hook("context", ({ sessionID, system }) => {
+    if (engram.notes(sessionID)) system.push({ type: "text", text: engram.notes(sessionID) })
+  })
+  const leaving = new AbortController()
+  const listen = async () => {
+    for await (const { type, data } of event.subscribe({ signal: leaving.signal })) {
+      if (/^session\.execution\.(succeeded|failed|interrupted)$/.test(type)) engram.hook("stop", data.sessionID)
+      if (type === "session.compaction.ended") engram.compacted(data.sessionID)
+    }
+  }
+  listen().catch(() => {})
+  return () => {
+    leaving.abort()
+    engram.end()
+  }
+}
+
+export default { id: "engram-memory", server, setup }

@@ -25,12 +25,7 @@ class Sessions(Replayed):
 
     def sessions_in(self, file: Path, opening: Json) -> list[Path] | None:
         if file.suffix == ".db":
-            tables = {name for (name,) in storage.query(file, "SELECT name FROM sqlite_master")}
-            if not {"session", "message", "part"} <= tables:
-                return None
-            return [
-                file / id for (id,) in storage.query(file, "SELECT id FROM session WHERE parent_id IS NULL")
-            ]
+            return storage.main_sessions(file)
         session = inner(opening, "info") if "messages" in opening else opening
         if not text(session, "id").startswith("ses") or "time" not in session:
             return None
@@ -49,7 +44,7 @@ class Sessions(Replayed):
         if not storage.is_row(path):
             return super().stamp(path)
         try:
-            changed = storage.last_change(path.parent, path.name)
+            changed = storage.last_change(path)
         except OSError:
             return 0, 0
         return changed, changed / 1000
@@ -83,10 +78,10 @@ def _entries(message: Json, parts: list[Json], folder: str) -> Iterator[tuple[st
         if any(part.get("type") == "compaction" for part in parts):
             yield "compaction", [Mark("compaction")], time
         return
-    is_finished = "completed" in inner(message, "time") or "error" in message
+    is_finished = "completed" in inner(message, "time") or "error" in message or "finish" in message
     for number, part in enumerate(parts if not message.get("summary") else ()):
         times, words = inner(part, "time"), text(part, "text").strip()
-        if part in said and words and (is_finished or "end" in times or not times):
+        if part in said and words and (is_finished or "end" in times):
             yield (
                 f"{number}-{fingerprint(folder + words)}",
                 [Speech("reply", words)],
