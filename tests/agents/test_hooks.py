@@ -1,13 +1,17 @@
 """The commands that `engram setup` writes, run as each agent runs them."""
 
+import asyncio
 import json
 import subprocess
 
 import pytest
+from mcp import Client, types
 
 from engram_core import agents
 from engram_core.agents.common.entries import Launch
+from engram_core.mcp import server
 from tests.support import released
+from tests.support.inprocess import read
 from tests.support.model import BULLETS, preference, reply
 from tests.support.other_transcripts import Chat, Conversation, Rollout
 from tests.support.world import ENGRAM, HOOKS, ROOT, changed_env, wait_for
@@ -174,3 +178,19 @@ def test_the_docs_have_a_row_for_each_agent_and_no_adapter_writes_outside_the_ho
     for agent in agents.every():
         assert f"| {agent.label} (`{agent.name}`) |" in manual
         assert all(entry.path.startswith(str(home)) for entry in agent.wiring(Launch(("engram",))))
+
+
+def test_an_editor_names_the_folder_and_picks_a_thread(db, home, shop):
+    read(db, Rollout(home, shop).user("Move auth to JWT").edit("a.py").path)
+    read(db, Chat(home, shop).user("Tidy the logs").edit("b.py").path)
+
+    async def resume(**arguments):
+        me = types.Implementation(name="gemini-cli-mcp-client", version="1")
+        async with Client(server.build(""), client_info=me) as client:
+            return (await client.call_tool("resume", arguments)).content[0].text
+
+    assert "has no session" in asyncio.run(resume())
+    latest, picked = (asyncio.run(resume(folder=str(shop), agent=agent)) for agent in ("", "Codex"))
+    assert "Tidy the logs" in latest and "via" not in latest
+    assert "JWT" in picked and "via Codex" in picked
+    assert "absolute path" in asyncio.run(resume(folder="shop"))
