@@ -1,5 +1,6 @@
 """Sessions as the worker and the commands see them."""
 
+import json
 from collections.abc import Iterable
 from itertools import takewhile
 from typing import NamedTuple
@@ -131,10 +132,11 @@ def set_route(db: Connection, n: int, route: str) -> None:
     db.execute("UPDATE sessions SET route = ? WHERE n = ?", (route, n))
 
 
-def allow_model(db: Connection, n: int) -> None:
-    """The user has asked for this session's digest, whatever it ran with."""
-    without = "json_remove(coalesce(nullif(switches, ''), '{}'), '$.ENGRAM_SKIP_LLM')"
-    db.execute(f"UPDATE sessions SET switches = {without}, send_from = 0 WHERE n = ?", (n,))
+def allow_model(db: Connection, n: int, model: str) -> None:
+    """The user has asked for this session's digest, whatever it ran with, and perhaps named a model."""
+    changed = json.dumps({"ENGRAM_SKIP_LLM": None, **({"ENGRAM_MODEL": model} if model else {})})
+    switches = "json_patch(coalesce(nullif(switches, ''), '{}'), ?)"
+    db.execute(f"UPDATE sessions SET switches = {switches}, send_from = 0 WHERE n = ?", (changed, n))
 
 
 def last_client(db: Connection) -> str:

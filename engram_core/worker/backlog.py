@@ -1,5 +1,6 @@
 """Work that is never due by itself, and that the user can ask for."""
 
+import os
 from dataclasses import replace
 
 from engram_core import agents, settings
@@ -23,7 +24,7 @@ def backfill(db: Connection, count: int, route: str) -> None:
         if is_worth_a_call(stretch, "backfill"):
             with transaction(db):
                 sessions.set_route(db, session.n, route)
-                sessions.allow_model(db, session.n)
+                sessions.allow_model(db, session.n, os.environ.get(settings.variable("model"), ""))
                 inbox.queue_digest(db, session.n, "backfill", stretch.facts.last_at)
             count -= 1
         if not count:

@@ -1,5 +1,6 @@
 """The detached worker. It holds the worker lock from its launch, and exits when nothing is due."""
 
+import gc
 import os
 import sys
 
@@ -13,6 +14,7 @@ def main() -> None:
     # These belong to the session that happened to start this worker, and each job has its own.
     for key in settings.PER_SESSION:
         os.environ.pop(settings.variable(key), None)
+    gc.set_threshold(100_000)  # importing makes many objects and no garbage
     try:
         from engram_core.logs import log, start_logging
         from engram_core.store import database
