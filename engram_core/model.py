@@ -62,7 +62,11 @@ class Mark(_Read):
     kind: Literal["interrupt", "compaction", "aside"]
 
 
-Item = Speech | ToolCall | ToolResult | TodoChange | Title | Mark
+class Withdrawal(_Read):
+    """In place of speech that the user has rewound, which may have been read already."""
+
+
+Item = Speech | ToolCall | ToolResult | TodoChange | Title | Mark | Withdrawal
 
 
 class Record(_Read):

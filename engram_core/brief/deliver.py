@@ -23,7 +23,7 @@ def for_place(
     if only:
         source = source.copy()
         source["points"] = [point for point in source["points"] if point["agent"] == only]
-        source["notes"] = [note for note in source["notes"] if note["author"] == only]
+        source["notes"] = resume.last_note_of(db, identity.find(db, place), only) if db else []
     point = assemble.choose(source["points"], place, now)
     return assemble.body(source, point, place, now, reader=reader), point
 

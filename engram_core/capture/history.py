@@ -1,6 +1,6 @@
 """Importing transcripts that no hook announced."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from glob import escape
 from pathlib import Path
@@ -91,14 +91,20 @@ def _asking_order() -> list[str]:
     return [agent.name for agent in reversed(agents.every()) if agent.leaves_transcripts]
 
 
-def origin_of(source: Source, locate: Callable[[str], Place] = project.locate) -> Origin | None:
+def origin_of(
+    source: Source, known: Sequence[str], locate: Callable[[str], Place] = project.locate
+) -> Origin | None:
     """By its first record that names a folder, or failing that its first. None if it has no record."""
     for batch in source.reader.read(source.path, Cursor(), batch_bytes=2**13):
         if entries := [record for record in batch.records if record.key is not None]:
             first = next((record for record in entries if record.cwd), entries[0])
-            place = locate((first.cwd or source.reader.folder(source.path)).replace("\0", ""))
+            place = locate((first.cwd or source.reader.folder(source.path, known)).replace("\0", ""))
             return Origin(place, not first.unattended)
     return None
+
+
+def known_folders(db: Connection) -> list[str]:
+    return list(projects.roots(db).values())
 
 
 def known_session(db: Connection, source: Source) -> Session | None:
@@ -109,7 +115,7 @@ def session_for(db: Connection, source: Source, origin: Origin | None = None) ->
     """The session that a transcript belongs to, made if need be, or why it is left alone."""
     name, session = storable(str(source.path)), known_session(db, source)
     if session is None:
-        if not (origin := origin or origin_of(source)):
+        if not (origin := origin or origin_of(source, known_folders(db))):
             return NO_CONVERSATION
         if identity.is_excluded(db, origin.place):
             return "project excluded"

@@ -54,11 +54,13 @@ def parcels(files: Sequence[Source]) -> list[list[Source]]:
 
 
 @contextmanager
-def read_ahead(wanted: list[list[Source]], patterns: Sequence[str]) -> Iterator[Iterator[_Parcel]]:
+def read_ahead(
+    wanted: list[list[Source]], patterns: Sequence[str], folders: Sequence[str]
+) -> Iterator[Iterator[_Parcel]]:
     """Starts at once, and gives a result for each parcel. A file that cannot be read is None."""
     processes = min(os.cpu_count() or 1, _MOST_PROCESSES, sum(map(bool, wanted)) // 2)
     if processes < 2:
-        yield (_read(files, patterns) for files in wanted)
+        yield (_read(files, patterns, folders) for files in wanted)
         return
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -70,7 +72,7 @@ def read_ahead(wanted: list[list[Source]], patterns: Sequence[str]) -> Iterator[
 
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     with ProcessPoolExecutor(processes, context, _serve_the_parent) as pool:
-        submitted = (pool.submit(_read_packed, files, patterns) for files in wanted)
+        submitted = (pool.submit(_read_packed, files, patterns, folders) for files in wanted)
         ahead = deque(islice(submitted, _AHEAD))
         try:
             yield in_order()
@@ -90,16 +92,16 @@ def _serve_the_parent() -> None:
     threading.Thread(target=end_with_it, daemon=True).start()
 
 
-def _read_packed(files: list[Source], patterns: Sequence[str]) -> bytes:
-    return msgspec.msgpack.encode(_read(files, patterns))
+def _read_packed(files: list[Source], patterns: Sequence[str], folders: Sequence[str]) -> bytes:
+    return msgspec.msgpack.encode(_read(files, patterns, folders))
 
 
-def _read(files: list[Source], patterns: Sequence[str]) -> _Parcel:
+def _read(files: list[Source], patterns: Sequence[str], folders: Sequence[str]) -> _Parcel:
     locate = cache(project.locate)
 
     def read_one(source: Source) -> Reading | None:
         try:
-            if (origin := origin_of(source, locate)) is None:
+            if (origin := origin_of(source, folders, locate)) is None:
                 return Reading(None, [])
             excerpt = Excerpter(origin.place["root"], Redactor(patterns), {})
             return Reading(origin, list(read_session(source, excerpt, lambda _: Cursor())))

@@ -16,6 +16,7 @@ from engram_core.model import (
     TodoChange,
     ToolCall,
     ToolResult,
+    Withdrawal,
 )
 from engram_core.reactions import reaction_in
 from engram_core.smalltalk import is_question, is_small_talk
@@ -42,6 +43,9 @@ class Tally:
             if record.has_secret and not record.subagent and record.offset not in facts.secret_lines:
                 facts.secret_lines.append(record.offset)
             key, items = record.key, record.items
+            if key is not None and items and isinstance(items[0], Withdrawal):
+                self._withdraw(key, records) if key in known else None
+                continue
             if not items or key in known or (read_from and record.time and record.time < read_from):
                 continue
             if key is not None:
@@ -75,6 +79,29 @@ class Tally:
             self._add_item(item, when, record.subagent)
         if self._keep_turns and not facts.in_aside:
             conversation.keep(self._db, facts.session, first_seq, when, record)
+
+    def _withdraw(self, key: int, records: list[Record]) -> None:
+        """A revised transcript is read from its start, so what was said before is among the records."""
+        facts = self._facts
+        seq = stored.seq_of_record(self._db, key, facts.session)
+        facts.prompts -= stored.drop_speech(self._db, facts.session, seq or 0)
+        if seq == facts.edit_request_seq:
+            facts.edit_request, facts.edit_request_seq = "", 0
+        if seq == facts.request_seq:
+            if facts.title_rank == 1 and facts.title == clip(facts.request, 100):
+                facts.title, facts.title_rank = "", 0
+            said, facts.request_seq = self._last_before(seq, "prompt", records)
+            facts.request = clip_middle(said, 400)
+        if seq == facts.reply_seq:
+            self._reply, facts.reply_seq = self._last_before(seq, "reply", records)
+
+    def _last_before(self, seq: int, voice: str, records: list[Record]) -> tuple[str, int]:
+        for record in reversed(records):
+            if record.key is not None and isinstance(said := record.items[0], Speech) and said.voice == voice:
+                own = stored.seq_of_record(self._db, record.key, self._facts.session) or seq
+                if own < seq:
+                    return one_line(said.text), own
+        return "", 0
 
     def _offer_title(self, title: Title) -> None:
         if title.rank >= self._facts.title_rank:

@@ -8,7 +8,7 @@ from engram_core.agents.claude_code import config
 from engram_core.agents.common.protocol import Agent
 from engram_core.errors import EngramError
 from engram_core.llm.consent import is_agreed
-from engram_core.setup import wiring
+from engram_core.setup import launcher, wiring
 from engram_core.store import sessions
 from engram_core.store.database import Connection
 from engram_core.text import ago
@@ -33,6 +33,10 @@ def _wiring_of(agent: Agent, has_run: bool) -> dict[str, Any]:
     try:
         parts = wiring.wired_parts(agent)
         problem = agent.obstacle() if "hooks" in parts and not has_run else ""
+        if parts and not launcher.is_working():
+            problem = (
+                f"{agent.label} calls a copy of Engram that has moved; run `engram setup {agent.name}` again"
+            )
     except EngramError as error:
         parts, problem = [], str(error)
     if agent.name == agents.CLAUDE_CODE and config.runs_our_hooks():

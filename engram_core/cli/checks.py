@@ -165,7 +165,7 @@ def _client(db: Connection | None, chosen: settings.Settings) -> list[Check]:
 def _queue(db: Connection, route: str) -> Iterator[Check]:
     problems = health.queue_problems(db)
     for key, problem in problems.items():
-        yield Check("queue", "warning" if key == "cap" else "failed", problem)
+        yield Check("queue", "warning" if key in ("cap", "consent") else "failed", problem)
     for waiting in health.waiting_elsewhere(db, route):
         yield Check("queue", "warning", waiting)
     if not problems:

@@ -57,7 +57,7 @@ def setup(
     must_ask = not (names or yes or dry_run) and any(plan.edits for plan in plans)
     if (dry_run or must_ask) and not as_json:
         for edit in (edit for plan in plans for edit in plan.edits):
-            output.paragraph(_diff(edit))
+            click.echo("".join(char for char in _diff(edit) if char.isprintable() or char in "\n\t"))
     if must_ask and (as_json or not agrees("Make these changes?")):
         raise EngramError("nothing was changed; give --yes, or name the agents")
     if not dry_run:

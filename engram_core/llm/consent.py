@@ -11,3 +11,7 @@ def agreement(agent: str, route: str) -> str:
 
 def is_agreed(settings: Settings, agent: str, route: str) -> bool:
     return agent == CLAUDE_CODE or not {agent, agreement(agent, route)}.isdisjoint(settings.digest_agents)
+
+
+def is_agreed_anywhere(settings: Settings, agent: str) -> bool:
+    return agent == CLAUDE_CODE or any(each.partition("=")[0] == agent for each in settings.digest_agents)

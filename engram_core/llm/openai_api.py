@@ -9,6 +9,8 @@ import openai
 from engram_core.llm import login
 from engram_core.llm.protocol import Answer, Destination, Request, is_the_accounts_fault, resumption
 
+_NO_COMPLETION = "the server sent no completion; check base_url"
+
 
 def ask(request: Request, destination: Destination) -> Answer:
     is_local, payer = login.is_local(destination.base_url), login.openai_payer(destination.base_url)
@@ -38,6 +40,8 @@ def ask(request: Request, destination: Destination) -> Answer:
     except openai.RateLimitError as error:
         resumes_at = resumption(error.response.headers.get("retry-after", ""))
         return Answer(error=f"usage limit: {error.message}", blocked=True, resumes_at=resumes_at, payer=payer)
+    except json.JSONDecodeError:
+        return Answer(error=_NO_COMPLETION, payer=payer)
     except openai.APIConnectionError:
         return Answer(error="the model's server does not answer; start it, or correct base_url", blocked=True)
     except openai.APIStatusError as error:
@@ -45,8 +49,9 @@ def ask(request: Request, destination: Destination) -> Answer:
         blocked = is_the_accounts_fault(error.status_code, error.message)
         return Answer(error=remedy + error.message, blocked=blocked, payer=payer)
 
-    if not getattr(completion, "choices", None):  # the package passes on whatever a server sends
-        return Answer(error="the server sent no completion; check base_url", payer=payer)
+    # The package passes on whatever a server sends.
+    if not (getattr(completion, "choices", None) and completion.choices[0].message):
+        return Answer(error=_NO_COMPLETION, payer=payer)
     usage, choice = completion.usage, completion.choices[0]
     read, written = (usage.prompt_tokens or 0, usage.completion_tokens or 0) if usage else (0, 0)
     answer = Answer(payer=payer, input_tokens=read, output_tokens=written)

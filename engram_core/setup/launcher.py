@@ -28,7 +28,7 @@ def write_launcher(for_agents: bool = False) -> None:
         f"engram={_quoted(target.replace(os.sep, '/'))}",
         '[ -r "$engram" ] || [ "$1" != hook ] || exit 0',
         '[ -r "$engram" ] ||',
-        '  { echo "engram: the plugin has moved or is gone; start Claude Code once" >&2; exit 1; }',
+        '  { echo "engram: it has moved; start Claude Code, or run engram setup again" >&2; exit 1; }',
     ]
     if paths.usual_claude_dir() != paths.claude_dir() == os.path.dirname(paths.data_dir()):
         # Other agents pass on few variables, and the wiki and the login go with this folder.
@@ -37,6 +37,14 @@ def write_launcher(for_agents: bool = False) -> None:
     current = paths.read_text(path)
     if current != "\n".join(lines) and not _is_newer(current):
         paths.write_whole(path, "\n".join(lines) + "\n", 0o700)
+
+
+def is_working() -> bool:
+    return os.path.exists(_target_of(paths.read_text(paths.data(paths.LAUNCHER))))
+
+
+def _target_of(launcher: str) -> str:
+    return launcher.partition("\nengram='")[2].partition("'\n")[0].replace("'\\''", "'")
 
 
 def is_launcher(path: str) -> bool:
@@ -58,8 +66,7 @@ def _default(name: str, value: str) -> str:
 def _is_newer(launcher: str) -> bool:
     """A session opened before an update still runs the old code, and must not turn the launcher back."""
     version = launcher.partition(_STAMP)[2].partition("\n")[0]
-    target = launcher.partition("\nengram='")[2].partition("'\n")[0]
-    return _numbers(version) > _numbers(__version__) and os.path.exists(target)
+    return _numbers(version) > _numbers(__version__) and os.path.exists(_target_of(launcher))
 
 
 def _numbers(version: str) -> list[int]:

@@ -60,6 +60,14 @@ def seq_of_record(db: Connection, key: int, session: int) -> int | None:
     return int(row[0]) if row else None
 
 
+def drop_speech(db: Connection, session: int, seq: int) -> int:
+    """Returns how many prompts that was."""
+    db.execute("DELETE FROM turns WHERE session = ? AND seq = ?", (session, seq))
+    return db.execute(
+        "DELETE FROM steps WHERE session = ? AND seq = ? AND kind = 'prompt'", (session, seq)
+    ).rowcount
+
+
 def open_calls(db: Connection, session: int) -> dict[str, Step]:
     """Those that have no result yet, by their ids, which are kept no longer."""
     return {call: Step(*row) for call, *row in db.execute(f"SELECT call, {_STEP} FROM {_OPEN}", (session,))}

@@ -68,6 +68,16 @@ def notes(db: Connection, project: str, now: float) -> list[Note]:
     return [{"text": text, "author": by, "branch": branch, "time": time} for text, by, branch, time in rows]
 
 
+def last_note_of(db: Connection, project: str, agent: str) -> list[Note]:
+    """Whatever has been done since."""
+    query = (
+        "SELECT substr(text, 1, 600), branch, as_of FROM handoffs WHERE project = ? AND agent = ?"
+        " AND session = '' AND state = 'active' ORDER BY as_of DESC LIMIT 1"
+    )
+    rows = db.execute(query, (project, agent))
+    return [{"text": text, "author": agent, "branch": branch, "time": time} for text, branch, time in rows]
+
+
 def _pinned(db: Connection, project: str) -> list[str]:
     query = (
         "SELECT substr(text, 1, 400) FROM memories INDEXED BY memories_pinned WHERE pinned"

@@ -10,7 +10,7 @@ from engram_core.wiki.markdown import unescape
 
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)]) ")
 _MEMORY_ID = re.compile(r"(?<!\\)\^m-(\w+)")
-_EVIDENCE = re.compile(r"(\s+[-*+] From \d{4}-\d\d-\d\d)(?:: “.*”)?(.*)")
+_EVIDENCE = re.compile(r"(\s+[-*+] From \d{4}-\d\d-\d\d)(?: \(via [^)]*\))?(?:: “.*”)?(.*)")
 _MOST_WRAPPED = 16  # lines into which an editor may have broken one of ours
 _LINK_TARGET = re.compile(r"\[\[[^\]|]*\|")  # Obsidian rewrites it when a page is renamed
 

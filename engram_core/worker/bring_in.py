@@ -28,8 +28,8 @@ def bring_in(
 ) -> Report:
     """The store is opened, and perhaps made, while the first files are being read."""
     chosen, report, in_order = settings.load(), Report(), parcels(files)
-    new = _new_and_small(in_order)
-    with read_ahead(new, chosen.redact_patterns) as results:
+    new, folders = _new_and_small(in_order)
+    with read_ahead(new, chosen.redact_patterns, folders) as results:
         db = open_store()
         CatchUp(db).run()  # first, as the spool may say that one of these ran with Engram off
         for parcel, wanted, result in zip(in_order, new, results, strict=True):
@@ -49,16 +49,18 @@ def bring_in(
     return report
 
 
-def _new_and_small(in_order: list[list[Source]]) -> list[list[Source]]:
+def _new_and_small(in_order: list[list[Source]]) -> tuple[list[list[Source]], list[str]]:
+    """With the known projects' folders."""
     db = inbox.open_if_current()
 
     def is_wanted(source: Source) -> bool:
         return size_of(source) <= LARGEST_FILE and not (db and history.known_session(db, source))
 
     wanted = [list(filter(is_wanted, parcel)) for parcel in in_order]
+    folders = history.known_folders(db) if db else []
     if db:
         db.close()  # a connection must not be carried across a fork
-    return wanted
+    return wanted, folders
 
 
 def _bring_in_one(

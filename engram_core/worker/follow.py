@@ -52,9 +52,11 @@ class Follower:
         db = self._db
         try:
             known = history.known_session(db, source)
-            if known and (known.off or not has_grown(db, history.with_transcript(db, known))):
+            if known and not known.off and _has_moved(known, source):
+                sessions.set_transcript(db, known.n, storable(str(source.path)))
+            if known and (known.off or not has_grown(db, sessions.get(db, known.n))):
                 return None
-            origin = history.origin_of(source)
+            origin = history.origin_of(source, history.known_folders(db))
         except OSError:
             return None
         if origin is None or identity.is_excluded(db, origin.place):
@@ -78,6 +80,11 @@ class Follower:
         with transaction(db):
             inbox.apply(db, event)
         return history.known_session(db, source)
+
+
+def _has_moved(session: Session, source: history.Source) -> bool:
+    """An agent may carry a resumed session on in a new file."""
+    return source.reader.stamp(source.path)[1] > source.reader.stamp(Path(session.transcript))[1]
 
 
 def _recent(changed: Iterable[Path]) -> Iterator[history.Source]:

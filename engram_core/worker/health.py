@@ -5,11 +5,12 @@ from collections import Counter
 from datetime import datetime
 
 from engram_core import mounts, notices, paths, settings
+from engram_core.llm.consent import agreement, is_agreed, is_agreed_anywhere
 from engram_core.store import jobs, sessions
 from engram_core.store.database import Connection
 from engram_core.text import counted
 
-QUEUE_NOTICES = ("paused", "failing", "parked", "cap")
+QUEUE_NOTICES = ("paused", "failing", "parked", "cap", "consent")
 _MUTE_PROMPTS = 3
 
 
@@ -31,12 +32,19 @@ def queue_problems(db: Connection) -> dict[str, str]:
             f"{counted(len(parked), 'digest')} parked after {jobs.MOST_ATTEMPTS} failures"
             f" ({parked[0].error}); run `{command} digest --retry`"
         )
-    cap = settings.load().daily_calls
+    cap = (chosen := settings.load()).daily_calls
     if any(job.checked and not job.parked for job in queued) and 0 < cap <= usage_today(db).calls:
         problems["cap"] = (
             f"today's cap of {counted(cap, 'model call')} is reached, so digests wait until tomorrow;"
             f" `{command} config set daily_calls N` raises it"
         )
+    for session in (sessions.get(db, job.session) for job in queued):
+        if is_agreed_anywhere(chosen, session.agent) and not is_agreed(chosen, session.agent, session.route):
+            agree = f"{command} config set digest_agents --add '{agreement(session.agent, session.route)}'"
+            problems["consent"] = (
+                f"a {session.agent} session waits, as it would go to {session.route}, which you have not"
+                f" agreed to; `{agree}` agrees, or use `{command} digest --reroute`"
+            )
     return problems
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from engram_core import notices, settings
 from engram_core.agents.claude_code import config
-from engram_core.llm.consent import is_agreed
+from engram_core.llm.consent import is_agreed, is_agreed_anywhere
 from engram_core.llm.route import route_of
 from engram_core.model import Job
 from engram_core.store import backups, database, jobs, sessions
@@ -44,9 +44,11 @@ def work(
         tried.add((job.session, job.generation))
         session = sessions.get(db, job.session)
         is_for_drafts = settings.variable("skip_llm") in session.switches
-        if session.off or is_for_drafts or not is_agreed(chosen, session.agent, session.route):
+        if session.off or is_for_drafts or not is_agreed_anywhere(chosen, session.agent):
             jobs.finish(db, job)
             continue
+        if not is_agreed(chosen, session.agent, session.route):
+            continue  # it waits, and is reported
         may_call = not paused and _may_call(db, job, session.route, chosen, at_once)
         if may_call and not results:  # a digest is shown the patterns, and memories as the user edited them
             learn_quietly(db)

@@ -9,7 +9,9 @@ from mcp import Client, types
 
 from engram_core import agents
 from engram_core.agents.common.entries import Launch
+from engram_core.curate.write import leave_handoff
 from engram_core.mcp import server
+from engram_core.redaction import Redactor
 from tests.support import released
 from tests.support.inprocess import read
 from tests.support.model import BULLETS, preference, reply
@@ -103,6 +105,8 @@ def test_an_agreement_holds_for_one_agent_and_one_route(world, model, shop, monk
     told = Wired(world, "codex", shop).work()
     assert BULLETS["status"] in told and "via" not in told
     assert len(model.requests) == 1
+    assert any("which you have not agreed to" in text for text in released.run("status")["warnings"])
+    assert world.json("digest", "--reroute", ENGRAM_BASE_URL=None)["digested"] == 1
 
 
 def test_geminis_automatic_compression_and_codexs_subagents_are_no_events(world, shop):
@@ -182,7 +186,7 @@ def test_the_docs_have_a_row_for_each_agent_and_no_adapter_writes_outside_the_ho
 
 def test_an_editor_names_the_folder_and_picks_a_thread(db, home, shop):
     read(db, Rollout(home, shop).user("Move auth to JWT").edit("a.py").path)
-    read(db, Chat(home, shop).user("Tidy the logs").edit("b.py").path)
+    session = read(db, Chat(home, shop).user("Tidy the logs").edit("b.py").path)
 
     async def resume(**arguments):
         me = types.Implementation(name="gemini-cli-mcp-client", version="1")
@@ -193,4 +197,7 @@ def test_an_editor_names_the_folder_and_picks_a_thread(db, home, shop):
     latest, picked = (asyncio.run(resume(folder=str(shop), agent=agent)) for agent in ("", "Codex"))
     assert "Tidy the logs" in latest and "via" not in latest
     assert "JWT" in picked and "via Codex" in picked
+    for agent in ("zed", "codex"):
+        leave_handoff(db, f"Left by {agent}", session.project, "main", agent, Redactor())
+    assert "handoff from Zed (just now): Left by zed" in asyncio.run(resume(folder=str(shop), agent="zed"))
     assert "absolute path" in asyncio.run(resume(folder="shop"))

@@ -15,7 +15,7 @@ from engram_core.capture.excerpts import Excerpter
 from engram_core.errors import EngramError
 from engram_core.model import Cursor
 from engram_core.redaction import Redactor
-from engram_core.store import facts, resume
+from engram_core.store import conversation, facts, resume
 from tests.support import released
 from tests.support.inprocess import learn, prompt_for, read
 from tests.support.isolation import ROOT
@@ -66,7 +66,7 @@ def test_reading_as_it_grows_gives_the_same(db, home, name):
     whole, growing = (RECORDED / name).read_bytes(), home / name
     for end in range(len(whole) // 2, len(whole), 997):
         growing.write_bytes(whole[:end])
-        history.origin_of(history.collect([growing])[0]) and read(db, growing)
+        history.origin_of(history.collect([growing])[0], []) and read(db, growing)
     growing.write_bytes(whole)
     assert counts(db, growing) == (1, ["auth/tokens.py"], 1)
 
@@ -98,7 +98,8 @@ def test_codex_counts_only_what_was_typed(db, home):
     rollout.write("response_item", message("user", "Some new notice"))
     rollout.user("# Context from my IDE setup:\n\n## Open tabs: a.py\n\n## My request for Codex:\nFix it")
     rollout.assistant("Fixed.").write("response_item", message("user", "Another notice")).user("Again")
-    rollout.assistant("Fixed.").user("Again")
+    rollout.assistant("Fixed.").user("# Files mentioned by the user:\n\n## a.png\n\n## My request:\nAgain")
+    rollout.user("<heartbeat><automation_id>1</automation_id></heartbeat>")
     assert counts(db, rollout.path)[0] == 3
     prompt = prompt_for(db, rollout).request.prompt
     assert "[user] Fix it\n[agent] Fixed.\n[user] Again\n[agent] Fixed.\n[user] Again" in prompt
@@ -219,6 +220,24 @@ def test_an_older_gemini_chat_finds_its_folder_by_its_hash(db, home, hashed, roo
     assert counts(db, path)[::2] == (1, 1) and read(db, path).root.startswith(root)
 
 
+def test_an_older_gemini_chat_of_an_excluded_project_stays_out(home, shop):
+    released.run("exclude", shop)
+    Chat(home, None, projectHash=sha256(bytes(shop)).hexdigest()).user("Confidential work")
+    assert [each["reason"] for each in released.run("ingest", "--all")["skipped"]] == ["project excluded"]
+
+
+def test_what_gemini_rewinds_after_it_was_read_is_taken_back(db, home):
+    chat = Chat(home, SHOP).user("Add a login page").assistant("Added.").user("Delete the billing module")
+    rewound = chat.last
+    read(db, chat.assistant("Billing is gone.").path, keep_turns=True)
+    session = read(db, chat.revise({"$rewindTo": rewound}).path)
+    assert (
+        resume.point_of(db, session.n)["status"]
+        == 'requested "Add a login page"; Gemini CLI last said "Added."'
+    )
+    assert (counts(db, chat.path)[0], conversation.count(db)) == (1, 2)
+
+
 def test_a_gemini_subagent_counts_beside_its_session(db, home):
     chat, helper = (
         Chat(home, SHOP).user("Fix it"),
@@ -238,6 +257,9 @@ def test_cursor_replaces_its_last_line_and_records_no_outcome(db, home):
     read(db, append(talk.path, {"type": "turn_ended", "status": "success"}))
     talk.path.write_bytes(before)
     talk.user("yes").call("ApplyPatch", patch(f"{SHOP}/b.py")).assistant("Done.").user("yes")
+    talk.user(
+        "Briefly inform the user about the task result", "<system_notification>Done</system_notification>"
+    )
     assert counts(db, talk.path) == (3, ["a.py", "b.py"], 0)
     assert facts.load(db, read(db, talk.path).n).first_at == 1787601660
     prompt = prompt_for(db, talk).request.prompt

@@ -101,7 +101,7 @@ def test_colour_and_progress_only_on_a_terminal(db, world, shop):
         (["forget", "0123abcd"], "engram list"),
         (["sessions", "nope"], "engram sessions"),
         (["ingest", "missing.jsonl"], "not a file or folder"),
-        (["ingest", ".gitconfig"], "no Claude Code conversation"),
+        (["ingest", ".gitconfig"], "found no conversation"),
         (["brief", "--project", "missing"], "not a folder"),
         (["digest", "--backfill", "-1"], "--backfill"),
         (["config", "set", "digest_evry", "3"], "did you mean digest_every"),

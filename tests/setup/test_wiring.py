@@ -231,3 +231,9 @@ def test_yes_is_no_agreement_to_digests(home):
     assert released.run("config", "set", "digest_agents", "Gemini")["digest_agents"][0].startswith("gemini=")
     assert setup("gemini")["agents"][0]["digests"]
     assert not setup("gemini", "--no-digests")["agents"][0]["digests"]
+
+
+def test_a_launcher_that_is_gone_is_reported(home):
+    setup("cursor")
+    (home / ".claude/engram/bin/engram").unlink()
+    assert any("setup cursor" in text for text in released.run("status")["warnings"])

@@ -37,7 +37,7 @@ def sessions_in(file: Path, opening: dict[str, Any]) -> list[Path] | None:
     return None if file.suffix != ".jsonl" else [] if is_subagent_file(file) else [file]
 
 
-def folder(path: Path) -> str:
+def folder(path: Path, known: Sequence[str]) -> str:
     return path.parent.name
 
 

@@ -14,7 +14,9 @@ _INSERTED = re.compile(
     re.DOTALL,
 )
 _FOLDER = re.compile(r"<environment_context>.*?(?:<cwd>|working directory: )([^<\n]+)", re.DOTALL)
-_AFTER_EDITOR_CONTEXT = "## My request for Codex:"
+_AFTER_ATTACHMENTS = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
+# It raises the prompt's event for these too.
+_NOT_TYPED = re.compile(r"\s*<(?:environment_context|user_instructions|subagent_notification|heartbeat)>")
 _COPYING_TAKES = 1  # second
 
 
@@ -90,7 +92,7 @@ class Rollout:
         self._unconfirmed.clear()
         said = text(body, "message") or "\n".join(texts(body.get("content")))
         has_image = body.get("images") or body.get("local_images") or listed(body, "content")
-        if body.get("kind") in (None, "plain") and not _is_from_codex(said):
+        if body.get("kind") in (None, "plain") and not _NOT_TYPED.match(said):
             yield from self._prompt(said or ("[image]" if has_image else ""))
 
     def _user_item(self, parts: list[str]) -> None:
@@ -101,7 +103,7 @@ class Rollout:
             self._unconfirmed.append(said)
 
     def _prompt(self, said: str) -> Iterator[Record]:
-        said, self._reply = said.rpartition(_AFTER_EDITOR_CONTEXT)[2].strip(), ""
+        said, self._reply = _AFTER_ATTACHMENTS.split(said)[-1].strip(), ""
         if said and not self._is_subagent:
             self._prompts += 1
             yield self._record(f"prompt-{self._prompts}", [Speech("prompt", said)])
@@ -126,10 +128,3 @@ class Rollout:
         made.branch = text(inner(header, "git"), "branch")
         made.unattended = self._is_subagent or header.get("source") in ("exec", "mcp")
         return made
-
-
-def _is_from_codex(said: str) -> bool:
-    """Some releases raised the event for their own text too."""
-    return said.lstrip().startswith(
-        ("<environment_context>", "<user_instructions>", "<subagent_notification>")
-    )

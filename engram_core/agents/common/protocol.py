@@ -1,6 +1,6 @@
 """All that the rest of Engram knows of an agent."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -49,8 +49,8 @@ class Transcripts(Protocol):
 
     def session_id(self, path: Path) -> str: ...
 
-    def folder(self, path: Path) -> str:
-        """For one whose records name no folder: a guess, or else a bare name for its project."""
+    def folder(self, path: Path, known: Sequence[str]) -> str:
+        """For one whose records name no folder: a guess, such as a known project's, or a bare name."""
 
     def subagent_files(self, path: Path) -> list[Path]: ...
 

@@ -3,7 +3,7 @@
 It is parsed from its start each time. A cursor counts the records that were handed on, with a hash of them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from itertools import islice
 from pathlib import Path
@@ -46,7 +46,7 @@ class Replayed:
     def session_id(self, path: Path) -> str:
         return path.stem
 
-    def folder(self, path: Path) -> str:
+    def folder(self, path: Path, known: Sequence[str]) -> str:
         return "unknown-folder"
 
     def subagent_files(self, path: Path) -> list[Path]:
@@ -90,7 +90,7 @@ class _Passed:
 
     def add(self, record: Record | None) -> None:
         self._count += 1
-        self._hash.update(repr(record and (record.key or record.items)).encode())
+        self._hash.update(repr(record and (record.key or record.items, type(record.items[0]))).encode())
 
     @property
     def cursor(self) -> Cursor:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from engram_core.text import fingerprint
 _FOLDER = "agent-transcripts"
 _QUERY = re.compile(r"<user_query>(.*)</user_query>", re.DOTALL)
 _TIME = re.compile(r"<timestamp>\w+, (.+?M) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)</timestamp>")
+_FOLLOW_UPS = ("Briefly inform the user about the task result", "Perform any necessary follow-up actions")
 _SHELLS = ("Shell", "run_terminal_cmd")
 _EDITS = (
     "Write", "StrReplace", "Edit", "MultiEdit", "Delete", "EditNotebook",
@@ -47,14 +48,14 @@ class Conversations(Replayed):
             is_ours = is_turn or opening.get("type") in ("metadata", "turn_ended")
         return None if not is_ours else [] if file.parent.name == "subagents" else [file]
 
-    def folder(self, path: Path) -> str:
+    def folder(self, path: Path, known: Sequence[str]) -> str:
         """Its slug does not say where it splits, so it is tried on the paths named, and on the disk."""
         slug = next((above.parent.name for above in path.parents[:2] if above.name == _FOLDER), "")
         if not slug:
-            return super().folder(path)
+            return super().folder(path, known)
         calls = (item for record in self.replay(path) if record for item in record.items)
         named = items.folders_above(call.target for call in calls if isinstance(call, ToolCall))
-        found = next((folder for folder in named if _words(folder) == _words(slug)), "")
+        found = next((folder for folder in (*known, *named) if _words(folder) == _words(slug)), "")
         return found or slugs.folder_of(f"-{slug}") or slug
 
     def subagent_files(self, path: Path) -> list[Path]:
@@ -103,7 +104,10 @@ def _items(name: str, entry: Json) -> list[Item]:
     said = "\n".join(texts(message.get("content"))).strip()
     if entry.get("role") == "user":
         typed = query[1].strip() if (query := _QUERY.search(said)) else "" if said.startswith("<") else said
-        return [Speech("prompt", typed)] if typed else []
+        is_cursors = "<system_notification>" in said.partition("<user_query>")[0] or typed.startswith(
+            _FOLLOW_UPS
+        )
+        return [Speech("prompt", typed)] if typed and not is_cursors else []
     if entry.get("type") == "turn_ended":
         return [Mark("interrupt")] if "abort" in text(entry, "error", "status") else []
     said = said.removesuffix("[REDACTED]").strip()  # where its reasoning was

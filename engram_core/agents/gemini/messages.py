@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from engram_core.agents.common import items
 from engram_core.agents.common.jsonlines import Json, inner, listed, text, texts
-from engram_core.model import Item, Mark, Outcome, Record, Speech, ToolCall
+from engram_core.model import Item, Mark, Outcome, Record, Speech, ToolCall, Withdrawal
 
 _HOOK_CONTEXT = re.compile(r"<hook_context>.*?</hook_context>", re.DOTALL)
 _ATTACHED = "--- Content from referenced files ---"
@@ -31,10 +31,10 @@ def said_in(message: Json) -> str:
     return _HOOK_CONTEXT.sub("", said).partition(_ATTACHED)[0].strip()
 
 
-def records_of(session: str, name: str, message: Json, with_speech: bool) -> Iterator[Record]:
+def records_of(session: str, name: str, message: Json, is_withdrawn: bool) -> Iterator[Record]:
     time = items.iso_time(text(message, "timestamp"))
-    if with_speech and (speech := _speech(message)):
-        yield items.record(session, name, [speech], time)
+    if speech := _speech(message):
+        yield items.record(session, name, [Withdrawal() if is_withdrawn else speech], time)
     for number, call in enumerate(listed(message, "toolCalls")):
         call_id = text(call, "id") or f"{name}-{number}"
         when, begun = items.iso_time(text(call, "timestamp")) or time, _call(call_id, call)

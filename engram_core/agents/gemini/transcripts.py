@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path
 
@@ -25,7 +25,10 @@ class Chats(Replayed):
         return list(self._home.glob("tmp/*/chats"))
 
     def sessions_in(self, file: Path, opening: Json) -> list[Path] | None:
-        if "sessionId" not in opening or not opening.keys() & {"projectHash", "startTime", "messages"}:
+        is_header = "sessionId" in opening and opening.keys() & {"projectHash", "startTime", "messages"}
+        if not (
+            is_header or ({"id", "content"} <= opening.keys() and opening.get("type") in ("user", "gemini"))
+        ):
             return None
         has_parent = opening.get("kind") == "subagent" and file.parent.parent.name == "chats"
         return [] if has_parent else [file]
@@ -33,15 +36,15 @@ class Chats(Replayed):
     def session_id(self, path: Path) -> str:
         return text(jsonlines.opening(path), "sessionId") or path.stem
 
-    def folder(self, path: Path) -> str:
+    def folder(self, path: Path, known: Sequence[str]) -> str:
         """Older chats have only its hash, which is tried on the folders that are known or named."""
         if root := paths.read_text(str(path.parent.parent / ".project_root")):
             return root
         chat = _Chat(path)
         wanted, registry = text(chat.header, "projectHash"), self._home / "projects.json"
-        known = inner(jsonlines.document(registry), "projects") if registry.is_file() else {}
+        its_own = inner(jsonlines.document(registry), "projects") if registry.is_file() else {}
         named = dict.fromkeys(_PATH.findall(str(chat.messages).replace("\\n", " ").replace("\\\\", "\\")))
-        for folder in items.folders_above([os.getcwd(), *known, *list(named)[:_MOST_PATHS]]):
+        for folder in items.folders_above([os.getcwd(), *known, *its_own, *list(named)[:_MOST_PATHS]]):
             if sha256(os.fsencode(folder)).hexdigest() == wanted:
                 return folder
         return f"gemini-{wanted[:8] or 'unknown-folder'}"
@@ -58,7 +61,7 @@ class Chats(Replayed):
         yield from [None] * chat.unreadable
         for name, message in chat.messages.items():
             if not (is_subagent and message.get("type") == "user"):
-                for record in records_of(session, name, message, with_speech=name not in chat.withdrawn):
+                for record in records_of(session, name, message, is_withdrawn=name in chat.withdrawn):
                     record.unattended = is_subagent
                     yield record
         if summary := text(chat.header, "summary"):
