@@ -24,7 +24,7 @@ def server():
             return True
 
     with subprocess.Popen(
-        [*command, "--offline", "--threads", "1", "--seed", "1", "--predict", "700"],
+        [*command, "--offline", "--threads", "1", "--seed", "1", "--ctx-size", "2048"],
         stderr=subprocess.DEVNULL,
     ) as process:
         try:
