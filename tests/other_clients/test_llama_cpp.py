@@ -35,7 +35,12 @@ def server():
 
 
 def test_the_reply_is_stored_or_refused_with_the_draft_kept(server, world, model, shop, monkeypatch):
-    for name, value in {"BACKEND": "openai", "BASE_URL": server, "MODEL": "local"}.items():
+    for name, value in {
+        "BACKEND": "openai",
+        "BASE_URL": server,
+        "MODEL": "local",
+        "DIGEST_TIMEOUT": "900",
+    }.items():
         monkeypatch.setenv(f"ENGRAM_{name}", value)
     world.worked(shop, "Move auth to JWT")
     status, brief = world.json("status"), world.json("brief", cwd=shop)
