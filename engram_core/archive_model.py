@@ -36,7 +36,7 @@ class Project(_Line):
     dismissals: list[tuple[str, str]]
 
 
-class Entry(Struct):
+class Entry(Struct, omit_defaults=True):
     """Of the change log."""
 
     device: str
@@ -47,6 +47,7 @@ class Entry(Struct):
     author: str
     undoes: str
     fields: dict[str, Any]
+    follows: str = ""
 
 
 class Memory(_Line):
@@ -59,7 +60,7 @@ class Handoff(Memory):
     pass
 
 
-class Origin(Struct):
+class Origin(Struct, omit_defaults=True):
     """The part of a session's row that means the same on any machine."""
 
     agent: str
@@ -74,6 +75,7 @@ class Origin(Struct):
     attended: bool
     read_from: Time
     send_from: Time
+    device: str = ""
 
 
 # seq, time, kind, call, tool, target, outcome, error, subagent, signature

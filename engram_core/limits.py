@@ -4,6 +4,7 @@ from engram_core.errors import EngramError
 
 MEMORY = 100_000  # characters
 HANDOFF = 4_000
+NOTE = 200
 QUERY = 10_000
 LABEL = 200  # a topic, a tag or a project's name
 PATH = 1_000
@@ -14,6 +15,7 @@ TRANSCRIPT_LINE = 64 * 2**20  # bytes; a pasted image makes a line of a few MB
 TRANSCRIPT_DOCUMENT = 256 * 2**20  # bytes of a transcript that is one JSON value, and so read whole
 AGENT_CONFIG = 32 * 2**20  # bytes
 LOG = 1_000_000  # bytes, after which it becomes the one older file
+SEGMENT = 8 * 2**20  # bytes, unpacked
 EXPORT_LINE = 2**26  # bytes
 
 

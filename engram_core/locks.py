@@ -6,6 +6,7 @@ import sys
 from engram_core import paths
 
 WORKER = "worker"
+COURIER = "courier"
 WAITING = "waiting-"
 PASS_TO_CHILDREN = sys.platform != "win32"
 

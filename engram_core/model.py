@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
+from engram_core import limits
 from engram_core.failures import HARMLESS
 from engram_core.text import comparable, fingerprint
 
@@ -16,6 +17,8 @@ Scope = Literal["global", "project"]
 Action = Literal["edit", "run", "other"]
 Outcome = Literal["ok", "error", "rejected", "cancelled"]
 Voice = Literal["prompt", "command", "feedback", "answer", "reply", "question", "plan", "recap"]
+
+_TIMES = ("time", "edited_at", "as_of", "created_at", "first_at", "last_at", "snapshot_at")
 
 USER = "user"  # in place of an agent's name, for what the user wrote
 
@@ -136,6 +139,7 @@ class Session:
     snapshot_due: bool
     read_from: float  # earlier turns may be a copy of a session that ran with Engram off
     send_from: float  # earlier turns go to a model only by backfill
+    device: str  # the name of the other one that it ran on
 
 
 @dataclass(slots=True)
@@ -252,6 +256,7 @@ class Change:
     action: str
     author: str
     undoes: str = ""  # a batch
+    follows: str = ""  # for a new wording: the batches of those that it replaces
 
     @property
     def time(self) -> float:
@@ -295,15 +300,29 @@ class Memory:
     tags: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     device: str = ""
-    state: Literal["active", "superseded", "retracted", "forgotten"] = "active"
+    state: Literal["active", "superseded", "retracted", "forgotten", "shared"] = "active"
     superseded_by: str = ""
     pinned: bool = False
     edited_at: float = 0  # when the user last changed its text
     strength: int = 1  # how often it was said or added
+    kept_beside: list[str] = field(default_factory=list)  # those that the user has said do not contradict it
+    team: str = ""  # the channel, where this is the copy that a team holds
+    shares: str = (
+        ""  # the memory that it is a copy of; while it says no more than that, its state is "shared"
+    )
 
     @property
     def scope(self) -> Scope:
         return "project" if self.project else "global"
+
+
+def check_ranges(fields: dict[str, Any]) -> None:
+    """Of what comes from outside. The ValueError names the field."""
+    for name, value in fields.items():
+        if isinstance(value, (int, float)) and not 0 <= value < (10**11 if name in _TIMES else 2**53):
+            raise ValueError(f"its {name} is out of range")
+        if isinstance(value, str) and len(value) > 2 * limits.MEMORY:  # redaction can lengthen a text
+            raise ValueError(f"its {name} is over the limit of {limits.MEMORY:,} characters")
 
 
 def topic_of(text: str) -> str:

@@ -60,6 +60,12 @@ def locate_session(cwd: str, launched_in: str) -> Place:
     return locate(launched_in) if wandered and place["keys"][0].startswith("folder:") else place
 
 
+def is_in_repository(stored_path: str) -> bool:
+    return (
+        bool(stored_path) and not stored_path.startswith(("/", "\\", "~", "..")) and stored_path[1:2] != ":"
+    )
+
+
 def default_id(place: Place) -> str:
     """The same on every machine for a project with a marker or a remote."""
     return fingerprint(place["keys"][0])

@@ -27,6 +27,7 @@ class Settings:
     redact_patterns: Sequence[str] = ()
     wiki_dir: str = ""
     keep_conversation: bool = False
+    auto_sync: bool = True
     hints: bool = True
     recall_on_prompt: bool = False
     semantic: bool = False

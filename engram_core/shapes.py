@@ -44,6 +44,7 @@ class ResumePoint(TypedDict):
     session: int
     session_id: str
     agent: str
+    device: str  # the name of the other one that it ran on
     project: str
     worktree: str
     branch: str
@@ -64,6 +65,7 @@ class Note(TypedDict):
 
     text: str
     author: str
+    device: str
     branch: str
     time: float
 

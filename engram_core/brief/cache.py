@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from engram_core.shapes import BriefSource
 
-FORMAT = 2
+FORMAT = 3
 _EMPTY: BriefSource = {
     "points": [], "preferences": [], "friction": {}, "notes": [], "pinned": [], "name": "", "memories": 0,
 }  # fmt: skip

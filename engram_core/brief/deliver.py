@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from engram_core.agents import CLAUDE_CODE
 from engram_core.brief import assemble, cache
-from engram_core.store import identity, resume
+from engram_core.store import identity, notes, resume
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +28,27 @@ def for_place(
     return assemble.body(source, point, place, now, reader=reader), point
 
 
-def at_start(db: Connection | None, event: Event) -> str:
+def messages(db: Connection, event: Event) -> str:
+    """What `engram note` has left for this device. A script's session does not use one up."""
+    unseen = (
+        notes.take_unseen(db, identity.find(db, event["place"]), event["time"]) if event["attended"] else []
+    )
+    return "\n".join(assemble.message_line(*each, event["time"]) for each in unseen)
+
+
+def after_sync(db: Connection, event: Event, kept_free: int) -> str:
+    """The brief again, if another device's work now leads it."""
+    place, now = event["place"], event["time"]
+    source = cache.load(db, identity.find(db, place), now)
+    point = assemble.choose(
+        [each for each in source["points"] if each["session_id"] != event["session"]], place, now
+    )
+    if not (point and point["device"]) and not any(note["device"] for note in source["notes"]):
+        return ""
+    return assemble.body(source, point, place, now, False, event["agent"], kept_free)
+
+
+def at_start(db: Connection | None, event: Event, kept_free: int = 0) -> str:
     """Also notes in the event whose digest, if any, this session should get when it lands."""
     place, now = event["place"], event["time"]
     if db is None:
@@ -49,7 +69,7 @@ def at_start(db: Connection | None, event: Event) -> str:
         event["follows"], event["shown_as_of"] = unread[0], _version(point) if point and not thread else 0
     elif point and (unread or point["draft"]):
         event["follows"], event["shown_as_of"] = point["session"], _version(point)
-    return assemble.body(source, point, place, now, own, event["agent"])
+    return assemble.body(source, point, place, now, own, event["agent"], kept_free)
 
 
 def with_prompt(db: Connection, event: Event) -> str:

@@ -13,7 +13,7 @@ from engram_core.smalltalk import is_question
 from engram_core.store import facts as stored
 from engram_core.store import handoffs, sessions
 from engram_core.store.database import Connection, transaction
-from engram_core.text import clip, some_of
+from engram_core.text import clip, counted, some_of
 
 _NEXT_IN_RECAP = re.compile(r"(?:^|(?<=[.;!] ))Next(?: step| action| up)?(?::|,| is(?: to)?) ")
 
@@ -40,12 +40,18 @@ def resume_point(
     draft = (
         asked or recapped or worked or (digest is not None and (answered_later or facts.todos_seq > since))
     )
+    if session.device:  # its requests have stayed there
+        draft = draft or (digest is None and bool(facts.requests))
     if digest and not draft:
-        bullets, as_of = (digest.status, digest.last_change, digest.next), digest.as_of
+        bullets, as_of = (digest.status, digest.last_change, digest.next), min(digest.as_of, facts.last_at)
     elif draft:
         speaker = agents.get(session.agent).label.removesuffix(" Code")
         recap = _NEXT_IN_RECAP.split(facts.recap, maxsplit=1) if recapped else []
-        status = "recap: " + recap[0].strip() if recap and recap[0] else _status(facts, digest, speaker)
+        status = (
+            "recap: " + recap[0].strip()
+            if recap and recap[0]
+            else _status(facts, digest, speaker, session.device)
+        )
         upcoming = "".join(recap[1:]) or _next(facts, digest, steps)
         bullets, as_of = (status, _last_change(digest, edited, steps), upcoming), facts.last_at
     else:
@@ -59,6 +65,7 @@ def resume_point(
         "session": session.n,
         "session_id": session.id,
         "agent": session.agent,
+        "device": session.device,
         "project": session.project,
         "worktree": session.worktree,
         "branch": session.branch or facts.branch,
@@ -75,7 +82,7 @@ def resume_point(
     }
 
 
-def _status(facts: Facts, digest: Handoff | None, speaker: str) -> str:
+def _status(facts: Facts, digest: Handoff | None, speaker: str, device: str) -> str:
     asked = facts.request if facts.request_seq > facts.digested_seq else ""
     replied = facts.reply if facts.reply_seq > max(facts.request_seq, facts.digested_seq) else ""
     later = f'requested "{clip(asked, 90)}"' if asked else replied and f'{speaker} said "{clip(replied, 90)}"'
@@ -86,7 +93,11 @@ def _status(facts: Facts, digest: Handoff | None, speaker: str) -> str:
         later = "; ".join(filter(None, [asked and f'requested "{clip(asked, 120)}"', said]))
     if digest:
         return f"{clip(digest.status, 170)} · since then: {later}" if later else digest.status
-    return later or facts.title or "no request on record"
+    return (
+        later
+        or facts.title
+        or (f"{counted(facts.prompts, 'prompt')} there, not digested" if device else "no request on record")
+    )
 
 
 def _last_change(digest: Handoff | None, edited: list[str], steps: list[Step]) -> str:

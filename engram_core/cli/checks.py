@@ -188,6 +188,8 @@ def _left_by_the_worker() -> list[Check]:
         "worker": "failed",
         "capture": "failed",
         "semantic": "warning",
+        "sync": "warning",
+        "sync-files": "warning",
         "backup": "warning",
         "restored": "warning",
     }

@@ -31,6 +31,7 @@ MEANINGS = {
     "daily_calls": "cap on model calls a day, failed ones included",
     "digest_timeout": "seconds that one model call may take",
     "wiki_dir": "the wiki's folder; patterns/ in Claude's config folder if empty",
+    "auto_sync": "once sync is set up, push and pull without being asked",
     "hints": "tell Claude what worked before when a known error recurs",
     "redact_patterns": "regular expressions to redact, beside the built-in rules",
     "keep_conversation": "keep redacted prompts and replies, for search",

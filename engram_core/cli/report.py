@@ -60,7 +60,7 @@ def _hider(found: Examination) -> Callable[[str], str]:
     db = found.db
     routes = {found.route, *(jobs.routes(db) if db else ())}
     known = {
-        **dict.fromkeys(projects.roots(db).values() if db else (), "<project>"),
+        **dict.fromkeys(filter(None, projects.roots(db).values()) if db else (), "<project>"),
         **{route: " ".join(route.split()[: 3 if " via " in route else 2]) for route in routes},
         os.path.expanduser("~"): "<home>",
         paths.wiki_dir(found.settings.wiki_dir): "<wiki>",

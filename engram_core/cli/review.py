@@ -37,7 +37,7 @@ def brief(prev: bool, agent: str | None, folder: str | None, all_projects: bool,
     if chosen_project(db, folder, all_projects):
         places = [place_of(db, folder)]
     else:
-        places = [project.locate(root) for root in projects.roots(db).values()]
+        places = [project.locate(root) for root in projects.roots(db).values() if root]
     only = agents.named(agent).name if agent else ""
     briefs = [(_previous if prev else _current)(db, place, only) for place in places]
     if as_json:
@@ -149,6 +149,7 @@ def _summary(db: Connection, session: Session, names: dict[str, str]) -> dict[st
         "agent": session.agent,
         "project": names.get(session.project, ""),
         "folder": session.root,
+        "device": session.device or None,
         "branch": session.branch or known.branch,
         "title": known.title,
         "started": moments.iso_time(known.first_at),
@@ -182,6 +183,7 @@ def _print_story(story: dict[str, Any]) -> None:
     output.fields(
         [
             ("session", f"{story['id']} ({story['agent']})"),
+            ("device", story["device"] or ""),
             ("project", " · ".join(filter(None, [story["project"], story["branch"], story["folder"]]))),
             ("when", story["started"] and f"{story['started']} to {story['last_active']}"),
             ("prompts", f"{story['prompts']}, {'digested' if story['digested'] else 'not digested'}"),

@@ -15,6 +15,7 @@ from engram_core.watching import changes
 from engram_core.worker import follow
 from engram_core.worker.learn import refresh_wiki, wiki_root
 from engram_core.worker.loop import current_route
+from engram_core.worker.wake_courier import wake_courier
 
 
 @click.command(short_help="Follow wiki edits, and agents that run no hooks.")
@@ -47,6 +48,7 @@ def watch(as_json: bool) -> None:
                 if session.n not in announced:
                     tell("following", f"Following {agents.get(session.agent).label} in {session.root}.")
                 announced.add(session.n)
+            wake_courier(db)
             if (newest := follower.newest_job()) > woken_for:
                 chosen, woken_for = settings.load(), newest
                 wake_worker(current_route(chosen), chosen.skip_llm, at_start=False)

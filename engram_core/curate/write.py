@@ -5,16 +5,16 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from engram_core import limits, paths, terms
+from engram_core import limits, paths
 from engram_core.errors import EngramError
 from engram_core.model import USER, Handoff, Memory, MemoryKind, topic_of, words_evidence
 from engram_core.redaction import Redactor
 from engram_core.shapes import Document
 from engram_core.store import changelog, handoffs, index, indexing, memories
 from engram_core.store.database import Connection
+from engram_core.store.similar import near_matches
 from engram_core.text import one_line, storable, text_hash
 
-_NEAR = 0.6  # of two texts' words, by Dice's coefficient
 _A_RULE = re.compile(
     r"(?i)\W*(?:please |that )?(?:(?:i |we )?(?:always|never(?! mind)|prefer)|i like|i want|don['’]?t|do not"
     r"|avoid|use(?! of)|(?:answer|reply|respond|write) in|siempre|nunca|prefiero|usa|no uses|responde en)[ ,]"
@@ -84,7 +84,7 @@ def add(
         wording = replace(wording, kind=(kind := "fact"))
     indexing.catch_up(db)
     for same in index.same_text(db, project, text_hash(text)):
-        if existing := memories.get(db, same["id"]):
+        if (existing := memories.get(db, same["id"])) and not existing.team:
             return Added(existing.id, True, replaced=_strengthen(db, existing, wording, author))
     memory = Memory(
         changelog.new_id(), kind or if_new, project, wording.topic or "", text,
@@ -92,7 +92,7 @@ def add(
         tags=list(wording.tags or ()), files=list(wording.files or ()),
         edited_at=time.time() if author == USER else 0,
     )  # fmt: skip
-    similar = _near_matches(db, project, text)
+    similar = near_matches(db, project, text)
     memories.add(db, memory)
     replaced = _take_over_topic(db, memory.id)
     return Added(memory.id, False, [each for each in similar if each["id"] not in replaced], replaced)
@@ -110,20 +110,6 @@ def _strengthen(db: Connection, memory: Memory, wording: Wording, author: str) -
     return _take_over_topic(db, memory.id)
 
 
-def _near_matches(db: Connection, project: str, text: str) -> list[Document]:
-    def stems(of: str) -> set[str]:
-        return {term[:5].removesuffix("s") for term in terms.of_query(of[:2000])}
-
-    counts = {term: index.count(db, term, 2000) for term in terms.of_query(text)[:60]}
-    rarest, own = sorted(filter(counts.get, counts), key=counts.__getitem__)[:5], stems(text)
-    if not rarest:
-        return []
-    scores = index.best_matching(db, index.any_of(rarest), {"project": project, "sources": "memory"}, 20)
-    found = [(each, stems(each["text"])) for each in index.documents(db, scores)]
-    near = [each for each, theirs in found if 2 * len(own & theirs) >= _NEAR * (len(own) + len(theirs))]
-    return sorted(near, key=lambda each: -scores[each["n"]])[:3]
-
-
 def _take_over_topic(db: Connection, memory_id: str) -> list[str]:
     """A preference replaces the others of its scope and topic."""
     memory = memories.get(db, memory_id)
@@ -137,6 +123,11 @@ def _take_over_topic(db: Connection, memory_id: str) -> list[str]:
 
 def _change(db: Connection, memory: Memory, fields: dict[str, object], author: str) -> bool:
     changed = {name: value for name, value in fields.items() if value not in (None, getattr(memory, name))}
+    if memory.team and (author != USER or changed.get("pinned") or changed.get("kind") == "preference"):
+        raise EngramError(
+            f"{memory.id} is the team's, so only the user can edit it, and it is no pin or preference;"
+            f" `{paths.command()} add` keeps your own version"
+        )
     if author != USER and "text" in changed:
         changed |= {"origin": author, "quote": "", "edited_at": 0}
     elif "text" in changed or changed.get("kind") == "preference":

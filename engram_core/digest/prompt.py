@@ -36,7 +36,7 @@ def request_size(request: Request) -> int:
 
 def build_prompt(db: Connection, stretch: Stretch, redact: Redactor) -> Prompt:
     session, facts = stretch.session, stretch.facts
-    known = memories.visible(db, session.project, limit=2000)
+    known = [each for each in memories.visible(db, session.project, limit=2000) if not each.team]
     words = set(" ".join(turn.text for turn in stretch.turns).casefold().split())
     shown = [
         *_most_relevant([m for m in known if m.kind == "preference"], words, _ROOM_FOR_PREFERENCES),

@@ -116,8 +116,9 @@ def _tell(db: Connection | None, event: Event, chosen: settings.Settings, mouth:
     if event["kind"] != "start" and not (event["kind"] == "prompt" and db and inbox.is_waiting(db, event)):
         return
     from engram_core.brief import assemble, deliver
+    from engram_core.store import resume
 
-    warnings = []
+    warnings, messages = [], ""
     if event["kind"] == "start":
         if chosen.problem:
             notices.post("settings", f"on hold: {chosen.problem}")
@@ -125,13 +126,19 @@ def _tell(db: Connection | None, event: Event, chosen: settings.Settings, mouth:
             notices.post("welcome", _WELCOME.format(paths.command(expect_launcher=True)))
         warnings = notices.take_untold(mark_told=event["attended"] and not event.get("mute"))
         try:
-            brief = deliver.at_start(db, event)
+            messages = deliver.messages(db, event) if db else ""
+            brief = deliver.at_start(db, event, len(messages) + bool(messages))
         except inbox.Unavailable:
-            brief = deliver.at_start(None, event)
+            brief = deliver.at_start(None, event)[: assemble.ROOM - len(messages) - bool(messages)]
+    elif db and resume.take_news(db, event):
+        messages = deliver.messages(db, event)
+        brief = deliver.after_sync(db, event, len(messages) + bool(messages))
     else:
         brief = deliver.with_prompt(db, event) if db else ""
-    banner = [f"Engram: {text}" for text in (brief if chosen.show_banner else "", *warnings) if text]
-    mouth.say(event, assemble.wrap(brief), "\n".join(banner))
+    banner = [
+        f"Engram: {text}" for text in (brief if chosen.show_banner else "", messages, *warnings) if text
+    ]
+    mouth.say(event, assemble.wrap("\n".join(filter(None, (brief, messages)))), "\n".join(banner))
 
 
 def _log(error: BaseException) -> None:

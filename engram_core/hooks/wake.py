@@ -14,13 +14,24 @@ from engram_core.text import fingerprint
 
 def wake_worker(route: str, skip_llm: bool, at_start: bool) -> None:
     line = locks.lock_path(locks.WAITING + fingerprint(f"{route} {skip_llm}"))
-    place = locks.try_acquire(line)
-    if place is None:
+    start_with_lock(line, "engram_core.worker.launch", ("-S",), "start" if at_start else "later")
+
+
+def start_with_lock(path: str, module: str, flags: tuple[str, ...] = (), *arguments: str) -> None:
+    """Unless the lock is taken. The module's first argument is the lock, or on Windows its path."""
+    lock = locks.try_acquire(path)
+    if lock is None:
         return
     if locks.PASS_TO_CHILDREN:
-        os.set_inheritable(place, True)  # and held here until the hook exits
+        os.set_inheritable(lock, True)
     else:
-        os.close(place)  # the worker takes it again, or finds that another has
-    command = paths.python_command(sys.executable, "engram_core.worker.launch", "-S")
-    command += [str(place) if locks.PASS_TO_CHILDREN else line, "start" if at_start else "later"]
-    processes.spawn_detached(command, {**os.environ, "ENGRAM_HOME": paths.data_dir()})
+        os.close(lock)  # the process takes it again, or finds that another has
+    command = [
+        *paths.python_command(sys.executable, module, *flags),
+        str(lock) if locks.PASS_TO_CHILDREN else path,
+    ]
+    try:
+        processes.spawn_detached([*command, *arguments], {**os.environ, "ENGRAM_HOME": paths.data_dir()})
+    finally:
+        if locks.PASS_TO_CHILDREN:
+            os.close(lock)

@@ -20,6 +20,7 @@ _FILES = (
     *(paths.LOG + suffix for suffix in ("", ".1")),
     paths.SETTINGS,
     paths.MCP_TOKEN,
+    paths.SYNC,
     paths.SAID_LEXICAL,
 )
 _FOLDERS = {
@@ -76,7 +77,7 @@ def _unwire() -> Iterator[str]:
 
 
 def stop_workers() -> None:
-    for path in filter(os.path.exists, locks.worker_locks()):
+    for path in filter(os.path.exists, [*locks.worker_locks(), locks.lock_path(locks.COURIER)]):
         deadline = time.monotonic() + 5
         while (lock := locks.try_acquire(path)) is None and time.monotonic() < deadline:
             # A worker leads a group, with any installer that it runs. A model call dies with it.
@@ -122,9 +123,10 @@ def _purge() -> None:
     for name in _FILES:
         paths.remove(paths.data(name))
     _remove_if_empty(paths.data(paths.RUN, "empty"))
-    for model in Path(paths.data(paths.MODELS)).glob("[0-9a-f]" * 16):
-        shutil.rmtree(model)
-    _remove_if_empty(paths.data(paths.MODELS))
+    for name in (paths.MODELS, paths.SYNC_CACHE):
+        for folder in Path(paths.data(name)).glob("[0-9a-f]" * 16):
+            shutil.rmtree(folder)
+        _remove_if_empty(paths.data(name))
     for name, pattern in _FOLDERS.items():
         for file in Path(paths.data(name)).glob(pattern):
             file.unlink()

@@ -65,7 +65,17 @@ def _logged(db: Connection, entity: Entity, project: str | None) -> Iterator[lin
         for fields in page:
             after = fields.pop("id")
             history = [
-                lines.Entry(c.device, c.seq, to_hex(c.clock), c.batch, c.action, c.author, c.undoes, c.fields)
+                lines.Entry(
+                    c.device,
+                    c.seq,
+                    to_hex(c.clock),
+                    c.batch,
+                    c.action,
+                    c.author,
+                    c.undoes,
+                    c.fields,
+                    c.follows,
+                )
                 for c in changelog.history(db, after)
             ]
             yield line(after, fields, history)

@@ -146,5 +146,6 @@ def restore_into(empty: Connection) -> Path | None:
     if good := newest_good():
         with _opened(good) as copy:
             copy.backup(empty)
+        empty.execute("UPDATE meta SET value = 'restored' WHERE key = 'home'")  # it syncs as a new device
         empty.execute("DELETE FROM pages")  # those on disk are newer than what it knows of them
     return good

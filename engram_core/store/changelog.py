@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from engram_core.model import Change, Entity
+from engram_core.store import outbox
 from engram_core.store.database import Connection, column, select, transaction, upsert
 
 
@@ -20,6 +21,8 @@ class _Action(NamedTuple):
     author: str
     undoes: str = ""
 
+
+SETTLE = "settle"  # the action by which the later of two devices' preferences replaces the other
 
 _ACTION: ContextVar[_Action | None] = ContextVar("action", default=None)
 
@@ -33,9 +36,12 @@ def device(db: Connection) -> str:
 
 
 @contextmanager
-def action(db: Connection, name: str, author: str, undoes: str = "") -> Iterator[None]:
-    """One transaction, whose changes history shows under this name and `undo` takes back together."""
-    outer = _ACTION.set(_ACTION.get() or _Action(new_id(), name, author, undoes))
+def action(db: Connection, name: str, author: str, undoes: str = "", apart: bool = False) -> Iterator[None]:
+    """One transaction, whose changes history shows under this name and `undo` takes back together.
+
+    Inside another it is part of that one, unless it is to stand `apart`.
+    """
+    outer = _ACTION.set((not apart and _ACTION.get()) or _Action(new_id(), name, author, undoes))
     try:
         with transaction(db):
             yield
@@ -54,8 +60,33 @@ def write(db: Connection, entity: Entity, entity_id: str, fields: Mapping[str, o
         # A hybrid clock: milliseconds above a 16-bit counter, so it rises even when the time goes back.
         clock = max(int(time.time() * 1000) << 16, clock + 1, theirs + 1)
         doing = _ACTION.get() or _Action(new_id(), "change", "engram")
-        _append(db, Change(me, seq + 1, clock, entity, entity_id, fields, *doing))
+        if doing.action == SETTLE:  # so that it yields to any change that this device has yet to see
+            clock = theirs + 1
+        is_rewording = theirs and entity == "memories" and "text" in fields
+        follows = (
+            " ".join(each.batch for each in _last_wordings(history(db, entity_id))) if is_rewording else ""
+        )
+        _append(db, Change(me, seq + 1, clock, entity, entity_id, fields, *doing, follows))
         set_current(db, entity, entity_id, fields)
+        if doing.action in ("digest", "forget"):
+            outbox.hurry(db)
+
+
+def _last_wordings(changes: list[Change]) -> list[Change]:
+    """Those that no other was written after, newest first. One that names none follows all before it."""
+    last: dict[str, Change] = {}
+    for change in (each for each in changes if "text" in each.fields):
+        last = {batch: each for batch, each in last.items() if change.follows and batch not in change.follows}
+        last[change.batch] = change
+    return list(last.values())[::-1]
+
+
+def wordings_at_odds(changes: list[Change]) -> list[Change]:
+    """More than one where two devices have each reworded a memory without knowing of the other."""
+    different: dict[str, Change] = {}
+    for change in _last_wordings(changes):
+        different.setdefault(change.fields["text"], change)
+    return list(different.values())
 
 
 def _last_of(db: Connection, writer: str) -> tuple[int, int]:
@@ -71,9 +102,12 @@ def _append(db: Connection, change: Change) -> None:
     )
 
 
-def set_current(db: Connection, entity: Entity, entity_id: str, fields: Mapping[str, object]) -> None:
-    """Only for fields that the log already holds."""
+def set_current(
+    db: Connection, entity: Entity, entity_id: str, fields: Mapping[str, object], came_from: str = ""
+) -> None:
+    """Only for fields that the log already holds. It is sent on every channel but its own."""
     upsert(db, entity, "id", {"id": entity_id, **fields})
+    outbox.queue_entity(db, entity, entity_id, came_from)
     db.execute(f"INSERT OR REPLACE INTO wiki_due SELECT project, 0 FROM {entity} WHERE id = ?", (entity_id,))
 
 
@@ -95,7 +129,14 @@ def history(db: Connection, entity_id: str) -> list[Change]:
 
 
 def replay(changes: list[Change]) -> dict[str, Any]:
-    return {name: value for change in changes for name, value in change.fields.items()}
+    """The later change of each field wins, and the first forget beats them all."""
+    forgets = [change for change in changes if change.fields.get("state") == "forgotten"]
+    fields = {name: value for change in changes + forgets[:1] for name, value in change.fields.items()}
+    if forgets and "evidence" in fields:
+        fields["evidence"] = list(
+            dict.fromkeys(each for c in changes for each in c.fields.get("evidence", ()))
+        )
+    return fields
 
 
 def of_batch(db: Connection, batch: str) -> list[Change]:
@@ -109,7 +150,7 @@ def last_standing(db: Connection, entity_id: str = "") -> Change | None:
     if entity_id:
         query = f"SELECT * FROM changes WHERE entity_id = ?1 AND {standing} ORDER BY clock DESC LIMIT 1"
     else:
-        asked = "action NOT IN ('digest', 'change')"
+        asked = f"action NOT IN ('digest', 'change', 'share', 'unshare', '{SETTLE}')"
         query = f"SELECT * FROM changes WHERE device = ? AND {asked} AND {standing} ORDER BY seq DESC LIMIT 1"
     return next(iter(select(db, Change, query, entity_id or device(db))), None)
 
@@ -117,8 +158,12 @@ def last_standing(db: Connection, entity_id: str = "") -> Change | None:
 def erase(db: Connection, entity_id: str, edit: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
     """Rewrites an entity's past entries. Forgetting is the only exception to append-only."""
     for change in history(db, entity_id):
-        values = (msgspec.json.encode(edit(change.fields)).decode(), change.device, change.seq)
-        db.execute("UPDATE changes SET fields = ? WHERE device = ? AND seq = ?", values)
+        rewrite(db, change, edit(change.fields))
+
+
+def rewrite(db: Connection, change: Change, fields: dict[str, Any]) -> None:
+    values = (msgspec.json.encode(fields).decode(), change.device, change.seq)
+    db.execute("UPDATE changes SET fields = ? WHERE device = ? AND seq = ?", values)
 
 
 def seal(db: Connection) -> None:

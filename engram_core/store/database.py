@@ -25,7 +25,7 @@ _RESTORED = (
 )
 _JSON_COLUMNS = {
     **dict.fromkeys(("switches", "todos", "fields"), "{}"),
-    **dict.fromkeys(("evidence", "tags", "files", "secret_lines"), "[]"),
+    **dict.fromkeys(("evidence", "tags", "files", "secret_lines", "kept_beside"), "[]"),
 }
 
 

@@ -25,6 +25,9 @@ def erase(db: Connection, memory: Memory) -> set[int]:
     phrases = wordings(changelog.history(db, memory.id))
     erase_past(db, "memories", memory.id)
     memories.update(db, memory.id, **WORDS["memories"], state="forgotten", pinned=False, time=time.time())
+    for copy in memories.copies_of(db, memory.id):
+        if copy.state != "forgotten":
+            erase(db, copy)
     return scrub(db, phrases, memory.session)
 
 
@@ -38,6 +41,16 @@ def erase_past(db: Connection, entity: Entity, entity_id: str) -> None:
     blank = WORDS[entity]
     backups.void(db)
     changelog.erase(db, entity_id, lambda fields: {k: blank.get(k, v) for k, v in fields.items()})
+    db.execute("DELETE FROM conflicts WHERE ? IN (first, second)", (entity_id,))  # a proposal may quote it
+
+
+def take_scrubbed(db: Connection, ours: Change, theirs: Change) -> bool:
+    """Where another device has cut forgotten words out of the same entry of a handoff."""
+    if ours.entity != "handoffs" or str(theirs.fields).count(GAP) <= str(ours.fields).count(GAP):
+        return False
+    backups.void(db)
+    changelog.rewrite(db, ours, theirs.fields)
+    return True
 
 
 def wordings(history: list[Change]) -> set[str]:
@@ -53,6 +66,7 @@ def scrub(db: Connection, phrases: set[str], said_in: str) -> set[int]:
         if session and (pattern := _pattern_for(" ".join(phrase.rstrip(".…").split()))):
             touched |= _scrub_handoffs(db, pattern, session) | _scrub_excerpts(db, pattern, session)
             _scrub_conversation(db, pattern, session)
+            _scrub_notes(db, pattern) if session == "*" else None
     marks = [(f"scrubbed:{n}", time.time()) for n in touched]
     db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", marks)
     return touched
@@ -119,3 +133,9 @@ def _scrub_conversation(db: Connection, pattern: re.Pattern[str], session: str) 
     )
     scrubbed = [(pattern.sub(GAP, text), key) for key, text in turns if pattern.search(text)]
     db.executemany("UPDATE turns SET text = ? WHERE key = ?", scrubbed)
+
+
+def _scrub_notes(db: Connection, pattern: re.Pattern[str]) -> None:
+    found = db.execute("SELECT id, text FROM notes").fetchall()
+    scrubbed = [(pattern.sub(GAP, text), note) for note, text in found if pattern.search(text)]
+    db.executemany("UPDATE notes SET text = ? WHERE id = ?", scrubbed)

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from engram_core.model import Handoff, Session
 from engram_core.shapes import ResumePoint
-from engram_core.store import changelog, resume
+from engram_core.store import changelog, outbox, resume
 from engram_core.store.database import Connection, select, select_one, upsert
 
 _ACTIVE = "SELECT * FROM handoffs WHERE state = 'active'"
@@ -47,6 +47,7 @@ def of_others(db: Connection, session: Session, since: float, until: float, coun
 def set_resume_point(db: Connection, session: int, point: ResumePoint | None) -> None:
     if point:
         upsert(db, "resume_points", "session", point)
+        outbox.queue_session(db, session)
     else:
         db.execute("DELETE FROM resume_points WHERE session = ?", (session,))
 

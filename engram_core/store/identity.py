@@ -26,7 +26,8 @@ def is_known(db: Connection, place: Place) -> bool:
 def register(db: Connection, place: Place) -> str:
     project, *others = _known_as(db, place) or [_new_id(db, place)]
     db.execute(
-        "INSERT INTO projects (id, name, root) VALUES (?, ?, ?) ON CONFLICT (id) DO NOTHING",
+        "INSERT INTO projects (id, name, root) VALUES (?, ?, ?)"
+        " ON CONFLICT (id) DO UPDATE SET root = excluded.root WHERE root = ''",  # it has come by sync
         (project, place["name"], place["root"]),
     )
     for other in others:
@@ -75,7 +76,8 @@ def excluded_by(db: Connection, place: Place) -> str:
 def _new_id(db: Connection, place: Place) -> str:
     """The usual one may be taken, by a project that had this path or remote before."""
     project = default_id(place)
-    while db.execute("SELECT 1 FROM projects WHERE id = ?", (project,)).fetchone():
+    taken = "SELECT 1 FROM projects WHERE id = ?1 UNION ALL SELECT 1 FROM project_aliases WHERE theirs = ?1"
+    while db.execute(taken, (project,)).fetchone():
         project = fingerprint(project)
     return project
 

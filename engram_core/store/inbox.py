@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from engram_core.shapes import Event, Place
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 Unavailable = _sqlite3.Error
 
 _FILES_KEPT_FOR = 90 * 86400  # Claude Code deletes a transcript after 30 days
@@ -104,8 +104,8 @@ def is_off(db: Connection, event: Event) -> bool:
 
 
 def is_waiting(db: Connection, event: Event) -> bool:
-    """Whether a digest may be owed to this session's next prompt."""
-    query = "SELECT 1 FROM sessions WHERE id = :session AND agent = :agent AND follows"
+    """Whether a digest, or what a sync has brought, may be owed to this session's next prompt."""
+    query = "SELECT 1 FROM sessions WHERE id = :session AND agent = :agent AND (follows OR news = 1)"
     return bool(db.execute(query, event).fetchone())
 
 
@@ -179,7 +179,7 @@ _GUARDS = {
     " AND (end_reason = 'imported' OR switches LIKE '%\"ENGRAM_SKIP_LLM\"%')",
 }
 _COUNTS = {
-    "start": "started_at = :time, follows = :follows, shown_as_of = :shown_as_of",
+    "start": "started_at = :time, news = 0, device = '', follows = :follows, shown_as_of = :shown_as_of",
     "prompt": "prompts_seen = prompts_seen + 1, prompted_at = max(prompted_at, :time)",
     "stop": "changes = changes + 1, stopped_at = max(stopped_at, :time)",
     "compact": "changes = changes + 1, snapshot_due = 1",

@@ -99,7 +99,7 @@ def _replace(db: Connection, source: str, ref: str, entry: _Entry | None) -> Non
 
 def _memory(db: Connection, ref: str) -> _Entry | None:
     memory = memories.get(db, ref)
-    if memory is None or memory.state == "forgotten":
+    if memory is None or memory.state in ("forgotten", "shared"):
         return None
     return _Entry(
         memory.id, memory.kind, memory.project, memory.time, memory.text, memory.origin, memory.session,

@@ -39,14 +39,38 @@ def settle_topics(db: Connection) -> None:
         " GROUP BY 1, 2 HAVING count(*) > 1"
     )
     for project, topic in db.execute(query).fetchall():
-        *older, newest = sorted(on_topic(db, project, topic), key=lambda m: (max(m.time, m.edited_at), m.id))
-        for memory in older:
-            update(db, memory.id, state="superseded", superseded_by=newest.id)
+        settle_topic(db, project, topic)
+
+
+def settle_topic(db: Connection, project: str, topic: str) -> list[tuple[str, str]]:
+    """Returns each that was replaced, with its successor."""
+    *older, newest = sorted(on_topic(db, project, topic), key=lambda m: (max(m.time, m.edited_at), m.id))
+    replaced = [m.id for m in older if newest.id not in m.kept_beside and m.id not in newest.kept_beside]
+    for memory_id in replaced:
+        update(db, memory_id, state="superseded", superseded_by=newest.id)
+    return [(memory_id, newest.id) for memory_id in replaced]
+
+
+def copies_of(db: Connection, memory_id: str) -> list[Memory]:
+    """Those that teams hold."""
+    return select(db, Memory, "SELECT * FROM memories WHERE shares = ? AND shares != ''", memory_id)
+
+
+def shared_with(db: Connection, team: str) -> list[str]:
+    query = (
+        "SELECT own.id FROM memories copy JOIN memories own ON own.id = copy.shares"
+        " WHERE copy.shares != '' AND copy.team = ? AND copy.state IN ('active', 'shared')"
+    )
+    return column(db, query, (team,))
+
+
+def from_digests(db: Connection, project: str) -> list[Memory]:
+    return select(db, Memory, "SELECT * FROM memories WHERE project = ? AND quote != ''", project)
 
 
 def visible(db: Connection, project: str | None, history: bool = False, limit: int = -1) -> list[Memory]:
     """A project's memories and the global ones (None: all), preferences first, then newest."""
-    states = "state != 'forgotten'" if history else "state = 'active'"
+    states = "state NOT IN ('forgotten', 'shared')" if history else "state = 'active'"
     scope, values = ("", []) if project is None else ("AND project IN ('', ?)", [project])
     order = "kind = 'preference' DESC, pinned DESC, time DESC"
     query = f"SELECT * FROM memories WHERE {states} {scope} ORDER BY {order} LIMIT ?"
@@ -54,7 +78,7 @@ def visible(db: Connection, project: str | None, history: bool = False, limit: i
 
 
 def of_kind(db: Connection, project: str, kind: str, state: str) -> list[Memory]:
-    query = "SELECT * FROM memories WHERE project = ? AND state = ? AND kind = ? ORDER BY time"
+    query = "SELECT * FROM memories WHERE project = ? AND state = ? AND kind = ? AND team = '' ORDER BY time"
     return select(db, Memory, query, project, state, kind)
 
 

@@ -4,7 +4,7 @@ from typing import get_args
 
 from engram_core.model import Entity
 from engram_core.shapes import Place
-from engram_core.store import changelog, identity, inbox, index, memories, pages, sightings
+from engram_core.store import changelog, identity, inbox, index, memories, outbox, pages, sightings
 from engram_core.store.database import Connection, column, transaction
 
 
@@ -14,6 +14,19 @@ def names(db: Connection) -> dict[str, str]:
 
 def roots(db: Connection) -> dict[str, str]:
     return dict(db.execute("SELECT id, root FROM projects ORDER BY name"))
+
+
+def root_of(db: Connection, project: str) -> str:
+    """Empty for one that is known only from another device."""
+    return "".join(column(db, "SELECT root FROM projects WHERE id = ?", (project,)))
+
+
+def local_id(db: Connection, project: str) -> str:
+    """Of a project that another device, or this one before a merge, knew by that id. Empty if unknown."""
+    query = (
+        "SELECT id FROM projects WHERE id = ?1 UNION ALL SELECT ours FROM project_aliases WHERE theirs = ?1"
+    )
+    return str(next(iter(column(db, query, (project,))), ""))
 
 
 def excluded(db: Connection) -> dict[str, str]:
@@ -48,6 +61,7 @@ def set_excluded(db: Connection, place: Place, value: bool) -> str:
         )
         for switched in hidden(db) ^ was_hidden:
             _reindex(db, switched)
+            outbox.queue_project(db, switched)
         for covered in hidden(db):
             for session in column(db, query, (covered,)):
                 inbox.switch_off(db, session)
@@ -83,6 +97,11 @@ def merge_pending(db: Connection) -> set[str]:
     pending = db.execute("SELECT id, merge_into FROM projects WHERE merge_into != ''").fetchall()
     for old, new in pending:
         with transaction(db):
+            # The folder and the switch are this device's, and the other project may have come by sync.
+            kept = "(SELECT root, excluded FROM projects WHERE id = ?)"
+            db.execute(
+                f"UPDATE projects SET (root, excluded) = {kept} WHERE id = ? AND root = ''", (old, new)
+            )
             for entity in get_args(Entity):
                 for entity_id in column(db, f"SELECT id FROM {entity} WHERE project = ?", (old,)):
                     changelog.write(db, entity, entity_id, {"project": new})
@@ -92,6 +111,8 @@ def merge_pending(db: Connection) -> set[str]:
             db.execute("UPDATE OR IGNORE dismissals SET project = ? WHERE project = ?", (new, old))
             db.execute("DELETE FROM patterns WHERE project = ?", (old,))
             db.execute("DELETE FROM projects WHERE id = ?", (old,))
+            db.execute("UPDATE project_aliases SET ours = ? WHERE ours = ?", (new, old))
+            db.execute("INSERT OR REPLACE INTO project_aliases VALUES (?, ?)", (old, new))
             for project in (old, new):
                 sightings.reset(db, project)
             memories.settle_topics(db)

@@ -40,7 +40,14 @@ def brief_source(db: Connection, project: str, now: float) -> BriefSource:
     newest: dict[tuple[object, ...], ResumePoint] = {}
     for point in recent:
         newest.setdefault(
-            (point["agent"], point["worktree"], point["branch"], point["attended"], point["substantial"]),
+            (
+                point["agent"],
+                point["device"],
+                point["worktree"],
+                point["branch"],
+                point["attended"],
+                point["substantial"],
+            ),
             point,
         )
     return {
@@ -57,7 +64,8 @@ def brief_source(db: Connection, project: str, now: float) -> BriefSource:
 def notes(db: Connection, project: str, now: float) -> list[Note]:
     """Each branch's newest, until a session that began afterwards on that branch has done real work."""
     rows = db.execute(
-        "SELECT substr(text, 1, 600), agent, branch, max(as_of) FROM handoffs h WHERE project = ?1"
+        "SELECT substr(text, 1, 600), agent, branch, max(as_of), (SELECT name FROM changes JOIN devices d"
+        "  ON d.id = device WHERE entity_id = h.id ORDER BY clock) FROM handoffs h WHERE project = ?1"
         " AND created_at > ?2 AND session = '' AND state = 'active' AND NOT EXISTS ("
         "  SELECT 1 FROM resume_points p JOIN facts USING (session) WHERE p.project = ?1"
         "  AND p.as_of > h.as_of AND first_at > h.as_of AND substantial AND attended"
@@ -65,7 +73,10 @@ def notes(db: Connection, project: str, now: float) -> list[Note]:
         ") GROUP BY branch ORDER BY 4 DESC LIMIT 10",
         (project, now - LIFETIME),
     )
-    return [{"text": text, "author": by, "branch": branch, "time": time} for text, by, branch, time in rows]
+    return [
+        {"text": text, "author": by, "device": device or "", "branch": branch, "time": time}
+        for text, by, branch, time, device in rows
+    ]
 
 
 def last_note_of(db: Connection, project: str, agent: str) -> list[Note]:
@@ -75,7 +86,10 @@ def last_note_of(db: Connection, project: str, agent: str) -> list[Note]:
         " AND session = '' AND state = 'active' ORDER BY as_of DESC LIMIT 1"
     )
     rows = db.execute(query, (project, agent))
-    return [{"text": text, "author": agent, "branch": branch, "time": time} for text, branch, time in rows]
+    return [
+        {"text": text, "author": agent, "device": "", "branch": branch, "time": time}
+        for text, branch, time in rows
+    ]
 
 
 def _pinned(db: Connection, project: str) -> list[str]:
@@ -160,6 +174,15 @@ def followed(db: Connection, event: Event) -> tuple[int, int, float, float] | No
         event,
     ).fetchone()
     return row
+
+
+def take_news(db: Connection, event: Event) -> bool:
+    """Whether a sync has brought something since the session's start. True only once."""
+    owed = "sessions WHERE id = :session AND agent = :agent AND news = 1"
+    is_owed = db.execute(f"SELECT 1 FROM {owed}", event).fetchone()
+    return bool(
+        is_owed and db.execute("UPDATE " + owed.replace("WHERE", "SET news = 2 WHERE"), event).rowcount
+    )
 
 
 def advance(db: Connection, session: int, was_shown: float, now_shown: float | None) -> bool:

@@ -12,12 +12,11 @@ import msgspec
 from engram_core import archive_model as lines
 from engram_core import limits
 from engram_core.errors import EngramError
-from engram_core.model import Facts, Handoff, Memory
+from engram_core.model import Facts, Handoff, Memory, check_ranges
 from engram_core.text import clip
 
 _DECODER: msgspec.json.Decoder[lines.Line] = msgspec.json.Decoder(lines.Line)
 _NAMES = {kind: {field.name for field in fields_of(kind)} - {"id"} for kind in (Memory, Handoff)}
-_TIMES = ("time", "edited_at", "as_of", "created_at", "first_at", "last_at", "snapshot_at")
 _FOREIGN = "this is not the start of an Engram export, a memory.db or a Markdown file"
 
 
@@ -99,7 +98,7 @@ def verify(path: Path) -> bool:
                 count += 1
         except _Refused as cause:
             raise _refusal(path, number, cause) from None
-        except msgspec.ValidationError as error:
+        except ValueError as error:
             raise _refusal(path, number, _Refused(str(error))) from None
     if is_open:
         raise _refusal(path, number, _Refused("the file is cut short after this line", "use a whole copy"))
@@ -112,7 +111,7 @@ def _check(line: lines.Line, known: set[object]) -> None:
     if isinstance(line, lines.Project):
         known.add(line.id)
     elif isinstance(line, lines.Session):
-        _check_values(msgspec.to_builtins(msgspec.convert({**line.facts, "session": 0}, Facts)))
+        check_ranges(msgspec.to_builtins(msgspec.convert({**line.facts, "session": 0}, Facts)))
         known.add((line.session.agent, line.session.id))
         belongs_to = line.session.project
     elif isinstance(line, lines.Turn):
@@ -125,15 +124,7 @@ def _check(line: lines.Line, known: set[object]) -> None:
                 raise _Refused(f"it has the unknown field {min(unknown)!r}")
             state |= fields
             msgspec.convert(state, kind)
-            _check_values(fields)
+            check_ranges(fields)
         belongs_to = state["project"]
     if belongs_to not in known:
         raise _Refused("its project or session is in no line before it")
-
-
-def _check_values(fields: dict[str, Any]) -> None:
-    for name, value in fields.items():
-        if isinstance(value, (int, float)) and not 0 <= value < (10**11 if name in _TIMES else 2**53):
-            raise _Refused(f"its {name} is out of range")
-        if isinstance(value, str) and len(value) > 2 * limits.MEMORY:  # redaction can lengthen a text
-            raise _Refused(f"its {name} is over the limit of {limits.MEMORY:,} characters")

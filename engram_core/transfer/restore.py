@@ -85,6 +85,7 @@ def _merge(
             e.action,
             e.author,
             e.undoes,
+            e.follows,
         )
         for e in line.history
     ]
@@ -110,7 +111,12 @@ def _merge(
 
 def _edited_in_the_file(line: lines.Memory, theirs: list[Change], db: Connection) -> dict[str, Any]:
     """The fields that its history does not account for, unless an earlier import has brought them."""
-    replayed = changelog.replay(theirs)
+    replayed = {
+        "kept_beside": [],
+        "team": "",
+        "shares": "",
+        **changelog.replay(theirs),
+    }  # older logs lack those
     edited = {
         name: value for name, value in line.fields.items() if name not in replayed or replayed[name] != value
     }

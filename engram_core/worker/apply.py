@@ -29,6 +29,7 @@ from engram_core.store.database import Connection, transaction
 from engram_core.text import text_hash
 from engram_core.worker.learn import learn_quietly, withdraw_from_wikis
 from engram_core.worker.upkeep import back_up, remove_leftovers
+from engram_core.worker.wake_courier import wake_courier
 
 
 @contextmanager
@@ -39,6 +40,7 @@ def publishing(db: Connection) -> Iterator[None]:
         yield
         publish_everywhere(db)
     learn_quietly(db)
+    wake_courier(db)
 
 
 @contextmanager
@@ -65,14 +67,15 @@ def forget(db: Connection, typed_id: str, author: str) -> tuple[Memory | Handoff
         found = lookup.written(db, typed_id)
         if isinstance(found, Handoff):
             touched, notes = forgetting.erase_handoff(db, found), list[str]()
-        elif found.pinned and author != USER:
+        elif (found.pinned or found.team) and author != USER:
             raise EngramError(
-                f"only the user can forget a pinned memory: `{paths.command()} forget {found.id}`"
+                f"only the user can forget a pinned or a team's memory: `{paths.command()} forget {found.id}`"
             )
         else:
             touched, notes = _erase_with_copies(db, found)
         redraft(db, touched)
         publish_everywhere(db)
+    wake_courier(db)
     return found, notes + deleted + leave_no_trace(db)
 
 

@@ -14,7 +14,7 @@ from engram_core.errors import EngramError
 from engram_core.logs import log
 from engram_core.model import Session
 from engram_core.redaction import Redactor, compile_patterns
-from engram_core.store import database, inbox, projects, sessions, spool
+from engram_core.store import channels, database, inbox, projects, sessions, spool
 from engram_core.store.database import Connection, DatabaseError
 
 _SETTLE_SECONDS = 1.0  # the last answer is often written after the Stop hook
@@ -40,6 +40,7 @@ class CatchUp:
             publish(db, merged)
         if sessions.sweep_is_due(db):
             sweep(db)
+            channels.ask_for_pull(db)  # a session has started
         for n, until in list(self.settling.items()):
             if time.monotonic() > until:
                 del self.settling[n]

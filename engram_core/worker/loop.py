@@ -18,6 +18,7 @@ from engram_core.worker.digest_job import Result, run_job
 from engram_core.worker.embed import embed_quietly
 from engram_core.worker.learn import learn_quietly
 from engram_core.worker.upkeep import keep_up
+from engram_core.worker.wake_courier import wake_courier
 
 
 def work(
@@ -29,6 +30,7 @@ def work(
     paused = False
     while not (chosen := settings.load()).off:
         catch_up.run()
+        wake_courier(db)
         if at_once:
             catch_up.settling.clear()
         ready = (job for job in jobs.queued(db) if job.session not in catch_up.settling and not job.parked)
@@ -64,6 +66,7 @@ def work(
     if backups.is_purge_due(db):  # whoever erased something was stopped halfway
         leave_no_trace(db)
     keep_up(db)
+    wake_courier(db)
     database.empty_wal(db, wait_ms=0)
     return results
 

@@ -117,6 +117,16 @@ def interface(home):
             "exclude",
             "include",
         ),
+        *(
+            f"sync init {home}/mine",
+            "note Hello",
+            "sync",
+            "sync key",
+            "sync status",
+            "sync compact",
+            "sync off",
+        ),
+        *(f"team init {home}/ours {here}", f"team rule fact {here}", f"team {here}", f"team off {here}"),
         *(f"projects merge house {PROJECT}", "uninstall"),
     ]:
         lines.update(_keys(run(*command.split()), f"json {command.split()[0]} "))

@@ -1,0 +1,116 @@
+"""Projects and sessions as they travel, and as they are taken in from another device."""
+
+import time
+from dataclasses import asdict
+
+from engram_core import sync_model as wire
+from engram_core.model import Facts, Session
+from engram_core.project import is_in_repository
+from engram_core.store import facts, pages, projects, resume, sessions
+from engram_core.store.database import Connection, column, upsert
+
+SUMMARY_FACTS = (
+    "seq", "first_at", "last_at", "prompts", "requests", "edits", "title", "recap", "recap_seq", "todos",
+    "todos_seq", "digested_seq",
+)  # fmt: skip
+_PORTABLE = "(key GLOB 'id:*' OR (key GLOB 'remote:*' AND key NOT GLOB 'remote:/*'))"
+_MOST_EDITS = 200
+_JUST_STARTED = 300  # seconds
+
+
+def project_record(db: Connection, project: str) -> wire.Project | None:
+    row = db.execute("SELECT name, renamed FROM projects WHERE id = ?", (project,)).fetchone()
+    keys = column(db, f"SELECT key FROM project_keys WHERE project = ? AND {_PORTABLE}", (project,))
+    aliases = column(db, "SELECT theirs FROM project_aliases WHERE ours = ?", (project,))
+    return row and wire.Project(
+        project, row[0][:1000], bool(row[1]), [k for k in keys if len(k) <= 1000], aliases
+    )
+
+
+def take_project(db: Connection, record: wire.Project) -> None:
+    """Where several projects here turn out to be this one, they are marked for merging."""
+    by_key = "SELECT project FROM project_keys WHERE key = ?"
+    matches = [
+        *(project for key in record.keys for project in column(db, by_key, (key,))),
+        *filter(None, (projects.local_id(db, each) for each in (record.id, *record.aliases))),
+    ]
+    ours, *others = dict.fromkeys(matches or [record.id])
+    db.execute("INSERT OR IGNORE INTO projects (id, name) VALUES (?, ?)", (ours, record.name))
+    for other in others:
+        projects.ask_merge(db, other, ours)
+    projects.merge_pending(db) if others else None
+    keys = [(key, ours, len(record.keys) > 1) for key in record.keys if key.startswith(("id:", "remote:"))]
+    db.executemany("INSERT OR IGNORE INTO project_keys (key, project, merged) VALUES (?, ?, ?)", keys)
+    aliases = [(each, ours) for each in (record.id, *record.aliases) if each != ours]
+    db.executemany("INSERT OR IGNORE INTO project_aliases VALUES (?, ?)", aliases)
+    naming = "UPDATE projects SET name = ?, renamed = 1 WHERE id = ? AND NOT renamed"
+    if record.renamed and db.execute(naming, (record.name, ours)).rowcount:
+        pages.mark_due(db, [ours])
+
+
+def summary_of(db: Connection, session: Session, this_device: str) -> wire.Summary:
+    known = facts.load(db, session.n)
+    if known.title_rank < 2:  # it is the first prompt
+        known.title = ""
+    edited = db.execute(
+        "SELECT max(seq), time, target FROM steps WHERE session = ? AND kind = 'edit' AND outcome = 'ok'"
+        " GROUP BY target ORDER BY 1 DESC LIMIT ?",
+        (session.n, _MOST_EDITS),
+    )
+    return wire.Summary(
+        session.agent, session.id[:1000], session.project, session.device or this_device,
+        (session.branch or known.branch)[:1000], session.head, session.attended,
+        session.seen_at if session.device else time.time(),
+        {name: value for name, value in asdict(known).items() if name in SUMMARY_FACTS},
+        [edit for edit in edited if is_in_repository(edit[2])],
+    )  # fmt: skip
+
+
+def take_summary(db: Connection, record: wire.Summary, known: Facts, project: str) -> int | None:
+    """The session's number, unless this device reads it itself or has a later version."""
+    here = sessions.find(db, record.agent, record.id)
+    if here and (
+        not here.device or (facts.load(db, here.n).seq, here.seen_at) >= (known.seq, record.made_at)
+    ):
+        return None
+    row = {name: getattr(record, name) for name in ("agent", "id", "branch", "head", "attended")}
+    row |= {"project": project, "device": record.device or "another device", "seen_at": record.made_at}
+    upsert(db, "sessions", "id, agent", {**row, "ended_at": 0, "end_reason": "imported"})
+    known.session = column(
+        db, "SELECT n FROM sessions WHERE id = ? AND agent = ?", (record.id, record.agent)
+    )[0]
+    known.last_at, known.title_rank = min(known.last_at, time.time()), 2  # its clock may be ahead
+    facts.save(db, known)
+    db.executemany(
+        "INSERT OR IGNORE INTO steps (session, seq, time, kind, target, outcome, subagent)"
+        " VALUES (?, ?, ?, 'edit', ?, 'ok', 0)",
+        [(known.session, seq, int(min(when, known.last_at)), path) for seq, when, path in record.edits],
+    )
+    return int(known.session)
+
+
+def open_sessions(db: Connection) -> list[Session]:
+    return [
+        session
+        for session in sessions.live(db, None)
+        if session.ended_at is None and resume.point_of(db, session.n)
+    ]
+
+
+def tell_new_sessions(db: Connection, project: str | None) -> None:
+    """Those that have just started, in one project or in any, get the brief again with their next prompt."""
+    db.execute(
+        "UPDATE sessions SET news = 1 WHERE project = coalesce(?, project) AND ended_at IS NULL AND NOT off"
+        " AND NOT news AND started_at > ?",
+        (project, time.time() - _JUST_STARTED),
+    )
+
+
+def is_newest(db: Connection, session: int) -> bool:
+    """Of its project's finished or idle work: a session that has just started does not count."""
+    query = (
+        "SELECT p.session FROM resume_points p JOIN sessions s ON n = p.session WHERE substantial"
+        " AND p.project = (SELECT project FROM sessions WHERE n = ?) AND started_at < ?"
+        " ORDER BY as_of DESC LIMIT 1"
+    )
+    return column(db, query, (session, time.time() - _JUST_STARTED)) == [session]

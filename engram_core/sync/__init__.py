@@ -1,0 +1,1 @@
+"""Encrypted sync between devices, and sharing with a team."""

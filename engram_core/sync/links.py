@@ -1,0 +1,96 @@
+"""The targets that this device syncs with. They are kept beside the database, so no backup holds a key."""
+
+import os
+import re
+
+import msgspec
+
+from engram_core import paths
+from engram_core.errors import EngramError
+from engram_core.store import channels, projects
+from engram_core.store.database import Connection
+from engram_core.sync.folder import Folder
+from engram_core.sync.git import Git
+from engram_core.sync.keys import Key
+from engram_core.sync.transport import Transport
+
+_URL = re.compile(r"[a-z][a-z0-9+]+://|[\w.@-]{2,}:")
+
+
+class Link(msgspec.Struct, frozen=True):
+    target: str
+    is_git: bool
+    key_text: str = msgspec.field(name="key")
+    name: str  # this device's, or for a team the user's
+    project: str = ""  # a team's
+    rule: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> Key:
+        return Key.parse(self.key_text, is_team=bool(self.project))
+
+    @property
+    def id(self) -> str:
+        return self.key.id
+
+    @property
+    def shown(self) -> str:
+        return shown(self.target)
+
+    def transport(self) -> Transport:
+        return Git(self.target, paths.data(paths.SYNC_CACHE, self.id)) if self.is_git else Folder(self.target)
+
+
+def shown(target: str) -> str:
+    return re.sub(r"(?<=://)[^/]*@", "", target)
+
+
+def resolve(typed: str) -> tuple[str, bool]:
+    """The target as it is stored, and whether it is git's."""
+    if _URL.match(typed.strip()) and not os.path.exists(typed):
+        return typed.strip(), True
+    path = os.path.abspath(os.path.expanduser(typed))
+    if os.path.isfile(f"{path}/HEAD") and os.path.isdir(f"{path}/objects"):
+        return path, True
+    if os.path.exists(f"{path}/.git"):
+        raise EngramError(
+            f"{path} is a repository's work tree; give a bare repository, a git URL or a folder"
+        )
+    if not os.path.isdir(path) and (os.path.exists(path) or path.endswith(".git")):
+        raise EngramError(f"{path} is no folder or bare repository; `git init --bare PATH` makes one")
+    if not os.path.isdir(os.path.dirname(path)):
+        raise EngramError(f"{os.path.dirname(path)} does not exist; check the path, or mount it")
+    return path, False
+
+
+def load() -> list[Link]:
+    """The user's own first."""
+    text = paths.read_text(path := paths.data(paths.SYNC)).removeprefix("\ufeff")
+    try:
+        found = msgspec.json.decode(text, type=list[Link]) if text else []
+    except ValueError:
+        raise EngramError(f"{path} cannot be read; delete it, and join again with the key") from None
+    return sorted(found, key=lambda link: link.project)
+
+
+def save(db: Connection, links: list[Link]) -> None:
+    if links:
+        paths.write_whole(
+            paths.data(paths.SYNC), msgspec.json.format(msgspec.json.encode(links)).decode() + "\n"
+        )
+    else:
+        paths.remove(paths.data(paths.SYNC))
+    opened(db)
+
+
+def opened(db: Connection) -> list[Link]:
+    """With the database's books brought into line, as it may be older or newer than the file."""
+    links = load()
+    channels.keep_only(db, [link.id for link in links])
+    for link in links:
+        channels.open_channel(db, link.id, project_of(db, link), " ".join(link.rule))
+    return links
+
+
+def project_of(db: Connection, link: Link) -> str:
+    return projects.local_id(db, link.project) or link.project

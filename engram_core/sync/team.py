@@ -1,0 +1,147 @@
+"""Sharing. A team gets a copy of a memory, so nothing that a teammate does can touch the user's own."""
+
+from dataclasses import asdict
+from typing import Any
+
+from engram_core.errors import EngramError
+from engram_core.model import USER, Change, Memory
+from engram_core.project import is_in_repository
+from engram_core.store import changelog, forgetting, memories, outbox, projects
+from engram_core.store.database import Connection, transaction
+from engram_core.sync import links
+from engram_core.sync.anonymise import anonymise
+from engram_core.sync.links import Link
+from engram_core.text import clip, fingerprint, one_line
+
+KINDS = ("decision", "fact", "bugfix", "discovery", "reference")
+TEAMMATE = "teammate "
+
+_SHARE = "share"
+_TRAVELLING = (
+    "kind",
+    "topic",
+    "text",
+    "tags",
+    "files",
+    "time",
+    "state",
+    "superseded_by",
+    "kept_beside",
+    "shares",
+)
+
+
+def copy_id(link: Link, source: str) -> str:
+    return fingerprint(link.id + source)[:12]
+
+
+def share(db: Connection, link: Link, source: Memory, again: bool = True) -> Memory:
+    """Makes the copy, or brings it up to date. `again` also overrides what teammates have made of it."""
+    wanted, name = _as_shared(db, link, source), copy_id(link, source.id)
+    history = changelog.history(db, name)
+    before = changelog.replay(history if again else [change for change in history if change.action == _SHARE])
+    with changelog.action(db, _SHARE, USER, apart=True):
+        if not history:
+            project, fields = links.project_of(db, link), {"topic": "", "quote": "", "session": "", **wanted}
+            memories.add(
+                db, Memory(name, project=project, origin=USER, team=link.id, shares=source.id, **fields)
+            )
+        elif changed := {key: value for key, value in wanted.items() if before.get(key) != value}:
+            memories.update(db, name, **changed)
+        changelog.set_current(db, "memories", name, standing(db, link, changelog.history(db, name)), link.id)
+    copy = memories.get(db, name)
+    assert copy
+    return copy
+
+
+def unshare(db: Connection, link: Link, source: Memory) -> None:
+    if not memories.get(db, name := copy_id(link, source.id)):
+        raise EngramError(f"{source.id} is not shared; `engram team` shows what is")
+    with changelog.action(db, "unshare", USER):
+        memories.update(db, name, state="retracted")
+
+
+def follow_sources(db: Connection, link: Link) -> None:
+    with transaction(db):
+        for source in filter(None, (memories.get(db, each) for each in outbox.take_sources(db, link.id))):
+            copy = memories.get(db, copy_id(link, source.id))
+            if copy and copy.state != "forgotten" and source.state == "forgotten":
+                with changelog.action(db, "forget", USER):
+                    forgetting.erase(db, copy)
+            elif copy:
+                if copy.state != "forgotten" and source.superseded_by != copy.id:
+                    share(db, link, source, again=False)
+            elif source.state == "active" and source.kind in link.rule and not _was_a_preference(db, source):
+                share(db, link, source)
+
+
+def _was_a_preference(db: Connection, memory: Memory) -> bool:
+    return any(change.fields.get("kind") == "preference" for change in changelog.history(db, memory.id))
+
+
+def _as_shared(db: Connection, link: Link, source: Memory) -> dict[str, Any]:
+    if source.kind not in KINDS or source.state != "active":
+        return {"state": "retracted"}
+    own = {
+        name: value
+        for name, value in asdict(source).items()
+        if name in ("kind", "topic", "text", "tags", "files", "time", "state")
+    }
+    return _anonymous(db, link, own)
+
+
+def _anonymous(db: Connection, link: Link, fields: dict[str, Any]) -> dict[str, Any]:
+    root = projects.root_of(db, links.project_of(db, link))
+    fields = fields | {name: anonymise(fields[name], root) for name in ("text", "topic") if name in fields}
+    if "tags" in fields:
+        fields["tags"] = [anonymise(tag, root) for tag in fields["tags"]]
+    if "files" in fields:
+        fields["files"] = list(filter(is_in_repository, fields["files"]))
+    return fields
+
+
+def outgoing(db: Connection, link: Link, change: Change) -> dict[str, Any]:
+    """The fields of a copy's change that the team may see."""
+
+    def as_the_team_knows(memory_id: str) -> str:
+        known = (memories.get(db, each) for each in (copy_id(link, memory_id), memory_id))
+        return next((each.id for each in known if each and each.team == link.id), "")
+
+    fields = _anonymous(
+        db, link, {name: value for name, value in change.fields.items() if name in _TRAVELLING}
+    )
+    if "kept_beside" in fields:
+        fields["kept_beside"] = list(filter(None, map(as_the_team_knows, fields["kept_beside"])))
+    if fields.get("superseded_by"):
+        fields["superseded_by"] = as_the_team_knows(fields["superseded_by"])
+        if not fields["superseded_by"]:  # by something private, which holds here alone
+            del fields["superseded_by"]
+            fields.pop("state", None)
+    return fields
+
+
+def incoming(fields: dict[str, Any], author: str) -> dict[str, Any]:
+    """Whatever a teammate sends, it is no preference, is not pinned, and says whose words it is."""
+    kept = {name: value for name, value in fields.items() if name in _TRAVELLING}
+    if kept.get("kind", "fact") not in KINDS:
+        kept["kind"] = "fact"
+    return kept | ({"origin": author} if "text" in kept else {})
+
+
+def author_of(name: str) -> str:
+    return TEAMMATE + clip(one_line(name), 40)
+
+
+def standing(db: Connection, link: Link, history: list[Change]) -> dict[str, Any]:
+    """A copy's row. While it only repeats a memory of the user's, it is kept out of sight."""
+    fields = {"topic": "", "quote": "", "session": "", **changelog.replay(history)}
+    fields |= {
+        "project": links.project_of(db, link),
+        "team": link.id,
+        "device": history[0].device,
+        "pinned": False,
+    }
+    worded_by = next((change.action for change in reversed(history) if "text" in change.fields), "")
+    source = memories.get(db, str(fields.get("shares")))
+    is_echo = source and not source.team and worded_by == _SHARE and fields.get("state") == "active"
+    return fields | ({"state": "shared"} if is_echo else {})
