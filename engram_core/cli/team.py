@@ -78,12 +78,14 @@ def status(folder: str | None, as_json: bool) -> None:
 
 @team.command()
 @click.argument("kinds", metavar="[KIND]...", nargs=-1, type=click.Choice(_BY_RULE))
+@click.option("--off", "stops", is_flag=True, help="Share nothing more by rule.")
 @project_option
 @json_option
-def rule(kinds: tuple[str, ...], folder: str | None, as_json: bool) -> None:
-    """Share every memory of this project of these kinds, those that exist included. With none, stop."""
+def rule(kinds: tuple[str, ...], stops: bool, folder: str | None, as_json: bool) -> None:
+    """Share all of this project's memories of these kinds, past and future. With none, show the rule."""
     db = open_for_work()
-    link, wanted = _link_here(db, folder), tuple(dict.fromkeys(kinds))
+    link = _link_here(db, folder)
+    wanted = () if stops else tuple(dict.fromkeys(kinds)) or link.rule
     with syncing.one_at_a_time():
         links.save(
             db,
@@ -94,7 +96,7 @@ def rule(kinds: tuple[str, ...], folder: str | None, as_json: bool) -> None:
     if as_json:
         output.print_json({"rule": wanted})
     else:
-        output.say(f"Shared by rule: {', '.join(wanted) or 'nothing more'}.")
+        output.say(f"Shared by rule: {', '.join(wanted) or 'nothing'}.")
 
 
 @team.command("key")

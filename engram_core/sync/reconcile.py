@@ -9,6 +9,11 @@ from engram_core.sync.incoming import Merged
 def reconcile(db: Connection) -> Merged:
     arrived = list(filter(None, (memories.get(db, each) for each in conflicts.take_reviews(db))))
     merged = _forget_echoes(db, arrived)
+    for gone in (each for each in arrived if each.state == "forgotten"):
+        for copy in (each for each in memories.copies_of(db, gone.id) if each.state != "forgotten"):
+            with changelog.action(db, "forget", "engram"):
+                merged.sessions |= forgetting.erase(db, copy)
+            merged.count += 1
     for project, topic in {(each.project, each.topic) for each in arrived if each.kind == "preference"}:
         if topic and len(memories.on_topic(db, project, topic)) > 1:
             with changelog.action(db, changelog.SETTLE, "engram"):

@@ -5,6 +5,7 @@ import sys
 import time
 
 from engram_core import locks, notices, paths, processes
+from engram_core.errors import EngramError
 from engram_core.logs import log, start_logging
 from engram_core.store import database
 from engram_core.store.database import Connection
@@ -32,7 +33,8 @@ def main() -> None:
             lock = locks.try_acquire(locks.lock_path(locks.COURIER)) if _owed(db, failed) else None
     except Exception as error:
         log.exception("the sync stopped")
-        notices.post("sync", f"the sync stopped ({type(error).__name__}); see `{paths.command()} log`")
+        unexpected = f"the sync stopped ({type(error).__name__}); see `{paths.command()} log`"
+        notices.post("sync", str(error) if isinstance(error, EngramError) else unexpected)
 
 
 def _owed(db: Connection, failed: set[str]) -> dict[str, float]:
