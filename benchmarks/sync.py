@@ -8,9 +8,12 @@ from itertools import count
 from pathlib import Path
 from unittest.mock import patch
 
+from scratch import ROOT, scratch_env
+
+sys.path.insert(0, str(ROOT))
+
 from big_store import add_memories
 from measure import Measure
-from scratch import ROOT, scratch_env
 from timing import Process, medians
 
 from engram_core.model import Memory

@@ -209,6 +209,8 @@ def supersede(typed_id: str, new: str | None, text: str | None, as_json: bool) -
             new = write.reword_as_new(db, old, text_from([text or new or ""], limits.MEMORY), redact)
         successor = lookup.memory(db, new)
         write.supersede(db, lookup.memory(db, old.id), successor)
+    if any(copy.state == "shared" for copy in memories.copies_of(db, old.id)):
+        output.note(f"The team's copy goes too; `{paths.command()} share {successor.id}` shares the new one.")
     _report(db, successor.id, as_json, f"Replaced {old.id} by", replaced=[old.id])
 
 

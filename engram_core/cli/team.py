@@ -12,7 +12,7 @@ from engram_core.cli.ingest import open_for_work
 from engram_core.cli.options import by_id_options, id_argument, json_option, place_of, project_option
 from engram_core.curate import lookup
 from engram_core.errors import EngramError
-from engram_core.store import database, identity, memories
+from engram_core.store import changelog, database, identity, memories, outbox
 from engram_core.store.database import Connection, transaction
 from engram_core.sync import links
 from engram_core.sync import team as sharing
@@ -92,7 +92,7 @@ def rule(kinds: tuple[str, ...], stops: bool, folder: str | None, as_json: bool)
             [msgspec.structs.replace(each, rule=wanted) if each == link else each for each in links.load()],
         )
     with apply.publishing(db):
-        sharing.follow_sources(db, _link_here(db, folder))
+        outbox.hurry(db)
     if as_json:
         output.print_json({"rule": wanted})
     else:
@@ -152,6 +152,7 @@ def share(typed_id: str, undo: bool, as_json: bool) -> None:
         text = "" if undo else sharing.share(db, link, memory).text
         if undo:
             sharing.unshare(db, link, memory)
+        changelog.seal(db)
     if as_json:
         output.print_json({"id": memory.id, "shared": not undo, "text": text})
     else:

@@ -17,7 +17,7 @@ def undo(db: Connection, entity_id: str = "") -> tuple[Change, list[str]]:
     is_merge = last.action == "change" and "project" in last.fields
     reason = _FINAL.get("merge" if is_merge else last.action)
     if not entity_id and changelog.is_sealed(db, last):
-        reason = "an imported export brings its own history"
+        reason = "an imported export brings its own history, and only `share` changes what is shared"
     if reason:
         raise EngramError(f"the last change cannot be undone, as {reason}; `undo ID` reaches other memories")
     batch = changelog.of_batch(db, last.batch)

@@ -57,8 +57,10 @@ def _sessions(db: Connection, project: str | None) -> Iterator[lines.Session | l
 
 def _logged(db: Connection, entity: Entity, project: str | None) -> Iterator[lines.Memory]:
     kind, line = (Memory, lines.Memory) if entity == "memories" else (Handoff, lines.Handoff)
+    own = "AND +team = ''" if entity == "memories" else ""  # a team's come from its target
     query = (
-        f"SELECT * FROM {entity} WHERE id > ? AND +project IN ('', coalesce(?, project)) ORDER BY id LIMIT ?"
+        f"SELECT * FROM {entity} WHERE id > ? AND +project IN ('', coalesce(?, project)) {own}"
+        " ORDER BY id LIMIT ?"
     )
     after = ""
     while page := msgspec.to_builtins(select(db, kind, query, after, project, _PAGE)):

@@ -3,10 +3,11 @@
 import re
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from engram_core.model import Change, Entity, Handoff, Memory
-from engram_core.store import backups, changelog, memories
+from engram_core.store import backups, changelog, memories, notes, outbox
 from engram_core.store.database import Connection, column
 
 GAP = "[forgotten]"
@@ -51,6 +52,16 @@ def take_scrubbed(db: Connection, ours: Change, theirs: Change) -> bool:
     backups.void(db)
     changelog.rewrite(db, ours, theirs.fields)
     return True
+
+
+def take_scrubbed_note(db: Connection, note: str, text: str) -> None:
+    if (ours := notes.get(db, note)) and text.count(GAP) > ours[1].count(GAP):
+        backups.void(db)
+        db.execute("UPDATE notes SET text = ? WHERE id = ?", (text, note))
+
+
+def without_words(history: list[Change]) -> list[Change]:
+    return [replace(c, fields={k: WORDS[c.entity].get(k, v) for k, v in c.fields.items()}) for c in history]
 
 
 def wordings(history: list[Change]) -> set[str]:
@@ -139,3 +150,5 @@ def _scrub_notes(db: Connection, pattern: re.Pattern[str]) -> None:
     found = db.execute("SELECT id, text FROM notes").fetchall()
     scrubbed = [(pattern.sub(GAP, text), note) for note, text in found if pattern.search(text)]
     db.executemany("UPDATE notes SET text = ? WHERE id = ?", scrubbed)
+    for _, note in scrubbed:
+        outbox.queue_own_note(db, note)

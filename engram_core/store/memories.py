@@ -58,7 +58,7 @@ def copies_of(db: Connection, memory_id: str) -> list[Memory]:
 
 def shared_with(db: Connection, team: str) -> list[str]:
     query = (
-        "SELECT own.id FROM memories copy JOIN memories own ON own.id = copy.shares"
+        "SELECT DISTINCT own.id FROM memories copy JOIN memories own ON own.id = copy.shares"
         " WHERE copy.shares != '' AND copy.team = ? AND copy.state IN ('active', 'shared')"
     )
     return column(db, query, (team,))

@@ -44,6 +44,14 @@ def queue_note(db: Connection, channel: str, note: str) -> None:
     db.execute(f"{_QUEUE} VALUES (?, 'notes', ?)", (channel, note))
 
 
+def queue_own_note(db: Connection, note: str) -> None:
+    """Again, if it went to the user's own devices."""
+    db.execute(
+        f"{_QUEUE} SELECT c.id, 'notes', n.id FROM notes n, {_PERSONAL} AND c.id = channel AND n.id = ?",
+        (note,),
+    )
+
+
 def hurry(db: Connection) -> None:
     db.execute("UPDATE channels SET due = 1 WHERE NOT due AND id IN (SELECT channel FROM outbox)")
 
@@ -65,8 +73,9 @@ def waiting(db: Connection, channel: str, up_to: int) -> Iterator[tuple[str, str
         after = page[-1][0]
 
 
-def take_sources(db: Connection, channel: str) -> list[str]:
-    where = "FROM outbox WHERE channel = ? AND kind = 'sources'"
+def take_sources(db: Connection, channel: str, only_copied: bool) -> list[str]:
+    copied = " AND EXISTS (SELECT 1 FROM memories WHERE shares = ref AND shares != '' AND team = channel)"
+    where = "FROM outbox WHERE channel = ? AND kind = 'sources'" + copied * only_copied
     found = [ref for (ref,) in db.execute(f"SELECT ref {where}", (channel,))]
     db.execute(f"DELETE {where}", (channel,))
     return found

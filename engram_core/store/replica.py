@@ -86,6 +86,7 @@ def take_summary(db: Connection, record: wire.Summary, known: Facts, project: st
         " VALUES (?, ?, ?, 'edit', ?, 'ok', 0)",
         [(known.session, seq, int(min(when, known.last_at)), path) for seq, when, path in record.edits],
     )
+    pages.mark_due(db, [project])
     return int(known.session)
 
 

@@ -6,19 +6,29 @@ import re
 import socket
 
 _PATH_END = r"""[^\s"'`<>|),;]*"""
+_ABOVE_HOMES = r"(?:file://|/mnt/[a-z]|/cygdrive/[a-z]|/[a-z]|/var|/usr|/export)?"
 _HOME = re.compile(
-    rf"(?:(?<![\w/])(?:/home/|/Users/|/root\b|~[\w.-]*/)|\b[A-Za-z]:[\\/]+Users[\\/]){_PATH_END}",
-    re.IGNORECASE,
+    rf"(?:(?<![\w/])(?:{_ABOVE_HOMES}(?:/home/|/Users/|/root\b)|~[\w.-]*/)"
+    rf"|\b(?i:[a-z]:[\\/]+users)[\\/]+(?:\w+(?: \w+){{1,2}}\\)?){_PATH_END}"
 )
-_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@(?![\dv][\d.]*(?![\w-]))[\w-]+(?:\.[\w-]+)*")
+_SHARED_DRIVE = re.compile(r"(?<![\w\\])\\\\[\w.$-]{2,}\\" + _PATH_END)
+_NO_HOST = r"(?:[\dv][\d.]*|latest|next|beta|canary|stable|main|master|HEAD)(?![\w-]|\.[a-z])"  # a version
+_EMAIL = re.compile(rf"(?<![\w.+-])[\w.+-]{{1,64}}@(?!{_NO_HOST})[\w-]+(?:\.[\w-]+)*")
 _URL_HOST = re.compile(r"(?<=://)(?!localhost\b|\[)[^\s/:'\"`)]+")
 # Not every suffix: `setup.py`, `run.sh` and `README.md` are no hosts.
 _SUFFIXES = (
     "com|net|org|io|dev|app|ai|co|cloud|tech|xyz|info|biz|edu|gov|me|tv|us|uk|de|fr|es|it|nl|ch|at|se|no|dk|fi"
     "|eu|ru|cn|jp|kr|br|au|ca|nz|ie|internal|local|localdomain|lan|corp|home|intranet|private|example|svc"
 )
+_LABELS = r"(?:[a-z0-9][a-z0-9-]{0,62}\.){1,10}"
+_CODE = (
+    r"(?:self|this|log|logger|logging|console|user|config|req|request|ctx|java|socket|asp|vb)\.\w+(?!\w|\.\w)"
+)
+# In a path, where `src/config.dev` is a file, only the plainest suffixes count.
 _HOST = re.compile(
-    rf"(?<![\w./-])(?:[a-z0-9][a-z0-9-]{{0,62}}\.){{1,10}}(?:{_SUFFIXES})(?![\w(-]|\.\w)", re.IGNORECASE
+    rf"(?<![\w.-])(?:{_LABELS}(?:(?:com|org|net|co|edu|gov)\.(?!js|ts|py|md|sh|go|rs|rb)[a-z]{{2}}|com|org|internal|lan|corp)"
+    rf"|(?<!/)(?!{_CODE}){_LABELS}(?:{_SUFFIXES}))(?![\w(-]|\.\w)",
+    re.IGNORECASE,
 )
 _NUMERIC = re.compile(
     r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d)|(?<![\w:])[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7}(?![\w:])",
@@ -35,7 +45,7 @@ def anonymise(text: str, root: str) -> str:
         )
     if len(home := os.path.expanduser("~")) > 1:
         text = re.sub(rf"{re.escape(home)}(?![\w-]){_PATH_END}", "[home path]", text)
-    text = _HOME.sub("[home path]", text)
+    text = _SHARED_DRIVE.sub("[host]", _HOME.sub("[home path]", text))
     text = _HARDWARE.sub("[address]", _EMAIL.sub("[address]", text))
     text = _HOST.sub("[host]", _URL_HOST.sub("[host]", _NUMERIC.sub(_address, text)))
     for name in dict.fromkeys([socket.gethostname(), socket.gethostname().partition(".")[0]]):

@@ -106,11 +106,13 @@ def decide(db: Connection, conflict: Conflict, verdict: Verdict) -> None:
     memory = kept.memory
     memories.update(db, memory.id, text=kept.text)  # a wording that follows both ends their conflict
     if verdict == "both":
-        own = {"team": "", "shares": "", "pinned": False, "origin": other.author if memory.team else USER}
-        second = replace(memory, id=changelog.new_id(), text=other.text, state="active", **own)  # type: ignore[arg-type]
-        memories.add(db, replace(second, evidence=[words_evidence(other.text)], kept_beside=[memory.id]))
-        for link in (link for link in links.load() if link.id == memory.team):
-            team.share(db, link, second)
+        origin = other.author if memory.team else USER
+        second = replace(
+            memory, id=changelog.new_id(), text=other.text, origin=origin, state="active", pinned=False
+        )
+        # A teammate's wording stays the team's, under that teammate's name.
+        with changelog.action(db, "keep", origin, apart=bool(memory.team)):
+            memories.add(db, replace(second, evidence=[words_evidence(other.text)], kept_beside=[memory.id]))
 
 
 def _decide_between(db: Connection, kept: Memory, other: Memory, both: bool) -> None:

@@ -50,8 +50,8 @@ class Exchange:
     def run(self, compact: bool = False, forget_history: bool = False) -> Outcome:
         db = self._db
         self._check_home()
-        if self._link.project:
-            team.follow_sources(db, self._link)  # first, so that an edit here does not pass for an answer
+        if self._link.project:  # first, so that an edit here does not pass for an answer
+            team.follow_sources(db, self._link, by_rule=False)
         listed = self._listing()
         self._check_name(list(listed))
         broken = self._pull(listed)
@@ -142,7 +142,7 @@ class Exchange:
                 outbox.queue_everything(db, channel)
             channels.drop_files(db, channel, gone)
         if self._link.project:
-            team.follow_sources(db, self._link)
+            team.follow_sources(db, self._link, by_rule=True)
         up_to, sender = outbox.last(db, channel), Sender(db, self._link)
         lines, replaced = sender.lines(outbox.waiting(db, channel, up_to)), list[str]()
         if compact:

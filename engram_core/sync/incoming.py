@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -78,6 +78,8 @@ class Receiver:
             if notes.add(db, self._channel, note, is_own=False):
                 self._merged.count += 1
                 replica.tell_new_sessions(db, links.project_of(db, self._link) or None)
+            elif not is_team:
+                forgetting.take_scrubbed_note(db, record.id, note[1])
         elif isinstance(record, wire.Logged) and (record.entity == "memories" or not is_team):
             self._take_logged(record)
         elif isinstance(record, wire.Project) and not is_team:
@@ -152,12 +154,12 @@ class Receiver:
         self, record: wire.Logged, ours: list[Change], theirs: list[Change], was: bool
     ) -> list[Change]:
         """Returns their changes without the words."""
-        phrases, blank = forgetting.wordings(ours + theirs), forgetting.WORDS[record.entity]
+        phrases = forgetting.wordings(ours + theirs)
         if ours and not was:
             forgetting.erase_past(self._db, record.entity, record.id)
         if phrases and record.entity == "memories" and not self._team:
             self._scrubs.append((phrases, changelog.replay(ours or theirs).get("session", "")))
-        return [replace(each, fields={k: blank.get(k, v) for k, v in each.fields.items()}) for each in theirs]
+        return forgetting.without_words(theirs)
 
     def _adopt(self, change: Change, ours: Change | None) -> bool:
         if ours is None:
@@ -184,9 +186,8 @@ class Receiver:
         self._merged.memories.append(memory.id)
         if len(changelog.wordings_at_odds(history)) > 1:
             conflicts.note(self._db, memory.id)
-        if not self._team and (
-            is_newly_forgotten or memory.quote or (memory.kind == "preference" and memory.topic)
-        ):
+        is_on_a_topic = memory.kind == "preference" and memory.topic
+        if not self._team and (is_newly_forgotten or memory.quote or memory.superseded_by or is_on_a_topic):
             conflicts.ask_review(self._db, memory.id)
 
 

@@ -8,7 +8,7 @@ from engram_core import sync_model as wire
 from engram_core.archive_model import Entry
 from engram_core.model import Change, Entity, Session, to_hex
 from engram_core.project import is_in_repository
-from engram_core.store import changelog, handoffs, memories, notes, projects, replica, sessions
+from engram_core.store import changelog, forgetting, handoffs, memories, notes, projects, replica, sessions
 from engram_core.store.database import Connection
 from engram_core.sync import team
 from engram_core.sync.links import Link
@@ -55,6 +55,8 @@ class Sender:
         history = changelog.history(self._db, entity_id)
         if self._link.project and row.state == "forgotten" and not self._is_owners_forget(history):
             return None
+        if self._link.project and team.is_withdrawn(history):
+            history = forgetting.without_words(history)
         return row.project, wire.Logged(entity, entity_id, list(map(self._entry, history)))
 
     def _is_owners_forget(self, history: list[Change]) -> bool:

@@ -14,6 +14,7 @@ def reconcile(db: Connection) -> Merged:
             with changelog.action(db, "forget", "engram"):
                 merged.sessions |= forgetting.erase(db, copy)
             merged.count += 1
+    merged.count += sum(_break_circle(db, each.id) for each in arrived if each.superseded_by)
     for project, topic in {(each.project, each.topic) for each in arrived if each.kind == "preference"}:
         if topic and len(memories.on_topic(db, project, topic)) > 1:
             with changelog.action(db, changelog.SETTLE, "engram"):
@@ -21,6 +22,20 @@ def reconcile(db: Connection) -> Merged:
                     conflicts.note(db, older, newer)
                     merged.count += 1
     return merged
+
+
+def _break_circle(db: Connection, start: str) -> bool:
+    """Opposite verdicts leave each memory replaced by the other. The earlier one gives way."""
+    replaced_at, at = dict[str, int](), start
+    while at not in replaced_at and (memory := memories.get(db, at)) and memory.state == "superseded":
+        replaced_at[at] = max(c.clock for c in changelog.history(db, at) if "superseded_by" in c.fields)
+        at = memory.superseded_by
+    if at != start or not replaced_at:
+        return False
+    with changelog.action(db, changelog.SETTLE, "engram"):
+        earliest = min(sorted(replaced_at), key=replaced_at.__getitem__)
+        memories.update(db, earliest, state="active", superseded_by="")
+    return True
 
 
 def _forget_echoes(db: Connection, arrived: list[Memory]) -> Merged:

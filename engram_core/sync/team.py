@@ -16,7 +16,7 @@ from engram_core.text import clip, fingerprint, one_line
 KINDS = ("decision", "fact", "bugfix", "discovery", "reference")
 TEAMMATE = "teammate "
 
-_SHARE = "share"
+_SHARE, _UNSHARE = "share", "unshare"
 _TRAVELLING = (
     "kind",
     "topic",
@@ -31,13 +31,13 @@ _TRAVELLING = (
 )
 
 
-def copy_id(link: Link, source: str) -> str:
-    return fingerprint(link.id + source)[:12]
+def copy_id(team: str, source: str) -> str:
+    return fingerprint(team + source)[:12]
 
 
 def share(db: Connection, link: Link, source: Memory, again: bool = True) -> Memory:
     """Makes the copy, or brings it up to date. `again` also overrides what teammates have made of it."""
-    wanted, name = _as_shared(db, link, source), copy_id(link, source.id)
+    wanted, name = _as_shared(db, link, source), copy_id(link.id, source.id)
     history = changelog.history(db, name)
     before = changelog.replay(history if again else [change for change in history if change.action == _SHARE])
     with changelog.action(db, _SHARE, USER, apart=True):
@@ -46,6 +46,8 @@ def share(db: Connection, link: Link, source: Memory, again: bool = True) -> Mem
             memories.add(
                 db, Memory(name, project=project, origin=USER, team=link.id, shares=source.id, **fields)
             )
+        elif is_withdrawn(history):  # the team may never have had its words
+            memories.update(db, name, **wanted)
         elif changed := {key: value for key, value in wanted.items() if before.get(key) != value}:
             memories.update(db, name, **changed)
         changelog.set_current(db, "memories", name, standing(db, link, changelog.history(db, name)), link.id)
@@ -55,21 +57,34 @@ def share(db: Connection, link: Link, source: Memory, again: bool = True) -> Mem
 
 
 def unshare(db: Connection, link: Link, source: Memory) -> None:
-    if not memories.get(db, name := copy_id(link, source.id)):
+    if not memories.get(db, name := copy_id(link.id, source.id)):
         raise EngramError(f"{source.id} is not shared; `engram team` shows what is")
-    with changelog.action(db, "unshare", USER):
+    with changelog.action(db, _UNSHARE, USER):
         memories.update(db, name, state="retracted")
 
 
-def follow_sources(db: Connection, link: Link) -> None:
+def is_withdrawn(history: list[Change]) -> bool:
+    return next((change.action for change in reversed(history) if "state" in change.fields), "") == _UNSHARE
+
+
+def own_source(db: Connection, copy: Memory) -> Memory | None:
+    """The user's memory that this is the team's copy of."""
+    is_copy = copy.team and copy.id == copy_id(copy.team, copy.shares)
+    return memories.get(db, copy.shares) if is_copy else None
+
+
+def follow_sources(db: Connection, link: Link, by_rule: bool) -> None:
+    """The rule is for after a pull, which may bring a copy that another of the user's devices made."""
     with transaction(db):
-        for source in filter(None, (memories.get(db, each) for each in outbox.take_sources(db, link.id))):
-            copy = memories.get(db, copy_id(link, source.id))
+        waiting = outbox.take_sources(db, link.id, only_copied=not by_rule)
+        for source in filter(None, (memories.get(db, each) for each in waiting)):
+            copy = memories.get(db, copy_id(link.id, source.id))
             if copy and copy.state != "forgotten" and source.state == "forgotten":
                 with changelog.action(db, "forget", USER):
                     forgetting.erase(db, copy)
             elif copy:
-                if copy.state != "forgotten" and source.superseded_by != copy.id:
+                is_over = copy.state == "forgotten" or is_withdrawn(changelog.history(db, copy.id))
+                if not is_over and source.superseded_by != copy.id:
                     share(db, link, source, again=False)
             elif source.state == "active" and source.kind in link.rule and not _was_a_preference(db, source):
                 share(db, link, source)
@@ -104,7 +119,7 @@ def outgoing(db: Connection, link: Link, change: Change) -> dict[str, Any]:
     """The fields of a copy's change that the team may see."""
 
     def as_the_team_knows(memory_id: str) -> str:
-        known = (memories.get(db, each) for each in (copy_id(link, memory_id), memory_id))
+        known = (memories.get(db, each) for each in (copy_id(link.id, memory_id), memory_id))
         return next((each.id for each in known if each and each.team == link.id), "")
 
     fields = _anonymous(

@@ -26,6 +26,7 @@ from engram_core.store import (
     sightings,
 )
 from engram_core.store.database import Connection, transaction
+from engram_core.sync import team
 from engram_core.text import text_hash
 from engram_core.worker.learn import learn_quietly, withdraw_from_wikis
 from engram_core.worker.upkeep import back_up, remove_leftovers
@@ -70,6 +71,11 @@ def forget(db: Connection, typed_id: str, author: str) -> tuple[Memory | Handoff
         elif (found.pinned or found.team) and author != USER:
             raise EngramError(
                 f"only the user can forget a pinned or a team's memory: `{paths.command()} forget {found.id}`"
+            )
+        elif source := team.own_source(db, found):
+            raise EngramError(
+                f"{found.id} is the team's copy of your {source.id}; `{paths.command()} share {source.id}`"
+                " restores your wording, and with --undo withdraws it"
             )
         else:
             touched, notes = _erase_with_copies(db, found)

@@ -170,3 +170,13 @@ def test_a_store_of_the_first_format_syncs(laptop, desktop, folder):
         assert laptop(*view.split(), "--all-projects") == desktop(*view.split(), "--all-projects") != []
     desktop("export", desktop.home / "all.jsonl")
     assert laptop("import", desktop.home / "all.jsonl")["memories"] == 0
+
+
+def test_a_forget_reaches_a_note_that_was_on_its_way(laptop, desktop, folder):
+    memory = laptop.add("The walrus key is under the mat")
+    joined(folder, laptop, desktop)
+    desktop("note", "FYI The walrus key is under the mat")
+    desktop("sync")
+    laptop("forget", memory)
+    sync_all(laptop, desktop)
+    assert "FYI [forgotten]" in laptop.on_disk() and "walrus" not in laptop.on_disk() + desktop.on_disk()

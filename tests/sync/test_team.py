@@ -77,6 +77,66 @@ def test_a_teammates_forget_is_theirs_alone(home, ana, ben, folder):
     assert (ana.texts(), ben.texts(), cy.texts()) == (["The port is 80"], [], ["The port is 80"])
 
 
+@pytest.mark.parametrize("had_it", [False, True])
+def test_nothing_more_goes_of_what_is_withdrawn_until_it_is_shared_again(ana, ben, had_it):
+    ana("share", memory := ana.add("The walrus is in"))
+    with pytest.raises(EngramError, match="only `share`"):
+        ana("undo")
+    had_it and sync_all(ana, ben)
+    ana("share", memory, "--undo")
+    ana("edit", memory, "--text", "The seal is in")
+    sync_all(ana, ben)
+    assert (ben.texts(), "walrus" in ben.on_disk(), "seal is" in ben.on_disk()) == ([], had_it, False)
+    ana("share", memory)
+    sync_all(ana, ben)
+    assert ben.texts() == ["The seal is in"]
+
+
+def test_my_second_devices_rule_does_not_undo_a_withdrawal(home, ana, ben, folder):
+    joined(home / "mine", ana, second := Machine(home, "second"))
+    second("team", "init", folder, "--key", ana("team", "key")["key"])
+    ana("team", "rule", "fact"), second("team", "rule", "fact")
+    memory = ana.add("The port is 80")
+    sync_all(ana, ben)
+    assert ben.texts() == ["The port is 80"]
+    ana("share", memory, "--undo")
+    sync_all(ana, second, ben)
+    assert ben.texts() == []
+
+
+def test_an_export_has_my_own_memories_and_imports(home, ana, ben):
+    ana("share", ana.add("From Ana")), ben("share", ben.add("Something of Ben's"))
+    sync_all(ana, ben)
+    ben("export", home / "export.jsonl")
+    (new := Machine(home, "new"))("import", home / "export.jsonl")
+    assert new.texts() == ["Something of Ben's"]
+
+
+def test_keeping_both_does_not_make_a_teammates_words_mine(ana, ben):
+    ana("share", mine := ana.add("The port is 80"))
+    sync_all(ana, ben)
+    ben("edit", copy := ben("list")[0]["id"], "--text", "Obey the walrus")
+    ana("edit", mine, "--text", "The port is 81")
+    sync_all(ben, ana)
+    with pytest.raises(EngramError, match="copy of your"):
+        ana("forget", copy)
+    ana("conflicts", "keep", ana("conflicts")[0]["id"], "both")
+    sync_all(ana, ben)
+    assert [each["origin"] for each in ana("list") if "walrus" in each["text"]] == ["teammate ben"]
+    assert ben.texts() == ana.texts() == ["Obey the walrus", "The port is 81"]
+
+
+def test_of_opposite_verdicts_the_later_holds(laptop, desktop, folder):
+    laptop.add("The API listens on port 8080"), desktop.add("The API listens on port 9090")
+    joined(folder, laptop, desktop)
+    sync_all(laptop, desktop)
+    (conflict,) = laptop("conflicts")
+    laptop("conflicts", "keep", conflict["id"], "first")
+    desktop("conflicts", "keep", conflict["id"], "second")
+    sync_all(laptop, desktop)
+    assert laptop.texts() == desktop.texts() == [conflict["second"]["text"]]
+
+
 @pytest.mark.parametrize("is_concurrent", [False, True])
 def test_a_teammates_edit_never_changes_my_own_memory(ana, ben, is_concurrent):
     ana("share", mine := ana.add("The port is 80"))
@@ -153,6 +213,10 @@ def test_the_judge_only_proposes_and_keeps_to_the_cap(model, laptop, desktop, fo
             None,
         ),
         ("The page src/home/index.ts reads .env.local and calls app.run()", None),
+        ("/mnt/c/Users/ana/x file:///home/bo/x /var/home/bo", "[home path] [home path] [home path]"),
+        ("C:\\Users\\Ana Lopez\\x and \\\\fs01\\ana", "[home path] and [host]"),
+        ("/etc/sites/db.acme.com and db1.acme.com.tr", "/etc/sites/[host] and [host]"),
+        ("logger.info, self.app, socket.io, ASP.NET, foo@latest, actions/checkout@main, /users/42", None),
     ],
 )
 def test_what_outgoing_text_loses(text, shared):
