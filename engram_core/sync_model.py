@@ -24,7 +24,7 @@ class Writer(_Record):
 class Project(_Record):
     id: Hex
     name: Short
-    renamed: bool
+    renames: Count  # how often the user has named it
     keys: list[Short]  # its remotes and its marker's id, never a path
     aliases: list[Hex]  # the ids that other devices gave it
 

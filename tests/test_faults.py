@@ -152,6 +152,7 @@ def test_a_stale_pid_in_the_lock_belongs_to_something_else(world, shop):
     assert bystander.poll() is None
 
 
+@pytest.mark.slow
 def test_the_cap_holds_across_workers_with_500_sessions_waiting(db, world, model, shop):
     for number in range(500):
         world.transcript(shop, age=number * 60).user(f"Work number {number}.").edit("a.py")

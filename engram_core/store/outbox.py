@@ -34,6 +34,10 @@ def queue_project(db: Connection, project: str) -> None:
         db.execute(f"{start} m.project = ?", (project,))
 
 
+def queue_name(db: Connection, project: str) -> None:
+    db.execute(f"{_QUEUE} SELECT c.id, 'projects', ? FROM {_PERSONAL}", (project,))
+
+
 def queue_everything(db: Connection, channel: str) -> None:
     for start in _OF_KIND.values():
         db.execute(f"{start} c.id = ?", (channel,))

@@ -82,7 +82,8 @@ def _reindex(db: Connection, project: str) -> None:
 
 
 def rename(db: Connection, project: str, name: str) -> None:
-    db.execute("UPDATE projects SET name = ?, renamed = 1 WHERE id = ?", (name, project))
+    db.execute("UPDATE projects SET name = ?, renamed = renamed + 1 WHERE id = ?", (name, project))
+    outbox.queue_name(db, project)
     pages.mark_due(db, [project])
 
 

@@ -22,13 +22,11 @@ def project_record(db: Connection, project: str) -> wire.Project | None:
     row = db.execute("SELECT name, renamed FROM projects WHERE id = ?", (project,)).fetchone()
     keys = column(db, f"SELECT key FROM project_keys WHERE project = ? AND {_PORTABLE}", (project,))
     aliases = column(db, "SELECT theirs FROM project_aliases WHERE ours = ?", (project,))
-    return row and wire.Project(
-        project, row[0][:1000], bool(row[1]), [k for k in keys if len(k) <= 1000], aliases
-    )
+    return row and wire.Project(project, row[0][:1000], row[1], [k for k in keys if len(k) <= 1000], aliases)
 
 
-def take_project(db: Connection, record: wire.Project) -> None:
-    """Where several projects here turn out to be this one, they are marked for merging."""
+def take_project(db: Connection, record: wire.Project) -> bool:
+    """True if it has a new name. Where several projects here turn out to be this one, they are merged."""
     by_key = "SELECT project FROM project_keys WHERE key = ?"
     matches = [
         *(project for key in record.keys for project in column(db, by_key, (key,))),
@@ -43,9 +41,10 @@ def take_project(db: Connection, record: wire.Project) -> None:
     db.executemany("INSERT OR IGNORE INTO project_keys (key, project, merged) VALUES (?, ?, ?)", keys)
     aliases = [(each, ours) for each in (record.id, *record.aliases) if each != ours]
     db.executemany("INSERT OR IGNORE INTO project_aliases VALUES (?, ?)", aliases)
-    naming = "UPDATE projects SET name = ?, renamed = 1 WHERE id = ? AND NOT renamed"
-    if record.renamed and db.execute(naming, (record.name, ours)).rowcount:
+    naming = "UPDATE projects SET renamed = ?1, name = ?2 WHERE id = ?3 AND ?1 AND (renamed, name) < (?1, ?2)"
+    if is_renamed := bool(db.execute(naming, (record.renames, record.name, ours)).rowcount):
         pages.mark_due(db, [ours])
+    return is_renamed
 
 
 def summary_of(db: Connection, session: Session, this_device: str) -> wire.Summary:

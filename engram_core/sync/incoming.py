@@ -83,7 +83,7 @@ class Receiver:
         elif isinstance(record, wire.Logged) and (record.entity == "memories" or not is_team):
             self._take_logged(record)
         elif isinstance(record, wire.Project) and not is_team:
-            replica.take_project(db, record)
+            self._merged.count += replica.take_project(db, record)
         elif isinstance(record, wire.Summary) and not is_team:
             self._take_summary(record)
         else:

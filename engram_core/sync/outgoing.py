@@ -41,6 +41,8 @@ class Sender:
             return self._logged("memories" if kind == "memories" else "handoffs", ref)
         if kind == "sessions" and (session := sessions.get(self._db, int(ref))).ended_at is not None:
             return (session.project, summary) if (summary := self._summary(session)) else None
+        if kind == "projects" and ref not in self._hidden:
+            return ("", record) if (record := replica.project_record(self._db, ref)) else None
         note = notes.get(self._db, ref) if kind == "notes" else None
         return ("", wire.Note(*note)) if note else None
 

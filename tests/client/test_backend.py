@@ -5,6 +5,8 @@ import os
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support import isolation
 from tests.support.model import BULLETS, HttpError, StubModel, reply
 from tests.support.world import wait_for
@@ -49,6 +51,7 @@ def test_bedrock_reaches_the_call_with_an_alias_and_nothing_goes_elsewhere(claud
     assert model.paths == []
 
 
+@pytest.mark.slow
 def test_logged_out_and_then_fine(claude, world, model, shop):
     model.digest = HttpError(401, "authentication_error")
     world.worked(shop)

@@ -70,6 +70,7 @@ def test_purge_removes_our_files_and_no_others(world, shop):
     assert sorted(path.name for path in world.data.rglob("*")) == ["briefs", "mine.md"]
 
 
+@pytest.mark.slow
 def test_an_update_moves_the_launcher_and_the_command_can_uninstall_itself(
     claude, world, shop, with_uv, monkeypatch
 ):

@@ -180,3 +180,12 @@ def test_a_forget_reaches_a_note_that_was_on_its_way(laptop, desktop, folder):
     laptop("forget", memory)
     sync_all(laptop, desktop)
     assert "FYI [forgotten]" in laptop.on_disk() and "walrus" not in laptop.on_disk() + desktop.on_disk()
+
+
+def test_each_new_name_of_a_project_travels(laptop, desktop, folder):
+    laptop.add("Something")
+    joined(folder, laptop, desktop)
+    for machine, name in ((laptop, "Zulu"), (laptop, "Yankee"), (desktop, "Alpha")):
+        machine("projects", "rename", machine("projects")[0]["id"], name)
+        sync_all(laptop, desktop)
+        assert [each("projects")[0]["name"] for each in (laptop, desktop)] == [name, name]
