@@ -152,7 +152,7 @@ def share(typed_id: str, undo: bool, as_json: bool) -> None:
         text = "" if undo else sharing.share(db, link, memory).text
         if undo:
             sharing.unshare(db, link, memory)
-        changelog.seal(db)
+        changelog.seal(db, "share")
     if as_json:
         output.print_json({"id": memory.id, "shared": not undo, "text": text})
     else:

@@ -130,7 +130,7 @@ def _import_export(db: Connection, source: Path) -> Counter[str]:
             projects.merge_pending(db)
             if done.counts.keys() - {"known"}:
                 memories.settle_topics(db)
-                changelog.seal(db)
+                changelog.seal(db, "import")
             for session in done.sessions:
                 draft.refresh(db, session)
             apply.redraft(db, done.scrubbed)

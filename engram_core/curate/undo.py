@@ -7,6 +7,10 @@ from engram_core.store import changelog
 from engram_core.store.database import Connection
 
 _FINAL = {"forget": "forgetting erases the text", "merge": "a merge keeps no record of what was whose"}
+_SEALED = {
+    "import": "an imported export brings its own history",
+    "share": "only `share` changes what is shared",
+}
 
 
 def undo(db: Connection, entity_id: str = "") -> tuple[Change, list[str]]:
@@ -16,8 +20,8 @@ def undo(db: Connection, entity_id: str = "") -> tuple[Change, list[str]]:
         raise EngramError(f"there is nothing to undo; `{paths.command()} show ID` has a memory's history")
     is_merge = last.action == "change" and "project" in last.fields
     reason = _FINAL.get("merge" if is_merge else last.action)
-    if not entity_id and changelog.is_sealed(db, last):
-        reason = "an imported export brings its own history, and only `share` changes what is shared"
+    if not entity_id:
+        reason = _SEALED.get(changelog.sealed_by(db, last), reason)
     if reason:
         raise EngramError(f"the last change cannot be undone, as {reason}; `undo ID` reaches other memories")
     batch = changelog.of_batch(db, last.batch)

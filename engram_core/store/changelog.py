@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -24,6 +24,7 @@ class _Action(NamedTuple):
 
 SETTLE = "settle"  # the action by which the later of two devices' preferences replaces the other
 
+_SEALS = {"import": "sealed", "share": "sealed_by_share"}
 _ACTION: ContextVar[_Action | None] = ContextVar("action", default=None)
 
 
@@ -166,10 +167,12 @@ def rewrite(db: Connection, change: Change, fields: dict[str, Any]) -> None:
     db.execute("UPDATE changes SET fields = ? WHERE device = ? AND seq = ?", values)
 
 
-def seal(db: Connection) -> None:
-    """After something that leaves no entry of this device's, `undo` must not take an earlier one for it."""
-    db.execute("INSERT OR REPLACE INTO meta VALUES ('sealed', ?)", (_last_of(db, device(db))[0],))
+def seal(db: Connection, by: Literal["import", "share"]) -> None:
+    """After something that `undo` cannot take back, it must not take an earlier change for it."""
+    db.execute("DELETE FROM meta WHERE key GLOB 'sealed*'")
+    db.execute("INSERT INTO meta VALUES (?, ?)", (_SEALS[by], _last_of(db, device(db))[0]))
 
 
-def is_sealed(db: Connection, change: Change) -> bool:
-    return any(change.seq <= int(seq) for seq in column(db, "SELECT value FROM meta WHERE key = 'sealed'"))
+def sealed_by(db: Connection, change: Change) -> str:
+    query = "SELECT 1 FROM meta WHERE key = ? AND CAST(value AS INTEGER) >= ?"
+    return next((by for by, key in _SEALS.items() if column(db, query, (key, change.seq))), "")
