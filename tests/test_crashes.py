@@ -6,6 +6,7 @@ import pytest
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it finds processes through /proc")
+@pytest.mark.slow
 def test_kills_a_bad_model_and_a_full_disk_change_nothing_in_the_end(tmp_path):
     from tests.support.campaign import live
 

@@ -151,7 +151,7 @@ def test_doctor_fails_without_a_client_or_with_hooks_disabled(world):
 
 @pytest.mark.parametrize("name", engram.list_commands(None))
 def test_every_command_has_json_and_is_documented_with_its_flags(name):
-    manual = "".join((ROOT / f"docs/{page}.md").read_text("utf-8") for page in ("commands", "search"))
+    manual = "".join((ROOT / f"docs/{page}.md").read_text("utf-8") for page in ("commands", "search", "sync"))
     options = [
         p for p in engram.get_command(None, name).params if p.param_type_name == "option" and not p.hidden
     ]

@@ -73,6 +73,7 @@ def test_an_answer_in_prose_stores_nothing(claude, world, model, shop):
     assert "CHAT" not in world.on_disk()
 
 
+@pytest.mark.slow
 def test_the_deadline_ends_a_client_that_forks_and_ignores_signals(world, shop, monkeypatch):
     fake, pids = world.home / "claude", world.home / "pids"
     fake.write_text(f"#!/bin/sh\ntrap '' TERM INT HUP\nsleep 300 &\necho $$ $! >> {pids}\nwait\n")

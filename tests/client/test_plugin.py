@@ -105,6 +105,7 @@ def test_compact_clear_and_resume_in_the_interactive_client(claude, world, model
         terminal.close()
 
 
+@pytest.mark.slow
 def test_a_plugin_folder_of_any_name_works(claude, world, model, shop, scripted, tmp_path):
     plugin = published_copy(tmp_path / "my plug'in é")
     claude("-p", PROMPT, "--allowedTools", "Write", "--plugin-dir", plugin, cwd=shop)

@@ -114,7 +114,8 @@ def test_the_demo_sets_itself_up_in_a_fresh_clone(clone, with_uv):
     assert git(clone, "status", "--porcelain") == ""
 
 
-@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", "git"])
 def test_installed_elsewhere(home, clone, with_uv, source):
     package = f"git+file://{clone}"
     if source == "wheel":

@@ -22,6 +22,7 @@ def test_the_key_pays_and_an_alias_becomes_a_models_name(world, model, shop):
     assert (status["payer"], model.url in status["route"]) == ("API key", True)
 
 
+@pytest.mark.slow
 def test_a_refused_key_and_a_usage_limit_pause_the_queue_and_cost_no_attempt(world, model, shop):
     model.digest = HttpError(401, "authentication_error")
     world.worked(shop, ENGRAM_MODEL="my-model")
