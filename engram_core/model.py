@@ -175,11 +175,14 @@ class Facts:
     digested_check: str = ""
 
 
-class Step(Struct, gc=False):
-    """A tool call, or the bare fact of a prompt, a note on a call, an interrupt or a compaction."""
+class Step(Struct, array_like=True, omit_defaults=True, gc=False):
+    """A tool call, or the bare fact of a prompt, a note on a call, an interrupt or a compaction.
+
+    The store packs its fields by position, so a new one goes last.
+    """
 
     seq: int
-    time: float
+    time: int
     kind: str  # an Action, "prompt", "feedback" or a Mark's kind
     tool: str = ""
     target: str = ""  # a path, a command, or the words of a correction
@@ -187,6 +190,7 @@ class Step(Struct, gc=False):
     error: str = ""
     subagent: bool = False
     signature: str = ""
+    call: str = ""  # its id, until its result has come
 
     @property
     def failed(self) -> bool:

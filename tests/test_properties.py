@@ -24,7 +24,7 @@ from engram_core.errors import EngramError
 from engram_core.model import USER
 from engram_core.project import locate
 from engram_core.redaction import Redactor
-from engram_core.store import changelog, database, facts, forgetting, handoffs, identity, memories
+from engram_core.store import changelog, database, facts, forgetting, handoffs, identity, memories, step_log
 from engram_core.text import one_line, storable
 from engram_core.wiki import document, region
 from engram_core.wiki.refresh import refresh
@@ -74,7 +74,7 @@ def ingested(db, path, pieces):
                 file.write(piece)
             if not isinstance(session := history.session_for(db, history.Source("claude-code", path)), str):
                 ingest(db, session, Redactor())
-        return facts.load(db, session.n), facts.steps(db, session.n)
+        return facts.load(db, session.n), step_log.read(db, session.n)
 
 
 @given(st.sampled_from(RECORDED), st.lists(st.floats(0, 1), min_size=1, max_size=4))

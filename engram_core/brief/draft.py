@@ -11,7 +11,7 @@ from engram_core.model import Facts, Handoff, Session, Step
 from engram_core.shapes import ResumePoint
 from engram_core.smalltalk import is_question
 from engram_core.store import facts as stored
-from engram_core.store import handoffs, sessions
+from engram_core.store import handoffs, sessions, step_log
 from engram_core.store.database import Connection, transaction
 from engram_core.text import clip, counted, some_of
 
@@ -22,7 +22,7 @@ def refresh(db: Connection, session_n: int) -> None:
     with transaction(db):
         session, facts = sessions.get(db, session_n), stored.load(db, session_n)
         digest = handoffs.latest_of(db, session)
-        steps = stored.steps(db, session_n, after=facts.digested_seq, last=1000)
+        steps = step_log.read(db, session_n, after=facts.digested_seq, last=1000)
         handoffs.set_resume_point(db, session_n, resume_point(session, facts, digest, steps))
 
 

@@ -10,7 +10,7 @@ from engram_core.capture.tally import Tally
 from engram_core.model import Batch, Cursor, Session, Speech, ToolCall, ToolResult
 from engram_core.redaction import Redactor
 from engram_core.store import facts as stored
-from engram_core.store import sessions
+from engram_core.store import sessions, step_log
 from engram_core.store.database import Connection, transaction
 from engram_core.text import storable
 
@@ -34,7 +34,7 @@ def ingest(
         return Ingested()
     recall_secrets(db, session, redact, main.path)
     cursors = stored.cursors(db, session.n)  # before the open calls, so that none falls in between
-    excerpt = Excerpter(session.root, redact, stored.open_calls(db, session.n))
+    excerpt = Excerpter(session.root, redact, step_log.open_calls(step_log.tail(db, session.n)))
     batches = read_session(main, excerpt, lambda name: cursors.get(name, Cursor()))
     return store(db, session, batches, keep_turns)
 

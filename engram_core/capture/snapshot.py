@@ -7,6 +7,7 @@ import time
 from engram_core.model import Session
 from engram_core.redaction import Redactor
 from engram_core.store import facts as stored
+from engram_core.store import step_log
 from engram_core.store.database import Connection, transaction
 from engram_core.text import clip, one_line, some_of
 
@@ -15,7 +16,7 @@ def take_snapshot(db: Connection, session: Session, redact: Redactor) -> None:
     dirty = [one_line(redact(name)) for name in _dirty_files(session.worktree)]
     with transaction(db):
         facts = stored.load(db, session.n)
-        steps = stored.steps(db, session.n, last=200)
+        steps = step_log.read(db, session.n, last=200)
         outcomes = {(step.tool, step.target): step.outcome for step in steps}
         unresolved = [step for step in steps if step.failed and outcomes[step.tool, step.target] == "error"]
         parts = {

@@ -20,7 +20,9 @@ from engram_core.model import (
 )
 from engram_core.reactions import reaction_in
 from engram_core.smalltalk import is_question, is_small_talk
+from engram_core.store import conversation as kept_turns
 from engram_core.store import facts as stored
+from engram_core.store import step_log
 from engram_core.store.database import Connection
 from engram_core.text import clip, clip_middle, one_line
 
@@ -29,9 +31,10 @@ class Tally:
     def __init__(self, db: Connection, session: Session, keep_turns: bool) -> None:
         self._db, self._session, self._keep_turns, self._now = db, session, keep_turns, time.time()
         self._facts = stored.load(db, session.n)
-        self._open = stored.open_calls(db, session.n)  # calls that wait for their result
+        tail = step_log.tail(db, session.n)
+        self._open = step_log.open_calls(tail)
         self._finished: list[Step] = []
-        self._last = next(iter(stored.steps(db, session.n, last=1)), Step(0, 0, ""))
+        self._last = tail[-1] if tail else Step(0, 0, "")
         self._reply: str | None = None  # most are followed by another, so only the last is shaped
 
     def add(self, records: list[Record]) -> int:
@@ -60,8 +63,7 @@ class Tally:
             count += 1
         self._shape_reply()
         stored.claim(self._db, facts.session, claims.items())
-        steps = [*((None, step) for step in self._finished), *self._open.items()]
-        stored.replace_open_calls(self._db, facts.session, steps)
+        step_log.append(self._db, facts.session, self._finished, self._open.values())
         stored.save(self._db, facts)
         return count
 
@@ -76,7 +78,7 @@ class Tally:
             facts.branch = record.branch
         for item in record.items:
             facts.seq += 1
-            self._add_item(item, when, record.subagent)
+            self._add_item(item, int(when), record.subagent)
         if self._keep_turns and not facts.in_aside:
             conversation.keep(self._db, facts.session, first_seq, when, record)
 
@@ -84,7 +86,8 @@ class Tally:
         """A revised transcript is read from its start, so what was said before is among the records."""
         facts = self._facts
         seq = stored.seq_of_record(self._db, key, facts.session)
-        facts.prompts -= stored.drop_speech(self._db, facts.session, seq or 0)
+        kept_turns.drop(self._db, facts.session, seq or 0)
+        facts.prompts -= step_log.drop_prompt(self._db, facts.session, seq or 0)
         if seq == facts.edit_request_seq:
             facts.edit_request, facts.edit_request_seq = "", 0
         if seq == facts.request_seq:
@@ -107,10 +110,12 @@ class Tally:
         if title.rank >= self._facts.title_rank:
             self._facts.title, self._facts.title_rank = clip(one_line(title.text), 100), title.rank
 
-    def _add_item(self, item: Item, when: float, subagent: bool) -> None:
+    def _add_item(self, item: Item, when: int, subagent: bool) -> None:
         facts = self._facts
         if isinstance(item, ToolCall):
-            self._last = Step(facts.seq, when, item.action, item.tool, item.target, subagent=subagent)
+            self._last = Step(
+                facts.seq, when, item.action, item.tool, item.target, subagent=subagent, call=item.id
+            )
             if item.id:
                 self._open.setdefault(item.id, self._last)
             else:
@@ -132,21 +137,21 @@ class Tally:
         self._finished.append(step)
         self._last = step
 
-    def _add_result(self, result: ToolResult, when: float, subagent: bool) -> None:
+    def _add_result(self, result: ToolResult, when: int, subagent: bool) -> None:
         """Moves a call to when its result came. A failure counts even where its call is missing."""
         facts, step = self._facts, self._open.pop(result.id, None)
         if step is None and result.outcome == "ok":
             return
         step = step or Step(0, when, "other", subagent=subagent)
-        step.seq, step.outcome, step.error, step.signature = (
-            facts.seq, result.outcome, result.error, result.signature,
+        step.seq, step.call, step.outcome, step.error, step.signature = (
+            facts.seq, "", result.outcome, result.error, result.signature,
         )  # fmt: skip
         self._add_step(step)
         if step.kind == "edit" and step.outcome == "ok":
             facts.edits += 1
             facts.edit_request, facts.edit_request_seq = facts.request, facts.request_seq
 
-    def _add_speech(self, speech: Speech, when: float) -> None:
+    def _add_speech(self, speech: Speech, when: int) -> None:
         facts = self._facts
         facts.in_aside &= speech.voice not in HUMAN_VOICES
         if speech.voice == "reply":
@@ -169,7 +174,7 @@ class Tally:
         if self._reply is not None:
             self._facts.reply, self._reply = clip_middle(one_line(self._reply).replace("**", ""), 600), None
 
-    def _add_reaction(self, speech: Speech, line: str, when: float) -> None:
+    def _add_reaction(self, speech: Speech, line: str, when: int) -> None:
         """The words are kept only where they correct the agent, or explain a rejection or an interrupt."""
         facts, last = self._facts, self._last
         self._shape_reply()

@@ -23,7 +23,7 @@ from engram_core.cli.statusline import for_stdin
 from engram_core.curate import details, write
 from engram_core.errors import EngramError
 from engram_core.model import USER, Session
-from engram_core.store import database, facts, identity, inbox, memories, projects, sessions
+from engram_core.store import database, facts, identity, inbox, memories, projects, sessions, step_log
 from engram_core.store import handoffs as stored
 from engram_core.store.database import Connection
 from engram_core.text import clip, counted, some_of
@@ -113,7 +113,7 @@ def review(digest_now: bool, folder: str | None, all_projects: bool, as_json: bo
 
 def _review_of(db: Connection, session: Session) -> dict[str, Any]:
     known, names, handoff = facts.load(db, session.n), projects.names(db), stored.latest_of(db, session)
-    steps = facts.steps(db, session.n, after=known.digested_seq)
+    steps = step_log.read(db, session.n, after=known.digested_seq)
     asked = known.request_seq > known.digested_seq  # "thanks" needs no digest
     return {
         "id": session.id,

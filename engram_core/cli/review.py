@@ -17,7 +17,7 @@ from engram_core.curate import details
 from engram_core.errors import EngramError
 from engram_core.model import Activity, Session
 from engram_core.shapes import Place
-from engram_core.store import database, facts, handoffs, identity, memories, projects, resume
+from engram_core.store import database, facts, handoffs, identity, memories, projects, resume, step_log
 from engram_core.store import sessions as stored
 from engram_core.store.database import Connection
 from engram_core.text import ago, clip, counted, one_line, some_of
@@ -132,7 +132,7 @@ def _find(db: Connection, prefix: str) -> Session:
 
 
 def _row(db: Connection, session: Session, names: dict[str, str], ids: dict[int, str]) -> list[object]:
-    known, files = facts.load(db, session.n), facts.activity(db, session.n, subagent=False).files
+    known, files = facts.load(db, session.n), step_log.activity(db, session.n, subagent=False).files
     where = [names[session.project]] if names else []
     when = ago(time.time() - known.last_at)
     return [ids[session.n], when, session.agent, *where, known.prompts, len(files), clip(known.title, 70)]
@@ -156,14 +156,14 @@ def _summary(db: Connection, session: Session, names: dict[str, str]) -> dict[st
         "last_active": moments.iso_time(known.last_at),
         "digested": bool(known.digested_seq),
         "prompts": known.prompts,
-        **_counts(facts.activity(db, session.n, subagent=False), session),
-        "subagents": _counts(facts.activity(db, session.n, subagent=True), session),
+        **_counts(step_log.activity(db, session.n, subagent=False), session),
+        "subagents": _counts(step_log.activity(db, session.n, subagent=True), session),
     }
 
 
 def _story(db: Connection, session: Session, names: dict[str, str]) -> dict[str, Any]:
     point, handoff = dict(resume.point_of(db, session.n) or {}), handoffs.latest_of(db, session)
-    failures = [step for step in facts.steps(db, session.n) if step.outcome == "error"]
+    failures = [step for step in step_log.read(db, session.n) if step.outcome == "error"]
     return {
         **_summary(db, session, names),
         **{key: point.get(key, "") for key in _BULLETS},

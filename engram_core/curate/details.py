@@ -6,7 +6,16 @@ from typing import Any
 from engram_core import moments
 from engram_core.model import Change, Handoff, Memory, from_hex
 from engram_core.shapes import Document
-from engram_core.store import changelog, conversation, facts, handoffs, memories, patterns, projects, sessions
+from engram_core.store import (
+    changelog,
+    conversation,
+    handoffs,
+    memories,
+    patterns,
+    projects,
+    sessions,
+    step_log,
+)
 from engram_core.store.database import Connection
 from engram_core.text import clip, one_line, some_of
 
@@ -65,7 +74,7 @@ def of_document(db: Connection, document: Document) -> dict[str, Any]:
         return shown | {
             "branch": session.branch,
             "handoff": handoff.text if handoff else "",
-            "files": facts.edited_files(db, session.n),
+            "files": step_log.edited_files(db, session.n),
             "memories": [{"id": memory.id, "kind": memory.kind, "text": memory.text} for memory in kept],
         }
     for pattern in patterns.of_project(db, document["project"]):

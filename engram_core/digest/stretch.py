@@ -10,6 +10,7 @@ from engram_core.model import HUMAN_VOICES, Cursor, Facts, Mark, Session, Speech
 from engram_core.redaction import Redactor
 from engram_core.smalltalk import is_greeting, is_small_talk
 from engram_core.store import facts as stored
+from engram_core.store import step_log
 from engram_core.store.database import Connection
 from engram_core.text import storable
 
@@ -48,7 +49,7 @@ def read_stretch(db: Connection, session: Session, redact: Redactor) -> Stretch:
     steps = [
         # Again, as a secret may have been named, or a pattern added, since the step was stored.
         replace(step, target=redact(step.target), error=redact(step.error))
-        for step in stored.steps(db, session.n, facts.digested_seq, 5000)
+        for step in step_log.read(db, session.n, facts.digested_seq, 5000)
         if step.seq <= facts.seq and step.time >= session.send_from
     ]
     return Stretch(session, facts, list(turns.values()), steps, end)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from engram_core.model import Step
 from engram_core.pattern_model import Pattern
-from engram_core.store import facts, patterns, resume, sessions, sightings
+from engram_core.store import patterns, resume, sessions, sightings, step_log
 from engram_core.store.database import Connection
 from engram_core.text import clip, counted
 
@@ -65,7 +65,7 @@ def findings(db: Connection, project: str, now: float) -> list[Finding]:
     for signal, count in resume.standing_friction(resume.friction_times(db, project, now), now):
         evidence, known = [], []
         for session, seen in sightings.latest(db, project, "friction", signal, min(count, 10)):
-            step = facts.step(db, session, seen.seq)
+            step = step_log.one(db, session, seen.seq)
             evidence.append(
                 Evidence(sessions.get(db, session).id, seen.last, _told(signal, seen.times, step))
             )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from engram_core import shell
 from engram_core.pattern_model import Fix, Pattern
-from engram_core.store import facts, sightings
+from engram_core.store import sightings, step_log
 from engram_core.store.database import Connection
 from engram_core.text import clip, counted, defang, one_line
 
@@ -21,7 +21,7 @@ def recurring_errors(db: Connection, project: str, known: Mapping[str, Pattern])
             yield known[tally.key]
             continue
         seen = sightings.where_seen(db, project, "error", [tally.key])
-        example = facts.step(db, *sightings.last_step(db, project, "error", tally.key))
+        example = step_log.one(db, *sightings.last_step(db, project, "error", tally.key))
         fixes = []
         for fix in sightings.most_often_under(db, project, "fix", tally.key, _MOST_FIXES):
             _, action, target = fix.key.split("\n", 2)

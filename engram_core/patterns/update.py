@@ -10,7 +10,7 @@ from engram_core.patterns.errors import recurring_errors
 from engram_core.patterns.friction import restart_clusters
 from engram_core.patterns.habits import habits
 from engram_core.patterns.observe import sightings_in
-from engram_core.store import facts, pages, patterns, resume, sessions, sightings
+from engram_core.store import pages, patterns, resume, sessions, sightings, step_log
 from engram_core.store.database import Connection, transaction
 
 Progress = Callable[[int, int], object]  # sessions done, and in all
@@ -35,7 +35,7 @@ def _observe(db: Connection, numbers: list[int]) -> None:
     by_project: dict[str, dict[int, list[Sighting]]] = defaultdict(dict)
     for n in numbers:
         session = sessions.get(db, n)
-        by_project[session.project][n] = sightings_in(facts.steps(db, n), session.attended)
+        by_project[session.project][n] = sightings_in(step_log.read(db, n), session.attended)
     for project, seen in by_project.items():
         sightings.replace(db, project, seen)
 

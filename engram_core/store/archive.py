@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any
 
 import msgspec
 
 from engram_core import archive_model as lines
-from engram_core.model import Entity, Facts, Handoff, Memory, from_hex, to_hex
-from engram_core.store import changelog, conversation, facts, inbox, patterns, sessions, sightings
+from engram_core.model import Entity, Facts, Handoff, Memory, Step, from_hex, to_hex
+from engram_core.store import changelog, conversation, facts, inbox, patterns, sessions, sightings, step_log
 from engram_core.store.database import Connection, column, select
 
 _ORIGIN = lines.Origin.__struct_fields__
-_STEP = "seq, time, kind, call, tool, target, outcome, error, subagent, signature"
 _PAGE = 1000
 
 
@@ -46,13 +44,21 @@ def _sessions(db: Connection, project: str | None) -> Iterator[lines.Session | l
         origin = lines.Origin(**{name: getattr(session, name) for name in _ORIGIN})
         origin.project = origin.project or None
         known = {name: value for name, value in asdict(facts.load(db, n)).items() if name != "session"}
-        rows = db.execute(f"SELECT {_STEP} FROM steps WHERE session = ? ORDER BY seq", (n,))
-        steps: list[Any] = [(row[0], float(row[1]), *row[2:8], bool(row[8]), row[9]) for row in rows]
+        steps = list(map(_row_of, step_log.read(db, n)))
         claimed = (map(int, pair.split()) for pair in claimed_by.get(n, "").split(",") if pair)
         yield lines.Session(origin, known, steps, sorted((to_hex(key), seq) for key, seq in claimed))
         for turn in conversation.of_session(db, n):
             said = (turn.uuid, turn.seq, turn.time, turn.voice, turn.text)
             yield lines.Turn(session.agent, session.id, to_hex(turn.key), *said)
+
+
+def _row_of(step: Step) -> lines.StepRow:
+    what = (step.tool, step.target, step.outcome, step.error, step.subagent, step.signature)
+    return step.seq, float(step.time), step.kind, step.call or None, *what
+
+
+def _step_in(row: lines.StepRow) -> Step:
+    return Step(row[0], int(row[1]), row[2], *row[4:], call=row[3] or "")
 
 
 def _logged(db: Connection, entity: Entity, project: str | None) -> Iterator[lines.Memory]:
@@ -115,7 +121,6 @@ def add_session(db: Connection, line: lines.Session) -> int | None:
         return None  # this machine reads that session itself, or has as much of it
     if here:
         known.session = here.n
-        db.execute("DELETE FROM steps WHERE session = ?", (here.n,))
         sightings.reset(db, here.project)
     else:
         row = {
@@ -127,7 +132,6 @@ def add_session(db: Connection, line: lines.Session) -> int | None:
         insert = f"INSERT INTO sessions ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
         known.session = db.execute(insert, [*row.values()]).lastrowid or 0
     facts.save(db, known)
-    steps = [(known.session, *step) for step in line.steps]
-    db.executemany(f"INSERT OR IGNORE INTO steps (session, {_STEP}) VALUES ({', '.join('?' * 11)})", steps)
+    step_log.replace(db, known.session, map(_step_in, line.steps))
     facts.claim(db, known.session, ((from_hex(key), seq) for key, seq in line.records))
     return known.session

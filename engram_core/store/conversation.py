@@ -42,3 +42,7 @@ def erase_all(db: Connection) -> None:
             "UPDATE sessions SET switches = json_remove(switches, '$.ENGRAM_KEEP_CONVERSATION')"
             " WHERE instr(switches, 'ENGRAM_KEEP_CONVERSATION')"
         )
+
+
+def drop(db: Connection, session: int, seq: int) -> None:
+    db.execute("DELETE FROM turns WHERE session = ? AND seq = ?", (session, seq))

@@ -1,12 +1,9 @@
-"""What was read from transcripts: cursors, seen records, steps and each session's running facts."""
+"""What was read from transcripts: cursors, seen records and each session's running facts."""
 
 from collections.abc import Iterable
 
-from engram_core.model import Activity, Batch, Cursor, Facts, Step
+from engram_core.model import Batch, Cursor, Facts
 from engram_core.store.database import Connection, column, select_one, upsert
-
-_STEP = "seq, time, kind, tool, target, outcome, error, subagent, signature"
-_OPEN = "steps INDEXED BY steps_open WHERE session = ? AND call IS NOT NULL"
 
 
 def load(db: Connection, session: int) -> Facts:
@@ -58,66 +55,3 @@ def claim(db: Connection, session: int, seqs_by_key: Iterable[tuple[int, int]]) 
 def seq_of_record(db: Connection, key: int, session: int) -> int | None:
     row = db.execute("SELECT seq FROM records WHERE key = ? AND session = ?", (key, session)).fetchone()
     return int(row[0]) if row else None
-
-
-def drop_speech(db: Connection, session: int, seq: int) -> int:
-    """Returns how many prompts that was."""
-    db.execute("DELETE FROM turns WHERE session = ? AND seq = ?", (session, seq))
-    return db.execute(
-        "DELETE FROM steps WHERE session = ? AND seq = ? AND kind = 'prompt'", (session, seq)
-    ).rowcount
-
-
-def open_calls(db: Connection, session: int) -> dict[str, Step]:
-    """Those that have no result yet, by their ids, which are kept no longer."""
-    return {call: Step(*row) for call, *row in db.execute(f"SELECT call, {_STEP} FROM {_OPEN}", (session,))}
-
-
-def replace_open_calls(db: Connection, session: int, steps: list[tuple[str | None, Step]]) -> None:
-    """With new steps, and the calls that are still open, each with its id."""
-    db.execute(f"DELETE FROM {_OPEN}", (session,))
-    rows = [
-        (
-            session,
-            s.seq,
-            int(s.time),
-            s.kind,
-            call,
-            s.tool,
-            s.target,
-            s.outcome,
-            s.error,
-            +s.subagent,
-            s.signature,
-        )
-        for call, s in steps
-    ]
-    db.executemany("INSERT OR IGNORE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", sorted(rows))
-
-
-def step(db: Connection, session: int, seq: int) -> Step:
-    """An empty one where there is none."""
-    row = db.execute(f"SELECT {_STEP} FROM steps WHERE session = ? AND seq = ?", (session, seq)).fetchone()
-    return Step(*row) if row else Step(seq, 0, "")
-
-
-def steps(db: Connection, session: int, after: int = 0, last: int = -1) -> list[Step]:
-    query = f"SELECT {_STEP} FROM steps WHERE session = ? AND seq > ? ORDER BY seq DESC LIMIT ?"
-    return [Step(*row) for row in db.execute(query, (session, after, last))][::-1]
-
-
-def activity(db: Connection, session: int, subagent: bool) -> Activity:
-    """Of the main thread, or of all its subagents together."""
-    scope, values = "FROM steps WHERE session = ? AND subagent = ?", (session, subagent)
-    edited = f"SELECT DISTINCT target {scope} AND kind = 'edit' AND outcome = 'ok' AND target != ''"
-    used = f"SELECT tool, count(*) {scope} AND tool != '' GROUP BY 1 ORDER BY 2 DESC, 1"
-    return Activity(
-        tools=dict(db.execute(used, values)),
-        files=column(db, edited, values),
-        errors=column(db, f"SELECT count(*) {scope} AND outcome = 'error'", values)[0],
-    )
-
-
-def edited_files(db: Connection, session: int) -> list[str]:
-    query = "SELECT DISTINCT target FROM steps WHERE session = ? AND kind = 'edit' AND outcome = 'ok'"
-    return [path for path in column(db, query, (session,)) if path]

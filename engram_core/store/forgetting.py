@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from engram_core.model import Change, Entity, Handoff, Memory
-from engram_core.store import backups, changelog, memories, notes, outbox
+from engram_core.store import backups, changelog, memories, notes, outbox, step_log
 from engram_core.store.database import Connection, column
 
 GAP = "[forgotten]"
@@ -76,6 +76,7 @@ def scrub(db: Connection, phrases: set[str], said_in: str) -> set[int]:
         session = "*" if len(phrase) >= _DISTINCTIVE else said_in
         if session and (pattern := _pattern_for(" ".join(phrase.rstrip(".…").split()))):
             touched |= _scrub_handoffs(db, pattern, session) | _scrub_excerpts(db, pattern, session)
+            touched |= _scrub_steps(db, pattern, session)
             _scrub_conversation(db, pattern, session)
             _scrub_notes(db, pattern) if session == "*" else None
     marks = [(f"scrubbed:{n}", time.time()) for n in touched]
@@ -129,12 +130,19 @@ def _scrub_excerpts(db: Connection, pattern: re.Pattern[str], session: str) -> s
                 if name == "title":  # the transcript repeats it
                     db.execute("UPDATE facts SET title_rank = 99 WHERE session = ?", (n,))
                 touched.add(n)
-    query = "SELECT n, seq, target, error FROM steps JOIN sessions ON n = session WHERE ? IN ('*', id)"
-    for n, seq, *texts in db.execute(f"{query} AND kind != 'edit'", (session,)).fetchall():
-        if any(map(pattern.search, texts)):
-            values = (*(pattern.sub(GAP, text) for text in texts), n, seq)
-            db.execute("UPDATE steps SET target = ?, error = ? WHERE session = ? AND seq = ?", values)
-            touched.add(n)
+    return touched
+
+
+def _scrub_steps(db: Connection, pattern: re.Pattern[str], session: str) -> set[int]:
+    touched = set()
+    for n in column(db, "SELECT n FROM sessions WHERE ? IN ('*', id)", (session,)):
+        steps = step_log.read(db, n)
+        for step in steps:
+            if step.kind != "edit" and (pattern.search(step.target) or pattern.search(step.error)):
+                step.target, step.error = pattern.sub(GAP, step.target), pattern.sub(GAP, step.error)
+                touched.add(n)
+        if n in touched:
+            step_log.replace(db, n, steps)
     return touched
 
 

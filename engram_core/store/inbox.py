@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from engram_core.shapes import Event, Place
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 Unavailable = _sqlite3.Error
 
 _FILES_KEPT_FOR = 90 * 86400  # Claude Code deletes a transcript after 30 days

@@ -12,7 +12,17 @@ import msgspec
 from engram_core import terms
 from engram_core.model import HUMAN_VOICES, USER, Handoff
 from engram_core.pattern_model import Pattern
-from engram_core.store import conversation, facts, handoffs, index, memories, projects, resume, sessions
+from engram_core.store import (
+    conversation,
+    facts,
+    handoffs,
+    index,
+    memories,
+    projects,
+    resume,
+    sessions,
+    step_log,
+)
 from engram_core.store.database import Connection, column, transaction
 from engram_core.text import clip_middle, text_hash
 
@@ -140,7 +150,7 @@ def _session(db: Connection, ref: str) -> _Entry | None:
         session.agent, session.id,
         labels=point["branch"],
         context=_date(point["as_of"]),
-        files=facts.edited_files(db, session.n)[:_MOST_FILES],
+        files=step_log.edited_files(db, session.n)[:_MOST_FILES],
     )  # fmt: skip
 
 

@@ -2,13 +2,16 @@
 
 import secrets
 import sqlite3
+import zlib
+from itertools import groupby
 from typing import Any
 
+import msgspec
 from sqlite_utils import Database, Migrations
 
 migrations = Migrations("engram")
 
-_BLANK: dict[type, object] = {str: "", int: 0, float: 0}
+_BLANK: dict[type, object] = {str: "", int: 0, float: 0, bytes: ""}
 _ADDED: dict[type, str] = {str: "TEXT NOT NULL DEFAULT ''", int: "INTEGER NOT NULL DEFAULT 0"}
 
 
@@ -210,6 +213,21 @@ def m002_sync(db: Database) -> None:
     db.execute("CREATE INDEX memories_on_topic ON memories (project, topic) WHERE topic != ''")
     db.execute("CREATE INDEX notes_unseen ON notes (time) WHERE NOT seen")
     db.execute("PRAGMA user_version = 2")
+
+
+@migrations()
+def m003_packed_steps(db: Database) -> None:
+    _create(db, "step_runs", ("session", "up_to"), session=int, up_to=int, packed=bytes)
+    rows = db.execute(
+        "SELECT session, seq, time, kind, tool, target, outcome, error, subagent, signature,"
+        " coalesce(call, '') FROM steps ORDER BY session, seq"
+    )
+    for session, own in groupby(rows, lambda row: row[0]):
+        steps = [(row[1], int(row[2]), *row[3:8], bool(row[8]), *row[9:]) for row in own]
+        as_a_tail = (session, 2**62, zlib.compress(msgspec.msgpack.encode(steps)))
+        db.execute("INSERT INTO step_runs VALUES (?, ?, ?)", as_a_tail)
+    db.execute("DROP TABLE steps")
+    db.execute("PRAGMA user_version = 3")
 # fmt: on
 
 

@@ -4,9 +4,9 @@ import time
 from dataclasses import asdict
 
 from engram_core import sync_model as wire
-from engram_core.model import Facts, Session
+from engram_core.model import Facts, Session, Step
 from engram_core.project import is_in_repository
-from engram_core.store import facts, pages, projects, resume, sessions
+from engram_core.store import facts, pages, projects, resume, sessions, step_log
 from engram_core.store.database import Connection, column, upsert
 
 SUMMARY_FACTS = (
@@ -51,17 +51,14 @@ def summary_of(db: Connection, session: Session, this_device: str) -> wire.Summa
     known = facts.load(db, session.n)
     if known.title_rank < 2:  # it is the first prompt
         known.title = ""
-    edited = db.execute(
-        "SELECT max(seq), time, target FROM steps WHERE session = ? AND kind = 'edit' AND outcome = 'ok'"
-        " GROUP BY target ORDER BY 1 DESC LIMIT ?",
-        (session.n, _MOST_EDITS),
-    )
+    last_edits = {step.target: step for step in step_log.read(db, session.n) if step.changed_file}
+    edited = sorted(((step.seq, step.time, path) for path, step in last_edits.items()), reverse=True)
     return wire.Summary(
         session.agent, session.id[:1000], session.project, session.device or this_device,
         (session.branch or known.branch)[:1000], session.head, session.attended,
         session.seen_at if session.device else time.time(),
         {name: value for name, value in asdict(known).items() if name in SUMMARY_FACTS},
-        [edit for edit in edited if is_in_repository(edit[2])],
+        [edit for edit in edited[:_MOST_EDITS] if is_in_repository(edit[2])],
     )  # fmt: skip
 
 
@@ -80,11 +77,10 @@ def take_summary(db: Connection, record: wire.Summary, known: Facts, project: st
     )[0]
     known.last_at, known.title_rank = min(known.last_at, time.time()), 2  # its clock may be ahead
     facts.save(db, known)
-    db.executemany(
-        "INSERT OR IGNORE INTO steps (session, seq, time, kind, target, outcome, subagent)"
-        " VALUES (?, ?, ?, 'edit', ?, 'ok', 0)",
-        [(known.session, seq, int(min(when, known.last_at)), path) for seq, when, path in record.edits],
-    )
+    edits = [
+        Step(seq, int(min(when, known.last_at)), "edit", "", path, "ok") for seq, when, path in record.edits
+    ]
+    step_log.replace(db, known.session, [*edits, *step_log.read(db, known.session)])
     pages.mark_due(db, [project])
     return int(known.session)
 

@@ -10,6 +10,7 @@ from itertools import combinations
 
 from engram_core.model import Step
 from engram_core.pattern_model import Pair, Seen, Sighting, Tally
+from engram_core.store import step_log
 from engram_core.store.database import Connection, column, select, select_one
 
 _Key = tuple[str, str]  # a kind and its key
@@ -213,12 +214,11 @@ def last_step(db: Connection, project: str, kind: str, key: str) -> tuple[int, i
 def latest_corrections(db: Connection, project: str, count: int) -> list[tuple[str, Step]]:
     """With the id of each one's session."""
     query = (
-        "SELECT sessions.id, steps.seq, steps.time, steps.kind, steps.target FROM sightings s"
-        " JOIN steps USING (session, seq) JOIN sessions ON n = session"
-        " WHERE s.project = ? AND s.kind = 'correction' ORDER BY last DESC LIMIT ?"
+        "SELECT id, n, seq FROM sightings s JOIN sessions ON n = session"
+        " WHERE s.project = ? AND kind = 'correction' ORDER BY last DESC LIMIT ?"
     )
-    rows = db.execute(query, (project, count))
-    return [(session, Step(seq, time, kind, target=words)) for session, seq, time, kind, words in rows]
+    found = [(session, step_log.one(db, n, seq)) for session, n, seq in db.execute(query, (project, count))]
+    return [(session, step) for session, step in found if step.kind]
 
 
 def starts_since(db: Connection, project: str, since: float) -> list[tuple[float, int]]:

@@ -15,7 +15,7 @@ from engram_core.capture.excerpts import Excerpter
 from engram_core.errors import EngramError
 from engram_core.model import Cursor
 from engram_core.redaction import Redactor
-from engram_core.store import conversation, facts, resume
+from engram_core.store import conversation, facts, resume, step_log
 from tests.support import released
 from tests.support.inprocess import learn, prompt_for, read
 from tests.support.isolation import ROOT
@@ -28,7 +28,7 @@ SHOP = "/srv/sample/shop"
 
 def counts(db, path):
     session = read(db, path)
-    work = facts.activity(db, session.n, subagent=False)
+    work = step_log.activity(db, session.n, subagent=False)
     return facts.load(db, session.n).prompts, sorted(work.files), work.errors
 
 
@@ -47,7 +47,7 @@ def recorded(request, home):
 
 def test_what_the_real_clients_wrote(db, recorded):
     assert counts(db, recorded) == counts(db, recorded) == (1, ["auth/tokens.py"], 1)
-    (failure,) = (step for step in facts.steps(db, read(db, recorded).n) if step.outcome == "error")
+    (failure,) = (step for step in step_log.read(db, read(db, recorded).n) if step.outcome == "error")
     assert failure.error == "cat: missing.txt: No such file or directory"
 
 
@@ -118,9 +118,9 @@ def test_codex_outcomes(db, home):
     rollout.event("exec_command_end", call_id="own", source="user_shell", exit_code=1)
     assert counts(db, rollout.path) == (1, ["a.py", "b.py", "e.py"], 2)
     session = read(db, rollout.path)
-    failed = [(step.target, step.error) for step in facts.steps(db, session.n) if step.failed]
+    failed = [(step.target, step.error) for step in step_log.read(db, session.n) if step.failed]
     assert failed == [("c.py", "Error: apply_patch verification failed: no"), ("make", "Error: no rule")]
-    assert facts.activity(db, session.n, subagent=False).tools["apply_patch"] == 3
+    assert step_log.activity(db, session.n, subagent=False).tools["apply_patch"] == 3
 
 
 @pytest.mark.parametrize("form", ["lines", "document"])
@@ -246,7 +246,7 @@ def test_a_gemini_subagent_counts_beside_its_session(db, home):
     (chat.path.parent / chat.id).mkdir()
     helper.path.rename(chat.path.parent / chat.id / "helper.jsonl")
     assert len(history.collect([home / ".gemini"])) == 1
-    assert facts.activity(db, read(db, chat.path).n, subagent=True).files == ["b.py"]
+    assert step_log.activity(db, read(db, chat.path).n, subagent=True).files == ["b.py"]
 
 
 def test_cursor_replaces_its_last_line_and_records_no_outcome(db, home):

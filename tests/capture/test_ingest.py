@@ -8,7 +8,7 @@ import pytest
 from engram_core import limits
 from engram_core.agents.claude_code import transcripts
 from engram_core.model import Activity
-from engram_core.store import facts
+from engram_core.store import facts, step_log
 from tests.support.inprocess import prompt_for, read
 from tests.support.transcript import Transcript
 
@@ -21,7 +21,7 @@ EVENTFUL_TOOLS = {
 
 def counts(db, path, subagent=False):
     session = read(db, path)
-    activity = facts.activity(db, session.n, subagent)
+    activity = step_log.activity(db, session.n, subagent)
     return facts.load(db, session.n).prompts, Activity(
         activity.tools, sorted(activity.files), activity.errors
     )

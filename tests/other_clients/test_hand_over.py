@@ -127,4 +127,4 @@ def test_prompts_compaction_and_the_end_in_a_terminal(
     assert session["prompts"] == 3
     assert ["Keep the old cookie" in digest.text for digest in model.digests] == [True, False]
     assert "Now port signup" in model.digests[1].text
-    assert world.sql("SELECT count(*) FROM steps WHERE kind = 'compaction'") == [(1,)]
+    assert world.engram("export", "-").count('"compaction"') == 1

@@ -9,7 +9,7 @@ from engram_core.brief.publish import publish_everywhere
 from engram_core.store import database
 from tests.support import inprocess, released
 from tests.support.transcript import Transcript
-from tests.support.world import files_under, git
+from tests.support.world import files_under, git, text_under
 
 REMOTE = "git@example.com:acme/zeppelin.git"
 
@@ -60,7 +60,7 @@ class Machine:
             publish_everywhere(db, inprocess.digest(db, transcript, reply).project)
 
     def on_disk(self):
-        return b"".join(files_under(self.home / ".claude").values()).decode("utf-8", "replace")
+        return text_under(self.home / ".claude")
 
 
 def joined(target, first, *others, command="sync"):

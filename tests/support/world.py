@@ -2,8 +2,10 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import time
+import zlib
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,6 +43,16 @@ def files_under(folder):
         with suppress(FileNotFoundError):  # a worker's temporary file, or the database's journal
             found[path] = path.read_bytes()
     return found
+
+
+def text_under(folder):
+    """All that can be read there, and what each database holds compressed."""
+    files = files_under(folder)
+    found = list(files.values())
+    for path in (path for path in files if path.suffix == ".db"):
+        with suppress(sqlite3.Error), closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
+            found += (zlib.decompress(packed) for (packed,) in db.execute("SELECT packed FROM step_runs"))
+    return b"\n".join(found).decode("utf-8", "replace")
 
 
 def changed_env(changes):
@@ -161,7 +173,7 @@ class World:
             return db.execute(query, values).fetchall()
 
     def on_disk(self):
-        return b"\n".join(files_under(self.data).values()).decode("utf-8", "replace")
+        return text_under(self.data)
 
 
 class Session:

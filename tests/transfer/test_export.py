@@ -10,7 +10,7 @@ from engram_core.transfer.export import export
 from tests.support import history
 from tests.support.inprocess import digest, learn, read, remember
 from tests.support.model import preference, reply
-from tests.support.world import files_under
+from tests.support.world import text_under
 
 SECRET_PLAN = "Never mention the zeppelin launch"
 
@@ -54,7 +54,7 @@ def test_forgetting_travels_and_an_old_export_brings_nothing_back(world, shop, h
     world.engram("import", exported)
     world.engram("export", home / "new.jsonl")
     world.engram("import", home / "new.jsonl", **elsewhere)
-    second = b"".join(files_under(home / "second").values()).decode("utf-8", "replace")
+    second = text_under(home / "second")
     assert "zeppelin" not in world.on_disk() + second + (home / "new.jsonl").read_text("utf-8")
 
 
