@@ -76,7 +76,7 @@ def losses(title: str, files: list[list[str]], listed: bool) -> None:
             size += len(text)
             added = redacted.count(MASK) - text.count(MASK)
             masks += added
-            for start, end in find_secrets(text) if added else ():
+            for start, end in find_secrets(text, set()) if added else ():
                 found.setdefault(text[start:end], text[max(start - 40, 0) : start])
             for kind, pattern in MUST_SURVIVE.items():
                 values = pattern.findall(text)

@@ -114,13 +114,13 @@ def _most_telling(lines: list[str]) -> str:
     for line in dict.fromkeys(lines):
         if weight == _SURE:
             break
-        if (own := _weight(line)) > weight:
+        if (own := _weight(line, weight)) > weight:
             best, weight = line, own
     return best
 
 
 def _is_from_the_host(line: str) -> bool:
-    return any(cue in line.lower() for cue in _FROM_THE_HOST)
+    return any(_cues_in(line.lower(), _FROM_THE_HOST))
 
 
 def _is_own_complaint(line: str) -> bool:
@@ -129,25 +129,30 @@ def _is_own_complaint(line: str) -> bool:
     return bool(found) and (is_program or speaker in ("fatal", "error"))
 
 
-def _weight(line: str) -> int:
-    """0 for a line that cannot be the reason, 1 for one that might."""
+def _weight(line: str, floor: int = -1) -> int:
+    """0 for a line that cannot be the reason, 1 for one that might. Up to `floor`, it need not be exact."""
     lower = line[:1000].lower()
-    words = " ".join(word for word in lower.split() if "/" not in word)  # errors.py is no complaint
     if lower.startswith("e  "):  # pytest's explanation
         return _SURE
     if lower.startswith(_NOT_DIAGNOSES) or " warning:" in lower:
         return 0
-    # "Build failed: config.yml is missing" has more to say.
-    if any(cue in lower and len(lower.partition(cue)[2].partition(": ")[2].split()) < 3 for cue in _VERDICTS):
+    is_bare_name = lower.endswith(("error", "exception")) and lower not in ("error", "exception")
+    if (weight := _weight_of_words(line, lower)) <= floor and not is_bare_name:
         return 0
-    if len(_stable_words(lower, most=2)) < 2:
-        return 2 if lower.endswith(("error", "exception")) and lower not in ("error", "exception") else 0
-    if any(cue in words for cue in _DIAGNOSES):
+    # "Build failed: config.yml is missing" has more to say.
+    if any(len(lower.partition(cue)[2].partition(": ")[2].split()) < 3 for cue in _cues_in(lower, _VERDICTS)):
+        return 0
+    return weight if len(_stable_words(lower, most=2)) == 2 else 2 * is_bare_name
+
+
+def _weight_of_words(line: str, lower: str) -> int:
+    words = " ".join([word for word in lower.split() if "/" not in word])  # errors.py is no complaint
+    if any(_cues_in(words, _DIAGNOSES)):
         return _SURE
     code = line.partition(" ")[0]
     if (
-        code[:1].isupper()
-        and code[-3:].isdecimal()
+        code[-3:].isdecimal()
+        and code[:1].isupper()
         and code.rstrip("0123456789").isupper()
         and code.isalnum()
     ):
@@ -155,7 +160,11 @@ def _weight(line: str) -> int:
     place = lower.partition(" ")[0].rstrip(":").split(":")
     if len(place) > 1 and "." in place[0] and place[1].isdecimal():  # a compiler's or a linter's finding
         return 3
-    return 2 if any(cue in words for cue in _COMPLAINTS) else 1
+    return 2 if any(_cues_in(words, _COMPLAINTS)) else 1
+
+
+def _cues_in(text: str, cues: tuple[str, ...]) -> list[str]:
+    return [cue for cue in cues if cue in text]
 
 
 def signature(tool: str, command: str, line: str) -> str:

@@ -26,8 +26,8 @@ USER = "user"  # in place of an agent's name, for what the user wrote
 HUMAN_VOICES = frozenset({"prompt", "command", "feedback", "answer"})
 
 
-class _Read(Struct, array_like=True, tag=True, gc=False):
-    """Part of a transcript. There are many, and an import passes them between processes."""
+class _Read(Struct, gc=False):
+    """Part of a transcript. There are many."""
 
 
 class Speech(_Read):

@@ -91,4 +91,4 @@ def reaction_in(prompt: str, answers_a_question: bool) -> Reaction:
 
 
 def _without_accents(text: str) -> str:
-    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
+    return text if text.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))

@@ -12,6 +12,7 @@ MASK = "[redacted]"
 _PRIVATE_TAG = r"(?i)<[ \t]{0,4}(/?)[ \t]{0,4}private(?:\s[^<>]{0,200})?>"
 _TERMINAL_CODE = r"[\x00-\x08\x0e-\x1f\x7f](?:(?<=\x1b)\[[0-9;?]{0,40}[A-Za-z])?"
 _MOST_PASSES = 4
+_LONGEST_CLEAN = 300  # of the texts that are remembered as needing no change
 _END = 60_000  # characters; no request holds more
 _CUT = 3000  # a secret that is cut through is not recognised, so this much goes on each side of a cut
 
@@ -34,7 +35,9 @@ class Redactor:
     def __init__(self, patterns: Sequence[str] = ()) -> None:
         self._patterns = compile_patterns(patterns)
         self._met: set[str] = set()
-        self._clean: set[str] = set()  # a session names the same paths and commands again and again
+        # A session names the same paths, commands and identifiers again and again.
+        self._clean: set[str] = set()
+        self._plain_words: set[str] = set()
 
     @property
     def secrets_met(self) -> int:
@@ -57,16 +60,19 @@ class Redactor:
 
     def ends(self, text: str) -> str:
         """For a text of any size, of which only an excerpt is kept. The middle of a huge one is not read."""
+        if len(text) <= _LONGEST_CLEAN and text in self._clean:
+            return text
         if len(text) <= 2 * _END:
-            return self(text)
+            redacted = self(text)
+            if len(text) <= _LONGEST_CLEAN and redacted == text and len(self._clean) < self._MOST_CLEAN:
+                self._clean.add(text)
+            return redacted
         is_inside = "-----" in text or compiled(_PRIVATE_TAG).search(text)  # the end may be in what they open
         start, end = self(text[:_END]), "" if is_inside else self(text[-_END:])
         return f"{start[:-_CUT] or start[:100]} […] {end[_CUT:]}"
 
     def _mask(self, text: str) -> str:
-        spans = [] if text in self._clean else find_secrets(text)
-        if not spans and len(text) <= 300 and len(self._clean) < self._MOST_CLEAN:
-            self._clean.add(text)
+        spans = find_secrets(text, self._plain_words)
         for start, end in spans:
             self._remember(text[start:end])
         for secret in self._met:
@@ -106,5 +112,10 @@ class Redactor:
         # Not an ordinary word or a path: `password=postgres` must not mask every "postgres".
         is_word = secret.isalpha() and secret[1:].islower() and len(secret) < 14
         overlaps_a_mask = MASK[1:-1] in secret or secret in MASK
-        if not overlaps_a_mask and (is_private or not (is_word or is_path(secret))):
+        if (
+            secret not in self._met
+            and not overlaps_a_mask
+            and (is_private or not (is_word or is_path(secret)))
+        ):
             self._met.add(secret)
+            self._clean.clear()  # any of them may echo it

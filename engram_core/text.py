@@ -7,6 +7,8 @@ _JOINERS = "\u200c\u200d"  # not printable, but part of Persian words and of emo
 
 def one_line(text: str) -> str:
     """Without line breaks, control characters or direction overrides."""
+    if text.isprintable() and "  " not in text:
+        return text.strip()
     line = " ".join(text.split())
     if line.isprintable():
         return line

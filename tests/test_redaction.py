@@ -109,6 +109,19 @@ def test_private_text_is_dropped(text, kept):
     assert Redactor()(text) == kept
 
 
+def test_a_text_that_was_clean_is_masked_once_its_secret_is_named():
+    redact = Redactor()
+    assert redact.ends("./login Tr0ub4dor33x") == "./login Tr0ub4dor33x"
+    redact.ends("password=Tr0ub4dor33x")
+    assert redact.ends("./login Tr0ub4dor33x") == "./login [redacted]"
+
+
+def test_a_word_that_was_plain_is_judged_again_after_an_escape():
+    redact, word = Redactor(), "nghp_" + "ab12" * 5
+    assert redact(f"a {word}") == f"a {word}"
+    assert redact(f"a\\{word}") == "a\\n[redacted]"
+
+
 def test_a_later_echo_of_a_secret_is_masked_too():
     redact = Redactor()
     redact(f"PASSWORD={SECRET}")

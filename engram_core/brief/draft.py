@@ -15,6 +15,7 @@ from engram_core.store import handoffs, sessions, step_log
 from engram_core.store.database import Connection, transaction
 from engram_core.text import clip, counted, some_of
 
+_LAST_STEPS = 1000
 _NEXT_IN_RECAP = re.compile(r"(?:^|(?<=[.;!] ))Next(?: step| action| up)?(?::|,| is(?: to)?) ")
 
 
@@ -22,8 +23,14 @@ def refresh(db: Connection, session_n: int) -> None:
     with transaction(db):
         session, facts = sessions.get(db, session_n), stored.load(db, session_n)
         digest = handoffs.latest_of(db, session)
-        steps = step_log.read(db, session_n, after=facts.digested_seq, last=1000)
+        steps = step_log.read(db, session_n, after=facts.digested_seq, last=_LAST_STEPS)
         handoffs.set_resume_point(db, session_n, resume_point(session, facts, digest, steps))
+
+
+def begin(db: Connection, session: Session, facts: Facts, steps: list[Step]) -> None:
+    """For a session that has just been read whole, whose facts and steps are still at hand."""
+    point = resume_point(session, facts, handoffs.latest_of(db, session), steps[-_LAST_STEPS:])
+    handoffs.set_resume_point(db, session.n, point)
 
 
 def resume_point(

@@ -13,15 +13,14 @@ from engram_core.text import clip_middle, storable
 _LONGEST_TURN = 20_000  # more is a pasted file or log
 
 
-def keep(db: Connection, session: int, seq: int, time: float, record: Record) -> None:
-    """Of a record that is redacted already."""
+def turns_in(record: Record, session: int, seq: int, time: float) -> list[KeptTurn]:
+    """One or none, of a record that is redacted already."""
     speeches = [item for item in record.items if isinstance(item, Speech)]
     text = "\n".join(speech.text.strip() for speech in speeches).strip()
-    if text and record.key is not None:
-        text = storable(clip_middle(text, _LONGEST_TURN))
-        conversation.add(
-            db, KeptTurn(record.key, record.uuid[:100], session, seq, time, speeches[0].voice, text)
-        )
+    if not text or record.key is None:
+        return []
+    text = storable(clip_middle(text, _LONGEST_TURN))
+    return [KeptTurn(record.key, record.uuid[:100], session, seq, time, speeches[0].voice, text)]
 
 
 def keep_earlier(db: Connection, session: Session, redact: Redactor, transcript: Path) -> None:
@@ -44,4 +43,5 @@ def keep_earlier(db: Connection, session: Session, redact: Redactor, transcript:
                 if key is None or in_aside or when < since or f"turn:{key}" in barred:
                     continue
                 if (seq := facts.seq_of_record(db, key, session.n)) and not conversation.has(db, key):
-                    keep(db, session.n, seq, when, record)
+                    for turn in turns_in(record, session.n, seq, when):
+                        conversation.add(db, turn)

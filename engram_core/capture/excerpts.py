@@ -7,9 +7,10 @@ from itertools import islice
 from engram_core import failures
 from engram_core.model import Batch, Item, Speech, Step, Title, TodoChange, ToolCall, ToolResult
 from engram_core.redaction import Redactor
-from engram_core.text import clip, one_line
+from engram_core.text import clip, clip_middle, one_line
 
 MOST_TODOS = 20
+LONGEST_REQUEST = 400
 
 _EXIT_CODE = re.compile(r"Exit code \d+")
 
@@ -28,7 +29,7 @@ class Excerpter:
             if len(record.branch) >= 20:
                 record.branch = self._redact.ends(record.branch)
             for item in record.items:
-                titles.append(item) if isinstance(item, Title) else self._shorten(item)
+                titles.append(item) if type(item) is Title else self._shorten(item)
             if self._redact.secrets_met > secrets:
                 record.has_secret, secrets = True, self._redact.secrets_met
         # Last, as a title can repeat a secret of any turn.
@@ -39,13 +40,13 @@ class Excerpter:
 
     def _shorten(self, item: Item) -> None:
         redact = self._redact
-        if isinstance(item, ToolResult):
+        if type(item) is ToolResult:
             call = self._calls.pop(item.id, None)
             if item.outcome == "error":
                 step = Step(0, 0, call.action, call.tool, call.target) if call else None
                 step = step or self._earlier.get(item.id, Step(0, 0, "other"))
                 item.error, item.signature = error_of(step, item.error, self._root, redact)
-        elif isinstance(item, ToolCall):
+        elif type(item) is ToolCall:
             self._calls[item.id], item.tool = (
                 item,
                 item.tool if len(item.tool) < 20 else clip(redact.ends(item.tool), 200),
@@ -54,22 +55,25 @@ class Excerpter:
                 item.target = short_command(item.target, self._root, redact)
             elif item.target:
                 item.target = clip(redact.ends(stored_path(item.target, self._root)), 1000)
-        elif isinstance(item, Speech):
+        elif type(item) is Speech:
             item.text = redact.ends(item.text)
-        elif isinstance(item, TodoChange):
+        elif type(item) is TodoChange:
             kept = islice(item.open.items(), MOST_TODOS)
             item.open = {key: clip(one_line(redact.ends(text)), 160) for key, text in kept}
 
 
 def stored_path(path: str, root: str) -> str:
     """Relative to the project where it is inside, else from `~`, else as it is."""
-    for folder, start in ((root, ""), (os.path.expanduser("~"), "~/")):
-        head, separator = path[: len(folder) + 1], _separator(folder)
-        if separator == "\\":  # Windows takes either slash, and any case
-            head, folder = head.replace("/", "\\").lower(), folder.lower()
-        if folder and head == folder + separator:
-            return start + path[len(head) :].replace(separator, "/")
-    return path
+    if (inside := _from_folder(path, root)) is not None:
+        return inside
+    return path if (inside := _from_folder(path, os.path.expanduser("~"))) is None else f"~/{inside}"
+
+
+def _from_folder(path: str, folder: str) -> str | None:
+    head, separator = path[: len(folder) + 1], _separator(folder)
+    if separator == "\\":  # Windows takes either slash, and any case
+        head, folder = head.replace("/", "\\").lower(), folder.lower()
+    return path[len(head) :].replace(separator, "/") if folder and head == folder + separator else None
 
 
 def full_path(stored: str, root: str) -> str:
@@ -82,6 +86,10 @@ def full_path(stored: str, root: str) -> str:
 
 def _separator(root: str) -> str:
     return "\\" if "\\" in root and not root.startswith("/") else "/"
+
+
+def reply_excerpt(reply: str) -> str:
+    return clip_middle(one_line(reply).replace("**", ""), 600)
 
 
 def short_command(command: str, root: str, redact: Redactor) -> str:

@@ -1,8 +1,9 @@
 """Importing transcripts that no hook announced."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
 from glob import escape
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from engram_core import agents, project
 from engram_core.agents.common import jsonlines
 from engram_core.agents.common.protocol import Transcripts
 from engram_core.errors import EngramError
-from engram_core.model import Cursor, Session
+from engram_core.model import Batch, Cursor, Session
 from engram_core.shapes import Place
 from engram_core.store import identity, projects, sessions
 from engram_core.store.database import Connection
@@ -18,6 +19,7 @@ from engram_core.text import storable
 
 NO_CONVERSATION = "no conversation of a known agent"
 _ENDINGS = (".jsonl", ".json", ".zst", ".db", ".txt")
+_OPENING = 200  # records
 
 
 class Source(NamedTuple):
@@ -46,13 +48,15 @@ def whole_history() -> list[Path]:
 
 
 def files_in(path: Path) -> list[Path]:
-    found = path.rglob("*") if path.is_dir() else [path]
-    return [file.absolute() for file in found if file.suffix in _ENDINGS and file.is_file()]
+    top = path.absolute()
+    inside = (os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names)
+    found = inside if path.is_dir() else [str(top)]
+    return [Path(file) for file in found if file.endswith(_ENDINGS) and os.path.isfile(file)]
 
 
 def collect(given: Iterable[Path], history: Iterable[Path] = ()) -> list[Source]:
     """The main transcripts among files and folders, oldest first so that a parent precedes its fork."""
-    searched, found = list(history), set[Source]()
+    searched, found, readers = list(history), set[Source](), every_reader()
     for path in given:
         if path.is_dir():
             searched.append(path)
@@ -61,18 +65,19 @@ def collect(given: Iterable[Path], history: Iterable[Path] = ()) -> list[Source]
                 f"{path} is not a file or folder; give a transcript, a folder of them, or --all"
             )
         else:  # whatever it is called
-            known = sources_in(path.absolute(), insist=True)
+            known = sources_in(path.absolute(), readers, insist=True)
             found.update([Source(agents.CLAUDE_CODE, path.absolute())] if known is None else known)
-    found.update(source for path in searched for file in files_in(path) for source in sources_in(file) or ())
-    return sorted(found, key=lambda source: (source.reader.stamp(source.path)[1], source.path))
+    files = (file for path in searched for file in files_in(path))
+    found.update(source for file in files for source in sources_in(file, readers) or ())
+    return sorted(found, key=lambda source: (readers[source.agent].stamp(source.path)[1], source.path.parts))
 
 
-def sources_in(file: Path, insist: bool = False) -> list[Source] | None:
+def sources_in(file: Path, readers: dict[str, Transcripts], insist: bool = False) -> list[Source] | None:
     """None where no agent knows the format. With `insist`, a file that cannot be read is refused."""
     try:
         opening = {} if file.suffix == ".db" else jsonlines.opening(file)
-        for name in _asking_order():
-            if (found := agents.get(name).transcripts().sessions_in(file, opening)) is not None:
+        for name, reader in readers.items():
+            if (found := reader.sessions_in(file, opening)) is not None:
                 return [Source(name, path) for path in found]
     except OSError as error:
         if insist and not error.errno:
@@ -82,21 +87,28 @@ def sources_in(file: Path, insist: bool = False) -> list[Source] | None:
     return None
 
 
+def every_reader() -> dict[str, Transcripts]:
+    """In the order in which they are asked about a file."""
+    return {agent.name: agent.transcripts() for agent in reversed(agents.every()) if agent.leaves_transcripts}
+
+
 def known_agents() -> str:
-    return ", ".join(agents.get(name).label for name in reversed(_asking_order()))
+    return ", ".join(agent.label for agent in agents.every() if agent.leaves_transcripts)
 
 
-@cache
-def _asking_order() -> list[str]:
-    return [agent.name for agent in reversed(agents.every()) if agent.leaves_transcripts]
+def origin_of(source: Source, known: Sequence[str]) -> Origin | None:
+    return origin_in(source.reader.read(source.path, Cursor(), batch_bytes=2**13), source, known)
 
 
-def origin_of(
-    source: Source, known: Sequence[str], locate: Callable[[str], Place] = project.locate
+def origin_in(
+    batches: Iterable[Batch],
+    source: Source,
+    known: Sequence[str],
+    locate: Callable[[str], Place] = project.locate,
 ) -> Origin | None:
-    """By its first record that names a folder, or failing that its first. None if it has no record."""
-    for batch in source.reader.read(source.path, Cursor(), batch_bytes=2**13):
-        if entries := [record for record in batch.records if record.key is not None]:
+    """By the first of its opening records that names a folder, or else its first. None if it has none."""
+    for batch in batches:
+        if entries := list(islice((record for record in batch.records if record.key is not None), _OPENING)):
             first = next((record for record in entries if record.cwd), entries[0])
             place = locate((first.cwd or source.reader.folder(source.path, known)).replace("\0", ""))
             return Origin(place, not first.unattended)

@@ -1,16 +1,17 @@
 """Reads what is new in a session's transcripts into its facts and steps."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engram_core.capture.excerpts import Excerpter
 from engram_core.capture.history import Source
-from engram_core.capture.tally import Tally
-from engram_core.model import Batch, Cursor, Session, Speech, ToolCall, ToolResult
+from engram_core.capture.tally import Tallied, tally
+from engram_core.capture.withdrawals import take_back
+from engram_core.model import Batch, Cursor, Record, Session, Speech, ToolCall, ToolResult
 from engram_core.redaction import Redactor
+from engram_core.store import conversation, sessions, step_log
 from engram_core.store import facts as stored
-from engram_core.store import sessions, step_log
 from engram_core.store.database import Connection, transaction
 from engram_core.text import storable
 
@@ -34,22 +35,20 @@ def ingest(
         return Ingested()
     recall_secrets(db, session, redact, main.path)
     cursors = stored.cursors(db, session.n)  # before the open calls, so that none falls in between
-    excerpt = Excerpter(session.root, redact, step_log.open_calls(step_log.tail(db, session.n)))
-    batches = read_session(main, excerpt, lambda name: cursors.get(name, Cursor()))
-    return store(db, session, batches, keep_turns)
+    excerpt = Excerpter(session.root, redact, step_log.open_calls(db, session.n))
+    batches = read_session(main, lambda name: cursors.get(name, Cursor()))
+    return _store(db, session, ((name, excerpt(batch)) for name, batch in batches), keep_turns)
 
 
-def read_session(
-    main: Source, excerpt: Excerpter, cursor_of: Callable[[str], Cursor]
-) -> Iterator[tuple[str, Batch]]:
-    """Each batch with the name of its file."""
+def read_session(main: Source, cursor_of: Callable[[str], Cursor]) -> Iterator[tuple[str, Batch]]:
+    """Each raw batch with the name of its file."""
     for path in [main.path, *main.reader.subagent_files(main.path)]:
         name = storable(str(path))
         for batch in main.reader.read(path, cursor_of(name), subagent=path != main.path):
-            yield name, excerpt(batch)
+            yield name, batch
 
 
-def store(
+def _store(
     db: Connection, session: Session, batches: Iterable[tuple[str, Batch]], keep_turns: bool
 ) -> Ingested:
     total = Ingested()
@@ -59,10 +58,28 @@ def store(
         with transaction(db):
             if sessions.is_off(db, session.n):
                 break
-            total.records += Tally(db, session, keep_turns).add(batch.records)
+            total.records += _add(db, session, batch.records, keep_turns)
             stored.save_cursor(db, session.n, name, batch)
         total.skipped_lines += batch.skipped_lines
     return total
+
+
+def _add(db: Connection, session: Session, records: list[Record], keep_turns: bool) -> int:
+    facts = stored.load(db, session.n)
+    take_back(db, facts, records)
+    known = stored.claimed(db, [record.key for record in records if record.key is not None])
+    tallied = tally(records, facts, keep_turns, step_log.tail(db, session.n), known, session.read_from)
+    save(db, session.n, tallied)
+    return tallied.records
+
+
+def save(db: Connection, session: int, tallied: Tallied) -> None:
+    tallied.facts.session = session
+    stored.save(db, tallied.facts)
+    stored.claim(db, session, tallied.claims.items())
+    step_log.append(db, session, tallied.finished, tallied.open_calls.values())
+    for turn in tallied.turns:
+        conversation.add(db, replace(turn, session=session))
 
 
 def recall_secrets(db: Connection, session: Session, redact: Redactor, transcript: Path) -> None:

@@ -1,14 +1,14 @@
-"""Parses and redacts new transcripts on several cores, for a large import. They are stored in order."""
+"""Parses, redacts and tallies new transcripts on several cores, for a large import."""
 
 import os
 import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import msgspec
@@ -16,21 +16,30 @@ import msgspec
 from engram_core import project
 from engram_core.agents.common.replay import file_stamp
 from engram_core.capture.excerpts import Excerpter
-from engram_core.capture.history import Origin, Source, origin_of
+from engram_core.capture.history import Origin, Source, origin_in
 from engram_core.capture.ingest import read_session
+from engram_core.capture.tally import Tallied, tally
 from engram_core.errors import EngramError
-from engram_core.model import Batch, Cursor
+from engram_core.model import Cursor, Facts
 from engram_core.redaction import Redactor
+from engram_core.shapes import Place
 
 LARGEST_FILE = 32 * 2**20  # a larger one is read piece by piece instead
-_PARCEL = 4 * 2**20  # bytes of transcript for one process at a time
+_PARCEL = 8 * 2**20  # bytes of transcript for one process at a time
 _MOST_PROCESSES = 4
-_AHEAD = 12  # parcels
+_AHEAD = 3  # parcels for each process
+
+
+class Wishes(NamedTuple):
+    redact_patterns: Sequence[str]
+    keep_turns: bool
+    known_folders: Sequence[str]
 
 
 class Reading(NamedTuple):
     origin: Origin | None
-    batches: list[tuple[str, Batch]]
+    tallied: Tallied  # as if none of its records had been read before
+    batches: list[tuple[str, Cursor, int, int]]  # each one's file, cursor, skipped lines and size
 
 
 _Parcel = list[Reading | None]
@@ -54,13 +63,11 @@ def parcels(files: Sequence[Source]) -> list[list[Source]]:
 
 
 @contextmanager
-def read_ahead(
-    wanted: list[list[Source]], patterns: Sequence[str], folders: Sequence[str]
-) -> Iterator[Iterator[_Parcel]]:
+def read_ahead(wanted: list[list[Source]], wishes: Wishes) -> Iterator[Iterator[_Parcel]]:
     """Starts at once, and gives a result for each parcel. A file that cannot be read is None."""
     processes = min(os.cpu_count() or 1, _MOST_PROCESSES, sum(map(bool, wanted)) // 2)
     if processes < 2:
-        yield (_read(files, patterns, folders) for files in wanted)
+        yield (_read(files, wishes) for files in wanted)
         return
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -72,8 +79,8 @@ def read_ahead(
 
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     with ProcessPoolExecutor(processes, context, _serve_the_parent) as pool:
-        submitted = (pool.submit(_read_packed, files, patterns, folders) for files in wanted)
-        ahead = deque(islice(submitted, _AHEAD))
+        submitted = (pool.submit(_read_packed, files, wishes) for files in wanted)
+        ahead = deque(islice(submitted, _AHEAD * processes))
         try:
             yield in_order()
         except BrokenExecutor:
@@ -92,20 +99,25 @@ def _serve_the_parent() -> None:
     threading.Thread(target=end_with_it, daemon=True).start()
 
 
-def _read_packed(files: list[Source], patterns: Sequence[str], folders: Sequence[str]) -> bytes:
-    return msgspec.msgpack.encode(_read(files, patterns, folders))
+def _read_packed(files: list[Source], wishes: Wishes) -> bytes:
+    return msgspec.msgpack.encode(_read(files, wishes))
 
 
-def _read(files: list[Source], patterns: Sequence[str], folders: Sequence[str]) -> _Parcel:
+def _read(files: list[Source], wishes: Wishes) -> _Parcel:
     locate = cache(project.locate)
+    return [_read_one(source, wishes, locate) for source in files]
 
-    def read_one(source: Source) -> Reading | None:
-        try:
-            if (origin := origin_of(source, folders, locate)) is None:
-                return Reading(None, [])
-            excerpt = Excerpter(origin.place["root"], Redactor(patterns), {})
-            return Reading(origin, list(read_session(source, excerpt, lambda _: Cursor())))
-        except OSError:
-            return None
 
-    return list(map(read_one, files))
+def _read_one(source: Source, wishes: Wishes, locate: Callable[[str], Place]) -> Reading | None:
+    try:
+        read = list(read_session(source, lambda _: Cursor()))
+        main = (batch for name, batch in read if name == read[0][0])
+        origin = origin_in(main, source, wishes.known_folders, locate)
+    except OSError:
+        return None
+    if origin is None:
+        return Reading(None, Tallied(Facts(0)), [])
+    excerpt = Excerpter(origin.place["root"], Redactor(wishes.redact_patterns), {})
+    records = chain.from_iterable(excerpt(batch).records for _, batch in read)
+    batches = [(name, batch.cursor, batch.skipped_lines, batch.size) for name, batch in read]
+    return Reading(origin, tally(records, Facts(0), wishes.keep_turns), batches)

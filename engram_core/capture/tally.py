@@ -1,15 +1,20 @@
-"""Adds one batch of excerpted records to a session's facts and steps, inside a transaction."""
+"""Adds excerpted records up to a session's facts and steps. Needs no database."""
 
 import time
+from collections.abc import Container, Iterable, Sequence
+from operator import attrgetter
+
+from msgspec import Struct
 
 from engram_core.capture import conversation
-from engram_core.capture.excerpts import MOST_TODOS
+from engram_core.capture.excerpts import LONGEST_REQUEST, MOST_TODOS, reply_excerpt
 from engram_core.model import (
     HUMAN_VOICES,
+    Facts,
     Item,
+    KeptTurn,
     Mark,
     Record,
-    Session,
     Speech,
     Step,
     Title,
@@ -20,56 +25,69 @@ from engram_core.model import (
 )
 from engram_core.reactions import reaction_in
 from engram_core.smalltalk import is_question, is_small_talk
-from engram_core.store import conversation as kept_turns
-from engram_core.store import facts as stored
-from engram_core.store import step_log
-from engram_core.store.database import Connection
 from engram_core.text import clip, clip_middle, one_line
 
 
-class Tally:
-    def __init__(self, db: Connection, session: Session, keep_turns: bool) -> None:
-        self._db, self._session, self._keep_turns, self._now = db, session, keep_turns, time.time()
-        self._facts = stored.load(db, session.n)
-        tail = step_log.tail(db, session.n)
-        self._open = step_log.open_calls(tail)
-        self._finished: list[Step] = []
+class Tallied(Struct, array_like=True):
+    """The facts as they now stand, and what is to be added to the store."""
+
+    facts: Facts
+    finished: list[Step] = []
+    open_calls: dict[str, Step] = {}
+    claims: dict[int, int] = {}  # each new record's position, by its key
+    turns: list[KeptTurn] = []
+    records: int = 0
+
+    @property
+    def steps(self) -> list[Step]:
+        return sorted([*self.finished, *self.open_calls.values()], key=attrgetter("seq"))
+
+
+def tally(
+    records: Iterable[Record],
+    facts: Facts,
+    keep_turns: bool,
+    tail: Sequence[Step] = (),
+    known: Container[int] = (),
+    read_from: float = 0,
+) -> Tallied:
+    """`tail` has the session's last step and its open calls. A record with a known key adds nothing."""
+    adding = _Adding(facts, tail, keep_turns)
+    total, claims, open_calls = adding.total, adding.total.claims, adding.total.open_calls
+    for record in records:
+        if record.has_secret and not record.subagent and record.offset not in facts.secret_lines:
+            facts.secret_lines.append(record.offset)
+        key, items = record.key, record.items
+        if not items or (read_from and record.time and record.time < read_from):
+            continue
+        if key is not None:
+            if key in known or key in claims or type(items[0]) is Withdrawal:
+                continue
+            claims[key] = facts.seq + 1
+        elif type(items[0]) is Title:
+            adding.offer_title(items[0])
+            continue
+        elif not (isinstance(items[0], ToolResult) and items[0].id in open_calls):
+            continue
+        adding.add_record(record)
+        total.records += 1
+    adding.shape_reply()
+    return total
+
+
+class _Adding:
+    def __init__(self, facts: Facts, tail: Sequence[Step], keep_turns: bool) -> None:
+        self.total = Tallied(facts, open_calls={step.call: step for step in tail if step.call})
+        self._facts, self._finished, self._open = facts, self.total.finished, self.total.open_calls
+        self._keep_turns, self._now = keep_turns, time.time()
         self._last = tail[-1] if tail else Step(0, 0, "")
         self._reply: str | None = None  # most are followed by another, so only the last is shaped
 
-    def add(self, records: list[Record]) -> int:
-        """Returns how many were new."""
-        facts, count, claims = self._facts, 0, dict[int, int]()
-        known = stored.claimed(self._db, [record.key for record in records if record.key is not None])
-        read_from = self._session.read_from
-        for record in records:
-            if record.has_secret and not record.subagent and record.offset not in facts.secret_lines:
-                facts.secret_lines.append(record.offset)
-            key, items = record.key, record.items
-            if key is not None and items and isinstance(items[0], Withdrawal):
-                self._withdraw(key, records) if key in known else None
-                continue
-            if not items or key in known or (read_from and record.time and record.time < read_from):
-                continue
-            if key is not None:
-                known.add(key)
-                claims[key] = facts.seq + 1
-            elif isinstance(items[0], Title):
-                self._offer_title(items[0])
-                continue
-            elif not (isinstance(items[0], ToolResult) and items[0].id in self._open):
-                continue
-            self._add_record(record)
-            count += 1
-        self._shape_reply()
-        stored.claim(self._db, facts.session, claims.items())
-        step_log.append(self._db, facts.session, self._finished, self._open.values())
-        stored.save(self._db, facts)
-        return count
-
-    def _add_record(self, record: Record) -> None:
+    def add_record(self, record: Record) -> None:
         facts, first_seq = self._facts, self._facts.seq + 1
-        when = min(record.time or facts.last_at or self._now, self._now)
+        when = record.time or facts.last_at or self._now
+        if when > self._now:
+            when = self._now
         if when > facts.last_at:
             facts.last_at = when
         if when < facts.first_at or not facts.first_at:
@@ -80,39 +98,15 @@ class Tally:
             facts.seq += 1
             self._add_item(item, int(when), record.subagent)
         if self._keep_turns and not facts.in_aside:
-            conversation.keep(self._db, facts.session, first_seq, when, record)
+            self.total.turns += conversation.turns_in(record, facts.session, first_seq, when)
 
-    def _withdraw(self, key: int, records: list[Record]) -> None:
-        """A revised transcript is read from its start, so what was said before is among the records."""
-        facts = self._facts
-        seq = stored.seq_of_record(self._db, key, facts.session)
-        kept_turns.drop(self._db, facts.session, seq or 0)
-        facts.prompts -= step_log.drop_prompt(self._db, facts.session, seq or 0)
-        if seq == facts.edit_request_seq:
-            facts.edit_request, facts.edit_request_seq = "", 0
-        if seq == facts.request_seq:
-            if facts.title_rank == 1 and facts.title == clip(facts.request, 100):
-                facts.title, facts.title_rank = "", 0
-            said, facts.request_seq = self._last_before(seq, "prompt", records)
-            facts.request = clip_middle(said, 400)
-        if seq == facts.reply_seq:
-            self._reply, facts.reply_seq = self._last_before(seq, "reply", records)
-
-    def _last_before(self, seq: int, voice: str, records: list[Record]) -> tuple[str, int]:
-        for record in reversed(records):
-            if record.key is not None and isinstance(said := record.items[0], Speech) and said.voice == voice:
-                own = stored.seq_of_record(self._db, record.key, self._facts.session) or seq
-                if own < seq:
-                    return one_line(said.text), own
-        return "", 0
-
-    def _offer_title(self, title: Title) -> None:
+    def offer_title(self, title: Title) -> None:
         if title.rank >= self._facts.title_rank:
             self._facts.title, self._facts.title_rank = clip(one_line(title.text), 100), title.rank
 
     def _add_item(self, item: Item, when: int, subagent: bool) -> None:
         facts = self._facts
-        if isinstance(item, ToolCall):
+        if type(item) is ToolCall:
             self._last = Step(
                 facts.seq, when, item.action, item.tool, item.target, subagent=subagent, call=item.id
             )
@@ -120,11 +114,11 @@ class Tally:
                 self._open.setdefault(item.id, self._last)
             else:
                 self._finished.append(self._last)
-        elif isinstance(item, ToolResult):
+        elif type(item) is ToolResult:
             self._add_result(item, when, subagent)
-        elif isinstance(item, Speech):
+        elif type(item) is Speech:
             self._add_speech(item, when)
-        elif isinstance(item, TodoChange):
+        elif type(item) is TodoChange:
             todos = ({} if item.replaces_all else facts.todos) | item.open
             facts.todos = dict([pair for pair in todos.items() if pair[0] not in item.closed][:MOST_TODOS])
             facts.todos_seq = facts.seq
@@ -166,19 +160,24 @@ class Tally:
             facts.recap, facts.recap_seq = clip(text, 600), facts.seq
         elif speech.voice in ("prompt", "command", "feedback") and not is_small_talk(text):
             facts.requests += not is_question(text)
-            facts.request, facts.request_seq = clip_middle(text, 400), facts.seq
+            facts.request, facts.request_seq = clip_middle(text, LONGEST_REQUEST), facts.seq
             if not facts.title_rank:
-                self._offer_title(Title(text, 1))
+                self.offer_title(Title(text, 1))
 
-    def _shape_reply(self) -> None:
+    def shape_reply(self) -> None:
         if self._reply is not None:
-            self._facts.reply, self._reply = clip_middle(one_line(self._reply).replace("**", ""), 600), None
+            self._facts.reply, self._reply = reply_excerpt(self._reply), None
+
+    def _reply_asks(self) -> bool:
+        if self._reply is not None and "?" not in self._reply:
+            return False
+        self.shape_reply()
+        return "?" in self._facts.reply[-200:]
 
     def _add_reaction(self, speech: Speech, line: str, when: int) -> None:
         """The words are kept only where they correct the agent, or explain a rejection or an interrupt."""
         facts, last = self._facts, self._last
-        self._shape_reply()
-        reaction = reaction_in(speech.text, facts.reply_seq > last.seq and "?" in facts.reply[-200:])
+        reaction = reaction_in(speech.text, facts.reply_seq > last.seq and self._reply_asks())
         if reaction == "correction" and not (facts.prompts or facts.request):
             reaction = ""  # there is nothing to correct yet
         explains = (last.kind == "interrupt" or last.outcome == "rejected") and not is_small_talk(line)

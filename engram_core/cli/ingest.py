@@ -48,8 +48,7 @@ def ingest(given: tuple[Path, ...], whole_history: bool, as_json: bool) -> None:
     """
     files = history.collect(given, history.whole_history() if whole_history else ())
     _require_on()
-    gc.set_threshold(100_000)  # it makes many lists and no cycles
-    gc.freeze()
+    gc.freeze()  # or each forked reader would copy every page in order to collect it
     open_store = cache(open_for_work)
     with output.progress("Reading transcripts") as show:
         total = bring_in(files, open_store, show)

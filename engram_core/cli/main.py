@@ -1,5 +1,6 @@
 """The command's entry point. It imports nothing slow before it knows that it must."""
 
+import gc
 import io
 import os
 import sys
@@ -20,6 +21,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     os.umask(0o077)
+    gc.set_threshold(100_000)  # imports and ingests make many containers, and few cycles
     from engram_core.cli.app import run
 
     run()

@@ -65,6 +65,7 @@ _KEY = rf"(?:{_SECRET}|(?i:token|cred(?:ential)?s?|(?<=_)auth|_pat)|(?<=[A-Z]_)(
 _STRONG_NAME = rf"{_PASSWORD}|{_SECRET}|(?<![\w.-])pass"
 _NAME = rf"(?:{_PASSWORD}|{_KEY})"
 _ANY_NAME = rf"(?:{_NAME}|{_EDGE}(?i:pass|key|auth))"
+NAMES = (_PASSWORD, _SECRET, _KEY, _STRONG_NAME, _NAME, _ANY_NAME)  # most rules start with one
 # The rest of a longer name, unless it says that the value only refers to a secret.
 _SUFFIX = (
     r"(?!(?i:[_.-]?(?:ids?|name|file|path|dir|ur[il]|arn|type|hash|sha\d*|at|ref|count|version))\b)"

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from engram_core.secrets.rules import JUDGED, RAREST_FIRST, RULES, Rule
+from engram_core.secrets.rules import JUDGED, NAMES, RAREST_FIRST, RULES, Rule
 from engram_core.secrets.tokens import (
     HASH_OR_ID,
     IN_RUNS,
@@ -16,39 +16,46 @@ from engram_core.secrets.tokens import (
 from engram_core.secrets.values import compiled, is_scrambled, matches
 
 Span = tuple[int, int]
+_Group = tuple[str, str, list[Rule]]  # rules with one cue, and perhaps one name as their first step
+
+_MOST_PLAIN, _LONGEST_PLAIN = 20_000, 200
 
 
 @cache
-def _cue_table() -> tuple[re.Pattern[str], dict[str, dict[str, list[Rule]]]]:
+def _cue_table() -> tuple[re.Pattern[str], dict[str, list[_Group]]]:
     """The pattern starts at each cue's rarest letter, so that the search skips most of the text.
 
-    The rules are listed by what it matches, then by the whole literal.
+    The rules are listed by what it matches.
     """
-    rules: dict[str, dict[str, list[Rule]]] = {}
+    rules: dict[str, dict[tuple[str, str], list[Rule]]] = {}
     branches: dict[str, dict[str, None]] = {}
     for rule in RULES:
+        first_step = rule.pattern[0] if rule.pattern[0] in NAMES else ""
         for cue in rule.cues.split():
             literal = cue.partition("(")[0]
             rarest = literal.index(min(literal, key=RAREST_FIRST.find))
-            rules.setdefault(literal[rarest:], {}).setdefault(literal, []).append(rule)
+            rules.setdefault(literal[rarest:], {}).setdefault((literal, first_step), []).append(rule)
             branch = f"{literal[rarest + 1 :]}(?<={literal}){cue[len(literal) :]}"
             branches.setdefault(literal[rarest], {})[branch] = None
-    return re.compile("|".join(f"{letter}(?:{'|'.join(rest)})" for letter, rest in branches.items())), rules
+    cues = re.compile("|".join(f"{letter}(?:{'|'.join(rest)})" for letter, rest in branches.items()))
+    return cues, {end: [(*key, alike) for key, alike in groups.items()] for end, groups in rules.items()}
 
 
-def find_secrets(text: str) -> list[Span]:
-    """In no order, and perhaps overlapping."""
-    spans = _tokens(text)
+def find_secrets(text: str, plain_words: set[str]) -> list[Span]:
+    """In no order, and perhaps overlapping. `plain_words` collects those that need no second look."""
+    spans = _tokens(text, plain_words)
     cues, rules = _cue_table()
     lowered = text.replace("İ", "I").lower()  # the one letter that grows, and would shift the positions
     read_to: dict[str, int] = {}
     cue = cues.search(lowered)
     while cue:
-        for literal, its_rules in rules[cue[0]].items():
-            start = cue.end() - len(literal)
-            for rule in its_rules if lowered.endswith(literal, 0, cue.end()) else ():
-                if start >= read_to.get(rule.name, 0):
-                    read_to[rule.name] = _apply(rule, text, start, spans)
+        end = cue.end()
+        for literal, name, alike in rules[cue[0]]:
+            start = end - len(literal)
+            if lowered.endswith(literal, 0, end) and (not name or compiled(name).match(text, start)):
+                for rule in alike:
+                    if start >= read_to.get(rule.name, 0):
+                        read_to[rule.name] = _apply(rule, text, start, spans)
         cue = cues.search(lowered, cue.start() + 1)
     return spans
 
@@ -92,21 +99,24 @@ def _repeats_its_name(value: re.Match[str]) -> bool:
     return "_" in name and _line_before(value.string, value.start(), 80).rstrip(" =:").endswith(name)
 
 
-def _tokens(text: str) -> list[Span]:
+def _tokens(text: str, plain_words: set[str]) -> list[Span]:
     """Only a long word can be one, and finding those takes no regular expression."""
     encoded = text.encode("ascii", "replace")
     runs = b" " + encoded.translate(IN_RUNS)  # so that a run is found by the space before it
-    if SHORTEST_RUN not in runs:
+    if runs.find(SHORTEST_RUN) < 0:
         return []
     words, end = encoded.translate(IN_TOKENS) + b" ", 0
     spans: list[Span] = []
     while (run := runs.find(SHORTEST_RUN, end)) >= 0:
         start, end = words.rfind(b" ", end, run) + 1, words.index(b" ", run)
-        spans += [token.span() for token in compiled(TOKEN).finditer(text, start, end)]
-        if end - start >= 32:
-            spans += [
-                word.span() for word in compiled(RANDOM_WORD).finditer(text, start, end) if _is_key(word)
-            ]
+        if (word := text[max(start - 1, 0) : end]) in plain_words:  # what stands before it counts too
+            continue
+        tokens = list(compiled(TOKEN).finditer(text, start, end))
+        random = list(compiled(RANDOM_WORD).finditer(text, start, end)) if end - start >= 32 else []
+        if tokens or random:
+            spans += [found.span() for found in (*tokens, *filter(_is_key, random))]
+        elif len(word) <= _LONGEST_PLAIN and len(plain_words) < _MOST_PLAIN:
+            plain_words.add(word)
     return spans
 
 

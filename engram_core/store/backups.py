@@ -1,6 +1,6 @@
 """Copies of the database: daily, before a migration, and of a damaged one. Erasing text voids them all."""
 
-import secrets
+import os
 import shutil
 import sqlite3
 import time
@@ -114,9 +114,7 @@ def void(db: Connection) -> None:
     """In the transaction that erases text, so that no crash leaves a copy from which it could come back."""
     if restorable():
         verify(db)  # or they would be the only good copies
-    db.execute(
-        "INSERT OR REPLACE INTO meta VALUES ('erased', ?1), ('purge_due', ?1)", (secrets.token_hex(8),)
-    )
+    db.execute("INSERT OR REPLACE INTO meta VALUES ('erased', ?1), ('purge_due', ?1)", (os.urandom(8).hex(),))
     for file in _named(DAILY, BEFORE_MIGRATION, DAMAGED):
         if file.suffix != ".tmp":  # its maker sees the change, or else it is swept as a leftover
             file.unlink(missing_ok=True)

@@ -2,12 +2,20 @@
 
 from collections.abc import Iterable
 
+import msgspec
+
 from engram_core.model import Batch, Cursor, Facts
 from engram_core.store.database import Connection, column, select_one, upsert
 
 
 def load(db: Connection, session: int) -> Facts:
     return select_one(db, Facts, "SELECT * FROM facts WHERE session = ?", session) or Facts(session)
+
+
+def is_unread(db: Connection, session: int) -> bool:
+    """And may be read."""
+    query = "SELECT 1 FROM sessions WHERE n = ? AND NOT off AND n NOT IN (SELECT session FROM facts)"
+    return bool(column(db, query, (session,)))
 
 
 def save(db: Connection, facts: Facts) -> None:
@@ -48,8 +56,11 @@ def claimed(db: Connection, keys: list[int]) -> set[int]:
 
 
 def claim(db: Connection, session: int, seqs_by_key: Iterable[tuple[int, int]]) -> None:
-    rows = [(key, session, seq) for key, seq in seqs_by_key]
-    db.executemany("INSERT OR IGNORE INTO records VALUES (?, ?, ?)", rows)
+    seqs = msgspec.json.encode(dict(sorted(seqs_by_key))).decode()  # one statement takes a third of the time
+    db.execute(
+        "INSERT OR IGNORE INTO records SELECT CAST(key AS INTEGER), ?, value FROM json_each(?)",
+        (session, seqs),
+    )
 
 
 def seq_of_record(db: Connection, key: int, session: int) -> int | None:

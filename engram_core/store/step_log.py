@@ -29,8 +29,8 @@ def tail(db: Connection, session: int) -> list[Step]:
     return _run_from(db, session, _TAIL)
 
 
-def open_calls(steps: Iterable[Step]) -> dict[str, Step]:
-    return {step.call: step for step in steps if step.call}
+def open_calls(db: Connection, session: int) -> dict[str, Step]:
+    return {step.call: step for step in tail(db, session) if step.call}
 
 
 def read(db: Connection, session: int, after: int = 0, last: int | None = None) -> list[Step]:

@@ -10,8 +10,15 @@ from engram_core.brief import draft
 from engram_core.brief.publish import publish_briefs
 from engram_core.capture import conversation, history, ingest
 from engram_core.capture.history import Source
-from engram_core.capture.read_ahead import LARGEST_FILE, Reading, parcels, read_ahead, size_of
-from engram_core.model import Session
+from engram_core.capture.read_ahead import (
+    LARGEST_FILE,
+    Reading,
+    Wishes,
+    parcels,
+    read_ahead,
+    size_of,
+)
+from engram_core.model import Batch, Session
 from engram_core.store import facts, inbox
 from engram_core.store.database import Connection, transaction
 from engram_core.worker.catch_up import CatchUp, redactor_for, settings_for
@@ -29,7 +36,7 @@ def bring_in(
     """The store is opened, and perhaps made, while the first files are being read."""
     chosen, report, in_order = settings.load(), Report(), parcels(files)
     new, folders = _new_and_small(in_order)
-    with read_ahead(new, chosen.redact_patterns, folders) as results:
+    with read_ahead(new, Wishes(chosen.redact_patterns, chosen.keep_conversation, folders)) as results:
         db = open_store()
         CatchUp(db).run()  # first, as the spool may say that one of these ran with Engram off
         for parcel, wanted, result in zip(in_order, new, results, strict=True):
@@ -37,9 +44,7 @@ def bring_in(
             # The write lock is held for long only over what has been read already.
             with transaction(db) if all(map(readings.get, parcel)) else nullcontext():
                 for source in parcel:
-                    outcome = _bring_in_one(
-                        db, source, readings.get(source), chosen.keep_conversation, report
-                    )
+                    outcome = _bring_in_one(db, source, readings.get(source), report)
                     if isinstance(outcome, str):
                         report.skipped[str(source.path)] = outcome
                     else:
@@ -63,25 +68,32 @@ def _new_and_small(in_order: list[list[Source]]) -> tuple[list[list[Source]], li
     return wanted, folders
 
 
-def _bring_in_one(
-    db: Connection, source: Source, reading: Reading | None, keep_turns: bool, report: Report
-) -> Session | str:
+def _bring_in_one(db: Connection, source: Source, reading: Reading | None, report: Report) -> Session | str:
     if reading and not reading.origin:
         return history.NO_CONVERSATION
     try:
         session = history.session_for(db, source, reading.origin if reading else None)
         if isinstance(session, str):
             return session
-        if reading and not session.route:  # or else a hook has announced it meanwhile
-            read = ingest.store(db, session, reading.batches, keep_turns)
-        else:
-            read = _catch_up(db, session, source.path)
+        read = (reading and _store_if_new(db, session, reading)) or _catch_up(db, session, source.path)
     except OSError as error:  # one unreadable file must not stop an import
         return f"cannot be read ({error.strerror})"
     report.records += read.records
     report.skipped_lines += read.skipped_lines
-    draft.refresh(db, session.n)
     return session if read.records or facts.load(db, session.n).seq else "only a copy of another session"
+
+
+def _store_if_new(db: Connection, session: Session, reading: Reading) -> ingest.Ingested | None:
+    """Not where a hook has announced the session meanwhile, or where it repeats another, as a fork does."""
+    tallied = reading.tallied
+    with transaction(db):
+        if session.route or not facts.is_unread(db, session.n) or facts.claimed(db, list(tallied.claims)):
+            return None
+        ingest.save(db, session.n, tallied)
+        for name, cursor, skipped_lines, size in reading.batches:
+            facts.save_cursor(db, session.n, name, Batch([], cursor, skipped_lines, size))
+        draft.begin(db, session, tallied.facts, tallied.steps)
+    return ingest.Ingested(tallied.records, sum(skipped for _, _, skipped, _ in reading.batches))
 
 
 def _catch_up(db: Connection, session: Session, path: Path) -> ingest.Ingested:
@@ -89,4 +101,5 @@ def _catch_up(db: Connection, session: Session, path: Path) -> ingest.Ingested:
     read = ingest.ingest(db, session, redactor_for(session), path, keep_turns)
     if keep_turns and was_read:
         conversation.keep_earlier(db, session, redactor_for(session), path)
+    draft.refresh(db, session.n)
     return read

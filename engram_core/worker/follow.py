@@ -93,5 +93,5 @@ def _recent(changed: Iterable[Path]) -> Iterator[history.Source]:
     # A database is written through its log.
     for file in {file for path in changed for file in history.files_in(Path(str(path).removesuffix("-wal")))}:
         if file.suffix == ".db" or file_stamp(file)[1] > since:
-            found = history.sources_in(file) or ()
+            found = history.sources_in(file, history.every_reader()) or ()
             yield from (source for source in found if source.reader.stamp(source.path)[1] > since)

@@ -24,7 +24,7 @@ def test_any_part_of_a_session_reads_back_in_order(db, sizes, after, last):
     everything.insert(0, waiting)
     assert step_log.read(db, 1) == everything
     assert step_log.read(db, 1, after, last) == everything[after:][-last:]
-    assert step_log.open_calls(step_log.tail(db, 1)) == {"never-answered": waiting}
+    assert step_log.open_calls(db, 1) == {"never-answered": waiting}
     assert step_log.tail(db, 1)[-1] == everything[-1]
     assert step_log.one(db, 1, after + 2) == (everything[after + 1 :] or [Step(after + 2, 0, "")])[0]
 

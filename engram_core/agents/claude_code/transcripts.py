@@ -20,8 +20,10 @@ _SESSION_ID = re.compile(rb'"sessionId": ?"([^"]+)"')
 
 
 def is_subagent_file(path: Path) -> bool:
+    if path.name.startswith("agent-"):
+        return True
     owners = (above.parent for above in path.parents[:3] if above.name == "subagents")
-    return path.name.startswith("agent-") or any(Path(f"{owner}.jsonl").exists() for owner in owners)
+    return "subagents" in path.parts and any(Path(f"{owner}.jsonl").exists() for owner in owners)
 
 
 def session_id(path: Path) -> str:
@@ -47,34 +49,36 @@ def stamp(path: Path) -> tuple[int, float]:
 
 def subagent_files(transcript: Path) -> list[Path]:
     """In the session's own folder since Claude Code 2.1, and beside the transcript before."""
-    own_folder, folder = transcript.with_suffix("") / "subagents", transcript.parent
-    nested = own_folder.rglob("agent-*.jsonl") if own_folder.is_dir() else ()
-    beside = _agent_files_in(folder, folder.stat().st_mtime_ns)
-    found = (*nested, *(path for path in beside if _parent_id(path) == transcript.stem))
-    # A compaction helper's file is a copy of its parent's history.
-    return sorted(path for path in found if not path.name.startswith("agent-acompact"))
+    folder, session = str(transcript.parent), transcript.stem
+    inside = os.walk(os.path.join(folder, session, "subagents"))
+    nested = (os.path.join(above, name) for above, _, names in inside for name in filter(_is_agents, names))
+    beside = _agent_files_in(folder, os.stat(folder).st_mtime_ns)
+    return sorted(map(Path, (*nested, *(path for path in beside if _parent_id(path) == session))))
+
+
+def _is_agents(name: str) -> bool:
+    """A compaction helper's file is a copy of its parent's history."""
+    return name.startswith("agent-") and name.endswith(".jsonl") and not name.startswith("agent-acompact")
 
 
 @lru_cache(maxsize=64)
-def _agent_files_in(folder: Path, changed_at: int) -> list[Path]:
+def _agent_files_in(folder: str, changed_at: int) -> list[str]:
     """A folder can hold thousands of sessions, and each of them asks."""
-    return [
-        folder / name for name in os.listdir(folder) if name.startswith("agent-") and name.endswith(".jsonl")
-    ]
+    return [os.path.join(folder, name) for name in filter(_is_agents, os.listdir(folder))]
 
 
 @cache
-def _parent_id(path: Path) -> str:
-    if not path.is_file():
+def _parent_id(path: str) -> str:
+    if not os.path.isfile(path):
         return ""
-    with path.open("rb") as file:
+    with open(path, "rb") as file:
         found = _SESSION_ID.search(file.read(2**18))
     return found[1].decode(errors="replace") if found else ""
 
 
 def read(path: Path, cursor: Cursor, subagent: bool = False, batch_bytes: int = 2**23) -> Iterator[Batch]:
     """From the cursor, or from the start where the file no longer matches it. Yields at least once."""
-    with path.open("rb", buffering=min(batch_bytes, 2**18)) as file:
+    with path.open("rb", buffering=min(batch_bytes, 2**16)) as file:
         size = os.fstat(file.fileno()).st_size
         offset = cursor.offset if cursor.offset and _check(file, cursor.offset) == cursor.check else 0
         file.seek(offset)

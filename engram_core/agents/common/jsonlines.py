@@ -4,7 +4,6 @@ import json
 import re
 import sys
 from collections.abc import Iterator
-from io import BufferedIOBase
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -59,12 +58,10 @@ def document(path: Path) -> Json:
 
 def values(path: Path) -> Iterator[Json | None]:
     """None for a line that cannot be read. A last one that is still being written is left out."""
-    with path.open("rb") as file:
-        is_spread = file.readline(10).removeprefix(b"\xef\xbb\xbf").strip() == b"{"
-    if is_spread:
-        yield document(path)
-        return
-    for line in _lines(path):
+    for number, line in enumerate(_lines(path)):
+        if not number and path.suffix != ".zst" and line[:10].removeprefix(b"\xef\xbb\xbf").strip() == b"{":
+            yield document(path)
+            return
         is_sane = len(line) <= limits.TRANSCRIPT_LINE and (
             len(line) < MOST_BRACKETS or line.count(b"{") + line.count(b"[") <= MOST_BRACKETS
         )
@@ -81,18 +78,16 @@ def opening(path: Path) -> Json:
 
 def _lines(path: Path) -> Iterator[bytes]:
     """One over the limit is cut there."""
-    with _open(path) as file:
+    zstd = _zstd() if path.suffix == ".zst" else None
+    damage = (EOFError, zstd.ZstdError) if zstd else ()
+    with zstd.open(path) if zstd else path.open("rb") as file:
         try:
             while line := file.readline(limits.TRANSCRIPT_LINE + 1):
                 yield line
                 while line and not line.endswith(b"\n") and len(line) > limits.TRANSCRIPT_LINE:
                     line = file.readline(limits.TRANSCRIPT_LINE + 1)
-        except (EOFError, _zstd().ZstdError):
+        except damage:
             yield b"damaged\n"
-
-
-def _open(path: Path) -> BufferedIOBase:
-    return _zstd().open(path) if path.suffix == ".zst" else path.open("rb")
 
 
 def _zstd() -> Any:

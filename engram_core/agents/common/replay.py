@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from itertools import islice
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any
 
 from engram_core.model import Batch, Cursor, Record, ToolCall, ToolResult
@@ -20,7 +21,7 @@ def file_stamp(path: Path) -> tuple[int, float]:
         stat = path.stat()
     except OSError:
         return 0, 0
-    return (stat.st_size, stat.st_mtime) if path.is_file() else (0, 0)
+    return (stat.st_size, stat.st_mtime) if S_ISREG(stat.st_mode) else (0, 0)
 
 
 def as_subagent(record: Record) -> Record:

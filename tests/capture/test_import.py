@@ -1,0 +1,36 @@
+"""`engram ingest` takes a short cut for new transcripts, which must end where the worker's way does."""
+
+import os
+import shutil
+from pathlib import Path
+
+from engram_core.capture import history
+from tests.support.inprocess import read
+
+RECORDED = Path(__file__).parents[1] / "fixtures/transcripts"
+
+
+def test_a_large_import_stores_what_reading_them_one_by_one_does(db, world, shop, home):
+    folder = world.transcript(shop).path.parent
+    shutil.copytree(RECORDED, folder / "recorded")
+    for number in range(5):  # enough for several processes
+        session = world.transcript(shop, age=3600).user(f"Log in with password=Xk9mQ2vL{number}")
+        for step in range(120 * number):
+            session.run(f"./login Xk9mQ2vL{number} {step}", "Error: no such user" * (step % 50 == 7))
+        session.write("progress", data="x" * 9 * 2**20).edit(f"{number}.py").user("No, use tabs")
+        session.assistant([{"type": "tool_use", "id": f"open{number}", "name": "Bash", "input": {}}])
+    fork = world.transcript(shop)
+    shutil.copy(session.path, fork.path)
+    fork.user("Try it another way").assistant("Done.")
+    os.utime(session.path, (0, 0))
+
+    at_once = {"ENGRAM_HOME": home / "at-once", "ENGRAM_KEEP_CONVERSATION": 1}
+    assert world.json("ingest", folder, **at_once)["sessions"] == 10
+    for source in history.collect([folder]):
+        read(db, source.path, keep_turns=True)
+
+    exported = world.engram("export", "-", "--all-projects", **at_once)
+    assert exported.splitlines()[1:] == world.engram("export", "-", "--all-projects").splitlines()[1:]
+    assert "./login [redacted] 479" in exported and "Xk9mQ2vL" not in exported
+    assert world.engram("brief", cwd=shop, **at_once).count("Try it another way")
+    assert world.json("ingest", folder, **at_once)["records"] == 0
