@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from engram_core.store import database
 from engram_core.store.inbox import SCHEMA_VERSION
 from tests.support import released
 from tests.support.released import FORMATS
@@ -44,6 +45,22 @@ def assert_whole(version, home):
 def test_a_database_of_each_format_opens_whole(home, version):
     unpack(version, home / ".claude/engram/engram.db")
     assert_whole(version, home)
+
+
+def test_a_migration_leaves_no_text_in_free_pages(home, monkeypatch):
+    """Whatever SQLite was built to do: upstream's leaves freed pages as they are."""
+    unpack(2, path := home / ".claude/engram/engram.db")
+    with closing(sqlite3.connect(path)) as db, db:
+        row = "INSERT INTO steps (session, seq, time, kind, target, subagent) VALUES (1, ?, 0, 'run', ?, 0)"
+        db.executemany(row, [(seq, "deploy to the zanzibar cluster") for seq in range(1000, 9000)])
+
+    def connect(*arguments, real=sqlite3.connect, **options):
+        (db := real(*arguments, **options)).execute("PRAGMA secure_delete = OFF")
+        return db
+
+    monkeypatch.setattr(sqlite3, "connect", connect)
+    database.connect().close()
+    assert path.read_bytes().count(b"zanzibar") <= 1  # the packed steps may spell it out once
 
 
 @EVERY_FORMAT

@@ -97,7 +97,7 @@ def known_agents() -> str:
 
 
 def origin_of(source: Source, known: Sequence[str]) -> Origin | None:
-    return origin_in(source.reader.read(source.path, Cursor(), batch_bytes=2**13), source, known)
+    return origin_in(source.reader.read(source.path, Cursor(), batch_bytes=2**16), source, known)
 
 
 def origin_in(

@@ -20,7 +20,7 @@ from engram_core.capture.history import Origin, Source, origin_in
 from engram_core.capture.ingest import read_session
 from engram_core.capture.tally import Tallied, tally
 from engram_core.errors import EngramError
-from engram_core.model import Cursor, Facts
+from engram_core.model import Batch, Cursor, Facts
 from engram_core.redaction import Redactor
 from engram_core.shapes import Place
 
@@ -64,7 +64,7 @@ def parcels(files: Sequence[Source]) -> list[list[Source]]:
 
 @contextmanager
 def read_ahead(wanted: list[list[Source]], wishes: Wishes) -> Iterator[Iterator[_Parcel]]:
-    """Starts at once, and gives a result for each parcel. A file that cannot be read is None."""
+    """Starts at once, and gives a result for each parcel. None leaves a file to be read the usual way."""
     processes = min(os.cpu_count() or 1, _MOST_PROCESSES, sum(map(bool, wanted)) // 2)
     if processes < 2:
         yield (_read(files, wishes) for files in wanted)
@@ -109,15 +109,20 @@ def _read(files: list[Source], wishes: Wishes) -> _Parcel:
 
 
 def _read_one(source: Source, wishes: Wishes, locate: Callable[[str], Place]) -> Reading | None:
+    """Holds one batch of raw records at a time."""
+    ends: list[tuple[str, Cursor, int, int]] = []
+
+    def batches() -> Iterator[Batch]:
+        for name, batch in read_session(source, lambda _: Cursor()):
+            ends.append((name, batch.cursor, batch.skipped_lines, batch.size))
+            yield batch
+
     try:
-        read = list(read_session(source, lambda _: Cursor()))
-        main = (batch for name, batch in read if name == read[0][0])
-        origin = origin_in(main, source, wishes.known_folders, locate)
+        first = next(rest := batches())
+        if (origin := origin_in([first], source, wishes.known_folders, locate)) is None:
+            return Reading(None, Tallied(Facts(0)), []) if first.cursor.offset == first.size else None
+        excerpt = Excerpter(origin.place["root"], Redactor(wishes.redact_patterns), {})
+        records = chain.from_iterable(excerpt(batch).records for batch in chain([first], rest))
+        return Reading(origin, tally(records, Facts(0), wishes.keep_turns), ends)
     except OSError:
         return None
-    if origin is None:
-        return Reading(None, Tallied(Facts(0)), [])
-    excerpt = Excerpter(origin.place["root"], Redactor(wishes.redact_patterns), {})
-    records = chain.from_iterable(excerpt(batch).records for _, batch in read)
-    batches = [(name, batch.cursor, batch.skipped_lines, batch.size) for name, batch in read]
-    return Reading(origin, tally(records, Facts(0), wishes.keep_turns), batches)

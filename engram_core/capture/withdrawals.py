@@ -11,9 +11,11 @@ from engram_core.text import clip, clip_middle, one_line
 def take_back(db: Connection, facts: Facts, records: list[Record]) -> None:
     """A revised transcript is read from its start, so what was said before is among the records."""
     withdrawn = (record.key for record in records if record.items and isinstance(record.items[0], Withdrawal))
-    for seq in filter(None, (key and seq_of_record(db, key, facts.session) for key in withdrawn)):
+    seqs = [seq for key in withdrawn if key and (seq := seq_of_record(db, key, facts.session))]
+    if seqs:
+        facts.prompts -= step_log.drop_prompts(db, facts.session, set(seqs))
+    for seq in seqs:
         conversation.drop(db, facts.session, seq)
-        facts.prompts -= step_log.drop_prompt(db, facts.session, seq)
         if seq == facts.edit_request_seq:
             facts.edit_request, facts.edit_request_seq = "", 0
         if seq == facts.request_seq:

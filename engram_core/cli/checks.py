@@ -18,8 +18,9 @@ from engram_core.cli.agents import survey
 from engram_core.errors import EngramError
 from engram_core.llm import call, login
 from engram_core.redaction import compile_patterns
-from engram_core.store import database, pages, sessions
+from engram_core.store import database, pages, sessions, step_log
 from engram_core.store.database import Connection
+from engram_core.text import counted
 from engram_core.worker import health
 from engram_core.worker.digest_job import destination_for
 from engram_core.worker.learn import learn_quietly
@@ -108,6 +109,11 @@ def _open_store(thorough: bool) -> tuple[Connection | None, Check]:
             database.check_integrity(db)
     except EngramError as error:
         return None, Check("database", "failed", str(error))
+    if thorough and (lost := len(step_log.damaged(db))):
+        what = f"{counted(lost, 'run')} of tool calls cannot be read, so counts and patterns lack them"
+        return db, Check(
+            "database", "warning", f"{what}; `{paths.command()} doctor --fix` drops what is left"
+        )
     return db, Check("database", "ok", path)
 
 

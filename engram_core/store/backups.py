@@ -4,7 +4,6 @@ import os
 import shutil
 import sqlite3
 import time
-import zlib
 from collections import deque
 from contextlib import closing, suppress
 from pathlib import Path
@@ -76,15 +75,6 @@ def verify(db: Connection) -> None:
         raise Damaged(verdict)
     for table in ("memories", "handoffs", "changes", "facts", "sessions", "projects"):
         deque(db.execute(f"SELECT * FROM {table}"), maxlen=0)
-    if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'step_runs'").fetchone():  # since format 3
-        deque((decompress(packed) for (packed,) in db.execute("SELECT packed FROM step_runs")), maxlen=0)
-
-
-def decompress(packed: bytes) -> bytes:
-    try:
-        return zlib.decompress(packed)
-    except (zlib.error, TypeError) as error:
-        raise Damaged("a session's steps cannot be read") from error
 
 
 def _opened(path: Path) -> closing[Connection]:

@@ -38,12 +38,12 @@ def connect() -> Connection:
         if not os.path.exists(path):
             os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
         db = sqlite3.connect(path, timeout=30, isolation_level=None)
+        db.execute("PRAGMA secure_delete = ON")  # no text may linger in free pages, not even a migration's
         if _version(db) != SCHEMA_VERSION:
             _upgrade(db)
         db.execute("SELECT 1 FROM meta LIMIT 0")  # reads the schema, which may be damaged
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("PRAGMA cache_size = -32000")  # so that a long history's indexes stay in memory
-        db.execute("PRAGMA secure_delete = ON")  # forgotten text must not linger in free pages
     except (OSError, sqlite3.Error, UnicodeDecodeError) as error:
         if db:
             db.close()  # so that Windows lets a damaged file be replaced

@@ -13,9 +13,7 @@ def load(db: Connection, session: int) -> Facts:
 
 
 def is_unread(db: Connection, session: int) -> bool:
-    """And may be read."""
-    query = "SELECT 1 FROM sessions WHERE n = ? AND NOT off AND n NOT IN (SELECT session FROM facts)"
-    return bool(column(db, query, (session,)))
+    return not column(db, "SELECT 1 FROM facts WHERE session = ?", (session,))
 
 
 def save(db: Connection, facts: Facts) -> None:

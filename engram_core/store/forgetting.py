@@ -72,6 +72,7 @@ def wordings(history: list[Change]) -> set[str]:
 def scrub(db: Connection, phrases: set[str], said_in: str) -> set[int]:
     touched: set[int] = set()
     backups.void(db)
+    step_log.drop_damaged(db)  # they cannot be searched
     for phrase in sorted(phrases, key=len, reverse=True):
         session = "*" if len(phrase) >= _DISTINCTIVE else said_in
         if session and (pattern := _pattern_for(" ".join(phrase.rstrip(".…").split()))):

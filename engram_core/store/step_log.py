@@ -5,13 +5,12 @@ A run is named by its last step. The tail has the newest steps, and all the call
 
 import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from operator import attrgetter
 
 import msgspec
 
 from engram_core.model import Activity, Step
-from engram_core.store.backups import decompress
 from engram_core.store.database import Connection, column
 
 _RUN = 200  # steps
@@ -20,9 +19,27 @@ _BY_SEQ = attrgetter("seq")
 _decode = msgspec.msgpack.Decoder(list[Step]).decode
 
 
+def _unpack(packed: bytes) -> list[Step] | None:
+    """None for a damaged run, which is no reason to hold up the rest. `doctor` reports it."""
+    try:
+        return _decode(zlib.decompress(packed))
+    except (zlib.error, ValueError, TypeError):
+        return None
+
+
+def damaged(db: Connection) -> list[int]:
+    return [
+        row for row, packed in db.execute("SELECT rowid, packed FROM step_runs") if _unpack(packed) is None
+    ]
+
+
+def drop_damaged(db: Connection) -> None:
+    db.executemany("DELETE FROM step_runs WHERE rowid = ?", [(row,) for row in damaged(db)])
+
+
 def _run_from(db: Connection, session: int, seq: int) -> list[Step]:
     query = "SELECT packed FROM step_runs WHERE session = ? AND up_to >= ? ORDER BY up_to LIMIT 1"
-    return [step for packed in column(db, query, (session, seq)) for step in _decode(decompress(packed))]
+    return [step for packed in column(db, query, (session, seq)) for step in _unpack(packed) or ()]
 
 
 def tail(db: Connection, session: int) -> list[Step]:
@@ -37,7 +54,7 @@ def read(db: Connection, session: int, after: int = 0, last: int | None = None) 
     query = "SELECT packed FROM step_runs WHERE session = ? AND up_to > ? ORDER BY up_to DESC"
     found: list[Step] = []
     for (packed,) in db.execute(query, (session, after)):
-        found += (step for step in _decode(decompress(packed)) if step.seq > after)
+        found += (step for step in _unpack(packed) or () if step.seq > after)
         if last and sum(not step.call for step in found) >= last:  # an open call may be older than any run
             break
     return sorted(found, key=_BY_SEQ)[-(last or 0) :]
@@ -69,11 +86,12 @@ def _write(db: Connection, session: int, steps: list[Step]) -> None:
     db.executemany("INSERT OR REPLACE INTO step_runs VALUES (?, ?, ?)", rows)
 
 
-def drop_prompt(db: Connection, session: int, seq: int) -> bool:
-    """False where no prompt stands there."""
-    if is_prompt := one(db, session, seq).kind == "prompt":
-        replace(db, session, (step for step in read(db, session) if step.seq != seq))
-    return is_prompt
+def drop_prompts(db: Connection, session: int, seqs: Container[int]) -> int:
+    """Returns how many of these were prompts."""
+    steps = read(db, session)
+    kept = [step for step in steps if not (step.kind == "prompt" and step.seq in seqs)]
+    replace(db, session, kept)
+    return len(steps) - len(kept)
 
 
 def activity(db: Connection, session: int, subagent: bool) -> Activity:

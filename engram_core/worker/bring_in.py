@@ -1,7 +1,7 @@
 """Reads the transcripts that `engram ingest` was given."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -41,10 +41,9 @@ def bring_in(
         CatchUp(db).run()  # first, as the spool may say that one of these ran with Engram off
         for parcel, wanted, result in zip(in_order, new, results, strict=True):
             readings = dict(zip(wanted, result, strict=True))
-            # The write lock is held for long only over what has been read already.
-            with transaction(db) if all(map(readings.get, parcel)) else nullcontext():
+            with ExitStack() as lock:
                 for source in parcel:
-                    outcome = _bring_in_one(db, source, readings.get(source), report)
+                    outcome = _bring_in_one(db, lock, source, readings.get(source), report)
                     if isinstance(outcome, str):
                         report.skipped[str(source.path)] = outcome
                     else:
@@ -68,14 +67,20 @@ def _new_and_small(in_order: list[list[Source]]) -> tuple[list[list[Source]], li
     return wanted, folders
 
 
-def _bring_in_one(db: Connection, source: Source, reading: Reading | None, report: Report) -> Session | str:
+def _bring_in_one(
+    db: Connection, lock: ExitStack, source: Source, reading: Reading | None, report: Report
+) -> Session | str:
+    """The write lock is kept from one that was read ahead to the next, but not while a file is read."""
     if reading and not reading.origin:
         return history.NO_CONVERSATION
+    lock.enter_context(transaction(db)) if reading else lock.close()
     try:
         session = history.session_for(db, source, reading.origin if reading else None)
         if isinstance(session, str):
             return session
-        read = (reading and _store_if_new(db, session, reading)) or _catch_up(db, session, source.path)
+        if not (read := reading and _store_if_new(db, session, reading)):
+            lock.close()
+            read = _catch_up(db, session, source.path)
     except OSError as error:  # one unreadable file must not stop an import
         return f"cannot be read ({error.strerror})"
     report.records += read.records
@@ -86,13 +91,12 @@ def _bring_in_one(db: Connection, source: Source, reading: Reading | None, repor
 def _store_if_new(db: Connection, session: Session, reading: Reading) -> ingest.Ingested | None:
     """Not where a hook has announced the session meanwhile, or where it repeats another, as a fork does."""
     tallied = reading.tallied
-    with transaction(db):
-        if session.route or not facts.is_unread(db, session.n) or facts.claimed(db, list(tallied.claims)):
-            return None
-        ingest.save(db, session.n, tallied)
-        for name, cursor, skipped_lines, size in reading.batches:
-            facts.save_cursor(db, session.n, name, Batch([], cursor, skipped_lines, size))
-        draft.begin(db, session, tallied.facts, tallied.steps)
+    if session.route or not facts.is_unread(db, session.n) or facts.claimed(db, list(tallied.claims)):
+        return None
+    ingest.save(db, session.n, tallied)
+    for name, cursor, skipped_lines, size in reading.batches:
+        facts.save_cursor(db, session.n, name, Batch([], cursor, skipped_lines, size))
+    draft.begin(db, session, tallied.facts, tallied.steps)
     return ingest.Ingested(tallied.records, sum(skipped for _, _, skipped, _ in reading.batches))
 
 

@@ -8,7 +8,7 @@ from engram_core import locks, notices, paths
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere
 from engram_core.errors import EngramError
-from engram_core.store import backups, database, indexing, projects, sessions, sightings, spool
+from engram_core.store import backups, database, indexing, projects, sessions, sightings, spool, step_log
 from engram_core.store.database import Connection, transaction
 from engram_core.store.salvage import salvage
 from engram_core.worker import health
@@ -67,6 +67,7 @@ def _rebuild(db: Connection) -> None:
     spool.drain(db)  # first, as it may say what is excluded
     with transaction(db):
         indexing.start_over(db)
+        step_log.drop_damaged(db)
         for session in sessions.with_activity(db, None):
             draft.refresh(db, session.n)
         for project in projects.names(db):

@@ -4,7 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
-from engram_core.capture import history
+from engram_core.capture import history, ingest
+from engram_core.worker.bring_in import bring_in
 from tests.support.inprocess import read
 
 RECORDED = Path(__file__).parents[1] / "fixtures/transcripts"
@@ -34,3 +35,19 @@ def test_a_large_import_stores_what_reading_them_one_by_one_does(db, world, shop
     assert "./login [redacted] 479" in exported and "Xk9mQ2vL" not in exported
     assert world.engram("brief", cwd=shop, **at_once).count("Try it another way")
     assert world.json("ingest", folder, **at_once)["records"] == 0
+
+
+def test_the_write_lock_is_not_held_while_a_fork_is_read_again(db, world, shop, monkeypatch):
+    parent, fork = world.transcript(shop).user("Move auth to JWT"), world.transcript(shop)
+    shutil.copy(parent.path, fork.path)
+    os.utime(parent.path, (0, 0))
+    locked = []
+
+    def watched(*arguments, real=ingest.read_session):
+        locked.append(db.in_transaction)
+        return real(*arguments)
+
+    monkeypatch.setattr(ingest, "read_session", watched)
+    files = history.collect([parent.path, fork.user("Try sessions instead").path])
+    assert bring_in(files, lambda: db, lambda *_: None).records == 2
+    assert locked == [False]

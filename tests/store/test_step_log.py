@@ -1,12 +1,10 @@
 """Steps read the same however they fall into runs."""
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engram_core.errors import EngramError
 from engram_core.model import Step
-from engram_core.store import database, step_log
+from engram_core.store import step_log
 
 
 def run(seq, call=""):
@@ -37,14 +35,23 @@ def test_a_new_step_rewrites_no_finished_run(db):
     assert db.total_changes - before == 3  # the tail twice, and the run that it filled
 
 
-def test_a_damaged_run_is_found_and_named(db):
-    step_log.append(db, 1, [run(1)], [])
-    db.execute("UPDATE step_runs SET packed = substr(packed, 1, 20)")
-    with pytest.raises(EngramError, match=r"is damaged .*doctor --fix"):
-        database.check_integrity(db)
-    with pytest.raises(database.DatabaseError) as raised:
-        step_log.read(db, 1)
-    assert database.is_damage(raised.value)
+def test_a_damaged_run_holds_nothing_up_and_costs_no_other_session(db, world, shop):
+    harmed, other = (world.transcript(shop).user(f"Write {name}").edit(name) for name in ("a.py", "b.py"))
+    world.engram("ingest", harmed.path, other.path)
+    of_it = "session = (SELECT n FROM sessions WHERE id = ?)"
+    db.execute(f"UPDATE step_runs SET packed = substr(packed, 1, 20) WHERE {of_it}", (harmed.id,))
+
+    def edited():
+        return {
+            each["id"]: [Path(file).name for file in each["files"]]
+            for each in world.json("sessions", cwd=shop)
+        }
+
+    assert edited() == {harmed.id: [], other.id: ["b.py"]}
+    assert "1 run of tool calls cannot be read" in world.run("doctor").stdout
+    assert "cannot be read" not in world.run("doctor", "--fix").stdout
+    world.engram("ingest", harmed.edit("c.py").path)
+    assert edited() == {harmed.id: ["c.py"], other.id: ["b.py"]}
 
 
 def test_the_check_for_leaks_sees_into_the_runs(db, world):
