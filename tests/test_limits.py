@@ -12,6 +12,7 @@ from engram_core import limits
 from engram_core.store import inbox
 from engram_core.worker.upkeep import keep_up
 from tests.support.inprocess import remember
+from tests.support.transcript import Transcript
 from tests.support.world import ENGRAM, HOOKS, changed_env
 
 MIB = 2**20
@@ -47,6 +48,14 @@ def test_a_transcript_line(world, shop):
     transcript.user("And after it")
     assert "Skipped 1 line: not JSON, or over the limit of 64 MiB" in capped(f"{ENGRAM} ingest --all", 150)
     assert world.json("sessions", cwd=shop)[0]["prompts"] == 2
+
+
+def test_a_session_with_many_large_subagents(world, shop):
+    main = world.transcript(shop).user("Look into it")
+    for number in range(20):
+        subagent = Transcript(main.path.with_suffix("") / "subagents", shop, f"agent-{number}")
+        subagent.run("cat >notes <<EOF\n" + "and more " * MIB)
+    assert "Read 1 session" in capped(f"{ENGRAM} ingest --all", 150)
 
 
 def test_a_wiki_page(db, world, shop, wiki):

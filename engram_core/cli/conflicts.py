@@ -14,6 +14,7 @@ from engram_core.store import changelog, channels, database
 from engram_core.store import conflicts as stored
 from engram_core.store.database import Connection
 from engram_core.sync import conflicts as pairs
+from engram_core.sync import team
 from engram_core.sync.conflicts import Conflict, Side, Verdict
 from engram_core.text import clip
 from engram_core.worker import apply
@@ -37,12 +38,18 @@ def _show(db: Connection, found: list[Conflict], as_json: bool) -> None:
         }
         return {"id": of.memory.id, "text": of.text, **about}
 
+    def teams_verdict(on: Conflict) -> dict[str, str] | None:
+        sides = (("second", on.first.memory, on.second.memory), ("first", on.second.memory, on.first.memory))
+        verdicts = ({"kept": kept, "by": team.overruled_by(db, own, other)} for kept, own, other in sides)
+        return next((verdict for verdict in verdicts if verdict["by"]), None)
+
     shown: list[dict[str, Any]] = [
         {
             "id": each.id,
             "kind": "contradiction" if each.pair.second else "edit",
             "first": side(each.first),
             "second": side(each.second),
+            "team": teams_verdict(each),
             "proposal": each.pair.proposal or None,
             "reason": each.pair.reason,
         }
@@ -57,6 +64,9 @@ def _show(db: Connection, found: list[Conflict], as_json: bool) -> None:
         for label in ("first", "second"):
             whose = each[label]["device" if each[label]["author"] == USER else "author"]
             output.say(f"{clip(each[label]['text'], 400)} ({whose})", "bold", f"  {label:<8}")
+        if each["team"]:
+            told = "{by} kept {kept}; your own memory stays until you decide".format(**each["team"])
+            output.say(told, "dim", "  team    ")
         if each["proposal"]:
             output.say(f"keep {each['proposal']}: {each['reason']}", "dim", "  model   ")
     elsewhere = " here; --all-projects shows others" if not found and pairs.standing(db) else ""

@@ -95,7 +95,7 @@ def review(digest_now: bool, folder: str | None, all_projects: bool, as_json: bo
             sessions.mark_changed(db, session.n)
     CatchUp(db).run()
     project = chosen_project(db, folder, all_projects)  # the spool may have brought its first session
-    reviewed = sessions.live(db, project) or sessions.with_activity(db, project, 1)
+    reviewed = sessions.live(db, project) or sessions.last_on_this_device(db, project)
     if digest_now:
         for session in sessions.live(db, project):
             inbox.queue_digest(db, session.n, "review", time.time())

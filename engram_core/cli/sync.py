@@ -2,7 +2,6 @@
 
 import os
 import socket
-import sys
 import time
 from contextlib import suppress
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import click
 
 from engram_core import limits, moments, paths
-from engram_core.cli import output
+from engram_core.cli import key_input, output
 from engram_core.cli.ingest import open_for_work
 from engram_core.cli.options import (
     TextCommand,
@@ -72,6 +71,9 @@ def sync_now(
             else:
                 total = Outcome(total.pulled + done.pulled, total.pushed + done.pushed, done.replaced)
         syncing.follow_up(db)
+    if is_cut_off and only and compact:
+        cause = channels.every(db)[only.id].problem
+        raise EngramError(f"nothing was compacted in {only.shown} ({cause}); then run this again")
     if is_cut_off:
         raise EngramError(syncing.problems(db)["sync"])
     problems = list(syncing.problems(db).values())
@@ -99,10 +101,10 @@ def join(db: Connection, typed: str, typed_key: str | None, name: str, project: 
         raise EngramError(f"this is linked to {earlier.shown} already; run `{leave}` first")
     made = Link(target, is_git, Key.new(is_team).text, one_line(storable(name)), project)
     in_use = _keys_in_use(made)
-    if typed_key is None and earlier:
-        typed_key = earlier.key_text
-    if typed_key == "-" or (typed_key is None and in_use):
-        typed_key = _ask_for_key(made)
+    if typed_key == "-" or (typed_key is None and in_use and not earlier):
+        typed_key = key_input.ask(made.shown)
+    elif typed_key is None:
+        typed_key = key_input.piped() or (earlier.key_text if earlier else None)
     key = made.key if typed_key is None else Key.parse(typed_key, is_team)
     if in_use and key.id not in in_use:
         command = f"engram {'team' if is_team else 'sync'} key"
@@ -123,6 +125,8 @@ def join(db: Connection, typed: str, typed_key: str | None, name: str, project: 
         output.say(key.text, "bold")
     elif not as_json and not in_use:
         output.note("The target is empty. If another device uses it, its files have yet to arrive.")
+    if not is_git and (work_tree := links.work_tree_above(target)):
+        output.note(f"{target} is inside the repository {work_tree}; take care not to commit it.")
     report(*sync_now(db, link), as_json, key=key.text, target=link.shown, name=link.name)
 
 
@@ -131,22 +135,13 @@ def _keys_in_use(link: Link) -> set[str]:
         return set()
     transport = link.transport()
     try:
-        found = [name.partition("/") for name in transport.listing()]
+        return set(segments.by_key(transport.listing()))
     except Unreachable as error:
         raise EngramError(f"cannot reach {link.shown} ({error})") from None
     finally:
         transport.drop_cache()
         with suppress(OSError):
             os.rmdir(paths.data(paths.SYNC_CACHE))
-    return {key for key, _, name in found if segments.is_name(name)}
-
-
-def _ask_for_key(link: Link) -> str:
-    if sys.stdin.isatty():
-        return str(click.prompt(f"The key of {link.shown}", hide_input=True, err=True))
-    if not (typed := sys.stdin.readline(1000).strip()):
-        raise EngramError(f"{link.shown} is in use; give its key with --key or on stdin")
-    return typed
 
 
 def link_for(db: Connection, project: str) -> Link:
@@ -197,9 +192,13 @@ def print_description(shown: dict[str, Any], *more: tuple[str, str]) -> None:
     def when(iso_time: str | None) -> str:
         return ago(time.time() - moments.span_of(iso_time)[0]) if iso_time else "never"
 
+    by_name: dict[str, list[dict[str, Any]]] = {}  # each rejoining, restore or copy gives a new id
+    for device in shown["devices"]:
+        by_name.setdefault(device["name"], []).append(device)
     devices = (
-        f"{d['name']}{' (this one)' * d['this']}, last pushed {when(d['last_push'])}"
-        for d in shown["devices"]
+        f"{name}{' (this one)' * first['this']}, last pushed {when(first['last_push'])}"
+        + f"; {counted(len(others), 'other id')} had this name" * bool(others)
+        for name, (first, *others) in by_name.items()
     )
     output.fields(
         [

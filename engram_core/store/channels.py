@@ -60,7 +60,7 @@ def keep_only(db: Connection, channels: Collection[str]) -> None:
     for gone in every(db).keys() - set(channels):
         with transaction(db):
             db.execute("DELETE FROM channels WHERE id = ?", (gone,))
-            for table in ("outbox", "segments", "devices", "notes"):
+            for table in ("outbox", "segments", "devices"):  # notes stay, or rejoining would show them again
                 db.execute(f"DELETE FROM {table} WHERE channel = ?", (gone,))
 
 

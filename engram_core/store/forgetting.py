@@ -128,8 +128,8 @@ def _scrub_excerpts(db: Connection, pattern: re.Pattern[str], session: str) -> s
                 # Todos are JSON, which a replacement inside could break.
                 scrubbed = "{}" if name == "todos" else pattern.sub(GAP, text)
                 db.execute(f"UPDATE facts SET {name} = ? WHERE session = ?", (scrubbed, n))
-                if name == "title":  # the transcript repeats it
-                    db.execute("UPDATE facts SET title_rank = 99 WHERE session = ?", (n,))
+                if name == "title":  # the transcript repeats it, unless it is the first prompt
+                    db.execute("UPDATE facts SET title_rank = 99 WHERE session = ? AND title_rank > 1", (n,))
                 touched.add(n)
     return touched
 

@@ -6,6 +6,11 @@ from engram_core.model import Memory
 from engram_core.store import changelog
 from engram_core.store.database import Connection, column, select, select_one
 
+# A team's copy that was taken back, where its words never came or are the user's own.
+_SAYS_NOTHING_NEW = (
+    "team != '' AND state = 'retracted' AND (text = '' OR shares IN (SELECT id FROM memories))"
+)
+
 
 def add(db: Connection, memory: Memory) -> None:
     changelog.write(db, "memories", memory.id, {**asdict(memory), "device": changelog.device(db)})
@@ -56,6 +61,13 @@ def copies_of(db: Connection, memory_id: str) -> list[Memory]:
     return select(db, Memory, "SELECT * FROM memories WHERE shares = ? AND shares != ''", memory_id)
 
 
+def replaced_in_team(db: Connection, team: str, successor: str) -> list[str]:
+    query = (
+        "SELECT id FROM memories WHERE superseded_by = ? AND team = ? AND team != '' AND state = 'superseded'"
+    )
+    return column(db, query, (successor, team))
+
+
 def shared_with(db: Connection, team: str) -> list[str]:
     query = (
         "SELECT DISTINCT own.id FROM memories copy JOIN memories own ON own.id = copy.shares"
@@ -70,7 +82,11 @@ def from_digests(db: Connection, project: str) -> list[Memory]:
 
 def visible(db: Connection, project: str | None, history: bool = False, limit: int = -1) -> list[Memory]:
     """A project's memories and the global ones (None: all), preferences first, then newest."""
-    states = "state NOT IN ('forgotten', 'shared')" if history else "state = 'active'"
+    states = (
+        f"state NOT IN ('forgotten', 'shared') AND NOT ({_SAYS_NOTHING_NEW})"
+        if history
+        else "state = 'active'"
+    )
     scope, values = ("", []) if project is None else ("AND project IN ('', ?)", [project])
     order = "kind = 'preference' DESC, pinned DESC, time DESC"
     query = f"SELECT * FROM memories WHERE {states} {scope} ORDER BY {order} LIMIT ?"

@@ -227,6 +227,7 @@ def m003_packed_steps(db: Database) -> None:
         as_a_tail = (session, 2**62, zlib.compress(msgspec.msgpack.encode(steps)))
         db.execute("INSERT INTO step_runs VALUES (?, ?, ?)", as_a_tail)
     db.execute("DROP TABLE steps")
+    db.execute("CREATE INDEX memories_of_teams ON memories (superseded_by) WHERE team != ''")
     db.execute("PRAGMA user_version = 3")
 # fmt: on
 

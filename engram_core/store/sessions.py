@@ -55,12 +55,21 @@ def set_transcript(db: Connection, n: int, transcript: str) -> None:
     db.execute("UPDATE sessions SET transcript = ? WHERE n = ?", (transcript, n))
 
 
-def with_activity(db: Connection, project: str | None, limit: int = -1) -> list[Session]:
+def with_activity(db: Connection, project: str | None) -> list[Session]:
     scope, values = ("", []) if project is None else ("AND project = ?", [project])
     query = (
         f"SELECT sessions.* FROM sessions JOIN facts ON n = session WHERE seq {scope} ORDER BY last_at DESC"
     )
-    return select(db, Session, f"{query} LIMIT ?", *values, limit)
+    return select(db, Session, query, *values)
+
+
+def last_on_this_device(db: Connection, project: str | None) -> list[Session]:
+    """One or none."""
+    query = (
+        "SELECT sessions.* FROM sessions JOIN facts ON n = session"
+        " WHERE seq AND device = '' AND project = coalesce(?, project) ORDER BY last_at DESC LIMIT 1"
+    )
+    return select(db, Session, query, project)
 
 
 def undigested(db: Connection) -> list[Session]:

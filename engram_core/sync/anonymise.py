@@ -6,9 +6,14 @@ import re
 import socket
 
 _PATH_END = r"""[^\s"'`<>|),;]*"""
-_ABOVE_HOMES = r"(?:file://|/mnt/[a-z]|/cygdrive/[a-z]|/[a-z]|/var|/usr|/export)?"
+_ABOVE_HOMES = (
+    r"(?:file://|/(?:mnt|cygdrive|Volumes)(?:/[\w.-]+)?|/System/Volumes/Data|/[a-z]"
+    r"|/(?:var|usr|export|nfs|net|data|srv))?"
+)
 _HOME = re.compile(
-    rf"(?:(?<![\w/])(?:{_ABOVE_HOMES}(?:/home/|/Users/|/root\b)|~[\w.-]*/)"
+    rf"(?:(?:(?<!\w)(?<!:/)|(?<=(?<!\w)-[A-Za-z])){_ABOVE_HOMES}"  # also straight after a flag, as in -I/home
+    r"(?:/(?:home|Users)/(?:[A-Z]\w+(?: [A-Z]\w+){1,2}(?=/))?|/root\b)"
+    r"|(?<![\w/])~[\w.-]*/|(?<=/)-(?:home|Users)-"  # the last as agents name a project's folder
     rf"|\b(?i:[a-z]:[\\/]+users)[\\/]+(?:\w+(?: \w+){{1,2}}\\)?){_PATH_END}"
 )
 _SHARED_DRIVE = re.compile(r"(?<![\w\\])\\\\[\w.$-]{2,}\\" + _PATH_END)
@@ -18,6 +23,7 @@ _URL_HOST = re.compile(r"(?<=://)(?!localhost\b|\[)[^\s/:'\"`)]+")
 # Not every suffix: `setup.py`, `run.sh` and `README.md` are no hosts.
 _SUFFIXES = (
     "com|net|org|io|dev|app|ai|co|cloud|tech|xyz|info|biz|edu|gov|me|tv|us|uk|de|fr|es|it|nl|ch|at|se|no|dk|fi"
+    "|be|cz|pt|gr|hu|ua|il|za|mx|sg|hk|tw|vn"
     "|eu|ru|cn|jp|kr|br|au|ca|nz|ie|internal|local|localdomain|lan|corp|home|intranet|private|example|svc"
 )
 _LABELS = r"(?:[a-z0-9][a-z0-9-]{0,62}\.){1,10}"

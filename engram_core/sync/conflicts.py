@@ -126,9 +126,8 @@ def _decide_between(db: Connection, kept: Memory, other: Memory, both: bool) -> 
             memories.update(db, memory.id, **fields)
     if both:
         return
-    if link := next(
-        (link for link in links.load() if link.id == other.team and other.shares == kept.id), None
-    ):
+    link = next((link for link in links.load() if link.id == other.team), None)
+    if link and (other.shares == kept.id or team.overruled_by(db, kept, other)):
         team.share(db, link, kept)
-    else:
+    if not link or other.shares != kept.id:
         memories.update(db, other.id, state="superseded", superseded_by=kept.id)

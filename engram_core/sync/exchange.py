@@ -23,11 +23,12 @@ from engram_core.sync.links import Link
 from engram_core.sync.outgoing import Lines, Sender
 from engram_core.sync.reconcile import reconcile
 from engram_core.sync.segments import DRAFTS, Refused, line_of, number_of, writer_of
-from engram_core.sync.transport import Transport
+from engram_core.sync.transport import Transport, Unreadable
 from engram_core.text import fingerprint
 
 _NAMES_IN_A_COVER = 1000
 _MOST_COVERED = 20_000
+_OF_ANOTHER_KEY = "is another key's folder: join again with that key, or delete it"
 
 
 @dataclass
@@ -52,7 +53,7 @@ class Exchange:
         self._check_home()
         if self._link.project:  # first, so that an edit here does not pass for an answer
             team.follow_sources(db, self._link, by_rule=False)
-        listed = self._listing()
+        listed, other_keys = self._listing()
         self._check_name(list(listed))
         broken = self._pull(listed)
         with transaction(db):
@@ -60,6 +61,8 @@ class Exchange:
                 self._after_merge(merged)
             channels.update(db, self._channel, pulled_at=time.time())
         self._push(listed, broken, compact, forget_history)
+        for key in other_keys:  # as when two devices each began before the other's files had arrived
+            channels.note_file(db, self._channel, File(f"../{key}", "", "refused", _OF_ANOTHER_KEY))
         if self._has_met_snapshot or compact:
             self._transport.drop_cache()
         return self._outcome
@@ -68,11 +71,10 @@ class Exchange:
     def _me(self) -> str:
         return changelog.device(self._db)
 
-    def _listing(self) -> dict[str, str]:
-        found = {
-            name.removeprefix(f"{self._channel}/"): stamp for name, stamp in self._transport.listing().items()
-        }
-        return {name: stamp for name, stamp in found.items() if segments.is_name(name)}
+    def _listing(self) -> tuple[dict[str, str], set[str]]:
+        """With the ids of any other keys."""
+        by_key = segments.by_key(self._transport.listing())
+        return by_key.pop(self._channel, {}), set(by_key)
 
     def _check_home(self) -> None:
         """A copy of the data folder is in another place, or is another file."""
@@ -109,6 +111,9 @@ class Exchange:
                 self._verify(name, stamp) if is_own else self._merge(name, stamp)
             except FileNotFoundError:
                 del listed[name]
+            except Unreadable as cause:
+                if not is_own:  # with no stamp, so that each round tries it again
+                    channels.note_file(self._db, self._channel, File(name, "", "refused", str(cause)))
             except Refused as cause:
                 broken += [name] * is_own
                 if not is_own:
@@ -138,21 +143,23 @@ class Exchange:
             known = channels.files(db, channel)
             gone = known.keys() - listed.keys()
             # Which things a lost file held is not kept, and sending one twice does no harm.
-            if compact or broken or any(known[name].state == "own" for name in gone):
+            lost = [name for name in gone if known[name].state == "own"]
+            if compact or broken or any(not name.endswith(DRAFTS) for name in lost):
                 outbox.queue_everything(db, channel)
             channels.drop_files(db, channel, gone)
         if self._link.project:
             team.follow_sources(db, self._link, by_rule=True)
         up_to, sender = outbox.last(db, channel), Sender(db, self._link)
-        lines, replaced = sender.lines(outbox.waiting(db, channel, up_to)), list[str]()
+        lines, replaced, drafts = sender.lines(outbox.waiting(db, channel, up_to)), list[str](), list[str]()
         if compact:
-            replaced = [
-                name for name in listed if known[name].state != "refused" and not name.endswith(DRAFTS)
-            ]
+            readable = [name for name in listed if known[name].state != "refused"]
+            replaced = [name for name in readable if not name.endswith(DRAFTS)]
+            # The snapshot has them too. A device that is still in use writes its own again.
+            drafts = [name for name in readable if name.endswith(DRAFTS) and writer_of(name) != self._me]
             lines = chain(lines, self._rest_of([name for name in replaced if name not in broken], sender))
         files = self._sealed(lines, at_least_one=not channels.every(db)[channel].number)
-        remove = [*replaced, *broken]
-        if sender.has_met_sessions or compact:
+        remove = [*replaced, *drafts, *broken]
+        if sender.has_met_sessions or compact or lost:
             files |= self._drafts(sender, listed, remove)
         if files or remove:
             self._publish(files, [name for name in remove if name not in files], forget_history)

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from engram_core import paths
-from engram_core.sync.transport import ROOT, Unreachable
+from engram_core.sync.transport import ROOT, Unreachable, Unreadable
 
 
 class Folder:
@@ -32,10 +32,13 @@ class Folder:
         return found
 
     def read(self, name: str, most: int) -> bytes:
-        if not (self._root / name).is_file():
+        if not os.path.isfile(path := self._root / name):
             raise FileNotFoundError(name)
-        with self._reaching(), (self._root / name).open("rb") as file:
-            return file.read(min(most, os.fstat(file.fileno()).st_size))
+        try:
+            with path.open("rb") as file:
+                return file.read(min(most, os.fstat(file.fileno()).st_size))
+        except OSError as error:
+            raise Unreadable(f"cannot be read ({error.strerror})") from None
 
     def publish(
         self, files: Mapping[str, bytes], remove: Collection[str], forget_history: bool = False

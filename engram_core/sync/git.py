@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import subprocess
 import time
@@ -23,7 +24,13 @@ _NEVER_ASK = {
     "LC_ALL": "C",
 }  # fmt: skip
 _OF_A_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
-_WANTS_A_PASSWORD = ("terminal prompts disabled", "Permission denied (", "Authentication failed")
+_CAUSES = {
+    "terminal prompts disabled|Permission denied \\(|Authentication failed": (
+        "it wants a password; give git a credential helper or an SSH key that needs no prompt"
+    ),
+    "denying non-fast-forward|force.push": "it forbids force pushes; allow them for the branch engram-sync",
+    "hash algorithm|mismatched algorithms": "it is a SHA-256 repository; use git's default, SHA-1",
+}
 
 
 class Git:
@@ -145,7 +152,7 @@ def _env() -> dict[str, str]:
 
 
 def _cause(complaint: str) -> str:
-    if any(cue in complaint for cue in _WANTS_A_PASSWORD):
-        return "it wants a password; give git a credential helper or an SSH key that needs no prompt"
+    if known := [cause for cues, cause in _CAUSES.items() if re.search(cues, complaint)]:
+        return known[0]
     first = next((line for line in complaint.splitlines() if line.strip()), "git failed")
     return f"{clip(one_line(Redactor()(first)), 160)}; check the address and the network"

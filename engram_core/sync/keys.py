@@ -1,6 +1,7 @@
 """A target's key: how it is written down, and sealing with it."""
 
 import base64
+import re
 import secrets
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -12,6 +13,21 @@ from engram_core.errors import EngramError
 
 _PREFIXES = {False: "engram-key-", True: "engram-team-"}
 _NONCE = 12
+_LETTERS = 56
+
+
+def _parts(typed: str) -> tuple[str, str]:
+    """Its prefix, if it has one, and the letters after that."""
+    *_, prefix, rest = (
+        "",
+        *re.split(f"({'|'.join(_PREFIXES.values())})", "".join(typed.lower().split()), maxsplit=1),
+    )
+    return prefix, re.sub(r"[\W_]", "", rest)[:_LETTERS]
+
+
+def is_whole(typed: str) -> bool:
+    """As long as a key, whether or not it is one."""
+    return len(_parts(typed)[1]) == _LETTERS
 
 
 @dataclass(frozen=True)
@@ -26,14 +42,14 @@ class Key:
     @classmethod
     def parse(cls, typed: str, is_team: bool) -> "Key":
         """In any case, and with whatever a chat or an editor has put around or into it."""
-        text = "".join(typed.split()).strip("\ufeff\"'`").lower()
-        if text.startswith(_PREFIXES[not is_team]):
+        prefix, letters = _parts(typed)
+        if prefix == _PREFIXES[not is_team]:
             wanted = (
                 "your devices' key; give the team's" if is_team else "a team's key; use `engram team init`"
             )
             raise EngramError(f"that is {wanted}")
         try:
-            raw = base64.b32decode(text.removeprefix(_PREFIXES[is_team]).replace("-", ""), casefold=True)
+            raw = base64.b32decode(letters, casefold=True)
         except ValueError:
             raw = b""
         if len(raw) != 35 or (key := cls(raw[:32], is_team))._derive(b"check", 3) != raw[32:]:

@@ -2,6 +2,8 @@
 
 import os
 import re
+from itertools import takewhile
+from pathlib import Path
 
 import msgspec
 
@@ -12,7 +14,7 @@ from engram_core.store.database import Connection
 from engram_core.sync.folder import Folder
 from engram_core.sync.git import Git
 from engram_core.sync.keys import Key
-from engram_core.sync.transport import Transport
+from engram_core.sync.transport import ROOT, Transport
 
 _URL = re.compile(r"[a-z][a-z0-9+]+://|[\w.@-]{2,}:")
 
@@ -47,9 +49,14 @@ def shown(target: str) -> str:
 
 def resolve(typed: str) -> tuple[str, bool]:
     """The target as it is stored, and whether it is git's."""
-    if _URL.match(typed.strip()) and not os.path.exists(typed):
-        return typed.strip(), True
+    typed = typed if os.path.exists(typed) else typed.strip()
+    if _URL.match(typed) and not os.path.exists(typed):
+        return typed, True
     path = os.path.abspath(os.path.expanduser(typed))
+    if os.path.basename(path) == ROOT and any(
+        Path(path).glob("*/*/*.seg")
+    ):  # the folder that people see there
+        path = os.path.dirname(path)
     if os.path.isfile(f"{path}/HEAD") and os.path.isdir(f"{path}/objects"):
         return path, True
     if os.path.exists(f"{path}/.git"):
@@ -61,6 +68,12 @@ def resolve(typed: str) -> tuple[str, bool]:
     if not os.path.isdir(os.path.dirname(path)):
         raise EngramError(f"{os.path.dirname(path)} does not exist; check the path, or mount it")
     return path, False
+
+
+def work_tree_above(folder: str) -> str:
+    """A home folder that is a repository, as for dotfiles, does not count."""
+    above = takewhile(lambda parent: parent != Path.home(), Path(folder).parents)
+    return next((str(parent) for parent in above if os.path.exists(parent / ".git")), "")
 
 
 def load() -> list[Link]:

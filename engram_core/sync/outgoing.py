@@ -8,7 +8,7 @@ from engram_core import sync_model as wire
 from engram_core.archive_model import Entry
 from engram_core.model import Change, Entity, Session, to_hex
 from engram_core.project import is_in_repository
-from engram_core.store import changelog, forgetting, handoffs, memories, notes, projects, replica, sessions
+from engram_core.store import changelog, handoffs, memories, notes, projects, replica, sessions
 from engram_core.store.database import Connection
 from engram_core.sync import team
 from engram_core.sync.links import Link
@@ -34,6 +34,7 @@ class Sender:
     def drafts(self) -> Lines:
         for session in replica.open_sessions(self._db):
             if summary := self._summary(session):
+                self.keys.add(wire.key_of(summary))
                 yield self._project_line(session.project), line_of(summary)
 
     def _record(self, kind: str, ref: str) -> tuple[str, wire.Record] | None:
@@ -57,8 +58,8 @@ class Sender:
         history = changelog.history(self._db, entity_id)
         if self._link.project and row.state == "forgotten" and not self._is_owners_forget(history):
             return None
-        if self._link.project and team.is_withdrawn(history):
-            history = forgetting.without_words(history)
+        if self._link.project:
+            history = team.without_withdrawn_words(history)
         return row.project, wire.Logged(entity, entity_id, list(map(self._entry, history)))
 
     def _is_owners_forget(self, history: list[Change]) -> bool:

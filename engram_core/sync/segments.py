@@ -3,7 +3,7 @@
 import re
 import secrets
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import msgspec
 
@@ -33,6 +33,16 @@ def new_name(writer: str, number: int) -> str:
 def is_name(name: str) -> bool:
     """Sync tools leave temporary files and conflicted copies beside ours."""
     return bool(_NAME.fullmatch(name))
+
+
+def by_key(listing: Mapping[str, str]) -> dict[str, dict[str, str]]:
+    """The names and stamps in a transport's listing, under each key's id."""
+    found: dict[str, dict[str, str]] = {}
+    for path, stamp in listing.items():
+        key, _, name = path.partition("/")
+        if is_name(name):
+            found.setdefault(key, {})[name] = stamp
+    return found
 
 
 def writer_of(name: str) -> str:

@@ -16,7 +16,7 @@ from engram_core.text import clip, fingerprint, one_line
 KINDS = ("decision", "fact", "bugfix", "discovery", "reference")
 TEAMMATE = "teammate "
 
-_SHARE, _UNSHARE = "share", "unshare"
+_SHARE, _UNSHARE = _OWNERS = "share", "unshare"  # only a memory's owner does these
 _TRAVELLING = (
     "kind",
     "topic",
@@ -46,11 +46,15 @@ def share(db: Connection, link: Link, source: Memory, again: bool = True) -> Mem
             memories.add(
                 db, Memory(name, project=project, origin=USER, team=link.id, shares=source.id, **fields)
             )
-        elif is_withdrawn(history):  # the team may never have had its words
-            memories.update(db, name, **wanted)
+        elif is_withdrawn(history) or before.get("state") == "retracted" != wanted["state"]:
+            memories.update(db, name, **wanted)  # the team may never have had its words
         elif changed := {key: value for key, value in wanted.items() if before.get(key) != value}:
             memories.update(db, name, **changed)
         changelog.set_current(db, "memories", name, standing(db, link, changelog.history(db, name)), link.id)
+    for replaced in () if history else memories.replaced_in_team(db, link.id, source.id):
+        # So far that held here alone, as the team did not know its successor.
+        with changelog.action(db, "change", USER, apart=True):
+            memories.update(db, replaced, state="superseded", superseded_by=source.id)
     copy = memories.get(db, name)
     assert copy
     return copy
@@ -65,6 +69,28 @@ def unshare(db: Connection, link: Link, source: Memory) -> None:
 
 def is_withdrawn(history: list[Change]) -> bool:
     return next((change.action for change in reversed(history) if "state" in change.fields), "") == _UNSHARE
+
+
+def without_withdrawn_words(history: list[Change]) -> list[Change]:
+    """What a copy said before its owner last took it back goes no further, even once it is shared again."""
+    back = (
+        at for at, c in enumerate(history) if c.fields.get("state") == "retracted" and c.action in _OWNERS
+    )
+    if (last := max(back, default=None)) is None:
+        return history
+    earlier, later = history[: last + 1], history[last + 1 :]
+    if not any("state" in change.fields for change in later):
+        return forgetting.without_words(history)
+    is_worded_anew = any(change.action == _SHARE and "text" in change.fields for change in later)
+    return forgetting.without_words(earlier) + later if is_worded_anew else history
+
+
+def overruled_by(db: Connection, own: Memory, other: Memory) -> str:
+    """The teammate who has put `other` in the place of the team's copy of the user's memory."""
+    copy = memories.get(db, copy_id(other.team, own.id)) if other.team else None
+    if not copy or (copy.state, copy.superseded_by) != ("superseded", other.id):
+        return ""
+    return next(c.author for c in reversed(changelog.history(db, copy.id)) if "superseded_by" in c.fields)
 
 
 def own_source(db: Connection, copy: Memory) -> Memory | None:

@@ -12,6 +12,10 @@ class Unreachable(EngramError):
     pass
 
 
+class Unreadable(Unreachable):
+    """Of one file."""
+
+
 class Transport(Protocol):
     """A name is a path under `ROOT`: KEY_ID/DEVICE/FILE. Each method may raise Unreachable."""
 

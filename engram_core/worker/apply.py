@@ -15,6 +15,7 @@ from engram_core.shapes import Place
 from engram_core.store import (
     backups,
     changelog,
+    channels,
     database,
     forgetting,
     identity,
@@ -89,7 +90,9 @@ def _erase_with_copies(db: Connection, memory: Memory) -> tuple[set[int], list[s
     """A replaced or retracted copy goes too. One that is active in another scope is only named."""
     indexing.catch_up(db)
     copies = [each for each in index.copies_of(db, text_hash(memory.text)) if each["id"] != memory.id]
-    touched, notes = forgetting.erase(db, memory), []
+    left = {copy.team for copy in memories.copies_of(db, memory.id)} - channels.every(db).keys()
+    notes = ["A team that you have left keeps its copy until you join it again."] * bool(left)
+    touched = forgetting.erase(db, memory)
     for copy in filter(None, (memories.get(db, each["id"]) for each in copies)):
         if copy.state == "active":
             notes.append(

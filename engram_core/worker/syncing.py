@@ -76,9 +76,10 @@ def problems(db: Connection) -> dict[str, str]:
             retry = f"nothing is lost, and `{paths.command()} sync` tries again"
             found["sync"] = f"cannot sync with {link.shown} ({cause}); {retry}"
         if refused := [file for file in channels.files(db, link.id).values() if file.state == "refused"]:
+            command = "team" if link.project else "sync"
             found["sync-files"] = (
                 f"set aside {counted(len(refused), 'file')} in {link.shown}: {refused[0].name}"
-                f" {refused[0].problem}. The rest is synced; `{paths.command()} sync status` has more"
+                f" {refused[0].problem}. The rest is synced; `{paths.command()} {command} status` has more"
             )
     return found
 

@@ -1,5 +1,7 @@
 """Steps read the same however they fall into runs."""
 
+from pathlib import Path
+
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -4,6 +4,8 @@ import os
 
 from engram_core import locks
 from engram_core.store import database
+from engram_core.sync import segments
+from engram_core.sync.keys import Key
 from engram_core.worker.wake_courier import PUSH_EVERY, due_times
 from tests.support import released
 from tests.support.inprocess import remember
@@ -15,6 +17,7 @@ from tests.support.world import wait_for
 def join(laptop, folder):
     key = laptop("sync", "init", folder, "--name", "laptop")["key"]
     released.run("sync", "init", folder, "--key", key, "--name", "desktop")
+    return key
 
 
 def wait_for_the_courier(world):
@@ -57,6 +60,24 @@ def test_a_digest_is_pushed_at_once_and_an_unfinished_draft_without_its_words(wo
     session.env = {}
     session.end()
     assert wait_for(lambda: laptop("sync") and BULLETS["status"] in laptop("brief")["brief"])
+
+
+def test_compacting_drops_other_devices_drafts_and_one_in_use_writes_its_own_again(world, laptop, folder):
+    shop = world.repo("shop", REMOTE)
+    key = Key.parse(join(laptop, folder), False)
+    session = world.session(shop, ENGRAM_AUTO_SYNC=0)
+    session.transcript.user("Rename it").edit("a.py").recap("The walrus is in the vault.")
+    session.fire("Stop")
+    world.settle()
+    assert released.run("sync")["pushed"]
+    laptop("sync")
+    laptop("forget", laptop.add("The walrus is in the vault"))
+    laptop("sync", "compact")
+    files = {"/".join(path.parts[-2:]): path.read_bytes() for path in folder.glob("*/*/*/*")}
+    held = str([list(segments.unpack(key, name, data)) for name, data in files.items()])
+    assert "a.py" in held and "walrus" not in held
+    released.run("sync")
+    assert len(list(folder.glob("*/*/*/drafts"))) == 1
 
 
 def test_other_changes_wait_for_their_minute_and_a_forget_does_not(world, laptop, folder):

@@ -3,10 +3,12 @@
 import gc
 import lzma
 import shutil
+import time
 
 import pytest
 
 from engram_core.errors import EngramError
+from engram_core.store import notes
 from engram_core.sync import links, segments
 from engram_core.sync.keys import Key
 from tests.support import released
@@ -189,3 +191,54 @@ def test_each_new_name_of_a_project_travels(laptop, desktop, folder):
         machine("projects", "rename", machine("projects")[0]["id"], name)
         sync_all(laptop, desktop)
         assert [each("projects")[0]["name"] for each in (laptop, desktop)] == [name, name]
+
+
+def test_a_forget_does_not_make_the_first_prompt_travel(laptop, desktop, folder):
+    laptop(
+        "ingest", laptop.transcript().user("The zebra is awful; deploy through the bastion").edit("a.py").path
+    )
+    laptop("forget", laptop.add("deploy through the bastion"))
+    joined(folder, laptop, desktop)
+    assert len(desktop("sessions")) == 1 and "zebra" not in desktop.on_disk()
+    assert (laptop("review")["safe"], desktop("review")["safe"]) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "form", ["“{}”", "{}.", "<{}>", "**{}**", "key: {} (keep it safe)", "\ufeff{}\u200b"]
+)
+def test_a_key_is_found_in_what_is_pasted(form):
+    key = Key.new(False)
+    assert Key.parse(form.format(key.text), False) == Key.parse(key.text[11:], False) == key
+
+
+def test_a_piped_key_counts_before_the_folder_has_arrived(world, laptop, desktop, folder, home):
+    key = joined(folder, laptop)
+    piped = f"\r\n{key[:40]}\r\n{key[40:]}\r\n"
+    assert world.json("sync", "init", home / "not-yet", stdin=piped, **desktop.env)["key"] == key
+
+
+def test_two_keys_in_one_target_are_reported_until_one_is_left(laptop, desktop, folder, home):
+    key = joined(folder, laptop)
+    laptop.add("From the laptop"), laptop("sync")
+    mistaken = Key.parse(joined(home / "late", desktop), False)
+    shutil.copytree(folder, home / "late", dirs_exist_ok=True)
+    assert "another key" in desktop("sync")["problems"][0]
+    desktop("sync", "init", home / "late", "--key", key)
+    shutil.rmtree(home / "late/engram-sync" / mistaken.id)
+    assert (desktop("sync")["problems"], desktop.texts()) == ([], ["From the laptop"])
+
+
+@pytest.mark.parametrize("ending", [" ", "/engram-sync", "/"])
+def test_a_near_miss_of_the_target_is_the_target(laptop, desktop, folder, ending):
+    key = joined(folder, laptop)
+    assert desktop("sync", "init", f"{folder}{ending}", "--key", key)["target"] == str(folder)
+
+
+def test_rejoining_shows_no_note_again(laptop, desktop, folder):
+    key = joined(folder, laptop, desktop)
+    laptop("note", "Mind the gap"), laptop("sync"), laptop("sync", "off")
+    laptop("sync", "init", folder, "--key", key)
+    desktop("sync")
+    for machine, unseen in ((laptop, 0), (desktop, 1)):
+        with machine.store() as db:
+            assert len(notes.take_unseen(db, "", time.time())) == unseen

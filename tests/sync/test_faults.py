@@ -1,5 +1,6 @@
 """Bad files, kills, races and dead networks lose nothing."""
 
+import errno
 import os
 import resource
 import shutil
@@ -10,6 +11,7 @@ import threading
 import zlib
 from http.server import BaseHTTPRequestHandler
 from itertools import count
+from pathlib import Path
 from socketserver import TCPServer
 
 import pytest
@@ -24,7 +26,7 @@ from engram_core.worker import syncing
 from tests.support import histories
 from tests.support.inprocess import remember
 from tests.support.machines import joined, sync_all
-from tests.support.world import ENGRAM, changed_env
+from tests.support.world import ENGRAM, changed_env, git
 
 
 def test_seeded_histories_of_three_devices_converge(home):
@@ -187,3 +189,37 @@ def test_a_remote_that_wants_a_password_or_stalls_never_hangs(home, monkeypatch,
             ).listing()
         done.set()
         server.shutdown()
+
+
+def test_an_unreadable_file_holds_nothing_up_and_is_tried_again(laptop, desktop, folder, monkeypatch):
+    joined(folder, laptop, desktop)
+    for text in ("One", "Two"):
+        laptop.add(text), laptop("sync")
+    locked = next(folder.rglob("00000002-*.seg"))
+
+    def open_unless_locked(path, *arguments, real=Path.open):  # a mode would not stop root
+        if path == locked:
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return real(path, *arguments)
+
+    desktop.add("Three")
+    with monkeypatch.context() as patched:
+        patched.setattr(Path, "open", open_unless_locked)
+        assert f"{locked.name} cannot be read (Permission denied)" in desktop("sync")["problems"][0]
+    laptop("sync")
+    assert (laptop.texts(), desktop.texts()) == (["One", "Three", "Two"], ["Three", "Two"])
+    assert (desktop("sync")["problems"], desktop.texts()) == ([], laptop.texts())
+
+
+def test_a_remote_that_forbids_force_pushes_is_named(laptop, bare):
+    joined(bare, laptop)
+    git(bare, "config", "receive.denyNonFastForwards", "true")
+    with pytest.raises(EngramError, match=r"nothing was compacted .*forbids force pushes"):
+        laptop("sync", "compact", "--drop-history")
+    assert laptop("sync")["problems"] == []
+
+
+def test_a_sha_256_remote_is_named(laptop, home):
+    git(home, "init", "--bare", "--object-format=sha256", "other.git")
+    with pytest.raises(EngramError, match="SHA-256"):
+        joined(home / "other.git", laptop)

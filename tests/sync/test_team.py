@@ -214,6 +214,11 @@ def test_the_judge_only_proposes_and_keeps_to_the_cap(model, laptop, desktop, fo
         ),
         ("The page src/home/index.ts reads .env.local and calls app.run()", None),
         ("/mnt/c/Users/ana/x file:///home/bo/x /var/home/bo", "[home path] [home path] [home path]"),
+        (
+            "sqlite:////home/bo/x.db -I/home/bo/h /nfs/home/bo",
+            "sqlite:///[home path] -I[home path] [home path]",
+        ),
+        ("/tmp/c/-Users-bo-shop/x and /Users/Bo Lopez/tax.pdf", "/tmp/c/[home path] and [home path]"),
         ("C:\\Users\\Ana Lopez\\x and \\\\fs01\\ana", "[home path] and [host]"),
         ("/etc/sites/db.acme.com and db1.acme.com.tr", "/etc/sites/[host] and [host]"),
         ("logger.info, self.app, socket.io, ASP.NET, foo@latest, actions/checkout@main, /users/42", None),
@@ -221,3 +226,71 @@ def test_the_judge_only_proposes_and_keeps_to_the_cap(model, laptop, desktop, fo
 )
 def test_what_outgoing_text_loses(text, shared):
     assert anonymise(text, "/srv/shop") == (shared or text)
+
+
+@pytest.fixture
+def newcomer(home, ana, ben, folder):
+    """Joins once the target has been compacted."""
+
+    def join():
+        sync_all(ana, ben)
+        ana("team", "compact")
+        (cy := Machine(home, "cy"))("team", "init", folder, "--key", ana("team", "key")["key"])
+        return cy
+
+    return join
+
+
+def test_sharing_again_does_not_send_what_was_withdrawn(ana, ben, newcomer):
+    ana("share", memory := ana.add("We retry because the walrus threatened to sue"))
+    ana("share", memory, "--undo")
+    assert len(ana("list", "--history")) == 1
+    ana("edit", memory, "--text", "We retry")
+    ana("share", memory)
+    cy = newcomer()
+    assert ben.texts() == cy.texts() == ["We retry"] and "walrus" not in ben.on_disk() + cy.on_disk()
+
+
+@pytest.mark.parametrize("taken_back", [["edit", "--kind", "preference"], ["supersede", "--text", "Stay"]])
+def test_a_copy_that_goes_with_its_source_reaches_no_newcomer_until_it_returns(ana, newcomer, taken_back):
+    ana("share", memory := ana.add("The walrus is interviewing elsewhere"))
+    ana("sync")
+    ana(*taken_back, memory)
+    cy = newcomer()
+    assert cy("list", "--history") == [] and "walrus" not in cy.on_disk()
+    ana("undo")
+    sync_all(ana, cy)
+    assert cy.texts() == ["The walrus is interviewing elsewhere"]
+
+
+def test_a_successor_that_is_shared_later_replaces_the_copy_for_everyone(ana, ben, newcomer):
+    ana("share", ana.add("We retry 3 times"))
+    sync_all(ana, ben)
+    successor = ben("supersede", ben("list")[0]["id"], "--text", "We retry 5 times")["id"]
+    cy = newcomer()
+    assert cy.texts() == ["We retry 3 times"]
+    ben("share", successor)
+    sync_all(ben, cy)
+    assert cy.texts() == ben.texts() == ["We retry 5 times"]
+
+
+@pytest.mark.parametrize("answer", ["Use Kafka", "Use NATS"])
+def test_a_teammates_verdict_is_shown_and_the_owner_has_the_last_word(ana, ben, newcomer, answer):
+    def keep(machine, text):
+        (conflict,) = machine("conflicts")
+        side = "first" if conflict["first"]["text"] == text else "second"
+        machine("conflicts", "keep", conflict["id"], side)
+        sync_all(machine, ana, ben)
+
+    for machine, text in ((ana, "Use Kafka"), (ben, "Use NATS")):
+        machine("share", machine.add(text, "--kind", "decision", "--topic", "queue"))
+    cy = newcomer()
+    keep(ben, "Use NATS")
+    (conflict,) = ana("conflicts")
+    assert (conflict["team"]["by"], conflict[conflict["team"]["kept"]]["text"]) == (
+        "teammate ben",
+        "Use NATS",
+    )
+    keep(ana, answer)
+    cy("sync")
+    assert ana.texts() == cy.texts() == [answer]
