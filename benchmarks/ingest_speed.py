@@ -48,7 +48,7 @@ def measure(source: Path) -> Iterator[Measure]:
     small, large = Path.home() / "200-mb", Path.home() / "2-gb"
     size, ingest = copies.write_history(source, small, 200e6), _into_an_empty_store(small)
     loop = Process([sys.executable, "-I", "-c", _LOOP, small])
-    seconds, plain = medians(5, ingest, loop)
+    seconds, plain = medians(11, ingest, loop)
     yield Measure(
         "Ingest of 200 MB, against json.loads", seconds / plain, "×", 1, f"{seconds:.1f} s, {plain:.1f} s"
     )
