@@ -69,14 +69,15 @@ def _add(db: Connection, session: Session, records: list[Record], keep_turns: bo
     take_back(db, facts, records)
     known = stored.claimed(db, [record.key for record in records if record.key is not None])
     tallied = tally(records, facts, keep_turns, step_log.tail(db, session.n), known, session.read_from)
+    stored.claim(db, session.n, tallied.claims)
     save(db, session.n, tallied)
     return tallied.records
 
 
 def save(db: Connection, session: int, tallied: Tallied) -> None:
+    """Once its records are claimed."""
     tallied.facts.session = session
     stored.save(db, tallied.facts)
-    stored.claim(db, session, tallied.claims.items())
     step_log.append(db, session, tallied.finished, tallied.open_calls.values())
     for turn in tallied.turns:
         conversation.add(db, replace(turn, session=session))

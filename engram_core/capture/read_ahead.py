@@ -25,7 +25,7 @@ from engram_core.redaction import Redactor
 from engram_core.shapes import Place
 
 LARGEST_FILE = 32 * 2**20  # a larger one is read piece by piece instead
-_PARCEL = 8 * 2**20  # bytes of transcript for one process at a time
+_SMALLEST_PARCEL, _LARGEST_PARCEL = 2 * 2**20, 16 * 2**20  # bytes of transcript for one process at a time
 _MOST_PROCESSES = 4
 _AHEAD = 3  # parcels for each process
 
@@ -51,14 +51,16 @@ def size_of(source: Source) -> int:
 
 
 def parcels(files: Sequence[Source]) -> list[list[Source]]:
+    """They get smaller towards the end, so that the processes finish together."""
     found: list[list[Source]] = []
-    room = 0
-    for source in files:
+    sizes = list(map(size_of, files))
+    room, left = 0, sum(sizes)
+    for source, size in zip(files, sizes, strict=True):
         if room <= 0:
             found.append([])
-            room = _PARCEL
+            room = min(max(left // 4, _SMALLEST_PARCEL), _LARGEST_PARCEL)
         found[-1].append(source)
-        room -= size_of(source)
+        room, left = room - size, left - size
     return found
 
 

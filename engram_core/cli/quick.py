@@ -9,9 +9,7 @@ import os
 import sys
 import time
 
-from engram_core import jsontext, project, settings
 from engram_core.errors import EngramError
-from engram_core.store import identity, inbox
 
 _SEARCH_VALUES = ("-n", "--project", "--in", "--kind", "--tag", "--agent", "--since", "--until")
 
@@ -22,9 +20,11 @@ def exit_if_answered(arguments: list[str]) -> None:
 
         answer = for_stdin(None)[0]
     elif arguments[:1] == ["search"] and "--json" in arguments:
+        from engram_core.store.inbox import Unavailable
+
         try:
             answer = _search(arguments[1:])
-        except (EngramError, inbox.Unavailable, OSError):
+        except (EngramError, Unavailable, OSError):
             return
     else:
         return
@@ -38,8 +38,9 @@ def exit_if_answered(arguments: list[str]) -> None:
 
 
 def _search(arguments: list[str]) -> str:
+    from engram_core import jsontext, project, settings
     from engram_core.search import find, present
-    from engram_core.store import index
+    from engram_core.store import identity, inbox, index
 
     words, given, rest = [], {}, iter(arguments)
     for argument in rest:

@@ -133,5 +133,5 @@ def add_session(db: Connection, line: lines.Session) -> int | None:
         known.session = db.execute(insert, [*row.values()]).lastrowid or 0
     facts.save(db, known)
     step_log.replace(db, known.session, map(_step_in, line.steps))
-    facts.claim(db, known.session, ((from_hex(key), seq) for key, seq in line.records))
+    facts.claim(db, known.session, {from_hex(key): seq for key, seq in line.records})
     return known.session

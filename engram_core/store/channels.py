@@ -2,8 +2,9 @@
 
 import secrets
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct, structs
 
 from engram_core.store import outbox
 from engram_core.store.database import Connection, column, select, transaction, upsert
@@ -11,8 +12,7 @@ from engram_core.store.database import Connection, column, select, transaction, 
 FileState = Literal["sending", "own", "covered", "read", "refused"]
 
 
-@dataclass(frozen=True)
-class Channel:
+class Channel(Struct, frozen=True):
     id: str
     project: str  # empty for the user's own devices
     rule: str  # the kinds of memory that a team gets unasked
@@ -24,16 +24,14 @@ class Channel:
     problem: str
 
 
-@dataclass(frozen=True)
-class File:
+class File(Struct, frozen=True):
     name: str
     stamp: str
     state: FileState
     problem: str = ""
 
 
-@dataclass(frozen=True)
-class Device:
+class Device(Struct, frozen=True):
     id: str
     name: str
     time: float
@@ -73,7 +71,7 @@ def files(db: Connection, channel: str) -> dict[str, File]:
 
 
 def note_file(db: Connection, channel: str, file: File) -> None:
-    upsert(db, "segments", "channel, name", {"channel": channel, **vars(file)})
+    upsert(db, "segments", "channel, name", {"channel": channel, **structs.asdict(file)})
 
 
 def drop_files(db: Connection, channel: str, names: Collection[str]) -> None:

@@ -1,6 +1,6 @@
 """What was read from transcripts: cursors, seen records and each session's running facts."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 import msgspec
 
@@ -53,12 +53,18 @@ def claimed(db: Connection, keys: list[int]) -> set[int]:
     return set(column(db, query, (str(keys),)))
 
 
-def claim(db: Connection, session: int, seqs_by_key: Iterable[tuple[int, int]]) -> None:
-    seqs = msgspec.json.encode(dict(sorted(seqs_by_key))).decode()  # one statement takes a third of the time
-    db.execute(
-        "INSERT OR IGNORE INTO records SELECT CAST(key AS INTEGER), ?, value FROM json_each(?)",
-        (session, seqs),
-    )
+def claim(db: Connection, session: int, seqs_by_key: Mapping[int, int]) -> int:
+    """Returns how many were new."""
+    query = "INSERT OR IGNORE INTO records SELECT CAST(key AS INTEGER), ?, value FROM json_each(?)"
+    return db.execute(query, (session, msgspec.json.encode(seqs_by_key).decode())).rowcount
+
+
+def claim_all(db: Connection, session: int, seqs_by_key: Mapping[int, int]) -> bool:
+    """For a session that has none yet. Where one is taken, it claims none."""
+    if not (has_all := claim(db, session, seqs_by_key) == len(seqs_by_key)):
+        query = "DELETE FROM records WHERE key IN (SELECT value FROM json_each(?)) AND session = ?"
+        db.execute(query, (str(list(seqs_by_key)), session))
+    return has_all
 
 
 def seq_of_record(db: Connection, key: int, session: int) -> int | None:

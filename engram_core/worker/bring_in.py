@@ -91,7 +91,11 @@ def _bring_in_one(
 def _store_if_new(db: Connection, session: Session, reading: Reading) -> ingest.Ingested | None:
     """Not where a hook has announced the session meanwhile, or where it repeats another, as a fork does."""
     tallied = reading.tallied
-    if session.route or not facts.is_unread(db, session.n) or facts.claimed(db, list(tallied.claims)):
+    if (
+        session.route
+        or not facts.is_unread(db, session.n)
+        or not facts.claim_all(db, session.n, tallied.claims)
+    ):
         return None
     ingest.save(db, session.n, tallied)
     for name, cursor, skipped_lines, size in reading.batches:

@@ -1,12 +1,16 @@
 """All that the rest of Engram knows of an agent."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
-from engram_core.agents.common.entries import Entry, Launch
 from engram_core.model import Batch, Cursor, Record
 from engram_core.shapes import Event
+
+if TYPE_CHECKING:
+    from engram_core.agents.common.entries import Entry, Launch
 
 
 class Agent(Protocol):
@@ -26,7 +30,7 @@ class Agent(Protocol):
     def output(self, event: Event, context: str, banner: str) -> str:
         """`context` goes to the model and `banner` to the user."""
 
-    def transcripts(self) -> "Transcripts": ...
+    def transcripts(self) -> Transcripts: ...
 
     def home(self) -> str:
         """A folder that exists where the agent is installed."""
