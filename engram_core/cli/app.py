@@ -20,7 +20,7 @@ _SECTIONS = {
     " memories.forget resume.handoff projects.projects",
     "Bring in and take out": "ingest.ingest digest.digest transfer.import transfer.export watch.watch"
     " serve.mcp",
-    "Other machines and people": "sync.sync sync.note team.team team.share conflicts.conflicts",
+    "Other machines and people": "sync.sync note.note team.team team.share conflicts.conflicts",
     "Set up and check": "demo.demo setup.setup health.status health.doctor health.log resume.statusline"
     " configure.config control.exclude control.include app.completion control.uninstall",
 }

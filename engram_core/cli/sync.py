@@ -1,43 +1,15 @@
-"""`sync` and `note`, and joining a target, which `team` shares."""
+"""`sync`."""
 
-import os
 import socket
-import time
-from contextlib import suppress
-from typing import Any
 
 import click
 
-from engram_core import limits, moments, paths
-from engram_core.cli import key_input, output
+from engram_core import paths
+from engram_core.cli import output, targets
 from engram_core.cli.ingest import open_for_work
-from engram_core.cli.options import (
-    TextCommand,
-    json_option,
-    place_of,
-    project_option,
-    text_from,
-    whole_store_options,
-)
-from engram_core.curate.write import clean_text
-from engram_core.errors import EngramError
-from engram_core.model import USER
-from engram_core.store import changelog, channels, database, identity, notes, outbox, projects
-from engram_core.store.database import Connection
-from engram_core.sync import conflicts, links, segments
-from engram_core.sync.anonymise import anonymise
-from engram_core.sync.exchange import Outcome
-from engram_core.sync.folder import Folder
-from engram_core.sync.keys import Key
-from engram_core.sync.links import Link
-from engram_core.sync.transport import Unreachable
-from engram_core.text import ago, counted, one_line, storable
-from engram_core.worker import apply, syncing
-from engram_core.worker.catch_up import CatchUp
-
-key_option = click.option(
-    "--key", metavar="KEY", help="To join. Without it, it is asked for or read from stdin."
-)
+from engram_core.cli.options import json_option, whole_store_options
+from engram_core.store import database
+from engram_core.sync import links
 
 
 @click.group(invoke_without_command=True, short_help="Keep your machines' memory the same, encrypted.")
@@ -50,172 +22,12 @@ def sync(context: click.Context, as_json: bool) -> None:
     Start with `engram sync init TARGET`, where TARGET is a git URL, a bare repository or a folder.
     """
     if context.invoked_subcommand is None:
-        report(*sync_now(open_for_work()), as_json)
-
-
-def sync_now(
-    db: Connection, only: Link | None = None, compact: bool = False, forget_history: bool = False
-) -> tuple[Outcome, list[str]]:
-    """With the problems that stand. Every target is tried before one that cannot be reached is refused."""
-    total, is_cut_off = Outcome(), False
-    with syncing.one_at_a_time(), output.progress("Syncing"):
-        if not (linked := links.opened(db)):
-            raise EngramError(f"sync is not set up; run `{paths.command()} sync init TARGET`")
-        CatchUp(db).run()
-        syncing.follow_up(db)  # an edit may wait in the wiki
-        for link in [only] if only else linked:
-            try:
-                done = syncing.sync(db, link, None, compact, forget_history)
-            except Unreachable:
-                is_cut_off = True
-            else:
-                total = Outcome(total.pulled + done.pulled, total.pushed + done.pushed, done.replaced)
-        syncing.follow_up(db)
-    if is_cut_off and only and compact:
-        cause = channels.every(db)[only.id].problem
-        raise EngramError(f"nothing was compacted in {only.shown} ({cause}); then run this again")
-    if is_cut_off:
-        raise EngramError(syncing.problems(db)["sync"])
-    problems = list(syncing.problems(db).values())
-    if found := total.pulled and conflicts.standing(db):
-        problems.append(f"{counted(len(found), 'conflict')} to look at: `{paths.command()} conflicts`")
-    return total, problems
-
-
-def report(done: Outcome, problems: list[str], as_json: bool, **more: object) -> None:
-    if as_json:
-        output.print_json({"pulled": done.pulled, "pushed": done.pushed, "problems": problems, **more})
-        return
-    output.say(f"Received {counted(done.pulled, 'change')}, sent {done.pushed}.")
-    for problem in problems:
-        output.say(problem, "yellow", "! ")
-
-
-def join(db: Connection, typed: str, typed_key: str | None, name: str, project: str, as_json: bool) -> None:
-    """Writes nothing, here or there, until the key is known to be right."""
-    (target, is_git), is_team = links.resolve(typed), bool(project)
-    limits.check("the name", name, 40)
-    earlier = next((link for link in links.load() if links.project_of(db, link) == project), None)
-    if earlier and earlier.target != target:
-        leave = f"{paths.command()} {'team' if is_team else 'sync'} off"
-        raise EngramError(f"this is linked to {earlier.shown} already; run `{leave}` first")
-    made = Link(target, is_git, Key.new(is_team).text, one_line(storable(name)), project)
-    in_use = _keys_in_use(made)
-    if typed_key == "-" or (typed_key is None and in_use and not earlier):
-        typed_key = key_input.ask(made.shown)
-    elif typed_key is None:
-        typed_key = key_input.piped() or (earlier.key_text if earlier else None)
-    key = made.key if typed_key is None else Key.parse(typed_key, is_team)
-    if in_use and key.id not in in_use:
-        command = f"engram {'team' if is_team else 'sync'} key"
-        raise EngramError(
-            f"that is not the key of {made.shown}; `{command}` shows it on a device that has it"
-        )
-    others = [link for link in links.load() if link != earlier]
-    if any(link.id == key.id for link in others):
-        raise EngramError(f"another project is linked to {made.shown}; give each its own target")
-    link = Link(target, is_git, key.text, made.name, project, earlier.rule if earlier else ())
-    if not is_git:
-        Folder(target).create()
-    with syncing.one_at_a_time():
-        links.save(db, [*others, link])
-    if not as_json and typed_key is None:
-        whom = "Give teammates this key" if is_team else "Keep this key, and give it to your other machines"
-        output.say(f"{whom}. Without it nothing in the target can be read:")
-        output.say(key.text, "bold")
-    elif not as_json and not in_use:
-        output.note("The target is empty. If another device uses it, its files have yet to arrive.")
-    if not is_git and (work_tree := links.work_tree_above(target)):
-        output.note(f"{target} is inside the repository {work_tree}; take care not to commit it.")
-    report(*sync_now(db, link), as_json, key=key.text, target=link.shown, name=link.name)
-
-
-def _keys_in_use(link: Link) -> set[str]:
-    if not link.is_git and Folder(link.target).is_empty():
-        return set()
-    transport = link.transport()
-    try:
-        return set(segments.by_key(transport.listing()))
-    except Unreachable as error:
-        raise EngramError(f"cannot reach {link.shown} ({error})") from None
-    finally:
-        transport.drop_cache()
-        with suppress(OSError):
-            os.rmdir(paths.data(paths.SYNC_CACHE))
-
-
-def link_for(db: Connection, project: str) -> Link:
-    """The user's own where the project is empty."""
-    if link := next((link for link in links.opened(db) if links.project_of(db, link) == project), None):
-        return link
-    what, command = ("this project has no team", "team") if project else ("sync is not set up", "sync")
-    raise EngramError(f"{what}; run `{paths.command()} {command} init TARGET`")
-
-
-def leave(db: Connection, link: Link, as_json: bool) -> None:
-    with syncing.one_at_a_time():
-        waiting = outbox.count(db, link.id)
-        links.save(db, [each for each in links.load() if each != link])
-        link.transport().drop_cache()
-        syncing.post_notices(db)
-    if as_json:
-        output.print_json({"target": link.shown, "unsent": waiting})
-    else:
-        unsent = f" {counted(waiting, 'change')} had not been sent." * bool(waiting)
-        output.say(f"Left {link.shown}. What is here and what is there both stay.{unsent}")
-
-
-def describe(db: Connection, link: Link) -> dict[str, Any]:
-    channel, me = channels.every(db)[link.id], changelog.device(db)
-    devices = [channels.Device(me, link.name, channel.pushed_at), *channels.devices(db, link.id)]
-    refused = (file for file in channels.files(db, link.id).values() if file.state == "refused")
-    return {
-        "target": link.shown,
-        "devices": [
-            {
-                "id": each.id,
-                "name": each.name,
-                "last_push": moments.iso_time(each.time),
-                "this": each.id == me,
-            }
-            for each in devices
-        ],
-        "last_pull": moments.iso_time(channel.pulled_at),
-        "last_push": moments.iso_time(channel.pushed_at),
-        "waiting": outbox.count(db, link.id),
-        "problem": channel.problem,
-        "set_aside": [{"file": file.name, "reason": file.problem} for file in refused],
-    }
-
-
-def print_description(shown: dict[str, Any], *more: tuple[str, str]) -> None:
-    def when(iso_time: str | None) -> str:
-        return ago(time.time() - moments.span_of(iso_time)[0]) if iso_time else "never"
-
-    by_name: dict[str, list[dict[str, Any]]] = {}  # each rejoining, restore or copy gives a new id
-    for device in shown["devices"]:
-        by_name.setdefault(device["name"], []).append(device)
-    devices = (
-        f"{name}{' (this one)' * first['this']}, last pushed {when(first['last_push'])}"
-        + f"; {counted(len(others), 'other id')} had this name" * bool(others)
-        for name, (first, *others) in by_name.items()
-    )
-    output.fields(
-        [
-            ("target", shown["target"]),
-            *more,
-            ("pulled", when(shown["last_pull"])),
-            ("waiting", counted(shown["waiting"], "change")),
-            *(("device", each) for each in devices),
-            ("problem", shown["problem"]),
-            *(("set aside", f"{each['file']} {each['reason']}") for each in shown["set_aside"]),
-        ]
-    )
+        targets.report(*targets.sync_now(open_for_work()), as_json)
 
 
 @sync.command()
 @click.argument("target")
-@key_option
+@targets.key_option
 @click.option("--name", help="What other devices call this one. [default: its host name]")
 @json_option
 @whole_store_options
@@ -227,16 +39,15 @@ def init(target: str, key: str | None, name: str | None, as_json: bool) -> None:
     """
     db = open_for_work()
     earlier = [link.name for link in links.load() if not link.project]
-    join(
-        db, target, key, name or "".join(earlier) or socket.gethostname().partition(".")[0][:40], "", as_json
-    )
+    name = name or "".join(earlier) or socket.gethostname().partition(".")[0][:40]
+    targets.join(db, target, key, name, "", as_json)
 
 
 @sync.command("key")
 @json_option
 def show_key(as_json: bool) -> None:
     """Print the key."""
-    key = link_for(database.connect(), "").key_text
+    key = targets.link_for(database.connect(), "").key_text
     output.print_json({"key": key}) if as_json else click.echo(key)
 
 
@@ -246,34 +57,22 @@ def show_key(as_json: bool) -> None:
 def status(as_json: bool) -> None:
     """Show the devices, when each last pushed, and what is waiting. Does not use the network."""
     db = database.connect()
-    own = next((describe(db, link) for link in links.opened(db) if not link.project), None)
+    own = next((targets.describe(db, link) for link in links.opened(db) if not link.project), None)
     if as_json:
         output.print_json({"enabled": bool(own), **(own or {})})
     elif own:
-        print_description(own)
+        targets.print_description(own)
     else:
         output.say(f"Sync is off. `{paths.command()} sync init TARGET` starts it.")
 
 
-history_option = click.option("--drop-history", is_flag=True, help="With git, also start its branch anew.")
-
-
 @sync.command()
-@history_option
+@targets.history_option
 @json_option
 def compact(drop_history: bool, as_json: bool) -> None:
     """Replace the target's segments with a snapshot, which lacks all that was forgotten."""
     db = open_for_work()
-    compact_now(db, link_for(db, ""), drop_history, as_json)
-
-
-def compact_now(db: Connection, link: Link, drop_history: bool, as_json: bool) -> None:
-    done, problems = sync_now(db, link, compact=True, forget_history=drop_history)
-    report(done, problems, as_json, replaced=done.replaced)
-    if not as_json:
-        output.say(f"Replaced {counted(done.replaced, 'segment')} with a snapshot.")
-    if link.is_git and not drop_history:
-        output.note("Git's history still holds them, encrypted; --drop-history starts the branch anew.")
+    targets.compact_now(db, targets.link_for(db, ""), drop_history, as_json)
 
 
 @sync.command()
@@ -281,24 +80,4 @@ def compact_now(db: Connection, link: Link, drop_history: bool, as_json: bool) -
 def off(as_json: bool) -> None:
     """Stop syncing, and drop the key from this device. Nothing else is deleted."""
     db = database.connect()
-    leave(db, link_for(db, ""), as_json)
-
-
-@click.command(cls=TextCommand, short_help="Leave a message for your other devices, or your team.")
-@click.argument("words", metavar="TEXT", nargs=-1, required=True)
-@click.option("--team", "for_team", is_flag=True, help="For this project's teammates.")
-@project_option
-@json_option
-def note(words: tuple[str, ...], for_team: bool, folder: str | None, as_json: bool) -> None:
-    """Each of your other devices, or each teammate, sees TEXT once at its next start within 14 days."""
-    db = open_for_work()
-    project = identity.find(db, place_of(db, folder)) if for_team else ""
-    link, made = link_for(db, project), changelog.new_id()
-    with apply.changing(db, "note", USER) as redact:
-        text = one_line(clean_text(text_from(words, limits.NOTE), redact, "the note", limits.NOTE))
-        text = anonymise(text, projects.root_of(db, project)) if for_team else text
-        notes.add(db, link.id, (made, text[: limits.NOTE], link.name, time.time()), is_own=True)
-        outbox.queue_note(db, link.id, made)
-    output.print_json({"id": made, "text": text}) if as_json else output.say(
-        f"It goes with the next sync: {text}"
-    )
+    targets.leave(db, targets.link_for(db, ""), as_json)

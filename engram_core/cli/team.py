@@ -6,8 +6,7 @@ import click
 import msgspec
 
 from engram_core import paths
-from engram_core.cli import output
-from engram_core.cli import sync as targets
+from engram_core.cli import output, targets
 from engram_core.cli.ingest import open_for_work
 from engram_core.cli.options import by_id_options, id_argument, json_option, place_of, project_option
 from engram_core.curate import lookup
