@@ -16,6 +16,7 @@ def main() -> None:
         from engram_core.hooks.main import main as hook
 
         hook()
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())  # it may have been closed
     quick.exit_if_answered(sys.argv[1:])
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -23,7 +23,9 @@ from engram_core.worker import syncing
 from engram_core.worker.catch_up import CatchUp
 
 key_option = click.option(
-    "--key", metavar="KEY", help="To join. Without it, it is asked for or read from stdin."
+    "--key",
+    metavar="KEY",
+    help="To join. With -, or where needed, it is asked for or read from stdin.",
 )
 history_option = click.option("--drop-history", is_flag=True, help="With git, also start its branch anew.")
 
@@ -76,11 +78,11 @@ def join(db: Connection, typed: str, typed_key: str | None, name: str, project: 
         raise EngramError(f"this is linked to {earlier.shown} already; run `{leave}` first")
     made = Link(target, is_git, Key.new(is_team).text, one_line(storable(name)), project)
     in_use = _keys_in_use(made)
-    if typed_key == "-" or (typed_key is None and in_use and not earlier):
-        typed_key = key_input.ask(made.shown)
-    elif typed_key is None:
-        typed_key = key_input.piped() or (earlier.key_text if earlier else None)
-    key = made.key if typed_key is None else Key.parse(typed_key, is_team)
+    # Stdin is read only where a key is needed, as it may hold the rest of a script.
+    if typed_key == "-" or (typed_key is None and in_use and not (earlier and in_use == {earlier.id})):
+        key = key_input.ask(made.shown, is_team)
+    else:
+        key = (earlier or made).key if typed_key is None else Key.parse(typed_key, is_team)
     if in_use and key.id not in in_use:
         command = f"engram {'team' if is_team else 'sync'} key"
         raise EngramError(
@@ -94,10 +96,11 @@ def join(db: Connection, typed: str, typed_key: str | None, name: str, project: 
         Folder(target).create()
     with syncing.one_at_a_time():
         links.save(db, [*others, link])
-    if not as_json and typed_key is None:
+    if not as_json and key == made.key:
         whom = "Give teammates this key" if is_team else "Keep this key, and give it to your other machines"
         output.say(f"{whom}. Without it nothing in the target can be read:")
         output.say(key.text, "bold")
+        output.note("The key is new, as the target was empty. To use one that you have, add `--key -`.")
     elif not as_json and not in_use:
         output.note("The target is empty. If another device uses it, its files have yet to arrive.")
     if not is_git and (work_tree := links.work_tree_above(target)):

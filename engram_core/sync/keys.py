@@ -25,11 +25,6 @@ def _parts(typed: str) -> tuple[str, str]:
     return prefix, re.sub(r"[\W_]", "", rest)[:_LETTERS]
 
 
-def is_whole(typed: str) -> bool:
-    """As long as a key, whether or not it is one."""
-    return len(_parts(typed)[1]) == _LETTERS
-
-
 @dataclass(frozen=True)
 class Key:
     secret: bytes

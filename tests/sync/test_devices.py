@@ -211,12 +211,6 @@ def test_a_key_is_found_in_what_is_pasted(form):
     assert Key.parse(form.format(key.text), False) == Key.parse(key.text[11:], False) == key
 
 
-def test_a_piped_key_counts_before_the_folder_has_arrived(world, laptop, desktop, folder, home):
-    key = joined(folder, laptop)
-    piped = f"\r\n{key[:40]}\r\n{key[40:]}\r\n"
-    assert world.json("sync", "init", home / "not-yet", stdin=piped, **desktop.env)["key"] == key
-
-
 def test_two_keys_in_one_target_are_reported_until_one_is_left(laptop, desktop, folder, home):
     key = joined(folder, laptop)
     laptop.add("From the laptop"), laptop("sync")
