@@ -173,6 +173,7 @@ class Facts:
     digested_seq: int = 0
     digested_offset: int = 0
     digested_check: str = ""
+    is_summary: bool = False  # from another device, with no transcript read here behind it
 
 
 class Step(Struct, array_like=True, omit_defaults=True, gc=False):

@@ -5,6 +5,7 @@ from engram_core.errors import EngramError
 from engram_core.model import USER, Change
 from engram_core.store import changelog
 from engram_core.store.database import Connection
+from engram_core.store.shares import is_taken_back
 
 _FINAL = {"forget": "forgetting erases the text", "merge": "a merge keeps no record of what was whose"}
 _SEALED = {
@@ -41,7 +42,7 @@ def _revert(db: Connection, entity_id: str, batch: str) -> bool:
     made = changelog.replay([change for change in history if change.batch == batch])
     # What was changed again since then stays.
     fields = {name: before[name] for name, value in made.items() if name in before and now[name] == value}
-    if now["state"] == "forgotten":
+    if now["state"] == "forgotten" or is_taken_back(history):
         fields = {}
     elif not before:
         fields = {"state": "retracted"}

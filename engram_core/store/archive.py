@@ -117,11 +117,13 @@ def add_session(db: Connection, line: lines.Session) -> int | None:
     here = sessions.find(db, origin.agent, origin.id)
     if here and origin.off and not here.off:
         inbox.switch_off(db, here.n)
-    if here and (here.route or here.off or facts.load(db, here.n).seq >= known.seq):
+    if here and (here.route or here.off or _extent(facts.load(db, here.n)) >= _extent(known)):
         return None  # this machine reads that session itself, or has as much of it
     if here:
         known.session = here.n
         sightings.reset(db, here.project)
+        if here.device and not known.is_summary:
+            sessions.make_local(db, here.n, origin.root)
     else:
         row = {
             **msgspec.structs.asdict(origin),
@@ -131,7 +133,11 @@ def add_session(db: Connection, line: lines.Session) -> int | None:
         }
         insert = f"INSERT INTO sessions ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
         known.session = db.execute(insert, [*row.values()]).lastrowid or 0
-    facts.save(db, known)
+    facts.save_from_elsewhere(db, known)
     step_log.replace(db, known.session, map(_step_in, line.steps))
     facts.claim(db, known.session, {from_hex(key): seq for key, seq in line.records})
     return known.session
+
+
+def _extent(known: Facts) -> tuple[int, bool]:
+    return known.seq, not known.is_summary

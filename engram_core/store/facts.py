@@ -20,6 +20,15 @@ def save(db: Connection, facts: Facts) -> None:
     upsert(db, "facts", "session", {name: getattr(facts, name) for name in Facts.__slots__})
 
 
+def save_from_elsewhere(db: Connection, facts: Facts) -> None:
+    """A summary takes the place of what was read here, so the next reading begins at the start."""
+    before = load(db, facts.session)
+    if facts.is_summary and before.seq and not before.is_summary:
+        for table in ("sources", "records"):
+            db.execute(f"DELETE FROM {table} WHERE session = ?", (facts.session,))
+    save(db, facts)
+
+
 def cursor_of(db: Connection, path: str) -> Cursor:
     return Cursor(*db.execute("SELECT offset, digest FROM sources WHERE path = ?", (path,)).fetchone() or ())
 

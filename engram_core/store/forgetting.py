@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from engram_core.model import Change, Entity, Handoff, Memory
-from engram_core.store import backups, changelog, memories, notes, outbox, step_log
+from engram_core.model import Change, Entity, Facts, Handoff, Memory
+from engram_core.store import backups, changelog, facts, memories, notes, outbox, step_log
 from engram_core.store.database import Connection, column
 
 GAP = "[forgotten]"
@@ -18,6 +18,7 @@ WORDS: dict[Entity, dict[str, object]] = {
     "handoffs": dict.fromkeys(_HANDOFF_TEXT, ""),
 }
 _EXCERPTS = ("title", "request", "edit_request", "reply", "recap", "todos", "snapshot")
+_FINAL_TITLE = 99  # a rank that no title in a transcript has
 _DISTINCTIVE = 12  # a shorter phrase, such as "SQLite", says something else in another session
 
 
@@ -60,6 +61,31 @@ def take_scrubbed_note(db: Connection, note: str, text: str) -> None:
         db.execute("UPDATE notes SET text = ? WHERE id = ?", (text, note))
 
 
+def keep_gaps(ours: Facts, theirs: Facts) -> bool:
+    """Cuts out of one version of a session what was forgotten in another. True if that changed it."""
+
+    def shorter(one: str, other: str) -> str:
+        return one if GAP not in other or one == other else GAP if GAP in one else other
+
+    before = (ours.title, ours.recap, ours.todos)
+    if GAP in theirs.title and theirs.title_rank != 1:  # a first prompt stays where it is
+        ours.title, ours.title_rank = shorter(ours.title, theirs.title), _FINAL_TITLE
+    if ours.recap_seq == theirs.recap_seq:
+        ours.recap = shorter(ours.recap, theirs.recap)
+    if ours.todos_seq == theirs.todos_seq and not theirs.todos:
+        ours.todos = {}
+    return before != (ours.title, ours.recap, ours.todos)
+
+
+def take_scrubbed_facts(db: Connection, session: int, theirs: Facts) -> bool:
+    """A device that never held the memory has no other way to learn which words are to go."""
+    if is_scrubbed := keep_gaps(ours := facts.load(db, session), theirs):
+        backups.void(db)
+        facts.save(db, ours)
+        _mark_scrubbed(db, {session})
+    return is_scrubbed
+
+
 def without_words(history: list[Change]) -> list[Change]:
     return [replace(c, fields={k: WORDS[c.entity].get(k, v) for k, v in c.fields.items()}) for c in history]
 
@@ -80,9 +106,13 @@ def scrub(db: Connection, phrases: set[str], said_in: str) -> set[int]:
             touched |= _scrub_steps(db, pattern, session)
             _scrub_conversation(db, pattern, session)
             _scrub_notes(db, pattern) if session == "*" else None
-    marks = [(f"scrubbed:{n}", time.time()) for n in touched]
-    db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", marks)
+    _mark_scrubbed(db, touched)
     return touched
+
+
+def _mark_scrubbed(db: Connection, sessions: set[int]) -> None:
+    marks = [(f"scrubbed:{n}", time.time()) for n in sessions]
+    db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", marks)
 
 
 def scrubbed_at(db: Connection, session: int) -> float:
@@ -129,8 +159,10 @@ def _scrub_excerpts(db: Connection, pattern: re.Pattern[str], session: str) -> s
                 scrubbed = "{}" if name == "todos" else pattern.sub(GAP, text)
                 db.execute(f"UPDATE facts SET {name} = ? WHERE session = ?", (scrubbed, n))
                 if name == "title":  # the transcript repeats it, unless it is the first prompt
-                    db.execute("UPDATE facts SET title_rank = 99 WHERE session = ? AND title_rank > 1", (n,))
+                    final = "UPDATE facts SET title_rank = ? WHERE session = ? AND title_rank > 1"
+                    db.execute(final, (_FINAL_TITLE, n))
                 touched.add(n)
+                outbox.queue_session(db, n, even_anothers=True)
     return touched
 
 

@@ -228,6 +228,8 @@ def m003_packed_steps(db: Database) -> None:
         db.execute("INSERT INTO step_runs VALUES (?, ?, ?)", as_a_tail)
     db.execute("DROP TABLE steps")
     db.execute("CREATE INDEX memories_of_teams ON memories (superseded_by) WHERE team != ''")
+    db.execute(f"ALTER TABLE facts ADD is_summary {_ADDED[int]}")
+    db.execute("UPDATE facts SET is_summary = 1 WHERE session IN (SELECT n FROM sessions WHERE device != '')")
     db.execute("PRAGMA user_version = 3")
 # fmt: on
 

@@ -24,8 +24,13 @@ def queue_entity(db: Connection, entity: str, entity_id: str, came_from: str) ->
     db.execute(f"{_OF_KIND[entity]} m.id = ? AND c.id != ?", (entity_id, came_from))
 
 
-def queue_session(db: Connection, session: int) -> None:
-    db.execute(f"{_OF_KIND['sessions']} m.session = ? AND m.device = ''", (session,))
+def queue_source(db: Connection, channel: str, memory_id: str) -> None:
+    own = "memories WHERE id = ? AND team = ''"
+    db.execute(f"{_QUEUE} SELECT ?, 'sources', id FROM {own}", (channel, memory_id))
+
+
+def queue_session(db: Connection, session: int, even_anothers: bool = False) -> None:
+    db.execute(f"{_OF_KIND['sessions']} m.session = ? AND (? OR m.device = '')", (session, even_anothers))
 
 
 def queue_project(db: Connection, project: str) -> None:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from engram_core import sync_model as wire
 from engram_core.model import Facts, Session, Step
 from engram_core.project import is_in_repository
-from engram_core.store import facts, pages, projects, resume, sessions, step_log
+from engram_core.store import facts, forgetting, pages, projects, resume, sessions, step_log
 from engram_core.store.database import Connection, column, upsert
 
 SUMMARY_FACTS = (
@@ -63,12 +63,11 @@ def summary_of(db: Connection, session: Session, this_device: str) -> wire.Summa
 
 
 def take_summary(db: Connection, record: wire.Summary, known: Facts, project: str) -> int | None:
-    """The session's number, unless this device reads it itself or has a later version."""
-    here = sessions.find(db, record.agent, record.id)
-    if here and (
-        not here.device or (facts.load(db, here.n).seq, here.seen_at) >= (known.seq, record.made_at)
-    ):
-        return None
+    """The session's number, unless this device has as much of it, or its hooks have seen it."""
+    if here := sessions.find(db, record.agent, record.id):
+        if not _is_further(record, known, here, ours := facts.load(db, here.n)):
+            return None
+        forgetting.keep_gaps(known, ours)
     row = {name: getattr(record, name) for name in ("agent", "id", "branch", "head", "attended")}
     row |= {"project": project, "device": record.device or "another device", "seen_at": record.made_at}
     upsert(db, "sessions", "id, agent", {**row, "ended_at": 0, "end_reason": "imported"})
@@ -76,13 +75,21 @@ def take_summary(db: Connection, record: wire.Summary, known: Facts, project: st
         db, "SELECT n FROM sessions WHERE id = ? AND agent = ?", (record.id, record.agent)
     )[0]
     known.last_at, known.title_rank = min(known.last_at, time.time()), 2  # its clock may be ahead
-    facts.save(db, known)
+    known.is_summary = True
+    facts.save_from_elsewhere(db, known)
     edits = [
         Step(seq, int(min(when, known.last_at)), "edit", "", path, "ok") for seq, when, path in record.edits
     ]
     step_log.replace(db, known.session, [*edits, *step_log.read(db, known.session)])
     pages.mark_due(db, [project])
     return int(known.session)
+
+
+def _is_further(record: wire.Summary, known: Facts, here: Session, ours: Facts) -> bool:
+    if here.device:
+        return (known.seq, record.made_at) > (ours.seq, here.seen_at)
+    # Where it was only ingested, the transcript may be a copy that the session has outgrown.
+    return not (here.route or here.off) and known.seq > ours.seq and known.last_at > ours.last_at
 
 
 def open_sessions(db: Connection) -> list[Session]:

@@ -55,6 +55,11 @@ def set_transcript(db: Connection, n: int, transcript: str) -> None:
     db.execute("UPDATE sessions SET transcript = ? WHERE n = ?", (transcript, n))
 
 
+def make_local(db: Connection, n: int, root: str) -> None:
+    worktree = "coalesce(nullif(worktree, ''), ?1)"
+    db.execute(f"UPDATE sessions SET device = '', root = ?1, worktree = {worktree} WHERE n = ?2", (root, n))
+
+
 def with_activity(db: Connection, project: str | None) -> list[Session]:
     scope, values = ("", []) if project is None else ("AND project = ?", [project])
     query = (

@@ -80,6 +80,10 @@ def _insert(db: Connection, project: str, seen: Iterable[tuple[int, Sighting]]) 
     db.executemany("INSERT INTO sightings VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 
+def look_again(db: Connection, session: int) -> None:
+    db.execute("UPDATE facts SET observed_seq = -1 WHERE session = ?", (session,))
+
+
 def reset(db: Connection, project: str) -> None:
     """Has the next update count the project again from its steps."""
     for table in ("sightings", "tallies"):

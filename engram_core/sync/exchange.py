@@ -178,7 +178,7 @@ class Exchange:
                     elif isinstance(record, wire.Cover):
                         covered += record.names
                     elif not isinstance(record, wire.Writer) and wire.key_of(record) not in sender.keys:
-                        yield b"".join(projects.values()), line_of(record)
+                        yield b"".join(projects.values()), line_of(sender.less_withdrawn(record))
         for start in range(0, min(len(covered), _MOST_COVERED), _NAMES_IN_A_COVER):
             yield b"", line_of(wire.Cover(covered[start : start + _NAMES_IN_A_COVER]))
 

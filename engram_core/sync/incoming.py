@@ -18,6 +18,7 @@ from engram_core.store import (
     forgetting,
     memories,
     notes,
+    outbox,
     projects,
     replica,
     sessions,
@@ -96,7 +97,10 @@ class Receiver:
             msgspec.convert({**given, "session": 0}, Facts),
             projects.local_id(self._db, record.project),
         )
-        record.device = _name(record.device)
+        record.device, here = _name(record.device), sessions.find(self._db, record.agent, record.id)
+        if here and forgetting.take_scrubbed_facts(self._db, here.n, known):
+            self._merged.count += 1
+            self._merged.sessions.add(here.n)
         if project and (n := replica.take_summary(self._db, record, known, project)):
             self._merged.count += 1
             self._merged.sessions.add(n)
@@ -184,6 +188,8 @@ class Receiver:
 
     def _after_memory(self, memory: Memory, history: list[Change], is_newly_forgotten: bool) -> None:
         self._merged.memories.append(memory.id)
+        if self._team and memory.shares and memory.id != team.copy_id(self._team, memory.shares):
+            outbox.queue_source(self._db, self._channel, memory.shares)  # which may have been taken back
         if len(changelog.wordings_at_odds(history)) > 1:
             conflicts.note(self._db, memory.id)
         is_on_a_topic = memory.kind == "preference" and memory.topic

@@ -8,7 +8,17 @@ from engram_core import sync_model as wire
 from engram_core.archive_model import Entry
 from engram_core.model import Change, Entity, Session, to_hex
 from engram_core.project import is_in_repository
-from engram_core.store import changelog, handoffs, memories, notes, projects, replica, sessions
+from engram_core.store import (
+    changelog,
+    forgetting,
+    handoffs,
+    memories,
+    notes,
+    projects,
+    replica,
+    sessions,
+    shares,
+)
 from engram_core.store.database import Connection
 from engram_core.sync import team
 from engram_core.sync.links import Link
@@ -51,16 +61,24 @@ class Sender:
         stays_home = session.off or session.project in self._hidden
         return None if stays_home else replica.summary_of(self._db, session, self._link.name)
 
-    def _logged(self, entity: Entity, entity_id: str) -> tuple[str, wire.Logged] | None:
+    def _logged(self, entity: Entity, entity_id: str) -> tuple[str, wire.Record] | None:
         row = memories.get(self._db, entity_id) if entity == "memories" else handoffs.get(self._db, entity_id)
         if row is None or (row.project in self._hidden and row.state != "forgotten"):
             return None
         history = changelog.history(self._db, entity_id)
         if self._link.project and row.state == "forgotten" and not self._is_owners_forget(history):
             return None
-        if self._link.project:
-            history = team.without_withdrawn_words(history)
-        return row.project, wire.Logged(entity, entity_id, list(map(self._entry, history)))
+        record = wire.Logged(entity, entity_id, list(map(self._entry, history)))
+        return row.project, self.less_withdrawn(record)
+
+    def less_withdrawn(self, record: wire.Record) -> wire.Record:
+        if self._link.project and isinstance(record, wire.Logged):
+            withdrawn = shares.with_withdrawn_words(changelog.history(self._db, record.id))
+            known_by, blank = {(to_hex(c.clock), c.batch) for c in withdrawn}, forgetting.WORDS["memories"]
+            for entry in record.history:
+                if (entry.clock, entry.batch) in known_by:
+                    entry.fields = {name: blank.get(name, value) for name, value in entry.fields.items()}
+        return record
 
     def _is_owners_forget(self, history: list[Change]) -> bool:
         """To forget a teammate's memory erases it here alone."""

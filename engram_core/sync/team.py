@@ -8,6 +8,7 @@ from engram_core.model import USER, Change, Memory
 from engram_core.project import is_in_repository
 from engram_core.store import changelog, forgetting, memories, outbox, projects
 from engram_core.store.database import Connection, transaction
+from engram_core.store.shares import SHARE, UNSHARE, is_taken_back, is_withdrawn
 from engram_core.sync import links
 from engram_core.sync.anonymise import anonymise
 from engram_core.sync.links import Link
@@ -16,7 +17,6 @@ from engram_core.text import clip, fingerprint, one_line
 KINDS = ("decision", "fact", "bugfix", "discovery", "reference")
 TEAMMATE = "teammate "
 
-_SHARE, _UNSHARE = _OWNERS = "share", "unshare"  # only a memory's owner does these
 _TRAVELLING = (
     "kind",
     "topic",
@@ -39,14 +39,14 @@ def share(db: Connection, link: Link, source: Memory, again: bool = True) -> Mem
     """Makes the copy, or brings it up to date. `again` also overrides what teammates have made of it."""
     wanted, name = _as_shared(db, link, source), copy_id(link.id, source.id)
     history = changelog.history(db, name)
-    before = changelog.replay(history if again else [change for change in history if change.action == _SHARE])
-    with changelog.action(db, _SHARE, USER, apart=True):
+    before = changelog.replay(history if again else [change for change in history if change.action == SHARE])
+    with changelog.action(db, SHARE, USER, apart=True):
         if not history:
             project, fields = links.project_of(db, link), {"topic": "", "quote": "", "session": "", **wanted}
             memories.add(
                 db, Memory(name, project=project, origin=USER, team=link.id, shares=source.id, **fields)
             )
-        elif is_withdrawn(history) or before.get("state") == "retracted" != wanted["state"]:
+        elif is_taken_back(history) and wanted["state"] != "retracted":
             memories.update(db, name, **wanted)  # the team may never have had its words
         elif changed := {key: value for key, value in wanted.items() if before.get(key) != value}:
             memories.update(db, name, **changed)
@@ -61,28 +61,20 @@ def share(db: Connection, link: Link, source: Memory, again: bool = True) -> Mem
 
 
 def unshare(db: Connection, link: Link, source: Memory) -> None:
-    if not memories.get(db, name := copy_id(link.id, source.id)):
+    if not (copies := _copies(db, link, source)):
         raise EngramError(f"{source.id} is not shared; `engram team` shows what is")
-    with changelog.action(db, _UNSHARE, USER):
-        memories.update(db, name, state="retracted")
+    _withdraw(db, copies)
 
 
-def is_withdrawn(history: list[Change]) -> bool:
-    return next((change.action for change in reversed(history) if "state" in change.fields), "") == _UNSHARE
+def _copies(db: Connection, link: Link, source: Memory) -> list[Memory]:
+    """There are several where a conflict ended with both wordings kept."""
+    return [copy for copy in memories.copies_of(db, source.id) if copy.team == link.id]
 
 
-def without_withdrawn_words(history: list[Change]) -> list[Change]:
-    """What a copy said before its owner last took it back goes no further, even once it is shared again."""
-    back = (
-        at for at, c in enumerate(history) if c.fields.get("state") == "retracted" and c.action in _OWNERS
-    )
-    if (last := max(back, default=None)) is None:
-        return history
-    earlier, later = history[: last + 1], history[last + 1 :]
-    if not any("state" in change.fields for change in later):
-        return forgetting.without_words(history)
-    is_worded_anew = any(change.action == _SHARE and "text" in change.fields for change in later)
-    return forgetting.without_words(earlier) + later if is_worded_anew else history
+def _withdraw(db: Connection, copies: list[Memory]) -> None:
+    with changelog.action(db, UNSHARE, USER):
+        for copy in copies:
+            memories.update(db, copy.id, state="retracted")
 
 
 def overruled_by(db: Connection, own: Memory, other: Memory) -> str:
@@ -104,16 +96,24 @@ def follow_sources(db: Connection, link: Link, by_rule: bool) -> None:
     with transaction(db):
         waiting = outbox.take_sources(db, link.id, only_copied=not by_rule)
         for source in filter(None, (memories.get(db, each) for each in waiting)):
-            copy = memories.get(db, copy_id(link.id, source.id))
-            if copy and copy.state != "forgotten" and source.state == "forgotten":
-                with changelog.action(db, "forget", USER):
-                    forgetting.erase(db, copy)
-            elif copy:
-                is_over = copy.state == "forgotten" or is_withdrawn(changelog.history(db, copy.id))
-                if not is_over and source.superseded_by != copy.id:
-                    share(db, link, source, again=False)
+            if copy := memories.get(db, copy_id(link.id, source.id)):
+                _follow(db, link, source, copy)
             elif source.state == "active" and source.kind in link.rule and not _was_a_preference(db, source):
                 share(db, link, source)
+
+
+def _follow(db: Connection, link: Link, source: Memory, copy: Memory) -> None:
+    remaining = [each for each in _copies(db, link, source) if each.state != "forgotten"]
+    if source.state == "forgotten":
+        with changelog.action(db, "forget", USER):
+            for each in remaining:
+                forgetting.erase(db, each)
+        return
+    is_over = copy.state == "forgotten" or is_withdrawn(changelog.history(db, copy.id))
+    if not is_over and source.superseded_by != copy.id:
+        share(db, link, source, again=False)
+    if is_taken_back(changelog.history(db, copy.id)):
+        _withdraw(db, [each for each in remaining if not is_taken_back(changelog.history(db, each.id))])
 
 
 def _was_a_preference(db: Connection, memory: Memory) -> bool:
@@ -182,7 +182,9 @@ def standing(db: Connection, link: Link, history: list[Change]) -> dict[str, Any
         "device": history[0].device,
         "pinned": False,
     }
+    if is_taken_back(history) and fields["state"] != "forgotten":
+        fields["state"] = "retracted"
     worded_by = next((change.action for change in reversed(history) if "text" in change.fields), "")
     source = memories.get(db, str(fields.get("shares")))
-    is_echo = source and not source.team and worded_by == _SHARE and fields.get("state") == "active"
+    is_echo = source and not source.team and worded_by == SHARE and fields.get("state") == "active"
     return fields | ({"state": "shared"} if is_echo else {})

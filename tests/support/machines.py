@@ -7,6 +7,8 @@ from unittest.mock import patch
 
 from engram_core.brief.publish import publish_everywhere
 from engram_core.store import database
+from engram_core.sync import segments
+from engram_core.sync.keys import Key
 from tests.support import inprocess, released
 from tests.support.transcript import Transcript
 from tests.support.world import files_under, git, text_under
@@ -73,6 +75,13 @@ def joined(target, first, *others, command="sync"):
 def sync_all(*machines):
     for machine in (*machines, *machines):
         machine("sync")
+
+
+def decrypted(folder, key):
+    """Every record in a folder target, as text."""
+    key = Key.parse(key, key.startswith("engram-team-"))
+    files = {"/".join(path.parts[-2:]): path.read_bytes() for path in folder.glob("*/*/*/*")}
+    return str([list(segments.unpack(key, name, data)) for name, data in files.items()])
 
 
 def readable_in(target):

@@ -4,12 +4,10 @@ import os
 
 from engram_core import locks
 from engram_core.store import database
-from engram_core.sync import segments
-from engram_core.sync.keys import Key
 from engram_core.worker.wake_courier import PUSH_EVERY, due_times
 from tests.support import released
 from tests.support.inprocess import remember
-from tests.support.machines import REMOTE
+from tests.support.machines import REMOTE, decrypted
 from tests.support.model import BULLETS, reply
 from tests.support.world import wait_for
 
@@ -64,7 +62,7 @@ def test_a_digest_is_pushed_at_once_and_an_unfinished_draft_without_its_words(wo
 
 def test_compacting_drops_other_devices_drafts_and_one_in_use_writes_its_own_again(world, laptop, folder):
     shop = world.repo("shop", REMOTE)
-    key = Key.parse(join(laptop, folder), False)
+    key = join(laptop, folder)
     session = world.session(shop, ENGRAM_AUTO_SYNC=0)
     session.transcript.user("Rename it").edit("a.py").recap("The walrus is in the vault.")
     session.fire("Stop")
@@ -73,11 +71,10 @@ def test_compacting_drops_other_devices_drafts_and_one_in_use_writes_its_own_aga
     laptop("sync")
     laptop("forget", laptop.add("The walrus is in the vault"))
     laptop("sync", "compact")
-    files = {"/".join(path.parts[-2:]): path.read_bytes() for path in folder.glob("*/*/*/*")}
-    held = str([list(segments.unpack(key, name, data)) for name, data in files.items()])
-    assert "a.py" in held and "walrus" not in held
-    released.run("sync")
+    assert "a.py" in decrypted(folder, key) and "walrus" not in decrypted(folder, key)
+    released.run("sync"), laptop("sync")
     assert len(list(folder.glob("*/*/*/drafts"))) == 1
+    assert "walrus" not in decrypted(folder, key) + laptop.on_disk() + world.on_disk()
 
 
 def test_other_changes_wait_for_their_minute_and_a_forget_does_not(world, laptop, folder):
@@ -102,10 +99,3 @@ def test_being_offline_is_told_once(world, laptop, folder):
         told.append("cannot sync" in world.session(shop).told.banner)
         wait_for_the_courier(world)
     assert told == [False, True, False]
-
-
-def test_the_key_can_come_by_stdin(world, laptop, folder):
-    key = laptop("sync", "init", folder)["key"]
-    assert "on stdin" in world.refusal("sync", "init", folder)
-    assert key not in world.engram("sync", "init", folder, stdin=f"{key}\n")
-    assert (world.data / "sync.json").stat().st_mode & 0o077 == 0

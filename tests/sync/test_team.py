@@ -9,7 +9,7 @@ from engram_core.errors import EngramError
 from engram_core.sync import team
 from engram_core.sync.anonymise import anonymise
 from tests.support.inprocess import prompt_for
-from tests.support.machines import Machine, joined, readable_in, sync_all
+from tests.support.machines import Machine, decrypted, joined, readable_in, sync_all
 from tests.support.model import preference, reply
 
 
@@ -294,3 +294,33 @@ def test_a_teammates_verdict_is_shown_and_the_owner_has_the_last_word(ana, ben, 
     keep(ana, answer)
     cy("sync")
     assert ana.texts() == cy.texts() == [answer]
+
+
+@pytest.mark.parametrize("is_concurrent", [False, True])
+@pytest.mark.parametrize("taken_back", [["share", "--undo"], ["forget"], ["supersede", "--text", "Stay"]])
+def test_a_wording_kept_beside_the_copy_goes_with_it(ana, ben, newcomer, taken_back, is_concurrent):
+    ana("share", memory := ana.add("We retry twice"))
+    sync_all(ana, ben)
+    ana("edit", memory, "--text", "We retry because the walrus threatened to sue"), ana("sync")
+    ben("edit", ben("list")[0]["id"], "--text", "We retry three times")
+    sync_all(ben, ana)
+    ben("conflicts", "keep", ben("conflicts")[0]["id"], "both")
+    is_concurrent or sync_all(ben, ana)
+    ana(*taken_back, memory), ana("sync")
+    cy = newcomer()
+    assert ben.texts() == cy.texts() == ana("team")["shared"] == [] and "walrus" not in cy.on_disk()
+
+
+@pytest.mark.parametrize("meanwhile", [["forget"], ["supersede", "--text", "We retry"]])
+def test_nothing_that_a_teammate_does_sends_a_withdrawn_text_again(ana, ben, folder, meanwhile):
+    ana("share", memory := ana.add("We retry because the walrus threatened to sue"))
+    sync_all(ana, ben)
+    ana("share", memory, "--undo"), ana("sync")
+    ben(*meanwhile, copy := ben("list")[0]["id"])
+    sync_all(ben, ana)
+    "supersede" in meanwhile and ben("undo")
+    ana("edit", memory, "--text", "The walrus has sued")
+    sync_all(ben, ana)
+    ben("team", "compact")
+    assert "walrus" not in decrypted(folder, ana("team", "key")["key"])
+    assert copy not in [each["id"] for each in ben("list") + ana("list")]
