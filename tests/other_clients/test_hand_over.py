@@ -96,6 +96,11 @@ def test_prompts_compaction_and_the_end_in_a_terminal(
         time.sleep(1)  # or the client takes the key for part of a paste
         terminal.press("Enter")
 
+    def trust_is_chosen():
+        terminal.press("Down")
+        time.sleep(1)  # a key can be lost just after the menu is drawn
+        return "\u203a 2. Trust all" in terminal.screen()
+
     def counted(prompts):
         return world.sql(
             "SELECT 1 FROM sessions WHERE prompts_seen = ? AND stopped_at > prompted_at", prompts
@@ -108,7 +113,8 @@ def test_prompts_compaction_and_the_end_in_a_terminal(
         terminal.start(command, 150, 45)
         if kind is Codex:
             terminal.wait_for("Trust all and continue")
-            terminal.press("Down", "Enter")
+            wait_for(trust_is_chosen)
+            terminal.press("Enter")
             wait_for(lambda: not agents.get("codex").obstacle())
         terminal.wait_for(ready)
         for number, prompt in enumerate(["Plan the move to JWT", "Keep the old cookie"], 1):
