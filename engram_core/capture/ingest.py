@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from engram_core.capture.conversation import keep_earlier
 from engram_core.capture.excerpts import Excerpter
 from engram_core.capture.history import Source
 from engram_core.capture.takeover import take_over
@@ -12,7 +11,7 @@ from engram_core.capture.tally import Tallied, tally
 from engram_core.capture.withdrawals import take_back
 from engram_core.model import Batch, Cursor, Facts, Record, Session, Speech, ToolCall, ToolResult
 from engram_core.redaction import Redactor
-from engram_core.store import conversation, forgetting, sessions, step_log
+from engram_core.store import conversation, sessions, step_log
 from engram_core.store import facts as stored
 from engram_core.store.database import Connection, transaction
 from engram_core.text import storable
@@ -35,20 +34,11 @@ def ingest(
     main = Source(session.agent, transcript or Path(session.transcript))
     if not main.exists():
         return Ingested()
-    if not (summary := stored.load(db, session.n)).is_summary:
-        return _read_on(db, session, redact, main, keep_turns)
-    if not take_over(db, session, main, summary):
-        return Ingested()
-    session = sessions.get(db, session.n)
-    read = _read_on(db, session, redact, main, keep_turns=False)
-    with transaction(db):
-        forgetting.take_scrubbed_facts(db, session.n, summary)
-    if keep_turns:  # in the way that leaves out what was forgotten
-        keep_earlier(db, session, redact, main.path)
-    return read
-
-
-def _read_on(db: Connection, session: Session, redact: Redactor, main: Source, keep_turns: bool) -> Ingested:
+    if stored.load(db, session.n).is_summary:
+        whole = (batch for _, batch in read_session(main, lambda _: Cursor()))
+        if not take_over(db, session, main, whole, redact):
+            return Ingested()
+        session = sessions.get(db, session.n)
     recall_secrets(db, session, redact, main.path)
     cursors = stored.cursors(db, session.n)  # before the open calls, so that none falls in between
     excerpt = Excerpter(session.root, redact, step_log.open_calls(db, session.n))

@@ -1,12 +1,11 @@
 """A sync key from the keyboard or stdin, where it stays out of the shell's history."""
 
 import sys
-from contextlib import suppress
 
 import click
 
 from engram_core.errors import EngramError
-from engram_core.sync.keys import Key
+from engram_core.sync.keys import Key, is_whole
 
 _MOST_CHARACTERS = 1000
 
@@ -16,9 +15,8 @@ def ask(target: str, is_team: bool) -> Key:
     if sys.stdin.isatty():
         return Key.parse(click.prompt(f"The key of {target}", hide_input=True, err=True), is_team)
     typed = ""
-    while line := sys.stdin.readline(_MOST_CHARACTERS - len(typed)):
-        with suppress(EngramError):
-            return Key.parse(typed := typed + line, is_team)
+    while not is_whole(typed) and (line := sys.stdin.readline(_MOST_CHARACTERS - len(typed))):
+        typed += line
     if not typed.strip():
         raise EngramError(f"{target} needs its key; give it with --key or on stdin")
     if "\0" in typed:

@@ -100,7 +100,7 @@ def join(db: Connection, typed: str, typed_key: str | None, name: str, project: 
         whom = "Give teammates this key" if is_team else "Keep this key, and give it to your other machines"
         output.say(f"{whom}. Without it nothing in the target can be read:")
         output.say(key.text, "bold")
-        output.note("The key is new, as the target was empty. To use one that you have, add `--key -`.")
+        output.note("The key is new. If another device's files are still to come, join again then.")
     elif not as_json and not in_use:
         output.note("The target is empty. If another device uses it, its files have yet to arrive.")
     if not is_git and (work_tree := links.work_tree_above(target)):

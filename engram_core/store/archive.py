@@ -7,7 +7,17 @@ import msgspec
 
 from engram_core import archive_model as lines
 from engram_core.model import Entity, Facts, Handoff, Memory, Step, from_hex, to_hex
-from engram_core.store import changelog, conversation, facts, inbox, patterns, sessions, sightings, step_log
+from engram_core.store import (
+    changelog,
+    conversation,
+    facts,
+    forgetting,
+    inbox,
+    patterns,
+    sessions,
+    sightings,
+    step_log,
+)
 from engram_core.store.database import Connection, column, select
 
 _ORIGIN = lines.Origin.__struct_fields__
@@ -122,8 +132,8 @@ def add_session(db: Connection, line: lines.Session) -> int | None:
     if here:
         known.session = here.n
         sightings.reset(db, here.project)
-        if here.device and not known.is_summary:
-            sessions.make_local(db, here.n, origin.root)
+        forgetting.keep_gaps(known, facts.load(db, here.n))
+        sessions.read_here(db, here.n, here.root or origin.root, here.device, origin.read_from)
     else:
         row = {
             **msgspec.structs.asdict(origin),
@@ -133,7 +143,7 @@ def add_session(db: Connection, line: lines.Session) -> int | None:
         }
         insert = f"INSERT INTO sessions ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
         known.session = db.execute(insert, [*row.values()]).lastrowid or 0
-    facts.save_from_elsewhere(db, known)
+    facts.save(db, known)
     step_log.replace(db, known.session, map(_step_in, line.steps))
     facts.claim(db, known.session, {from_hex(key): seq for key, seq in line.records})
     return known.session

@@ -86,7 +86,8 @@ def wordings_at_odds(changes: list[Change]) -> list[Change]:
     """More than one where two devices have each reworded a memory without knowing of the other."""
     different: dict[str, Change] = {}
     for change in _last_wordings(changes):
-        different.setdefault(change.fields["text"], change)
+        if change.fields["text"]:  # a withdrawn one comes without its words
+            different.setdefault(change.fields["text"], change)
     return list(different.values())
 
 

@@ -20,15 +20,6 @@ def save(db: Connection, facts: Facts) -> None:
     upsert(db, "facts", "session", {name: getattr(facts, name) for name in Facts.__slots__})
 
 
-def save_from_elsewhere(db: Connection, facts: Facts) -> None:
-    """A summary takes the place of what was read here, so the next reading begins at the start."""
-    before = load(db, facts.session)
-    if facts.is_summary and before.seq and not before.is_summary:
-        for table in ("sources", "records"):
-            db.execute(f"DELETE FROM {table} WHERE session = ?", (facts.session,))
-    save(db, facts)
-
-
 def cursor_of(db: Connection, path: str) -> Cursor:
     return Cursor(*db.execute("SELECT offset, digest FROM sources WHERE path = ?", (path,)).fetchone() or ())
 
@@ -56,10 +47,10 @@ def save_cursor(db: Connection, session: int, path: str, batch: Batch) -> None:
     )
 
 
-def claimed(db: Connection, keys: list[int]) -> set[int]:
+def claimed(db: Connection, keys: list[int], other_than: int = 0) -> set[int]:
     """Those that were read before, in any session: a fork repeats its parent's records."""
-    query = "SELECT value FROM json_each(?) CROSS JOIN records ON records.key = value"
-    return set(column(db, query, (str(keys),)))
+    query = "SELECT value FROM json_each(?) CROSS JOIN records ON records.key = value WHERE session != ?"
+    return set(column(db, query, (str(keys), other_than)))
 
 
 def claim(db: Connection, session: int, seqs_by_key: Mapping[int, int]) -> int:

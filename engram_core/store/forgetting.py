@@ -18,7 +18,7 @@ WORDS: dict[Entity, dict[str, object]] = {
     "handoffs": dict.fromkeys(_HANDOFF_TEXT, ""),
 }
 _EXCERPTS = ("title", "request", "edit_request", "reply", "recap", "todos", "snapshot")
-_FINAL_TITLE = 99  # a rank that no title in a transcript has
+FINAL_TITLE = 99  # a rank that no title in a transcript has
 _DISTINCTIVE = 12  # a shorter phrase, such as "SQLite", says something else in another session
 
 
@@ -69,10 +69,11 @@ def keep_gaps(ours: Facts, theirs: Facts) -> bool:
 
     before = (ours.title, ours.recap, ours.todos)
     if GAP in theirs.title and theirs.title_rank != 1:  # a first prompt stays where it is
-        ours.title, ours.title_rank = shorter(ours.title, theirs.title), _FINAL_TITLE
-    if ours.recap_seq == theirs.recap_seq:
+        ours.title, ours.title_rank = shorter(ours.title, theirs.title), FINAL_TITLE
+    is_as_far = ours.seq == theirs.seq  # two readings may number a subagent's steps differently
+    if is_as_far or ours.recap_seq == theirs.recap_seq:
         ours.recap = shorter(ours.recap, theirs.recap)
-    if ours.todos_seq == theirs.todos_seq and not theirs.todos:
+    if (is_as_far or ours.todos_seq == theirs.todos_seq) and not theirs.todos:
         ours.todos = {}
     return before != (ours.title, ours.recap, ours.todos)
 
@@ -82,7 +83,7 @@ def take_scrubbed_facts(db: Connection, session: int, theirs: Facts) -> bool:
     if is_scrubbed := keep_gaps(ours := facts.load(db, session), theirs):
         backups.void(db)
         facts.save(db, ours)
-        _mark_scrubbed(db, {session})
+        mark_scrubbed(db, {session})
     return is_scrubbed
 
 
@@ -106,11 +107,11 @@ def scrub(db: Connection, phrases: set[str], said_in: str) -> set[int]:
             touched |= _scrub_steps(db, pattern, session)
             _scrub_conversation(db, pattern, session)
             _scrub_notes(db, pattern) if session == "*" else None
-    _mark_scrubbed(db, touched)
+    mark_scrubbed(db, touched)
     return touched
 
 
-def _mark_scrubbed(db: Connection, sessions: set[int]) -> None:
+def mark_scrubbed(db: Connection, sessions: set[int]) -> None:
     marks = [(f"scrubbed:{n}", time.time()) for n in sessions]
     db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", marks)
 
@@ -160,7 +161,7 @@ def _scrub_excerpts(db: Connection, pattern: re.Pattern[str], session: str) -> s
                 db.execute(f"UPDATE facts SET {name} = ? WHERE session = ?", (scrubbed, n))
                 if name == "title":  # the transcript repeats it, unless it is the first prompt
                     final = "UPDATE facts SET title_rank = ? WHERE session = ? AND title_rank > 1"
-                    db.execute(final, (_FINAL_TITLE, n))
+                    db.execute(final, (FINAL_TITLE, n))
                 touched.add(n)
                 outbox.queue_session(db, n, even_anothers=True)
     return touched

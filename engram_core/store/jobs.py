@@ -33,6 +33,10 @@ def queued(db: Connection) -> list[Job]:
     return select(db, Job, "SELECT * FROM jobs ORDER BY queued_at DESC")
 
 
+def has(db: Connection, session: int) -> bool:
+    return bool(db.execute("SELECT 1 FROM jobs WHERE session = ?", (session,)).fetchone())
+
+
 def pending_count(db: Connection) -> int:
     query = "SELECT session FROM jobs WHERE NOT parked UNION SELECT n FROM sessions WHERE changes > 0"
     return len(db.execute(query).fetchall()) + len(inbox.spooled())

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from engram_core import sync_model as wire
 from engram_core.model import Facts, Session, Step
 from engram_core.project import is_in_repository
-from engram_core.store import facts, forgetting, pages, projects, resume, sessions, step_log
+from engram_core.store import facts, forgetting, jobs, pages, projects, resume, sessions, step_log
 from engram_core.store.database import Connection, column, upsert
 
 SUMMARY_FACTS = (
@@ -63,9 +63,9 @@ def summary_of(db: Connection, session: Session, this_device: str) -> wire.Summa
 
 
 def take_summary(db: Connection, record: wire.Summary, known: Facts, project: str) -> int | None:
-    """The session's number, unless this device has as much of it, or its hooks have seen it."""
+    """The session's number, unless this device has as much of it, or is still at work on it."""
     if here := sessions.find(db, record.agent, record.id):
-        if not _is_further(record, known, here, ours := facts.load(db, here.n)):
+        if not _is_further(db, record, known, here, ours := facts.load(db, here.n)):
             return None
         forgetting.keep_gaps(known, ours)
     row = {name: getattr(record, name) for name in ("agent", "id", "branch", "head", "attended")}
@@ -74,9 +74,10 @@ def take_summary(db: Connection, record: wire.Summary, known: Facts, project: st
     known.session = column(
         db, "SELECT n FROM sessions WHERE id = ? AND agent = ?", (record.id, record.agent)
     )[0]
-    known.last_at, known.title_rank = min(known.last_at, time.time()), 2  # its clock may be ahead
+    known.last_at = min(known.last_at, time.time())  # its clock may be ahead
+    known.title_rank = forgetting.FINAL_TITLE if forgetting.GAP in known.title else 2
     known.is_summary = True
-    facts.save_from_elsewhere(db, known)
+    facts.save(db, known)
     edits = [
         Step(seq, int(min(when, known.last_at)), "edit", "", path, "ok") for seq, when, path in record.edits
     ]
@@ -85,11 +86,12 @@ def take_summary(db: Connection, record: wire.Summary, known: Facts, project: st
     return int(known.session)
 
 
-def _is_further(record: wire.Summary, known: Facts, here: Session, ours: Facts) -> bool:
+def _is_further(db: Connection, record: wire.Summary, known: Facts, here: Session, ours: Facts) -> bool:
+    theirs, own = (known.seq, known.digested_seq), (ours.seq, ours.digested_seq)
     if here.device:
-        return (known.seq, record.made_at) > (ours.seq, here.seen_at)
-    # Where it was only ingested, the transcript may be a copy that the session has outgrown.
-    return not (here.route or here.off) and known.seq > ours.seq and known.last_at > ours.last_at
+        return (*theirs, record.made_at) > (*own, here.seen_at)
+    is_at_rest = here.ended_at is not None and not (here.off or here.changes or jobs.has(db, here.n))
+    return is_at_rest and theirs > own and known.last_at >= ours.last_at
 
 
 def open_sessions(db: Connection) -> list[Session]:

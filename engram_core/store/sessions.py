@@ -55,9 +55,10 @@ def set_transcript(db: Connection, n: int, transcript: str) -> None:
     db.execute("UPDATE sessions SET transcript = ? WHERE n = ?", (transcript, n))
 
 
-def make_local(db: Connection, n: int, root: str) -> None:
-    worktree = "coalesce(nullif(worktree, ''), ?1)"
-    db.execute(f"UPDATE sessions SET device = '', root = ?1, worktree = {worktree} WHERE n = ?2", (root, n))
+def read_here(db: Connection, n: int, root: str, device: str, read_from: float) -> None:
+    """For one that a sync brought."""
+    query = "UPDATE sessions SET root = ?, device = ?, read_from = ? WHERE n = ?"
+    db.execute(query, (root, device, read_from, n))
 
 
 def with_activity(db: Connection, project: str | None) -> list[Session]:

@@ -17,7 +17,8 @@ def is_taken_back(history: list[Change]) -> bool:
 
 
 def is_withdrawn(history: list[Change]) -> bool:
-    last = _owners_last_word(history)
+    """By hand, which a source that then goes and returns does not undo."""
+    last = _owners_last_word([c for c in history if c.action == UNSHARE or not is_taken_back([c])])
     return last is not None and last.action == UNSHARE
 
 
@@ -28,3 +29,13 @@ def with_withdrawn_words(history: list[Change]) -> list[Change]:
     since = max((at + 1 for at, change in enumerate(history) if is_taken_back([change])), default=0)
     is_worded_anew = any(change.action == SHARE and "text" in change.fields for change in history[since:])
     return history[:since] if is_worded_anew else []
+
+
+def withdrawn_wordings(history: list[Change]) -> set[str]:
+    """The owner's own, less any that were shared again."""
+    since = len(with_withdrawn_words(history))
+    before, after = (
+        {c.fields["text"] for c in part if c.action == SHARE and c.fields.get("text")}
+        for part in (history[:since], history[since:])
+    )
+    return before - after

@@ -188,8 +188,8 @@ class Receiver:
 
     def _after_memory(self, memory: Memory, history: list[Change], is_newly_forgotten: bool) -> None:
         self._merged.memories.append(memory.id)
-        if self._team and memory.shares and memory.id != team.copy_id(self._team, memory.shares):
-            outbox.queue_source(self._db, self._channel, memory.shares)  # which may have been taken back
+        if self._team and memory.shares:
+            outbox.queue_source(self._db, self._channel, memory.shares)  # its owner may have taken it back
         if len(changelog.wordings_at_odds(history)) > 1:
             conflicts.note(self._db, memory.id)
         is_on_a_topic = memory.kind == "preference" and memory.topic

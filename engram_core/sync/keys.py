@@ -25,6 +25,12 @@ def _parts(typed: str) -> tuple[str, str]:
     return prefix, re.sub(r"[\W_]", "", rest)[:_LETTERS]
 
 
+def is_whole(typed: str) -> bool:
+    """Has a prefix and as many letters as a key, whether or not it is one."""
+    prefix, letters = _parts(typed)
+    return bool(prefix) and len(letters) == _LETTERS
+
+
 @dataclass(frozen=True)
 class Key:
     secret: bytes

@@ -8,7 +8,7 @@ from engram_core.model import USER, Change, Memory
 from engram_core.project import is_in_repository
 from engram_core.store import changelog, forgetting, memories, outbox, projects
 from engram_core.store.database import Connection, transaction
-from engram_core.store.shares import SHARE, UNSHARE, is_taken_back, is_withdrawn
+from engram_core.store.shares import SHARE, UNSHARE, is_taken_back, is_withdrawn, withdrawn_wordings
 from engram_core.sync import links
 from engram_core.sync.anonymise import anonymise
 from engram_core.sync.links import Link
@@ -103,17 +103,22 @@ def follow_sources(db: Connection, link: Link, by_rule: bool) -> None:
 
 
 def _follow(db: Connection, link: Link, source: Memory, copy: Memory) -> None:
-    remaining = [each for each in _copies(db, link, source) if each.state != "forgotten"]
     if source.state == "forgotten":
         with changelog.action(db, "forget", USER):
-            for each in remaining:
-                forgetting.erase(db, each)
+            for each in _copies(db, link, source):
+                if each.state != "forgotten":
+                    forgetting.erase(db, each)
         return
     is_over = copy.state == "forgotten" or is_withdrawn(changelog.history(db, copy.id))
     if not is_over and source.superseded_by != copy.id:
         share(db, link, source, again=False)
-    if is_taken_back(changelog.history(db, copy.id)):
-        _withdraw(db, [each for each in remaining if not is_taken_back(changelog.history(db, each.id))])
+    history = changelog.history(db, copy.id)
+    # A teammate who had not heard of a withdrawal may have chosen its words in a conflict.
+    is_gone, wordings = is_taken_back(history), withdrawn_wordings(history)
+    out = [each for each in _copies(db, link, source) if not is_taken_back(changelog.history(db, each.id))]
+    _withdraw(db, due := [c for c in out if c.state != "forgotten" and (is_gone or c.text in wordings)])
+    if any(each.id == copy.id for each in due):
+        share(db, link, source)
 
 
 def _was_a_preference(db: Connection, memory: Memory) -> bool:

@@ -20,7 +20,6 @@ def test_a_target_in_use_takes_its_key_from_stdin(world, laptop, folder):
 @pytest.mark.parametrize("saved", ["\ufeff\r\n{start}\r\n{rest}\r\n", "{printed}"])
 def test_a_saved_key_counts_before_the_folder_has_arrived(world, laptop, folder, home, saved):
     run = world.run("sync", "init", folder, **laptop.env)
-    assert "--key -" in run.stderr
     key = laptop("sync", "key")["key"]
     piped = saved.format(start=key[:40], rest=key[40:], printed=run.stdout)
     assert world.json("sync", "init", home / "not-yet", "--key", "-", stdin=piped)["key"] == key
@@ -31,3 +30,10 @@ def test_a_script_on_stdin_is_left_to_its_shell(world, folder, redirection):
     script = f'sh "$1" sync init "$2" {redirection}\nls "$2"/engram-sync/*/*\n'
     run = subprocess.run(["bash", "-s", ENGRAM, folder], input=script, capture_output=True, text=True)
     assert "Keep this key" in run.stdout and ".seg" in run.stdout
+
+
+def test_a_mistyped_key_is_refused_though_stdin_stays_open(world, laptop, folder):
+    key = joined(folder, laptop)
+    with subprocess.Popen(["sh", ENGRAM, "sync", "init", folder], stdin=subprocess.PIPE, text=True) as init:
+        print(key[:-1] + "1", file=init.stdin, flush=True)
+        assert init.wait(60) == 1

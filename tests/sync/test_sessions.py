@@ -1,13 +1,15 @@
 """One session on several devices: as a summary, and as a transcript."""
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
 from tests.support import released
-from tests.support.machines import REMOTE, Machine, decrypted, joined, sync_all
+from tests.support.machines import REMOTE, decrypted, joined, sync_all
 from tests.support.model import BULLETS, reply
+from tests.support.transcript import Transcript
 
 WORDS = "The walrus is in the vault"
 
@@ -21,18 +23,35 @@ def counts(machine):
     return [(s["prompts"], s["errors"], [Path(f).name for f in s["files"]]) for s in machine("sessions")]
 
 
+def but_for_labels(sessions):
+    return [each | {"device": "", "title": ""} for each in sessions]
+
+
+def with_a_subagent(work):
+    helper = Transcript(work.path.with_suffix("") / "subagents", work.cwd, work.id)
+    helper.path = helper.path.with_name("agent-a1.jsonl")
+    for number in range(10):
+        helper.tool("Read", {"file_path": f"{work.cwd}/{number}.py"}, isSidechain=True)
+    return work
+
+
+def reinstall(machine, folder, key):
+    shutil.rmtree(machine.data)
+    machine("sync", "init", folder, "--key", key, "--name", machine.name)
+
+
 @pytest.mark.parametrize("by_export", [False, True])
 def test_ingesting_after_a_reinstall_counts_once_and_brings_back_what_stayed_home(
     laptop, folder, home, by_export
 ):
     laptop.digest(work := two_turns(laptop), reply())
     key, before = joined(folder, laptop), laptop("sessions")
-    shutil.rmtree(laptop.data)
-    laptop("sync", "init", folder, "--key", key)
+    reinstall(laptop, folder, key)
     if by_export:
         laptop("export", home / "all.jsonl"), shutil.rmtree(laptop.data), laptop("import", home / "all.jsonl")
     laptop("ingest", work.path), laptop("ingest", work.path)
-    assert laptop("sessions") == before and counts(laptop) == [(2, 1, ["a.py", "b.py"])]
+    assert but_for_labels(laptop("sessions")) == but_for_labels(before)
+    assert counts(laptop) == [(2, 1, ["a.py", "b.py"])]
     assert BULLETS["status"] in laptop("brief")["brief"]
 
 
@@ -40,7 +59,7 @@ def test_an_export_fills_in_a_summary(laptop, desktop, folder, home):
     laptop("ingest", two_turns(laptop).path), laptop("export", home / "all.jsonl")
     joined(folder, laptop, desktop)
     desktop("import", home / "all.jsonl")
-    assert desktop("sessions") == laptop("sessions")
+    assert but_for_labels(desktop("sessions")) == but_for_labels(laptop("sessions"))
 
 
 @pytest.mark.parametrize("is_synced_first", [False, True])
@@ -62,6 +81,7 @@ def test_a_copy_of_the_transcript_does_not_hold_up_later_work(laptop, desktop, f
 def test_resuming_after_a_reinstall_counts_once_and_digests_only_what_is_new(world, model, laptop, folder):
     key, shop = joined(folder, laptop), world.repo("shop", REMOTE)
     session = world.session(shop, ENGRAM_AUTO_SYNC=0)
+    with_a_subagent(session.transcript)
     session.turn("Rename it now", "a.py"), session.turn("Fix the other", "b.py"), session.end()
     world.settle()
     released.run("sync", "init", folder, "--key", key)
@@ -99,9 +119,63 @@ def test_words_forgotten_elsewhere_go_from_a_session_for_good(laptop, desktop, f
     assert "walrus" not in laptop.on_disk() + desktop.on_disk() + decrypted(folder, key)
 
 
-def test_reading_the_transcript_does_not_undo_what_its_summary_has_forgotten(laptop, folder, home):
-    laptop("ingest", (work := two_turns(laptop).recap(f"{WORDS}.")).path)
+@pytest.mark.parametrize("way", ["ingest", "ingest before joining", "import"])
+def test_reading_it_again_does_not_undo_what_its_summary_has_forgotten(laptop, desktop, folder, home, way):
+    laptop("ingest", (work := with_a_subagent(two_turns(laptop))).path)
+    laptop("ingest", work.recap(f"{WORDS}.").path), laptop("export", home / "old.jsonl")
     laptop("forget", laptop.add(WORDS))
-    key = joined(folder, laptop, new := Machine(home, "new"))
-    new("config", "set", "keep_conversation", "true"), new("ingest", work.path), new("sync")
-    assert "walrus" not in new("brief")["brief"] + str(new("search", "walrus")) + decrypted(folder, key)
+    way == "ingest before joining" and desktop("ingest", work.path)
+    key = joined(folder, laptop, desktop)
+    desktop("config", "set", "keep_conversation", "true")
+    desktop("import", home / "old.jsonl") if way == "import" else desktop("ingest", work.path)
+    sync_all(desktop, laptop)
+    shown = desktop("brief")["brief"] + str(desktop("search", "walrus"))
+    assert "walrus" not in shown + laptop.on_disk() + decrypted(folder, key)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_fork_and_its_parent_keep_their_counts_after_a_reinstall(laptop, desktop, folder, order):
+    laptop("ingest", (work := two_turns(laptop)).path)
+    (fork := laptop.transcript()).path.write_text(work.path.read_text().replace(work.id, fork.id))
+    laptop("ingest", fork.user("Try another way").edit("f.py").path)
+    laptop("ingest", work.user("A third thing").edit("c.py").path)
+    key, before = joined(folder, laptop, desktop), counts(laptop)
+    reinstall(laptop, folder, key)
+    for each in [work, fork][::order]:
+        laptop("ingest", each.path)
+    assert counts(laptop) == before
+
+
+def test_a_session_that_goes_on_in_another_clone_comes_back(world, desktop, folder):
+    key, shop = joined(folder, desktop), world.repo("shop", REMOTE)
+    session = world.session(shop, ENGRAM_AUTO_SYNC=0)
+    session.turn("Rename it now", "a.py"), session.end()
+    world.settle()
+    released.run("sync", "init", folder, "--key", key), desktop("sync")
+    shutil.copy(session.transcript.path, (copy := desktop.transcript(session_id=session.id)).path)
+    desktop("ingest", copy.user("Port the signup").edit("c.py").path)
+    desktop("sync"), released.run("sync")
+    assert counts(lambda command: released.run(command, "--all-projects")) == [(2, 0, ["a.py", "c.py"])]
+
+
+def test_a_digest_reaches_a_device_that_has_ingested_a_copy(laptop, desktop, folder):
+    laptop("ingest", (work := two_turns(laptop)).path), desktop("ingest", work.path)
+    joined(folder, laptop, desktop)
+    laptop.digest(work, reply())
+    sync_all(laptop, desktop)
+    assert desktop("sessions")[0]["digested"] and "since then" not in desktop("brief")["brief"]
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_transcript_without_times_is_counted_by_position(laptop, desktop, folder, turns):
+    def ingest(machine, turns):
+        path = machine.home / ".cursor/projects/shop/agent-transcripts/one/one.jsonl"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        said = ([{"type": "text", "text": f"<user_query>Port page {n}</user_query>"}] for n in range(turns))
+        path.write_text("".join(json.dumps({"role": "user", "message": {"content": c}}) + "\n" for c in said))
+        machine("ingest", path)
+        return machine("sessions", "--all-projects")[0]["prompts"]
+
+    ingest(laptop, 2)
+    joined(folder, laptop, desktop)
+    assert (ingest(desktop, turns), ingest(desktop, 4)) == (max(turns, 2), 4)

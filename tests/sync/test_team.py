@@ -324,3 +324,40 @@ def test_nothing_that_a_teammate_does_sends_a_withdrawn_text_again(ana, ben, fol
     ben("team", "compact")
     assert "walrus" not in decrypted(folder, ana("team", "key")["key"])
     assert copy not in [each["id"] for each in ben("list") + ana("list")]
+
+
+@pytest.mark.parametrize("verdict", ["first", "second", "both"])
+def test_a_late_verdict_does_not_bring_withdrawn_words_back(ana, ben, newcomer, verdict):
+    ana("share", memory := ana.add("We retry twice"))
+    sync_all(ana, ben)
+    ana("edit", memory, "--text", "We retry because the walrus threatened to sue"), ana("sync")
+    ben("edit", ben("list")[0]["id"], "--text", "We retry three times")
+    sync_all(ben, ana)
+    ana("share", memory, "--undo"), ana("edit", memory, "--text", "We retry"), ana("share", memory)
+    ben("conflicts", "keep", ben("conflicts")[0]["id"], verdict)
+    cy = newcomer()
+    sync_all(ana, ben, cy)
+    assert "walrus" not in cy.on_disk() + str(ben.texts()) and ben.texts() == cy.texts() != []
+    assert [each("sync")["pushed"] for each in (ana, ben, cy)] == [0, 0, 0]
+
+
+def test_an_edit_of_withdrawn_words_is_no_conflict_for_those_who_lack_them(ana, ben, newcomer):
+    ana("share", memory := ana.add("The walrus may sue"))
+    sync_all(ana, ben)
+    ben("edit", ben("list")[0]["id"], "--text", "The walrus may sue us")
+    ana("share", memory, "--undo"), ana("edit", memory, "--text", "We retry"), ana("share", memory)
+    cy = newcomer()
+    assert (cy.texts(), cy("conflicts"), ana("conflicts")) == (["We retry"], [], [])
+
+
+def test_a_source_that_goes_and_returns_on_my_second_device_stays_withdrawn(home, ana, ben, folder):
+    joined(home / "mine", ana, second := Machine(home, "second"))
+    second("team", "init", folder, "--key", ana("team", "key")["key"])
+    ana("share", memory := ana.add("The walrus may sue"))
+    sync_all(ana, second, ben)
+    ana("share", memory, "--undo"), ana("sync")
+    second("supersede", memory, "--text", "Stay")
+    sync_all(second, ana, ben)
+    second("undo")
+    sync_all(second, ana, ben)
+    assert ben.texts() == []

@@ -14,6 +14,8 @@ from engram_core.agents.common.jsonlines import MOST_BRACKETS, repaired
 from engram_core.agents.common.replay import as_subagent, file_stamp
 from engram_core.model import Batch, Cursor, Record
 
+has_own_times = True
+
 _USUAL_LINE = 2**20
 _CHECKED_BYTES = 2048
 _SESSION_ID = re.compile(rb'"sessionId": ?"([^"]+)"')

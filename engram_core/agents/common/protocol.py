@@ -45,6 +45,8 @@ class Agent(Protocol):
 class Transcripts(Protocol):
     """A transcript is a file, or FILE/ID where one file holds many."""
 
+    has_own_times: bool  # if not, its records take the file's, which differ from copy to copy
+
     def history(self) -> list[Path]:
         """The folders and files where the agent keeps them."""
 

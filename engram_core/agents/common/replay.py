@@ -34,6 +34,8 @@ def as_subagent(record: Record) -> Record:
 class Replayed:
     """As it stands, it is the reader for an agent that leaves no transcript."""
 
+    has_own_times = True
+
     def replay(self, path: Path) -> Iterator[Record | None]:
         """None for an entry that cannot be read."""
         return iter(())

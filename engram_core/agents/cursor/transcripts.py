@@ -29,6 +29,8 @@ _TEXT_ARGUMENT = re.compile(r"^  (\w+): (.*)$", re.MULTILINE)
 
 
 class Conversations(Replayed):
+    has_own_times = False
+
     def __init__(self, home: str) -> None:
         self._home = Path(home)
 
