@@ -1,14 +1,11 @@
 """Whatever happens, a hook exits 0, prints no noise and blocks nothing. `World.hook` asserts that."""
 
-import json
 import sqlite3
-import subprocess
 import sys
 from contextlib import closing
 
 import pytest
 
-from engram_core import paths
 from engram_core.store import inbox
 from tests.support import isolation
 from tests.support.model import BULLETS
@@ -111,11 +108,14 @@ def test_any_folder_name_locale_and_text(world, model, locale):
 
 def test_a_hook_imports_only_a_little_of_the_standard_library(world, shop):
     world.remembered(shop)
-    payload = json.dumps({**json.loads(START), "cwd": str(shop)})
-    command = paths.python_command(sys.executable, "engram_core.hooks.main", "-S", "-X", "importtime")
-    run = subprocess.run(command, input=payload, capture_output=True, text=True)
-    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in run.stderr.splitlines()[1:]}
-    assert BULLETS["status"] in run.stdout
+    (python := world.home / "python").write_text(
+        f'#!/bin/sh\nexec "{sys.executable}" -X importtime "$@" 2>"$0.log"\n'
+    )
+    python.chmod(0o755)
+    assert BULLETS["status"] in world.session(shop, ENGRAM_PYTHON=python).told.context
+    lines = python.with_suffix(".log").read_text().splitlines()[1:]
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
     assert imported - sys.stdlib_module_names == {"engram_core"}
     slow = {"re", "json", "pathlib", "dataclasses", "typing", "subprocess", "logging", "enum", "hashlib"}
     assert imported & slow == set()
+    assert "functools" not in imported or sys.version_info >= (3, 16)
