@@ -5,7 +5,7 @@ import random
 import time
 
 from engram_core.brief.publish import publish
-from engram_core.model import Memory
+from engram_core.model.memory import Memory
 from engram_core.project import locate
 from engram_core.store import changelog, database, identity, indexing, memories
 

@@ -24,8 +24,8 @@ from engram_core.capture.ingest import ingest
 from engram_core.digest.commit import commit
 from engram_core.digest.prompt import build_prompt, request_size
 from engram_core.digest.reply import validate
-from engram_core.digest.stretch import read_stretch
-from engram_core.redaction import Redactor
+from engram_core.digest.undigested import read_undigested
+from engram_core.redaction.redactor import Redactor
 from engram_core.store import database, memories
 
 
@@ -36,8 +36,8 @@ def try_one(transcript: history.Source, out: Path) -> int | None:
     if isinstance(session, str):
         return None
     ingest(db, session, redact)
-    stretch = read_stretch(db, session, redact)
-    prompt = build_prompt(db, stretch, redact)
+    undigested = read_undigested(db, session, redact)
+    prompt = build_prompt(db, undigested, redact)
     request = prompt.request
     parts = {"SYSTEM": request.system, "REPLY SCHEMA": json.dumps(request.schema), "USER": request.prompt}
     text = "\n\n".join(f"=== {title} ===\n{part}" for title, part in parts.items())
@@ -45,9 +45,9 @@ def try_one(transcript: history.Source, out: Path) -> int | None:
 
     if (answer := out / f"{name}.reply.json").exists():
         reply = validate(json.loads(answer.read_text("utf-8")))
-        kept = commit(db, stretch, reply, prompt.shown, redact)
+        kept = commit(db, undigested, reply, prompt.shown, redact)
         draft.refresh(db, session.n)
-        brief, _ = deliver.for_place(db, project.locate(session.root), stretch.facts.last_at + 7200)
+        brief, _ = deliver.for_place(db, project.locate(session.root), undigested.facts.last_at + 7200)
         print(f"## {name}: {kept} of {len(reply.memories)} memories kept\n{brief}")
         for memory in memories.visible(db, session.project):
             print(f"  [{memory.kind}, {memory.scope}] {memory.text} ← {memory.quote!r}")

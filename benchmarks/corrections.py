@@ -12,11 +12,11 @@ sys.path.insert(0, str(ROOT))
 
 from engram_core.capture import history
 from engram_core.capture.ingest import ingest
-from engram_core.digest.stretch import read_stretch
+from engram_core.digest.undigested import read_undigested
 from engram_core.patterns.friction import corrections_in
-from engram_core.redaction import Redactor
+from engram_core.redaction.redactor import Redactor
 from engram_core.store import database
-from engram_core.text import clip, one_line
+from engram_core.text.strings import clip, one_line
 
 
 def main() -> None:
@@ -31,12 +31,16 @@ def main() -> None:
             if isinstance(session, str):
                 continue
             ingest(db, session, Redactor())
-            stretch = read_stretch(db, session, Redactor())
-            prompts += stretch.facts.prompts
-            for step in corrections_in([step for step in stretch.steps if not step.subagent]):
+            undigested = read_undigested(db, session, Redactor())
+            prompts += undigested.facts.prompts
+            for step in corrections_in([step for step in undigested.steps if not step.subagent]):
                 number += 1
-                before = [turn.text for turn in stretch.turns if turn.seq < step.seq and not turn.human][-1:]
-                said = next((turn.text for turn in stretch.turns if turn.seq >= step.seq and turn.human), "")
+                before = [turn.text for turn in undigested.turns if turn.seq < step.seq and not turn.human][
+                    -1:
+                ]
+                said = next(
+                    (turn.text for turn in undigested.turns if turn.seq >= step.seq and turn.human), ""
+                )
                 source = "wording" if step.outcome == "correction" else "a rejection or an interrupt"
                 print(f"{number}. {session.id[:8]}, by {source}")
                 print(f"   Claude: …{one_line(''.join(before))[-400:]}\n   User: {clip(one_line(said), 500)}")

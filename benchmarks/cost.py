@@ -24,9 +24,9 @@ from engram_core.capture.ingest import ingest
 from engram_core.digest.commit import commit
 from engram_core.digest.prompt import build_prompt, request_size
 from engram_core.digest.reply import Reply
-from engram_core.digest.stretch import is_worth_a_call, read_stretch
-from engram_core.model import Cursor, Mark, Speech
-from engram_core.redaction import Redactor
+from engram_core.digest.undigested import is_worth_a_call, read_undigested
+from engram_core.model.transcript import Cursor, Mark, Speech
+from engram_core.redaction.redactor import Redactor
 from engram_core.settings import Settings
 from engram_core.store import database
 
@@ -56,9 +56,9 @@ def request_sizes(path: Path, home: Path) -> list[int] | None:
         for written, reason in triggers(path):
             growing.write_bytes(content[:written])
             ingest(db, session, Redactor())
-            if is_worth_a_call(stretch := read_stretch(db, session, Redactor()), reason):
-                sizes.append(request_size(build_prompt(db, stretch, Redactor()).request))
-                commit(db, stretch, _REPLY, frozenset(), Redactor())
+            if is_worth_a_call(undigested := read_undigested(db, session, Redactor()), reason):
+                sizes.append(request_size(build_prompt(db, undigested, Redactor()).request))
+                commit(db, undigested, _REPLY, frozenset(), Redactor())
     return sizes
 
 

@@ -17,8 +17,8 @@ from scratch import ROOT, scratch_env
 
 sys.path.insert(0, str(ROOT))
 
+from engram_core.app.wiki import refresh_wiki, update_patterns
 from engram_core.store import database, patterns, sightings
-from engram_core.worker.learn import refresh_wiki, update_patterns
 from tests.support import history
 from tests.support.inprocess import read
 

@@ -14,10 +14,10 @@ from scratch import ROOT
 sys.path.insert(0, str(ROOT))
 
 from engram_core.agents.claude_code import transcripts
-from engram_core.model import Cursor, Speech, Title, TodoChange, ToolCall, ToolResult
-from engram_core.redaction import MASK, Redactor
-from engram_core.secrets.rules import RULES
-from engram_core.secrets.scan import find_secrets
+from engram_core.model.transcript import Cursor, Speech, Title, TodoChange, ToolCall, ToolResult
+from engram_core.redaction.redactor import MASK, Redactor
+from engram_core.redaction.rules import RULES
+from engram_core.redaction.scan import find_secrets
 from tests.support import secrets
 
 MUST_SURVIVE = {

@@ -23,10 +23,10 @@ from scratch import ROOT, scratch_env
 sys.path.insert(0, str(ROOT))
 
 from engram_core import project
+from engram_core.app.semantic import by_meaning
+from engram_core.model.plain import Document
 from engram_core.search import find
-from engram_core.shapes import Document
 from engram_core.store import database, identity
-from engram_core.worker.embed import by_meaning
 from tests.support.transcript import Transcript
 
 TARGETS = {"LoCoMo recall@10": (0.74, 0.77), "DevMemBench session recall@5": (0.90, 0.90)}

@@ -16,7 +16,7 @@ from big_store import add_memories
 from measure import Measure
 from timing import Process, medians
 
-from engram_core.model import Memory
+from engram_core.model.memory import Memory
 from engram_core.project import locate
 from engram_core.store import changelog, database, identity, memories
 

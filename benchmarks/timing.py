@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 from scratch import ROOT
 
-from engram_core import locks
+from engram_core.system import locks
 
 HOOKS = json.loads((ROOT / "hooks/hooks.json").read_text("utf-8"))["hooks"]
 # A child's peak starts at its parent's, so a small process in between does the measuring.

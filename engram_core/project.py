@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 
-from engram_core import jsontext
 from engram_core.paths import read_text
-from engram_core.text import fingerprint, storable
+from engram_core.text import jsontext
+from engram_core.text.strings import fingerprint, storable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from engram_core.shapes import Place
+    from engram_core.model.plain import Place
 
 MARKER = ".engram-project.json"
 

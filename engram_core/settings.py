@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 
-from engram_core import jsontext, paths
+from engram_core import paths
 from engram_core.errors import EngramError
+from engram_core.text import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

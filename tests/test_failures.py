@@ -1,6 +1,6 @@
 import pytest
 
-from engram_core.failures import HARMLESS, signature, telling_line
+from engram_core.text.failures import HARMLESS, signature, telling_line
 
 
 def signature_of(output, command="make"):

@@ -7,10 +7,11 @@ import subprocess
 
 import pytest
 
-from engram_core import locks, paths
+from engram_core import paths
 from engram_core.llm.route import route_of
 from engram_core.settings import Settings
 from engram_core.store import jobs
+from engram_core.system import locks
 from tests.support import isolation
 from tests.support.inprocess import remember
 from tests.support.model import BULLETS, HttpError, preference, reply

@@ -9,8 +9,8 @@ import time
 import pytest
 
 from engram_core import limits
+from engram_core.app.upkeep import keep_up
 from engram_core.store import inbox
-from engram_core.worker.upkeep import keep_up
 from tests.support.inprocess import remember
 from tests.support.transcript import Transcript
 from tests.support.world import ENGRAM, HOOKS, changed_env

@@ -12,7 +12,18 @@ from engram_core.agents.claude_code import config
 from tests.support.isolation import DUMMY_KEY, ROOT
 
 ENTRY_POINTS = {"hooks", "worker", "cli", "mcp", "tui", "__main__"}
-FEATURES = {"capture", "digest", "brief", "patterns", "wiki", "search", "curate", "transfer", "setup", "sync"}
+FEATURES = {
+    "capture",
+    "digest",
+    "brief",
+    "patterns",
+    "wiki",
+    "search",
+    "memories",
+    "transfer",
+    "setup",
+    "sync",
+}
 ADAPTERS = {"store", "agents", "llm"}
 
 

@@ -19,13 +19,13 @@ from engram_core.brief.publish import publish
 from engram_core.capture import history
 from engram_core.capture.ingest import ingest
 from engram_core.cli.app import engram
-from engram_core.curate import undo, write
 from engram_core.errors import EngramError
-from engram_core.model import USER
+from engram_core.memories import undo, write
+from engram_core.model.memory import USER
 from engram_core.project import locate
-from engram_core.redaction import Redactor
+from engram_core.redaction.redactor import Redactor
 from engram_core.store import changelog, database, facts, forgetting, handoffs, identity, memories, step_log
-from engram_core.text import one_line, storable
+from engram_core.text.strings import one_line, storable
 from engram_core.wiki import document, region
 from engram_core.wiki.refresh import refresh
 from tests.support.inprocess import digest, prompt_for, read, remember

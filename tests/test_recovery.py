@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from engram_core.model import USER
+from engram_core.model.memory import USER
 from engram_core.store import backups, changelog, database, forgetting, memories
 from tests.support import history, isolation
 from tests.support.inprocess import learn, remember

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engram_core.errors import EngramError
-from engram_core.redaction import Redactor
+from engram_core.redaction.redactor import Redactor
 from tests.support import secrets
 
 HEX = "0123456789abcdef" * 4

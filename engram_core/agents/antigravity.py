@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 
-from engram_core import jsontext
 from engram_core.agents.basic import Basic, field, first_folder
+from engram_core.text import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from engram_core.agents.common.entries import Entry, Launch
-    from engram_core.shapes import Event
+    from engram_core.model.plain import Event
 
 
 class Antigravity(Basic):

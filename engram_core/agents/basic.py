@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 
-from engram_core import jsontext, paths
-from engram_core.text import storable
+from engram_core import paths
+from engram_core.text import jsontext
+from engram_core.text.strings import storable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
     from engram_core.agents.common.entries import Entry, Launch
     from engram_core.agents.common.protocol import Transcripts
-    from engram_core.shapes import Event
+    from engram_core.model.plain import Event
 
 _SHELLS = ("sh", "bash", "zsh", "dash", "fish", "ksh", "nu", "pwsh")
 

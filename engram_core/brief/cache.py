@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from engram_core import jsontext, paths
+from engram_core import paths
 from engram_core.store import resume
+from engram_core.text import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
     from typing import Any
 
-    from engram_core.shapes import BriefSource
+    from engram_core.model.plain import BriefSource
 
 FORMAT = 3
 _EMPTY: BriefSource = {

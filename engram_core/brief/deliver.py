@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-    from engram_core.shapes import Event, Place, ResumePoint
+    from engram_core.model.plain import Event, Place, ResumePoint
 
 _WRITTEN_LATE = 2  # seconds by which a transcript's last record can trail the next session's start
 

@@ -7,13 +7,14 @@ import re
 from itertools import pairwise
 
 from engram_core import agents
-from engram_core.model import Facts, Handoff, Session, Step
-from engram_core.shapes import ResumePoint
-from engram_core.smalltalk import is_question
+from engram_core.model.memory import Handoff
+from engram_core.model.plain import ResumePoint
+from engram_core.model.session import Facts, Session, Step
 from engram_core.store import facts as stored
 from engram_core.store import handoffs, sessions, step_log
 from engram_core.store.database import Connection, transaction
-from engram_core.text import clip, counted, some_of
+from engram_core.text.smalltalk import is_question
+from engram_core.text.strings import clip, counted, some_of
 
 _LAST_STEPS = 1000
 _NEXT_IN_RECAP = re.compile(r"(?:^|(?<=[.;!] ))Next(?: step| action| up)?(?::|,| is(?: to)?) ")

@@ -3,10 +3,11 @@
 import time
 from collections.abc import Iterable
 
-from engram_core import jsontext, paths
+from engram_core import paths
 from engram_core.brief import cache
 from engram_core.store import indexing, projects, resume
 from engram_core.store.database import Connection, transaction
+from engram_core.text import jsontext
 
 
 def publish(db: Connection, project_ids: Iterable[str]) -> None:

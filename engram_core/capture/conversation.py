@@ -4,11 +4,12 @@ from pathlib import Path
 
 from engram_core import agents
 from engram_core.capture.excerpts import Excerpter
-from engram_core.model import HUMAN_VOICES, Cursor, KeptTurn, Mark, Record, Session, Speech
-from engram_core.redaction import Redactor
+from engram_core.model.session import KeptTurn, Session
+from engram_core.model.transcript import HUMAN_VOICES, Cursor, Mark, Record, Speech
+from engram_core.redaction.redactor import Redactor
 from engram_core.store import conversation, facts, forgetting, memories
 from engram_core.store.database import Connection, transaction
-from engram_core.text import clip_middle, storable
+from engram_core.text.strings import clip_middle, storable
 
 _LONGEST_TURN = 20_000  # more is a pasted file or log
 

@@ -4,10 +4,11 @@ import os
 import re
 from itertools import islice
 
-from engram_core import failures
-from engram_core.model import Batch, Item, Speech, Step, Title, TodoChange, ToolCall, ToolResult
-from engram_core.redaction import Redactor
-from engram_core.text import clip, clip_middle, one_line
+from engram_core.model.session import Step
+from engram_core.model.transcript import Batch, Item, Speech, Title, TodoChange, ToolCall, ToolResult
+from engram_core.redaction.redactor import Redactor
+from engram_core.text import failures
+from engram_core.text.strings import clip, clip_middle, one_line
 
 MOST_TODOS = 20
 LONGEST_REQUEST = 400

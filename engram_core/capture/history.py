@@ -11,11 +11,12 @@ from engram_core import agents, project
 from engram_core.agents.common import jsonlines
 from engram_core.agents.common.protocol import Transcripts
 from engram_core.errors import EngramError
-from engram_core.model import Batch, Cursor, Session
-from engram_core.shapes import Place
+from engram_core.model.plain import Place
+from engram_core.model.session import Session
+from engram_core.model.transcript import Batch, Cursor
 from engram_core.store import identity, projects, sessions
 from engram_core.store.database import Connection
-from engram_core.text import storable
+from engram_core.text.strings import storable
 
 NO_CONVERSATION = "no conversation of a known agent"
 _ENDINGS = (".jsonl", ".json", ".zst", ".db", ".txt")

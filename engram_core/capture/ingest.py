@@ -6,15 +6,16 @@ from pathlib import Path
 
 from engram_core.capture.excerpts import Excerpter
 from engram_core.capture.history import Source
-from engram_core.capture.takeover import take_over
+from engram_core.capture.synced_session import take_over
 from engram_core.capture.tally import Tallied, tally
 from engram_core.capture.withdrawals import take_back
-from engram_core.model import Batch, Cursor, Facts, Record, Session, Speech, ToolCall, ToolResult
-from engram_core.redaction import Redactor
+from engram_core.model.session import Facts, Session
+from engram_core.model.transcript import Batch, Cursor, Record, Speech, ToolCall, ToolResult
+from engram_core.redaction.redactor import Redactor
 from engram_core.store import conversation, sessions, step_log
 from engram_core.store import facts as stored
 from engram_core.store.database import Connection, transaction
-from engram_core.text import storable
+from engram_core.text.strings import storable
 
 
 @dataclass

@@ -20,9 +20,10 @@ from engram_core.capture.history import Origin, Source, origin_in
 from engram_core.capture.ingest import read_session
 from engram_core.capture.tally import Tallied, tally
 from engram_core.errors import EngramError
-from engram_core.model import Batch, Cursor, Facts
-from engram_core.redaction import Redactor
-from engram_core.shapes import Place
+from engram_core.model.plain import Place
+from engram_core.model.session import Facts
+from engram_core.model.transcript import Batch, Cursor
+from engram_core.redaction.redactor import Redactor
 
 LARGEST_FILE = 32 * 2**20  # a larger one is read piece by piece instead
 _SMALLEST_PARCEL, _LARGEST_PARCEL = 2 * 2**20, 16 * 2**20  # bytes of transcript for one process at a time

@@ -4,12 +4,12 @@ import os
 import subprocess
 import time
 
-from engram_core.model import Session
-from engram_core.redaction import Redactor
+from engram_core.model.session import Session
+from engram_core.redaction.redactor import Redactor
 from engram_core.store import facts as stored
 from engram_core.store import step_log
 from engram_core.store.database import Connection, transaction
-from engram_core.text import clip, one_line, some_of
+from engram_core.text.strings import clip, one_line, some_of
 
 
 def take_snapshot(db: Connection, session: Session, redact: Redactor) -> None:

@@ -3,10 +3,11 @@
 import time
 from pathlib import Path
 
-from engram_core import agents, processes
-from engram_core.model import Session
+from engram_core import agents
+from engram_core.model.session import Session
 from engram_core.store import facts, inbox, sessions
 from engram_core.store.database import Connection, transaction
+from engram_core.system import processes
 
 IDLE_SECONDS = 30 * 60
 _LATE_WRITES = 86400  # how long after its end a transcript is still looked at

@@ -8,24 +8,22 @@ from msgspec import Struct
 
 from engram_core.capture import conversation
 from engram_core.capture.excerpts import LONGEST_REQUEST, MOST_TODOS, reply_excerpt
-from engram_core.model import (
+from engram_core.model.session import Facts, KeptTurn, Step
+from engram_core.model.transcript import (
     HUMAN_VOICES,
-    Facts,
     Item,
-    KeptTurn,
     Mark,
     Record,
     Speech,
-    Step,
     Title,
     TodoChange,
     ToolCall,
     ToolResult,
     Withdrawal,
 )
-from engram_core.reactions import reaction_in
-from engram_core.smalltalk import is_question, is_small_talk
-from engram_core.text import clip, clip_middle, one_line
+from engram_core.text.reactions import reaction_in
+from engram_core.text.smalltalk import is_question, is_small_talk
+from engram_core.text.strings import clip, clip_middle, one_line
 
 
 class Tallied(Struct, array_like=True):

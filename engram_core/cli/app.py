@@ -10,7 +10,7 @@ from click.shell_completion import get_completion_class
 from engram_core import __version__
 from engram_core.errors import EngramError
 from engram_core.store import database
-from engram_core.text import one_line
+from engram_core.text.strings import one_line
 
 # Each command with its module, which is imported only when the command is wanted.
 _SECTIONS = {

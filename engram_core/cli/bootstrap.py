@@ -3,9 +3,10 @@
 import os
 import sys
 
-from engram_core import paths, processes
+from engram_core import paths
 from engram_core.cli import quick
 from engram_core.errors import EngramError
+from engram_core.system import processes
 
 
 def main() -> None:

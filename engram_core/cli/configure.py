@@ -7,16 +7,16 @@ import os
 import click
 
 from engram_core import agents, paths, settings
+from engram_core.app import apply
+from engram_core.app.queue import current_route
 from engram_core.cli import output
 from engram_core.cli.ingest import embed_all
 from engram_core.cli.options import json_option
 from engram_core.errors import EngramError
 from engram_core.llm.consent import agreement
-from engram_core.redaction import compile_patterns
+from engram_core.redaction.redactor import compile_patterns
 from engram_core.store import conversation, database
-from engram_core.text import counted, storable
-from engram_core.worker import apply
-from engram_core.worker.loop import current_route
+from engram_core.text.strings import counted, storable
 
 MEANINGS = {
     "digest_every": "prompts between digests",
@@ -103,7 +103,7 @@ def set_value(key: str, value: str, add: bool, yes: bool, as_json: bool) -> None
         parsed = os.path.abspath(os.path.expanduser(str(parsed)))
     _save({**settings.read_file(), key: parsed}, key, parsed, as_json)
     if key == "keep_conversation" and parsed:
-        output.note(f"`{paths.command()} ingest --all` adds the sessions that you have had so far.")
+        output.remark(f"`{paths.command()} ingest --all` adds the sessions that you have had so far.")
     elif key == "keep_conversation":
         _erase_conversation(yes)
     elif key in ("semantic", "semantic_model") and not settings.load_leniently().problem:
@@ -115,11 +115,11 @@ def _erase_conversation(yes: bool) -> None:
     kept = counted(count := conversation.count(db), "kept turn")
     if count and not yes and not agrees(f"Erase the {kept}? This cannot be undone"):
         again = f"`{paths.command()} config set keep_conversation false --yes`"
-        output.note(f"No new text is kept, but the {kept} stay; {again} erases them.")
+        output.remark(f"No new text is kept, but the {kept} stay; {again} erases them.")
         return
     conversation.erase_all(db)
     for warning in [*apply.leave_no_trace(db), f"Erased the {kept}."] if count else ():
-        output.note(warning)
+        output.remark(warning)
 
 
 def agrees(question: str) -> bool:
@@ -141,7 +141,7 @@ def _with_earlier_patterns(patterns: list[str], add: bool) -> list[str]:
     compile_patterns(patterns)
     earlier = [pattern for pattern in settings.load_leniently({}).redact_patterns if pattern not in patterns]
     if earlier and not add:
-        output.note(f"No longer redacted: {_shown(earlier)}. --add keeps the earlier patterns.")
+        output.remark(f"No longer redacted: {_shown(earlier)}. --add keeps the earlier patterns.")
     return [*earlier, *patterns] if add else patterns
 
 
@@ -177,4 +177,4 @@ def _shown(value: object) -> str:
 
 def _note_override(key: str) -> None:
     if os.environ.get(settings.variable(key)):
-        output.note(f"{settings.variable(key)} is set here, and overrides the stored {key}.")
+        output.remark(f"{settings.variable(key)} is set here, and overrides the stored {key}.")

@@ -4,20 +4,22 @@ from typing import Any
 
 import click
 
-from engram_core import moments, paths
+from engram_core import paths
+from engram_core.app import apply
 from engram_core.cli import output
 from engram_core.cli.ingest import open_for_work
 from engram_core.cli.options import by_id_options, chosen_project, json_option, scope_options
 from engram_core.errors import EngramError
-from engram_core.model import USER
-from engram_core.store import changelog, channels, database
-from engram_core.store import conflicts as stored
+from engram_core.model.memory import USER
+from engram_core.store import changelog, database
 from engram_core.store.database import Connection
 from engram_core.sync import conflicts as pairs
 from engram_core.sync import team
 from engram_core.sync.conflicts import Conflict, Side, Verdict
-from engram_core.text import clip
-from engram_core.worker import apply
+from engram_core.sync.store import channels
+from engram_core.sync.store import conflicts as stored
+from engram_core.text import moments
+from engram_core.text.strings import clip
 
 
 def _here(db: Connection, folder: str | None, all_projects: bool) -> list[Conflict]:
@@ -70,7 +72,7 @@ def _show(db: Connection, found: list[Conflict], as_json: bool) -> None:
         if each["proposal"]:
             output.say(f"keep {each['proposal']}: {each['reason']}", "dim", "  model   ")
     elsewhere = " here; --all-projects shows others" if not found and pairs.standing(db) else ""
-    output.note(
+    output.remark(
         f"`{paths.command()} conflicts keep ID first|second|both` decides."
         if found
         else f"No conflicts{elsewhere}."
@@ -99,7 +101,7 @@ def scan(judge: bool, folder: str | None, all_projects: bool, as_json: bool) -> 
     db = open_for_work()
     pairs.scan(db, stored.from_elsewhere(db, changelog.device(db), pairs.MOST_SCANNED))
     if judge:
-        from engram_core.worker import judge as model
+        from engram_core.app.sync import judge as model
 
         model.judge(db, _here(db, folder, all_projects))
     _show(db, _here(db, folder, all_projects), as_json)

@@ -6,15 +6,15 @@ import shlex
 import click
 
 from engram_core import paths
+from engram_core.app.apply import withdraw
 from engram_core.brief.publish import publish_everywhere
 from engram_core.cli import output
 from engram_core.cli.options import json_option, place_of, project_option
 from engram_core.errors import EngramError
+from engram_core.model.plain import Place
 from engram_core.setup.uninstall import uninstall as uninstall_steps
-from engram_core.shapes import Place
 from engram_core.store import database, identity, inbox, projects, spool
 from engram_core.store.database import transaction
-from engram_core.worker.apply import withdraw
 
 
 @click.command(short_help="Switch Engram off for a project.")
@@ -35,7 +35,7 @@ def exclude(path: str | None, folder: str | None, as_json: bool) -> None:
     else:
         output.say(f"Excluded {place['root']}. `{include_command(place['root'])}` undoes this.")
     if place["root"] == os.path.realpath(os.path.expanduser("~")):
-        output.note(
+        output.remark(
             f"Projects under your home folder stay on; `{paths.command()} config set off true` stops all."
         )
 
@@ -70,7 +70,7 @@ def _switch(folder: str | None, excluded: bool) -> Place:
         publish_everywhere(db, project)
         inbox.note_exclusion(project, place if excluded else None)
     for warning in withdraw(db):
-        output.note(warning)
+        output.remark(warning)
     return place
 
 

@@ -13,15 +13,17 @@ from typing import Any
 
 import click
 
-from engram_core import locks, moments, notices, paths, settings
+from engram_core import paths, settings
 from engram_core.cli import output
 from engram_core.cli.options import json_option
-from engram_core.curate import details
 from engram_core.errors import EngramError
 from engram_core.llm import login
 from engram_core.llm.replay import replaying
-from engram_core.rendering import TEMPLATES, render
+from engram_core.memories import details
 from engram_core.store import database, jobs, memories, projects
+from engram_core.system import locks, notices
+from engram_core.text import moments
+from engram_core.text.rendering import TEMPLATES, render
 
 _MODEL_SETTINGS = ("backend", "model", "base_url", "claude_path", "digest_timeout")
 _FAILURE = "Exit code 1\nE   OperationalError: connection to localhost:5432 failed: Connection refused"

@@ -6,7 +6,10 @@ from itertools import count
 
 import click
 
-from engram_core import locks, notices, paths, settings
+from engram_core import paths, settings
+from engram_core.app import backlog, health
+from engram_core.app.digest_job import Result
+from engram_core.app.queue import current_route, work
 from engram_core.capture.sweep import sweep
 from engram_core.cli import output
 from engram_core.cli.ingest import open_for_work
@@ -14,10 +17,8 @@ from engram_core.cli.options import json_option, whole_store_options
 from engram_core.errors import EngramError
 from engram_core.store import jobs, spool
 from engram_core.store.database import Connection
-from engram_core.text import counted
-from engram_core.worker import backlog, health
-from engram_core.worker.digest_job import Result
-from engram_core.worker.loop import current_route, work
+from engram_core.system import locks, notices
+from engram_core.text.strings import counted
 
 
 @click.command(short_help="Do all queued work now.")

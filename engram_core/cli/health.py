@@ -7,15 +7,15 @@ from typing import Any
 import click
 
 from engram_core import __version__, paths
-from engram_core.cli import agents, checks, friction, output
-from engram_core.cli import report as bug_report
+from engram_core.app import agent_survey, bug_report, checks
+from engram_core.app.health import usage_today
+from engram_core.app.repair import repair
+from engram_core.cli import friction, output
 from engram_core.cli.options import chosen_project, json_option, scope_options, whole_store_options
 from engram_core.errors import EngramError
-from engram_core.logs import last_lines, start_logging
 from engram_core.store import database, jobs, memories, projects, sessions
-from engram_core.text import ago, counted
-from engram_core.worker.health import usage_today
-from engram_core.worker.repair import repair
+from engram_core.system.logs import last_lines, start_logging
+from engram_core.text.strings import ago, counted
 
 _NOT_FIXED = "Not fixed: "
 _MARKS = {"ok": ("ok", "green"), "warning": ("warn", "yellow"), "failed": ("FAIL", "bold red")}
@@ -51,7 +51,7 @@ def status(as_json: bool) -> None:
             ("last hook", "none yet" if last_hook is None else ago(last_hook)),
             ("stored", f"{stored}, in {report['data']}"),
             ("excluded", ", ".join(report["excluded"])),
-            *agents.lines(report["agents"]),
+            *agent_survey.lines(report["agents"]),
         ]
     )
     for key, style in (("problems", "bold red"), ("warnings", "yellow")):
@@ -153,4 +153,4 @@ def log(count: int, as_json: bool) -> None:
     for line in lines:
         output.say(line, "red" if " ERROR " in line else "yellow" if " WARNING " in line else "")
     if not lines:
-        output.note("The log is empty.")
+        output.remark("The log is empty.")

@@ -7,17 +7,18 @@ from pathlib import Path
 
 import click
 
-from engram_core import limits, notices, paths, settings
+from engram_core import limits, paths, settings
+from engram_core.app.ingest import bring_in
+from engram_core.app.semantic import embed_quietly
 from engram_core.capture import history
 from engram_core.cli import output
 from engram_core.cli.options import json_option, whole_store_options
 from engram_core.errors import EngramError
-from engram_core.logs import start_logging
 from engram_core.store import database
 from engram_core.store.database import Connection
-from engram_core.text import counted
-from engram_core.worker.bring_in import bring_in
-from engram_core.worker.embed import embed_quietly
+from engram_core.system import notices
+from engram_core.system.logs import start_logging
+from engram_core.text.strings import counted
 
 
 def _require_on() -> None:
@@ -76,7 +77,7 @@ def ingest(given: tuple[Path, ...], whole_history: bool, as_json: bool) -> None:
         why = f"not JSON, or over the limit of {limits.TRANSCRIPT_LINE // 2**20} MiB"
         output.say(f"Skipped {counted(total.skipped_lines, 'line')}: {why}.", "yellow")
     if total.records:
-        output.note(f"`{paths.command()} patterns` builds the wiki from them.")
+        output.remark(f"`{paths.command()} patterns` builds the wiki from them.")
 
 
 def embed_all(db: Connection) -> None:
@@ -86,4 +87,4 @@ def embed_all(db: Connection) -> None:
         while done := embed_quietly(db, at_once=True):
             show(total := total + done, None)
     if problem := notices.standing().get("semantic"):
-        output.note(problem)
+        output.remark(problem)

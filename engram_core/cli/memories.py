@@ -7,6 +7,7 @@ from typing import Any, get_args
 import click
 
 from engram_core import limits, paths
+from engram_core.app import apply
 from engram_core.cli import output
 from engram_core.cli.options import (
     F,
@@ -21,13 +22,12 @@ from engram_core.cli.options import (
     scope_options,
     text_from,
 )
-from engram_core.curate import details, lookup, write
-from engram_core.curate import undo as undoing
-from engram_core.model import USER, Memory, MemoryKind
+from engram_core.memories import details, lookup, write
+from engram_core.memories import undo as undoing
+from engram_core.model.memory import USER, Memory, MemoryKind
 from engram_core.store import database, memories, projects
 from engram_core.store.database import Connection
-from engram_core.text import clip, counted
-from engram_core.worker import apply
+from engram_core.text.strings import clip, counted
 
 _KINDS = get_args(MemoryKind)
 
@@ -52,7 +52,7 @@ def list_memories(
     elif found:
         output.table(["ID", "KIND", "SCOPE", "FROM", "TEXT"], (_row(memory, names) for memory in found))
     else:
-        output.note(f"No memories here yet. They come from digests, and from `{paths.command()} add TEXT`.")
+        output.remark(f"No memories here yet. They come from digests, and from `{paths.command()} add TEXT`.")
 
 
 def _row(memory: Memory, names: dict[str, str]) -> list[str]:
@@ -210,7 +210,9 @@ def supersede(typed_id: str, new: str | None, text: str | None, as_json: bool) -
         successor = lookup.memory(db, new)
         write.supersede(db, lookup.memory(db, old.id), successor)
     if any(copy.state == "shared" for copy in memories.copies_of(db, old.id)):
-        output.note(f"The team's copy goes too; `{paths.command()} share {successor.id}` shares the new one.")
+        output.remark(
+            f"The team's copy goes too; `{paths.command()} share {successor.id}` shares the new one."
+        )
     _report(db, successor.id, as_json, f"Replaced {old.id} by", replaced=[old.id])
 
 
@@ -247,7 +249,7 @@ def forget(typed_id: str, as_json: bool) -> None:
     """
     erased, warnings = apply.forget(database.connect(), typed_id, USER)
     for warning in warnings:
-        output.note(warning)
+        output.remark(warning)
     if as_json:
         output.print_json({"id": erased.id, "forgotten": True})
     else:

@@ -5,6 +5,7 @@ import time
 import click
 
 from engram_core import limits
+from engram_core.app import apply
 from engram_core.cli import output, targets
 from engram_core.cli.ingest import open_for_work
 from engram_core.cli.options import (
@@ -14,12 +15,11 @@ from engram_core.cli.options import (
     project_option,
     text_from,
 )
-from engram_core.curate.write import clean_text
-from engram_core.model import USER
+from engram_core.memories.write import clean_text
+from engram_core.model.memory import USER
 from engram_core.store import changelog, identity, notes, outbox, projects
 from engram_core.sync.anonymise import anonymise
-from engram_core.text import one_line
-from engram_core.worker import apply
+from engram_core.text.strings import one_line
 
 
 @click.command(cls=TextCommand, short_help="Leave a message for your other devices, or your team.")

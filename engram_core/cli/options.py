@@ -12,10 +12,10 @@ from click.shell_completion import CompletionItem
 from engram_core import project
 from engram_core.capture.excerpts import stored_path
 from engram_core.errors import EngramError
-from engram_core.shapes import Place
+from engram_core.model.plain import Place
 from engram_core.store import database, handoffs, identity, memories
 from engram_core.store.database import Connection
-from engram_core.text import clip, one_line
+from engram_core.text.strings import clip, one_line
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from engram_core.text import one_line, plain_lines
+from engram_core.text.strings import one_line, plain_lines
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -40,7 +40,7 @@ def say(text: str = "", style: str = "", label: str = "") -> None:
     _print((label, style), (one_line(text), "" if label else style))
 
 
-def note(text: str) -> None:
+def remark(text: str) -> None:
     """For the person, beside the output."""
     _print((one_line(text), "dim"), stderr=True)
 

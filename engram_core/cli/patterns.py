@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from engram_core import moments, paths
+from engram_core import paths
+from engram_core.app.wiki import refresh_wiki, update_patterns, wiki_root
 from engram_core.cli import output
 from engram_core.cli.options import (
     as_stored,
@@ -18,17 +19,17 @@ from engram_core.cli.options import (
     project_option,
     scope_options,
 )
-from engram_core.curate import details
 from engram_core.errors import EngramError
-from engram_core.logs import start_logging
-from engram_core.pattern_model import Pattern
+from engram_core.memories import details
+from engram_core.model.pattern import Pattern
 from engram_core.patterns import advice
 from engram_core.store import database, identity, memories, pages, projects, sessions, sightings
 from engram_core.store import patterns as stored
 from engram_core.store.database import Connection, transaction
-from engram_core.text import ago, counted
+from engram_core.system.logs import start_logging
+from engram_core.text import moments
+from engram_core.text.strings import ago, counted
 from engram_core.wiki.site import HOME, overview_id, page_id
-from engram_core.worker.learn import refresh_wiki, update_patterns, wiki_root
 
 _HEADINGS = {"error": "Recurring errors", "co-edit": "Changed together"}
 
@@ -76,7 +77,7 @@ def patterns(
         if page := placed.get(overview_id(project or "")) or placed.get(HOME):
             output.say(f"{root}/{page}", "bold", "Wiki: ")
     for problem in problems:
-        output.note(problem)
+        output.remark(problem)
 
 
 def _refresh(db: Connection, rebuild: bool) -> list[str]:

@@ -5,16 +5,17 @@ import time
 
 import click
 
-from engram_core import limits, moments, paths, project
+from engram_core import limits, paths, project
+from engram_core.app import apply
 from engram_core.cli import output
 from engram_core.cli.options import by_id_options, chosen_project, json_option, scope_options
 from engram_core.errors import EngramError
-from engram_core.model import USER
+from engram_core.model.memory import USER
 from engram_core.store import database, identity, spool, totals
 from engram_core.store import projects as stored
 from engram_core.store.database import Connection
-from engram_core.text import ago, one_line, storable
-from engram_core.worker import apply
+from engram_core.text import moments
+from engram_core.text.strings import ago, one_line, storable
 
 
 @click.group(invoke_without_command=True, short_help="List, rename or merge projects.")
@@ -60,7 +61,7 @@ def list_projects(as_json: bool) -> None:
         )
         output.table(["ID", "NAME", "SESSIONS", "MEMORIES", "ACTIVE", "FOLDER"], rows)
     else:
-        output.note("No projects yet. The first session in a folder makes one.")
+        output.remark("No projects yet. The first session in a folder makes one.")
 
 
 def _named(db: Connection, typed: str) -> str:

@@ -38,9 +38,10 @@ def exit_if_answered(arguments: list[str]) -> None:
 
 
 def _search(arguments: list[str]) -> str:
-    from engram_core import jsontext, project, settings
+    from engram_core import project, settings
     from engram_core.search import find, present
     from engram_core.store import identity, inbox, index
+    from engram_core.text import jsontext
 
     words, given, rest = [], {}, iter(arguments)
     for argument in rest:

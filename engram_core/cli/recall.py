@@ -4,7 +4,8 @@ import time
 
 import click
 
-from engram_core import limits, moments, paths, settings
+from engram_core import limits, paths, settings
+from engram_core.app.semantic import by_meaning
 from engram_core.cli import output
 from engram_core.cli.options import (
     TextCommand,
@@ -17,14 +18,14 @@ from engram_core.cli.options import (
     place_of,
     scope_options,
 )
-from engram_core.curate import details, lookup
-from engram_core.curate.timeline import around
+from engram_core.memories import details, lookup
+from engram_core.memories.timeline import around
+from engram_core.model.plain import Document, Hit
 from engram_core.search import find, present
-from engram_core.shapes import Document, Hit
 from engram_core.store import conversation, database, indexing, projects
 from engram_core.store.database import Connection
-from engram_core.text import clip
-from engram_core.worker.embed import by_meaning
+from engram_core.text import moments
+from engram_core.text.strings import clip
 
 _ROOM_IN_A_PIPE = 240
 
@@ -87,7 +88,7 @@ def search(
     indexing.catch_up(db)
     nearest, warning = by_meaning(db)
     if warning:
-        output.note(warning)
+        output.remark(warning)
     hits, names = find.find(db, query, filters, most, time.time(), nearest), projects.names(db)
     reasons = list(map(_reasons, hits, find.term_scores(db, query, hits))) if explain else []
     if as_json:
@@ -96,7 +97,7 @@ def search(
             each["explain"] = reason
         output.print_json(described)
     elif not hits:
-        output.note(_why_none(db, place, all_projects))
+        output.remark(_why_none(db, place, all_projects))
     elif explain:
         for hit, reason in zip(hits, reasons, strict=True):
             _print_explained(hit, reason, query)
@@ -188,4 +189,4 @@ def timeline(
     elif found:
         _print_documents(found, "", names if all_projects else {}, anchor_id)
     else:
-        output.note("Nothing has happened here yet.")
+        output.remark("Nothing has happened here yet.")

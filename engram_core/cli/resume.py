@@ -5,7 +5,9 @@ from typing import Any
 
 import click
 
-from engram_core import limits, moments, paths, settings
+from engram_core import limits, paths, settings
+from engram_core.app import apply, health
+from engram_core.app.capture import CatchUp, settings_for
 from engram_core.capture.sweep import has_grown
 from engram_core.cli import output
 from engram_core.cli.digest import digest_queue
@@ -20,15 +22,15 @@ from engram_core.cli.options import (
     text_from,
 )
 from engram_core.cli.statusline import for_stdin
-from engram_core.curate import details, write
 from engram_core.errors import EngramError
-from engram_core.model import USER, Session
+from engram_core.memories import details, write
+from engram_core.model.memory import USER
+from engram_core.model.session import Session
 from engram_core.store import database, facts, identity, inbox, memories, projects, sessions, step_log
 from engram_core.store import handoffs as stored
 from engram_core.store.database import Connection
-from engram_core.text import clip, counted, some_of
-from engram_core.worker import apply, health
-from engram_core.worker.catch_up import CatchUp, settings_for
+from engram_core.text import moments
+from engram_core.text.strings import clip, counted, some_of
 
 
 @click.command(cls=TextCommand, short_help="Say where the next session should start.")
@@ -49,7 +51,9 @@ def handoff(words: tuple[str, ...], folder: str | None, as_json: bool) -> None:
     else:
         output.say(f"The next brief leads with this ({left.id}): {clip(left.text, 300)}")
     if len(left.text) > 300:
-        output.note(f"A brief has room for about 300 characters; `{paths.command()} show {left.id}` has all.")
+        output.remark(
+            f"A brief has room for about 300 characters; `{paths.command()} show {left.id}` has all."
+        )
 
 
 @click.command(short_help="List the handoffs.")
@@ -71,7 +75,7 @@ def handoffs(most: int | None, folder: str | None, all_projects: bool, as_json: 
         )
         output.table(["ID", "WHEN", "FROM", "PROJECT" if all_projects else "BRANCH", "TEXT"], rows)
     else:
-        output.note(
+        output.remark(
             f"No handoffs here yet. A digest writes one, and so does `{paths.command()} handoff TEXT`."
         )
 

@@ -7,20 +7,21 @@ from typing import Any
 
 import click
 
-from engram_core import agents, moments, paths, project, settings
+from engram_core import agents, paths, project, settings
 from engram_core.brief import assemble, deliver
 from engram_core.capture.excerpts import full_path, stored_path
 from engram_core.cli import output
 from engram_core.cli.control import include_command
 from engram_core.cli.options import chosen_project, json_option, place_of, scope_options
-from engram_core.curate import details
 from engram_core.errors import EngramError
-from engram_core.model import Activity, Session
-from engram_core.shapes import Place
+from engram_core.memories import details
+from engram_core.model.plain import Place
+from engram_core.model.session import Activity, Session
 from engram_core.store import database, facts, handoffs, identity, memories, projects, resume, step_log
 from engram_core.store import sessions as stored
 from engram_core.store.database import Connection
-from engram_core.text import ago, clip, counted, one_line, some_of
+from engram_core.text import moments
+from engram_core.text.strings import ago, clip, counted, one_line, some_of
 
 _BULLETS = ("status", "last_change", "next")
 _SHOWN_BY_DEFAULT = 20
@@ -45,7 +46,7 @@ def brief(prev: bool, agent: str | None, folder: str | None, all_projects: bool,
     elif texts := [entry["brief"] for entry in briefs if entry["brief"]]:
         click.echo("\n\n".join(texts))
     else:
-        output.note(briefs[0]["reason"] if len(briefs) == 1 else "No project has a brief.")
+        output.remark(briefs[0]["reason"] if len(briefs) == 1 else "No project has a brief.")
 
 
 def _current(db: Connection, place: Place, only: str) -> dict[str, Any]:
@@ -110,10 +111,10 @@ def sessions(
         ids = _short_ids(found)
         output.table(headers, (_row(db, session, names if all_projects else {}, ids) for session in shown))
         if len(found) > len(shown):
-            output.note(f"{len(found) - len(shown)} more; -n {len(found)} shows all.")
+            output.remark(f"{len(found) - len(shown)} more; -n {len(found)} shows all.")
     else:
         others = "" if all_projects else "--all-projects shows other projects, and "
-        output.note(f"No sessions here yet: {others}`{paths.command()} ingest --all` reads your history.")
+        output.remark(f"No sessions here yet: {others}`{paths.command()} ingest --all` reads your history.")
 
 
 def _short_ids(found: list[Session]) -> dict[int, str]:

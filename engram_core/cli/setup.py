@@ -8,6 +8,7 @@ import click
 
 from engram_core import agents, paths, settings
 from engram_core.agents.common.protocol import Agent
+from engram_core.app.queue import current_route
 from engram_core.cli import output
 from engram_core.cli.configure import agrees
 from engram_core.cli.options import json_option
@@ -15,7 +16,6 @@ from engram_core.errors import EngramError
 from engram_core.llm.consent import agreement, is_agreed
 from engram_core.setup import wiring
 from engram_core.setup.wiring import Edit, Plan
-from engram_core.worker.loop import current_route
 
 _PARTS = {"hooks": "hooks", "mcp": "MCP server", "rule": "usage rule", "statusline": "status line"}
 
@@ -166,4 +166,4 @@ def _print(plans: list[Plan], reports: list[dict[str, Any]], dry_run: bool) -> N
         missing = "Nothing to remove." if plans else "No other agent was found; name one to set it up anyway."
         output.say(missing)
     elif not dry_run and any(plan.edits for plan in plans):
-        output.note("Restart any of them that is running.")
+        output.remark("Restart any of them that is running.")

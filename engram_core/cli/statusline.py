@@ -6,11 +6,12 @@ import os
 import select
 import time
 
-from engram_core import notices, project, settings
+from engram_core import project, settings
 from engram_core.agents import claude_code
 from engram_core.brief import cache
 from engram_core.store import identity, inbox, resume
-from engram_core.text import counted
+from engram_core.system import notices
+from engram_core.text.strings import counted
 
 _PATIENCE = 0.2  # seconds, for a caller that leaves stdin open and sends nothing
 _TROUBLE = (

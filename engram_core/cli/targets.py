@@ -7,20 +7,22 @@ from typing import Any
 
 import click
 
-from engram_core import limits, moments, paths
+from engram_core import limits, paths
+from engram_core.app.capture import CatchUp
+from engram_core.app.sync import run as syncing
 from engram_core.cli import key_input, output
 from engram_core.errors import EngramError
-from engram_core.store import changelog, channels, outbox
+from engram_core.store import changelog, outbox
 from engram_core.store.database import Connection
 from engram_core.sync import conflicts, links, segments
 from engram_core.sync.exchange import Outcome
 from engram_core.sync.folder import Folder
 from engram_core.sync.keys import Key
 from engram_core.sync.links import Link
+from engram_core.sync.store import channels
 from engram_core.sync.transport import Unreachable
-from engram_core.text import ago, counted, one_line, storable
-from engram_core.worker import syncing
-from engram_core.worker.catch_up import CatchUp
+from engram_core.text import moments
+from engram_core.text.strings import ago, counted, one_line, storable
 
 key_option = click.option(
     "--key",
@@ -100,11 +102,11 @@ def join(db: Connection, typed: str, typed_key: str | None, name: str, project: 
         whom = "Give teammates this key" if is_team else "Keep this key, and give it to your other machines"
         output.say(f"{whom}. Without it nothing in the target can be read:")
         output.say(key.text, "bold")
-        output.note("The key is new. If another device's files are still to come, join again then.")
+        output.remark("The key is new. If another device's files are still to come, join again then.")
     elif not as_json and not in_use:
-        output.note("The target is empty. If another device uses it, its files have yet to arrive.")
+        output.remark("The target is empty. If another device uses it, its files have yet to arrive.")
     if not is_git and (work_tree := links.work_tree_above(target)):
-        output.note(f"{target} is inside the repository {work_tree}; take care not to commit it.")
+        output.remark(f"{target} is inside the repository {work_tree}; take care not to commit it.")
     report(*sync_now(db, link), as_json, key=key.text, target=link.shown, name=link.name)
 
 
@@ -197,4 +199,4 @@ def compact_now(db: Connection, link: Link, drop_history: bool, as_json: bool) -
     if not as_json:
         output.say(f"Replaced {counted(done.replaced, 'segment')} with a snapshot.")
     if link.is_git and not drop_history:
-        output.note("Git's history still holds them, encrypted; --drop-history starts the branch anew.")
+        output.remark("Git's history still holds them, encrypted; --drop-history starts the branch anew.")

@@ -6,18 +6,19 @@ import click
 import msgspec
 
 from engram_core import paths
+from engram_core.app import apply
+from engram_core.app.sync import run as syncing
 from engram_core.cli import output, targets
 from engram_core.cli.ingest import open_for_work
 from engram_core.cli.options import by_id_options, id_argument, json_option, place_of, project_option
-from engram_core.curate import lookup
 from engram_core.errors import EngramError
+from engram_core.memories import lookup
 from engram_core.store import changelog, database, identity, memories, outbox
 from engram_core.store.database import Connection, transaction
 from engram_core.sync import links
 from engram_core.sync import team as sharing
 from engram_core.sync.links import Link
-from engram_core.text import clip, counted
-from engram_core.worker import apply, syncing
+from engram_core.text.strings import clip, counted
 
 _BY_RULE = ("decision", "fact", "bugfix")
 

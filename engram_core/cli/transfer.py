@@ -12,19 +12,19 @@ import click
 
 from engram_core import paths, project, settings
 from engram_core.agents.common import slugs
+from engram_core.app import apply
+from engram_core.app.capture import CatchUp
+from engram_core.app.wiki import learn_quietly
 from engram_core.brief import draft
 from engram_core.brief.publish import publish
 from engram_core.cli import output
 from engram_core.cli.ingest import embed_all
 from engram_core.cli.options import chosen_project, json_option, place_of, scope_options
 from engram_core.errors import EngramError
-from engram_core.model import USER
+from engram_core.model.memory import USER
 from engram_core.store import changelog, database, identity, memories, projects
 from engram_core.store.database import Connection
-from engram_core.text import counted
-from engram_core.worker import apply
-from engram_core.worker.catch_up import CatchUp
-from engram_core.worker.learn import learn_quietly
+from engram_core.text.strings import counted
 
 _NOUNS = {"memories": "memory", "handoffs": "handoff", "sessions": "session", "turns": "turn"}
 
@@ -136,7 +136,7 @@ def _import_export(db: Connection, source: Path) -> Counter[str]:
             apply.redraft(db, done.scrubbed)
             publish(db, projects.names(db))
     for warning in apply.leave_no_trace(db) if done.has_erased else ():
-        output.note(warning)
+        output.remark(warning)
     return done.counts
 
 

@@ -6,16 +6,16 @@ from pathlib import Path
 import click
 
 from engram_core import agents, settings
+from engram_core.app import follow
+from engram_core.app.queue import current_route
+from engram_core.app.sync.schedule import wake_sync_worker
+from engram_core.app.wiki import refresh_wiki, wiki_root
 from engram_core.cli import output
 from engram_core.cli.options import json_option
-from engram_core.hooks.wake import wake_worker
-from engram_core.logs import start_logging
 from engram_core.store import database, pages
-from engram_core.watching import changes
-from engram_core.worker import follow
-from engram_core.worker.learn import refresh_wiki, wiki_root
-from engram_core.worker.loop import current_route
-from engram_core.worker.wake_courier import wake_courier
+from engram_core.system.logs import start_logging
+from engram_core.system.wake import wake_worker
+from engram_core.system.watching import changes
 
 
 @click.command(short_help="Follow wiki edits, and agents that run no hooks.")
@@ -48,7 +48,7 @@ def watch(as_json: bool) -> None:
                 if session.n not in announced:
                     tell("following", f"Following {agents.get(session.agent).label} in {session.root}.")
                 announced.add(session.n)
-            wake_courier(db)
+            wake_sync_worker(db)
             if (newest := follower.newest_job()) > woken_for:
                 chosen, woken_for = settings.load(), newest
                 wake_worker(current_route(chosen), chosen.skip_llm, at_start=False)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from engram_core.agents import CLAUDE_CODE
-from engram_core.digest.stretch import Stretch
-from engram_core.model import Step, Turn
-from engram_core.text import clip, clip_middle, defang, some_of
+from engram_core.digest.undigested import Undigested
+from engram_core.model.session import Step, Turn
+from engram_core.text.strings import clip, clip_middle, defang, some_of
 
 _LABELS = {
     "prompt": "user",
@@ -33,8 +33,8 @@ class _Line:
     weight: float  # its share of the room
 
 
-def speaker(stretch: Stretch) -> str:
-    return "claude" if stretch.session.agent == CLAUDE_CODE else "agent"
+def speaker(undigested: Undigested) -> str:
+    return "claude" if undigested.session.agent == CLAUDE_CODE else "agent"
 
 
 def size(text: str) -> int:
@@ -42,9 +42,9 @@ def size(text: str) -> int:
     return len(json.dumps(text, ensure_ascii=False))
 
 
-def fit(stretch: Stretch, usual: int, most: int) -> str:
+def fit(undigested: Undigested, usual: int, most: int) -> str:
     """At most `usual` characters, unless the human's words need more; never over `most`."""
-    lines = _lines(stretch, most)
+    lines = _lines(undigested, most)
     human_share = _largest_share(lines, None, most - _ROOM_FOR_THE_AGENT)
     needed = size(_render(lines, human_share, 0)) + _ROOM_FOR_THE_AGENT
     return _render(lines, human_share, _largest_share(lines, human_share, min(max(usual, needed), most)))
@@ -74,9 +74,11 @@ def _render(lines: list[_Line], human_share: int, other_share: int) -> str:
     return "\n".join(rendered)
 
 
-def _lines(stretch: Stretch, longest: int) -> list[_Line]:
-    steps = [step for step in stretch.steps if step.kind not in ("prompt", "feedback") and not step.subagent]
-    events: list[Turn | Step] = [*stretch.turns, *steps]
+def _lines(undigested: Undigested, longest: int) -> list[_Line]:
+    steps = [
+        step for step in undigested.steps if step.kind not in ("prompt", "feedback") and not step.subagent
+    ]
+    events: list[Turn | Step] = [*undigested.turns, *steps]
     events.sort(key=lambda event: event.seq)
     narration = {event.seq for event, then in pairwise(events) if isinstance(then, Step) and then.tool}
     parts: list[Turn | str] = []
@@ -103,7 +105,9 @@ def _lines(stretch: Stretch, longest: int) -> list[_Line]:
         # Indented, so that no line of a turn can pass for the start of another.
         text = "\n  ".join(filter(str.strip, clip_middle(part.text, longest).splitlines()))
         lines.append(
-            _Line(_LABELS[part.voice].format(speaker(stretch)), defang(text), part.human, weight * lateness)
+            _Line(
+                _LABELS[part.voice].format(speaker(undigested)), defang(text), part.human, weight * lateness
+            )
         )
     return lines
 

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from engram_core import settings
 from engram_core.digest import conversation
 from engram_core.digest.reply import SCHEMA
-from engram_core.digest.stretch import Stretch
+from engram_core.digest.undigested import Undigested
 from engram_core.llm.consent import is_agreed
 from engram_core.llm.protocol import Request
-from engram_core.model import Memory, Session
-from engram_core.redaction import Redactor
-from engram_core.rendering import render
+from engram_core.model.memory import Memory
+from engram_core.model.session import Session
+from engram_core.redaction.redactor import Redactor
 from engram_core.store import handoffs, memories, patterns, projects, resume, sessions
 from engram_core.store.database import Connection
-from engram_core.text import ago, clip, some_of
+from engram_core.text.rendering import render
+from engram_core.text.strings import ago, clip, some_of
 
 USUAL_SIZE = 20_000
 LARGEST_SIZE = 60_000
@@ -34,16 +35,16 @@ def request_size(request: Request) -> int:
     return sum(map(conversation.size, (request.system, request.prompt))) + len(json.dumps(request.schema))
 
 
-def build_prompt(db: Connection, stretch: Stretch, redact: Redactor) -> Prompt:
-    session, facts = stretch.session, stretch.facts
+def build_prompt(db: Connection, undigested: Undigested, redact: Redactor) -> Prompt:
+    session, facts = undigested.session, undigested.facts
     known = [each for each in memories.visible(db, session.project, limit=2000) if not each.team]
-    words = set(" ".join(turn.text for turn in stretch.turns).casefold().split())
+    words = set(" ".join(turn.text for turn in undigested.turns).casefold().split())
     shown = [
         *_most_relevant([m for m in known if m.kind == "preference"], words, _ROOM_FOR_PREFERENCES),
         *_most_relevant([m for m in known if m.kind != "preference"], words, _ROOM_FOR_OTHER_MEMORIES),
     ]
     others = handoffs.of_others(db, session, facts.last_at - resume.LIFETIME, facts.last_at, 3)
-    edited = list(dict.fromkeys(step.target for step in reversed(stretch.steps) if step.changed_file))
+    edited = list(dict.fromkeys(step.target for step in reversed(undigested.steps) if step.changed_file))
     context = render(
         "digest/context.j2",
         project=clip(projects.names(db).get(session.project, ""), 80),
@@ -56,14 +57,14 @@ def build_prompt(db: Connection, stretch: Stretch, redact: Redactor) -> Prompt:
         ongoing=session.ended_at is None,
         todos="" if session.send_from else clip("; ".join(facts.todos.values()), 600),
     )
-    system = render("digest/system.j2", speaker=conversation.speaker(stretch))
+    system = render("digest/system.j2", speaker=conversation.speaker(undigested))
 
     def request(transcript: str) -> Request:
         return Request(system, render("digest/request.j2", context=context, transcript=transcript), SCHEMA)
 
     context = redact(context)  # a pattern may have been added since these were stored
     fixed = request_size(request("")) + _ADDED_BY_CLIENT
-    transcript = conversation.fit(stretch, USUAL_SIZE - fixed, LARGEST_SIZE - fixed)
+    transcript = conversation.fit(undigested, USUAL_SIZE - fixed, LARGEST_SIZE - fixed)
     return Prompt(request(transcript), frozenset(memory.id for memory in shown))
 
 

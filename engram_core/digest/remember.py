@@ -3,35 +3,38 @@
 from dataclasses import replace
 
 from engram_core.digest.reply import Proposal, Reply
-from engram_core.digest.stretch import Stretch
-from engram_core.model import Memory, Turn, topic_of, words_evidence
-from engram_core.redaction import Redactor
+from engram_core.digest.undigested import Undigested
+from engram_core.model.memory import Memory, topic_of, words_evidence
+from engram_core.model.session import Turn
+from engram_core.redaction.redactor import Redactor
 from engram_core.store import changelog, memories
 from engram_core.store.database import Connection
-from engram_core.text import clip, comparable, one_line
+from engram_core.text.strings import clip, comparable, one_line
 
 _MOST_A_DIGEST = 12
 _SHORTEST_QUOTE = 3
 
 
-def remember(db: Connection, stretch: Stretch, reply: Reply, shown: frozenset[str], redact: Redactor) -> int:
+def remember(
+    db: Connection, undigested: Undigested, reply: Reply, shown: frozenset[str], redact: Redactor
+) -> int:
     """Returns how many proposals were kept."""
-    turns = [(turn, comparable(turn.text)) for turn in reversed(stretch.turns)]
+    turns = [(turn, comparable(turn.text)) for turn in reversed(undigested.turns)]
     forgotten = memories.forgotten(db)
     supported = []
     for proposal in reply.memories[:_MOST_A_DIGEST]:
         if turn := _evidence(proposal, turns):
-            memory = _memory(proposal, turn, stretch, redact)
+            memory = _memory(proposal, turn, undigested, redact)
             if memory.text and not any(_is_barred(memory, turn, gone) for gone in forgotten):
                 supported.append((turn.seq, memory, shown.intersection(proposal.supersedes or ())))
     for _, memory, named in sorted(supported, key=lambda entry: entry[0]):
         _store(db, memory, named)
 
-    last_words = max((turn.time for turn in stretch.turns if turn.human), default=0)
+    last_words = max((turn.time for turn in undigested.turns if turn.human), default=0)
     for memory_id in shown.intersection(reply.retracts or ()):
         old = memories.get(db, memory_id)
         # Only the user can take back a preference, and only one that they stated before.
-        said_at = last_words if old and old.kind == "preference" else stretch.facts.last_at
+        said_at = last_words if old and old.kind == "preference" else undigested.facts.last_at
         if old and (old.edited_at or old.pinned):  # it yields to nothing less than the user's later words
             said_at = last_words if old.kind == "preference" else 0
         if old and old.state == "active" and max(old.time, old.edited_at) < said_at:
@@ -49,7 +52,7 @@ def _evidence(proposal: Proposal, turns: list[tuple[Turn, str]]) -> Turn | None:
     return human if human or proposal.kind == "preference" else next(iter(holding), None)
 
 
-def _memory(proposal: Proposal, turn: Turn, stretch: Stretch, redact: Redactor) -> Memory:
+def _memory(proposal: Proposal, turn: Turn, undigested: Undigested, redact: Redactor) -> Memory:
     def clean(text: str, limit: int) -> str:
         return clip(one_line(redact(text)), limit)
 
@@ -57,12 +60,12 @@ def _memory(proposal: Proposal, turn: Turn, stretch: Stretch, redact: Redactor) 
     return Memory(
         id=changelog.new_id(),
         kind=proposal.kind,
-        project="" if proposal.scope == "global" else stretch.session.project,
+        project="" if proposal.scope == "global" else undigested.session.project,
         topic=topic_of(clean(proposal.topic, 60)),
         text=text,
         quote=clean(proposal.quote, 400),
-        origin=stretch.session.agent,
-        session=stretch.session.id,
+        origin=undigested.session.agent,
+        session=undigested.session.id,
         time=turn.time,
         evidence=[f"turn:{turn.key}", words_evidence(proposal.quote), words_evidence(text)],
         tags=[clean(tag, 40) for tag in (proposal.tags or [])[:8]],

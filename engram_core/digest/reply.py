@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import msgspec
 
-from engram_core.model import MemoryKind, Scope
+from engram_core.model.memory import MemoryKind, Scope
 
 
 class InvalidReply(Exception):

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from engram_core import failures
 from engram_core.store import hints, identity
+from engram_core.text import failures
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-    from engram_core.shapes import Event
+    from engram_core.model.plain import Event
 
 _LONGEST_COMMAND = 2000
 

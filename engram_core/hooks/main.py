@@ -6,19 +6,21 @@ import os
 import sys
 import time
 
-from engram_core import agents, jsontext, notices, paths, project, settings
+from engram_core import agents, paths, project, settings
 from engram_core.agents.claude_code import config
-from engram_core.hooks.wake import wake_worker
 from engram_core.limits import HOOK_INPUT, LOG
 from engram_core.llm.route import route_of
 from engram_core.store import inbox
+from engram_core.system import notices
+from engram_core.system.wake import wake_worker
+from engram_core.text import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
     from engram_core.agents.common.protocol import Agent
-    from engram_core.shapes import Event
+    from engram_core.model.plain import Event
 
 _WELCOME = (
     "to start with a pattern wiki of your earlier sessions (no model call),"

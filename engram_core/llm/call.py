@@ -10,9 +10,10 @@ from contextlib import suppress
 
 import msgspec
 
-from engram_core import paths, processes
+from engram_core import paths
 from engram_core.llm import login
 from engram_core.llm.protocol import Answer, Destination, Request
+from engram_core.system import processes
 
 
 def obstacle(destination: Destination, env: Mapping[str, str]) -> str:

@@ -6,8 +6,8 @@ import threading
 
 import msgspec
 
-from engram_core import processes
 from engram_core.llm.protocol import Answer, Backend, Destination, Request
+from engram_core.system import processes
 
 
 def _backend(name: str) -> Backend:

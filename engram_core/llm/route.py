@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from engram_core import paths
-from engram_core.text import fingerprint, storable
+from engram_core.text.strings import fingerprint, storable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

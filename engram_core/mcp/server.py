@@ -21,11 +21,11 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ListRootsResult, Tool, ToolAnnotations
 
 from engram_core import __version__, agents, limits, paths, project
-from engram_core.curate.write import Wording
 from engram_core.errors import EngramError
 from engram_core.mcp.tools import Call
-from engram_core.model import USER, MemoryKind, Scope
-from engram_core.redaction import Redactor
+from engram_core.memories.write import Wording
+from engram_core.model.memory import USER, MemoryKind, Scope
+from engram_core.redaction.redactor import Redactor
 from engram_core.store import database
 
 _INSTRUCTIONS = "Memory of the user's earlier sessions. Search it when they refer to earlier work."

@@ -3,18 +3,19 @@
 import time
 from dataclasses import dataclass
 
-from engram_core import agents, limits, moments, paths, settings
+from engram_core import agents, limits, paths, settings
+from engram_core.app import apply
+from engram_core.app.semantic import by_meaning
 from engram_core.brief import assemble, deliver
-from engram_core.curate import details, lookup, write
-from engram_core.curate.timeline import around
 from engram_core.errors import EngramError
+from engram_core.memories import details, lookup, write
+from engram_core.memories.timeline import around
+from engram_core.model.plain import Document, Place
 from engram_core.search import find, present
-from engram_core.shapes import Document, Place
 from engram_core.store import identity, indexing
 from engram_core.store.database import Connection
-from engram_core.text import clip, defang, one_line, plain_lines
-from engram_core.worker import apply
-from engram_core.worker.embed import by_meaning
+from engram_core.text import moments
+from engram_core.text.strings import clip, defang, one_line, plain_lines
 
 MOST_HITS = 50
 _SNIPPET = 200

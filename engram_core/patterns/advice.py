@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from engram_core.model import Step
-from engram_core.pattern_model import Pattern
+from engram_core.model.pattern import Pattern
+from engram_core.model.session import Step
 from engram_core.store import patterns, resume, sessions, sightings, step_log
 from engram_core.store.database import Connection
-from engram_core.text import clip, counted
+from engram_core.text.strings import clip, counted
 
 _SIGNALS = {
     "correction-heavy": (

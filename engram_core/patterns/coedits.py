@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
-from engram_core.pattern_model import Pair, Pattern
+from engram_core.model.pattern import Pair, Pattern
 from engram_core.store import sightings
 from engram_core.store.database import Connection
-from engram_core.text import fingerprint, some_of
+from engram_core.text.strings import fingerprint, some_of
 
 _NEARLY_EVERY = 0.8
 _LEAST_LIFT = 1.5

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from engram_core import shell
-from engram_core.pattern_model import Fix, Pattern
+from engram_core.model.pattern import Fix, Pattern
 from engram_core.store import sightings, step_log
 from engram_core.store.database import Connection
-from engram_core.text import clip, counted, defang, one_line
+from engram_core.text import shell
+from engram_core.text.strings import clip, counted, defang, one_line
 
 _MOST_ERRORS = 50
 _MOST_FIXES = 5

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from engram_core import shell
-from engram_core.model import Step
+from engram_core.model.session import Step
 from engram_core.patterns import habits
+from engram_core.text import shell
 
 _MOST_ACTIONS = 20  # after more, the success says nothing about any of them
 _SOON = 3

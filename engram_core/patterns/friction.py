@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 
 from msgspec.structs import replace
 
-from engram_core.model import Step
+from engram_core.model.session import Step
 
 _RAPID = 60
 _LOOP = 3

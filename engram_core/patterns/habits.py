@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, timedelta
 
-from engram_core import shell
-from engram_core.pattern_model import Pattern, PatternKind, Tally
+from engram_core.model.pattern import Pattern, PatternKind, Tally
 from engram_core.store import sightings
 from engram_core.store.database import Connection
-from engram_core.text import fingerprint
+from engram_core.text import shell
+from engram_core.text.strings import fingerprint
 
 _LAUNCHER = (
     r"(?:(?:uv|poetry|pipenv|pdm|hatch) run (?:--?\S+ )*|(?:bundle|pnpm|yarn) (?:exec )?|npx |bunx |uvx "

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
-from engram_core.model import Step
-from engram_core.pattern_model import Sighting
+from engram_core.model.pattern import Sighting
+from engram_core.model.session import Step
 from engram_core.patterns import fixes, friction, habits
 
 SWEEPING = 15  # a session that changes more files than this says nothing about which belong together

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 
-from engram_core.pattern_model import Sighting
+from engram_core.model.pattern import Sighting
 from engram_core.patterns.coedits import co_edits
 from engram_core.patterns.errors import recurring_errors
 from engram_core.patterns.friction import restart_clusters

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from engram_core import limits, moments
+from engram_core import limits
 from engram_core.errors import EngramError
 from engram_core.search import lexical
 from engram_core.store import index
-from engram_core.text import storable
+from engram_core.text import moments
+from engram_core.text.strings import storable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from sqlite3 import Connection
 
-    from engram_core.shapes import Document, Filters, Hit
+    from engram_core.model.plain import Document, Filters, Hit
 
     # Given a query, filters, a number and documents to include: the similarity of each of the nearest.
     Nearest = Callable[[str, Filters, int, list[int]], dict[int, float]]

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from engram_core import terms
 from engram_core.store import index
+from engram_core.text import terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
     from sqlite3 import Connection
 
-    from engram_core.shapes import Filters
+    from engram_core.model.plain import Filters
 
 _MOST_WEIGHED = 200
 _MOST_TERMS = 12

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from engram_core import moments, terms
-from engram_core.text import clip, one_line
+from engram_core.text import moments, terms
+from engram_core.text.strings import clip, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from engram_core.shapes import Document, Hit
+    from engram_core.model.plain import Document, Hit
 
 
 def describe(document: Document, project_names: dict[str, str]) -> dict[str, object]:

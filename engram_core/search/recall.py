@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from engram_core import terms
 from engram_core.store import hints, index
-from engram_core.text import ago, clip, defang, one_line
+from engram_core.text import terms
+from engram_core.text.strings import ago, clip, defang, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-    from engram_core.shapes import Document, Filters
+    from engram_core.model.plain import Document, Filters
 
 _MOST = 3
 _PROMPT_READ, _MOST_TERMS = 2000, 40

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 
 from engram_core import paths
 from engram_core.errors import EngramError
-from engram_core.shapes import Filters
+from engram_core.model.plain import Filters
 from engram_core.store import index, indexing
 from engram_core.store.database import Connection
-from engram_core.text import clip, fingerprint, one_line
+from engram_core.text.strings import clip, fingerprint, one_line
 
 if TYPE_CHECKING:
     from engram_core.search.embedding import Embedder

@@ -4,9 +4,10 @@ import os
 import sys
 import time
 
-from engram_core import locks, paths
+from engram_core import paths
 from engram_core.errors import EngramError
-from engram_core.text import clip, fingerprint, one_line
+from engram_core.system import locks
+from engram_core.text.strings import clip, fingerprint, one_line
 
 REQUIREMENTS = os.path.join(paths.CODE_ROOT, "requirements.txt")
 
@@ -107,7 +108,7 @@ def _install(python: str, requirements: str, lock: int) -> None:
 def _run(command: list[str], lock: int) -> None:
     import subprocess
 
-    from engram_core.redaction import Redactor
+    from engram_core.redaction.redactor import Redactor
 
     try:
         # The installer holds the lock too: if we are killed, the next build must not start beside it.

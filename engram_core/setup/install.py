@@ -6,11 +6,12 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from engram_core import jsontext, paths, settings
+from engram_core import paths, settings
 from engram_core.agents.claude_code import config
 from engram_core.errors import EngramError
 from engram_core.setup import environment, launcher
-from engram_core.text import clip, one_line
+from engram_core.text import jsontext
+from engram_core.text.strings import clip, one_line
 
 
 def link_path() -> Path:

@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from engram_core import agents, jsontext, locks, paths, processes
+from engram_core import agents, paths
 from engram_core.agents.claude_code import config
 from engram_core.setup import wiring
 from engram_core.setup.install import link_path, read_client_settings, run_client
 from engram_core.store import inbox, pages
-from engram_core.text import counted, fingerprint
+from engram_core.system import locks, processes
+from engram_core.text import jsontext
+from engram_core.text.strings import counted, fingerprint
 
 _FILES = (
     *(paths.DATABASE + suffix for suffix in ("", "-wal", "-shm", "-journal")),
@@ -77,7 +79,7 @@ def _unwire() -> Iterator[str]:
 
 
 def stop_workers() -> None:
-    for path in filter(os.path.exists, [*locks.worker_locks(), locks.lock_path(locks.COURIER)]):
+    for path in filter(os.path.exists, [*locks.worker_locks(), locks.lock_path(locks.SYNC_WORKER)]):
         deadline = time.monotonic() + 5
         while (lock := locks.try_acquire(path)) is None and time.monotonic() < deadline:
             # A worker leads a group, with any installer that it runs. A model call dies with it.

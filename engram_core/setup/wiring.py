@@ -8,12 +8,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from engram_core import jsontext, limits, paths
+from engram_core import limits, paths
 from engram_core.agents.common import entries
 from engram_core.agents.common.entries import Entry, Launch
 from engram_core.errors import EngramError
 from engram_core.setup.editors import Memo, editor_for
 from engram_core.setup.launcher import write_launcher
+from engram_core.text import jsontext
 
 if TYPE_CHECKING:
     from collections.abc import Collection

@@ -5,8 +5,10 @@ from dataclasses import asdict
 
 import msgspec
 
-from engram_core import archive_model as lines
-from engram_core.model import Entity, Facts, Handoff, Memory, Step, from_hex, to_hex
+from engram_core.model import export_lines as lines
+from engram_core.model.keys import from_hex, to_hex
+from engram_core.model.memory import Entity, Handoff, Memory
+from engram_core.model.session import Facts, Step
 from engram_core.store import (
     changelog,
     conversation,

@@ -8,8 +8,9 @@ from collections import deque
 from contextlib import closing, suppress
 from pathlib import Path
 
-from engram_core import moments, paths
+from engram_core import paths
 from engram_core.store.inbox import SCHEMA_VERSION
+from engram_core.text import moments
 
 Connection = sqlite3.Connection
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from engram_core.model import Change, Entity
+from engram_core.model.memory import Change, Entity
 from engram_core.store import outbox
 from engram_core.store.database import Connection, column, select, transaction, upsert
 

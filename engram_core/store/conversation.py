@@ -2,7 +2,7 @@
 
 from dataclasses import astuple
 
-from engram_core.model import KeptTurn
+from engram_core.model.session import KeptTurn
 from engram_core.store import backups
 from engram_core.store.database import Connection, select, transaction
 

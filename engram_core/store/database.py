@@ -10,10 +10,11 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from engram_core import locks, notices, paths
+from engram_core import paths
 from engram_core.errors import EngramError
 from engram_core.store import backups, inbox
 from engram_core.store.inbox import SCHEMA_VERSION
+from engram_core.system import locks, notices
 
 Connection = sqlite3.Connection
 DatabaseError = sqlite3.Error

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import msgspec
 
-from engram_core.model import Batch, Cursor, Facts
+from engram_core.model.session import Facts
+from engram_core.model.transcript import Batch, Cursor
 from engram_core.store.database import Connection, column, select_one, upsert
 
 

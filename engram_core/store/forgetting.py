@@ -6,7 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from engram_core.model import Change, Entity, Facts, Handoff, Memory
+from engram_core.model.memory import Change, Entity, Handoff, Memory
+from engram_core.model.session import Facts
 from engram_core.store import backups, changelog, facts, memories, notes, outbox, step_log
 from engram_core.store.database import Connection, column
 

@@ -2,8 +2,9 @@
 
 from dataclasses import asdict
 
-from engram_core.model import Handoff, Session
-from engram_core.shapes import ResumePoint
+from engram_core.model.memory import Handoff
+from engram_core.model.plain import ResumePoint
+from engram_core.model.session import Session
 from engram_core.store import changelog, outbox, resume
 from engram_core.store.database import Connection, select, select_one, upsert
 

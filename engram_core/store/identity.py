@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 
 from engram_core.project import default_id
-from engram_core.text import fingerprint
+from engram_core.text.strings import fingerprint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-    from engram_core.shapes import Place
+    from engram_core.model.plain import Place
 
 
 def find(db: Connection | None, place: Place) -> str:

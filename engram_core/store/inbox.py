@@ -8,14 +8,15 @@ from __future__ import annotations
 import _sqlite3
 import os
 
-from engram_core import jsontext, paths
+from engram_core import paths
 from engram_core.store import identity
+from engram_core.text import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-    from engram_core.shapes import Event, Place
+    from engram_core.model.plain import Event, Place
 
 SCHEMA_VERSION = 3
 Unavailable = _sqlite3.Error

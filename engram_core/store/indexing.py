@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from engram_core import terms
-from engram_core.model import HUMAN_VOICES, USER, Handoff
-from engram_core.pattern_model import Pattern
+from engram_core.model.memory import USER, Handoff
+from engram_core.model.pattern import Pattern
+from engram_core.model.transcript import HUMAN_VOICES
 from engram_core.store import (
     conversation,
     facts,
@@ -24,7 +24,8 @@ from engram_core.store import (
     step_log,
 )
 from engram_core.store.database import Connection, column, transaction
-from engram_core.text import clip_middle, text_hash
+from engram_core.text import terms
+from engram_core.text.strings import clip_middle, text_hash
 
 _REACH, _NEIGHBOUR = 2, 400  # turns on each side, and characters of each
 _MOST_FILES = 200

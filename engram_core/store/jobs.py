@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engram_core.model import Job
+from engram_core.model.job import Job
 from engram_core.store import inbox
 from engram_core.store.database import Connection, select, select_one, upsert
 

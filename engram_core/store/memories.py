@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from engram_core.model import Memory
+from engram_core.model.memory import Memory
 from engram_core.store import changelog
 from engram_core.store.database import Connection, column, select, select_one
 

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from engram_core.pattern_model import Pattern
+from engram_core.model.pattern import Pattern
 from engram_core.store import sightings
 from engram_core.store.database import Connection, column
 

@@ -2,8 +2,8 @@
 
 from typing import get_args
 
-from engram_core.model import Entity
-from engram_core.shapes import Place
+from engram_core.model.memory import Entity
+from engram_core.model.plain import Place
 from engram_core.store import changelog, identity, inbox, index, memories, outbox, pages, sightings
 from engram_core.store.database import Connection, column, transaction
 

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
     from typing import Any
 
-    from engram_core.shapes import BriefSource, Event, Note, ResumePoint
+    from engram_core.model.plain import BriefSource, Event, ManualHandoff, ResumePoint
 
 LIFETIME = 7 * 86400  # a handoff leaves the brief after this
 FRICTION_WINDOW = 14 * 86400
@@ -61,7 +61,7 @@ def brief_source(db: Connection, project: str, now: float) -> BriefSource:
     }
 
 
-def notes(db: Connection, project: str, now: float) -> list[Note]:
+def notes(db: Connection, project: str, now: float) -> list[ManualHandoff]:
     """Each branch's newest, until a session that began afterwards on that branch has done real work."""
     rows = db.execute(
         "SELECT substr(text, 1, 600), agent, branch, max(as_of), (SELECT name FROM changes JOIN devices d"
@@ -79,7 +79,7 @@ def notes(db: Connection, project: str, now: float) -> list[Note]:
     ]
 
 
-def last_note_of(db: Connection, project: str, agent: str) -> list[Note]:
+def last_note_of(db: Connection, project: str, agent: str) -> list[ManualHandoff]:
     """Whatever has been done since."""
     query = (
         "SELECT substr(text, 1, 600), branch, as_of FROM handoffs WHERE project = ? AND agent = ?"

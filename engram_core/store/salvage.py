@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from engram_core.model import Change, Handoff, Memory
+from engram_core.model.memory import Change, Handoff, Memory
 from engram_core.store import changelog
 from engram_core.store.database import Connection, transaction
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from itertools import takewhile
 from typing import NamedTuple
 
-from engram_core.model import Session
-from engram_core.shapes import Place
+from engram_core.model.plain import Place
+from engram_core.model.session import Session
 from engram_core.store import identity, inbox
 from engram_core.store.database import Connection, select, select_one, transaction
 

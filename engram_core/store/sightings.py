@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
 
-from engram_core.model import Step
-from engram_core.pattern_model import Pair, Seen, Sighting, Tally
+from engram_core.model.pattern import Pair, Seen, Sighting, Tally
+from engram_core.model.session import Step
 from engram_core.store import step_log
 from engram_core.store.database import Connection, column, select, select_one
 

@@ -1,9 +1,9 @@
 """Memories that say nearly the same as a text."""
 
-from engram_core import terms
-from engram_core.shapes import Document
+from engram_core.model.plain import Document
 from engram_core.store import index
 from engram_core.store.database import Connection
+from engram_core.text import terms
 
 _NEAR = 0.6  # of two texts' words, by Dice's coefficient
 

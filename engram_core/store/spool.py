@@ -5,10 +5,10 @@ import time
 import msgspec
 
 from engram_core import paths
-from engram_core.logs import log
-from engram_core.shapes import Event
+from engram_core.model.plain import Event
 from engram_core.store import inbox
 from engram_core.store.database import Connection, transaction
+from engram_core.system.logs import log
 
 
 def drain(db: Connection) -> None:

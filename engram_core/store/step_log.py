@@ -10,7 +10,7 @@ from operator import attrgetter
 
 import msgspec
 
-from engram_core.model import Activity, Step
+from engram_core.model.session import Activity, Step
 from engram_core.store.database import Connection, column
 
 _RUN = 200  # steps

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from engram_core.model import USER, Memory, words_evidence
-from engram_core.store import changelog, conflicts, indexing, memories, projects
-from engram_core.store.conflicts import Pair
+from engram_core.model.memory import USER, Memory, words_evidence
+from engram_core.store import changelog, indexing, memories, projects
 from engram_core.store.database import Connection, transaction
 from engram_core.store.similar import near_matches
 from engram_core.sync import links, team
-from engram_core.text import fingerprint, text_hash
+from engram_core.sync.store import conflicts
+from engram_core.sync.store.conflicts import Pair
+from engram_core.text.strings import fingerprint, text_hash
 
 Verdict = Literal["first", "second", "both"]
 MOST_SCANNED = 1000

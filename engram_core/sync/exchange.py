@@ -13,18 +13,19 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from engram_core import paths
-from engram_core import sync_model as wire
-from engram_core.store import changelog, channels, outbox
-from engram_core.store.channels import File
+from engram_core.store import changelog, outbox
 from engram_core.store.database import Connection, transaction
+from engram_core.sync import records as wire
 from engram_core.sync import segments, team
 from engram_core.sync.incoming import Merged, Receiver
 from engram_core.sync.links import Link
 from engram_core.sync.outgoing import Lines, Sender
 from engram_core.sync.reconcile import reconcile
 from engram_core.sync.segments import DRAFTS, Refused, line_of, number_of, writer_of
+from engram_core.sync.store import channels
+from engram_core.sync.store.channels import File
 from engram_core.sync.transport import Transport, Unreadable
-from engram_core.text import fingerprint
+from engram_core.text.strings import fingerprint
 
 _NAMES_IN_A_COVER = 1000
 _MOST_COVERED = 20_000

@@ -9,10 +9,10 @@ import time
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from engram_core import processes
-from engram_core.redaction import Redactor
+from engram_core.redaction.redactor import Redactor
 from engram_core.sync.transport import ROOT, Unreachable
-from engram_core.text import clip, one_line
+from engram_core.system import processes
+from engram_core.text.strings import clip, one_line
 
 _BRANCH = "refs/heads/engram-sync"
 _NEXT = "refs/engram/next"

@@ -9,25 +9,18 @@ from typing import Any
 import msgspec
 
 from engram_core import limits
-from engram_core import sync_model as wire
-from engram_core.model import Change, Facts, Handoff, Memory, check_ranges, from_hex
-from engram_core.store import (
-    changelog,
-    channels,
-    conflicts,
-    forgetting,
-    memories,
-    notes,
-    outbox,
-    projects,
-    replica,
-    sessions,
-)
+from engram_core.model.keys import from_hex
+from engram_core.model.memory import Change, Handoff, Memory
+from engram_core.model.ranges import check_ranges
+from engram_core.model.session import Facts
+from engram_core.store import changelog, forgetting, memories, notes, outbox, projects, sessions
 from engram_core.store.database import Connection
 from engram_core.sync import links, team
+from engram_core.sync import records as wire
 from engram_core.sync.links import Link
 from engram_core.sync.segments import Refused
-from engram_core.text import clip, one_line
+from engram_core.sync.store import channels, conflicts, replica
+from engram_core.text.strings import clip, one_line
 
 _FIELDS = {"memories": set(Memory.__slots__) - {"id"}, "handoffs": set(Handoff.__slots__) - {"id"}}
 

@@ -9,11 +9,12 @@ import msgspec
 
 from engram_core import paths
 from engram_core.errors import EngramError
-from engram_core.store import channels, projects
+from engram_core.store import projects
 from engram_core.store.database import Connection
 from engram_core.sync.folder import Folder
 from engram_core.sync.git import Git
 from engram_core.sync.keys import Key
+from engram_core.sync.store import channels
 from engram_core.sync.transport import ROOT, Transport
 
 _URL = re.compile(r"[a-z][a-z0-9+]+://|[\w.@-]{2,}:")

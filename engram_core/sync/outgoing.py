@@ -4,25 +4,19 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from engram_core import limits
-from engram_core import sync_model as wire
-from engram_core.archive_model import Entry
-from engram_core.model import Change, Entity, Session, to_hex
+from engram_core.model import shares
+from engram_core.model.export_lines import Entry
+from engram_core.model.keys import to_hex
+from engram_core.model.memory import Change, Entity
+from engram_core.model.session import Session
 from engram_core.project import is_in_repository
-from engram_core.store import (
-    changelog,
-    forgetting,
-    handoffs,
-    memories,
-    notes,
-    projects,
-    replica,
-    sessions,
-    shares,
-)
+from engram_core.store import changelog, forgetting, handoffs, memories, notes, projects, sessions
 from engram_core.store.database import Connection
+from engram_core.sync import records as wire
 from engram_core.sync import team
 from engram_core.sync.links import Link
 from engram_core.sync.segments import line_of
+from engram_core.sync.store import replica
 
 Lines = Iterator[tuple[bytes, bytes]]  # each after the line of its project, if it needs one
 

@@ -1,9 +1,10 @@
 """What follows from two histories having met. It waits for a pull's end, as a later file may settle it."""
 
-from engram_core.model import Memory
-from engram_core.store import changelog, conflicts, forgetting, memories
+from engram_core.model.memory import Memory
+from engram_core.store import changelog, forgetting, memories
 from engram_core.store.database import Connection
 from engram_core.sync.incoming import Merged
+from engram_core.sync.store import conflicts
 
 
 def reconcile(db: Connection) -> Merged:

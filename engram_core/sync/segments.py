@@ -9,7 +9,7 @@ import msgspec
 
 from engram_core import limits
 from engram_core.sync.keys import Key
-from engram_core.sync_model import Record
+from engram_core.sync.records import Record
 
 VERSION = 1
 DRAFTS = "drafts"

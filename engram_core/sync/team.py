@@ -4,15 +4,15 @@ from dataclasses import asdict
 from typing import Any
 
 from engram_core.errors import EngramError
-from engram_core.model import USER, Change, Memory
+from engram_core.model.memory import USER, Change, Memory
+from engram_core.model.shares import SHARE, UNSHARE, is_taken_back, is_withdrawn, withdrawn_wordings
 from engram_core.project import is_in_repository
 from engram_core.store import changelog, forgetting, memories, outbox, projects
 from engram_core.store.database import Connection, transaction
-from engram_core.store.shares import SHARE, UNSHARE, is_taken_back, is_withdrawn, withdrawn_wordings
 from engram_core.sync import links
 from engram_core.sync.anonymise import anonymise
 from engram_core.sync.links import Link
-from engram_core.text import clip, fingerprint, one_line
+from engram_core.text.strings import clip, fingerprint, one_line
 
 KINDS = ("decision", "fact", "bugfix", "discovery", "reference")
 TEAMMATE = "teammate "

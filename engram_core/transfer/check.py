@@ -9,11 +9,13 @@ from typing import Any
 
 import msgspec
 
-from engram_core import archive_model as lines
 from engram_core import limits
 from engram_core.errors import EngramError
-from engram_core.model import Facts, Handoff, Memory, check_ranges
-from engram_core.text import clip
+from engram_core.model import export_lines as lines
+from engram_core.model.memory import Handoff, Memory
+from engram_core.model.ranges import check_ranges
+from engram_core.model.session import Facts
+from engram_core.text.strings import clip
 
 _DECODER: msgspec.json.Decoder[lines.Line] = msgspec.json.Decoder(lines.Line)
 _NAMES = {kind: {field.name for field in fields_of(kind)} - {"id"} for kind in (Memory, Handoff)}

@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 import msgspec
 
-from engram_core import archive_model as lines
+from engram_core.model import export_lines as lines
 from engram_core.store import archive
 from engram_core.store.database import Connection
 

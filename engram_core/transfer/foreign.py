@@ -8,15 +8,15 @@ from pathlib import Path
 
 from engram_core import limits
 from engram_core.errors import EngramError
-from engram_core.model import Handoff, Memory, MemoryKind, topic_of, words_evidence
-from engram_core.redaction import Redactor
+from engram_core.model.memory import Handoff, Memory, MemoryKind, topic_of, words_evidence
+from engram_core.redaction.redactor import Redactor
 from engram_core.store import changelog, claude_engram, handoffs, index, indexing, memories
 from engram_core.store.database import Connection
-from engram_core.text import clip, fingerprint, one_line, storable, text_hash
+from engram_core.text.strings import clip, fingerprint, one_line, storable, text_hash
 
 
 @dataclass(frozen=True)
-class Note:
+class ForeignMemory:
     source: str  # the same while it is the same note, whatever its text
     text: str
     origin: str
@@ -30,11 +30,11 @@ class Note:
     branch: str = ""
 
 
-def from_claude_engram(path: Path) -> list[Note]:
+def from_claude_engram(path: Path) -> list[ForeignMemory]:
     return [_note_of(row, path) for row in claude_engram.rows(path)]
 
 
-def _note_of(row: claude_engram.Row, path: Path) -> Note:
+def _note_of(row: claude_engram.Row, path: Path) -> ForeignMemory:
     where, topic, text = f"{path}, {row.table} row {row.id}", row.topic or "", row.content or ""
     limits.check(f"{where}: the memory", text, limits.MEMORY)
     time = path.stat().st_mtime
@@ -48,7 +48,7 @@ def _note_of(row: claude_engram.Row, path: Path) -> Note:
         slug = row.project or topic.removeprefix("handoff_")
     else:
         slug = "" if row.is_durable else row.project or ""
-    return Note(
+    return ForeignMemory(
         f"{row.table} {topic} {text}", text, "claude-engram", max(time, 1), slug,
         kind="decision" if row.table == "facts" else "fact",
         topic=topic if row.table == "memories" else "",
@@ -59,7 +59,7 @@ def _note_of(row: claude_engram.Row, path: Path) -> Note:
 
 
 def store(
-    db: Connection, notes: Iterable[Note], project_of: Callable[[str | None], str], redact: Redactor
+    db: Connection, notes: Iterable[ForeignMemory], project_of: Callable[[str | None], str], redact: Redactor
 ) -> Counter[str]:
     """Counts what was new, by type, and what was known."""
     indexing.catch_up(db)
@@ -85,7 +85,7 @@ def store(
     return counts
 
 
-def _store_handoff(db: Connection, note: Note, note_id: str, project: str, text: str) -> bool:
+def _store_handoff(db: Connection, note: ForeignMemory, note_id: str, project: str, text: str) -> bool:
     if handoffs.get(db, note_id):
         return False
     branch = one_line(note.branch)
@@ -96,7 +96,7 @@ def _store_handoff(db: Connection, note: Note, note_id: str, project: str, text:
 
 
 def _store_memory(
-    db: Connection, note: Note, note_id: str, project: str, text: str, redact: Redactor
+    db: Connection, note: ForeignMemory, note_id: str, project: str, text: str, redact: Redactor
 ) -> bool:
     """A note that has changed updates its memory, unless the user has changed that too."""
     old, evidence = memories.get(db, note_id), [words_evidence(text)]

@@ -13,8 +13,8 @@ from frontmatter.default_handlers import YAMLHandler
 
 from engram_core import limits
 from engram_core.errors import EngramError
-from engram_core.model import MemoryKind
-from engram_core.transfer.foreign import Note
+from engram_core.model.memory import MemoryKind
+from engram_core.transfer.foreign import ForeignMemory
 
 SUFFIXES = (".md", ".markdown")
 _MOST_FILES = 20_000
@@ -27,7 +27,7 @@ _LINK_ITEM = re.compile(r"[-*+] +\[[^\]\n]*\]\(([^)\n]+)\)[^\n]*")
 _KINDS: dict[str, MemoryKind] = {kind: kind for kind in get_args(MemoryKind) if kind != "preference"}
 
 
-def notes_in(path: Path) -> list[Note]:
+def notes_in(path: Path) -> list[ForeignMemory]:
     files = _files_under(path) if path.is_dir() else [path]
     files = list(filter(_claudes_folder, files)) or files  # the rest of its history is no memory
     notes = [note for file in files for note in _notes_of(file)]
@@ -103,7 +103,7 @@ def _read(file: Path) -> tuple[dict[Any, Any], str]:
     return properties, "\n".join(line.rstrip() for line in text.split("\n")).strip()
 
 
-def _notes_of(file: Path) -> Iterator[Note]:
+def _notes_of(file: Path) -> Iterator[ForeignMemory]:
     (properties, body), file = _read(file), file.resolve()
     if "engram" in properties:
         return  # a page of our own wiki
@@ -114,7 +114,7 @@ def _notes_of(file: Path) -> Iterator[Note]:
         for heading, item in _items(body):
             link = _LINK_ITEM.fullmatch(item)
             if not (link and link[1].lower().endswith(SUFFIXES) and os.path.isfile(file.parent / link[1])):
-                yield Note(
+                yield ForeignMemory(
                     item, re.sub(r"\A(?:[-*+]|\d+\.) +", "", item), origin, changed, slug, topic=heading
                 )
         return
@@ -133,7 +133,7 @@ def _notes_of(file: Path) -> Iterator[Note]:
     if text:
         topic = _plain(properties.get("name") or properties.get("title")) or file.stem
         labels = [*tags, *([] if sort in _KINDS else [sort])]
-        yield Note(str(file), text, origin, changed, slug, _KINDS.get(sort, "fact"), topic, labels)
+        yield ForeignMemory(str(file), text, origin, changed, slug, _KINDS.get(sort, "fact"), topic, labels)
 
 
 def _plain(value: object) -> str:

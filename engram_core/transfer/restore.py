@@ -7,9 +7,11 @@ from typing import Any
 
 import msgspec
 
-from engram_core import archive_model as lines
-from engram_core.model import Change, Entity, KeptTurn, Memory, from_hex
-from engram_core.redaction import Redactor
+from engram_core.model import export_lines as lines
+from engram_core.model.keys import from_hex
+from engram_core.model.memory import Change, Entity, Memory
+from engram_core.model.session import KeptTurn
+from engram_core.redaction.redactor import Redactor
 from engram_core.store import archive, changelog, conversation, forgetting, handoffs, memories, sessions
 from engram_core.store.database import Connection
 from engram_core.transfer import check

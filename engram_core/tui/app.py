@@ -19,17 +19,18 @@ from textual.timer import Timer
 from textual.widgets import Footer, Input, OptionList, Static
 from textual.widgets.option_list import Option
 
-from engram_core import limits, moments
-from engram_core.curate import details, lookup, undo, write
+from engram_core import limits
+from engram_core.app import apply
 from engram_core.errors import EngramError
-from engram_core.model import USER
+from engram_core.memories import details, lookup, undo, write
+from engram_core.model.memory import USER
+from engram_core.model.plain import Document, Filters
 from engram_core.search import find, present
-from engram_core.shapes import Document, Filters
 from engram_core.store import database, indexing, projects
 from engram_core.store.database import Connection
-from engram_core.text import clip, one_line, plain_lines
+from engram_core.text import moments
+from engram_core.text.strings import clip, one_line, plain_lines
 from engram_core.tui import dialogs
-from engram_core.worker import apply
 
 _TABS = {
     "All": None,

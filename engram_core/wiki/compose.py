@@ -10,12 +10,12 @@ from typing import Any, get_args
 
 import jinja2
 
-from engram_core import rendering
-from engram_core.model import MemoryKind
-from engram_core.pattern_model import Pattern
+from engram_core.model.memory import MemoryKind
+from engram_core.model.pattern import Pattern
 from engram_core.store import handoffs, memories, patterns, projects, resume, sessions
 from engram_core.store.forgetting import GAP
-from engram_core.text import clip, counted, fingerprint
+from engram_core.text import rendering
+from engram_core.text.strings import clip, counted, fingerprint
 from engram_core.wiki import markdown
 from engram_core.wiki.markdown import Markdown
 from engram_core.wiki.site import HOME, Site, overview_id, page_id

@@ -3,11 +3,11 @@
 import time
 from pathlib import Path
 
-from engram_core.model import USER
-from engram_core.redaction import Redactor
+from engram_core.model.memory import USER
+from engram_core.redaction.redactor import Redactor
 from engram_core.store import changelog, forgetting, memories, pages, patterns
 from engram_core.store.pages import PageRecord
-from engram_core.text import one_line
+from engram_core.text.strings import one_line
 from engram_core.wiki import document, region
 from engram_core.wiki.site import Site, is_page
 

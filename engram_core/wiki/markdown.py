@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from engram_core.text import one_line
+from engram_core.text.strings import one_line
 
 
 class Markdown(str):

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterable
 
-from engram_core import locks
-from engram_core.redaction import Redactor
+from engram_core.redaction.redactor import Redactor
 from engram_core.store import pages, projects
 from engram_core.store.database import Connection
+from engram_core.system import locks
 from engram_core.wiki.site import Site
 
 _PASSES = 3  # a page that is edited while it is being written takes another

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from engram_core.text import fingerprint, one_line
+from engram_core.text.strings import fingerprint, one_line
 from engram_core.wiki.markdown import unescape
 
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)]) ")

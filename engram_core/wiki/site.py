@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from engram_core.pattern_model import Pattern
+from engram_core.model.pattern import Pattern
 from engram_core.store import pages
 from engram_core.store.database import Connection
 from engram_core.store.pages import PageRecord

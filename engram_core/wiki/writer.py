@@ -10,7 +10,7 @@ from engram_core import paths
 from engram_core.store import pages
 from engram_core.store.database import transaction
 from engram_core.store.pages import PageRecord
-from engram_core.text import fingerprint
+from engram_core.text.strings import fingerprint
 from engram_core.wiki import document, region
 from engram_core.wiki.site import Site
 

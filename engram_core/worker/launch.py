@@ -4,10 +4,11 @@ import os
 import sys
 import time
 
-from engram_core import locks, notices, paths, processes
+from engram_core import paths
 from engram_core.errors import EngramError
 from engram_core.setup import environment, launcher
 from engram_core.store import inbox
+from engram_core.system import locks, notices, processes
 
 
 def main() -> None:

@@ -4,8 +4,9 @@ import gc
 import os
 import sys
 
-from engram_core import locks, notices, paths, settings
+from engram_core import paths, settings
 from engram_core.errors import EngramError
+from engram_core.system import locks, notices
 
 
 def main() -> None:
@@ -16,9 +17,9 @@ def main() -> None:
         os.environ.pop(settings.variable(key), None)
     gc.set_threshold(100_000)  # importing makes many objects and no garbage
     try:
-        from engram_core.logs import log, start_logging
+        from engram_core.app.queue import work
         from engram_core.store import database
-        from engram_core.worker.loop import work
+        from engram_core.system.logs import log, start_logging
     except ImportError as error:
         remedy = "unset ENGRAM_PYTHON" if os.environ.get("ENGRAM_PYTHON") else "reinstall the plugin"
         notices.post("environment", f"{sys.executable} lacks a dependency ({error}); {remedy}")

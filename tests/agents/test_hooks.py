@@ -9,9 +9,9 @@ from mcp import Client, types
 
 from engram_core import agents
 from engram_core.agents.common.entries import Launch
-from engram_core.curate.write import leave_handoff
 from engram_core.mcp import server
-from engram_core.redaction import Redactor
+from engram_core.memories.write import leave_handoff
+from engram_core.redaction.redactor import Redactor
 from tests.support import released
 from tests.support.inprocess import read
 from tests.support.model import BULLETS, preference, reply

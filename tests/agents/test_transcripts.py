@@ -13,8 +13,8 @@ from engram_core.agents.common.jsonlines import _zstd
 from engram_core.capture import history
 from engram_core.capture.excerpts import Excerpter
 from engram_core.errors import EngramError
-from engram_core.model import Cursor
-from engram_core.redaction import Redactor
+from engram_core.model.transcript import Cursor
+from engram_core.redaction.redactor import Redactor
 from engram_core.store import conversation, facts, resume, step_log
 from tests.support import released
 from tests.support.inprocess import learn, prompt_for, read

@@ -7,7 +7,7 @@ import pytest
 
 from engram_core import project
 from engram_core.brief import assemble, deliver
-from engram_core.model import Memory
+from engram_core.model.memory import Memory
 from engram_core.store import memories
 from engram_core.store.database import transaction
 from tests.support.inprocess import digest, read

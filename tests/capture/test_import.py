@@ -4,8 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
+from engram_core.app.ingest import bring_in
 from engram_core.capture import history, ingest
-from engram_core.worker.bring_in import bring_in
 from tests.support.inprocess import read
 
 RECORDED = Path(__file__).parents[1] / "fixtures/transcripts"

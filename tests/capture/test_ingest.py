@@ -7,7 +7,7 @@ import pytest
 
 from engram_core import limits
 from engram_core.agents.claude_code import transcripts
-from engram_core.model import Activity
+from engram_core.model.session import Activity
 from engram_core.store import facts, step_log
 from tests.support.inprocess import prompt_for, read
 from tests.support.transcript import Transcript

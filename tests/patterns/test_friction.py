@@ -5,7 +5,7 @@ import pytest
 
 from engram_core import project
 from engram_core.brief import deliver
-from engram_core.reactions import reaction_in
+from engram_core.text.reactions import reaction_in
 from tests.support.history import DAY
 from tests.support.inprocess import learn
 

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
+from engram_core.app.semantic import by_meaning
 from engram_core.search import semantic
-from engram_core.worker.embed import by_meaning
 from tests.support import isolation
 from tests.support.inprocess import remember
 from tests.support.model import preference, reply

@@ -4,9 +4,10 @@ from contextlib import closing
 
 import pytest
 
-from engram_core import mounts, paths
+from engram_core import paths
 from engram_core.store import database, inbox
 from engram_core.store.migrations import migrations
+from engram_core.system import mounts
 
 
 def test_the_store_is_wal_and_owner_only(world, shop):

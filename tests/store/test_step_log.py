@@ -5,7 +5,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engram_core.model import Step
+from engram_core.model.session import Step
 from engram_core.store import step_log
 
 

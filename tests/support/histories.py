@@ -6,12 +6,13 @@ import shutil
 import time
 from unittest.mock import patch
 
-from engram_core.model import USER, Memory
-from engram_core.store import changelog, channels, database, forgetting, memories
+from engram_core.model.memory import USER, Memory
+from engram_core.store import changelog, database, forgetting, memories
 from engram_core.sync import links, segments
 from engram_core.sync.exchange import Exchange
 from engram_core.sync.folder import Folder
 from engram_core.sync.keys import Key
+from engram_core.sync.store import channels
 
 _NOW = time.time
 

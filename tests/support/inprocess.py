@@ -2,19 +2,19 @@
 
 import time
 
+from engram_core.app.wiki import update_patterns
 from engram_core.brief import draft
 from engram_core.capture import history
 from engram_core.capture.ingest import ingest
 from engram_core.digest.commit import commit
 from engram_core.digest.prompt import build_prompt
 from engram_core.digest.reply import validate
-from engram_core.digest.stretch import read_stretch
-from engram_core.model import Memory, words_evidence
+from engram_core.digest.undigested import read_undigested
+from engram_core.model.memory import Memory, words_evidence
 from engram_core.project import locate
-from engram_core.redaction import Redactor
+from engram_core.redaction.redactor import Redactor
 from engram_core.search import find
 from engram_core.store import changelog, identity, indexing, memories, patterns
-from engram_core.worker.learn import update_patterns
 
 
 def read(db, path, keep_turns=False):
@@ -32,13 +32,13 @@ def learn(db, *transcripts):
 
 
 def prompt_for(db, transcript):
-    return build_prompt(db, read_stretch(db, read(db, transcript.path), Redactor()), Redactor())
+    return build_prompt(db, read_undigested(db, read(db, transcript.path), Redactor()), Redactor())
 
 
 def digest(db, transcript, reply):
     session = read(db, transcript.path)
-    stretch = read_stretch(db, session, Redactor())
-    commit(db, stretch, validate(reply), build_prompt(db, stretch, Redactor()).shown, Redactor())
+    undigested = read_undigested(db, session, Redactor())
+    commit(db, undigested, validate(reply), build_prompt(db, undigested, Redactor()).shown, Redactor())
     draft.refresh(db, session.n)
     return session
 

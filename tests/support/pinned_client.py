@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from functools import cache
 
-from engram_core import locks
+from engram_core.system import locks
 from tests.support import isolation
 from tests.support.isolation import ROOT
 from tests.support.tmux import Tmux

@@ -22,7 +22,7 @@ from importlib import import_module
 
 import engram_core
 from engram_core import paths
-from engram_core.redaction import Redactor
+from engram_core.redaction.redactor import Redactor
 
 enabled = sys.platform == "linux"  # `--thorough` turns it off
 

@@ -10,10 +10,11 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from engram_core import locks, paths
+from engram_core import paths
 from engram_core.brief.publish import publish_everywhere
 from engram_core.setup.uninstall import stop_workers
 from engram_core.store import database
+from engram_core.system import locks
 from tests.support import preloaded
 from tests.support.inprocess import digest
 from tests.support.isolation import ROOT

@@ -1,10 +1,10 @@
-"""With real hooks, worker and courier. The other machine is `laptop`."""
+"""With real hooks, worker and sync worker. The other machine is `laptop`."""
 
 import os
 
-from engram_core import locks
+from engram_core.app.sync.schedule import PUSH_EVERY, due_times
 from engram_core.store import database
-from engram_core.worker.wake_courier import PUSH_EVERY, due_times
+from engram_core.system import locks
 from tests.support import released
 from tests.support.inprocess import remember
 from tests.support.machines import REMOTE, decrypted
@@ -18,9 +18,9 @@ def join(laptop, folder):
     return key
 
 
-def wait_for_the_courier(world):
+def wait_for_the_sync_worker(world):
     world.settle()
-    os.close(locks.acquire(locks.lock_path(locks.COURIER)))
+    os.close(locks.acquire(locks.lock_path(locks.SYNC_WORKER)))
 
 
 def test_what_arrives_after_the_start_goes_in_with_the_next_prompt_once(world, laptop, folder):
@@ -31,7 +31,7 @@ def test_what_arrives_after_the_start_goes_in_with_the_next_prompt_once(world, l
     laptop("sync")
     session = world.session(shop)
     assert session.told.context == ""
-    wait_for_the_courier(world)
+    wait_for_the_sync_worker(world)
     told = session.prompt("Where were we?")
     assert BULLETS["status"] in told.context and "from laptop" in told.context
     assert "note from laptop" in told.banner and told.context.count("</engram-notes>") == 1
@@ -97,5 +97,5 @@ def test_being_offline_is_told_once(world, laptop, folder):
     told = []
     for _ in range(3):
         told.append("cannot sync" in world.session(shop).told.banner)
-        wait_for_the_courier(world)
+        wait_for_the_sync_worker(world)
     assert told == [False, True, False]

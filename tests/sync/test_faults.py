@@ -17,12 +17,12 @@ from socketserver import TCPServer
 import pytest
 
 from engram_core import limits
+from engram_core.app.sync import run as syncing
 from engram_core.errors import EngramError
 from engram_core.sync import git as git_transport
 from engram_core.sync import links, segments
 from engram_core.sync.keys import Key
 from engram_core.sync.transport import Unreachable
-from engram_core.worker import syncing
 from tests.support import histories
 from tests.support.inprocess import remember
 from tests.support.machines import joined, sync_all

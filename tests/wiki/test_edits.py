@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
+from engram_core.app.wiki import refresh_wiki
 from engram_core.store import memories
-from engram_core.worker.learn import refresh_wiki
 from tests.support import history
 from tests.support.history import DAY
 from tests.support.inprocess import digest, learn

@@ -6,8 +6,8 @@ import re
 import pytest
 import yaml
 
+from engram_core.app.wiki import refresh_wiki
 from engram_core.wiki import markdown
-from engram_core.worker.learn import refresh_wiki
 from tests.support import history
 from tests.support.inprocess import digest, learn
 from tests.support.model import BULLETS, preference, reply

@@ -6,9 +6,10 @@ import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from engram_core import locks, paths
+from engram_core import paths
 from engram_core.capture.sweep import sweep
 from engram_core.store import database, jobs
+from engram_core.system import locks
 from tests.support.isolation import endpoints
 from tests.support.model import BULLETS, HttpError, StubModel, preference, reply
 from tests.support.world import git, wait_for

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 
-from engram_core import jsontext, paths
+from engram_core import paths
 from engram_core.agents.basic import Basic, field
-from engram_core.text import storable
+from engram_core.text import jsontext
+from engram_core.text.strings import storable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
     from engram_core.agents.common.entries import Entry, Launch
     from engram_core.agents.common.protocol import Transcripts
-    from engram_core.shapes import Event
+    from engram_core.model.plain import Event
 
 # These fire the prompt hook too, with no field to tell them apart.
 _NOT_PROMPTS = ("<task-notification", "<teammate-message", "/engram:")

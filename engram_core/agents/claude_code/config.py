@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from engram_core import jsontext, paths
+from engram_core import paths
+from engram_core.text import jsontext
 
 PLUGIN_ID = "engram@engram"
 MARKETPLACE = "engram"

@@ -8,7 +8,8 @@ import msgspec
 
 from engram_core.agents.claude_code import wire
 from engram_core.agents.common.items import iso_time
-from engram_core.model import Item, Mark, Record, Speech, Title, TodoChange, ToolCall, ToolResult, record_key
+from engram_core.model.keys import record_key
+from engram_core.model.transcript import Item, Mark, Record, Speech, Title, TodoChange, ToolCall, ToolResult
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ from engram_core import limits
 from engram_core.agents.claude_code import config, records
 from engram_core.agents.common.jsonlines import MOST_BRACKETS, repaired
 from engram_core.agents.common.replay import as_subagent, file_stamp
-from engram_core.model import Batch, Cursor, Record
+from engram_core.model.transcript import Batch, Cursor, Record
 
 has_own_times = True
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from engram_core.agents.common.entries import Entry, Launch
     from engram_core.agents.common.protocol import Transcripts
-    from engram_core.shapes import Event
+    from engram_core.model.plain import Event
 
 
 class Codex(Basic):

@@ -9,7 +9,7 @@ import shlex
 
 from engram_core.agents.common import items
 from engram_core.agents.common.jsonlines import Json, inner, listed, object_in, text, texts
-from engram_core.model import Item, Outcome, Speech, ToolCall
+from engram_core.model.transcript import Item, Outcome, Speech, ToolCall
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _COMMAND_ENDS = ("exec_command_end", "CommandExecution")

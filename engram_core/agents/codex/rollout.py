@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from engram_core.agents.codex.calls import Calls
 from engram_core.agents.common.items import iso_time, record
 from engram_core.agents.common.jsonlines import Json, inner, listed, text, texts
-from engram_core.model import Item, Mark, Record, Speech
+from engram_core.model.transcript import Item, Mark, Record, Speech
 
 # What Codex itself says in the user's role.
 _INSERTED = re.compile(

@@ -10,7 +10,7 @@ from engram_core.agents.codex.rollout import Rollout, header_in, parent_of
 from engram_core.agents.common import jsonlines
 from engram_core.agents.common.jsonlines import Json, listed, text
 from engram_core.agents.common.replay import Replayed
-from engram_core.model import Record
+from engram_core.model.transcript import Record
 
 
 class Rollouts(Replayed):

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from engram_core.agents.common.jsonlines import Json, text
-from engram_core.model import Item, Outcome, Record, TodoChange, ToolCall, ToolResult, record_key
+from engram_core.model.keys import record_key
+from engram_core.model.transcript import Item, Outcome, Record, TodoChange, ToolCall, ToolResult
 
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$", re.MULTILINE)
 _ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from engram_core.model import Batch, Cursor, Record
-from engram_core.shapes import Event
+from engram_core.model.plain import Event
+from engram_core.model.transcript import Batch, Cursor, Record
 
 if TYPE_CHECKING:
     from engram_core.agents.common.entries import Entry, Launch

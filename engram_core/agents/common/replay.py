@@ -10,7 +10,7 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import Any
 
-from engram_core.model import Batch, Cursor, Record, ToolCall, ToolResult
+from engram_core.model.transcript import Batch, Cursor, Record, ToolCall, ToolResult
 
 _BYTES_PER_RECORD = 4096
 _SMALLEST_BATCH = 200

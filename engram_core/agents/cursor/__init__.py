@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 
-from engram_core import jsontext, paths
+from engram_core import paths
 from engram_core.agents.basic import Basic, field, first_folder
+from engram_core.text import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
     from engram_core.agents.common.entries import Entry, Launch
     from engram_core.agents.common.protocol import Transcripts
-    from engram_core.shapes import Event
+    from engram_core.model.plain import Event
 
 _IN_CLAUDES_SPELLING = {"UserPromptSubmit": "beforeSubmitPrompt"}
 

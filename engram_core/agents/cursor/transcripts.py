@@ -10,8 +10,8 @@ from engram_core import limits
 from engram_core.agents.common import items, jsonlines, slugs
 from engram_core.agents.common.jsonlines import Json, inner, listed, text, texts
 from engram_core.agents.common.replay import Replayed
-from engram_core.model import Item, Mark, Record, Speech, TodoChange, ToolCall
-from engram_core.text import fingerprint
+from engram_core.model.transcript import Item, Mark, Record, Speech, TodoChange, ToolCall
+from engram_core.text.strings import fingerprint
 
 _FOLDER = "agent-transcripts"
 _QUERY = re.compile(r"<user_query>(.*)</user_query>", re.DOTALL)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from engram_core.agents.common import items
 from engram_core.agents.common.jsonlines import Json, inner, listed, text, texts
-from engram_core.model import Item, Mark, Outcome, Record, Speech, ToolCall, Withdrawal
+from engram_core.model.transcript import Item, Mark, Outcome, Record, Speech, ToolCall, Withdrawal
 
 _HOOK_CONTEXT = re.compile(r"<hook_context>.*?</hook_context>", re.DOTALL)
 _ATTACHED = "--- Content from referenced files ---"

@@ -11,7 +11,7 @@ from engram_core.agents.common import items, jsonlines
 from engram_core.agents.common.jsonlines import Json, inner, listed, text
 from engram_core.agents.common.replay import Replayed
 from engram_core.agents.gemini.messages import records_of, said_in
-from engram_core.model import Record, Title
+from engram_core.model.transcript import Record, Title
 
 _PATH = re.compile(r"(?:/|[A-Za-z]:\\)[^\s\"'`,]+")
 _MOST_PATHS = 200

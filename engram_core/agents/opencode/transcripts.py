@@ -7,8 +7,8 @@ from engram_core.agents.common import items
 from engram_core.agents.common.jsonlines import Json, inner, listed, text
 from engram_core.agents.common.replay import Replayed
 from engram_core.agents.opencode import storage
-from engram_core.model import Item, Mark, Outcome, Record, Speech, Title, ToolCall
-from engram_core.text import fingerprint
+from engram_core.model.transcript import Item, Mark, Outcome, Record, Speech, Title, ToolCall
+from engram_core.text.strings import fingerprint
 
 _EDITS = ("edit", "write", "multiedit")
 _PATCHES = ("apply_patch", "patch")

@@ -1,0 +1,99 @@
+"""The work that needs no model: spool, sweep, ingest, snapshot, draft and publish."""
+
+import os
+import time
+
+from engram_core import paths, settings
+from engram_core.brief import draft
+from engram_core.brief.publish import publish
+from engram_core.capture.history import with_transcript
+from engram_core.capture.ingest import ingest
+from engram_core.capture.snapshot import take_snapshot
+from engram_core.capture.sweep import has_grown, sweep
+from engram_core.errors import EngramError
+from engram_core.model.session import Session
+from engram_core.redaction.redactor import Redactor, compile_patterns
+from engram_core.store import database, inbox, projects, sessions, spool
+from engram_core.store.database import Connection, DatabaseError
+from engram_core.sync.store import channels
+from engram_core.system import notices
+from engram_core.system.logs import log
+
+_SETTLE_SECONDS = 1.0  # the last answer is often written after the Stop hook
+
+
+def settings_for(session: Session) -> settings.Settings:
+    return settings.load({**os.environ, **session.switches})
+
+
+def redactor_for(session: Session) -> Redactor:
+    return Redactor([*settings.load().redact_patterns, *settings_for(session).redact_patterns])
+
+
+class CatchUp:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+        self.settling: dict[int, float] = {}  # sessions whose transcript is watched, and until when
+
+    def run(self) -> None:
+        db = self._db
+        spool.drain(db)
+        if merged := projects.merge_pending(db):
+            publish(db, merged)
+        if sessions.sweep_is_due(db):
+            sweep(db)
+            channels.ask_for_pull(db)  # a session has started
+        for n, until in list(self.settling.items()):
+            if time.monotonic() > until:
+                del self.settling[n]
+            if has_grown(db, sessions.get(db, n)):
+                sessions.mark_changed(db, n)
+        for session in sessions.changed(db):
+            self._read(session)
+
+    def _read(self, session: Session) -> None:
+        since_stop = time.time() - session.stopped_at
+        if 0 <= since_stop < _SETTLE_SECONDS:
+            self.settling[session.n] = time.monotonic() + _SETTLE_SECONDS - since_stop
+        try:
+            if _has_valid_patterns(session):
+                capture(self._db, session)
+            else:
+                inbox.switch_off(self._db, session.n)
+            notices.clear_if_told("capture")
+        except (DatabaseError, EngramError):
+            raise
+        except Exception as error:
+            if database.is_lack_of_room(error):
+                raise
+            # The sweep comes back to it; the other sessions must not wait.
+            log.exception("could not read session %s", session.id)
+            notices.post(
+                "capture",
+                f"a transcript could not be read ({type(error).__name__}); see `{paths.command()} log`",
+            )
+        sessions.mark_caught_up(self._db, session)
+
+
+def _has_valid_patterns(session: Session) -> bool:
+    """Its own were meant to keep something private, and cannot be corrected afterwards."""
+    variable = settings.variable("redact_patterns")
+    try:
+        if variable in session.switches:
+            compile_patterns(settings_for(session).redact_patterns)
+    except EngramError:
+        notices.clear("patterns")
+        notices.post("patterns", f"a session was left unread, as its {variable} was invalid; correct that")
+        return False
+    return True
+
+
+def capture(db: Connection, session: Session) -> None:
+    session, redact = with_transcript(db, session), redactor_for(session)
+    keep_turns = settings_for(session).keep_conversation
+    if skipped := ingest(db, session, redact, keep_turns=keep_turns).skipped_lines:
+        log.warning("skipped %d unreadable or oversized lines of session %s", skipped, session.id)
+    if session.snapshot_due:
+        take_snapshot(db, session, redact)
+    draft.refresh(db, session.n)
+    publish(db, [session.project])

@@ -1,0 +1,1 @@
+"""Writing memories and handoffs. Every change to one passes through `gate`."""

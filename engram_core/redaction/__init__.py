@@ -1,0 +1,1 @@
+"""Finds secrets and private text, and removes them."""

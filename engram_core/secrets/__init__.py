@@ -1,1 +1,0 @@
-"""What a secret looks like. `redaction` masks what is found here."""

@@ -1,0 +1,1 @@
+"""The operating system: locks, processes, logs and files that are watched."""

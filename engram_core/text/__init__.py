@@ -1,0 +1,1 @@
+"""Reading and shaping text: terms, times, shell commands, error lines and templates."""

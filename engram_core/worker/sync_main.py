@@ -1,0 +1,63 @@
+"""The detached process that syncs, so that a slow network holds up no draft. It waits a minute at most."""
+
+import os
+import sys
+import time
+
+from engram_core import paths
+from engram_core.app.sync import run as syncing
+from engram_core.app.sync.schedule import due_times, is_automatic
+from engram_core.errors import EngramError
+from engram_core.store import database
+from engram_core.store.database import Connection
+from engram_core.sync import links
+from engram_core.sync.transport import Unreachable
+from engram_core.system import locks, notices, processes
+from engram_core.system.logs import log, start_logging
+
+
+def main() -> None:
+    lock = int(sys.argv[1]) if locks.PASS_TO_CHILDREN else locks.try_acquire(sys.argv[1])
+    if lock is None:
+        return
+    processes.leave_the_session()
+    os.chdir("/")
+    start_logging()
+    try:
+        db, failed = database.connect(), set[str]()
+        while lock is not None:
+            os.set_inheritable(lock, False)
+            locks.sign(lock)
+            _work(db, failed)
+            os.close(lock)
+            # Whoever queued something just now found the lock taken.
+            lock = locks.try_acquire(locks.lock_path(locks.SYNC_WORKER)) if _owed(db, failed) else None
+    except Exception as error:
+        log.exception("the sync stopped")
+        unexpected = f"the sync stopped ({type(error).__name__}); see `{paths.command()} log`"
+        notices.post("sync", str(error) if isinstance(error, EngramError) else unexpected)
+
+
+def _owed(db: Connection, failed: set[str]) -> dict[str, float]:
+    """After a failure, only a new event tries again."""
+    found = due_times(db) if is_automatic() else {}
+    return {channel: when for channel, when in found.items() if not (when and channel in failed)}
+
+
+def _work(db: Connection, failed: set[str]) -> None:
+    with syncing.one_at_a_time():
+        links.opened(db)
+    started = time.monotonic()
+    while owed := _owed(db, failed):
+        is_late = time.monotonic() - started > 65  # should the clock have gone back
+        if not (due := [channel for channel, when in owed.items() if when <= time.time() or is_late]):
+            time.sleep(0.25)
+            continue
+        with syncing.one_at_a_time():
+            for link in (link for link in links.opened(db) if link.id in due):
+                try:
+                    syncing.sync(db, link)
+                except Unreachable:
+                    failed.add(link.id)
+        syncing.follow_up(db)
+        started = time.monotonic()
