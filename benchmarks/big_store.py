@@ -5,6 +5,7 @@ import random
 import time
 
 from engram_core.brief.publish import publish
+from engram_core.data_folder import users_folder
 from engram_core.model.memory import Memory
 from engram_core.project import locate
 from engram_core.store import changelog, database, identity, indexing, memories
@@ -30,7 +31,7 @@ def texts(count: int) -> list[str]:
 
 def add_memories(folder: str, count: int) -> None:
     """All in one project, over a year. One in 500 is a preference."""
-    db, now = database.connect(), time.time()
+    db, now = database.connect(users_folder()), time.time()
     with database.transaction(db):
         project = identity.register(db, locate(folder))
         for number, text in enumerate(texts(count)):

@@ -15,6 +15,9 @@ from pathlib import Path
 
 from scratch import ROOT, scratch_env
 
+from engram_core.data_folder import users_folder
+from engram_core.settings import read_settings
+
 sys.path.insert(0, str(ROOT))
 
 from engram_core import project
@@ -31,13 +34,13 @@ from engram_core.store import database, memories
 
 def try_one(transcript: history.Source, out: Path) -> int | None:
     """Returns the request's size in characters."""
-    db, redact, name = database.connect(), Redactor(), transcript.session_id[:8]
+    db, redact, name = database.connect(users_folder()), Redactor(), transcript.session_id[:8]
     session = history.session_for(db, transcript)
     if isinstance(session, str):
         return None
     ingest(db, session, redact)
     undigested = read_undigested(db, session, redact)
-    prompt = build_prompt(db, undigested, redact)
+    prompt = build_prompt(db, read_settings(users_folder()), undigested, redact)
     request = prompt.request
     parts = {"SYSTEM": request.system, "REPLY SCHEMA": json.dumps(request.schema), "USER": request.prompt}
     text = "\n\n".join(f"=== {title} ===\n{part}" for title, part in parts.items())
@@ -47,7 +50,9 @@ def try_one(transcript: history.Source, out: Path) -> int | None:
         reply = validate(json.loads(answer.read_text("utf-8")))
         kept = commit(db, undigested, reply, prompt.shown, redact)
         draft.refresh(db, session.n)
-        brief, _ = deliver.for_place(db, project.locate(session.root), undigested.facts.last_at + 7200)
+        brief, _ = deliver.for_place(
+            users_folder(), db, project.locate(session.root), undigested.facts.last_at + 7200
+        )
         print(f"## {name}: {kept} of {len(reply.memories)} memories kept\n{brief}")
         for memory in memories.visible(db, session.project):
             print(f"  [{memory.kind}, {memory.scope}] {memory.text} ← {memory.quote!r}")

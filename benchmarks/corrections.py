@@ -8,6 +8,8 @@ from pathlib import Path
 
 from scratch import ROOT, scratch_env
 
+from engram_core.data_folder import users_folder
+
 sys.path.insert(0, str(ROOT))
 
 from engram_core.capture import history
@@ -26,7 +28,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ.clear()
         os.environ.update(scratch_env(Path(home)))
-        db = database.connect()
+        db = database.connect(users_folder())
         for session in (history.session_for(db, transcript) for transcript in transcripts):
             if isinstance(session, str):
                 continue

@@ -15,6 +15,9 @@ from pathlib import Path
 
 from scratch import ROOT, scratch_env
 
+from engram_core.data_folder import users_folder
+from engram_core.settings import read_settings
+
 sys.path.insert(0, str(ROOT))
 
 from engram_core.agents import CLAUDE_CODE
@@ -50,14 +53,18 @@ def request_sizes(path: Path, home: Path) -> list[int] | None:
     """None for a file that holds no session."""
     sizes, growing, content = [], home / path.name, path.read_bytes()
     growing.write_bytes(content)
-    with closing(database.connect()) as db:
+    with closing(database.connect(users_folder())) as db:
         if isinstance(session := history.session_for(db, history.Source(CLAUDE_CODE, growing)), str):
             return None
         for written, reason in triggers(path):
             growing.write_bytes(content[:written])
             ingest(db, session, Redactor())
             if is_worth_a_call(undigested := read_undigested(db, session, Redactor()), reason):
-                sizes.append(request_size(build_prompt(db, undigested, Redactor()).request))
+                sizes.append(
+                    request_size(
+                        build_prompt(db, read_settings(users_folder()), undigested, Redactor()).request
+                    )
+                )
                 commit(db, undigested, _REPLY, frozenset(), Redactor())
     return sizes
 

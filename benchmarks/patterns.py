@@ -15,6 +15,8 @@ from pathlib import Path
 
 from scratch import ROOT, scratch_env
 
+from engram_core.data_folder import users_folder
+
 sys.path.insert(0, str(ROOT))
 
 from engram_core.app.wiki import refresh_wiki, update_patterns
@@ -32,7 +34,7 @@ class Store:
             home, home / "shop", size + UPDATES, ordinary_files=400, hours_apart=5
         )
         os.environ.update(self.env)
-        self.db = database.connect()
+        self.db = database.connect(users_folder())
         for _ in range(size):
             self.ingest_one()
         self.update()

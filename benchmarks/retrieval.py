@@ -20,6 +20,8 @@ from pathlib import Path
 
 from scratch import ROOT, scratch_env
 
+from engram_core.data_folder import users_folder
+
 sys.path.insert(0, str(ROOT))
 
 from engram_core import project
@@ -89,7 +91,7 @@ def devmembench(folder: Path) -> Callable[[Search], float]:
 def searcher(semantic: bool) -> Search:
     os.environ["ENGRAM_SEMANTIC"] = str(semantic)
     subprocess.run([ROOT / "scripts/engram", "ingest", "--all"], check=True, stdout=subprocess.DEVNULL)
-    db = database.connect()
+    db = database.connect(users_folder())
     nearest, warning = by_meaning(db)
     if warning:
         sys.exit(warning)

@@ -10,6 +10,8 @@ from unittest.mock import patch
 
 from scratch import ROOT, scratch_env
 
+from engram_core.data_folder import users_folder
+
 sys.path.insert(0, str(ROOT))
 
 from big_store import add_memories
@@ -43,7 +45,7 @@ class Pair:
 
     def _change(self) -> None:
         with patch.dict(os.environ, self._env):
-            db, text = database.connect(), f"One more change, number {next(self._numbers)}"
+            db, text = database.connect(users_folder()), f"One more change, number {next(self._numbers)}"
             project = identity.find(db, locate(str(self._shop)))
             memories.add(db, Memory(changelog.new_id(), "fact", project, "", text, "", "user", "", 1))
             db.close()

@@ -12,6 +12,7 @@ from unittest.mock import patch
 
 from scratch import ROOT
 
+from engram_core.data_folder import users_folder
 from engram_core.system import locks
 
 HOOKS = json.loads((ROOT / "hooks/hooks.json").read_text("utf-8"))["hooks"]
@@ -38,7 +39,7 @@ class Process:
         if self.must_print not in run.stdout:
             sys.exit(f"{self.command} did not print {self.must_print!r}, so its time would mean nothing")
         with patch.dict(os.environ, self.env):  # the next one must not share the machine with a worker
-            os.close(locks.take_turn_after_workers())
+            os.close(locks.take_turn_after_workers(users_folder()))
         return seconds, run.stderr
 
     def seconds(self) -> float:

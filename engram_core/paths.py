@@ -1,4 +1,4 @@
-"""Where Engram keeps things, and how it writes them: owner-only and whole."""
+"""The names of Engram's files, and how it writes them: owner-only and whole."""
 
 import os
 import time
@@ -20,6 +20,7 @@ NOTICES = "notices"
 OFF = "off"
 RUN = "run"
 SPOOL = "spool"
+WIKI = "wiki"
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
 CODE_ROOT = os.path.dirname(PACKAGE)
@@ -38,14 +39,6 @@ def claude_dir() -> str:
     return folder_from("CLAUDE_CONFIG_DIR") or usual_claude_dir()
 
 
-def data_dir() -> str:
-    return folder_from("ENGRAM_HOME") or os.path.join(claude_dir(), "engram")
-
-
-def data(*names: str) -> str:
-    return os.path.join(data_dir(), *names)
-
-
 def names_in(folder: str) -> list[str]:
     """The finished files of a folder that may not exist."""
     try:
@@ -55,7 +48,10 @@ def names_in(folder: str) -> list[str]:
 
 
 def make_folder(folder: str) -> None:
-    os.makedirs(data_dir(), 0o700, exist_ok=True)
+    """Makes it and any missing parents, each owner-only. `os.makedirs` would restrict only the last."""
+    parent = os.path.dirname(folder)
+    if parent != folder and not os.path.exists(parent):
+        make_folder(parent)
     os.makedirs(folder, 0o700, exist_ok=True)
 
 
@@ -99,25 +95,6 @@ def remove(path: str) -> None:
         os.unlink(path)
     except FileNotFoundError:
         pass
-
-
-def wiki_dir(chosen: str) -> str:
-    """A relative `wiki_dir` starts at the home folder, as the worker has no folder of its own."""
-    folder = os.path.join(os.path.expanduser("~"), os.path.expanduser(chosen)) if chosen else ""
-    return os.path.normpath(folder or os.path.join(claude_dir(), "patterns"))
-
-
-def command(expect_launcher: bool = False) -> str:
-    """How to spell the engram command in a message. The first worker is yet to write the launcher."""
-    on_path = any(os.access(os.path.join(folder, "engram"), os.X_OK) for folder in _search_path())
-    if on_path or not (expect_launcher or os.path.exists(data(LAUNCHER))):
-        return "engram"
-    launcher = data(LAUNCHER).replace(os.sep, "/")  # on Windows it is for Git Bash
-    return f'"{launcher}"' if " " in launcher else launcher
-
-
-def _search_path() -> list[str]:
-    return [folder for folder in os.environ.get("PATH", "").split(os.pathsep) if folder]
 
 
 def python_command(python: str, module: str, *flags: str) -> list[str]:

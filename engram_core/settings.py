@@ -1,11 +1,15 @@
-"""Settings: the defaults, then `settings.json`, then `ENGRAM_<KEY>` variables."""
+"""Settings: the defaults, then a data folder's `settings.json`, then `ENGRAM_<KEY>` variables.
+
+An entry point reads them once, with `read_settings`, and passes them on. Hooks import this.
+"""
 
 from __future__ import annotations
 
 import os
 
 from engram_core import paths
-from engram_core.errors import EngramError
+from engram_core.data_folder import DataFolder
+from engram_core.errors import Unavailable
 from engram_core.text import jsontext
 
 TYPE_CHECKING = False
@@ -14,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class Settings:
+    """The annotated attributes are the settings, each with its default."""
+
     digest_every: int = 25
     show_banner: bool = True
     skip_llm: bool = False
@@ -34,10 +40,50 @@ class Settings:
     semantic: bool = False
     semantic_model: str = "Xenova/all-MiniLM-L6-v2"
 
-    def __init__(self) -> None:
-        # What could not be read. A hook carries on with the defaults; all else stops, because
-        # the unreadable part may be what keeps something private.
-        self.problem = ""
+    def __init__(self, file: SettingsFile, variables: Mapping[str, str]) -> None:
+        self.file = file
+        self.variables = {name: variables[name] for name in map(variable, KEYS) if variables.get(name)}
+        self.problem = file.problem  # what could not be read, with the remedy
+        for key in KEYS:
+            self._set(key)
+        if self.backend == "openai" and "model" not in vars(self):
+            self.model = ""  # no model's name means the same to every server
+
+    def _set(self, key: str) -> None:
+        override = self.variables.get(variable(key))
+        value = override or self.file.values.get(key)
+        if value is None:
+            return
+        try:
+            setattr(self, key, parse(key, value))
+        except ValueError as expected:
+            source = variable(key) if override else f"{key} in {self.file.path}"
+            self.problem = f"{source} must be {expected}; correct or remove it"
+
+    def checked(self) -> Settings:
+        """Returns itself, or raises Unavailable if any part could not be read.
+
+        A hook carries on with the defaults. All else stops, because the unreadable part may be what keeps
+        something private.
+        """
+        if self.problem:
+            raise Unavailable(self.problem)
+        return self
+
+    def with_variables(self, variables: Mapping[str, str]) -> Settings:
+        """Returns the settings as they are with these variables set as well, such as a session's switches."""
+        return Settings(self.file, {**self.variables, **variables})
+
+    def without_variables(self) -> Settings:
+        return Settings(self.file, {})
+
+    def session_switches(self) -> dict[str, str]:
+        """Returns what a session chose for itself, as variables, so that any worker honours it."""
+        names = [variable(key) for key in PER_SESSION]
+        switches = {name: self.variables[name] for name in names if name in self.variables}
+        if self.skip_llm:
+            switches[variable("skip_llm")] = "1"
+        return switches
 
 
 KEYS = tuple(Settings.__annotations__)
@@ -46,27 +92,54 @@ BACKENDS = ("claude", "anthropic", "openai")
 _BOOLEANS = {"1": True, "true": True, "0": False, "false": False}
 
 
+class SettingsFile:
+    """`settings.json`, as it was when this was made."""
+
+    def __init__(self, folder: DataFolder) -> None:
+        self.path = folder.file(paths.SETTINGS)
+        self.values: dict[str, object] = {}
+        self.problem = ""
+        try:
+            self.values = jsontext.read_object(self.path)
+        except (ValueError, OSError) as error:
+            self.problem = f"{self.path} cannot be read as UTF-8 JSON ({error}); correct or delete it"
+            # A stray comma must not have sessions recorded that were meant to be off.
+            without_spaces = "".join(paths.read_text(self.path).lower().split())
+            self.values = {"off": '"off":true' in without_spaces}
+
+    def write(self, values: dict[str, object]) -> None:
+        """Replaces the file. One that could not be read is left for the user to correct."""
+        import json
+
+        if self.problem:
+            raise Unavailable(self.problem)
+        path = os.path.realpath(self.path)  # it may be a link into someone's dotfiles
+        paths.write_whole(path, json.dumps(values, indent=2, ensure_ascii=False) + "\n")
+
+
+def read_settings(folder: DataFolder) -> Settings:
+    """Never raises: see `Settings.checked`."""
+    return Settings(SettingsFile(folder), os.environ)
+
+
 def variable(key: str) -> str:
     return f"ENGRAM_{key.upper()}"
 
 
 def parse(key: str, value: object) -> object:
-    """A setting's value, from JSON or from typed text. The ValueError says what was expected."""
-    default, text = getattr(Settings, key), str(value).strip()
+    """Returns a setting's value, from JSON or from typed text. The ValueError says what was expected."""
+    default = getattr(Settings, key)
+    text = str(value).strip()
     if isinstance(default, bool):
-        if text.lower() not in _BOOLEANS:
-            raise ValueError("true or false")
-        return _BOOLEANS[text.lower()]
+        return _parse_boolean(text)
     if isinstance(default, int):
-        least = 0 if key == "daily_calls" else 1
-        if not (text.isdecimal() and len(text) < 10 and int(text) >= least):
-            raise ValueError(f"a whole number from {least} up")
-        return int(text)
+        return _parse_number(text, least=0 if key == "daily_calls" else 1)
     if key == "redact_patterns":
         return _parse_list(value, "a regular expression")
     if key == "digest_agents":
-        is_names = isinstance(value, str) and not text.startswith("[") and "=" not in text
-        return _parse_list(text.replace(",", " ").split() if is_names else value, "agents' names")
+        if isinstance(value, str) and not text.startswith("[") and "=" not in text:
+            value = text.replace(",", " ").split()  # bare names, as in "codex, gemini"
+        return _parse_list(value, "agents' names")
     if not isinstance(value, str):
         raise ValueError("text")
     if key == "backend" and text not in BACKENDS:
@@ -74,6 +147,18 @@ def parse(key: str, value: object) -> object:
     if key == "base_url" and text and not text.startswith(("http://", "https://")):
         raise ValueError("an http:// or https:// address")
     return text or default
+
+
+def _parse_boolean(text: str) -> bool:
+    if text.lower() not in _BOOLEANS:
+        raise ValueError("true or false")
+    return _BOOLEANS[text.lower()]
+
+
+def _parse_number(text: str, least: int) -> int:
+    if not (text.isdecimal() and len(text) < 10 and int(text) >= least):
+        raise ValueError(f"a whole number from {least} up")
+    return int(text)
 
 
 def _parse_list(value: object, of_what: str) -> list[str]:
@@ -89,55 +174,23 @@ def _parse_list(value: object, of_what: str) -> list[str]:
     return [item for item in value if item]
 
 
-def read_file() -> dict[str, object]:
-    path = paths.data(paths.SETTINGS)
-    try:
-        return jsontext.read_object(path)
-    except (ValueError, OSError) as error:
-        raise EngramError(f"{path} cannot be read as UTF-8 JSON ({error}); correct or delete it") from None
-
-
+# SHIMS: to be deleted
 def load_leniently(env: Mapping[str, str] = os.environ) -> Settings:
-    settings = Settings()
-    try:
-        stored = read_file()
-    except EngramError as error:
-        stored, settings.problem = {}, str(error)
-        # A stray comma must not have sessions recorded that were meant to be off.
-        settings.off = '"off":true' in "".join(paths.read_text(paths.data(paths.SETTINGS)).lower().split())
-    for key in KEYS:
-        override = env.get(variable(key))
-        value = override or stored.get(key)
-        if value is None:
-            continue
-        try:
-            setattr(settings, key, parse(key, value))
-        except ValueError as expected:
-            source = variable(key) if override else f"{key} in {paths.data(paths.SETTINGS)}"
-            settings.problem = f"{source} must be {expected}; correct or remove it"
-    if settings.backend == "openai" and "model" not in vars(settings):
-        settings.model = ""  # no name means the same to every server
-    return settings
+    from engram_core.data_folder import users_folder
+
+    return Settings(SettingsFile(users_folder()), env)
 
 
 def load(env: Mapping[str, str] = os.environ) -> Settings:
-    settings = load_leniently(env)
-    if settings.problem:
-        raise EngramError(settings.problem)
-    return settings
+    return load_leniently(env).checked()
 
 
-def session_switches(settings: Settings) -> dict[str, str]:
-    """What a session chose for itself, as variables, so that any worker honours it."""
-    names = map(variable, PER_SESSION)
-    switches = {name: os.environ[name] for name in names if os.environ.get(name)}
-    if settings.skip_llm:
-        switches[variable("skip_llm")] = "1"
-    return switches
+def read_file() -> dict[str, object]:
+    file = load_leniently().file
+    if file.problem:
+        raise Unavailable(file.problem)
+    return file.values
 
 
 def write_file(stored: dict[str, object]) -> None:
-    import json
-
-    path = os.path.realpath(paths.data(paths.SETTINGS))  # it may be a link into someone's dotfiles
-    paths.write_whole(path, json.dumps(stored, indent=2, ensure_ascii=False) + "\n")
+    load_leniently().file.write(stored)

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 from hypothesis import HealthCheck, settings
 
+from engram_core.data_folder import users_folder
 from engram_core.store import database
 from tests.support import isolation, pinned_client, preloaded
 from tests.support.model import StubModel
@@ -92,5 +93,5 @@ def wiki(world):
 
 @pytest.fixture
 def db(home):
-    with closing(database.connect()) as connection:
+    with closing(database.connect(users_folder())) as connection:
         yield connection

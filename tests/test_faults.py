@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from engram_core import paths
+from engram_core.data_folder import users_folder
 from engram_core.llm.route import route_of
 from engram_core.settings import Settings
 from engram_core.store import jobs
@@ -144,11 +145,11 @@ def test_odd_names_and_secrets_in_odd_places_through_a_rename_a_link_and_another
 
 def test_a_stale_pid_in_the_lock_belongs_to_something_else(world, shop):
     bystander = world.terminal()
-    paths.write_whole(locks.lock_path(locks.WORKER), str(bystander.pid))
+    paths.write_whole(users_folder().lock_path(locks.WORKER), str(bystander.pid))
     world.session(shop, **NO_MODEL).turn("Move auth to JWT")
     world.settle()
     assert world.json("sessions", cwd=shop)[0]["prompts"] == 1
-    paths.write_whole(locks.lock_path(locks.WORKER), str(bystander.pid))
+    paths.write_whole(users_folder().lock_path(locks.WORKER), str(bystander.pid))
     world.engram("uninstall")
     assert bystander.poll() is None
 
@@ -165,7 +166,7 @@ def test_the_cap_holds_across_workers_with_500_sessions_waiting(db, world, model
         world.session(shop)
         world.settle()
     assert ["Work number 0." in request.text for request in model.digests] == [True]
-    assert len(jobs.queued(db)) == 499
+    assert len(jobs.digests(db)) == 499
 
 
 def test_no_bad_answer_moves_the_cursor_or_displaces_the_draft(world, model, shop):

@@ -10,7 +10,8 @@ import pytest
 
 from engram_core import limits
 from engram_core.app.upkeep import keep_up
-from engram_core.store import inbox
+from engram_core.data_folder import users_folder
+from engram_core.store import inbox, queue
 from tests.support.inprocess import remember
 from tests.support.transcript import Transcript
 from tests.support.world import ENGRAM, HOOKS, changed_env
@@ -84,9 +85,9 @@ def test_the_log_rotates(world, db, shop, writer):
 
 def test_old_jobs_spool_files_backups_and_leftovers_are_pruned(db, world, monkeypatch):
     now = time.time()
-    inbox.queue_digest(db, 1, "end", now)
-    inbox.record(None, {"kind": "stop", "time": now})
-    inbox.record_off(None, "claude-code", "s")
+    queue.add_digest(db, 1, "end", now)
+    inbox.record(users_folder(), None, {"kind": "stop", "time": now})
+    inbox.record_off(users_folder(), None, "claude-code", "s")
     (dead := world.terminal()).kill()
     dead.wait()
     for name in ("backups/format-0.db", f"briefs/a.json.{dead.pid}.tmp", f"briefs/b.json.{os.getpid()}.tmp"):

@@ -7,8 +7,9 @@ import re
 import shutil
 import tomllib
 
-from engram_core import __version__, paths, settings
+from engram_core import __version__, settings
 from engram_core.agents.claude_code import config
+from engram_core.data_folder import users_folder
 from tests.support.isolation import DUMMY_KEY, ROOT
 
 ENTRY_POINTS = {"hooks", "worker", "cli", "mcp", "tui", "__main__"}
@@ -70,7 +71,7 @@ def test_every_setting_is_documented():
 
 def test_a_test_cannot_reach_the_machines_own_claude(home):
     assert (shutil.which("claude"), config.find_client()) == (None, "")
-    assert paths.data_dir().startswith(str(home))
+    assert users_folder().path.startswith(str(home))
     for provider in ("ANTHROPIC", "OPENAI"):
         assert os.environ[f"{provider}_API_KEY"] == DUMMY_KEY
         assert os.environ[f"{provider}_BASE_URL"].startswith("http://127.0.0.1:")

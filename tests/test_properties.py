@@ -19,6 +19,7 @@ from engram_core.brief.publish import publish
 from engram_core.capture import history
 from engram_core.capture.ingest import ingest
 from engram_core.cli.app import engram
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.memories import undo, write
 from engram_core.model.memory import USER
@@ -184,7 +185,7 @@ def test_the_brief_is_valid_within_budget_and_text(db, home, texts, many, has_dr
         following = fill(db, home, texts, many)
         if has_draft:
             publish(db, [read(db, following.path).project])
-        body, _ = deliver.for_place(db, locate(str(home / "shop")), time.time())
+        body, _ = deliver.for_place(users_folder(), db, locate(str(home / "shop")), time.time())
     printed = claude_code.AGENT.output({"kind": "start"}, assemble.wrap(body), "")
     context = json.loads(printed.encode())["hookSpecificOutput"]["additionalContext"]
     assert len(context) <= 1400 and is_plain(context)

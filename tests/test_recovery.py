@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from engram_core.data_folder import users_folder
 from engram_core.model.memory import USER
 from engram_core.store import backups, changelog, database, forgetting, memories
 from tests.support import history, isolation
@@ -25,7 +26,7 @@ def overwrite_a_page(world, table="memories"):
 def test_the_newest_good_backup_is_restored_and_the_damaged_file_kept(world, shop, wiki):
     world.engram("add", "Took NATS", "--kind", "decision", cwd=shop)
     world.worked(shop, **NO_MODEL)
-    backups.todays().with_name("daily-9999-01-01.db").write_bytes(b"garbage" * 1000)
+    backups.todays(users_folder()).with_name("daily-9999-01-01.db").write_bytes(b"garbage" * 1000)
     world.engram("add", "Too late for the backup", "--kind", "decision", cwd=shop)
     world.worked(shop, "A private matter", ENGRAM_OFF=1)
     overwrite_a_page(world)
@@ -34,8 +35,8 @@ def test_the_newest_good_backup_is_restored_and_the_damaged_file_kept(world, sho
     assert (world.data / "engram.db").read_bytes() == damaged
 
     report = world.json("doctor", "--fix")
-    assert report["healthy"] and f"Restored {backups.todays()}." in report["fixed"][1]
-    assert [file.read_bytes() for file in backups.damaged_copies()] == [damaged]
+    assert report["healthy"] and f"Restored {backups.todays(users_folder())}." in report["fixed"][1]
+    assert [file.read_bytes() for file in backups.damaged_copies(users_folder())] == [damaged]
     assert [memory["text"] for memory in world.json("list", cwd=shop)] == [
         "Too late for the backup",
         "Took NATS",
@@ -57,7 +58,7 @@ def bad_schema(content):
     "damage", [bad_text, bad_schema, lambda c: c[:44] + b"\xff" * 4 + c[48:], lambda c: c[:9000]]
 )
 def test_any_damage_is_named_and_mended(world, damage):
-    with closing(database.connect()) as db:
+    with closing(database.connect(users_folder())) as db:
         remember(db, "Port is 80")
         backups.take(db)
     path = world.data / "engram.db"
@@ -73,7 +74,7 @@ def test_a_deleted_database_comes_back_and_what_was_off_stays_off(world, shop, h
     world.engram("digest")
     world.engram("exclude", shop)
     world.transcript(shop).user("A private matter")
-    for path in [*world.data.glob("engram.db*"), *([] if has_backup else backups.restorable())]:
+    for path in [*world.data.glob("engram.db*"), *([] if has_backup else backups.restorable(users_folder()))]:
         path.unlink()
     assert world.json("ingest", "--all")["sessions"] == 0
     assert len(world.json("list")) == has_backup
@@ -85,14 +86,14 @@ def test_forgetting_waits_until_a_damaged_database_is_mended(world):
     world.engram("digest")
     overwrite_a_page(world, "calls")
     assert "is damaged" in world.refusal("forget", doomed)
-    assert backups.restorable() == [backups.todays()]
+    assert backups.restorable(users_folder()) == [backups.todays(users_folder())]
 
 
 def test_a_restore_brings_back_nothing_forgotten_or_excluded(world, shop):
     doomed, _ = (world.json("add", text, cwd=shop)["id"] for text in ("The zeppelin plan", "Port is 80"))
     world.worked(shop, **NO_MODEL)
     for name in ("daily-2020-01-01.db", "format-0.db", "damaged-2020.db"):
-        shutil.copy(backups.todays(), backups.todays().with_name(name))
+        shutil.copy(backups.todays(users_folder()), backups.todays(users_folder()).with_name(name))
     assert "damaged-2020.db" in world.run("forget", doomed).stderr
     assert "zeppelin" not in world.on_disk()
     world.engram("exclude", world.repo("private"))
@@ -108,9 +109,9 @@ def test_the_worker_finishes_a_forgetting_that_was_killed_after_its_commit(db, w
     with changelog.action(db, "forget", USER):
         forgetting.erase(db, memories.get(db, doomed))
     backups.take(db)
-    assert backups.restorable() == []
+    assert backups.restorable(users_folder()) == []
     world.engram("digest")
-    assert backups.restorable() == [backups.todays()]
+    assert backups.restorable(users_folder()) == [backups.todays(users_folder())]
     assert "zeppelin" not in world.on_disk()
 
 
@@ -118,7 +119,7 @@ def test_a_damaged_database_never_becomes_a_backup(world, shop):
     world.engram("add", "Port is 80", cwd=shop)
     overwrite_a_page(world, "vectors")
     world.worked(shop, **NO_MODEL)
-    assert backups.restorable() == []
+    assert backups.restorable(users_folder()) == []
     assert "is damaged" in world.session(shop, **NO_MODEL).told.banner
     assert "no good backup" in world.engram("doctor", "--fix")
 
@@ -138,7 +139,7 @@ def test_fix_rebuilds_all_that_is_derived(db, world, shop, wiki):
         shutil.rmtree(folder)
     world.engram("doctor", "--fix")
     assert everything() == before
-    assert backups.damaged_copies() == []
+    assert backups.damaged_copies(users_folder()) == []
 
 
 def test_fix_leaves_a_newer_database_alone(world):

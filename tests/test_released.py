@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from engram_core.data_folder import users_folder
 from engram_core.store import database
 from engram_core.store.inbox import SCHEMA_VERSION
 from tests.support import released
@@ -59,7 +60,7 @@ def test_a_migration_leaves_no_text_in_free_pages(home, monkeypatch):
         return db
 
     monkeypatch.setattr(sqlite3, "connect", connect)
-    database.connect().close()
+    database.connect(users_folder()).close()
     assert path.read_bytes().count(b"zanzibar") <= 1  # the packed steps may spell it out once
 
 

@@ -10,7 +10,7 @@ from engram_core.errors import EngramError
 from engram_core.llm.consent import is_agreed
 from engram_core.setup import launcher, wiring
 from engram_core.store import sessions
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text import moments
 from engram_core.text.strings import ago
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from engram_core import paths, settings
+from engram_core import settings
 from engram_core.app.sync.schedule import wake_sync_worker
 from engram_core.app.upkeep import back_up, remove_leftovers
 from engram_core.app.wiki import learn_quietly, withdraw_from_wikis
 from engram_core.brief import draft
 from engram_core.brief.publish import publish, publish_everywhere
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.memories import lookup
 from engram_core.model.memory import USER, Handoff, Memory
@@ -24,19 +25,19 @@ from engram_core.store import (
     indexing,
     memories,
     pages,
+    queue,
     sessions,
     sightings,
 )
-from engram_core.store.database import Connection, transaction
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 from engram_core.sync import team
 from engram_core.sync.store import channels
-from engram_core.system.logs import start_logging
 from engram_core.text.strings import text_hash
 
 
 @contextmanager
 def publishing(db: Connection) -> Iterator[None]:
-    start_logging()
     learn_quietly(db)  # an edit that waits in the wiki is the earlier one
     with transaction(db):
         yield
@@ -55,7 +56,7 @@ def changing(db: Connection, action: str, author: str) -> Iterator[Redactor]:
 def project_to_write(db: Connection, place: Place) -> str:
     if folder := identity.excluded_by(db, place):
         raise EngramError(
-            f"{folder} is excluded, so Engram keeps nothing for it; `{paths.command()} include` undoes that"
+            f"{folder} is excluded, so Engram keeps nothing for it; `{users_folder().command()} include` undoes that"
         )
     project = identity.register(db, place)
     publish(db, [project])  # from now on it has a cache, which every change keeps current
@@ -64,18 +65,20 @@ def project_to_write(db: Connection, place: Place) -> str:
 
 def forget(db: Connection, typed_id: str, author: str) -> tuple[Memory | Handoff, list[str]]:
     """Returns what was erased, and warnings of any place that it is yet to leave."""
-    deleted = [f"Also deleted {file}, which may have held it." for file in backups.damaged_copies()]
+    deleted = [
+        f"Also deleted {file}, which may have held it." for file in backups.damaged_copies(users_folder())
+    ]
     with changelog.action(db, "forget", author):
         found = lookup.written(db, typed_id)
         if isinstance(found, Handoff):
             touched, notes = forgetting.erase_handoff(db, found), list[str]()
         elif (found.pinned or found.team) and author != USER:
             raise EngramError(
-                f"only the user can forget a pinned or a team's memory: `{paths.command()} forget {found.id}`"
+                f"only the user can forget a pinned or a team's memory: `{users_folder().command()} forget {found.id}`"
             )
         elif source := team.own_source(db, found):
             raise EngramError(
-                f"{found.id} is the team's copy of your {source.id}; `{paths.command()} share {source.id}`"
+                f"{found.id} is the team's copy of your {source.id}; `{users_folder().command()} share {source.id}`"
                 " restores your wording, and with --undo withdraws it"
             )
         else:
@@ -96,7 +99,7 @@ def _erase_with_copies(db: Connection, memory: Memory) -> tuple[set[int], list[s
     for copy in filter(None, (memories.get(db, each["id"]) for each in copies)):
         if copy.state == "active":
             notes.append(
-                f"{copy.id} says the same, and stays; `{paths.command()} forget {copy.id}` erases it."
+                f"{copy.id} says the same, and stays; `{users_folder().command()} forget {copy.id}` erases it."
             )
         else:
             touched |= forgetting.erase(db, copy)
@@ -118,7 +121,7 @@ def leave_no_trace(db: Connection) -> list[str]:
     indexing.purge(db)
     remove_leftovers(db)
     if database.empty_wal(db, wait_ms=5000):
-        backups.mark_purged(db)
+        queue.take(db, queue.PURGE)
         return warnings + back_up(db)
     return [
         *warnings,

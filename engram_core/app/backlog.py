@@ -7,8 +7,9 @@ from engram_core import agents, settings
 from engram_core.app.capture import redactor_for
 from engram_core.digest.undigested import is_worth_a_call, read_undigested
 from engram_core.llm.consent import is_agreed
-from engram_core.store import inbox, jobs, projects, sessions
-from engram_core.store.database import Connection, transaction
+from engram_core.store import jobs, projects, queue, sessions
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 
 
 def backfill(db: Connection, count: int, route: str) -> None:
@@ -25,14 +26,14 @@ def backfill(db: Connection, count: int, route: str) -> None:
             with transaction(db):
                 sessions.set_route(db, session.n, route)
                 sessions.allow_model(db, session.n, os.environ.get(settings.variable("model"), ""))
-                inbox.queue_digest(db, session.n, "backfill", undigested.facts.last_at)
+                queue.add_digest(db, session.n, "backfill", undigested.facts.last_at)
             count -= 1
         if not count:
             break
 
 
 def reroute(db: Connection, route: str) -> None:
-    for job in jobs.queued(db):
+    for job in jobs.digests(db):
         if is_agreed(settings.load(), sessions.get(db, job.session).agent, route):
             sessions.set_route(db, job.session, route)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from engram_core import __version__, paths, settings
 from engram_core.app.checks import Examination
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import backups, jobs, projects, totals
@@ -35,9 +36,9 @@ def build(found: Examination) -> dict[str, Any]:
             key: "(set)" if key in _FREE_TEXT else hide(str(getattr(found.settings, key))) for key in changed
         },
         "counts": {name: count for name, count in counts.items() if isinstance(count, int)},
-        "backups": [file.name for file in backups.restorable()],
+        "backups": [file.name for file in backups.restorable(users_folder())],
         "checks": [{"name": c.name, "level": c.level, "detail": hide(c.detail)} for c in found.checks],
-        "log": [hide(line) for line in last_lines(_LOG_LINES)],
+        "log": [hide(line) for line in last_lines(users_folder(), _LOG_LINES)],
     }
 
 
@@ -63,9 +64,9 @@ def _hider(found: Examination) -> Callable[[str], str]:
         **dict.fromkeys(filter(None, projects.roots(db).values()) if db else (), "<project>"),
         **{route: " ".join(route.split()[: 3 if " via " in route else 2]) for route in routes},
         os.path.expanduser("~"): "<home>",
-        paths.wiki_dir(found.settings.wiki_dir): "<wiki>",
+        users_folder().wiki_root(found.settings.wiki_dir): "<wiki>",
         paths.claude_dir(): "<config>",
-        paths.data_dir(): "<data>",
+        users_folder().path: "<data>",
         paths.CODE_ROOT: "<engram>",
     }
 

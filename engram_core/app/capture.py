@@ -3,21 +3,22 @@
 import os
 import time
 
-from engram_core import paths, settings
+from engram_core import settings
 from engram_core.brief import draft
 from engram_core.brief.publish import publish
 from engram_core.capture.history import with_transcript
 from engram_core.capture.ingest import ingest
 from engram_core.capture.snapshot import take_snapshot
 from engram_core.capture.sweep import has_grown, sweep
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.model.session import Session
 from engram_core.redaction.redactor import Redactor, compile_patterns
-from engram_core.store import database, inbox, projects, sessions, spool
-from engram_core.store.database import Connection, DatabaseError
+from engram_core.store import database, inbox, projects, queue, sessions, spool
+from engram_core.store.connection import Connection, DatabaseError
 from engram_core.sync.store import channels
-from engram_core.system import notices
-from engram_core.system.logs import log
+from engram_core.system.logs import logger_for
+from engram_core.system.notices import Notices
 
 _SETTLE_SECONDS = 1.0  # the last answer is often written after the Stop hook
 
@@ -40,7 +41,7 @@ class CatchUp:
         spool.drain(db)
         if merged := projects.merge_pending(db):
             publish(db, merged)
-        if sessions.sweep_is_due(db):
+        if queue.has(db, queue.SWEEP):
             sweep(db)
             channels.ask_for_pull(db)  # a session has started
         for n, until in list(self.settling.items()):
@@ -60,17 +61,17 @@ class CatchUp:
                 capture(self._db, session)
             else:
                 inbox.switch_off(self._db, session.n)
-            notices.clear_if_told("capture")
+            Notices(users_folder()).clear_if_told("capture")
         except (DatabaseError, EngramError):
             raise
         except Exception as error:
             if database.is_lack_of_room(error):
                 raise
             # The sweep comes back to it; the other sessions must not wait.
-            log.exception("could not read session %s", session.id)
-            notices.post(
+            logger_for(users_folder()).exception("could not read session %s", session.id)
+            Notices(users_folder()).post(
                 "capture",
-                f"a transcript could not be read ({type(error).__name__}); see `{paths.command()} log`",
+                f"a transcript could not be read ({type(error).__name__}); see `{users_folder().command()} log`",
             )
         sessions.mark_caught_up(self._db, session)
 
@@ -82,8 +83,10 @@ def _has_valid_patterns(session: Session) -> bool:
         if variable in session.switches:
             compile_patterns(settings_for(session).redact_patterns)
     except EngramError:
-        notices.clear("patterns")
-        notices.post("patterns", f"a session was left unread, as its {variable} was invalid; correct that")
+        Notices(users_folder()).clear("patterns")
+        Notices(users_folder()).post(
+            "patterns", f"a session was left unread, as its {variable} was invalid; correct that"
+        )
         return False
     return True
 
@@ -92,7 +95,9 @@ def capture(db: Connection, session: Session) -> None:
     session, redact = with_transcript(db, session), redactor_for(session)
     keep_turns = settings_for(session).keep_conversation
     if skipped := ingest(db, session, redact, keep_turns=keep_turns).skipped_lines:
-        log.warning("skipped %d unreadable or oversized lines of session %s", skipped, session.id)
+        logger_for(users_folder()).warning(
+            "skipped %d unreadable or oversized lines of session %s", skipped, session.id
+        )
     if session.snapshot_due:
         take_snapshot(db, session, redact)
     draft.refresh(db, session.n)

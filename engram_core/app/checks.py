@@ -19,12 +19,13 @@ from engram_core.app.agent_survey import survey
 from engram_core.app.digest_job import destination_for
 from engram_core.app.queue import current_route
 from engram_core.app.wiki import learn_quietly
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.llm import call, login
 from engram_core.redaction.redactor import compile_patterns
 from engram_core.store import database, pages, sessions, step_log
-from engram_core.store.database import Connection
-from engram_core.system import notices
+from engram_core.store.connection import Connection, DatabaseError
+from engram_core.system.notices import Notices
 from engram_core.text.strings import counted
 
 Level = Literal["ok", "warning", "failed"]
@@ -72,10 +73,10 @@ def examine(folder: str, thorough: bool) -> Examination:
         checks.append(Check("transcripts", "warning", warning))
     if db and not chosen.problem:
         if thorough and not chosen.off:  # so that friction and unreadable pages are reported as they are now
-            with suppress(database.DatabaseError, OSError):  # a full disk must not cost the findings
+            with suppress(DatabaseError, OSError):  # a full disk must not cost the findings
                 learn_quietly(db, also_open=True)
         checks += _queue(db, route)
-        checks += _wiki(db, paths.wiki_dir(chosen.wiki_dir))
+        checks += _wiki(db, users_folder().wiki_root(chosen.wiki_dir))
     checks += _left_by_the_worker()
     if warning := health.mount_warning():
         checks.append(Check("mount", "warning", warning))
@@ -93,19 +94,21 @@ def _settings(chosen: settings.Settings) -> Check:
     if unknown := sorted(settings.read_file().keys() - set(settings.KEYS)):
         return Check("settings", "warning", f"no such setting: {', '.join(unknown)}; correct or remove it")
     if chosen.off:
-        return Check("settings", "warning", f"Engram is off; `{paths.command()} config set off false`")
-    path = paths.data(paths.SETTINGS)
+        return Check(
+            "settings", "warning", f"Engram is off; `{users_folder().command()} config set off false`"
+        )
+    path = users_folder().file(paths.SETTINGS)
     return Check("settings", "ok", path if os.path.exists(path) else "the defaults")
 
 
 def _open_store(thorough: bool) -> tuple[Connection | None, Check]:
-    path = paths.data(paths.DATABASE)
+    path = users_folder().file(paths.DATABASE)
     try:
-        db = database.connect()
-        if not (os.access(path, os.W_OK) and os.access(paths.data_dir(), os.W_OK)):
-            raise EngramError(database.explain(PermissionError("read-only")))
-        if shutil.disk_usage(paths.data_dir()).free < _LEAST_FREE:
-            raise EngramError(database.explain(OSError(errno.ENOSPC, "")))
+        db = database.connect(users_folder())
+        if not (os.access(path, os.W_OK) and os.access(users_folder().path, os.W_OK)):
+            raise EngramError(database.explain(users_folder(), PermissionError("read-only")))
+        if shutil.disk_usage(users_folder().path).free < _LEAST_FREE:
+            raise EngramError(database.explain(users_folder(), OSError(errno.ENOSPC, "")))
         if thorough:
             database.check_integrity(db)
     except EngramError as error:
@@ -113,7 +116,7 @@ def _open_store(thorough: bool) -> tuple[Connection | None, Check]:
     if thorough and (lost := len(step_log.damaged(db))):
         what = f"{counted(lost, 'run')} of tool calls cannot be read, so counts and patterns lack them"
         return db, Check(
-            "database", "warning", f"{what}; `{paths.command()} doctor --fix` drops what is left"
+            "database", "warning", f"{what}; `{users_folder().command()} doctor --fix` drops what is left"
         )
     return db, Check("database", "ok", path)
 
@@ -145,7 +148,7 @@ def _model(db: Connection | None, chosen: settings.Settings, route: str) -> tupl
     if chosen.skip_llm or chosen.off or not chosen.daily_calls:
         return "", Check("model", "ok", "no calls are made")
     destination, env = destination_for(chosen, sessions.last_client(db) if db else ""), config.effective_env()
-    if obstacle := call.obstacle(destination, env):
+    if obstacle := call.obstacle(destination, env, users_folder().command()):
         return "", Check("model", "failed", obstacle)
     if chosen.backend == "claude":
         payer = login.payer(destination.client, env)[0]
@@ -180,7 +183,7 @@ def _queue(db: Connection, route: str) -> Iterator[Check]:
 
 
 def _wiki(db: Connection, root: str) -> list[Check]:
-    if failure := notices.standing().get("wiki"):
+    if failure := Notices(users_folder()).standing().get("wiki"):
         return [Check("wiki", "failed", failure)]
     return [Check("wiki", "warning", problem) for problem in pages.problems(db, root)] or [
         Check("wiki", "ok", root)
@@ -189,7 +192,7 @@ def _wiki(db: Connection, root: str) -> list[Check]:
 
 def _left_by_the_worker() -> list[Check]:
     """The other notices are checked afresh above."""
-    standing = notices.standing()
+    standing = Notices(users_folder()).standing()
     levels: dict[str, Level] = {
         "environment": "failed",
         "worker": "failed",

@@ -10,6 +10,7 @@ from engram_core.app.capture import capture, redactor_for, settings_for
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere
 from engram_core.capture.ingest import recall_secrets
+from engram_core.data_folder import users_folder
 from engram_core.digest.commit import commit
 from engram_core.digest.reply import InvalidReply, validate
 from engram_core.digest.undigested import is_worth_a_call, read_undigested
@@ -18,10 +19,11 @@ from engram_core.llm.protocol import Answer, Destination
 from engram_core.model.job import Job
 from engram_core.model.session import Session
 from engram_core.redaction.redactor import Redactor
-from engram_core.settings import Settings
-from engram_core.store import database, inbox, jobs, memories, sessions
-from engram_core.store.database import Connection, DatabaseError, transaction
-from engram_core.system.logs import log
+from engram_core.settings import Settings, read_settings
+from engram_core.store import database, jobs, memories, queue, sessions
+from engram_core.store.connection import Connection, DatabaseError
+from engram_core.store.database import transaction
+from engram_core.system.logs import logger_for
 from engram_core.text.strings import clip, one_line
 
 Result = Literal["digested", "skipped", "failed", "paused", "waiting"]
@@ -45,7 +47,7 @@ def run_job(db: Connection, job: Job, may_call: bool, meanwhile: Callable[[], ob
     except Exception as error:
         if database.is_lack_of_room(error):  # no fault of the job's
             raise
-        log.exception("digest of session %s broke", session.id)
+        logger_for(users_folder()).exception("digest of session %s broke", session.id)
         return _fail(db, job, session, Answer(error=f"{type(error).__name__}: {error}"))
 
 
@@ -64,15 +66,17 @@ def _digest(
     if not may_call:
         return "waiting"
     destination = destination_for(chosen, session.client or sessions.last_client(db))
-    if obstacle := call.obstacle(destination, config.effective_env()):
+    if obstacle := call.obstacle(destination, config.effective_env(), users_folder().command()):
         return _fail(db, job, session, Answer(error=obstacle, blocked=True))
 
     from engram_core.digest.prompt import build_prompt, request_size  # Jinja is slow to import
 
-    prompt = build_prompt(db, undigested, redact)
+    prompt = build_prompt(db, read_settings(users_folder()), undigested, redact)
     size = request_size(prompt.request)
     call_n = jobs.begin_call(db, session.n, session.route, size, time.time())
-    answer = call.call(prompt.request, destination, config.effective_env(), chosen.digest_timeout, meanwhile)
+    answer = call.call(
+        users_folder(), prompt.request, destination, config.effective_env(), chosen.digest_timeout, meanwhile
+    )
     tokens = (answer.input_tokens, answer.output_tokens)
     jobs.end_call(db, call_n, "failed" if answer.error else "answered", answer.payer, tokens)
     if answer.error:
@@ -87,13 +91,13 @@ def _digest(
         if not jobs.is_queued(db, job):  # its project was excluded during the call
             return "skipped"
         if any(memory.id in prompt.shown for memory in memories.forgotten(db)):  # the reply may repeat it
-            inbox.queue_digest(db, session.n, job.reason, job.queued_at)
+            queue.add_digest(db, session.n, job.reason, job.queued_at)
             return "waiting"
         kept = commit(db, undigested, reply, prompt.shown, redact)
         jobs.finish(db, job)
         draft.refresh(db, session.n)
         publish_everywhere(db, session.project)
-    log.info(
+    logger_for(users_folder()).info(
         "digested session %s: %d characters, %d of %d memories kept",
         session.id,
         size,
@@ -105,7 +109,7 @@ def _digest(
 
 def _fail(db: Connection, job: Job, session: Session, answer: Answer) -> Result:
     error, now = clip(one_line(Redactor()(answer.error)), 200), time.time()
-    log.warning("digest of session %s failed: %s", session.id, error)
+    logger_for(users_folder()).warning("digest of session %s failed: %s", session.id, error)
     if answer.blocked:
         jobs.pause(db, session.route, error, now, answer.resumes_at)
     else:

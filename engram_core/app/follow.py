@@ -14,7 +14,8 @@ from engram_core.capture.sweep import IDLE_SECONDS, has_grown, sweep
 from engram_core.model.plain import Event
 from engram_core.model.session import Session
 from engram_core.store import identity, inbox, jobs, sessions, spool
-from engram_core.store.database import Connection, transaction
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 from engram_core.text.strings import storable
 
 _SWEEP_EVERY = 60
@@ -46,7 +47,7 @@ class Follower:
         return noted
 
     def newest_job(self) -> float:
-        return max((job.queued_at for job in jobs.queued(self._db) if not job.checked), default=0)
+        return max((job.queued_at for job in jobs.digests(self._db) if not job.checked), default=0)
 
     def _note(self, source: history.Source, chosen: settings.Settings) -> Session | None:
         db = self._db
@@ -75,7 +76,7 @@ class Follower:
             "attended": origin.attended,
             "place": origin.place,
             "route": current_route(chosen),
-            "switches": settings.session_switches(chosen),
+            "switches": chosen.session_switches(),
         }
         with transaction(db):
             inbox.apply(db, event)

@@ -4,11 +4,13 @@ import time
 from collections import Counter
 from datetime import datetime
 
-from engram_core import paths, settings
+from engram_core import settings
+from engram_core.data_folder import users_folder
 from engram_core.llm.consent import agreement, is_agreed, is_agreed_anywhere
 from engram_core.store import jobs, sessions
-from engram_core.store.database import Connection
-from engram_core.system import mounts, notices
+from engram_core.store.connection import Connection
+from engram_core.system import mounts
+from engram_core.system.notices import Notices
 from engram_core.text.strings import counted
 
 QUEUE_NOTICES = ("paused", "failing", "parked", "cap", "consent")
@@ -20,7 +22,7 @@ def usage_today(db: Connection) -> jobs.Usage:
 
 
 def queue_problems(db: Connection) -> dict[str, str]:
-    problems, command, queued = {}, paths.command(), jobs.queued(db)
+    problems, command, queued = {}, users_folder().command(), jobs.digests(db)
     if pauses := jobs.pauses(db):
         problems["paused"] = f"digests are paused until {_clock(pauses[0].until)}: {pauses[0].reason}"
     if failing := [job for job in queued if job.error and not job.parked]:
@@ -50,19 +52,19 @@ def queue_problems(db: Connection) -> dict[str, str]:
 
 
 def waiting_elsewhere(db: Connection, route: str) -> list[str]:
-    routes = Counter(sessions.get(db, job.session).route for job in jobs.queued(db) if not job.parked)
+    routes = Counter(sessions.get(db, job.session).route for job in jobs.digests(db) if not job.parked)
     return [
         f"{counted(count, 'digest')} can only go through {other}, and will when a session next runs that way;"
-        f" `{paths.command()} digest --reroute` uses {route} instead"
+        f" `{users_folder().command()} digest --reroute` uses {route} instead"
         for other, count in routes.items()
         if other != route
     ]
 
 
 def mount_warning() -> str:
-    kind = mounts.network_filesystem(paths.data_dir())
+    kind = mounts.network_filesystem(users_folder().path)
     return kind and (
-        f"{paths.data_dir()} is on a network mount ({kind}), where SQLite can lose data;"
+        f"{users_folder().path} is on a network mount ({kind}), where SQLite can lose data;"
         " set ENGRAM_HOME to a local folder"
     )
 
@@ -76,7 +78,7 @@ def format_warning(db: Connection) -> str:
         else (
             f"the transcripts of the last {counted(len(mute), 'session')} yielded no turn for"
             f" {counted(sum(mute), 'prompt')}, so their format may have changed; update Engram, or report it"
-            f" with `{paths.command()} doctor --report`"
+            f" with `{users_folder().command()} doctor --report`"
         )
     )
 
@@ -85,9 +87,9 @@ def post_notices(db: Connection) -> None:
     problems = {**queue_problems(db), "mount": mount_warning(), "transcripts": format_warning(db)}
     for key in (*QUEUE_NOTICES, "mount", "transcripts"):
         if problems.get(key):
-            notices.post(key, problems[key])
+            Notices(users_folder()).post(key, problems[key])
         else:
-            notices.clear(key)
+            Notices(users_folder()).clear(key)
 
 
 def _clock(moment: float) -> str:

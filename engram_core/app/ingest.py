@@ -19,10 +19,12 @@ from engram_core.capture.read_ahead import (
     read_ahead,
     size_of,
 )
+from engram_core.data_folder import users_folder
 from engram_core.model.session import Session
 from engram_core.model.transcript import Batch
 from engram_core.store import facts, inbox
-from engram_core.store.database import Connection, transaction
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 
 
 @dataclass
@@ -56,7 +58,7 @@ def bring_in(
 
 def _new_and_small(in_order: list[list[Source]]) -> tuple[list[list[Source]], list[str]]:
     """With the known projects' folders."""
-    db = inbox.open_if_current()
+    db = inbox.open_if_current(users_folder())
 
     def is_wanted(source: Source) -> bool:
         return size_of(source) <= LARGEST_FILE and not (db and history.known_session(db, source))

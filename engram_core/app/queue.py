@@ -14,12 +14,13 @@ from engram_core.app.semantic import embed_quietly
 from engram_core.app.sync.schedule import wake_sync_worker
 from engram_core.app.upkeep import keep_up
 from engram_core.app.wiki import learn_quietly
+from engram_core.data_folder import users_folder
 from engram_core.llm.consent import is_agreed, is_agreed_anywhere
 from engram_core.llm.route import route_of
 from engram_core.model.job import Job
-from engram_core.store import backups, database, jobs, sessions
-from engram_core.store.database import Connection
-from engram_core.system import notices
+from engram_core.store import database, jobs, queue, sessions
+from engram_core.store.connection import Connection
+from engram_core.system.notices import Notices
 
 
 def work(
@@ -34,7 +35,7 @@ def work(
         wake_sync_worker(db)
         if at_once:
             catch_up.settling.clear()
-        ready = (job for job in jobs.queued(db) if job.session not in catch_up.settling and not job.parked)
+        ready = (job for job in jobs.digests(db) if job.session not in catch_up.settling and not job.parked)
         job = next((job for job in ready if (job.session, job.generation) not in tried), None)
         if job is None and not catch_up.settling:
             learn_quietly(db)
@@ -63,8 +64,8 @@ def work(
             if result in ("digested", "skipped"):  # its next job starts again at generation 0
                 tried.discard((job.session, job.generation))
     health.post_notices(db)
-    notices.clear_if_told("restored")
-    if backups.is_purge_due(db):  # whoever erased something was stopped halfway
+    Notices(users_folder()).clear_if_told("restored")
+    if queue.has(db, queue.PURGE):  # whoever erased something was stopped halfway
         leave_no_trace(db)
     keep_up(db)
     wake_sync_worker(db)

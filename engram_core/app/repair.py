@@ -1,29 +1,44 @@
 """`doctor --fix`: a damaged database from its backup, and all that is derived from the database."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 
-from engram_core import paths
 from engram_core.app import health
 from engram_core.app.capture import CatchUp
 from engram_core.app.upkeep import keep_up
 from engram_core.app.wiki import refresh_wiki, update_patterns
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
-from engram_core.store import backups, database, indexing, projects, sessions, sightings, spool, step_log
-from engram_core.store.database import Connection, transaction
+from engram_core.store import (
+    backups,
+    database,
+    indexing,
+    projects,
+    queue,
+    sessions,
+    sightings,
+    spool,
+    step_log,
+)
+from engram_core.store.connection import Connection, DatabaseError
+from engram_core.store.database import transaction
 from engram_core.store.salvage import salvage
-from engram_core.system import locks, notices
+from engram_core.system import locks
+from engram_core.system.notices import Notices
 
 
 def repair() -> Iterator[str]:
     """Yields each step as it is done."""
-    lock = locks.take_turn_after_workers()
+    lock = locks.take_turn_after_workers(users_folder())
     try:
-        kept = backups.set_aside() if _is_damaged() else None
-        with closing(database.connect()) as db:  # which restores the newest good backup into an empty file
+        kept = backups.set_aside(users_folder()) if _is_damaged() else None
+        with closing(
+            database.connect(users_folder())
+        ) as db:  # which restores the newest good backup into an empty file
             if kept:
                 yield f"Kept the damaged database as {kept}."
                 yield _how_it_was_restored()
@@ -36,7 +51,7 @@ def repair() -> Iterator[str]:
 
 def _is_damaged() -> bool:
     try:
-        with closing(database.connect()) as db:
+        with closing(database.connect(users_folder())) as db:
             _check_or_mend_the_index(db)
     except EngramError as error:
         if not database.is_damage(error.__cause__):
@@ -52,16 +67,16 @@ def _check_or_mend_the_index(db: Connection) -> None:
     except EngramError as error:
         if "fts5" not in str(error.__cause__).lower():
             raise
-        with suppress(database.DatabaseError), transaction(db):
+        with suppress(DatabaseError), transaction(db):
             indexing.start_over(db)
         database.check_integrity(db)
 
 
 def _how_it_was_restored() -> str:
-    notices.clear("restored")
-    good = backups.newest_good()
+    Notices(users_folder()).clear("restored")
+    good = backups.newest_good(users_folder())
     start = f"Restored {good}." if good else "There is no good backup, so it starts empty."
-    return f"{start} `{paths.command()} ingest --all` reads the sessions that it lacks."
+    return f"{start} `{users_folder().command()} ingest --all` reads the sessions that it lacks."
 
 
 def _rebuild(db: Connection) -> None:
@@ -74,12 +89,12 @@ def _rebuild(db: Connection) -> None:
         for project in projects.names(db):
             sightings.reset(db, project)
         publish_everywhere(db, *projects.names(db))
-    sessions.ask_for_sweep(db)
+    queue.add(db, queue.SWEEP, time.time())
     CatchUp(db).run()
     update_patterns(db, also_open=True)
     refresh_wiki(db, everything=True)
     for solved in ("worker", "backup"):
-        notices.clear(solved)
+        Notices(users_folder()).clear(solved)
     keep_up(db)
     health.post_notices(db)
     database.empty_wal(db, wait_ms=0)

@@ -5,9 +5,11 @@ import time
 from pathlib import Path
 
 from engram_core import paths
+from engram_core.data_folder import users_folder
 from engram_core.store import backups, database, hints, inbox, jobs, pages, spool
-from engram_core.store.database import Connection
-from engram_core.system import notices, processes
+from engram_core.store.connection import Connection, DatabaseError
+from engram_core.system import processes
+from engram_core.system.notices import Notices
 
 _LEFTOVER = re.compile(r".+\.(\d{1,9})\.tmp(?:-journal|-wal|-shm)?")
 _JOBS_KEPT_FOR = 90 * 86400  # `digest --backfill` can still take the session up
@@ -18,28 +20,30 @@ def keep_up(db: Connection) -> None:
     spool.forget_drained(db)
     hints.prune(db, now)
     jobs.prune(db, now - _JOBS_KEPT_FOR)
-    inbox.prune_files(now)
+    inbox.prune_files(users_folder(), now)
     remove_leftovers(db)
-    if not backups.todays().exists():
+    if not backups.todays(users_folder()).exists():
         back_up(db)
-    backups.prune(now)
+    backups.prune(users_folder(), now)
 
 
 def back_up(db: Connection) -> list[str]:
     """Returns why it could not, which is also told once."""
     try:
         backups.take(db)
-    except (database.DatabaseError, OSError) as error:
-        notices.post("backup", problem := f"no backup was made: {database.explain(error)}")
+    except (DatabaseError, OSError) as error:
+        Notices(users_folder()).post(
+            "backup", problem := f"no backup was made: {database.explain(users_folder(), error)}"
+        )
         return [problem]
-    notices.clear("backup")
+    Notices(users_folder()).clear("backup")
     return []
 
 
 def remove_leftovers(db: Connection) -> None:
     """The files that a killed process was writing."""
     own = ("", paths.BACKUPS, paths.BRIEFS, paths.NOTICES, paths.OFF, paths.RUN, paths.SPOOL, "bin")
-    files = [file for name in own for file in Path(paths.data(name)).glob("*.tmp*")]
+    files = [file for name in own for file in Path(users_folder().file(name)).glob("*.tmp*")]
     files += [file for folder in pages.folders(db) for file in Path(folder).glob("*.*.*.tmp")]
     for file in files:
         if (found := _LEFTOVER.fullmatch(file.name)) and processes.is_gone(int(found[1])):

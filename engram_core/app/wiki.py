@@ -2,21 +2,22 @@
 
 import os
 
-from engram_core import paths, settings
+from engram_core import settings
 from engram_core.brief.publish import publish, publish_everywhere
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.patterns.update import Progress, update
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import pages
-from engram_core.store.database import Connection, DatabaseError
-from engram_core.system import notices
-from engram_core.system.logs import log
+from engram_core.store.connection import Connection, DatabaseError
+from engram_core.system.logs import logger_for
+from engram_core.system.notices import Notices
 from engram_core.text.strings import counted
 from engram_core.wiki.refresh import refresh
 
 
 def wiki_root() -> str:
-    return paths.wiki_dir(settings.load().wiki_dir)
+    return users_folder().wiki_root(settings.load().wiki_dir)
 
 
 def update_patterns(db: Connection, also_open: bool = False, advance: Progress = lambda *_: None) -> None:
@@ -30,13 +31,13 @@ def refresh_wiki(db: Connection, everything: bool = False, root: str = "") -> li
     try:
         applied = refresh(db, root, Redactor(settings.load().redact_patterns), everything)
     except OSError as error:
-        remedy = f"make it a writable folder, or run `{paths.command()} config set wiki_dir PATH`"
+        remedy = f"make it a writable folder, or run `{users_folder().command()} config set wiki_dir PATH`"
         raise EngramError(f"the wiki in {root} cannot be written ({error}); {remedy}") from error
     for edit in applied:
-        log.info("wiki: %s", edit)
+        logger_for(users_folder()).info("wiki: %s", edit)
     if applied:
         publish_everywhere(db)
-    notices.clear("wiki")
+    Notices(users_folder()).clear("wiki")
     _report_pages(pages.problems(db, root))
     return applied
 
@@ -56,15 +57,17 @@ def learn_quietly(db: Connection, also_open: bool = False) -> None:
     except DatabaseError:
         raise
     except Exception as error:
-        log.exception("could not update the patterns and the wiki")
-        unexpected = f"the wiki could not be updated ({type(error).__name__}); see `{paths.command()} log`"
-        notices.post("wiki", str(error) if isinstance(error, EngramError) else unexpected)
+        logger_for(users_folder()).exception("could not update the patterns and the wiki")
+        unexpected = (
+            f"the wiki could not be updated ({type(error).__name__}); see `{users_folder().command()} log`"
+        )
+        Notices(users_folder()).post("wiki", str(error) if isinstance(error, EngramError) else unexpected)
 
 
 def _report_pages(problems: list[str]) -> None:
     others = f" ({counted(len(problems) - 1, 'other page')} too)" if problems[1:] else ""
     text = problems[0] + others if problems else ""
-    if text != notices.standing().get("pages", ""):
-        notices.clear("pages")
+    if text != Notices(users_folder()).standing().get("pages", ""):
+        Notices(users_folder()).clear("pages")
         if text:
-            notices.post("pages", text)
+            Notices(users_folder()).post("pages", text)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from engram_core import agents, paths
+from engram_core import agents
+from engram_core.data_folder import users_folder
 from engram_core.store.resume import LIFETIME, standing_friction
 from engram_core.text.strings import ago, clip, defang, one_line
 
@@ -97,7 +98,7 @@ def _friction_line(source: BriefSource, now: float) -> str:
     signals = ", ".join(f"{signal}({count}x)" for signal, count in standing_friction(source["friction"], now))
     if not signals:
         return ""
-    command = paths.command()
+    command = users_folder().command()
     return f"friction: {signals} (run: {command if len(command) < 100 else 'engram'} doctor)"
 
 

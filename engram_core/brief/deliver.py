@@ -4,22 +4,27 @@ from __future__ import annotations
 
 from engram_core.agents import CLAUDE_CODE
 from engram_core.brief import assemble, cache
+from engram_core.data_folder import DataFolder, users_folder
 from engram_core.store import identity, notes, resume
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sqlite3 import Connection
-
     from engram_core.model.plain import Event, Place, ResumePoint
+    from engram_core.store.connection import Connection
 
 _WRITTEN_LATE = 2  # seconds by which a transcript's last record can trail the next session's start
 
 
 def for_place(
-    db: Connection | None, place: Place, now: float, reader: str = CLAUDE_CODE, only: str = ""
+    folder: DataFolder,
+    db: Connection | None,
+    place: Place,
+    now: float,
+    reader: str = CLAUDE_CODE,
+    only: str = "",
 ) -> tuple[str, ResumePoint | None]:
     """What a new session of the reader gets here; with `only`, from that agent's work alone."""
-    source = cache.load(db, identity.find(db, place), now)
+    source = cache.load(folder, db, identity.find(db, place), now)
     if only:
         source = source.copy()
         source["points"] = [point for point in source["points"] if point["agent"] == only]
@@ -39,7 +44,7 @@ def messages(db: Connection, event: Event) -> str:
 def after_sync(db: Connection, event: Event, kept_free: int) -> str:
     """The brief again, if another device's work now leads it."""
     place, now = event["place"], event["time"]
-    source = cache.load(db, identity.find(db, place), now)
+    source = cache.load(users_folder(), db, identity.find(db, place), now)
     point = assemble.choose(
         [each for each in source["points"] if each["session_id"] != event["session"]], place, now
     )
@@ -52,9 +57,9 @@ def at_start(db: Connection | None, event: Event, kept_free: int = 0) -> str:
     """Also notes in the event whose digest, if any, this session should get when it lands."""
     place, now = event["place"], event["time"]
     if db is None:
-        return for_place(None, place, now, event["agent"])[0]
+        return for_place(users_folder(), None, place, now, event["agent"])[0]
     project = identity.find(db, place)
-    source = cache.load(db, project, now)
+    source = cache.load(users_folder(), db, project, now)
     thread = resume.own_thread(db, event, project)
     own = event["detail"] in ("compact", "resume")
     points = [point for n in thread if (point := resume.point_of(db, n)) and assemble.is_live(point, now)]
@@ -88,7 +93,7 @@ def with_prompt(db: Connection, event: Event) -> str:
         return ""
     if not resume.advance(db, session, shown_as_of, _version(point) if point["draft"] else None):
         return ""
-    source = cache.load(db, point["project"], event["time"])
+    source = cache.load(users_folder(), db, point["project"], event["time"])
     return assemble.body(source, point, event["place"], event["time"], session == followed, event["agent"])
 
 

@@ -12,7 +12,8 @@ from engram_core.model.plain import ResumePoint
 from engram_core.model.session import Facts, Session, Step
 from engram_core.store import facts as stored
 from engram_core.store import handoffs, sessions, step_log
-from engram_core.store.database import Connection, transaction
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 from engram_core.text.smalltalk import is_question
 from engram_core.text.strings import clip, counted, some_of
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from engram_core import paths
 from engram_core.brief import cache
 from engram_core.store import indexing, projects, resume
-from engram_core.store.database import Connection, transaction
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 from engram_core.text import jsontext
 
 
@@ -21,7 +22,7 @@ def publish_briefs(db: Connection, project_ids: Iterable[str]) -> None:
     with transaction(db):
         shown = projects.names(db).keys() - projects.hidden(db)
         for project in project_ids:
-            path = cache.path_of(project)
+            path = cache.path_of(db.folder, project)
             if project not in shown:
                 paths.remove(path)
                 continue
@@ -32,4 +33,4 @@ def publish_briefs(db: Connection, project_ids: Iterable[str]) -> None:
 
 def publish_everywhere(db: Connection, *also: str) -> None:
     """After a change that every project sees, such as a global preference."""
-    publish(db, cache.cached_projects().union(also))
+    publish(db, cache.cached_projects(db.folder).union(also))

@@ -8,7 +8,8 @@ from engram_core.model.session import KeptTurn, Session
 from engram_core.model.transcript import HUMAN_VOICES, Cursor, Mark, Record, Speech
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import conversation, facts, forgetting, memories
-from engram_core.store.database import Connection, transaction
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 from engram_core.text.strings import clip_middle, storable
 
 _LONGEST_TURN = 20_000  # more is a pasted file or log

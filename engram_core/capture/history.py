@@ -15,7 +15,7 @@ from engram_core.model.plain import Place
 from engram_core.model.session import Session
 from engram_core.model.transcript import Batch, Cursor
 from engram_core.store import identity, projects, sessions
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text.strings import storable
 
 NO_CONVERSATION = "no conversation of a known agent"

@@ -14,7 +14,8 @@ from engram_core.model.transcript import Batch, Cursor, Record, Speech, ToolCall
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import conversation, sessions, step_log
 from engram_core.store import facts as stored
-from engram_core.store.database import Connection, transaction
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 from engram_core.text.strings import storable
 
 

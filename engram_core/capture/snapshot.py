@@ -8,7 +8,8 @@ from engram_core.model.session import Session
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import facts as stored
 from engram_core.store import step_log
-from engram_core.store.database import Connection, transaction
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 from engram_core.text.strings import clip, one_line, some_of
 
 

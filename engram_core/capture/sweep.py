@@ -5,8 +5,9 @@ from pathlib import Path
 
 from engram_core import agents
 from engram_core.model.session import Session
-from engram_core.store import facts, inbox, sessions
-from engram_core.store.database import Connection, transaction
+from engram_core.store import facts, queue, sessions
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 from engram_core.system import processes
 
 IDLE_SECONDS = 30 * 60
@@ -24,7 +25,7 @@ def sweep(db: Connection) -> None:
             with transaction(db):
                 sessions.mark_changed(db, session.n)
                 if session.ended_at is not None and not session.changes:
-                    inbox.queue_digest(db, session.n, "sweep", session.seen_at)
+                    queue.add_digest(db, session.n, "sweep", session.seen_at)
 
 
 def has_grown(db: Connection, session: Session) -> bool:

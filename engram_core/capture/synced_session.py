@@ -16,7 +16,8 @@ from engram_core.model.session import Facts, Session
 from engram_core.model.transcript import Batch, Record
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import facts, forgetting, identity, sessions, sightings, step_log
-from engram_core.store.database import Connection, transaction
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 
 
 @dataclass

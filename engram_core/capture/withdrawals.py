@@ -4,7 +4,7 @@ from engram_core.capture.excerpts import LONGEST_REQUEST, reply_excerpt
 from engram_core.model.session import Facts
 from engram_core.model.transcript import Record, Speech, Withdrawal
 from engram_core.store import conversation, step_log
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.store.facts import seq_of_record
 from engram_core.text.strings import clip, clip_middle, one_line
 

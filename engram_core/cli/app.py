@@ -8,8 +8,10 @@ import click
 from click.shell_completion import get_completion_class
 
 from engram_core import __version__
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.store import database
+from engram_core.store.connection import DatabaseError
 from engram_core.text.strings import one_line
 
 # Each command with its module, which is imported only when the command is wanted.
@@ -88,8 +90,8 @@ def run() -> None:
         sys.exit(130)
     except EngramError as error:
         _refuse(str(error))
-    except database.DatabaseError as error:
-        _refuse(database.explain(error))
+    except DatabaseError as error:
+        _refuse(database.explain(users_folder(), error))
     except OSError as error:
         _refuse(f"{error}; check that the path exists and is yours, and that the disk has space")
 

@@ -5,6 +5,7 @@ import sys
 
 from engram_core import paths
 from engram_core.cli import quick
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.system import processes
 
@@ -43,7 +44,9 @@ def _change_install(mode: str, arguments: list[str]) -> None:
         return
     if arguments and (mode, arguments) != ("uninstall", ["--purge"]):
         raise EngramError(f"unknown argument {arguments[0]}; {usage}")
-    if mode == "uninstall" and os.path.exists(paths.data(paths.WIRING)):  # an agent's TOML needs a package
+    if mode == "uninstall" and os.path.exists(
+        users_folder().file(paths.WIRING)
+    ):  # an agent's TOML needs a package
         if os.path.isdir(config.plugin_data_dir()):
             os.environ["CLAUDE_PLUGIN_DATA"] = config.plugin_data_dir()
         _run([mode, *arguments])

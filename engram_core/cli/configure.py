@@ -6,12 +6,13 @@ import os
 
 import click
 
-from engram_core import agents, paths, settings
+from engram_core import agents, settings
 from engram_core.app import apply
 from engram_core.app.queue import current_route
 from engram_core.cli import output
 from engram_core.cli.ingest import embed_all
 from engram_core.cli.options import json_option
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.llm.consent import agreement
 from engram_core.redaction.redactor import compile_patterns
@@ -103,18 +104,20 @@ def set_value(key: str, value: str, add: bool, yes: bool, as_json: bool) -> None
         parsed = os.path.abspath(os.path.expanduser(str(parsed)))
     _save({**settings.read_file(), key: parsed}, key, parsed, as_json)
     if key == "keep_conversation" and parsed:
-        output.remark(f"`{paths.command()} ingest --all` adds the sessions that you have had so far.")
+        output.remark(
+            f"`{users_folder().command()} ingest --all` adds the sessions that you have had so far."
+        )
     elif key == "keep_conversation":
         _erase_conversation(yes)
     elif key in ("semantic", "semantic_model") and not settings.load_leniently().problem:
-        embed_all(database.connect())
+        embed_all(database.connect(users_folder()))
 
 
 def _erase_conversation(yes: bool) -> None:
-    db = database.connect()
+    db = database.connect(users_folder())
     kept = counted(count := conversation.count(db), "kept turn")
     if count and not yes and not agrees(f"Erase the {kept}? This cannot be undone"):
-        again = f"`{paths.command()} config set keep_conversation false --yes`"
+        again = f"`{users_folder().command()} config set keep_conversation false --yes`"
         output.remark(f"No new text is kept, but the {kept} stay; {again} erases them.")
         return
     conversation.erase_all(db)
@@ -166,7 +169,7 @@ def _known(typed: str) -> str:
     key = typed.strip().lower().replace("-", "_")
     if key not in settings.KEYS:
         near = difflib.get_close_matches(key, settings.KEYS, n=1)
-        remedy = f"did you mean {near[0]}?" if near else f"`{paths.command()} config` lists them"
+        remedy = f"did you mean {near[0]}?" if near else f"`{users_folder().command()} config` lists them"
         raise EngramError(f"there is no setting {typed}; {remedy}")
     return key
 

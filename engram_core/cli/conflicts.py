@@ -4,15 +4,15 @@ from typing import Any
 
 import click
 
-from engram_core import paths
 from engram_core.app import apply
 from engram_core.cli import output
 from engram_core.cli.ingest import open_for_work
 from engram_core.cli.options import by_id_options, chosen_project, json_option, scope_options
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.model.memory import USER
 from engram_core.store import changelog, database
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.sync import conflicts as pairs
 from engram_core.sync import team
 from engram_core.sync.conflicts import Conflict, Side, Verdict
@@ -73,7 +73,7 @@ def _show(db: Connection, found: list[Conflict], as_json: bool) -> None:
             output.say(f"keep {each['proposal']}: {each['reason']}", "dim", "  model   ")
     elsewhere = " here; --all-projects shows others" if not found and pairs.standing(db) else ""
     output.remark(
-        f"`{paths.command()} conflicts keep ID first|second|both` decides."
+        f"`{users_folder().command()} conflicts keep ID first|second|both` decides."
         if found
         else f"No conflicts{elsewhere}."
     )
@@ -86,7 +86,7 @@ def _show(db: Connection, found: list[Conflict], as_json: bool) -> None:
 def conflicts(context: click.Context, folder: str | None, all_projects: bool, as_json: bool) -> None:
     """List texts that were changed in two places at once, and memories that look contradictory."""
     if context.invoked_subcommand is None:
-        db = database.connect()
+        db = database.connect(users_folder())
         _show(db, _here(db, folder, all_projects), as_json)
 
 
@@ -121,7 +121,7 @@ def keep(typed_id: str, verdict: Verdict, as_json: bool) -> None:
         ]
         if len(found) != 1:
             raise EngramError(
-                f"no conflict has the id {clip(typed_id, 40)}; `{paths.command()} conflicts` lists them"
+                f"no conflict has the id {clip(typed_id, 40)}; `{users_folder().command()} conflicts` lists them"
             )
         pairs.decide(db, found[0], verdict)
     output.print_json({"id": found[0].id, "kept": verdict}) if as_json else output.say(f"Kept {verdict}.")

@@ -5,11 +5,11 @@ import shlex
 
 import click
 
-from engram_core import paths
 from engram_core.app.apply import withdraw
 from engram_core.brief.publish import publish_everywhere
 from engram_core.cli import output
 from engram_core.cli.options import json_option, place_of, project_option
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.model.plain import Place
 from engram_core.setup.uninstall import uninstall as uninstall_steps
@@ -36,7 +36,7 @@ def exclude(path: str | None, folder: str | None, as_json: bool) -> None:
         output.say(f"Excluded {place['root']}. `{include_command(place['root'])}` undoes this.")
     if place["root"] == os.path.realpath(os.path.expanduser("~")):
         output.remark(
-            f"Projects under your home folder stay on; `{paths.command()} config set off true` stops all."
+            f"Projects under your home folder stay on; `{users_folder().command()} config set off true` stops all."
         )
 
 
@@ -54,11 +54,11 @@ def include(path: str | None, folder: str | None, as_json: bool) -> None:
 
 
 def include_command(folder: str) -> str:
-    return f"{paths.command()} include {shlex.quote(folder)}"
+    return f"{users_folder().command()} include {shlex.quote(folder)}"
 
 
 def _switch(folder: str | None, excluded: bool) -> Place:
-    db = database.connect()
+    db = database.connect(users_folder())
     spool.drain(db)  # events that wait there belong to the time before the switch
     place = place_of(db, folder)
     with transaction(db):
@@ -68,7 +68,7 @@ def _switch(folder: str | None, excluded: bool) -> Place:
                 f"{place['root']} is inside the excluded {parent}; run `{include_command(parent)}`"
             )
         publish_everywhere(db, project)
-        inbox.note_exclusion(project, place if excluded else None)
+        inbox.note_exclusion(users_folder(), project, place if excluded else None)
     for warning in withdraw(db):
         output.remark(warning)
     return place

@@ -16,12 +16,14 @@ import click
 from engram_core import paths, settings
 from engram_core.cli import output
 from engram_core.cli.options import json_option
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.llm import login
 from engram_core.llm.replay import replaying
 from engram_core.memories import details
 from engram_core.store import database, jobs, memories, projects
-from engram_core.system import locks, notices
+from engram_core.system import locks
+from engram_core.system.notices import Notices
 from engram_core.text import moments
 from engram_core.text.rendering import TEMPLATES, render
 
@@ -62,7 +64,7 @@ def demo(live: bool, as_json: bool) -> None:
 
         tell("\n2. You quit. The worker redacts the transcript and digests it in one call.", "bold")
         _hook("SessionEnd", transcript, reason="prompt_input_exit")
-        os.close(locks.take_turn_after_workers())
+        os.close(locks.take_turn_after_workers(users_folder()))
         kept = _memories_kept()
         for memory in kept:
             tell(f'{memory["kind"]} ({memory["scope"]}): {memory["text"]} ← "{memory["quote"]}"')
@@ -105,9 +107,9 @@ def _scratch_install(live: bool) -> Iterator[Path]:
         os.environ.clear()
         os.environ.update(env, ENGRAM_HOME=str(scratch / "engram"), ENGRAM_PYTHON=sys.executable)
         os.environ["ENGRAM_WIKI_DIR"] = str(scratch / "wiki")
-        database.connect().close()
+        database.connect(users_folder()).close()
         yield scratch
-        os.close(locks.take_turn_after_workers())
+        os.close(locks.take_turn_after_workers(users_folder()))
 
 
 def _passed_on() -> set[str]:
@@ -153,9 +155,11 @@ def _patterns_of_earlier_sessions(scratch: Path) -> list[str]:
 
 
 def _memories_kept() -> list[dict[str, Any]]:
-    db = database.connect()
+    db = database.connect(users_folder())
     if jobs.pending_count(db):
-        failures = [*(pause.reason for pause in jobs.pauses(db)), *(job.error for job in jobs.queued(db))]
-        cause = next(filter(None, [*failures, *notices.standing().values()]), "the worker did not run")
+        failures = [*(pause.reason for pause in jobs.pauses(db)), *(job.error for job in jobs.digests(db))]
+        cause = next(
+            filter(None, [*failures, *Notices(users_folder()).standing().values()]), "the worker did not run"
+        )
         raise EngramError(f"the demo's digest failed: {cause}; `engram doctor` checks the install")
     return [details.of_memory(memory, projects.names(db)) for memory in memories.visible(db, None)]

@@ -6,7 +6,7 @@ from itertools import count
 
 import click
 
-from engram_core import paths, settings
+from engram_core import settings
 from engram_core.app import backlog, health
 from engram_core.app.digest_job import Result
 from engram_core.app.queue import current_route, work
@@ -14,10 +14,12 @@ from engram_core.capture.sweep import sweep
 from engram_core.cli import output
 from engram_core.cli.ingest import open_for_work
 from engram_core.cli.options import json_option, whole_store_options
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.store import jobs, spool
-from engram_core.store.database import Connection
-from engram_core.system import locks, notices
+from engram_core.store.connection import Connection
+from engram_core.system import locks
+from engram_core.system.notices import Notices
 from engram_core.text.strings import counted
 
 
@@ -46,7 +48,7 @@ def digest(backfill: int, retry: bool, reroute: bool, as_json: bool) -> None:
     results = digest_queue(db, backfill, retry, reroute)
     problems = [*health.queue_problems(db).values(), *health.waiting_elsewhere(db, route)]
     if backfill and (held := " ".join(backlog.held_back(db, route))):
-        agree = f"`{paths.command()} config set digest_agents --add '{held}'`"
+        agree = f"`{users_folder().command()} config set digest_agents --add '{held}'`"
         problems.append(f"sessions of {held} were left as drafts; {agree} lets them go to {route}")
     failed, pending = results["failed"] + results["paused"], jobs.pending_count(db)
     if as_json:
@@ -63,7 +65,7 @@ def digest_queue(
 ) -> Counter[Result]:
     route = current_route(settings.load())
     with output.progress("Waiting for the worker"):
-        lock = locks.take_turn_after_workers()
+        lock = locks.take_turn_after_workers(users_folder())
     with output.progress("Digesting") as show:
         spool.drain(db)
         sweep(db)
@@ -72,9 +74,9 @@ def digest_queue(
         if reroute:
             backlog.reroute(db, route)
         backlog.backfill(db, backfill, route)
-        done, total = count(1), len(jobs.queued(db))
+        done, total = count(1), len(jobs.digests(db))
         results = work(db, at_once=True, after_job=lambda: show(next(done), total))
         os.close(lock)
     for solved in ("worker", "settings"):
-        notices.clear(solved)
+        Notices(users_folder()).clear(solved)
     return results

@@ -3,18 +3,19 @@
 import time
 from typing import Any
 
-from engram_core import paths, settings
+from engram_core import settings
 from engram_core.cli import output
 from engram_core.cli.patterns import describe_evidence
+from engram_core.data_folder import users_folder
 from engram_core.patterns import advice
 from engram_core.store import pages, projects
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.wiki.site import page_id
 
 
 def report(db: Connection, project: str | None) -> list[dict[str, Any]]:
     """For one project, or for all."""
-    names, root = projects.names(db), paths.wiki_dir(settings.load_leniently().wiki_dir)
+    names, root = projects.names(db), users_folder().wiki_root(settings.load_leniently().wiki_dir)
     placed, described = pages.under(db, root), []
     for each in (each for each in projects.last_active(db) if project in (None, each)):
         for finding in advice.findings(db, each, time.time()):

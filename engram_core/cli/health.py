@@ -6,15 +6,17 @@ from typing import Any
 
 import click
 
-from engram_core import __version__, paths
+from engram_core import __version__
 from engram_core.app import agent_survey, bug_report, checks
 from engram_core.app.health import usage_today
 from engram_core.app.repair import repair
 from engram_core.cli import friction, output
 from engram_core.cli.options import chosen_project, json_option, scope_options, whole_store_options
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.store import database, jobs, memories, projects, sessions
-from engram_core.system.logs import last_lines, start_logging
+from engram_core.store.connection import DatabaseError
+from engram_core.system.logs import last_lines
 from engram_core.text.strings import ago, counted
 
 _NOT_FIXED = "Not fixed: "
@@ -70,7 +72,7 @@ def _report(found: checks.Examination) -> dict[str, Any]:
         "problems": problems,
         "warnings": [check.detail for check in found.checks if check.level == "warning"],
         "pending_jobs": jobs.pending_count(db) if db else 0,
-        "parked_jobs": sum(job.parked for job in jobs.queued(db)) if db else 0,
+        "parked_jobs": sum(job.parked for job in jobs.digests(db)) if db else 0,
         "calls_today": usage.calls,
         "input_tokens_today": usage.input_tokens,
         "output_tokens_today": usage.output_tokens,
@@ -85,7 +87,7 @@ def _report(found: checks.Examination) -> dict[str, Any]:
         "memories": memories.count_active(db) if db else 0,
         "excluded": list(projects.excluded(db).values()) if db else [],
         "agents": found.agents,
-        "data": paths.data_dir(),
+        "data": users_folder().path,
     }
 
 
@@ -104,7 +106,6 @@ def doctor(
 
     Each finding names its remedy. Exits 1 when something is broken; warnings and friction exit 0.
     """
-    start_logging()
     fixed = _fix(say=not (as_json or for_a_bug)) if fix else []
     found = checks.examine(folder or ".", thorough=True)
     if for_a_bug:
@@ -133,8 +134,8 @@ def _fix(say: bool) -> list[str]:
             steps.append(step)
     except EngramError as error:
         steps.append(f"{_NOT_FIXED}{error}")
-    except (database.DatabaseError, OSError) as error:
-        steps.append(f"{_NOT_FIXED}{database.explain(error)}")
+    except (DatabaseError, OSError) as error:
+        steps.append(f"{_NOT_FIXED}{database.explain(users_folder(), error)}")
     for step in steps if say else ():
         output.say(step)
     return steps
@@ -146,7 +147,7 @@ def _fix(say: bool) -> list[str]:
 @whole_store_options
 def log(count: int, as_json: bool) -> None:
     """Show the last lines of the worker's log. It holds ids, counts and errors, never conversation."""
-    lines = last_lines(count)
+    lines = last_lines(users_folder(), count)
     if as_json:
         output.print_json(lines)
         return

@@ -7,29 +7,30 @@ from pathlib import Path
 
 import click
 
-from engram_core import limits, paths, settings
+from engram_core import limits, settings
 from engram_core.app.ingest import bring_in
 from engram_core.app.semantic import embed_quietly
 from engram_core.capture import history
 from engram_core.cli import output
 from engram_core.cli.options import json_option, whole_store_options
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.store import database
-from engram_core.store.database import Connection
-from engram_core.system import notices
-from engram_core.system.logs import start_logging
+from engram_core.store.connection import Connection
+from engram_core.system.notices import Notices
 from engram_core.text.strings import counted
 
 
 def _require_on() -> None:
     if settings.load().off:
-        raise EngramError(f"Engram is off; run `{paths.command()} config set off false`, or unset ENGRAM_OFF")
+        raise EngramError(
+            f"Engram is off; run `{users_folder().command()} config set off false`, or unset ENGRAM_OFF"
+        )
 
 
 def open_for_work() -> Connection:
     _require_on()
-    db = database.connect()
-    start_logging()
+    db = database.connect(users_folder())
     return db
 
 
@@ -68,7 +69,9 @@ def ingest(given: tuple[Path, ...], whole_history: bool, as_json: bool) -> None:
         output.print_json({**counts, "skipped": reasons})
         return
     if not given and not whole_history:
-        output.say(f"Recorded sessions are up to date. `{paths.command()} ingest --all` adds earlier ones.")
+        output.say(
+            f"Recorded sessions are up to date. `{users_folder().command()} ingest --all` adds earlier ones."
+        )
         return
     output.say(f"Read {counted(len(read), 'session')}: {counted(total.records, 'new record')}.")
     for reason, count in Counter(skipped.values()).items():
@@ -77,7 +80,7 @@ def ingest(given: tuple[Path, ...], whole_history: bool, as_json: bool) -> None:
         why = f"not JSON, or over the limit of {limits.TRANSCRIPT_LINE // 2**20} MiB"
         output.say(f"Skipped {counted(total.skipped_lines, 'line')}: {why}.", "yellow")
     if total.records:
-        output.remark(f"`{paths.command()} patterns` builds the wiki from them.")
+        output.remark(f"`{users_folder().command()} patterns` builds the wiki from them.")
 
 
 def embed_all(db: Connection) -> None:
@@ -86,5 +89,5 @@ def embed_all(db: Connection) -> None:
         total = 0
         while done := embed_quietly(db, at_once=True):
             show(total := total + done, None)
-    if problem := notices.standing().get("semantic"):
+    if problem := Notices(users_folder()).standing().get("semantic"):
         output.remark(problem)

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import click
 
-from engram_core import limits, paths
+from engram_core import limits
 from engram_core.app import apply
 from engram_core.cli import output
 from engram_core.cli.options import (
@@ -22,11 +22,12 @@ from engram_core.cli.options import (
     scope_options,
     text_from,
 )
+from engram_core.data_folder import users_folder
 from engram_core.memories import details, lookup, write
 from engram_core.memories import undo as undoing
 from engram_core.model.memory import USER, Memory, MemoryKind
 from engram_core.store import database, memories, projects
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text.strings import clip, counted
 
 _KINDS = get_args(MemoryKind)
@@ -44,7 +45,7 @@ def list_memories(
 
     With --json each also has the quote that supports it.
     """
-    db = database.connect()
+    db = database.connect(users_folder())
     visible = memories.visible(db, chosen_project(db, folder, all_projects), history)
     found, names = [memory for memory in visible if kind in (None, memory.kind)], projects.names(db)
     if as_json:
@@ -52,7 +53,9 @@ def list_memories(
     elif found:
         output.table(["ID", "KIND", "SCOPE", "FROM", "TEXT"], (_row(memory, names) for memory in found))
     else:
-        output.remark(f"No memories here yet. They come from digests, and from `{paths.command()} add TEXT`.")
+        output.remark(
+            f"No memories here yet. They come from digests, and from `{users_folder().command()} add TEXT`."
+        )
 
 
 def _row(memory: Memory, names: dict[str, str]) -> list[str]:
@@ -114,7 +117,7 @@ def add(
 
     Adding what is already known strengthens that memory. A near match is named, and both are kept.
     """
-    db, text = database.connect(), text_from(words, limits.MEMORY)
+    db, text = database.connect(users_folder()), text_from(words, limits.MEMORY)
     wording = write.Wording(text, None if kind == "auto" else kind, topic, tags, files)
     if_new = write.guess_kind(text) if kind == "auto" else "fact"
     with apply.changing(db, "add", USER) as redact:
@@ -131,7 +134,9 @@ def add(
         output.say(f"It replaces {old}, on the same topic.")
     for each in similar if not as_json else ():
         output.say(f"Similar to {each['id']}: {clip(each['text'], 200)}", "yellow")
-        output.say(f"`{paths.command()} supersede {each['id']} {added.id}` keeps only the new one.", "dim")
+        output.say(
+            f"`{users_folder().command()} supersede {each['id']} {added.id}` keeps only the new one.", "dim"
+        )
 
 
 @click.command(cls=TextCommand, short_help="Change a memory.")
@@ -154,7 +159,7 @@ def edit(
 
     --tag and --file replace those that it has, and an empty one clears them.
     """
-    db = database.connect()
+    db = database.connect(users_folder())
     text = text and text_from([text], limits.MEMORY)
     wording = write.Wording(text, kind, topic, tags or None, files or None)
     if wording == write.Wording():
@@ -186,7 +191,7 @@ def unpin(typed_id: str, as_json: bool) -> None:
 
 
 def _set_pinned(typed_id: str, pinned: bool, as_json: bool) -> None:
-    db = database.connect()
+    db = database.connect(users_folder())
     with apply.changing(db, "pin" if pinned else "unpin", USER):
         write.pin(db, memory := lookup.memory(db, typed_id), pinned)
     _report(db, memory.id, as_json, "Pinned" if pinned else "Unpinned")
@@ -202,7 +207,7 @@ def supersede(typed_id: str, new: str | None, text: str | None, as_json: bool) -
     """Replace a memory by another, or by a new one with this text and the same kind, scope and labels."""
     if (new is None) == (text is None):
         raise click.UsageError("Give the id or the text of what replaces it.", click.get_current_context())
-    db = database.connect()
+    db = database.connect(users_folder())
     with apply.changing(db, "supersede", USER) as redact:
         old = lookup.memory(db, typed_id)
         if not new or new.lower().strip("0123456789abcdef"):
@@ -211,7 +216,7 @@ def supersede(typed_id: str, new: str | None, text: str | None, as_json: bool) -
         write.supersede(db, lookup.memory(db, old.id), successor)
     if any(copy.state == "shared" for copy in memories.copies_of(db, old.id)):
         output.remark(
-            f"The team's copy goes too; `{paths.command()} share {successor.id}` shares the new one."
+            f"The team's copy goes too; `{users_folder().command()} share {successor.id}` shares the new one."
         )
     _report(db, successor.id, as_json, f"Replaced {old.id} by", replaced=[old.id])
 
@@ -225,7 +230,7 @@ def undo(typed_id: str | None, as_json: bool) -> None:
 
     With an ID, take back that memory's last change, even a digest's. Forgetting cannot be undone.
     """
-    db = database.connect()
+    db = database.connect(users_folder())
     with apply.publishing(db):
         change, restored = undoing.undo(db, lookup.written(db, typed_id).id if typed_id else "")
     shown = [details.of_written(db, each) for each in restored]
@@ -247,7 +252,7 @@ def forget(typed_id: str, as_json: bool) -> None:
     The same evidence will not bring it back; saying it again in a later session will. The first four
     characters of an ID from `engram list` are enough.
     """
-    erased, warnings = apply.forget(database.connect(), typed_id, USER)
+    erased, warnings = apply.forget(database.connect(users_folder()), typed_id, USER)
     for warning in warnings:
         output.remark(warning)
     if as_json:

@@ -11,10 +11,11 @@ from click.shell_completion import CompletionItem
 
 from engram_core import project
 from engram_core.capture.excerpts import stored_path
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.model.plain import Place
 from engram_core.store import database, handoffs, identity, memories
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text.strings import clip, one_line
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -99,7 +100,7 @@ def text_from(words: Sequence[str], most: int) -> str:
 
 
 def complete_id(context: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
-    db = database.connect()
+    db = database.connect(users_folder())
     here = identity.find(db, place_of(db, None))
     found = (
         memories.ids_starting_with(db, typed, 50)

@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-from engram_core import paths
 from engram_core.app.wiki import refresh_wiki, update_patterns, wiki_root
 from engram_core.cli import output
 from engram_core.cli.options import (
@@ -19,14 +18,15 @@ from engram_core.cli.options import (
     project_option,
     scope_options,
 )
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.memories import details
 from engram_core.model.pattern import Pattern
 from engram_core.patterns import advice
 from engram_core.store import database, identity, memories, pages, projects, sessions, sightings
 from engram_core.store import patterns as stored
-from engram_core.store.database import Connection, transaction
-from engram_core.system.logs import start_logging
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 from engram_core.text import moments
 from engram_core.text.strings import ago, counted
 from engram_core.wiki.site import HOME, overview_id, page_id
@@ -53,8 +53,7 @@ def patterns(
     A file or a word narrows the report; - reads them from stdin. To silence a pattern, set
     `status: dismissed` on its wiki page. Your edits in the wiki survive a refresh and --rebuild.
     """
-    db = database.connect()
-    start_logging()
+    db = database.connect(users_folder())
     project = chosen_project(db, folder, all_projects)
     problems = _refresh(db, rebuild)
     names, active, root = projects.names(db), projects.last_active(db), wiki_root()
@@ -156,7 +155,7 @@ def _why_none(db: Connection, words: list[str], has_history: bool, dismissed: bo
     if words or dismissed:
         return f"No pattern here matches {' '.join(words)}." if words else "No pattern here is dismissed."
     if not has_history:
-        return f"No patterns yet. `{paths.command()} ingest --all` reads your earlier sessions."
+        return f"No patterns yet. `{users_folder().command()} ingest --all` reads your earlier sessions."
     elsewhere = sum(stored.counts_by_project(db).values())
     others = f" Other projects have {elsewhere}: add --all-projects." if elsewhere else ""
     return f"No patterns here yet: an error takes two sessions, and files that change together three.{others}"
@@ -170,10 +169,12 @@ def reflect(folder: str | None, as_json: bool) -> None:
 
     It changes nothing. In Claude Code, /reflect turns this into CLAUDE.md rules for you to accept.
     """
-    db = database.connect()
+    db = database.connect(users_folder())
     place = place_of(db, folder)
     if identity.is_excluded(db, place):
-        raise EngramError(f"{place['root']} is excluded; run `{paths.command()} include` there first")
+        raise EngramError(
+            f"{place['root']} is excluded; run `{users_folder().command()} include` there first"
+        )
     update_patterns(db, also_open=True)
     project, names = identity.find(db, place), projects.names(db)
     repeated, others = advice.corrections_by_theme(db, project)

@@ -5,15 +5,16 @@ import time
 
 import click
 
-from engram_core import limits, paths, project
+from engram_core import limits, project
 from engram_core.app import apply
 from engram_core.cli import output
 from engram_core.cli.options import by_id_options, chosen_project, json_option, scope_options
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.model.memory import USER
 from engram_core.store import database, identity, spool, totals
 from engram_core.store import projects as stored
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text import moments
 from engram_core.text.strings import ago, one_line, storable
 
@@ -32,7 +33,7 @@ def projects(context: click.Context, as_json: bool) -> None:
 @json_option
 def list_projects(as_json: bool) -> None:
     """List every project, the most recently active first."""
-    db = database.connect()
+    db = database.connect(users_folder())
     names, active, hidden = stored.names(db), stored.last_active(db), stored.hidden(db)
     (sessions, memories), roots = totals.by_project(db), stored.roots(db)
     order = sorted(roots, key=lambda each: -active.get(each, 0))
@@ -75,7 +76,7 @@ def _named(db: Connection, typed: str) -> str:
         found = [identity.find(db, project.locate(path))]
     if len(found) != 1:
         problem = f"{len(found)} projects are called" if found else "there is no project"
-        raise EngramError(f"{problem} {typed}; give an id from `{paths.command()} projects`")
+        raise EngramError(f"{problem} {typed}; give an id from `{users_folder().command()} projects`")
     return found[0]
 
 
@@ -85,7 +86,7 @@ def _named(db: Connection, typed: str) -> str:
 @json_option
 def rename(which: str, name: str, as_json: bool) -> None:
     """Give a project the name that briefs and lists show. Its wiki pages keep their paths."""
-    db, name = database.connect(), one_line(storable(name))
+    db, name = database.connect(users_folder()), one_line(storable(name))
     limits.check("the name", name, limits.LABEL)
     if not name:
         raise EngramError("the name is empty; give one")
@@ -103,16 +104,18 @@ def merge(old: str, new: str, as_json: bool) -> None:
 
     This cannot be undone.
     """
-    db = database.connect()
+    db = database.connect(users_folder())
     spool.drain(db)
     with apply.changing(db, "merge", USER):
         source, target, names = _named(db, old), _named(db, new), stored.names(db)
         if source == target:
             raise EngramError(
-                f"{old} and {new} are one project already; `{paths.command()} projects` lists all"
+                f"{old} and {new} are one project already; `{users_folder().command()} projects` lists all"
             )
         if stored.hidden(db) & {source, target}:
-            raise EngramError(f"one of them is excluded; run `{paths.command()} include` in its folder first")
+            raise EngramError(
+                f"one of them is excluded; run `{users_folder().command()} include` in its folder first"
+            )
         stored.ask_merge(db, source, target)
         stored.merge_pending(db)
     if as_json:
@@ -126,7 +129,7 @@ def merge(old: str, new: str, as_json: bool) -> None:
 @json_option
 def stats(folder: str | None, all_projects: bool, as_json: bool) -> None:
     """Count this project's memories (with the global ones), sessions, patterns and model calls."""
-    db = database.connect()
+    db = database.connect(users_folder())
     counts = totals.of_scope(db, chosen_project(db, folder, all_projects))
     counts["database_bytes"] = totals.database_bytes(db)
     if as_json:

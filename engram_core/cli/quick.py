@@ -9,6 +9,7 @@ import os
 import sys
 import time
 
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 
 _SEARCH_VALUES = ("-n", "--project", "--in", "--kind", "--tag", "--agent", "--since", "--until")
@@ -20,11 +21,11 @@ def exit_if_answered(arguments: list[str]) -> None:
 
         answer = for_stdin(None)[0]
     elif arguments[:1] == ["search"] and "--json" in arguments:
-        from engram_core.store.inbox import Unavailable
+        from engram_core.store.connection import DatabaseError
 
         try:
             answer = _search(arguments[1:])
-        except (EngramError, Unavailable, OSError):
+        except (EngramError, DatabaseError, OSError):
             return
     else:
         return
@@ -61,7 +62,7 @@ def _search(arguments: list[str]) -> str:
         and os.path.isdir(folder)
         and not (everywhere and "project" in given)
     )
-    db = inbox.open_if_current() if is_ordinary and not settings.load().semantic else None
+    db = inbox.open_if_current(users_folder()) if is_ordinary and not settings.load().semantic else None
     if db is None or index.is_behind(db):
         return ""
     filters = find.filters_for(None if everywhere else identity.find(db, project.locate(folder)), given)

@@ -4,7 +4,7 @@ import time
 
 import click
 
-from engram_core import limits, paths, settings
+from engram_core import limits, settings
 from engram_core.app.semantic import by_meaning
 from engram_core.cli import output
 from engram_core.cli.options import (
@@ -18,12 +18,13 @@ from engram_core.cli.options import (
     place_of,
     scope_options,
 )
+from engram_core.data_folder import users_folder
 from engram_core.memories import details, lookup
 from engram_core.memories.timeline import around
 from engram_core.model.plain import Document, Hit
 from engram_core.search import find, present
 from engram_core.store import conversation, database, indexing, projects
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text import moments
 from engram_core.text.strings import clip
 
@@ -77,7 +78,7 @@ def search(
     Any word may match, and more and rarer matches rank higher, so a whole question works. There is no query
     syntax. With filters alone, it lists the newest that pass them.
     """
-    db, query = database.connect(), " ".join(words).strip()
+    db, query = database.connect(users_folder()), " ".join(words).strip()
     if file:
         file = as_stored(file, place_of(db, folder)["root"])
     given = {"in": place, "kind": " ".join(kinds), "file": file, **others}
@@ -126,7 +127,7 @@ def _why_none(db: Connection, place: str | None, all_projects: bool) -> str:
         switch = (
             "" if settings.load().keep_conversation else "config set keep_conversation true`, then `engram "
         )
-        return f"No conversation is kept yet; run `{paths.command()} {switch}ingest --all`."
+        return f"No conversation is kept yet; run `{users_folder().command()} {switch}ingest --all`."
     return "Nothing matches." + ("" if all_projects else " --all-projects also searches the other projects.")
 
 
@@ -155,7 +156,7 @@ def _print_documents(
 @json_option
 def show(typed_id: str, as_json: bool) -> None:
     """Show all about anything that `search`, `list` or `timeline` names. The start of an ID is enough."""
-    db = database.connect()
+    db = database.connect(users_folder())
     shown = details.of_document(db, lookup.document(db, typed_id))
     if as_json:
         output.print_json(shown)
@@ -179,7 +180,7 @@ def timeline(
 
     A time is a date, 2026-03-01T14:00, today, yesterday, or an age such as 7d.
     """
-    db = database.connect()
+    db = database.connect(users_folder())
     found, anchor_id = around(db, " ".join(anchor), chosen_project(db, folder, all_projects), reach)
     names = projects.names(db)
     if as_json:

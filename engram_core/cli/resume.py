@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from engram_core import limits, paths, settings
+from engram_core import limits, settings
 from engram_core.app import apply, health
 from engram_core.app.capture import CatchUp, settings_for
 from engram_core.capture.sweep import has_grown
@@ -22,13 +22,14 @@ from engram_core.cli.options import (
     text_from,
 )
 from engram_core.cli.statusline import for_stdin
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.memories import details, write
 from engram_core.model.memory import USER
 from engram_core.model.session import Session
-from engram_core.store import database, facts, identity, inbox, memories, projects, sessions, step_log
+from engram_core.store import database, facts, identity, memories, projects, queue, sessions, step_log
 from engram_core.store import handoffs as stored
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text import moments
 from engram_core.text.strings import clip, counted, some_of
 
@@ -42,7 +43,7 @@ def handoff(words: tuple[str, ...], folder: str | None, as_json: bool) -> None:
 
     It stands for 7 days, until a later session on this branch has done real work, or until you set another.
     """
-    db, text = database.connect(), text_from(words, limits.HANDOFF)
+    db, text = database.connect(users_folder()), text_from(words, limits.HANDOFF)
     place = place_of(db, folder)
     with apply.changing(db, "handoff", USER) as redact:
         left = write.leave_handoff(db, text, apply.project_to_write(db, place), place["branch"], USER, redact)
@@ -52,7 +53,7 @@ def handoff(words: tuple[str, ...], folder: str | None, as_json: bool) -> None:
         output.say(f"The next brief leads with this ({left.id}): {clip(left.text, 300)}")
     if len(left.text) > 300:
         output.remark(
-            f"A brief has room for about 300 characters; `{paths.command()} show {left.id}` has all."
+            f"A brief has room for about 300 characters; `{users_folder().command()} show {left.id}` has all."
         )
 
 
@@ -62,7 +63,7 @@ def handoff(words: tuple[str, ...], folder: str | None, as_json: bool) -> None:
 @json_option
 def handoffs(most: int | None, folder: str | None, all_projects: bool, as_json: bool) -> None:
     """List this project's handoffs, newest first: those of digests, and those that were set by hand."""
-    db = database.connect()
+    db = database.connect(users_folder())
     found = stored.newest(db, chosen_project(db, folder, all_projects), most or (-1 if as_json else 20))
     names = projects.names(db)
     if as_json:
@@ -76,7 +77,7 @@ def handoffs(most: int | None, folder: str | None, all_projects: bool, as_json: 
         output.table(["ID", "WHEN", "FROM", "PROJECT" if all_projects else "BRANCH", "TEXT"], rows)
     else:
         output.remark(
-            f"No handoffs here yet. A digest writes one, and so does `{paths.command()} handoff TEXT`."
+            f"No handoffs here yet. A digest writes one, and so does `{users_folder().command()} handoff TEXT`."
         )
 
 
@@ -92,7 +93,7 @@ def review(digest_now: bool, folder: str | None, all_projects: bool, as_json: bo
     project = chosen_project(db, folder, all_projects)
     if project and (excluded := identity.excluded_by(db, place_of(db, folder))):
         raise EngramError(
-            f"{excluded} is excluded, so nothing is kept; `{paths.command()} include` undoes that"
+            f"{excluded} is excluded, so nothing is kept; `{users_folder().command()} include` undoes that"
         )
     for session in sessions.live(db, project):
         if has_grown(db, session):
@@ -102,7 +103,7 @@ def review(digest_now: bool, folder: str | None, all_projects: bool, as_json: bo
     reviewed = sessions.live(db, project) or sessions.last_on_this_device(db, project)
     if digest_now:
         for session in sessions.live(db, project):
-            inbox.queue_digest(db, session.n, "review", time.time())
+            queue.add_digest(db, session.n, "review", time.time())
         digest_queue(db)
     reports = [_review_of(db, session) for session in reviewed]
     problems = list(health.queue_problems(db).values())
@@ -156,7 +157,7 @@ def _print_review(is_safe: bool, reports: list[dict[str, Any]], problems: list[s
         output.say()
         output.say(
             "/clear would start that digest, and the next session gets a draft until it lands."
-            f" `{paths.command()} review --digest` does it first."
+            f" `{users_folder().command()} review --digest` does it first."
         )
 
 

@@ -7,19 +7,20 @@ from typing import Any
 
 import click
 
-from engram_core import agents, paths, project, settings
+from engram_core import agents, project, settings
 from engram_core.brief import assemble, deliver
 from engram_core.capture.excerpts import full_path, stored_path
 from engram_core.cli import output
 from engram_core.cli.control import include_command
 from engram_core.cli.options import chosen_project, json_option, place_of, scope_options
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.memories import details
 from engram_core.model.plain import Place
 from engram_core.model.session import Activity, Session
 from engram_core.store import database, facts, handoffs, identity, memories, projects, resume, step_log
 from engram_core.store import sessions as stored
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text import moments
 from engram_core.text.strings import ago, clip, counted, one_line, some_of
 
@@ -34,7 +35,7 @@ _SHOWN_BY_DEFAULT = 20
 @json_option
 def brief(prev: bool, agent: str | None, folder: str | None, all_projects: bool, as_json: bool) -> None:
     """Print the brief that a new session in this folder would get."""
-    db = database.connect()
+    db = database.connect(users_folder())
     if chosen_project(db, folder, all_projects):
         places = [place_of(db, folder)]
     else:
@@ -54,7 +55,7 @@ def _current(db: Connection, place: Place, only: str) -> dict[str, Any]:
         return _nothing(place, "Engram is off, so sessions get no brief.")
     if folder := identity.excluded_by(db, place):
         return _nothing(place, f"This project is excluded; `{include_command(folder)}` brings it back.")
-    body, point = deliver.for_place(db, place, time.time(), only=only)
+    body, point = deliver.for_place(users_folder(), db, place, time.time(), only=only)
     if not body:
         whose = only and f"{agents.get(only).label} "
         return _nothing(place, f"No brief yet: this project has no {whose}session in the last 7 days.")
@@ -96,7 +97,7 @@ def sessions(
 
     Counts cover the main thread; subagents are reported beside them.
     """
-    db = database.connect()
+    db = database.connect(users_folder())
     names = projects.names(db)
     if session_id:
         story = _story(db, _find(db, session_id), names)
@@ -114,7 +115,9 @@ def sessions(
             output.remark(f"{len(found) - len(shown)} more; -n {len(found)} shows all.")
     else:
         others = "" if all_projects else "--all-projects shows other projects, and "
-        output.remark(f"No sessions here yet: {others}`{paths.command()} ingest --all` reads your history.")
+        output.remark(
+            f"No sessions here yet: {others}`{users_folder().command()} ingest --all` reads your history."
+        )
 
 
 def _short_ids(found: list[Session]) -> dict[int, str]:
@@ -126,7 +129,9 @@ def _short_ids(found: list[Session]) -> dict[int, str]:
 def _find(db: Connection, prefix: str) -> Session:
     matches = stored.starting_with(db, prefix)
     if not matches:
-        raise EngramError(f"no session's id starts with {prefix}; `{paths.command()} sessions` lists them")
+        raise EngramError(
+            f"no session's id starts with {prefix}; `{users_folder().command()} sessions` lists them"
+        )
     if len(matches) > 1 and matches[0].id != prefix:
         raise EngramError(f"{len(matches)} sessions' ids start with {prefix}; give more of the id")
     return matches[0]

@@ -4,8 +4,8 @@ import sys
 
 import click
 
-from engram_core import paths
 from engram_core.cli.options import chosen_project, place_of, project_option, scope_options
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.store import database
 
@@ -14,10 +14,10 @@ from engram_core.store import database
 @scope_options
 def ui(folder: str | None, all_projects: bool) -> None:
     """Browse projects, memories, sessions and patterns, searching as you type. ? shows the keys."""
-    db = database.connect()
+    db = database.connect(users_folder())
     project = chosen_project(db, folder, all_projects)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise EngramError(f"ui needs a terminal; in a script, use `{paths.command()} search --json`")
+        raise EngramError(f"ui needs a terminal; in a script, use `{users_folder().command()} search --json`")
     from engram_core.tui.app import Browser
 
     Browser(db, project).run()
@@ -40,7 +40,7 @@ def mcp(http: bool, host: str, port: int, folder: str | None) -> None:
     HTTP always needs a bearer token: ENGRAM_MCP_TOKEN, or else the one in mcp-token in the data folder,
     which is made on first use.
     """
-    chosen = place_of(database.connect(), folder)["root"] if folder else ""
+    chosen = place_of(database.connect(users_folder()), folder)["root"] if folder else ""
     from engram_core.mcp import server
 
     if http:

@@ -6,12 +6,13 @@ from typing import Any
 
 import click
 
-from engram_core import agents, paths, settings
+from engram_core import agents, settings
 from engram_core.agents.common.protocol import Agent
 from engram_core.app.queue import current_route
 from engram_core.cli import output
 from engram_core.cli.configure import agrees
 from engram_core.cli.options import json_option
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.llm.consent import agreement, is_agreed
 from engram_core.setup import wiring
@@ -130,7 +131,7 @@ def _report(plan: Plan) -> dict[str, Any]:
     if not plan.removes:
         notes += filter(None, [agent.obstacle()])
         if _has_a_say(agent) and not may_digest:
-            agree = f"`{paths.command()} setup {agent.name} --digests`"
+            agree = f"`{users_folder().command()} setup {agent.name} --digests`"
             notes.append(f"its sessions get drafts; {agree} lets them go to {route} for digests")
         if not plan.entries:
             notes.append("its hooks come with the plugin; --mcp and --statusline add those two")

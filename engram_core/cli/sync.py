@@ -4,10 +4,10 @@ import socket
 
 import click
 
-from engram_core import paths
 from engram_core.cli import output, targets
 from engram_core.cli.ingest import open_for_work
 from engram_core.cli.options import json_option, whole_store_options
+from engram_core.data_folder import users_folder
 from engram_core.store import database
 from engram_core.sync import links
 
@@ -38,7 +38,7 @@ def init(target: str, key: str | None, name: str | None, as_json: bool) -> None:
     device makes the key.
     """
     db = open_for_work()
-    earlier = [link.name for link in links.load() if not link.project]
+    earlier = [link.name for link in links.load(users_folder()) if not link.project]
     name = name or "".join(earlier) or socket.gethostname().partition(".")[0][:40]
     targets.join(db, target, key, name, "", as_json)
 
@@ -47,7 +47,7 @@ def init(target: str, key: str | None, name: str | None, as_json: bool) -> None:
 @json_option
 def show_key(as_json: bool) -> None:
     """Print the key."""
-    key = targets.link_for(database.connect(), "").key_text
+    key = targets.link_for(database.connect(users_folder()), "").key_text
     output.print_json({"key": key}) if as_json else click.echo(key)
 
 
@@ -56,14 +56,14 @@ def show_key(as_json: bool) -> None:
 @whole_store_options
 def status(as_json: bool) -> None:
     """Show the devices, when each last pushed, and what is waiting. Does not use the network."""
-    db = database.connect()
+    db = database.connect(users_folder())
     own = next((targets.describe(db, link) for link in links.opened(db) if not link.project), None)
     if as_json:
         output.print_json({"enabled": bool(own), **(own or {})})
     elif own:
         targets.print_description(own)
     else:
-        output.say(f"Sync is off. `{paths.command()} sync init TARGET` starts it.")
+        output.say(f"Sync is off. `{users_folder().command()} sync init TARGET` starts it.")
 
 
 @sync.command()
@@ -79,5 +79,5 @@ def compact(drop_history: bool, as_json: bool) -> None:
 @json_option
 def off(as_json: bool) -> None:
     """Stop syncing, and drop the key from this device. Nothing else is deleted."""
-    db = database.connect()
+    db = database.connect(users_folder())
     targets.leave(db, targets.link_for(db, ""), as_json)

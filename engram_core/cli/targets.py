@@ -11,9 +11,10 @@ from engram_core import limits, paths
 from engram_core.app.capture import CatchUp
 from engram_core.app.sync import run as syncing
 from engram_core.cli import key_input, output
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.store import changelog, outbox
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.sync import conflicts, links, segments
 from engram_core.sync.exchange import Outcome
 from engram_core.sync.folder import Folder
@@ -39,7 +40,7 @@ def sync_now(
     total, is_cut_off = Outcome(), False
     with syncing.one_at_a_time(), output.progress("Syncing"):
         if not (linked := links.opened(db)):
-            raise EngramError(f"sync is not set up; run `{paths.command()} sync init TARGET`")
+            raise EngramError(f"sync is not set up; run `{users_folder().command()} sync init TARGET`")
         CatchUp(db).run()
         syncing.follow_up(db)  # an edit may wait in the wiki
         for link in [only] if only else linked:
@@ -57,7 +58,9 @@ def sync_now(
         raise EngramError(syncing.problems(db)["sync"])
     problems = list(syncing.problems(db).values())
     if found := total.pulled and conflicts.standing(db):
-        problems.append(f"{counted(len(found), 'conflict')} to look at: `{paths.command()} conflicts`")
+        problems.append(
+            f"{counted(len(found), 'conflict')} to look at: `{users_folder().command()} conflicts`"
+        )
     return total, problems
 
 
@@ -74,9 +77,11 @@ def join(db: Connection, typed: str, typed_key: str | None, name: str, project: 
     """Writes nothing, here or there, until the key is known to be right."""
     (target, is_git), is_team = links.resolve(typed), bool(project)
     limits.check("the name", name, 40)
-    earlier = next((link for link in links.load() if links.project_of(db, link) == project), None)
+    earlier = next(
+        (link for link in links.load(users_folder()) if links.project_of(db, link) == project), None
+    )
     if earlier and earlier.target != target:
-        leave = f"{paths.command()} {'team' if is_team else 'sync'} off"
+        leave = f"{users_folder().command()} {'team' if is_team else 'sync'} off"
         raise EngramError(f"this is linked to {earlier.shown} already; run `{leave}` first")
     made = Link(target, is_git, Key.new(is_team).text, one_line(storable(name)), project)
     in_use = _keys_in_use(made)
@@ -90,7 +95,7 @@ def join(db: Connection, typed: str, typed_key: str | None, name: str, project: 
         raise EngramError(
             f"that is not the key of {made.shown}; `{command}` shows it on a device that has it"
         )
-    others = [link for link in links.load() if link != earlier]
+    others = [link for link in links.load(users_folder()) if link != earlier]
     if any(link.id == key.id for link in others):
         raise EngramError(f"another project is linked to {made.shown}; give each its own target")
     link = Link(target, is_git, key.text, made.name, project, earlier.rule if earlier else ())
@@ -113,7 +118,7 @@ def join(db: Connection, typed: str, typed_key: str | None, name: str, project: 
 def _keys_in_use(link: Link) -> set[str]:
     if not link.is_git and Folder(link.target).is_empty():
         return set()
-    transport = link.transport()
+    transport = link.transport(users_folder())
     try:
         return set(segments.by_key(transport.listing()))
     except Unreachable as error:
@@ -121,7 +126,7 @@ def _keys_in_use(link: Link) -> set[str]:
     finally:
         transport.drop_cache()
         with suppress(OSError):
-            os.rmdir(paths.data(paths.SYNC_CACHE))
+            os.rmdir(users_folder().file(paths.SYNC_CACHE))
 
 
 def link_for(db: Connection, project: str) -> Link:
@@ -129,14 +134,14 @@ def link_for(db: Connection, project: str) -> Link:
     if link := next((link for link in links.opened(db) if links.project_of(db, link) == project), None):
         return link
     what, command = ("this project has no team", "team") if project else ("sync is not set up", "sync")
-    raise EngramError(f"{what}; run `{paths.command()} {command} init TARGET`")
+    raise EngramError(f"{what}; run `{users_folder().command()} {command} init TARGET`")
 
 
 def leave(db: Connection, link: Link, as_json: bool) -> None:
     with syncing.one_at_a_time():
         waiting = outbox.count(db, link.id)
-        links.save(db, [each for each in links.load() if each != link])
-        link.transport().drop_cache()
+        links.save(db, [each for each in links.load(users_folder()) if each != link])
+        link.transport(users_folder()).drop_cache()
         syncing.post_notices(db)
     if as_json:
         output.print_json({"target": link.shown, "unsent": waiting})

@@ -5,16 +5,17 @@ import subprocess
 import click
 import msgspec
 
-from engram_core import paths
 from engram_core.app import apply
 from engram_core.app.sync import run as syncing
 from engram_core.cli import output, targets
 from engram_core.cli.ingest import open_for_work
 from engram_core.cli.options import by_id_options, id_argument, json_option, place_of, project_option
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.memories import lookup
 from engram_core.store import changelog, database, identity, memories, outbox
-from engram_core.store.database import Connection, transaction
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 from engram_core.sync import links
 from engram_core.sync import team as sharing
 from engram_core.sync.links import Link
@@ -66,7 +67,7 @@ def _git_name(folder: str) -> str:
 @json_option
 def status(folder: str | None, as_json: bool) -> None:
     """Show the teammates, the rule, what you share and what is waiting."""
-    db = database.connect()
+    db = database.connect(users_folder())
     link = _link_here(db, folder)
     shown, shared = targets.describe(db, link), memories.shared_with(db, link.id)
     if as_json:
@@ -89,7 +90,10 @@ def rule(kinds: tuple[str, ...], stops: bool, folder: str | None, as_json: bool)
     with syncing.one_at_a_time():
         links.save(
             db,
-            [msgspec.structs.replace(each, rule=wanted) if each == link else each for each in links.load()],
+            [
+                msgspec.structs.replace(each, rule=wanted) if each == link else each
+                for each in links.load(users_folder())
+            ],
         )
     with apply.publishing(db):
         outbox.hurry(db)
@@ -104,7 +108,7 @@ def rule(kinds: tuple[str, ...], stops: bool, folder: str | None, as_json: bool)
 @json_option
 def show_key(folder: str | None, as_json: bool) -> None:
     """Print the team's key."""
-    key = _link_here(database.connect(), folder).key_text
+    key = _link_here(database.connect(users_folder()), folder).key_text
     output.print_json({"key": key}) if as_json else click.echo(key)
 
 
@@ -123,7 +127,7 @@ def compact(drop_history: bool, folder: str | None, as_json: bool) -> None:
 @json_option
 def off(folder: str | None, as_json: bool) -> None:
     """Leave the team. Its memories stay here, and yours stay there."""
-    db = database.connect()
+    db = database.connect(users_folder())
     targets.leave(db, _link_here(db, folder), as_json)
 
 
@@ -146,7 +150,9 @@ def share(typed_id: str, undo: bool, as_json: bool) -> None:
         )
     if memory.team or (memory.state != "active" and not undo):
         state = "the team's already" if memory.team else memory.state
-        raise EngramError(f"{memory.id} is {state}; `{paths.command()} list` shows your active memories")
+        raise EngramError(
+            f"{memory.id} is {state}; `{users_folder().command()} list` shows your active memories"
+        )
     link = targets.link_for(db, memory.project)
     with apply.publishing(db):
         text = "" if undo else sharing.share(db, link, memory).text

@@ -20,10 +20,11 @@ from engram_core.brief.publish import publish
 from engram_core.cli import output
 from engram_core.cli.ingest import embed_all
 from engram_core.cli.options import chosen_project, json_option, place_of, scope_options
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.model.memory import USER
 from engram_core.store import changelog, database, identity, memories, projects
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text.strings import counted
 
 _NOUNS = {"memories": "memory", "handoffs": "handoff", "sessions": "session", "turns": "turn"}
@@ -49,7 +50,7 @@ def export(file: Path, force: bool, folder: str | None, all_projects: bool, as_j
     from engram_core.transfer import check
     from engram_core.transfer.export import export as write
 
-    db = database.connect()
+    db = database.connect(users_folder())
     chosen = chosen_project(db, folder, all_projects) if folder else None
     CatchUp(db).run()
     learn_quietly(db)  # for edits that wait in the wiki
@@ -99,7 +100,7 @@ def import_(source: Path, everywhere: bool, folder: str | None, as_json: bool) -
     """
     if not (source.is_file() or source.is_dir()):
         raise EngramError(f"{source} is not a file or a folder; give the path of one")
-    db = database.connect()
+    db = database.connect(users_folder())
     if source.is_dir() or source.suffix.lower() in (".md", ".markdown") or _is_sqlite(source):
         counts = _import_foreign(db, source, everywhere, folder)
     else:

@@ -12,8 +12,8 @@ from engram_core.app.sync.schedule import wake_sync_worker
 from engram_core.app.wiki import refresh_wiki, wiki_root
 from engram_core.cli import output
 from engram_core.cli.options import json_option
+from engram_core.data_folder import users_folder
 from engram_core.store import database, pages
-from engram_core.system.logs import start_logging
 from engram_core.system.wake import wake_worker
 from engram_core.system.watching import changes
 
@@ -30,9 +30,8 @@ def watch(as_json: bool) -> None:
     def tell(event: str, text: str) -> None:
         output.print_json_line({"event": event, "text": text}) if as_json else output.say(text)
 
-    db, root, told = database.connect(), Path(wiki_root()), set[str]()
+    db, root, told = database.connect(users_folder()), Path(wiki_root()), set[str]()
     follower, announced, woken_for = follow.Follower(db), set[int](), 0.0
-    start_logging()
     os.makedirs(root, 0o700, exist_ok=True)
     try:
         for turn, changed in enumerate(changes(lambda: [root, *follow.places()])):
@@ -51,6 +50,6 @@ def watch(as_json: bool) -> None:
             wake_sync_worker(db)
             if (newest := follower.newest_job()) > woken_for:
                 chosen, woken_for = settings.load(), newest
-                wake_worker(current_route(chosen), chosen.skip_llm, at_start=False)
+                wake_worker(users_folder(), current_route(chosen), chosen.skip_llm, at_start=False)
     except KeyboardInterrupt:
         return

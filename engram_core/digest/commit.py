@@ -9,7 +9,7 @@ from engram_core.model.memory import Handoff
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import changelog, handoffs
 from engram_core.store import facts as stored
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text.strings import clip, one_line
 
 

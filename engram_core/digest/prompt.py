@@ -3,7 +3,6 @@
 import json
 from dataclasses import dataclass
 
-from engram_core import settings
 from engram_core.digest import conversation
 from engram_core.digest.reply import SCHEMA
 from engram_core.digest.undigested import Undigested
@@ -12,8 +11,9 @@ from engram_core.llm.protocol import Request
 from engram_core.model.memory import Memory
 from engram_core.model.session import Session
 from engram_core.redaction.redactor import Redactor
+from engram_core.settings import Settings
 from engram_core.store import handoffs, memories, patterns, projects, resume, sessions
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text.rendering import render
 from engram_core.text.strings import ago, clip, some_of
 
@@ -35,7 +35,7 @@ def request_size(request: Request) -> int:
     return sum(map(conversation.size, (request.system, request.prompt))) + len(json.dumps(request.schema))
 
 
-def build_prompt(db: Connection, undigested: Undigested, redact: Redactor) -> Prompt:
+def build_prompt(db: Connection, settings: Settings, undigested: Undigested, redact: Redactor) -> Prompt:
     session, facts = undigested.session, undigested.facts
     known = [each for each in memories.visible(db, session.project, limit=2000) if not each.team]
     words = set(" ".join(turn.text for turn in undigested.turns).casefold().split())
@@ -52,7 +52,7 @@ def build_prompt(db: Connection, undigested: Undigested, redact: Redactor) -> Pr
         earlier=handoffs.latest_of(db, session),
         others=[(handoff, ago(facts.last_at - handoff.as_of)) for handoff in others],
         memories=shown,
-        patterns=_strongest_patterns(db, session),
+        patterns=_strongest_patterns(db, settings, session),
         edited=clip(some_of(edited, 15), 700),
         ongoing=session.ended_at is None,
         todos="" if session.send_from else clip("; ".join(facts.todos.values()), 600),
@@ -68,10 +68,11 @@ def build_prompt(db: Connection, undigested: Undigested, redact: Redactor) -> Pr
     return Prompt(request(transcript), frozenset(memory.id for memory in shown))
 
 
-def _strongest_patterns(db: Connection, session: Session) -> list[str]:
+def _strongest_patterns(db: Connection, settings: Settings, session: Session) -> list[str]:
     """None where they could quote an agent whose transcripts may not go this way."""
-    chosen = settings.load_leniently()
-    if not all(is_agreed(chosen, agent, session.route) for agent in sessions.agents_in(db, session.project)):
+    if not all(
+        is_agreed(settings, agent, session.route) for agent in sessions.agents_in(db, session.project)
+    ):
         return []
     active = [pattern for pattern in patterns.of_project(db, session.project) if not pattern.dismissed]
     return [

@@ -8,7 +8,7 @@ from engram_core.model.memory import Memory, topic_of, words_evidence
 from engram_core.model.session import Turn
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import changelog, memories
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text.strings import clip, comparable, one_line
 
 _MOST_A_DIGEST = 12

@@ -11,7 +11,7 @@ from engram_core.model.transcript import HUMAN_VOICES, Cursor, Mark, Speech
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import facts as stored
 from engram_core.store import step_log
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text.smalltalk import is_greeting, is_small_talk
 from engram_core.text.strings import storable
 

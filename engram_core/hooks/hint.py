@@ -7,9 +7,8 @@ from engram_core.text import failures
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sqlite3 import Connection
-
     from engram_core.model.plain import Event
+    from engram_core.store.connection import Connection
 
 _LONGEST_COMMAND = 2000
 

@@ -8,19 +8,20 @@ import time
 
 from engram_core import agents, paths, project, settings
 from engram_core.agents.claude_code import config
+from engram_core.data_folder import users_folder
 from engram_core.limits import HOOK_INPUT, LOG
 from engram_core.llm.route import route_of
 from engram_core.store import inbox
-from engram_core.system import notices
+from engram_core.store.connection import DatabaseError
+from engram_core.system.notices import Notices
 from engram_core.system.wake import wake_worker
 from engram_core.text import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sqlite3 import Connection
-
     from engram_core.agents.common.protocol import Agent
     from engram_core.model.plain import Event
+    from engram_core.store.connection import Connection
 
 _WELCOME = (
     "to start with a pattern wiki of your earlier sessions (no model call),"
@@ -38,7 +39,9 @@ def main() -> None:
         if sender := wired.sender(payload):
             mouth = _Mouth(agents.get(sender))
             if event := mouth.agent.event(payload, time.time()):
-                db = inbox.open_if_current()  # held until the exit, as closing it would checkpoint
+                db = inbox.open_if_current(
+                    users_folder()
+                )  # held until the exit, as closing it would checkpoint
                 _handle(db, event, mouth)
     except BaseException as error:  # noqa: BLE001 - nothing may reach the session
         _log(error)
@@ -88,11 +91,11 @@ def _handle(db: Connection | None, event: Event, mouth: _Mouth) -> None:
             mouth.say(event, hint_for(db, event))
         return
     if chosen.off or _is_off(db, event):
-        inbox.record_off(db, event["agent"], event["session"])
+        inbox.record_off(users_folder(), db, event["agent"], event["session"])
         return
 
     event["route"] = route_of(chosen, config.effective_env())
-    event["switches"] = settings.session_switches(chosen)
+    event["switches"] = chosen.session_switches()
     event["digest_every"] = chosen.digest_every
     try:
         _tell(db, event, chosen, mouth)
@@ -102,14 +105,14 @@ def _handle(db: Connection | None, event: Event, mouth: _Mouth) -> None:
             mouth.say(event, notes_for(db, event, prompt))
     except Exception as error:  # noqa: BLE001 - a failed brief must not cost the event
         _log(error)
-    if inbox.record(db, event):
-        wake_worker(event["route"], chosen.skip_llm, at_start=event["kind"] == "start")
+    if inbox.record(users_folder(), db, event):
+        wake_worker(users_folder(), event["route"], chosen.skip_llm, at_start=event["kind"] == "start")
 
 
 def _is_off(db: Connection | None, event: Event) -> bool:
     try:
         return db is not None and inbox.is_off(db, event)
-    except inbox.Unavailable:
+    except DatabaseError:
         return False  # asked again when the event is applied
 
 
@@ -123,14 +126,16 @@ def _tell(db: Connection | None, event: Event, chosen: settings.Settings, mouth:
     warnings, messages = [], ""
     if event["kind"] == "start":
         if chosen.problem:
-            notices.post("settings", f"on hold: {chosen.problem}")
-        if event["attended"] and chosen.show_banner and not notices.was_posted("welcome"):
-            notices.post("welcome", _WELCOME.format(paths.command(expect_launcher=True)))
-        warnings = notices.take_untold(mark_told=event["attended"] and not event.get("mute"))
+            Notices(users_folder()).post("settings", f"on hold: {chosen.problem}")
+        if event["attended"] and chosen.show_banner and not Notices(users_folder()).was_posted("welcome"):
+            Notices(users_folder()).post(
+                "welcome", _WELCOME.format(users_folder().command(expect_launcher=True))
+            )
+        warnings = Notices(users_folder()).take_untold(mark_told=event["attended"] and not event.get("mute"))
         try:
             messages = deliver.messages(db, event) if db else ""
             brief = deliver.at_start(db, event, len(messages) + bool(messages))
-        except inbox.Unavailable:
+        except DatabaseError:
             brief = deliver.at_start(None, event)[: assemble.ROOM - len(messages) - bool(messages)]
     elif db and resume.take_news(db, event):
         messages = deliver.messages(db, event)
@@ -154,8 +159,8 @@ def _log(error: BaseException) -> None:
 
 def _log_line(text: str) -> None:
     try:
-        paths.make_folder(paths.data_dir())
-        with open(path := paths.data(paths.LOG), "a", encoding="utf-8") as log:
+        paths.make_folder(users_folder().path)
+        with open(path := users_folder().file(paths.LOG), "a", encoding="utf-8") as log:
             log.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text}\n")
         if os.path.getsize(path) > LOG:
             os.replace(path, f"{path}.1")

@@ -11,25 +11,27 @@ from contextlib import suppress
 import msgspec
 
 from engram_core import paths
+from engram_core.data_folder import DataFolder
 from engram_core.llm import login
 from engram_core.llm.protocol import Answer, Destination, Request
 from engram_core.system import processes
 
 
-def obstacle(destination: Destination, env: Mapping[str, str]) -> str:
+def obstacle(destination: Destination, env: Mapping[str, str], command: str) -> str:
     """Why no call can even be tried, if so."""
     if destination.backend == "openai" and not destination.model:
-        return f"the openai backend has no default model; run `{paths.command()} config set model NAME`"
+        return f"the openai backend has no default model; run `{command} config set model NAME`"
     if destination.backend == "openai" and not (destination.base_url or env.get(login.OPENAI_KEY)):
-        return f"the openai backend has no server; run `{paths.command()} config set base_url URL`"
+        return f"the openai backend has no server; run `{command} config set base_url URL`"
     if destination.backend == "claude" and not destination.client:
-        return f"the claude command was not found; run `{paths.command()} config set claude_path PATH`"
+        return f"the claude command was not found; run `{command} config set claude_path PATH`"
     if destination.backend == "anthropic" and not (env.get(login.API_KEY) or env.get("ANTHROPIC_AUTH_TOKEN")):
         return f"the anthropic backend has no key; set {login.API_KEY}"
     return ""
 
 
 def call(
+    folder: DataFolder,
     request: Request,
     destination: Destination,
     env: Mapping[str, str],
@@ -37,14 +39,14 @@ def call(
     meanwhile: Callable[[], object],
 ) -> Answer:
     """`meanwhile` runs a few times a second until the answer comes."""
-    folder = paths.data(paths.RUN, "empty")
-    paths.make_folder(folder)
+    empty_folder = folder.file(paths.RUN, "empty")
+    paths.make_folder(empty_folder)
     child = subprocess.Popen(
         [*paths.python_command(sys.executable, "engram_core.llm.child"), str(os.getpid())],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        cwd=folder,
+        cwd=empty_folder,
         env={**login.without_session(env), "ENGRAM_DIGEST_CHILD": "1"},  # silences our hooks, should any fire
         start_new_session=True,
     )

@@ -21,12 +21,14 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ListRootsResult, Tool, ToolAnnotations
 
 from engram_core import __version__, agents, limits, paths, project
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.mcp.tools import Call
 from engram_core.memories.write import Wording
 from engram_core.model.memory import USER, MemoryKind, Scope
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import database
+from engram_core.store.connection import DatabaseError
 
 _INSTRUCTIONS = "Memory of the user's earlier sessions. Search it when they refer to earlier work."
 _READS = ToolAnnotations(read_only_hint=True)
@@ -86,14 +88,14 @@ def build(chosen: str, **auth: Any) -> MCPServer[None]:
         offered = (url2pathname(urlsplit(str(root.uri)).path) for root in roots.roots)
         place = project.locate(chosen or folder or next(filter(os.path.isdir, offered), started_in))
         try:
-            with closing(database.connect()) as db:  # each call runs in a thread of its own
+            with closing(database.connect(users_folder())) as db:  # each call runs in a thread of its own
                 call = Call(db, place, _agent(context))
                 call.require_on()
                 yield call
         except EngramError as error:
             raise ToolError(str(error)) from None
-        except (database.DatabaseError, OSError) as error:
-            raise ToolError(database.explain(error)) from None
+        except (DatabaseError, OSError) as error:
+            raise ToolError(database.explain(users_folder(), error)) from None
 
     @server.tool(annotations=_READS, structured_output=False)
     def search(
@@ -185,7 +187,7 @@ def _token() -> tuple[str, str]:
     """With where it is kept."""
     source, token = "ENGRAM_MCP_TOKEN", os.environ.get("ENGRAM_MCP_TOKEN", "").strip()
     if not token:
-        source = paths.data(paths.MCP_TOKEN)
+        source = users_folder().file(paths.MCP_TOKEN)
         if not paths.read_text(source):
             paths.write_whole(source, secrets.token_urlsafe(32) + "\n")
         token = paths.read_text(source).removeprefix("\ufeff")

@@ -3,17 +3,18 @@
 import time
 from dataclasses import dataclass
 
-from engram_core import agents, limits, paths, settings
+from engram_core import agents, limits, settings
 from engram_core.app import apply
 from engram_core.app.semantic import by_meaning
 from engram_core.brief import assemble, deliver
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.memories import details, lookup, write
 from engram_core.memories.timeline import around
 from engram_core.model.plain import Document, Place
 from engram_core.search import find, present
 from engram_core.store import identity, indexing
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text import moments
 from engram_core.text.strings import clip, defang, one_line, plain_lines
 
@@ -57,7 +58,7 @@ class Call:
 
     def resume(self, typed_agent: str) -> str:
         only = agents.named(typed_agent).name if typed_agent else ""
-        body, _ = deliver.for_place(self.db, self.place, time.time(), self.agent, only)
+        body, _ = deliver.for_place(users_folder(), self.db, self.place, time.time(), self.agent, only)
         whose = only and f"{agents.get(only).label} "
         return assemble.wrap(body) or f"{self.place['root']} has no {whose}session in the last 7 days."
 
@@ -67,7 +68,7 @@ class Call:
             added = write.add(self.db, wording, project, self.agent, redact)
         lines = [f"Already known as {added.id}." if added.is_duplicate else f"Saved as {added.id}."]
         if wording.kind == "preference" and not added.is_duplicate:
-            promote = f"{paths.command()} edit {added.id} --kind preference"
+            promote = f"{users_folder().command()} edit {added.id} --kind preference"
             lines.append(f"It is kept as a fact. Only the user can make it a preference: `{promote}`.")
         lines += [f"Similar: {defang(_line(each, ''))}" for each in added.similar]
         return "\n".join(lines)

@@ -16,7 +16,7 @@ from engram_core.store import (
     sessions,
     step_log,
 )
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text import moments
 from engram_core.text.strings import clip, one_line, some_of
 

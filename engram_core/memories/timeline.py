@@ -6,7 +6,7 @@ from engram_core.errors import EngramError
 from engram_core.memories import lookup
 from engram_core.model.plain import Document, Filters
 from engram_core.store import index, indexing
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text import moments
 
 

@@ -1,11 +1,11 @@
 """Takes a change back, by a further entry in the change log."""
 
-from engram_core import paths
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.model.memory import USER, Change
 from engram_core.model.shares import is_taken_back
 from engram_core.store import changelog
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 
 _FINAL = {"forget": "forgetting erases the text", "merge": "a merge keeps no record of what was whose"}
 _SEALED = {
@@ -18,7 +18,9 @@ def undo(db: Connection, entity_id: str = "") -> tuple[Change, list[str]]:
     """Undoes one entity's last change, or else the last one made by hand. Returns it and the restored ids."""
     last = changelog.last_standing(db, entity_id)
     if last is None:
-        raise EngramError(f"there is nothing to undo; `{paths.command()} show ID` has a memory's history")
+        raise EngramError(
+            f"there is nothing to undo; `{users_folder().command()} show ID` has a memory's history"
+        )
     is_merge = last.action == "change" and "project" in last.fields
     reason = _FINAL.get("merge" if is_merge else last.action)
     if not entity_id:

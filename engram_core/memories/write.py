@@ -5,13 +5,14 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from engram_core import limits, paths
+from engram_core import limits
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.model.memory import USER, Handoff, Memory, MemoryKind, topic_of, words_evidence
 from engram_core.model.plain import Document
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import changelog, handoffs, index, indexing, memories
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.store.similar import near_matches
 from engram_core.text.strings import one_line, storable, text_hash
 
@@ -126,7 +127,7 @@ def _change(db: Connection, memory: Memory, fields: dict[str, object], author: s
     if memory.team and (author != USER or changed.get("pinned") or changed.get("kind") == "preference"):
         raise EngramError(
             f"{memory.id} is the team's, so only the user can edit it, and it is no pin or preference;"
-            f" `{paths.command()} add` keeps your own version"
+            f" `{users_folder().command()} add` keeps your own version"
         )
     if author != USER and "text" in changed:
         changed |= {"origin": author, "quote": "", "edited_at": 0}
@@ -144,7 +145,7 @@ def edit(db: Connection, memory: Memory, wording: Wording, author: str, redact: 
     if author != USER and (memory.pinned or "preference" in (memory.kind, wording.kind)):
         raise EngramError(
             "only the user can set or reword a preference or a pinned memory;"
-            f" they can run `{paths.command()} edit {memory.id}`"
+            f" they can run `{users_folder().command()} edit {memory.id}`"
         )
     if author != USER:
         _require_active(memory)
@@ -178,7 +179,7 @@ def reword_as_new(db: Connection, old: Memory, text: str, redact: Redactor) -> s
 
 def _require_active(memory: Memory) -> None:
     if memory.state != "active":
-        remedy = f"`{paths.command()} show {memory.id}` has its history"
+        remedy = f"`{users_folder().command()} show {memory.id}` has its history"
         raise EngramError(f"{memory.id} is {memory.state}, not active; {remedy}")
 
 

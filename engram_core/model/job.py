@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """A digest that is owed to a session. Its route and switches are the session's."""
+    """One piece of work. A digest takes its route and its switches from its session."""
 
-    session: int
+    kind: str  # one of those in `store.queue`
+    session: int  # 0 for work that is not a session's
+    subject: str  # what else it is about, such as a memory's id
     reason: str
     queued_at: float
     generation: int  # rises when it is queued again, so that finishing the older run keeps it

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from engram_core.model.pattern import Pattern
 from engram_core.model.session import Step
 from engram_core.store import patterns, resume, sessions, sightings, step_log
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text.strings import clip, counted
 
 _SIGNALS = {

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from engram_core.model.pattern import Pair, Pattern
 from engram_core.store import sightings
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text.strings import fingerprint, some_of
 
 _NEARLY_EVERY = 0.8

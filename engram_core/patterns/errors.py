@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from engram_core.model.pattern import Fix, Pattern
 from engram_core.store import sightings, step_log
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text import shell
 from engram_core.text.strings import clip, counted, defang, one_line
 

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 from engram_core.model.pattern import Pattern, PatternKind, Tally
 from engram_core.store import sightings
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text import shell
 from engram_core.text.strings import fingerprint
 

@@ -11,7 +11,8 @@ from engram_core.patterns.friction import restart_clusters
 from engram_core.patterns.habits import habits
 from engram_core.patterns.observe import sightings_in
 from engram_core.store import pages, patterns, resume, sessions, sightings, step_log
-from engram_core.store.database import Connection, transaction
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 
 Progress = Callable[[int, int], object]  # sessions done, and in all
 _SESSIONS_A_COMMIT = 500  # hooks must spool meanwhile, but each commit rewrites much of the tallies

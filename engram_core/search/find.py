@@ -12,9 +12,9 @@ from engram_core.text.strings import storable
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
-    from sqlite3 import Connection
 
     from engram_core.model.plain import Document, Filters, Hit
+    from engram_core.store.connection import Connection
 
     # Given a query, filters, a number and documents to include: the similarity of each of the nearest.
     Nearest = Callable[[str, Filters, int, list[int]], dict[int, float]]

@@ -8,9 +8,9 @@ from engram_core.text import terms
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
-    from sqlite3 import Connection
 
     from engram_core.model.plain import Filters
+    from engram_core.store.connection import Connection
 
 _MOST_WEIGHED = 200
 _MOST_TERMS = 12

@@ -8,9 +8,8 @@ from engram_core.text.strings import ago, clip, defang, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sqlite3 import Connection
-
     from engram_core.model.plain import Document, Filters
+    from engram_core.store.connection import Connection
 
 _MOST = 3
 _PROMPT_READ, _MOST_TERMS = 2000, 40

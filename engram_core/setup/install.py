@@ -8,6 +8,7 @@ from pathlib import Path
 
 from engram_core import paths, settings
 from engram_core.agents.claude_code import config
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.setup import environment, launcher
 from engram_core.text import jsontext
@@ -48,7 +49,7 @@ def install() -> Iterator[str]:
     receipt = {"settings_existed": os.path.exists(config.settings_path()), "settings_keys": list(before)}
     if not config.marketplace():
         run_client("marketplace", "add", paths.CODE_ROOT)
-        paths.write_whole(paths.data(paths.RECEIPT), json.dumps(receipt))
+        paths.write_whole(users_folder().file(paths.RECEIPT), json.dumps(receipt))
     if config.is_plugin_installed():
         run_client("update", config.PLUGIN_ID)
         if not config.is_plugin_enabled():
@@ -66,5 +67,5 @@ def install() -> Iterator[str]:
     link = link_path()
     if os.name == "posix" and not os.path.lexists(link):  # Windows asks for a privilege to link
         link.parent.mkdir(parents=True, exist_ok=True)
-        link.symlink_to(paths.data(paths.LAUNCHER))
-    yield f"Done. Start a new Claude Code session; `{paths.command()} status` shows what Engram is doing."
+        link.symlink_to(users_folder().file(paths.LAUNCHER))
+    yield f"Done. Start a new Claude Code session; `{users_folder().command()} status` shows what Engram is doing."

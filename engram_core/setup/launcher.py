@@ -4,6 +4,7 @@ import os
 import sys
 
 from engram_core import __version__, paths
+from engram_core.data_folder import users_folder
 from engram_core.setup.environment import runtime_dir
 
 _STAMP = "# Written by Engram "
@@ -11,7 +12,7 @@ _STAMP = "# Written by Engram "
 
 def write_launcher(for_agents: bool = False) -> None:
     """A package brings its own command, and needs this one only for other agents to call."""
-    path, target = paths.data(paths.LAUNCHER), os.path.join(paths.CODE_ROOT, "scripts", "engram")
+    path, target = users_folder().file(paths.LAUNCHER), os.path.join(paths.CODE_ROOT, "scripts", "engram")
     python = os.environ.get("ENGRAM_PYTHON", "")
     if os.path.exists(target):
         command = f'sh "$engram" --plugin-data {_quoted(runtime_dir())}'
@@ -20,7 +21,7 @@ def write_launcher(for_agents: bool = False) -> None:
         command = '"$engram" -I -X utf8 -m engram_core'
     else:
         return
-    defaults = {"ENGRAM_HOME": paths.data_dir(), "ENGRAM_PYTHON": python}
+    defaults = {"ENGRAM_HOME": users_folder().path, "ENGRAM_PYTHON": python}
     lines = [
         "#!/bin/sh",
         f"{_STAMP}{__version__}",
@@ -30,7 +31,7 @@ def write_launcher(for_agents: bool = False) -> None:
         '[ -r "$engram" ] ||',
         '  { echo "engram: it has moved; start Claude Code, or run engram setup again" >&2; exit 1; }',
     ]
-    if paths.usual_claude_dir() != paths.claude_dir() == os.path.dirname(paths.data_dir()):
+    if paths.usual_claude_dir() != paths.claude_dir() == os.path.dirname(users_folder().path):
         # Other agents pass on few variables, and the wiki and the login go with this folder.
         lines.append(f"case $1 in hook | mcp) {_default('CLAUDE_CONFIG_DIR', paths.claude_dir())} ;; esac")
     lines.append(f'exec {command} "$@"')
@@ -40,7 +41,7 @@ def write_launcher(for_agents: bool = False) -> None:
 
 
 def is_working() -> bool:
-    return os.path.exists(_target_of(paths.read_text(paths.data(paths.LAUNCHER))))
+    return os.path.exists(_target_of(paths.read_text(users_folder().file(paths.LAUNCHER))))
 
 
 def _target_of(launcher: str) -> str:
@@ -51,7 +52,7 @@ def is_launcher(path: str) -> bool:
     """Ours, of this data folder or an earlier one. Other tools have a command of the same name."""
     if not path.replace(os.sep, "/").endswith(paths.LAUNCHER):
         return False
-    if os.path.normpath(path) == os.path.normpath(paths.data(paths.LAUNCHER)):
+    if os.path.normpath(path) == os.path.normpath(users_folder().file(paths.LAUNCHER)):
         return True
     if not os.path.isfile(path):
         return path.endswith(f"/engram/{paths.LAUNCHER}")

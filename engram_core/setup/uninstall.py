@@ -10,6 +10,7 @@ from pathlib import Path
 
 from engram_core import agents, paths
 from engram_core.agents.claude_code import config
+from engram_core.data_folder import users_folder
 from engram_core.setup import wiring
 from engram_core.setup.install import link_path, read_client_settings, run_client
 from engram_core.store import inbox, pages
@@ -53,11 +54,11 @@ def uninstall(purge: bool) -> Iterator[str]:
         else "The plugin is not installed."
     )
 
-    launcher = paths.data(paths.LAUNCHER)
+    launcher = users_folder().file(paths.LAUNCHER)
     if link_path().is_symlink() and os.readlink(link_path()) == launcher:
         link_path().unlink()
     paths.remove(launcher)
-    paths.remove(paths.data(paths.RECEIPT))
+    paths.remove(users_folder().file(paths.RECEIPT))
     _remove_if_empty(os.path.dirname(launcher))
     for folder in (config.plugin_data_dir(), config.plugin_cache_dir()):
         shutil.rmtree(folder, ignore_errors=True)
@@ -65,9 +66,9 @@ def uninstall(purge: bool) -> Iterator[str]:
         if kept := _purge_wiki():
             yield f"Kept {counted(kept, 'wiki page')} that you had edited."
         _purge()
-        yield f"Deleted Engram's data from {paths.data_dir()}."
-    elif os.path.isdir(paths.data_dir()):
-        yield f"Your data is kept in {paths.data_dir()}; --purge deletes it."
+        yield f"Deleted Engram's data from {users_folder().path}."
+    elif os.path.isdir(users_folder().path):
+        yield f"Your data is kept in {users_folder().path}; --purge deletes it."
 
 
 def _unwire() -> Iterator[str]:
@@ -79,7 +80,9 @@ def _unwire() -> Iterator[str]:
 
 
 def stop_workers() -> None:
-    for path in filter(os.path.exists, [*locks.worker_locks(), locks.lock_path(locks.SYNC_WORKER)]):
+    for path in filter(
+        os.path.exists, [*locks.worker_locks(users_folder()), users_folder().lock_path(locks.SYNC_WORKER)]
+    ):
         deadline = time.monotonic() + 5
         while (lock := locks.try_acquire(path)) is None and time.monotonic() < deadline:
             # A worker leads a group, with any installer that it runs. A model call dies with it.
@@ -92,7 +95,7 @@ def stop_workers() -> None:
 
 def _tidy_client_settings() -> None:
     """Claude Code leaves its two keys behind, empty."""
-    receipt = jsontext.read_object(paths.data(paths.RECEIPT))
+    receipt = jsontext.read_object(users_folder().file(paths.RECEIPT))
     current = read_client_settings()
     added = set(_LEFT_BY_THE_CLIENT) - set(receipt.get("settings_keys", ()))
     tidy = {key: value for key, value in current.items() if value or key not in added}
@@ -107,7 +110,7 @@ def _tidy_client_settings() -> None:
 
 def _purge_wiki() -> int:
     """Returns how many pages were kept because they hold something of the user's."""
-    kept, db = 0, inbox.open_if_current()
+    kept, db = 0, inbox.open_if_current(users_folder())
     for root in pages.roots(db) if db else ():
         for page in pages.under(db, root).values() if db else ():
             file = Path(root, page.path)
@@ -123,17 +126,17 @@ def _purge_wiki() -> int:
 
 def _purge() -> None:
     for name in _FILES:
-        paths.remove(paths.data(name))
-    _remove_if_empty(paths.data(paths.RUN, "empty"))
+        paths.remove(users_folder().file(name))
+    _remove_if_empty(users_folder().file(paths.RUN, "empty"))
     for name in (paths.MODELS, paths.SYNC_CACHE):
-        for folder in Path(paths.data(name)).glob("[0-9a-f]" * 16):
+        for folder in Path(users_folder().file(name)).glob("[0-9a-f]" * 16):
             shutil.rmtree(folder)
-        _remove_if_empty(paths.data(name))
+        _remove_if_empty(users_folder().file(name))
     for name, pattern in _FOLDERS.items():
-        for file in Path(paths.data(name)).glob(pattern):
+        for file in Path(users_folder().file(name)).glob(pattern):
             file.unlink()
-        _remove_if_empty(paths.data(name))
-    _remove_if_empty(paths.data_dir())
+        _remove_if_empty(users_folder().file(name))
+    _remove_if_empty(users_folder().path)
 
 
 def _remove_if_empty(folder: str) -> None:

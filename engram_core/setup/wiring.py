@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from engram_core import limits, paths
 from engram_core.agents.common import entries
 from engram_core.agents.common.entries import Entry, Launch
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.setup.editors import Memo, editor_for
 from engram_core.setup.launcher import write_launcher
@@ -43,7 +44,7 @@ class Plan:
 
 
 def launch() -> Launch:
-    launcher = paths.data(paths.LAUNCHER).replace(os.sep, "/")
+    launcher = users_folder().file(paths.LAUNCHER).replace(os.sep, "/")
     return Launch((launcher,) if os.name == "posix" else ("sh", launcher))
 
 
@@ -114,7 +115,7 @@ def apply(made: Plan) -> None:
         if _read(edit.path) != edit.before:
             raise EngramError(f"{edit.path} has changed meanwhile; run this again")
         _write(edit)
-    if made.removes and os.path.exists(paths.data(paths.WIRING)):
+    if made.removes and os.path.exists(users_folder().file(paths.WIRING)):
         _note(made)
 
 
@@ -154,14 +155,14 @@ def _note(made: Plan) -> None:
     files = {path: memo for path, memo in files.items() if path in in_use}
     whole = {"entries": by_agent, "files": files, "folders": sorted(filter(os.path.isdir, folders))}
     if by_agent:
-        paths.write_whole(paths.data(paths.WIRING), json.dumps(whole, indent=1) + "\n")
+        paths.write_whole(users_folder().file(paths.WIRING), json.dumps(whole, indent=1) + "\n")
     else:
-        paths.remove(paths.data(paths.WIRING))
+        paths.remove(users_folder().file(paths.WIRING))
 
 
 def _receipt() -> dict[str, Any]:
     try:
-        return jsontext.read_object(paths.data(paths.WIRING))
+        return jsontext.read_object(users_folder().file(paths.WIRING))
     except ValueError:
         return {}  # removing then takes out what it leaves empty
 

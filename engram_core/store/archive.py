@@ -20,7 +20,8 @@ from engram_core.store import (
     sightings,
     step_log,
 )
-from engram_core.store.database import Connection, column, select
+from engram_core.store.connection import Connection
+from engram_core.store.database import column, select
 
 _ORIGIN = lines.Origin.__struct_fields__
 _PAGE = 1000

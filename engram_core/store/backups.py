@@ -9,10 +9,11 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from engram_core import paths
+from engram_core.data_folder import DataFolder
+from engram_core.store import queue
+from engram_core.store.connection import Connection
 from engram_core.store.inbox import SCHEMA_VERSION
 from engram_core.text import moments
-
-Connection = sqlite3.Connection
 
 DAILY, BEFORE_MIGRATION, DAMAGED = "daily-", "format-", "damaged-"
 KEPT_DAILY = 3
@@ -23,22 +24,22 @@ class Damaged(sqlite3.DatabaseError):
     sqlite_errorname = "SQLITE_CORRUPT"
 
 
-def _named(*prefixes: str) -> list[Path]:
+def _named(folder: DataFolder, *prefixes: str) -> list[Path]:
     """Newest first, unfinished ones included."""
-    files = (file for prefix in prefixes for file in Path(paths.data(paths.BACKUPS)).glob(f"{prefix}*.db*"))
+    files = (file for prefix in prefixes for file in Path(folder.file(paths.BACKUPS)).glob(f"{prefix}*.db*"))
     return sorted(files, key=lambda file: (file.name.startswith(DAILY), file.name), reverse=True)
 
 
-def restorable() -> list[Path]:
-    return [file for file in _named(DAILY, BEFORE_MIGRATION) if file.suffix == ".db"]
+def restorable(folder: DataFolder) -> list[Path]:
+    return [file for file in _named(folder, DAILY, BEFORE_MIGRATION) if file.suffix == ".db"]
 
 
-def damaged_copies() -> list[Path]:
-    return [file for file in _named(DAMAGED) if file.suffix == ".db"]
+def damaged_copies(folder: DataFolder) -> list[Path]:
+    return [file for file in _named(folder, DAMAGED) if file.suffix == ".db"]
 
 
-def todays() -> Path:
-    return Path(paths.data(paths.BACKUPS, f"{DAILY}{moments.day(time.time())}.db"))
+def todays(folder: DataFolder) -> Path:
+    return Path(folder.file(paths.BACKUPS, f"{DAILY}{moments.day(time.time())}.db"))
 
 
 def _copy(db: Connection, path: Path) -> None:
@@ -50,27 +51,28 @@ def _copy(db: Connection, path: Path) -> None:
 
 
 def before_migration(db: Connection, version: int) -> None:
-    path = paths.data(paths.BACKUPS, f"{BEFORE_MIGRATION}{version}.db")
+    path = db.folder.file(paths.BACKUPS, f"{BEFORE_MIGRATION}{version}.db")
     _copy(db, temporary := Path(paths.temporary_for(path)))
     paths.replace(str(temporary), path)
 
 
 def take(db: Connection) -> None:
     """Today's. Raises Damaged rather than push a good copy out with a bad one."""
-    erasures, temporary = _erasures(db), Path(paths.temporary_for(str(todays())))
+    was_purge_due = queue.has(db, queue.PURGE)
+    erasures, temporary = _erasures(db), Path(paths.temporary_for(str(todays(db.folder))))
     try:
         _copy(db, temporary)
         if problem := fault_in(temporary):
             raise Damaged(problem)
         db.execute("BEGIN IMMEDIATE")  # `void` runs under the same lock
         with db:
-            if _erasures(db) == erasures and not is_purge_due(db):
-                paths.replace(str(temporary), str(todays()))
+            if _erasures(db) == erasures and not was_purge_due and not queue.has(db, queue.PURGE):
+                paths.replace(str(temporary), str(todays(db.folder)))
     finally:
         paths.remove(str(temporary))
 
 
-def verify(db: Connection) -> None:
+def verify(db: sqlite3.Connection) -> None:
     """Raises sqlite3.Error or UnicodeError. SQLite's own check does not look at text."""
     if (verdict := str(db.execute("PRAGMA integrity_check(1)").fetchone()[0])) != "ok":
         raise Damaged(verdict)
@@ -78,7 +80,7 @@ def verify(db: Connection) -> None:
         deque(db.execute(f"SELECT * FROM {table}"), maxlen=0)
 
 
-def _opened(path: Path) -> closing[Connection]:
+def _opened(path: Path) -> closing[sqlite3.Connection]:
     return closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True))
 
 
@@ -94,39 +96,32 @@ def fault_in(path: Path) -> str:
     return ""
 
 
-def prune(now: float) -> None:
-    daily = [file for file in _named(DAILY) if file.suffix == ".db"]
-    old = [f for f in _named(BEFORE_MIGRATION, DAMAGED) if now - f.stat().st_mtime > _OTHERS_KEPT_FOR]
+def prune(folder: DataFolder, now: float) -> None:
+    daily = [file for file in _named(folder, DAILY) if file.suffix == ".db"]
+    old = [f for f in _named(folder, BEFORE_MIGRATION, DAMAGED) if now - f.stat().st_mtime > _OTHERS_KEPT_FOR]
     for file in (*daily[KEPT_DAILY:], *old):
         file.unlink(missing_ok=True)
 
 
 def void(db: Connection) -> None:
     """In the transaction that erases text, so that no crash leaves a copy from which it could come back."""
-    if restorable():
+    if restorable(db.folder):
         verify(db)  # or they would be the only good copies
-    db.execute("INSERT OR REPLACE INTO meta VALUES ('erased', ?1), ('purge_due', ?1)", (os.urandom(8).hex(),))
-    for file in _named(DAILY, BEFORE_MIGRATION, DAMAGED):
+    db.execute("INSERT OR REPLACE INTO meta VALUES ('erased', ?)", (os.urandom(8).hex(),))
+    queue.add(db, queue.PURGE, time.time())
+    for file in _named(db.folder, DAILY, BEFORE_MIGRATION, DAMAGED):
         if file.suffix != ".tmp":  # its maker sees the change, or else it is swept as a leftover
             file.unlink(missing_ok=True)
 
 
 def _erasures(db: Connection) -> list[object]:
-    return db.execute("SELECT * FROM meta WHERE key IN ('erased', 'purge_due') ORDER BY key").fetchall()
+    return db.execute("SELECT * FROM meta WHERE key = 'erased'").fetchall()
 
 
-def is_purge_due(db: Connection) -> bool:
-    return bool(db.execute("SELECT 1 FROM meta WHERE key = 'purge_due'").fetchone())
-
-
-def mark_purged(db: Connection) -> None:
-    db.execute("DELETE FROM meta WHERE key = 'purge_due'")
-
-
-def set_aside() -> Path:
+def set_aside(folder: DataFolder) -> Path:
     """Keeps a copy of the database, and leaves an empty file in its place."""
-    database = paths.data(paths.DATABASE)
-    kept = Path(paths.data(paths.BACKUPS, f"{DAMAGED}{time.strftime('%Y-%m-%d-%H%M%S')}.db"))
+    database = folder.file(paths.DATABASE)
+    kept = Path(folder.file(paths.BACKUPS, f"{DAMAGED}{time.strftime('%Y-%m-%d-%H%M%S')}.db"))
     paths.make_folder(str(kept.parent))
     for suffix in ("", "-wal"):
         with suppress(FileNotFoundError):
@@ -137,12 +132,12 @@ def set_aside() -> Path:
     return kept
 
 
-def newest_good() -> Path | None:
-    return next((file for file in restorable() if not fault_in(file)), None)
+def newest_good(folder: DataFolder) -> Path | None:
+    return next((file for file in restorable(folder) if not fault_in(file)), None)
 
 
 def restore_into(empty: Connection) -> Path | None:
-    if good := newest_good():
+    if good := newest_good(empty.folder):
         with _opened(good) as copy:
             copy.backup(empty)
         empty.execute("UPDATE meta SET value = 'restored' WHERE key = 'home'")  # it syncs as a new device

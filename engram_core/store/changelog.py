@@ -12,7 +12,8 @@ import msgspec
 
 from engram_core.model.memory import Change, Entity
 from engram_core.store import outbox
-from engram_core.store.database import Connection, column, select, transaction, upsert
+from engram_core.store.connection import Connection
+from engram_core.store.database import column, select, transaction, upsert
 
 
 class _Action(NamedTuple):

@@ -4,7 +4,8 @@ from dataclasses import astuple
 
 from engram_core.model.session import KeptTurn
 from engram_core.store import backups
-from engram_core.store.database import Connection, select, transaction
+from engram_core.store.connection import Connection
+from engram_core.store.database import select, transaction
 
 
 def add(db: Connection, turn: KeptTurn) -> None:

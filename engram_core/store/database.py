@@ -3,21 +3,21 @@
 import errno
 import os
 import sqlite3
-import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import msgspec
 
 from engram_core import paths
-from engram_core.errors import EngramError
+from engram_core.data_folder import DataFolder
+from engram_core.errors import Unavailable
 from engram_core.store import backups, inbox
+from engram_core.store.connection import Connection
 from engram_core.store.inbox import SCHEMA_VERSION
-from engram_core.system import locks, notices
+from engram_core.system import locks
+from engram_core.system.notices import Notices
 
-Connection = sqlite3.Connection
-DatabaseError = sqlite3.Error
 T = TypeVar("T")
 
 _RESTORED = (
@@ -30,15 +30,15 @@ _JSON_COLUMNS = {
 }
 
 
-def connect() -> Connection:
-    path, db = paths.data(paths.DATABASE), None
+def connect(folder: DataFolder) -> Connection:
+    path, db = folder.file(paths.DATABASE), None
     try:
-        paths.make_folder(paths.data_dir())
-        if (mode := os.stat(paths.data_dir()).st_mode) & 0o077:
-            os.chmod(paths.data_dir(), mode & 0o700)
+        paths.make_folder(folder.path)
+        if (mode := os.stat(folder.path).st_mode) & 0o077:
+            os.chmod(folder.path, mode & 0o700)
         if not os.path.exists(path):
             os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
-        db = sqlite3.connect(path, timeout=30, isolation_level=None)
+        db = Connection(folder, timeout=30)
         db.execute("PRAGMA secure_delete = ON")  # no text may linger in free pages, not even a migration's
         if _version(db) != SCHEMA_VERSION:
             _upgrade(db)
@@ -48,24 +48,24 @@ def connect() -> Connection:
     except (OSError, sqlite3.Error, UnicodeDecodeError) as error:
         if db:
             db.close()  # so that Windows lets a damaged file be replaced
-        raise EngramError(explain(error)) from error
+        raise Unavailable(explain(folder, error)) from error
     return db
 
 
-def explain(error: Exception) -> str:
+def explain(folder: DataFolder, error: Exception) -> str:
     """The cause and the remedy for a failure of the database or its folder."""
-    path = paths.data(paths.DATABASE)
+    path = folder.file(paths.DATABASE)
     code = getattr(error, "sqlite_errorname", "")
     if is_damage(error):
         cause = str(error).partition(" with text")[0]  # what follows is stored text
-        return f"{path} is damaged ({cause}); `{paths.command()} doctor --fix` restores the last backup"
+        return f"{path} is damaged ({cause}); `{folder.command()} doctor --fix` restores the last backup"
     if "no such module" in str(error) or "json_" in str(error):
         return f"this Python's SQLite lacks FTS5 or JSON ({error}); use another Python"
     if code == "SQLITE_FULL" or is_lack_of_room(error):
-        return f"the disk that holds {paths.data_dir()} is full; free some space"
+        return f"the disk that holds {folder.path} is full; free some space"
     if code.startswith("SQLITE_BUSY"):
         return f"{path} is locked by another program; close that program and try again"
-    return f"cannot use {paths.data_dir()} ({error}); check that it is a writable folder with free space"
+    return f"cannot use {folder.path} ({error}); check that it is a writable folder with free space"
 
 
 def is_lack_of_room(error: Exception) -> bool:
@@ -83,20 +83,22 @@ def _version(db: Connection) -> int:
 
 
 def _upgrade(db: Connection) -> None:
-    migrate = _import_migrations()
-    lock = locks.acquire(locks.lock_path("migration"))
+    from engram_core.store.migrations import migrate  # sqlite-utils is slow to import
+
+    folder = db.folder
+    lock = locks.acquire(folder.lock_path("migration"))
     try:
         version = _version(db)
         if version > SCHEMA_VERSION:
-            raise EngramError(
-                f"{paths.data(paths.DATABASE)} was written by a newer Engram (format {version});"
+            raise Unavailable(
+                f"{folder.file(paths.DATABASE)} was written by a newer Engram (format {version});"
                 " update this one"
             )
         if not version:
-            inbox.spool_what_is_off()
+            inbox.spool_what_is_off(folder)
             if restored := backups.restore_into(db):
-                notices.clear("restored")
-                notices.post("restored", _RESTORED.format(restored, paths.command()))
+                Notices(folder).clear("restored")
+                Notices(folder).post("restored", _RESTORED.format(restored, folder.command()))
                 version = _version(db)
         if 0 < version < SCHEMA_VERSION:
             backups.before_migration(db, version)
@@ -104,18 +106,6 @@ def _upgrade(db: Connection) -> None:
         migrate(db)
     finally:
         os.close(lock)
-
-
-def _import_migrations() -> Callable[[Connection], None]:
-    """Late, as sqlite-utils is slow to import; and several times slower where it finds these."""
-    hidden: dict[str, Any] = {name: None for name in ("numpy", "pandas") if name not in sys.modules}
-    sys.modules.update(hidden)
-    try:
-        from engram_core.store.migrations import migrate
-    finally:
-        for name in hidden:
-            del sys.modules[name]
-    return migrate
 
 
 @contextmanager
@@ -141,7 +131,7 @@ def check_integrity(db: Connection) -> None:
     try:
         backups.verify(db)
     except (sqlite3.Error, UnicodeDecodeError) as error:
-        raise EngramError(explain(error)) from error
+        raise Unavailable(explain(db.folder, error)) from error
 
 
 def select(db: Connection, kind: type[T], sql: str, *values: object) -> list[T]:

@@ -6,7 +6,8 @@ import msgspec
 
 from engram_core.model.session import Facts
 from engram_core.model.transcript import Batch, Cursor
-from engram_core.store.database import Connection, column, select_one, upsert
+from engram_core.store.connection import Connection
+from engram_core.store.database import column, select_one, upsert
 
 
 def load(db: Connection, session: int) -> Facts:

@@ -9,7 +9,8 @@ from typing import Any
 from engram_core.model.memory import Change, Entity, Handoff, Memory
 from engram_core.model.session import Facts
 from engram_core.store import backups, changelog, facts, memories, notes, outbox, step_log
-from engram_core.store.database import Connection, column
+from engram_core.store.connection import Connection
+from engram_core.store.database import column
 
 GAP = "[forgotten]"
 

@@ -6,7 +6,8 @@ from engram_core.model.memory import Handoff
 from engram_core.model.plain import ResumePoint
 from engram_core.model.session import Session
 from engram_core.store import changelog, outbox, resume
-from engram_core.store.database import Connection, select, select_one, upsert
+from engram_core.store.connection import Connection
+from engram_core.store.database import select, select_one, upsert
 
 _ACTIVE = "SELECT * FROM handoffs WHERE state = 'active'"
 

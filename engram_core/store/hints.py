@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sqlite3 import Connection
+    from engram_core.store.connection import Connection
 
 _REMEMBERED_FOR = 30 * 86400  # as long as Claude Code can resume a session
 

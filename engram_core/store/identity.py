@@ -9,9 +9,8 @@ from engram_core.text.strings import fingerprint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sqlite3 import Connection
-
     from engram_core.model.plain import Place
+    from engram_core.store.connection import Connection
 
 
 def find(db: Connection | None, place: Place) -> str:

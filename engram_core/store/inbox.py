@@ -5,67 +5,65 @@ Spooled events can arrive after newer ones, so every update is decided by the ev
 
 from __future__ import annotations
 
-import _sqlite3
 import os
 
 from engram_core import paths
-from engram_core.store import identity
+from engram_core.data_folder import DataFolder
+from engram_core.store import identity, queue
+from engram_core.store.connection import Connection, DatabaseError
 from engram_core.text import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sqlite3 import Connection
-
     from engram_core.model.plain import Event, Place
 
-SCHEMA_VERSION = 3
-Unavailable = _sqlite3.Error
+SCHEMA_VERSION = 4
 
 _FILES_KEPT_FOR = 90 * 86400  # Claude Code deletes a transcript after 30 days
 _EXCLUSION = "0-project-"
 _PATIENCE = 0.05  # seconds that a hook waits for another writer
 
 
-def open_if_current() -> Connection | None:
-    path = paths.data(paths.DATABASE)
+def open_if_current(folder: DataFolder) -> Connection | None:
+    path = folder.file(paths.DATABASE)
     if not os.path.exists(path):
         return None
     try:
-        db = _sqlite3.connect(path, timeout=_PATIENCE, isolation_level=None)
+        db = Connection(folder, timeout=_PATIENCE)
         if db.execute("PRAGMA user_version").fetchone()[0] != SCHEMA_VERSION:
             return None
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("PRAGMA wal_autocheckpoint = 0")
-    except Unavailable:
+    except DatabaseError:
         return None
     return db
 
 
-def record(db: Connection | None, event: Event) -> bool:
+def record(folder: DataFolder, db: Connection | None, event: Event) -> bool:
     """Stores or spools the event. True if it may leave work for the worker."""
     if db is not None:
         try:
             db.execute("BEGIN IMMEDIATE")
             with db:
                 return apply(db, event)
-        except Unavailable:
+        except DatabaseError:
             pass
     name = _off_name(event) if event["kind"] == "off" else f"{event['time']:017.6f}-{os.getpid()}.json"
-    paths.write_whole(paths.data(paths.SPOOL, name), jsontext.dumps(event))
+    paths.write_whole(folder.file(paths.SPOOL, name), jsontext.dumps(event))
     return event["kind"] != "off"
 
 
-def record_off(db: Connection | None, agent: str, session: str) -> None:
+def record_off(folder: DataFolder, db: Connection | None, agent: str, session: str) -> None:
     """Also in a file, so that a database that is restored from a backup learns of it."""
     event: Event = {"kind": "off", "agent": agent, "session": session, "time": 0}
-    record(db, event)
-    if not os.path.exists(path := paths.data(paths.OFF, _off_name(event))):
+    record(folder, db, event)
+    if not os.path.exists(path := folder.file(paths.OFF, _off_name(event))):
         paths.write_whole(path, jsontext.dumps(event))
 
 
-def note_exclusion(project: str, place: Place | None) -> None:
+def note_exclusion(folder: DataFolder, project: str, place: Place | None) -> None:
     """In a file, as for a session. None takes the note away."""
-    path = paths.data(paths.OFF, f"{_EXCLUSION}{project}.json")
+    path = folder.file(paths.OFF, f"{_EXCLUSION}{project}.json")
     if place:
         event: Event = {"kind": "exclude", "agent": "", "session": "", "time": 0, "place": place}
         paths.write_whole(path, jsontext.dumps(event))
@@ -73,10 +71,10 @@ def note_exclusion(project: str, place: Place | None) -> None:
         paths.remove(path)
 
 
-def spool_what_is_off() -> None:
+def spool_what_is_off(folder: DataFolder) -> None:
     """For a database that is new, or older than those notes."""
-    for path in spooled(paths.OFF):
-        paths.write_whole(paths.data(paths.SPOOL, os.path.basename(path)), paths.read_text(path))
+    for path in spooled(folder, paths.OFF):
+        paths.write_whole(folder.file(paths.SPOOL, os.path.basename(path)), paths.read_text(path))
 
 
 def _off_name(event: Event) -> str:
@@ -84,14 +82,14 @@ def _off_name(event: Event) -> str:
     return f"0-{event['session'].encode().hex()[:200]}.json"
 
 
-def spooled(folder: str = paths.SPOOL) -> list[str]:
-    return [paths.data(folder, name) for name in paths.names_in(paths.data(folder))]
+def spooled(folder: DataFolder, subfolder: str = paths.SPOOL) -> list[str]:
+    return [folder.file(subfolder, name) for name in paths.names_in(folder.file(subfolder))]
 
 
-def prune_files(now: float) -> None:
+def prune_files(folder: DataFolder, now: float) -> None:
     """A spool that nothing drains must not grow for ever. Word that a session was off stays until it is."""
-    for path in spooled() + spooled(paths.OFF):
-        is_owed = path.startswith((paths.data(paths.SPOOL, "0-"), paths.data(paths.OFF, _EXCLUSION)))
+    for path in spooled(folder) + spooled(folder, paths.OFF):
+        is_owed = path.startswith((folder.file(paths.SPOOL, "0-"), folder.file(paths.OFF, _EXCLUSION)))
         try:
             if not is_owed and now - os.path.getmtime(path) > _FILES_KEPT_FOR:
                 os.unlink(path)
@@ -149,13 +147,13 @@ def apply(db: Connection, event: Event) -> bool:
     db.execute(f"UPDATE sessions SET {_COUNTS[kind]} WHERE n = :n", values)
 
     if kind == "start":
-        db.execute("INSERT OR IGNORE INTO meta VALUES ('sweep_due', '')")
+        queue.add(db, queue.SWEEP, event["time"])
     elif kind == "prompt":
         prompts = db.execute("SELECT prompts_seen FROM sessions WHERE n = ?", (n,)).fetchone()[0]
         if prompts % event["digest_every"]:
             return False
     if kind not in ("start", "stop"):
-        queue_digest(db, n, kind, event["time"])
+        queue.add_digest(db, n, kind, event["time"])
     return True
 
 
@@ -186,15 +184,6 @@ _COUNTS = {
     "compact": "changes = changes + 1, snapshot_due = 1",
     "end": "changes = changes + 1",
 }
-
-
-def queue_digest(db: Connection, session: int, reason: str, time: float) -> None:
-    db.execute(
-        "INSERT INTO jobs (session, reason, queued_at) VALUES (?, ?, ?) ON CONFLICT (session) DO UPDATE"
-        " SET reason = excluded.reason, queued_at = max(queued_at, excluded.queued_at),"
-        " generation = generation + 1, parked = 0, checked = 0",
-        (session, reason, time),
-    )
 
 
 def switch_off(db: Connection, session: int) -> None:

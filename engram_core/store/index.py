@@ -5,10 +5,10 @@ from __future__ import annotations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from sqlite3 import Connection
     from typing import Any
 
     from engram_core.model.plain import Document, Filters
+    from engram_core.store.connection import Connection
 
 # What a match counts for: in the text; in its topic, tags, files or date; in the turn that it answers; in
 # the other turns around it. Above 1, a repeat of one word adds less than a match of another.

@@ -23,7 +23,8 @@ from engram_core.store import (
     sessions,
     step_log,
 )
-from engram_core.store.database import Connection, column, transaction
+from engram_core.store.connection import Connection
+from engram_core.store.database import column, transaction
 from engram_core.text import terms
 from engram_core.text.strings import clip_middle, text_hash
 

@@ -1,12 +1,14 @@
-"""The digest queue, pauses of a route, and the count of model calls."""
+"""The job queue as the worker sees it, pauses of a route, and the count of model calls."""
 
 from dataclasses import dataclass
 
 from engram_core.model.job import Job
-from engram_core.store import inbox
-from engram_core.store.database import Connection, select, select_one, upsert
+from engram_core.store import inbox, queue
+from engram_core.store.connection import Connection
+from engram_core.store.database import select, select_one, upsert
 
 MOST_ATTEMPTS = 5
+_THIS_JOB = "kind = ? AND session = ? AND subject = ?"
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,14 @@ def _back_off(failures: int) -> float:
     return float(min(60 * 3 ** min(failures - 1, 4), 3600))
 
 
-def queued(db: Connection) -> list[Job]:
-    """Newest first: under a cap, today's work matters most."""
-    return select(db, Job, "SELECT * FROM jobs ORDER BY queued_at DESC")
+def _key_of(job: Job) -> tuple[str, int, str]:
+    """Returns the values for `_THIS_JOB`."""
+    return job.kind, job.session, job.subject
+
+
+def digests(db: Connection) -> list[Job]:
+    """Returns the digest jobs, newest first: under a cap, today's work matters most."""
+    return select(db, Job, "SELECT * FROM jobs WHERE kind = ? ORDER BY queued_at DESC", queue.DIGEST)
 
 
 def has(db: Connection, session: int) -> bool:
@@ -38,26 +45,29 @@ def has(db: Connection, session: int) -> bool:
 
 
 def pending_count(db: Connection) -> int:
-    query = "SELECT session FROM jobs WHERE NOT parked UNION SELECT n FROM sessions WHERE changes > 0"
-    return len(db.execute(query).fetchall()) + len(inbox.spooled())
+    query = (
+        "SELECT session FROM jobs WHERE kind = 'digest' AND NOT parked"
+        " UNION SELECT n FROM sessions WHERE changes > 0"
+    )
+    return len(db.execute(query).fetchall()) + len(inbox.spooled(db.folder))
 
 
 def finish(db: Connection, job: Job) -> None:
-    db.execute("DELETE FROM jobs WHERE session = ? AND generation = ?", (job.session, job.generation))
-    db.execute("UPDATE jobs SET attempts = 0, not_before = 0, error = '' WHERE session = ?", (job.session,))
+    db.execute(f"DELETE FROM jobs WHERE {_THIS_JOB} AND generation = ?", (*_key_of(job), job.generation))
+    db.execute(f"UPDATE jobs SET attempts = 0, not_before = 0, error = '' WHERE {_THIS_JOB}", _key_of(job))
 
 
 def fail(db: Connection, job: Job, error: str, now: float) -> None:
     attempts = job.attempts + 1
     db.execute(
-        "UPDATE jobs SET attempts = ?, not_before = ?, error = ?, parked = ?, checked = 1 WHERE session = ?",
-        (attempts, now + _back_off(attempts), error, attempts >= MOST_ATTEMPTS, job.session),
+        f"UPDATE jobs SET attempts = ?, not_before = ?, error = ?, parked = ?, checked = 1 WHERE {_THIS_JOB}",
+        (attempts, now + _back_off(attempts), error, attempts >= MOST_ATTEMPTS, *_key_of(job)),
     )
 
 
 def mark_checked(db: Connection, job: Job) -> None:
     db.execute(
-        "UPDATE jobs SET checked = 1 WHERE session = ? AND generation = ?", (job.session, job.generation)
+        f"UPDATE jobs SET checked = 1 WHERE {_THIS_JOB} AND generation = ?", (*_key_of(job), job.generation)
     )
 
 
@@ -99,12 +109,13 @@ def usage_since(db: Connection, since: float) -> Usage:
 
 
 def is_queued(db: Connection, job: Job) -> bool:
-    return bool(db.execute("SELECT 1 FROM jobs WHERE session = ?", (job.session,)).fetchone())
+    return bool(db.execute(f"SELECT 1 FROM jobs WHERE {_THIS_JOB}", _key_of(job)).fetchone())
 
 
 def prune(db: Connection, before: float) -> None:
     """Backfilled jobs are dated by their session, so they stay until they are parked."""
-    db.execute("DELETE FROM jobs WHERE queued_at < ? AND (parked OR reason != 'backfill')", (before,))
+    query = "DELETE FROM jobs WHERE kind = ? AND queued_at < ? AND (parked OR reason != 'backfill')"
+    db.execute(query, (queue.DIGEST, before))
 
 
 def routes(db: Connection) -> list[str]:

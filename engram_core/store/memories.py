@@ -4,7 +4,8 @@ from dataclasses import asdict
 
 from engram_core.model.memory import Memory
 from engram_core.store import changelog
-from engram_core.store.database import Connection, column, select, select_one
+from engram_core.store.connection import Connection
+from engram_core.store.database import column, select, select_one
 
 # A team's copy that was taken back, where its words never came or are the user's own.
 _SAYS_NOTHING_NEW = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sqlite3 import Connection
+    from engram_core.store.connection import Connection
 
 LIFETIME = 14 * 86400
 _AT_A_TIME = 2

@@ -1,7 +1,8 @@
 """What each channel has yet to be sent. It names things, which are read as they stand when they are sent."""
 
 from collections.abc import Iterator
-from sqlite3 import Connection
+
+from engram_core.store.connection import Connection
 
 _QUEUE = "INSERT OR REPLACE INTO outbox (channel, kind, ref)"
 _PERSONAL = "channels c WHERE c.project = ''"

@@ -4,7 +4,8 @@ import msgspec
 
 from engram_core.model.pattern import Pattern
 from engram_core.store import sightings
-from engram_core.store.database import Connection, column
+from engram_core.store.connection import Connection
+from engram_core.store.database import column
 
 _ORDER = ("error", "co-edit", "command", "hot-file", "tool-use", "streak")
 _SIGHTED_AS = {"command": "command", "hot-file": "file", "tool-use": "tool"}

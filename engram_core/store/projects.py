@@ -5,7 +5,8 @@ from typing import get_args
 from engram_core.model.memory import Entity
 from engram_core.model.plain import Place
 from engram_core.store import changelog, identity, inbox, index, memories, outbox, pages, sightings
-from engram_core.store.database import Connection, column, transaction
+from engram_core.store.connection import Connection
+from engram_core.store.database import column, transaction
 
 
 def names(db: Connection) -> dict[str, str]:

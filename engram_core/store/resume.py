@@ -4,10 +4,10 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sqlite3 import Connection
     from typing import Any
 
     from engram_core.model.plain import BriefSource, Event, ManualHandoff, ResumePoint
+    from engram_core.store.connection import Connection
 
 LIFETIME = 7 * 86400  # a handoff leaves the brief after this
 FRICTION_WINDOW = 14 * 86400

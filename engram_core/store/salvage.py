@@ -10,7 +10,8 @@ import msgspec
 
 from engram_core.model.memory import Change, Handoff, Memory
 from engram_core.store import changelog
-from engram_core.store.database import Connection, transaction
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 
 
 def salvage(db: Connection, damaged: Path) -> int:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from engram_core.model.plain import Place
 from engram_core.model.session import Session
-from engram_core.store import identity, inbox
-from engram_core.store.database import Connection, select, select_one, transaction
+from engram_core.store import identity, queue
+from engram_core.store.connection import Connection
+from engram_core.store.database import select, select_one, transaction
 
 
 class Label(NamedTuple):
@@ -128,19 +129,11 @@ def finish(db: Connection, session: Session, now: float) -> None:
             (now, session.n, session.seen_at),
         )
         if ended.rowcount:
-            inbox.queue_digest(db, session.n, "sweep", session.seen_at)
-
-
-def sweep_is_due(db: Connection) -> bool:
-    return bool(db.execute("SELECT 1 FROM meta WHERE key = 'sweep_due'").fetchone())
-
-
-def ask_for_sweep(db: Connection) -> None:
-    db.execute("INSERT OR IGNORE INTO meta VALUES ('sweep_due', '')")
+            queue.add_digest(db, session.n, "sweep", session.seen_at)
 
 
 def begin_sweep(db: Connection) -> None:
-    db.execute("DELETE FROM meta WHERE key = 'sweep_due'")
+    queue.take(db, queue.SWEEP)
 
 
 def set_route(db: Connection, n: int, route: str) -> None:

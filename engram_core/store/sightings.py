@@ -11,7 +11,8 @@ from itertools import combinations
 from engram_core.model.pattern import Pair, Seen, Sighting, Tally
 from engram_core.model.session import Step
 from engram_core.store import step_log
-from engram_core.store.database import Connection, column, select, select_one
+from engram_core.store.connection import Connection
+from engram_core.store.database import column, select, select_one
 
 _Key = tuple[str, str]  # a kind and its key
 

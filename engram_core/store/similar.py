@@ -2,7 +2,7 @@
 
 from engram_core.model.plain import Document
 from engram_core.store import index
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text import terms
 
 _NEAR = 0.6  # of two texts' words, by Dice's coefficient

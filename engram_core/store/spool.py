@@ -7,12 +7,13 @@ import msgspec
 from engram_core import paths
 from engram_core.model.plain import Event
 from engram_core.store import inbox
-from engram_core.store.database import Connection, transaction
-from engram_core.system.logs import log
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
+from engram_core.system.logs import logger_for
 
 
 def drain(db: Connection) -> None:
-    for path in inbox.spooled():
+    for path in inbox.spooled(db.folder):
         text = paths.read_text(path)
         with transaction(db):
             try:
@@ -23,7 +24,7 @@ def drain(db: Connection) -> None:
                 if text and note.rowcount:
                     inbox.apply(db, msgspec.json.decode(text, type=Event))
             except (msgspec.DecodeError, UnicodeError, KeyError):
-                log.warning("dropped the unreadable spool file %s", path)
+                logger_for(db.folder).warning("dropped the unreadable spool file %s", path)
         paths.remove(path)
 
 

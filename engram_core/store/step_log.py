@@ -11,7 +11,8 @@ from operator import attrgetter
 import msgspec
 
 from engram_core.model.session import Activity, Step
-from engram_core.store.database import Connection, column
+from engram_core.store.connection import Connection
+from engram_core.store.database import column
 
 _RUN = 200  # steps
 _TAIL = 2**62

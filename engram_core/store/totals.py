@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from engram_core.store.database import Connection, column
+from engram_core.store.connection import Connection
+from engram_core.store.database import column
 
 _ANY_OR = "(?1 IS NULL OR project = ?1)"
 _OF_SESSIONS = f"session IN (SELECT n FROM sessions WHERE {_ANY_OR})"

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from engram_core.data_folder import users_folder
 from engram_core.model.memory import USER, Memory, words_evidence
 from engram_core.store import changelog, indexing, memories, projects
-from engram_core.store.database import Connection, transaction
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 from engram_core.store.similar import near_matches
 from engram_core.sync import links, team
 from engram_core.sync.store import conflicts
@@ -127,7 +129,7 @@ def _decide_between(db: Connection, kept: Memory, other: Memory, both: bool) -> 
             memories.update(db, memory.id, **fields)
     if both:
         return
-    link = next((link for link in links.load() if link.id == other.team), None)
+    link = next((link for link in links.load(users_folder()) if link.id == other.team), None)
     if link and (other.shares == kept.id or team.overruled_by(db, kept, other)):
         team.share(db, link, kept)
     if not link or other.shares != kept.id:

@@ -13,8 +13,10 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from engram_core import paths
+from engram_core.data_folder import users_folder
 from engram_core.store import changelog, outbox
-from engram_core.store.database import Connection, transaction
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 from engram_core.sync import records as wire
 from engram_core.sync import segments, team
 from engram_core.sync.incoming import Merged, Receiver
@@ -79,7 +81,7 @@ class Exchange:
 
     def _check_home(self) -> None:
         """A copy of the data folder is in another place, or is another file."""
-        database = os.path.realpath(paths.data(paths.DATABASE))
+        database = os.path.realpath(users_folder().file(paths.DATABASE))
         here, was = (
             fingerprint(f"{_machine()} {database} {os.stat(database).st_ino}"),
             channels.home(self._db),

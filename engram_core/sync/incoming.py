@@ -13,8 +13,8 @@ from engram_core.model.keys import from_hex
 from engram_core.model.memory import Change, Handoff, Memory
 from engram_core.model.ranges import check_ranges
 from engram_core.model.session import Facts
-from engram_core.store import changelog, forgetting, memories, notes, outbox, projects, sessions
-from engram_core.store.database import Connection
+from engram_core.store import changelog, forgetting, memories, notes, outbox, projects, queue, sessions
+from engram_core.store.connection import Connection
 from engram_core.sync import links, team
 from engram_core.sync import records as wire
 from engram_core.sync.links import Link
@@ -187,7 +187,7 @@ class Receiver:
             conflicts.note(self._db, memory.id)
         is_on_a_topic = memory.kind == "preference" and memory.topic
         if not self._team and (is_newly_forgotten or memory.quote or memory.superseded_by or is_on_a_topic):
-            conflicts.ask_review(self._db, memory.id)
+            queue.add(self._db, queue.RECONCILE, time.time(), subject=memory.id)
 
 
 def _is_forgotten(history: list[Change]) -> bool:

@@ -8,9 +8,10 @@ from pathlib import Path
 import msgspec
 
 from engram_core import paths
+from engram_core.data_folder import DataFolder
 from engram_core.errors import EngramError
 from engram_core.store import projects
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.sync.folder import Folder
 from engram_core.sync.git import Git
 from engram_core.sync.keys import Key
@@ -40,8 +41,10 @@ class Link(msgspec.Struct, frozen=True):
     def shown(self) -> str:
         return shown(self.target)
 
-    def transport(self) -> Transport:
-        return Git(self.target, paths.data(paths.SYNC_CACHE, self.id)) if self.is_git else Folder(self.target)
+    def transport(self, folder: DataFolder) -> Transport:
+        return (
+            Git(self.target, folder.file(paths.SYNC_CACHE, self.id)) if self.is_git else Folder(self.target)
+        )
 
 
 def shown(target: str) -> str:
@@ -77,9 +80,9 @@ def work_tree_above(folder: str) -> str:
     return next((str(parent) for parent in above if os.path.exists(parent / ".git")), "")
 
 
-def load() -> list[Link]:
+def load(folder: DataFolder) -> list[Link]:
     """The user's own first."""
-    text = paths.read_text(path := paths.data(paths.SYNC)).removeprefix("\ufeff")
+    text = paths.read_text(path := folder.file(paths.SYNC)).removeprefix("\ufeff")
     try:
         found = msgspec.json.decode(text, type=list[Link]) if text else []
     except ValueError:
@@ -90,16 +93,16 @@ def load() -> list[Link]:
 def save(db: Connection, links: list[Link]) -> None:
     if links:
         paths.write_whole(
-            paths.data(paths.SYNC), msgspec.json.format(msgspec.json.encode(links)).decode() + "\n"
+            db.folder.file(paths.SYNC), msgspec.json.format(msgspec.json.encode(links)).decode() + "\n"
         )
     else:
-        paths.remove(paths.data(paths.SYNC))
+        paths.remove(db.folder.file(paths.SYNC))
     opened(db)
 
 
 def opened(db: Connection) -> list[Link]:
     """With the database's books brought into line, as it may be older or newer than the file."""
-    links = load()
+    links = load(db.folder)
     channels.keep_only(db, [link.id for link in links])
     for link in links:
         channels.open_channel(db, link.id, project_of(db, link), " ".join(link.rule))

@@ -11,7 +11,7 @@ from engram_core.model.memory import Change, Entity
 from engram_core.model.session import Session
 from engram_core.project import is_in_repository
 from engram_core.store import changelog, forgetting, handoffs, memories, notes, projects, sessions
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.sync import records as wire
 from engram_core.sync import team
 from engram_core.sync.links import Link

@@ -1,14 +1,14 @@
 """What follows from two histories having met. It waits for a pull's end, as a later file may settle it."""
 
 from engram_core.model.memory import Memory
-from engram_core.store import changelog, forgetting, memories
-from engram_core.store.database import Connection
+from engram_core.store import changelog, forgetting, memories, queue
+from engram_core.store.connection import Connection
 from engram_core.sync.incoming import Merged
 from engram_core.sync.store import conflicts
 
 
 def reconcile(db: Connection) -> Merged:
-    arrived = list(filter(None, (memories.get(db, each) for each in conflicts.take_reviews(db))))
+    arrived = list(filter(None, (memories.get(db, each) for each in queue.take(db, queue.RECONCILE))))
     merged = _forget_echoes(db, arrived)
     for gone in (each for each in arrived if each.state == "forgotten"):
         for copy in (each for each in memories.copies_of(db, gone.id) if each.state != "forgotten"):

@@ -8,7 +8,8 @@ from engram_core.model.memory import USER, Change, Memory
 from engram_core.model.shares import SHARE, UNSHARE, is_taken_back, is_withdrawn, withdrawn_wordings
 from engram_core.project import is_in_repository
 from engram_core.store import changelog, forgetting, memories, outbox, projects
-from engram_core.store.database import Connection, transaction
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 from engram_core.sync import links
 from engram_core.sync.anonymise import anonymise
 from engram_core.sync.links import Link

@@ -4,9 +4,10 @@ import os
 import sys
 
 from engram_core import paths
+from engram_core.data_folder import DataFolder
 
 WORKER = "worker"
-SYNC_WORKER = "courier"
+SYNC_WORKER = "courier"  # the name that a running 0.6.1 knows it by
 WAITING = "waiting-"
 PASS_TO_CHILDREN = sys.platform != "win32"
 
@@ -34,10 +35,6 @@ else:
         except BlockingIOError:
             return False
         return True
-
-
-def lock_path(name: str) -> str:
-    return paths.data(paths.RUN, f"{name}.lock")
 
 
 def _open(path: str) -> int:
@@ -73,16 +70,16 @@ def sign(descriptor: int) -> None:
         pass  # a full disk: the worker will say so
 
 
-def worker_locks() -> list[str]:
+def worker_locks(folder: DataFolder) -> list[str]:
     """The locks of the workers in line, then that of the one at work."""
-    names = paths.names_in(paths.data(paths.RUN))
-    waiting = [paths.data(paths.RUN, name) for name in names if name.startswith(WAITING)]
-    return [*waiting, lock_path(WORKER)]
+    names = paths.names_in(folder.file(paths.RUN))
+    waiting = [folder.file(paths.RUN, name) for name in names if name.startswith(WAITING)]
+    return [*waiting, folder.lock_path(WORKER)]
 
 
-def take_turn_after_workers() -> int:
+def take_turn_after_workers(folder: DataFolder) -> int:
     """The worker lock, once every worker that was at work or in line has finished."""
-    *in_line, at_work = worker_locks()
+    *in_line, at_work = worker_locks(folder)
     for path in in_line:
         os.close(acquire(path))
     return acquire(at_work)

@@ -1,16 +1,14 @@
-"""The log file. It holds ids, counts and errors, never conversation."""
+"""A data folder's log file. It holds ids, counts and errors, never conversation."""
 
 import logging
 from logging.handlers import RotatingFileHandler
 
 from engram_core import limits, paths
+from engram_core.data_folder import DataFolder
 from engram_core.redaction.redactor import Redactor
 from engram_core.text.strings import clip_middle
 
 _LONGEST_ENTRY = 8000
-
-log = logging.getLogger("engram")
-log.addHandler(_SILENCE := logging.NullHandler())  # or Python would print to the terminal
 
 
 class _RedactingFormatter(logging.Formatter):
@@ -18,24 +16,39 @@ class _RedactingFormatter(logging.Formatter):
         return clip_middle(Redactor()(super().format(record)), _LONGEST_ENTRY)
 
 
-def start_logging() -> None:
-    if log.handlers != [_SILENCE]:
-        return
-    handler = RotatingFileHandler(
-        paths.data(paths.LOG),
+class _LogFile(RotatingFileHandler):
+    def emit(self, record: logging.LogRecord) -> None:
+        """Keeps the file open for one entry only, so that no logger has to be closed."""
+        super().emit(record)
+        if self.stream:
+            stream, self.stream = self.stream, None
+            try:
+                stream.close()
+            except OSError:
+                self.handleError(record)
+
+    def handleError(self, record: logging.LogRecord) -> None:
+        """Drops the entry: a full disk must not fill the terminal as well."""
+
+
+def logger_for(folder: DataFolder) -> logging.Logger:
+    """Returns a logger of its own, so that two folders in one process never share a log."""
+    file = _LogFile(
+        folder.file(paths.LOG),
         maxBytes=limits.LOG,
         backupCount=1,
         encoding="utf-8",
         errors="replace",
         delay=True,
     )
-    handler.setFormatter(_RedactingFormatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S"))
-    logging.raiseExceptions = False  # a full disk must not fill the terminal as well
-    log.addHandler(handler)
-    log.setLevel(logging.INFO)
-    log.propagate = False
+    file.setFormatter(_RedactingFormatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    logger = logging.Logger("engram", logging.INFO)
+    logger.addHandler(file)
+    return logger
 
 
-def last_lines(count: int) -> list[str]:
-    path = paths.data(paths.LOG)
-    return [line for file in (f"{path}.1", path) for line in paths.read_text(file).splitlines()][-count:]
+def last_lines(folder: DataFolder, count: int) -> list[str]:
+    path = folder.file(paths.LOG)
+    older = paths.read_text(f"{path}.1").splitlines()
+    newer = paths.read_text(path).splitlines()
+    return (older + newer)[-count:]

@@ -7,53 +7,58 @@ import os
 import time
 
 from engram_core import paths
+from engram_core.data_folder import DataFolder
 
-_TOLD = ".told"
-
-
-def _path(key: str) -> str:
-    return paths.data(paths.NOTICES, key)
+_TOLD = ".told"  # added to a notice's file name once a session has been told
 
 
-def post(key: str, text: str) -> None:
-    told = _path(key) + _TOLD
-    paths.write_whole(told if os.path.exists(told) else _path(key), text)
+class Notices:
+    def __init__(self, folder: DataFolder) -> None:
+        self._folder = folder.file(paths.NOTICES)
 
+    def _untold_path(self, key: str) -> str:
+        return os.path.join(self._folder, key)
 
-def was_posted(key: str) -> bool:
-    return os.path.exists(_path(key) + _TOLD) or os.path.exists(_path(key))
+    def _told_path(self, key: str) -> str:
+        return self._untold_path(key) + _TOLD
 
+    def post(self, key: str, text: str) -> None:
+        """Sets a notice's text. One that has been told is not told again."""
+        was_told = os.path.exists(self._told_path(key))
+        paths.write_whole(self._told_path(key) if was_told else self._untold_path(key), text)
 
-def age(key: str) -> float:
-    """Seconds since it was last posted; infinite if it is not standing."""
-    files = filter(os.path.exists, (_path(key), _path(key) + _TOLD))
-    return min((time.time() - os.path.getmtime(file) for file in files), default=float("inf"))
+    def was_posted(self, key: str) -> bool:
+        return os.path.exists(self._told_path(key)) or os.path.exists(self._untold_path(key))
 
+    def age(self, key: str) -> float:
+        """Returns the seconds since it was last posted, or infinity if it is not standing."""
+        files = filter(os.path.exists, (self._untold_path(key), self._told_path(key)))
+        return min((time.time() - os.path.getmtime(file) for file in files), default=float("inf"))
 
-def clear(key: str) -> None:
-    paths.remove(_path(key))
-    paths.remove(_path(key) + _TOLD)
+    def clear(self, key: str) -> None:
+        paths.remove(self._untold_path(key))
+        paths.remove(self._told_path(key))
 
+    def clear_if_told(self, key: str) -> None:
+        paths.remove(self._told_path(key))
 
-def clear_if_told(key: str) -> None:
-    paths.remove(_path(key) + _TOLD)
+    def standing(self) -> dict[str, str]:
+        """Returns the text of every notice, told or not, by its key."""
+        return {
+            name.removesuffix(_TOLD): paths.read_text(os.path.join(self._folder, name))
+            for name in paths.names_in(self._folder)
+        }
 
-
-def standing() -> dict[str, str]:
-    names = paths.names_in(paths.data(paths.NOTICES))
-    return {name.removesuffix(_TOLD): paths.read_text(_path(name)) for name in names}
-
-
-def take_untold(mark_told: bool) -> list[str]:
-    texts = []
-    for name in paths.names_in(paths.data(paths.NOTICES)):
-        if name.endswith(_TOLD):
-            continue
-        text = paths.read_text(_path(name))
-        try:
-            if mark_told:
-                os.rename(_path(name), _path(name) + _TOLD)
-        except OSError:
-            continue  # another session is telling it
-        texts.append(text)
-    return texts
+    def take_untold(self, mark_told: bool) -> list[str]:
+        texts = []
+        for key in paths.names_in(self._folder):
+            if key.endswith(_TOLD):
+                continue
+            text = paths.read_text(self._untold_path(key))
+            try:
+                if mark_told:
+                    os.rename(self._untold_path(key), self._told_path(key))
+            except OSError:
+                continue  # another session is telling it
+            texts.append(text)
+        return texts

@@ -9,17 +9,20 @@ import os
 import sys
 
 from engram_core import paths
+from engram_core.data_folder import DataFolder, users_folder
 from engram_core.system import locks, processes
 from engram_core.text.strings import fingerprint
 
 
-def wake_worker(route: str, skip_llm: bool, at_start: bool) -> None:
-    line = locks.lock_path(locks.WAITING + fingerprint(f"{route} {skip_llm}"))
-    start_with_lock(line, "engram_core.worker.launch", ("-S",), "start" if at_start else "later")
+def wake_worker(folder: DataFolder, route: str, skip_llm: bool, at_start: bool) -> None:
+    line = folder.lock_path(locks.WAITING + fingerprint(f"{route} {skip_llm}"))
+    start_with_lock(folder, line, "engram_core.worker.launch", ("-S",), "start" if at_start else "later")
 
 
-def start_with_lock(path: str, module: str, flags: tuple[str, ...] = (), *arguments: str) -> None:
-    """Unless the lock is taken. The module's first argument is the lock, or on Windows its path."""
+def start_with_lock(
+    folder: DataFolder, path: str, module: str, flags: tuple[str, ...] = (), *arguments: str
+) -> None:
+    """Unless the lock is taken. The module's arguments start with the folder and the lock (on Windows, its path)."""
     lock = locks.try_acquire(path)
     if lock is None:
         return
@@ -29,10 +32,11 @@ def start_with_lock(path: str, module: str, flags: tuple[str, ...] = (), *argume
         os.close(lock)  # the process takes it again, or finds that another has
     command = [
         *paths.python_command(sys.executable, module, *flags),
+        folder.path,
         str(lock) if locks.PASS_TO_CHILDREN else path,
     ]
     try:
-        processes.spawn_detached([*command, *arguments], {**os.environ, "ENGRAM_HOME": paths.data_dir()})
+        processes.spawn_detached([*command, *arguments], {**os.environ, "ENGRAM_HOME": users_folder().path})
     finally:
         if locks.PASS_TO_CHILDREN:
             os.close(lock)

@@ -7,7 +7,7 @@ import msgspec
 
 from engram_core.model import export_lines as lines
 from engram_core.store import archive
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 
 
 def export(db: Connection, project: str | None, file: BinaryIO) -> dict[str, int]:

@@ -11,7 +11,7 @@ from engram_core.errors import EngramError
 from engram_core.model.memory import Handoff, Memory, MemoryKind, topic_of, words_evidence
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import changelog, claude_engram, handoffs, index, indexing, memories
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.text.strings import clip, fingerprint, one_line, storable, text_hash
 
 

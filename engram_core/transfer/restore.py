@@ -13,7 +13,7 @@ from engram_core.model.memory import Change, Entity, Memory
 from engram_core.model.session import KeptTurn
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import archive, changelog, conversation, forgetting, handoffs, memories, sessions
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.transfer import check
 
 _PROSE = (

@@ -21,13 +21,14 @@ from textual.widgets.option_list import Option
 
 from engram_core import limits
 from engram_core.app import apply
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.memories import details, lookup, undo, write
 from engram_core.model.memory import USER
 from engram_core.model.plain import Document, Filters
 from engram_core.search import find, present
 from engram_core.store import database, indexing, projects
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection, DatabaseError
 from engram_core.text import moments
 from engram_core.text.strings import clip, one_line, plain_lines
 from engram_core.tui import dialogs
@@ -114,8 +115,8 @@ class Browser(App[None]):
     def _reporting(self) -> Iterator[None]:
         try:
             yield
-        except (EngramError, database.DatabaseError, OSError) as error:
-            cause = str(error) if isinstance(error, EngramError) else database.explain(error)
+        except (EngramError, DatabaseError, OSError) as error:
+            cause = str(error) if isinstance(error, EngramError) else database.explain(users_folder(), error)
             self.notify(one_line(cause), severity="error", markup=False)
 
     def _load(self, keep_place: bool = False) -> None:

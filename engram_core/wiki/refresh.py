@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import pages, projects
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.system import locks
 from engram_core.wiki.site import Site
 
@@ -14,7 +14,7 @@ _PASSES = 3  # a page that is edited while it is being written takes another
 
 def refresh(db: Connection, root: str, redact: Redactor, everything: bool = False) -> list[str]:
     """Returns the user's edits that were applied, in words. Without `everything`, only what is due."""
-    lock = locks.acquire(locks.lock_path("wiki"))
+    lock = locks.acquire(db.folder.lock_path("wiki"))
     try:
         site, applied = Site(db, root), []
         if everything or not pages.is_current_root(db, root):

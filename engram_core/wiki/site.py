@@ -8,7 +8,7 @@ from pathlib import Path
 
 from engram_core.model.pattern import Pattern
 from engram_core.store import pages
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.store.pages import PageRecord
 from engram_core.wiki.markdown import Markdown, file_name, label
 

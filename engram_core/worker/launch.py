@@ -5,14 +5,18 @@ import sys
 import time
 
 from engram_core import paths
+from engram_core.data_folder import DataFolder
 from engram_core.errors import EngramError
 from engram_core.setup import environment, launcher
 from engram_core.store import inbox
-from engram_core.system import locks, notices, processes
+from engram_core.system import locks, processes
+from engram_core.system.notices import Notices
 
 
 def main() -> None:
-    line, at_start = sys.argv[1], sys.argv[2] == "start"
+    folder = DataFolder(sys.argv[1])
+    line = sys.argv[2]
+    at_start = sys.argv[3] == "start"
     place_in_line = int(line) if locks.PASS_TO_CHILDREN else locks.try_acquire(line)
     if place_in_line is None:
         return
@@ -20,14 +24,16 @@ def main() -> None:
     locks.sign(place_in_line)
     os.chdir("/")
     try:
-        inbox.prune_files(time.time())
+        inbox.prune_files(folder, time.time())
         launcher.write_launcher()
         python = environment.ensure(retry_now=at_start)
     except (EngramError, OSError) as error:
-        notices.post("environment", f"{error}. Sessions are kept, and it is tried again at the next start.")
+        Notices(folder).post(
+            "environment", f"{error}. Sessions are kept, and it is tried again at the next start."
+        )
         return
-    lock = locks.acquire(locks.lock_path(locks.WORKER))
+    lock = locks.acquire(folder.lock_path(locks.WORKER))
     locks.sign(lock)
     os.close(place_in_line)
     os.set_inheritable(lock, True)
-    processes.replace_with([*paths.python_command(python, "engram_core.worker.main"), str(lock)])
+    processes.replace_with([*paths.python_command(python, "engram_core.worker.main"), folder.path, str(lock)])

@@ -4,14 +4,18 @@ import gc
 import os
 import sys
 
-from engram_core import paths, settings
+from engram_core import settings
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
-from engram_core.system import locks, notices
+from engram_core.store.connection import DatabaseError
+from engram_core.system import locks
+from engram_core.system.logs import logger_for
+from engram_core.system.notices import Notices
 
 
 def main() -> None:
     if locks.PASS_TO_CHILDREN:
-        os.set_inheritable(int(sys.argv[1]), False)
+        os.set_inheritable(int(sys.argv[2]), False)
     # These belong to the session that happened to start this worker, and each job has its own.
     for key in settings.PER_SESSION:
         os.environ.pop(settings.variable(key), None)
@@ -19,25 +23,25 @@ def main() -> None:
     try:
         from engram_core.app.queue import work
         from engram_core.store import database
-        from engram_core.system.logs import log, start_logging
     except ImportError as error:
         remedy = "unset ENGRAM_PYTHON" if os.environ.get("ENGRAM_PYTHON") else "reinstall the plugin"
-        notices.post("environment", f"{sys.executable} lacks a dependency ({error}); {remedy}")
+        Notices(users_folder()).post(
+            "environment", f"{sys.executable} lacks a dependency ({error}); {remedy}"
+        )
         return
 
-    start_logging()
-    notices.clear("environment")
+    Notices(users_folder()).clear("environment")
     key = "settings"
     try:
         settings.load()
-        notices.clear(key)
+        Notices(users_folder()).clear(key)
         key = "worker"
-        work(database.connect())
-        notices.clear(key)
+        work(database.connect(users_folder()))
+        Notices(users_folder()).clear(key)
     except Exception as error:
-        log.exception("the worker stopped")
-        if isinstance(error, (database.DatabaseError, OSError)):
-            cause = database.explain(error)
+        logger_for(users_folder()).exception("the worker stopped")
+        if isinstance(error, (DatabaseError, OSError)):
+            cause = database.explain(users_folder(), error)
         else:
-            cause = str(error) if isinstance(error, EngramError) else f"see `{paths.command()} log`"
-        notices.post(key, f"on hold: {cause}")
+            cause = str(error) if isinstance(error, EngramError) else f"see `{users_folder().command()} log`"
+        Notices(users_folder()).post(key, f"on hold: {cause}")

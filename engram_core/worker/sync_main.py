@@ -4,38 +4,40 @@ import os
 import sys
 import time
 
-from engram_core import paths
 from engram_core.app.sync import run as syncing
 from engram_core.app.sync.schedule import due_times, is_automatic
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.store import database
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.sync import links
 from engram_core.sync.transport import Unreachable
-from engram_core.system import locks, notices, processes
-from engram_core.system.logs import log, start_logging
+from engram_core.system import locks, processes
+from engram_core.system.logs import logger_for
+from engram_core.system.notices import Notices
 
 
 def main() -> None:
-    lock = int(sys.argv[1]) if locks.PASS_TO_CHILDREN else locks.try_acquire(sys.argv[1])
+    lock = int(sys.argv[2]) if locks.PASS_TO_CHILDREN else locks.try_acquire(sys.argv[2])
     if lock is None:
         return
     processes.leave_the_session()
     os.chdir("/")
-    start_logging()
     try:
-        db, failed = database.connect(), set[str]()
+        db, failed = database.connect(users_folder()), set[str]()
         while lock is not None:
             os.set_inheritable(lock, False)
             locks.sign(lock)
             _work(db, failed)
             os.close(lock)
             # Whoever queued something just now found the lock taken.
-            lock = locks.try_acquire(locks.lock_path(locks.SYNC_WORKER)) if _owed(db, failed) else None
+            lock = (
+                locks.try_acquire(users_folder().lock_path(locks.SYNC_WORKER)) if _owed(db, failed) else None
+            )
     except Exception as error:
-        log.exception("the sync stopped")
-        unexpected = f"the sync stopped ({type(error).__name__}); see `{paths.command()} log`"
-        notices.post("sync", str(error) if isinstance(error, EngramError) else unexpected)
+        logger_for(users_folder()).exception("the sync stopped")
+        unexpected = f"the sync stopped ({type(error).__name__}); see `{users_folder().command()} log`"
+        Notices(users_folder()).post("sync", str(error) if isinstance(error, EngramError) else unexpected)
 
 
 def _owed(db: Connection, failed: set[str]) -> dict[str, float]:

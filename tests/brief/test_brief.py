@@ -7,6 +7,7 @@ import pytest
 
 from engram_core import project
 from engram_core.brief import assemble, deliver
+from engram_core.data_folder import users_folder
 from engram_core.model.memory import Memory
 from engram_core.store import memories
 from engram_core.store.database import transaction
@@ -18,7 +19,7 @@ HOUR, DAY = 3600, 86400
 
 
 def brief(db, folder, later=0):
-    return deliver.for_place(db, project.locate(str(folder)), time.time() + later)[0]
+    return deliver.for_place(users_folder(), db, project.locate(str(folder)), time.time() + later)[0]
 
 
 def test_age_and_expiry_are_judged_on_reading_and_preferences_stay(db, world, shop):

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from engram_core.data_folder import users_folder
 from engram_core.store import inbox
 from tests.support import isolation
 from tests.support.model import BULLETS
@@ -34,7 +35,7 @@ def test_the_events_that_are_registered():
 )
 def test_bad_input_is_ignored(world, stdin):
     assert world.hook("UserPromptSubmit", stdin).context == ""
-    assert inbox.spooled() == []
+    assert inbox.spooled(users_folder()) == []
 
 
 def test_a_deleted_plugin_folder(world):
@@ -65,10 +66,10 @@ def test_a_held_write_lock_costs_neither_the_brief_nor_the_session(world, model,
         session.turn("Port the signup", edit="signup.py")
         session.end()
         assert BULLETS["status"] in session.told.context
-        assert len(inbox.spooled()) == 4
+        assert len(inbox.spooled(users_folder())) == 4
     world.settle()
     assert "Port the signup" in model.digests[0].text
-    assert inbox.spooled() == []
+    assert inbox.spooled(users_folder()) == []
 
 
 def test_a_hook_stores_no_text(world, shop):

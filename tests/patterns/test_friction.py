@@ -5,6 +5,7 @@ import pytest
 
 from engram_core import project
 from engram_core.brief import deliver
+from engram_core.data_folder import users_folder
 from engram_core.text.reactions import reaction_in
 from tests.support.history import DAY
 from tests.support.inprocess import learn
@@ -90,7 +91,7 @@ SESSIONS = {
 
 
 def friction_line(db, folder, later=0):
-    brief = deliver.for_place(db, project.locate(str(folder)), time.time() + later)[0]
+    brief = deliver.for_place(users_folder(), db, project.locate(str(folder)), time.time() + later)[0]
     return brief.partition("friction: ")[2].removesuffix(" (run: engram doctor)")
 
 

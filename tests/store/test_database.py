@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from engram_core import paths
+from engram_core.data_folder import users_folder
 from engram_core.store import database, inbox
 from engram_core.store.migrations import migrations
 from engram_core.system import mounts
@@ -27,7 +28,7 @@ def test_a_backup_precedes_a_migration(world, db, monkeypatch):
     monkeypatch.setattr(database, "SCHEMA_VERSION", inbox.SCHEMA_VERSION + 1)
     monkeypatch.setattr(migrations, "_migrations", list(migrations._migrations))
     migrations(name="later")(lambda db: db.execute("DELETE FROM meta"))
-    database.connect().close()
+    database.connect(users_folder()).close()
     assert db.execute("SELECT count(*) FROM meta").fetchone() == (0,)
     with closing(sqlite3.connect(world.data / f"backups/format-{inbox.SCHEMA_VERSION}.db")) as backup:
         assert backup.execute("SELECT key FROM meta").fetchall() == [("device",)]

@@ -6,6 +6,7 @@ import shutil
 import time
 from unittest.mock import patch
 
+from engram_core.data_folder import users_folder
 from engram_core.model.memory import USER, Memory
 from engram_core.store import changelog, database, forgetting, memories
 from engram_core.sync import links, segments
@@ -26,7 +27,7 @@ class Device:
         self.forgotten = set()
         Folder(str(self.target)).create()
         self.sit_down()
-        self.db = database.connect()
+        self.db = database.connect(users_folder())
         self.db.execute("UPDATE meta SET value = ? WHERE key = 'device'", (os.urandom(8).hex(),))
         links.save(self.db, [self.link])
 
@@ -36,7 +37,9 @@ class Device:
         return self
 
     def sync(self, compact=False):
-        Exchange(self.sit_down().db, self.link, self.link.transport(), lambda _: None).run(compact)
+        Exchange(self.sit_down().db, self.link, self.link.transport(users_folder()), lambda _: None).run(
+            compact
+        )
 
     def files(self):
         return {path.relative_to(self.target): path for path in self.target.glob("*/*/*/*.seg")}
@@ -164,7 +167,7 @@ class History:
 
 def template_in(folder):
     with patch.dict(os.environ, {"ENGRAM_HOME": str(folder / "template")}):
-        database.connect().close()
+        database.connect(users_folder()).close()
     return folder / "template/engram.db"
 
 

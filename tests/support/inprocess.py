@@ -6,6 +6,7 @@ from engram_core.app.wiki import update_patterns
 from engram_core.brief import draft
 from engram_core.capture import history
 from engram_core.capture.ingest import ingest
+from engram_core.data_folder import users_folder
 from engram_core.digest.commit import commit
 from engram_core.digest.prompt import build_prompt
 from engram_core.digest.reply import validate
@@ -14,6 +15,7 @@ from engram_core.model.memory import Memory, words_evidence
 from engram_core.project import locate
 from engram_core.redaction.redactor import Redactor
 from engram_core.search import find
+from engram_core.settings import read_settings
 from engram_core.store import changelog, identity, indexing, memories, patterns
 
 
@@ -32,13 +34,24 @@ def learn(db, *transcripts):
 
 
 def prompt_for(db, transcript):
-    return build_prompt(db, read_undigested(db, read(db, transcript.path), Redactor()), Redactor())
+    return build_prompt(
+        db,
+        read_settings(users_folder()),
+        read_undigested(db, read(db, transcript.path), Redactor()),
+        Redactor(),
+    )
 
 
 def digest(db, transcript, reply):
     session = read(db, transcript.path)
     undigested = read_undigested(db, session, Redactor())
-    commit(db, undigested, validate(reply), build_prompt(db, undigested, Redactor()).shown, Redactor())
+    commit(
+        db,
+        undigested,
+        validate(reply),
+        build_prompt(db, read_settings(users_folder()), undigested, Redactor()).shown,
+        Redactor(),
+    )
     draft.refresh(db, session.n)
     return session
 

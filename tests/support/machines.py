@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from unittest.mock import patch
 
 from engram_core.brief.publish import publish_everywhere
+from engram_core.data_folder import users_folder
 from engram_core.store import database
 from engram_core.sync import segments
 from engram_core.sync.keys import Key
@@ -41,7 +42,7 @@ class Machine:
 
     @contextmanager
     def store(self):
-        with self.at_the_keyboard(), closing(database.connect()) as db:
+        with self.at_the_keyboard(), closing(database.connect(users_folder())) as db:
             yield db
 
     def __call__(self, *arguments):

@@ -17,6 +17,7 @@ import click
 
 from engram_core import settings
 from engram_core.cli.app import engram
+from engram_core.data_folder import users_folder
 from engram_core.mcp import server
 from engram_core.store import database
 from engram_core.store.inbox import SCHEMA_VERSION
@@ -40,7 +41,7 @@ def run(*arguments):
 
 def fill(home):
     """Something of everything that can be stored."""
-    with closing(database.connect()) as db:
+    with closing(database.connect(users_folder())) as db:
         learn(db, *history.generate(home / "history", PROJECT, 10))
         for _ in range(2):
             talk = Transcript(home / "history", PROJECT).user("Plan the kiwi launch").edit("plan.md")
@@ -135,13 +136,13 @@ def interface(home):
 
 def _write_store(folder, home):
     fill(home)
-    with closing(database.connect()) as db:
+    with closing(database.connect(users_folder())) as db:
         for table, column in (("sessions", "transcript"), ("sources", "path")):
             db.execute(f"UPDATE {table} SET {column} = replace({column}, ?, '/srv/sample')", (str(home),))
     folder.mkdir(parents=True)
     (folder / "views.json").write_text(json.dumps(views(), ensure_ascii=False) + "\n", "utf-8")
     run("export", folder / "export.jsonl")
-    with closing(database.connect()) as db:
+    with closing(database.connect(users_folder())) as db:
         db.executescript("DELETE FROM pages; DELETE FROM meta WHERE key = 'wiki_root'; VACUUM")
         database.empty_wal(db, wait_ms=0)
     (folder / "engram.db.xz").write_bytes(lzma.compress((home / ".claude/engram/engram.db").read_bytes()))

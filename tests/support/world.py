@@ -10,8 +10,8 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from engram_core import paths
 from engram_core.brief.publish import publish_everywhere
+from engram_core.data_folder import users_folder
 from engram_core.setup.uninstall import stop_workers
 from engram_core.store import database
 from engram_core.system import locks
@@ -69,7 +69,7 @@ class Told:
 
 class World:
     def __init__(self, home, model):
-        self.home, self.model, self.data = home, model, Path(paths.data_dir())
+        self.home, self.model, self.data = home, model, Path(users_folder().path)
         self._terminals = []
 
     def __enter__(self):
@@ -116,7 +116,7 @@ class World:
     def remembered(self, cwd, prompt="Move auth to JWT", **options):
         """As `worked`, for a test that only needs a digest to be there: importing an SDK takes seconds."""
         session = self.worked(cwd, prompt, ENGRAM_SKIP_LLM=1, **options)
-        with closing(database.connect()) as db:
+        with closing(database.connect(users_folder())) as db:
             publish_everywhere(db, digest(db, session.transcript, self.model.digest).project)
         return session
 
@@ -135,12 +135,12 @@ class World:
         return Told(context, printed.get("systemMessage", ""))
 
     def settle(self):
-        os.close(locks.take_turn_after_workers())
+        os.close(locks.take_turn_after_workers(users_folder()))
 
     @contextmanager
     def worker_held(self):
         """Settles, and then keeps any worker that is woken waiting until the block ends."""
-        lock = locks.take_turn_after_workers()
+        lock = locks.take_turn_after_workers(users_folder())
         try:
             yield
         finally:
@@ -170,7 +170,7 @@ class World:
         return run.stderr
 
     def sql(self, query, *values):
-        with closing(database.connect()) as db:
+        with closing(database.connect(users_folder())) as db:
             return db.execute(query, values).fetchall()
 
     def on_disk(self):

@@ -3,6 +3,7 @@
 import os
 
 from engram_core.app.sync.schedule import PUSH_EVERY, due_times
+from engram_core.data_folder import users_folder
 from engram_core.store import database
 from engram_core.system import locks
 from tests.support import released
@@ -20,7 +21,7 @@ def join(laptop, folder):
 
 def wait_for_the_sync_worker(world):
     world.settle()
-    os.close(locks.acquire(locks.lock_path(locks.SYNC_WORKER)))
+    os.close(locks.acquire(users_folder().lock_path(locks.SYNC_WORKER)))
 
 
 def test_what_arrives_after_the_start_goes_in_with_the_next_prompt_once(world, laptop, folder):
@@ -79,7 +80,7 @@ def test_compacting_drops_other_devices_drafts_and_one_in_use_writes_its_own_aga
 
 def test_other_changes_wait_for_their_minute_and_a_forget_does_not(world, laptop, folder):
     join(laptop, folder)
-    db = database.connect()
+    db = database.connect(users_folder())
     memory = remember(db, "The port is 80")
     (pushed_at,) = world.sql("SELECT pushed_at FROM channels")[0]
     assert list(due_times(db).values()) == [pushed_at + PUSH_EVERY]

@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.store import notes
 from engram_core.sync import links, segments
@@ -107,8 +108,8 @@ def test_forgotten_words_leave_the_handoffs_and_a_snapshot(home, laptop, desktop
 
 def unsealed(machine):
     with machine.at_the_keyboard():
-        link = links.load()[0]
-        transport = link.transport()
+        link = links.load(users_folder())[0]
+        transport = link.transport(users_folder())
         files = {name.partition("/")[2]: transport.read(name, 2**24) for name in transport.listing()}
         return str([list(segments.unpack(link.key, name, data)) for name, data in files.items()])
 

@@ -18,6 +18,7 @@ import pytest
 
 from engram_core import limits
 from engram_core.app.sync import run as syncing
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.sync import git as git_transport
 from engram_core.sync import links, segments
@@ -103,7 +104,7 @@ def is_killed_at(step, machine, compact):
                     event in ("os.rename", "subprocess.Popen") or (event == "os.remove" and "seg" in str(_))
                 )
             )
-            syncing.sync(db, links.load()[0], compact=compact)
+            syncing.sync(db, links.load(users_folder())[0], compact=compact)
         code = 0
     finally:
         os._exit(code)
@@ -117,7 +118,7 @@ def is_killed_at(step, machine, compact):
 def test_a_sync_that_is_killed_at_each_step_loses_nothing(request, laptop, desktop, kind, compact):
     def run(machine, compact=False):
         with machine.store() as db:
-            syncing.sync(db, links.load()[0], compact=compact)
+            syncing.sync(db, links.load(users_folder())[0], compact=compact)
             return db.execute("SELECT id FROM memories ORDER BY 1").fetchall()
 
     joined(request.getfixturevalue(kind), laptop, desktop)
@@ -139,7 +140,7 @@ def test_two_devices_push_at_the_same_moment(laptop, desktop, bare):
     joined(bare, laptop, desktop)
     laptop.add("From the laptop"), desktop.add("From the desktop")
     with laptop.store() as db:
-        transport = (link := links.load()[0]).transport()
+        transport = (link := links.load(users_folder())[0]).transport(users_folder())
         transport.listing()
         desktop("sync")
         syncing.sync(db, link, transport)

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from engram_core import paths
 from engram_core.capture.sweep import sweep
+from engram_core.data_folder import users_folder
 from engram_core.store import database, jobs
 from engram_core.system import locks
 from tests.support.isolation import endpoints
@@ -87,7 +88,7 @@ def test_a_missing_transcript_is_not_retried(world, model, shop):
 def test_the_sweep_finishes_an_idle_session_and_leaves_an_active_one(world, shop, monkeypatch):
     world.session(shop).turn("Move auth to JWT")
     world.settle()
-    now, db = time.time(), database.connect()
+    now, db = time.time(), database.connect(users_folder())
     for minutes, queued in ((29, 0), (31, 1)):
         monkeypatch.setattr(time, "time", lambda later=now + minutes * 60: later)
         sweep(db)
@@ -113,7 +114,7 @@ def test_a_killed_workers_job_is_redone_once(world, model, shop):
     session.turn("Move auth to JWT")
     session.end()
     wait_for(lambda: model.digests)
-    os.kill(int(paths.read_text(locks.lock_path(locks.WORKER))), signal.SIGKILL)
+    os.kill(int(paths.read_text(users_folder().lock_path(locks.WORKER))), signal.SIGKILL)
     model.may_answer.set()
     world.settle()
 

@@ -4,17 +4,19 @@ import time
 
 import msgspec
 
-from engram_core import paths, settings
+from engram_core import settings
 from engram_core.agents.claude_code import config
 from engram_core.app.digest_job import destination_for
 from engram_core.app.health import usage_today
 from engram_core.app.queue import current_route
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.llm import call
 from engram_core.llm.protocol import Request
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import jobs, sessions
-from engram_core.store.database import Connection, transaction
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 from engram_core.sync.conflicts import Conflict, Verdict, standing
 from engram_core.sync.store import conflicts as stored
 from engram_core.text import moments
@@ -52,7 +54,7 @@ def judge(db: Connection, conflicts: list[Conflict]) -> None:
     if (
         obstacle := "skip_llm is on; turn it off first"
         if chosen.skip_llm
-        else call.obstacle(destination, env)
+        else call.obstacle(destination, env, users_folder().command())
     ):
         raise EngramError(obstacle)
     redact = Redactor(chosen.redact_patterns)
@@ -60,11 +62,11 @@ def judge(db: Connection, conflicts: list[Conflict]) -> None:
     with transaction(db):
         if usage_today(db).calls >= chosen.daily_calls:
             raise EngramError(
-                f"today's cap of calls is reached; `{paths.command()} config set daily_calls N` raises it"
+                f"today's cap of calls is reached; `{users_folder().command()} config set daily_calls N` raises it"
             )
         number = jobs.begin_call(db, 0, current_route(chosen), len(prompt), time.time())
     request = Request(render("judge/system.j2"), prompt, _SCHEMA)
-    answer = call.call(request, destination, env, chosen.digest_timeout, lambda: None)
+    answer = call.call(users_folder(), request, destination, env, chosen.digest_timeout, lambda: None)
     tokens = (answer.input_tokens, answer.output_tokens)
     jobs.end_call(db, number, "failed" if answer.error else "answered", answer.payer, tokens)
     try:

@@ -4,8 +4,9 @@ import os
 import time
 
 from engram_core import paths, settings
+from engram_core.data_folder import users_folder
 from engram_core.store import outbox
-from engram_core.store.database import Connection
+from engram_core.store.connection import Connection
 from engram_core.sync.store import channels
 from engram_core.system import locks
 from engram_core.system.wake import start_with_lock
@@ -25,7 +26,7 @@ def due_times(db: Connection) -> dict[str, float]:
 
 
 def is_automatic() -> bool:
-    if not os.path.exists(paths.data(paths.SYNC)):
+    if not os.path.exists(users_folder().file(paths.SYNC)):
         return False
     chosen = settings.load_leniently()
     return chosen.auto_sync and not (chosen.off or chosen.problem)
@@ -34,4 +35,6 @@ def is_automatic() -> bool:
 def wake_sync_worker(db: Connection) -> None:
     # A restored database may know of no channel yet.
     if is_automatic() and (due_times(db) or not channels.every(db)):
-        start_with_lock(locks.lock_path(locks.SYNC_WORKER), "engram_core.worker.sync_main")
+        start_with_lock(
+            users_folder(), users_folder().lock_path(locks.SYNC_WORKER), "engram_core.worker.sync_main"
+        )

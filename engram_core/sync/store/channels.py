@@ -7,7 +7,8 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from engram_core.store import outbox
-from engram_core.store.database import Connection, column, select, transaction, upsert
+from engram_core.store.connection import Connection
+from engram_core.store.database import column, select, transaction, upsert
 
 FileState = Literal["sending", "own", "covered", "read", "refused"]
 
@@ -109,7 +110,6 @@ def settle_at(db: Connection, place: str, as_new_device: bool) -> None:
         db.execute("INSERT OR REPLACE INTO meta VALUES ('home', ?)", (place,))
         if as_new_device:
             db.execute("UPDATE meta SET value = ? WHERE key = 'device'", (secrets.token_hex(8),))
-            db.execute("DELETE FROM meta WHERE key = 'sealed'")
             db.execute("UPDATE channels SET number = 0")
             db.execute("UPDATE segments SET state = 'read' WHERE state != 'refused'")
             for channel in every(db):  # nobody is left to mend the old name's files

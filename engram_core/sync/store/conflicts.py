@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from engram_core.model.memory import Memory
-from engram_core.store.database import Connection, column, select
+from engram_core.store.connection import Connection
+from engram_core.store.database import column, select
 
 
 @dataclass(frozen=True)
@@ -43,13 +44,3 @@ def on_topic(db: Connection, memory: Memory) -> list[str]:
 def from_elsewhere(db: Connection, device: str, most: int) -> list[str]:
     query = "SELECT id FROM memories WHERE state = 'active' AND device != ? ORDER BY time DESC LIMIT ?"
     return column(db, query, (device, most))
-
-
-def ask_review(db: Connection, memory_id: str) -> None:
-    db.execute("INSERT OR IGNORE INTO meta VALUES ('review:' || ?1, ?1)", (memory_id,))
-
-
-def take_reviews(db: Connection) -> list[str]:
-    found = column(db, "SELECT value FROM meta WHERE key GLOB 'review:*'")
-    db.execute("DELETE FROM meta WHERE key GLOB 'review:*'")
-    return found

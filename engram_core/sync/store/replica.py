@@ -6,7 +6,8 @@ from dataclasses import asdict
 from engram_core.model.session import Facts, Session, Step
 from engram_core.project import is_in_repository
 from engram_core.store import facts, forgetting, jobs, pages, projects, resume, sessions, step_log
-from engram_core.store.database import Connection, column, upsert
+from engram_core.store.connection import Connection
+from engram_core.store.database import column, upsert
 from engram_core.sync import records as wire
 
 SUMMARY_FACTS = (

@@ -1,0 +1,23 @@
+"""A connection to the database that knows which data folder it is in. Hooks import this."""
+
+import _sqlite3  # not `sqlite3`, which also imports `datetime`
+
+from engram_core import paths
+from engram_core.data_folder import DataFolder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection as _SQLiteConnection
+else:
+    _SQLiteConnection = _sqlite3.Connection
+
+DatabaseError = _sqlite3.Error
+
+
+class Connection(_SQLiteConnection):
+    def __init__(self, folder: DataFolder, timeout: float) -> None:
+        """`timeout` is how many seconds a statement waits for another writer."""
+        path = folder.file(paths.DATABASE)
+        # Transactions are explicit. The Python API lets one thread at a time use a connection.
+        super().__init__(path, timeout=timeout, isolation_level=None, check_same_thread=False)
+        self.folder = folder
