@@ -15,7 +15,7 @@ class Sighting:
 
     kind: str
     key: str
-    times: int
+    times: int  # how often the session showed it
     first: float
     last: float
     seq: int  # the step that is its evidence
@@ -23,7 +23,7 @@ class Sighting:
 
 @dataclass(frozen=True, slots=True)
 class Tally:
-    """A project's sightings of one thing."""
+    """The running count of a project's sightings of one thing."""
 
     kind: str
     key: str
@@ -31,45 +31,67 @@ class Tally:
     times: int
 
 
-class Pair(NamedTuple):
+class FilePair(NamedTuple):
+    """Two files that were edited in the same sessions."""
+
     files: tuple[str, str]
-    together: int  # sessions
-    apart: tuple[int, int]  # each file's own, those included
+    sessions_together: int
+    sessions_each: tuple[int, int]  # for each file, all the sessions that edited it
 
 
-class Seen(NamedTuple):
+class Occurrences(NamedTuple):
+    """In how many sessions something was seen, and when."""
+
     sessions: int
     first: float
     last: float
-    newest: list[int]
+    newest_sessions: list[int]
+
+
+class SessionStart(NamedTuple):
+    time: float
+    session: int
 
 
 @dataclass(frozen=True, slots=True)
 class Fix:
+    """Something that was done between an error and the next success of the same command."""
+
     action: str  # "run", "edit", or "instead" for another form of the command that failed
-    target: str
+    target: str  # the command or the file
     times: int
 
     def told(self, quote: Callable[[str], str]) -> str:
-        verb = "editing" if self.action == "edit" else "running"
-        return f"{verb} {quote(self.target)}" + (" instead" if self.action == "instead" else "")
+        """Returns the fix in words, such as "running make", with its target formatted by `quote`."""
+        target = quote(self.target)
+        if self.action == "edit":
+            return f"editing {target}"
+        if self.action == "instead":
+            return f"running {target} instead"
+        return f"running {target}"
 
 
 @dataclass(slots=True)
 class Pattern:
+    """Something that a project's sessions show again and again. It is stored as JSON under these names."""
+
     project: str
     kind: PatternKind
     key: str  # a hash that stays the same while the pattern lasts
     title: str
-    count: int  # sessions
+    count: int  # of sessions
     first: float
     last: float
     sessions: list[int]  # the last few, newest first
     files: list[str] = field(default_factory=list)
-    subject: str = ""  # the command that failed or is used; a tool's shares; what a hot file's count omits
-    source: str = ""  # the key of its sightings, where neither `key` nor `files` is
+    # Error or command: the command. Tool use: the tool's shares of all calls.
+    # Hot file: a remark on the sessions that its count leaves out.
+    subject: str = ""
+    # Command, hot file or tool use: the key of its sightings. Streak: its first and last day.
+    source: str = ""
     fixes: list[Fix] = field(default_factory=list)
-    out_of: int = 0  # how often an error's command passed afterwards; for a hot file, sessions with edits
+    # Error: how often its command passed afterwards. Hot file: how many sessions edited anything.
+    out_of: int = 0
     hint: str = ""
     dismissed: bool = False
 
@@ -79,16 +101,18 @@ class Pattern:
 
     @property
     def summary(self) -> str:
+        """Returns the pattern in one line."""
         sessions = counted(self.count, "session")
         match self.kind:
             case "co-edit":
                 return f"{some_of(self.files, 6)} changed together in {sessions}"
             case "error":
-                seen = f"`{clip(self.subject, 60)}` failed in {sessions} with: {self.title}"
-                return f"{seen}; {self.hint}" if self.hint else seen
+                failure = f"`{clip(self.subject, 60)}` failed in {sessions} with: {self.title}"
+                return f"{failure}; {self.hint}" if self.hint else failure
             case "hot-file":
                 share = f"{self.count} of {self.out_of} sessions with edits{self.subject}"
                 return f"{self.files[0]} changed in {share}"
             case "tool-use":
                 return f"{self.title}: {self.subject}"
-        return f"{self.title} ({sessions})"
+            case _:
+                return f"{self.title} ({sessions})"

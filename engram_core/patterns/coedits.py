@@ -1,107 +1,163 @@
-"""Files that change together far more often than chance would have it."""
+"""Detects groups of files that change together far more often than chance would have it."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import PurePosixPath
 
-from engram_core.model.pattern import Pair, Pattern
-from engram_core.store import sightings
+from engram_core.model.pattern import FilePair, Pattern
+from engram_core.store import sightings, tallies
 from engram_core.store.connection import Connection
+from engram_core.store.tallies import LEAST_PAIR_SESSIONS
 from engram_core.text.strings import fingerprint, some_of
 
-_NEARLY_EVERY = 0.8
-_LEAST_LIFT = 1.5
-_LEAST_OVERLAP = 0.5
+_NEARLY_EVERY_SESSION = 0.8  # a file that changes in this share of sessions goes with everything
+_LEAST_LIFT = 1.5  # how many times more often the files must meet than unrelated ones would
+_LEAST_OVERLAP = 0.5  # their shared sessions, over the geometric mean of each one's sessions
 _FLUKES_ALLOWED = 0.5  # pairs this striking that chance alone is expected to give in the whole project
+_FISHER_TERMS = 20  # the later terms of the sum are too small to matter
 _MOST_PAIRS = 600
 _MOST_GROUPS = 40
+_MOST_FILES_IN_A_TITLE = 3
 
 
-def co_edits(db: Connection, project: str, known: Mapping[str, Pattern]) -> Iterator[Pattern]:
-    """`known` has the earlier results by key."""
-    changed, unclaimed = set(sightings.fresh_keys(db, project, "file")), dict(known)
-    groups = list(
-        _groups(db, project, _pairs(db, project), {frozenset(p.files) for p in known.values()}, changed)
-    )
-    exact = {frozenset(pattern.files): key for key, pattern in known.items()}
-    reserved = {exact.get(frozenset(files)) for files in groups}
-    for files in groups:
-        # A group that gains or loses a file keeps its key, and with it its page, notes and dismissal.
-        heirs = (k for k, old in unclaimed.items() if k not in reserved and len({*old.files} & {*files}) > 1)
-        key = exact.get(frozenset(files)) or next(heirs, "") or _new_key(files, known)
-        old = unclaimed.pop(key, None)
-        if old and old.files == files and changed.isdisjoint(files):
+def detect(db: Connection, project: str, previous: Mapping[str, Pattern]) -> Iterator[Pattern]:
+    """Yields a pattern for each group of files. `previous` has the last detection's, by key."""
+    changed_files = tallies.fresh_keys(db, project, "file")
+    previous_groups = [set(pattern.files) for pattern in previous.values()]
+
+    def change_all_at_once(files: list[str]) -> bool:
+        if changed_files.isdisjoint(files) and any(group.issuperset(files) for group in previous_groups):
+            return True  # they did before, and nothing has changed
+        return sightings.were_edited_together(db, project, files, LEAST_PAIR_SESSIONS)
+
+    groups = _grow_groups(_striking_pairs(db, project), change_all_at_once)
+    for files, key in zip(groups, _keys_for(groups, previous), strict=True):
+        old = previous.get(key)
+        if old and old.files == files and changed_files.isdisjoint(files):
             yield old
         else:
-            seen = sightings.where_seen(db, project, "file", files)
-            yield Pattern(project, "co-edit", key, _title(files), *seen, files=files)
+            yield _group_pattern(db, project, key, files)
 
 
-def _new_key(files: list[str], taken: Mapping[str, Pattern]) -> str:
+def _striking_pairs(db: Connection, project: str) -> list[FilePair]:
+    """Returns the pairs that pass every test, most frequent first."""
+    candidates = tallies.candidate_pairs(db, project)
+    # Overlap rises only when a pair is seen again, and that makes it a candidate anew.
+    tallies.drop_candidates(db, project, [pair for pair in candidates if not _overlaps_enough(pair)])
+
+    sessions = tallies.get(db, project, "editing").sessions
+    too_many_sessions = sessions * _NEARLY_EVERY_SESSION
+    eligible_files = tallies.count_files(db, project, LEAST_PAIR_SESSIONS, too_many_sessions)
+    possible_pairs = math.comb(eligible_files, 2)
+    striking = [
+        pair
+        for pair in candidates
+        if _overlaps_enough(pair)
+        and max(pair.sessions_each) < too_many_sessions
+        and _has_enough_lift(pair, sessions)
+        and _chance_of(pair, sessions) * possible_pairs <= _FLUKES_ALLOWED
+    ]
+    return striking[:_MOST_PAIRS]
+
+
+def _overlaps_enough(pair: FilePair) -> bool:
+    return pair.sessions_together >= _LEAST_OVERLAP * math.sqrt(math.prod(pair.sessions_each))
+
+
+def _has_enough_lift(pair: FilePair, sessions: int) -> bool:
+    return pair.sessions_together * sessions >= _LEAST_LIFT * math.prod(pair.sessions_each)
+
+
+def _chance_of(pair: FilePair, sessions: int) -> float:
+    """Returns the chance that two unrelated files meet at least this often, by Fisher's exact test."""
+    one, other = pair.sessions_each
+    log_all_ways = _log_choose(sessions, other)
+    terms = []
+    for meetings in range(pair.sessions_together, min(one, other) + 1)[:_FISHER_TERMS]:
+        log_ways = _log_choose(one, meetings) + _log_choose(sessions - one, other - meetings)
+        terms.append(math.exp(log_ways - log_all_ways))
+    return sum(terms)
+
+
+def _log_choose(n: int, k: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+
+
+def _grow_groups(pairs: list[FilePair], change_all_at_once: Callable[[list[str]], bool]) -> list[list[str]]:
+    """Grows each pair into a sorted group whose files are all paired with each other and change at once."""
+    partners: dict[str, set[str]] = defaultdict(set)
+    for pair in pairs:
+        one, other = pair.files
+        partners[one].add(other)
+        partners[other].add(one)
+
+    groups: list[set[str]] = []
+    for pair in pairs:
+        if len(groups) == _MOST_GROUPS:
+            break
+        if any(group.issuperset(pair.files) for group in groups):
+            continue
+        one, other = pair.files
+        files = [one, other]
+        for candidate in sorted(partners[one] & partners[other]):
+            if partners[candidate].issuperset(files) and change_all_at_once([*files, candidate]):
+                files.append(candidate)
+        groups.append(set(files))
+    return [sorted(group) for group in groups]
+
+
+def _keys_for(groups: list[list[str]], previous: Mapping[str, Pattern]) -> Iterator[str]:
+    """Yields each group's key.
+
+    A group that gains or loses a file keeps its key, and with it its page, the user's text and its dismissal.
+    """
+    key_by_files = {frozenset(pattern.files): key for key, pattern in previous.items()}
+    unchanged_keys = {key_by_files.get(frozenset(files)) for files in groups}
+    unclaimed = [pattern for key, pattern in previous.items() if key not in unchanged_keys]
+    for files in groups:
+        if frozenset(files) in key_by_files:
+            yield key_by_files[frozenset(files)]
+        elif predecessor := _first_sharing_two_files(unclaimed, files):
+            unclaimed.remove(predecessor)
+            yield predecessor.key
+        else:
+            yield _new_key(files, previous)
+
+
+def _first_sharing_two_files(patterns: list[Pattern], files: list[str]) -> Pattern | None:
+    for pattern in patterns:
+        if len(set(pattern.files) & set(files)) >= 2:
+            return pattern
+    return None
+
+
+def _new_key(files: list[str], previous: Mapping[str, Pattern]) -> str:
     key = fingerprint("\n".join(files))
-    while key in taken:
+    while key in previous:  # a group that began as these files has kept their key
         key = fingerprint(key)
     return key
 
 
-def _pairs(db: Connection, project: str) -> list[Pair]:
-    """Those that pass every test, most frequent first."""
-    candidates = sightings.candidate_pairs(db, project)
-    # Overlap rises only when a pair is seen again, and that makes it a candidate anew.
-    loose = {pair for pair in candidates if pair.together < _LEAST_OVERLAP * math.sqrt(math.prod(pair.apart))}
-    sightings.drop_candidates(db, project, loose)
-    sessions = sightings.tally(db, project, "editing", "").sessions
-    frequent = sightings.count_between(db, project, "file", sightings.PAIRED_IN, sessions * _NEARLY_EVERY)
-    return [
-        pair
-        for pair in candidates
-        if pair not in loose
-        and max(pair.apart) < sessions * _NEARLY_EVERY
-        and pair.together * sessions >= _LEAST_LIFT * math.prod(pair.apart)
-        and _chance(pair, sessions) * math.comb(frequent, 2) <= _FLUKES_ALLOWED
-    ][:_MOST_PAIRS]
-
-
-def _chance(pair: Pair, sessions: int) -> float:
-    """That two unrelated files of these frequencies meet at least this often (Fisher's exact test)."""
-
-    def log_choose(n: int, k: int) -> float:
-        return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
-
-    a, b = pair.apart
-    meetings = range(pair.together, min(a, b) + 1)[:20]  # the terms shrink fast
-    ways = (log_choose(a, k) + log_choose(sessions - a, b - k) for k in meetings)
-    return sum(math.exp(way - log_choose(sessions, b)) for way in ways)
-
-
-def _groups(
-    db: Connection, project: str, pairs: list[Pair], known: set[frozenset[str]], changed: set[str]
-) -> Iterator[list[str]]:
-    """A group's files are all paired with each other, and changed all at once in enough sessions."""
-
-    def holds(files: list[str]) -> bool:
-        if changed.isdisjoint(files) and any(group.issuperset(files) for group in known):
-            return True
-        return sightings.count_together(db, project, files, sightings.PAIRED_IN) == sightings.PAIRED_IN
-
-    partners: dict[str, set[str]] = defaultdict(set)
-    for pair in pairs:
-        partners[pair.files[0]].add(pair.files[1])
-        partners[pair.files[1]].add(pair.files[0])
-    groups: list[set[str]] = []
-    for pair in pairs:
-        if len(groups) == _MOST_GROUPS or any(group.issuperset(pair.files) for group in groups):
-            continue
-        files = list(pair.files)
-        for other in sorted(partners[files[0]] & partners[files[1]]):
-            if partners[other].issuperset(files) and holds([*files, other]):
-                files.append(other)
-        groups.append(set(files))
-        yield sorted(files)
+def _group_pattern(db: Connection, project: str, key: str, files: list[str]) -> Pattern:
+    seen = sightings.occurrences(db, project, "file", files)
+    return Pattern(
+        project=project,
+        kind="co-edit",
+        key=key,
+        title=_title(files),
+        count=seen.sessions,
+        first=seen.first,
+        last=seen.last,
+        sessions=seen.newest_sessions,
+        files=files,
+    )
 
 
 def _title(files: list[str]) -> str:
+    """Returns the files' names, with the whole path wherever two have the same name."""
     names = [PurePosixPath(path).name for path in files]
-    shown = [name if names.count(name) == 1 else path for name, path in zip(names, files, strict=True)]
-    return " + ".join(shown) if len(shown) <= 3 else some_of(shown, 3)
+    labels = [name if names.count(name) == 1 else path for name, path in zip(names, files, strict=True)]
+    if len(labels) > _MOST_FILES_IN_A_TITLE:
+        return some_of(labels, _MOST_FILES_IN_A_TITLE)
+    return " + ".join(labels)

@@ -1,46 +1,74 @@
-"""Errors that came back in another session, with what preceded their passing."""
+"""Detects errors that came back in another session, with what was done before their command passed."""
 
 from collections.abc import Iterator, Mapping
 
 from engram_core.model.pattern import Fix, Pattern
-from engram_core.store import sightings, step_log
+from engram_core.patterns.observation import FixKey
+from engram_core.store import sightings, tallies
 from engram_core.store.connection import Connection
 from engram_core.text import shell
 from engram_core.text.strings import clip, counted, defang, one_line
 
 _MOST_ERRORS = 50
 _MOST_FIXES = 5
-_MOST_IN_A_HINT = 2
+_MOST_FIXES_IN_A_HINT = 2
+_MOST_FIXES_SEEN_ONCE = 3  # among more, any one may have been the fix
 
 
-def recurring_errors(db: Connection, project: str, known: Mapping[str, Pattern]) -> Iterator[Pattern]:
-    """The most recently seen. `known` has the earlier results by key."""
-    changed = {key for kind in ("error", "passed") for key in sightings.fresh_keys(db, project, kind)}
-    for tally in sightings.latest_repeated(db, project, "error", _MOST_ERRORS):
-        if tally.key in known and tally.key not in changed:
-            yield known[tally.key]
-            continue
-        seen = sightings.where_seen(db, project, "error", [tally.key])
-        example = step_log.one(db, *sightings.last_step(db, project, "error", tally.key))
-        fixes = []
-        for fix in sightings.most_often_under(db, project, "fix", tally.key, _MOST_FIXES):
-            _, action, target = fix.key.split("\n", 2)
-            fixes.append(Fix(action, target, fix.times))
-        passed = sightings.tally(db, project, "passed", tally.key).times
-        yield Pattern(
-            project, "error", tally.key, example.error, *seen,
-            files=[fix.target for fix in fixes if fix.action == "edit"],
-            subject=shell.essence(example.target) or example.target or example.tool,
-            fixes=fixes,
-            out_of=passed,
-            hint=_hint(fixes, passed),
-        )  # fmt: skip
+def detect(db: Connection, project: str, previous: Mapping[str, Pattern]) -> Iterator[Pattern]:
+    """Yields the recurring errors that were seen last. `previous` has the last detection's, by key."""
+    changed = tallies.fresh_keys(db, project, "error") | tallies.fresh_keys(db, project, "passed")
+    for tally in tallies.latest_repeated(db, project, "error", _MOST_ERRORS):
+        if tally.key in previous and tally.key not in changed:
+            yield previous[tally.key]
+        else:
+            yield _error_pattern(db, project, signature=tally.key)
 
 
-def _hint(fixes: list[Fix], passed: int) -> str:
-    """Only what preceded most of the successes, and stands out from the rest."""
-    leading = [fix for fix in fixes if fix.times == fixes[0].times and fix.times * 2 > passed]
-    if not leading or (len(leading) > 3 and leading[0].times == 1):
+def _error_pattern(db: Connection, project: str, signature: str) -> Pattern:
+    seen = sightings.occurrences(db, project, "error", [signature])
+    example = sightings.latest_step(db, project, "error", signature)
+    fixes = _commonest_fixes(db, project, signature)
+    times_passed = tallies.get(db, project, "passed", signature).times
+    return Pattern(
+        project=project,
+        kind="error",
+        key=signature,
+        title=example.error,
+        count=seen.sessions,
+        first=seen.first,
+        last=seen.last,
+        sessions=seen.newest_sessions,
+        files=[fix.target for fix in fixes if fix.action == "edit"],
+        subject=shell.essence(example.target) or example.target or example.tool,
+        fixes=fixes,
+        out_of=times_passed,
+        hint=_hint(fixes, times_passed),
+    )
+
+
+def _commonest_fixes(db: Connection, project: str, signature: str) -> list[Fix]:
+    fixes = []
+    for tally in tallies.commonest_fixes(db, project, signature, _MOST_FIXES):
+        key = FixKey.decode(tally.key)
+        fixes.append(Fix(action=key.action, target=key.target, times=tally.times))
+    return fixes
+
+
+def _hint(fixes: list[Fix], times_passed: int) -> str:
+    """Returns a hint if the commonest fixes came before most of the successes and stand out, or else ""."""
+    if not fixes:
         return ""
-    done = " and ".join(fix.told(lambda text: f"`{clip(text, 90)}`") for fix in leading[:_MOST_IN_A_HINT])
-    return defang(one_line(f"it passed after {done} ({leading[0].times} of {counted(passed, 'time')})"))
+    most_times = fixes[0].times
+    if most_times * 2 <= times_passed:
+        return ""
+    commonest = [fix for fix in fixes if fix.times == most_times]
+    if most_times == 1 and len(commonest) > _MOST_FIXES_SEEN_ONCE:
+        return ""
+    actions = " and ".join(fix.told(_as_code) for fix in commonest[:_MOST_FIXES_IN_A_HINT])
+    hint = f"it passed after {actions} ({most_times} of {counted(times_passed, 'time')})"
+    return defang(one_line(hint))
+
+
+def _as_code(text: str) -> str:
+    return f"`{clip(text, 90)}`"

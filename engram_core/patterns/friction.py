@@ -1,72 +1,126 @@
-"""Signs that a session went badly."""
+"""Finds the signs that a session went badly: corrections, nudges, error loops and restarts."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from msgspec.structs import replace
 
+from engram_core.model.pattern import SessionStart
 from engram_core.model.session import Step
+from engram_core.patterns.observation import Observation
 
-_RAPID = 60
-_LOOP = 3
-_CLUSTER, _CLUSTER_SECONDS = 3, 30 * 60
-_ASKS_THE_USER = ("ExitPlanMode", "EnterPlanMode", "AskUserQuestion")  # declining one is just an answer
+_LEAST_CORRECTIONS = 2
+_HEAVY_SHARE = 0.2  # of the prompts; with more corrections than this, a session is heavy with them
+_RAPID_SECONDS = 60
+_LEAST_NUDGES = 2
+_LEAST_LOOP_FAILURES = 3
+_CLUSTER_STARTS = 3
+_CLUSTER_SECONDS = 30 * 60
+_QUESTION_TOOLS = ("ExitPlanMode", "EnterPlanMode", "AskUserQuestion")  # declining one is just an answer
 
 
 def corrections_in(steps: list[Step]) -> list[Step]:
-    """One for each time that the user stepped in, with their words as its target where there are any.
+    """Returns a step for each time that the user stepped in, with their words, if any, as its target.
 
     A rejection, the interrupt that follows it and the prompt that explains it are one correction.
     """
-    found: list[Step] = []
-    wordless = False  # the last one may yet be explained
-    for before, step in pairwise([Step(0, 0, ""), *steps]):
-        if step.kind == "interrupt" and before.outcome == "rejected" and before.tool in _ASKS_THE_USER:
-            continue  # Claude Code writes one after a declined plan, and after "clear context and implement"
+    corrections: list[Step] = []
+    awaits_words = False  # the last correction has no words, and the next prompt may explain it
+    for step in _without_automatic_interrupts(steps):
         if step.kind in ("prompt", "feedback"):
-            if wordless and step.outcome == "continue":  # they only wanted to look
-                found.pop()
-            elif wordless and step.target:
-                found[-1] = replace(step, time=found[-1].time)
-            elif not wordless and step.outcome == "correction":
-                found.append(step)
-            wordless = False
-        elif step.kind == "interrupt" or (step.outcome == "rejected" and step.tool not in _ASKS_THE_USER):
-            if not wordless:
-                found.append(step)
-            wordless = True
+            if not awaits_words:
+                if step.outcome == "correction":
+                    corrections.append(step)
+            elif step.outcome == "continue":  # the user only stopped to look
+                corrections.pop()
+            elif step.target:
+                corrections[-1] = replace(step, time=corrections[-1].time)
+            awaits_words = False
+        elif _stops_the_agent(step):
+            if not awaits_words:
+                corrections.append(step)
+            awaits_words = True
         elif step.outcome in ("ok", "error"):
-            wordless = False
-    return found
+            awaits_words = False
+    return corrections
 
 
-def signals_in(steps: list[Step]) -> Iterator[tuple[str, str, Step]]:
-    """Of the main thread. Each comes with the step that is its evidence."""
+def _without_automatic_interrupts(steps: list[Step]) -> Iterator[Step]:
+    """Yields the steps without the interrupts that Claude Code writes by itself.
+
+    It writes one after a declined plan, and after "clear context and implement".
+    """
+    follows_declined_question = False
+    for step in steps:
+        if not (step.kind == "interrupt" and follows_declined_question):
+            yield step
+        follows_declined_question = step.outcome == "rejected" and step.tool in _QUESTION_TOOLS
+
+
+def _stops_the_agent(step: Step) -> bool:
+    return step.kind == "interrupt" or (step.outcome == "rejected" and step.tool not in _QUESTION_TOOLS)
+
+
+def signals_in(steps: list[Step]) -> Iterator[Observation]:
+    """Yields the corrections and friction signals in the steps of a session's main thread.
+
+    A sighting keeps its last observation as evidence, so each signal's most telling step comes last.
+    """
     corrections = corrections_in(steps)
-    yield from (("correction", str(step.seq), step) for step in corrections if step.has_words)
     prompts = [step for step in steps if step.kind == "prompt"]
-    if len(corrections) >= 2 and len(corrections) > 0.2 * len(prompts):
-        worded_last = sorted(corrections, key=lambda step: step.has_words)
-        yield from (("friction", "correction-heavy", step) for step in worded_last)
-    for earlier, later in pairwise(corrections):
-        if 0 <= later.time - earlier.time <= _RAPID:
-            yield "friction", "rapid-corrections", later
-    if len(nudges := [step for step in prompts if step.outcome == "continue"]) >= 2:
-        yield from (("friction", "keep-going", step) for step in nudges)
+    for step in corrections:
+        if step.has_words:
+            yield Observation("correction", str(step.seq), step)
 
-    results = [step for step in steps if step.tool and (step.outcome == "ok" or step.failed)]
-    runs = [list(run) for failed, run in groupby(results, key=lambda step: step.failed) if failed]
-    if len(longest := max(runs, key=len, default=[])) >= _LOOP:
-        signatures = [step.signature for step in longest if step.signature]
-        commonest_last = sorted(longest, key=lambda step: signatures.count(step.signature))
-        yield from (("friction", "error-loop", step) for step in commonest_last)
+    steps_by_signal = {
+        "correction-heavy": _heavy_corrections(corrections, len(prompts)),
+        "rapid-corrections": _rapid_corrections(corrections),
+        "keep-going": _repeated_nudges(prompts),
+        "error-loop": _longest_error_loop(steps),
+    }
+    for signal, signal_steps in steps_by_signal.items():
+        for step in signal_steps:
+            yield Observation("friction", signal, step)
 
 
-def restart_clusters(starts: list[tuple[float, int]]) -> Iterator[tuple[float, int]]:
-    """Given the times and sessions of starts in order, the start that completes each cluster."""
-    recent: list[float] = []
-    for time, session in starts:
-        recent = [earlier for earlier in recent if time - earlier <= _CLUSTER_SECONDS] + [time]
-        if len(recent) == _CLUSTER:
-            yield time, session
-            recent = []
+def _heavy_corrections(corrections: list[Step], prompt_count: int) -> list[Step]:
+    """Returns the corrections if there are many, with those that have words last."""
+    if len(corrections) < _LEAST_CORRECTIONS or len(corrections) <= _HEAVY_SHARE * prompt_count:
+        return []
+    return sorted(corrections, key=lambda step: step.has_words)
+
+
+def _rapid_corrections(corrections: list[Step]) -> list[Step]:
+    """Returns the corrections that came soon after another."""
+    return [
+        later for earlier, later in pairwise(corrections) if 0 <= later.time - earlier.time <= _RAPID_SECONDS
+    ]
+
+
+def _repeated_nudges(prompts: list[Step]) -> list[Step]:
+    """Returns the prompts that only say to go on, if there are several."""
+    nudges = [step for step in prompts if step.outcome == "continue"]
+    return nudges if len(nudges) >= _LEAST_NUDGES else []
+
+
+def _longest_error_loop(steps: list[Step]) -> list[Step]:
+    """Returns the longest run of failed tool calls if it is long enough, with its commonest error last."""
+    finished_calls = [step for step in steps if step.tool and (step.outcome == "ok" or step.failed)]
+    failed_runs = [list(run) for failed, run in groupby(finished_calls, lambda step: step.failed) if failed]
+    longest = max(failed_runs, key=len, default=[])
+    if len(longest) < _LEAST_LOOP_FAILURES:
+        return []
+    times_by_signature = Counter(step.signature for step in longest if step.signature)
+    return sorted(longest, key=lambda step: times_by_signature[step.signature])
+
+
+def restart_clusters(starts: list[SessionStart]) -> Iterator[SessionStart]:
+    """Yields the start that completes each cluster of restarts. `starts` must be oldest first."""
+    cluster: list[SessionStart] = []
+    for start in starts:
+        cluster = [earlier for earlier in cluster if start.time - earlier.time <= _CLUSTER_SECONDS]
+        cluster.append(start)
+        if len(cluster) == _CLUSTER_STARTS:
+            yield start
+            cluster = []

@@ -1,137 +1,186 @@
-"""The commands that test, build and check a project, its hot files, unusual tool use and streaks of days."""
+"""Detects a project's habits: its usual commands, hot files, unusual tool use and streaks of days."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
 
 from engram_core.model.pattern import Pattern, PatternKind, Tally
-from engram_core.store import sightings
+from engram_core.patterns import commands
+from engram_core.patterns.observation import CommandKey
+from engram_core.store import sightings, tallies
 from engram_core.store.connection import Connection
-from engram_core.text import shell
 from engram_core.text.strings import fingerprint
 
-_LAUNCHER = (
-    r"(?:(?:uv|poetry|pipenv|pdm|hatch) run (?:--?\S+ )*|(?:bundle|pnpm|yarn) (?:exec )?|npx |bunx |uvx "
-    r"|(?:mise|asdf) exec (?:-- )?)?"
-    r"(?:\S*python[\d.]* -m )?(?:\S*/)?"
-)
-_RUNNER = (
-    r"(?:npm|pnpm|yarn|bun|deno|make|just|task|mise|cargo|go|swift|dotnet|mix|rake|rails|gradlew?|mvnw?|bazel"
-    r"|zig|flutter|dart|stack|cabal|sbt|nx|turbo|next|vite|docker(?: compose)?|\S*python[\d.]* manage\.py)"
-    r" (?:run |task )?"
-)
-_PURPOSES = {
-    "Tests run with": rf"pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|playwright test"
-    rf"|(?:run[_-])?tests?(?:\.sh)(?=\s|$)|(?<=/)test|{_RUNNER}(?:test|spec|nextest)[\w:-]*",
-    "Built with": rf"cmake --build|ninja|xcodebuild|webpack|build\.sh|make$"
-    rf"|{_RUNNER}(?:build|compile|package)[\w:-]*",
-    "Linted with": r"ruff(?: check)?(?! format)|flake8|pylint|eslint|biome (?:check|lint)|rubocop|shellcheck"
-    rf"|golangci-lint run|pre-commit run|{_RUNNER}(?:lint|clippy|vet)[\w:-]*",
-    "Formatted with": r"ruff format|black|prettier|gofmt|rustfmt|clang-format|biome format"
-    rf"|{_RUNNER}(?:fmt|format)[\w:-]*",
-    "Type-checked with": rf"mypy|pyright|ty check|tsc|{_RUNNER}type-?check",
-}
-_COMMANDS = {label: re.compile(rf"{_LAUNCHER}(?:{tools})(?=\s|$)") for label, tools in _PURPOSES.items()}
-# These change with everything, which is no news.
-_BOOKKEEPING = re.compile(
+_COMMAND_CANDIDATES = 200
+_MOST_COMMANDS_A_PURPOSE = 2
+
+_HOT_FILE_CANDIDATES = 10
+_MOST_HOT_FILES = 3
+_LEAST_HOT_SESSIONS = 4
+# Files that change with everything, which is no news: "CHANGELOG.md", "uv.lock", "package-lock.json".
+_CHANGELOG_OR_LOCK_FILE = re.compile(
     r"(?i)(?:^|/)(?:change(?:s|log)|history|news)(?:\.(?:md|rst|txt))?$|[.-]lock(?:\.\w+)?$|go\.sum$"
 )
-# The agent's own housekeeping, which varies with its version and not with the project.
-_HOUSEKEEPING = re.compile(r"Todo|Task|Agent|ToolSearch|Skill|MultiEdit|LS$|Kill|BashOutput|.*PlanMode")
-_UNUSUAL = 4  # times the share of calls that a tool has elsewhere
-_LEAST_STREAK = 3
+
+# The use of these tools varies with the agent's version, not with the project.
+_HOUSEKEEPING_TOOL = re.compile(r"Todo|Task|Agent|ToolSearch|Skill|MultiEdit|LS$|Kill|BashOutput|.*PlanMode")
+_LEAST_CALLS_TO_COMPARE = 50  # of all tools, both here and elsewhere
+_LEAST_TOOL_SESSIONS = 3
+_LEAST_TOOL_CALLS = 20
+_LEAST_EXPECTED_CALLS = 10
+_UNUSUAL_RATIO = 4  # between a tool's shares of all calls on the two sides
+
+_LEAST_STREAK_DAYS = 3
 
 
-def command_keys(command: str) -> Iterator[str]:
-    """For each part with a known purpose: the command itself, and the command with its arguments."""
-    for _, piece in shell.pieces(shell.essence(command)):
-        text = " ".join(shell.words(piece))
-        for label, pattern in _COMMANDS.items():
-            if (found := pattern.match(text)) and not text.endswith(("--help", "--version")):
-                yield from (f"{label}\n{found[0]}\n{whole}" for whole in ("", text))
-
-
-def only_checks(piece: str) -> bool:
-    """Running tests mends nothing."""
-    return any(key.startswith(("Tests", "Type")) for key in command_keys(piece))
-
-
-def habits(db: Connection, project: str) -> Iterator[Pattern]:
-    yield from _commands(db, project)
+def detect(db: Connection, project: str) -> Iterator[Pattern]:
+    yield from _usual_commands(db, project)
     yield from _hot_files(db, project)
     yield from _unusual_tools(db, project)
-    yield from _streak(db, project)
+    yield from _latest_streak(db, project)
 
 
-def _pattern(db: Connection, project: str, kind: PatternKind, tally: Tally, title: str) -> Pattern:
-    seen = sightings.where_seen(db, project, tally.kind, [tally.key])
-    return Pattern(project, kind, fingerprint(tally.key), title, *seen, source=tally.key)
+def _pattern_from(db: Connection, project: str, tally: Tally, kind: PatternKind, title: str) -> Pattern:
+    seen = sightings.occurrences(db, project, tally.kind, [tally.key])
+    return Pattern(
+        project=project,
+        kind=kind,
+        key=fingerprint(tally.key),
+        title=title,
+        count=seen.sessions,
+        first=seen.first,
+        last=seen.last,
+        sessions=seen.newest_sessions,
+        source=tally.key,
+    )
 
 
-def _commands(db: Connection, project: str) -> Iterator[Pattern]:
-    repeated = sightings.most_sessions(db, project, "command", 200)
-    for label in _COMMANDS:
-        heads = [tally for tally in repeated if tally.key.startswith(label) and tally.key.endswith("\n")]
-        for head in heads[:2]:
-            if head.sessions * 2 < heads[0].sessions:
-                break
-            forms = (tally for tally in repeated if tally.key.startswith(head.key) and tally != head)
-            usual = next((form for form in forms if form.sessions * 2 > head.sessions), head)
-            command = usual.key.rstrip("\n").rpartition("\n")[2]
-            pattern = _pattern(db, project, "command", usual, f"{label} {command}")
-            yield replace(pattern, key=fingerprint(head.key), subject=command)  # it outlasts the arguments
+def _usual_commands(db: Connection, project: str) -> Iterator[Pattern]:
+    candidates = tallies.most_repeated(db, project, "command", _COMMAND_CANDIDATES)
+    by_key = {CommandKey.decode(tally.key): tally for tally in candidates}
+    for purpose in commands.PURPOSES:
+        for command in _commonest_commands(by_key, purpose):
+            form = _usual_form(by_key, command)
+            text = form.with_arguments or form.command
+            pattern = _pattern_from(db, project, by_key[form], "command", title=f"{purpose} {text}")
+            pattern.key = fingerprint(command.encode())  # so that it outlasts a change of arguments
+            pattern.subject = text
+            yield pattern
+
+
+def _commonest_commands(by_key: Mapping[CommandKey, Tally], purpose: str) -> list[CommandKey]:
+    """Returns the purpose's commonest command, and the next if it is at least half as common."""
+    keys = [key for key in by_key if key.purpose == purpose and not key.with_arguments]
+    if not keys:
+        return []
+    most_sessions = by_key[keys[0]].sessions
+    return [key for key in keys[:_MOST_COMMANDS_A_PURPOSE] if by_key[key].sessions * 2 >= most_sessions]
+
+
+def _usual_form(by_key: Mapping[CommandKey, Tally], command: CommandKey) -> CommandKey:
+    """Returns the command with the arguments that over half of its sessions used, or else as it is."""
+    for key, tally in by_key.items():
+        is_same_command = key.purpose == command.purpose and key.command == command.command
+        if is_same_command and key.with_arguments and tally.sessions * 2 > by_key[command].sessions:
+            return key
+    return command
 
 
 def _hot_files(db: Connection, project: str) -> Iterator[Pattern]:
-    """Changed in four sessions or more, and twice as often as the average file."""
-    average = sightings.average_sessions(db, project, "file")
-    busiest = sightings.most_sessions(db, project, "file", 10)
-    hot = [t for t in busiest if t.sessions >= max(4, 2 * average) and not _BOOKKEEPING.search(t.key)]
-    editing = sightings.tally(db, project, "editing", "").sessions
-    aside = ", sweeping ones aside" if sightings.tally(db, project, "sweeping", "").sessions else ""
-    for tally in hot[:3]:
-        pattern = _pattern(db, project, "hot-file", tally, f"{tally.key} changes often")
-        yield replace(pattern, files=[tally.key], out_of=editing, subject=aside)
+    """Yields the files that changed in several sessions, and twice as often as the average file."""
+    least_sessions = max(_LEAST_HOT_SESSIONS, 2 * tallies.average_sessions(db, project, "file"))
+    hot_files = [
+        tally
+        for tally in tallies.most_repeated(db, project, "file", _HOT_FILE_CANDIDATES)
+        if tally.sessions >= least_sessions and not _CHANGELOG_OR_LOCK_FILE.search(tally.key)
+    ]
+    editing_sessions = tallies.get(db, project, "editing").sessions
+    sweeping_sessions = tallies.get(db, project, "sweeping").sessions
+    for tally in hot_files[:_MOST_HOT_FILES]:
+        pattern = _pattern_from(db, project, tally, "hot-file", title=f"{tally.key} changes often")
+        pattern.files = [tally.key]
+        pattern.out_of = editing_sessions
+        if sweeping_sessions:
+            pattern.subject = ", sweeping ones aside"
+        yield pattern
+
+
+class _ToolCalls:
+    """One side of a comparison of tool use: this project, or all the others."""
+
+    def __init__(self, by_tool: Mapping[str, Tally]) -> None:
+        self.by_tool = by_tool
+        self.total = sum(tally.times for tally in by_tool.values())
+
+    def of(self, tool: str) -> Tally:
+        return self.by_tool.get(tool, Tally("tool", tool, sessions=0, times=0))
+
+    def share(self, tool: str) -> float:
+        return self.of(tool).times / self.total
 
 
 def _unusual_tools(db: Connection, project: str) -> Iterator[Pattern]:
-    """At most one in each direction, against the user's other projects."""
-    here, elsewhere = sightings.tool_use(db, project)
-    calls_here, calls_elsewhere = (sum(t.times for t in side.values()) for side in (here, elsewhere))
-    if min(calls_here, calls_elsewhere) < 50:
+    """Yields at most one tool that is used far more than in the user's other projects, and one far less."""
+    tool_use = tallies.tool_use(db, project)
+    here = _ToolCalls(tool_use.here)
+    elsewhere = _ToolCalls(tool_use.elsewhere)
+    if min(here.total, elsewhere.total) < _LEAST_CALLS_TO_COMPARE:
         return
-    for word, heavy, heavy_calls, light, light_calls in (
-        ("more", here, calls_here, elsewhere, calls_elsewhere),
-        ("less", elsewhere, calls_elsewhere, here, calls_here),
-    ):
-        for tool, tally in sorted(heavy.items(), key=lambda item: -item[1].times):
-            expected = tally.times / heavy_calls * light_calls
-            actual = light[tool].times if tool in light else 0
-            is_habit = tally.sessions >= 3 and tally.times >= 20 and not _HOUSEKEEPING.match(tool)
-            # Absence says little: the tool may not be installed here.
-            is_comparable = word == "more" or (actual and light[tool].sessions >= 3)
-            if is_habit and is_comparable and expected >= 10 and actual * _UNUSUAL <= expected:
-                own, others = here[tool].times, elsewhere[tool].times if tool in elsewhere else 0
-                shares = (
-                    f"{own / calls_here:.0%} of tool calls here, {others / calls_elsewhere:.0%} elsewhere"
-                )
-                pattern = _pattern(db, project, "tool-use", here[tool], f"{tool} is used far {word} here")
-                yield replace(pattern, subject=shares)
-                break
+
+    def pattern_for(tool: str, title: str) -> Pattern:
+        pattern = _pattern_from(db, project, here.of(tool), "tool-use", title)
+        pattern.subject = f"{here.share(tool):.0%} of tool calls here, {elsewhere.share(tool):.0%} elsewhere"
+        return pattern
+
+    used_more = _tools_used_far_more(here, than=elsewhere)
+    if used_more:
+        yield pattern_for(used_more[0], f"{used_more[0]} is used far more here")
+
+    used_less = _tools_used_far_more(elsewhere, than=here)
+    # That a tool is absent here says little, as it may not be installed.
+    used_less = [tool for tool in used_less if here.of(tool).sessions >= _LEAST_TOOL_SESSIONS]
+    if used_less:
+        yield pattern_for(used_less[0], f"{used_less[0]} is used far less here")
 
 
-def _streak(db: Connection, project: str) -> Iterator[Pattern]:
-    """The latest run of days with a session on each."""
-    run: list[date] = []
-    for day in map(date.fromisoformat, sightings.keys_descending(db, project, "day")):
-        if run and run[-1] - day != timedelta(days=1):
-            if len(run) >= _LEAST_STREAK:
+def _tools_used_far_more(side: _ToolCalls, than: _ToolCalls) -> list[str]:
+    """Returns the tools that have a far larger share of the calls on `side`, the most used first."""
+    tools = []
+    for tally in sorted(side.by_tool.values(), key=lambda tally: -tally.times):
+        tool = tally.key
+        is_habit = tally.sessions >= _LEAST_TOOL_SESSIONS and tally.times >= _LEAST_TOOL_CALLS
+        if not is_habit or _HOUSEKEEPING_TOOL.match(tool):
+            continue
+        expected_calls = side.share(tool) * than.total  # on the other side, if it had the same share there
+        if expected_calls >= _LEAST_EXPECTED_CALLS and than.of(tool).times * _UNUSUAL_RATIO <= expected_calls:
+            tools.append(tool)
+    return tools
+
+
+def _latest_streak(db: Connection, project: str) -> Iterator[Pattern]:
+    """Yields the latest long enough run of days with a session on each, if there is one."""
+    days: list[date] = []  # newest first
+    for key in tallies.keys_descending(db, project, "day"):
+        day = date.fromisoformat(key)
+        if days and days[-1] - day != timedelta(days=1):
+            if len(days) >= _LEAST_STREAK_DAYS:
                 break
-            run = []
-        run.append(day)
-    if len(run) >= _LEAST_STREAK:
-        seen = sightings.seen_between(db, project, "day", run[-1].isoformat(), run[0].isoformat())
-        yield Pattern(
-            project, "streak", "streak", f"{len(run)} days in a row", *seen, source=f"{run[-1]} {run[0]}"
-        )
+            days = []
+        days.append(day)
+    if len(days) < _LEAST_STREAK_DAYS:
+        return
+
+    first_day = days[-1].isoformat()
+    last_day = days[0].isoformat()
+    seen = sightings.occurrences_between_days(db, project, first_day, last_day)
+    yield Pattern(
+        project=project,
+        kind="streak",
+        key="streak",
+        title=f"{len(days)} days in a row",
+        count=seen.sessions,
+        first=seen.first,
+        last=seen.last,
+        sessions=seen.newest_sessions,
+        source=f"{first_day} {last_day}",
+    )

@@ -1,56 +1,88 @@
-"""One session's steps to its sightings: the small facts that patterns are counted from."""
+"""Turns one session's steps into its sightings: the small facts that patterns are counted from."""
 
 import heapq
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
 
 from engram_core.model.pattern import Sighting
 from engram_core.model.session import Step
-from engram_core.patterns import fixes, friction, habits
+from engram_core.patterns import commands, fixes, friction
+from engram_core.patterns.observation import Observation
 
-SWEEPING = 15  # a session that changes more files than this says nothing about which belong together
-_IN_A_WORKTREE = re.compile(r"^\.(?:claude/)?worktrees/[^/]+/")
-_OUTSIDE = re.compile(r"[/\\]|~/|[A-Za-z]:[/\\]")
+_MOST_FILES = 15  # a session that edits more is a sweeping one
+# The folder of a worktree inside the project, such as ".claude/worktrees/login/".
+_WORKTREE_PREFIX = re.compile(r"^\.(?:claude/)?worktrees/[^/]+/")
+# Paths inside the project are relative, so these are outside it: "/tmp/a", "~/a", "C:\a".
+_ABSOLUTE_PATH = re.compile(r"[/\\]|~/|[A-Za-z]:[/\\]")
 
 
 def sightings_in(steps: list[Step], attended: bool) -> list[Sighting]:
-    """One for each kind and key, with how often it was seen and its last step."""
-    merged: dict[tuple[str, str], Sighting] = {}
-    for kind, key, step in _seen(steps, attended):
-        sighting = merged.setdefault((kind, key), Sighting(kind, key, 0, step.time, step.time, step.seq))
-        sighting.times += 1
-        sighting.first, sighting.last = min(sighting.first, step.time), max(sighting.last, step.time)
-        sighting.seq = step.seq
-    return list(merged.values())
+    """Returns one sighting for each kind and key. Its evidence is the step of its last observation."""
+    sightings: dict[tuple[str, str], Sighting] = {}
+    for kind, key, step in _observations(steps, attended):
+        sighting = sightings.get((kind, key))
+        if sighting is None:
+            sightings[kind, key] = Sighting(kind, key, times=1, first=step.time, last=step.time, seq=step.seq)
+        else:
+            sighting.times += 1
+            sighting.first = min(sighting.first, step.time)
+            sighting.last = max(sighting.last, step.time)
+            sighting.seq = step.seq
+    return list(sightings.values())
 
 
-def _seen(steps: list[Step], attended: bool) -> Iterator[tuple[str, str, Step]]:
-    main = [step for step in steps if not step.subagent]
-    # Subagents' files are read after the main one, so only the clock says when they acted.
-    ordered = list(heapq.merge(main, (step for step in steps if step.subagent), key=lambda step: step.time))
-    edits = {step.seq: path for step in ordered if (path := _project_file(step))}
-    if len(set(edits.values())) <= SWEEPING:
-        for step in ordered:
-            if step.seq in edits:
-                yield "file", edits[step.seq], step
-                yield "editing", "", step
-    else:
-        yield "sweeping", "", ordered[-1]
-    for step in ordered:
+def _observations(steps: list[Step], attended: bool) -> Iterator[Observation]:
+    main_steps = [step for step in steps if not step.subagent]
+    subagent_steps = [step for step in steps if step.subagent]
+    # Subagents' transcripts are read after the main one, so only the clock says when they acted.
+    all_steps = list(heapq.merge(main_steps, subagent_steps, key=lambda step: step.time))
+    edited_files = _edited_files(all_steps)
+
+    yield from _edits(all_steps, edited_files)
+    yield from _tools_and_commands(all_steps)
+    yield from fixes.errors_and_fixes(all_steps, edited_files)
+    if attended:
+        yield from _start_and_days(main_steps)
+    yield from friction.signals_in(main_steps)
+
+
+def _edited_files(steps: list[Step]) -> dict[int, str]:
+    """Returns the file that each step edited, by the step's number.
+
+    Files outside the project, such as plans and scratch files, make no patterns and are left out.
+    """
+    files = {}
+    for step in steps:
+        if step.changed_file and not _ABSOLUTE_PATH.match(step.target):
+            path = _WORKTREE_PREFIX.sub("", step.target)
+            if path:
+                files[step.seq] = path
+    return files
+
+
+def _edits(steps: list[Step], edited_files: Mapping[int, str]) -> Iterator[Observation]:
+    if len(set(edited_files.values())) > _MOST_FILES:
+        yield Observation("sweeping", "", steps[-1])
+        return
+    for step in steps:
+        if step.seq in edited_files:
+            yield Observation("file", edited_files[step.seq], step)
+            yield Observation("editing", "", step)
+
+
+def _tools_and_commands(steps: list[Step]) -> Iterator[Observation]:
+    for step in steps:
         if step.tool:
-            yield "tool", step.tool, step
+            yield Observation("tool", step.tool, step)
         if step.kind == "run" and step.outcome == "ok":
-            yield from (("command", key, step) for key in habits.command_keys(step.target))
-    yield from fixes.errors_and_fixes(ordered, edits)
-    if attended and (prompts := [step for step in main if step.kind == "prompt"]):
-        yield "start", "", prompts[0]
-        yield from (("day", date.fromtimestamp(step.time).isoformat(), step) for step in prompts)
-    yield from friction.signals_in(main)
+            for key in commands.keys_of(step.target):
+                yield Observation("command", key.encode(), step)
 
 
-def _project_file(step: Step) -> str:
-    """Plans and scratch files outside the project make no patterns."""
-    return (
-        _IN_A_WORKTREE.sub("", step.target) if step.changed_file and not _OUTSIDE.match(step.target) else ""
-    )
+def _start_and_days(steps: list[Step]) -> Iterator[Observation]:
+    prompts = [step for step in steps if step.kind == "prompt"]
+    if prompts:
+        yield Observation("start", "", prompts[0])
+    for prompt in prompts:
+        yield Observation("day", date.fromtimestamp(prompt.time).isoformat(), prompt)

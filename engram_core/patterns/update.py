@@ -5,53 +5,60 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from engram_core.model.pattern import Sighting
-from engram_core.patterns.coedits import co_edits
-from engram_core.patterns.errors import recurring_errors
-from engram_core.patterns.friction import restart_clusters
-from engram_core.patterns.habits import habits
+from engram_core.patterns import coedits, errors, friction, habits
 from engram_core.patterns.observe import sightings_in
-from engram_core.store import pages, patterns, resume, sessions, sightings, step_log
+from engram_core.store import pages, patterns, resume, sessions, sightings, step_log, tallies
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 
-Progress = Callable[[int, int], object]  # sessions done, and in all
-_SESSIONS_A_COMMIT = 500  # hooks must spool meanwhile, but each commit rewrites much of the tallies
+Progress = Callable[[int, int], object]  # takes the number of sessions done, and their total
+# Hooks must spool during a transaction, which argues for short ones. But each commit rewrites much of
+# the tallies.
+_SESSIONS_A_COMMIT = 500
 
 
 def update(db: Connection, also_open: bool = False, advance: Progress = lambda *_: None) -> set[str]:
-    """Returns the projects that were looked at. An open session waits for its digest unless `also_open`."""
-    unseen = sightings.unobserved(db, also_open)
-    for start in range(0, len(unseen), _SESSIONS_A_COMMIT):
+    """Counts new sessions and detects patterns again. Returns the projects that it looked at.
+
+    A session that is still open waits for its digest, unless `also_open` is set.
+    """
+    unobserved = sightings.unobserved_sessions(db, also_open)
+    for start in range(0, len(unobserved), _SESSIONS_A_COMMIT):
+        batch = unobserved[start : start + _SESSIONS_A_COMMIT]
         with transaction(db):
-            _observe(db, unseen[start : start + _SESSIONS_A_COMMIT])
-        advance(min(start + _SESSIONS_A_COMMIT, len(unseen)), len(unseen))
-    due = patterns.due_projects(db)
-    for project in due:
+            _observe(db, batch)
+        advance(start + len(batch), len(unobserved))
+
+    due_projects = patterns.due_projects(db)
+    for project in due_projects:
         with transaction(db):
             _detect(db, project)
-    return set(due)
+    return set(due_projects)
 
 
-def _observe(db: Connection, numbers: list[int]) -> None:
+def _observe(db: Connection, session_numbers: list[int]) -> None:
     by_project: dict[str, dict[int, list[Sighting]]] = defaultdict(dict)
-    for n in numbers:
-        session = sessions.get(db, n)
-        by_project[session.project][n] = sightings_in(step_log.read(db, n), session.attended)
-    for project, seen in by_project.items():
-        sightings.replace(db, project, seen)
+    for number in session_numbers:
+        session = sessions.get(db, number)
+        steps = step_log.read(db, number)
+        by_project[session.project][number] = sightings_in(steps, session.attended)
+    for project, by_session in by_project.items():
+        sightings.replace(db, project, by_session)
 
 
 def _detect(db: Connection, project: str) -> None:
-    known = patterns.of_project(db, project)
-    found = [
-        *co_edits(db, project, {pattern.key: pattern for pattern in known if pattern.kind == "co-edit"}),
-        *recurring_errors(
-            db, project, {pattern.key: pattern for pattern in known if pattern.kind == "error"}
-        ),
-        *habits(db, project),
+    previous = patterns.of_project(db, project)
+    previous_coedits = {pattern.key: pattern for pattern in previous if pattern.kind == "co-edit"}
+    previous_errors = {pattern.key: pattern for pattern in previous if pattern.kind == "error"}
+    detected = [
+        *coedits.detect(db, project, previous_coedits),
+        *errors.detect(db, project, previous_errors),
+        *habits.detect(db, project),
     ]
-    patterns.replace(db, project, known, found)
+    patterns.replace(db, project, old=previous, new=detected)
+
     starts = sightings.starts_since(db, project, time.time() - resume.FRICTION_WINDOW)
-    sightings.set_restart_clusters(db, project, list(restart_clusters(starts)))
-    sightings.mark_detected(db, project)
+    sightings.set_restart_clusters(db, project, friction.restart_clusters(starts))
+
+    tallies.mark_detected(db, project)
     pages.mark_due(db, [project])

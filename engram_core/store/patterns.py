@@ -1,4 +1,4 @@
-"""The patterns last detected, and which of them the user has dismissed."""
+"""Stores the patterns that were last detected, and which of them the user has dismissed."""
 
 import msgspec
 
@@ -7,66 +7,88 @@ from engram_core.store import sightings
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
 
-_ORDER = ("error", "co-edit", "command", "hot-file", "tool-use", "streak")
-_SIGHTED_AS = {"command": "command", "hot-file": "file", "tool-use": "tool"}
+_KIND_ORDER = ("error", "co-edit", "command", "hot-file", "tool-use", "streak")
+_SIGHTING_KINDS = {
+    "error": "error",
+    "co-edit": "file",
+    "command": "command",
+    "hot-file": "file",
+    "tool-use": "tool",
+}
 
 
 def of_project(db: Connection, project: str) -> list[Pattern]:
-    """By kind, and within each the most frequent first."""
+    """Returns the project's patterns by kind, and within each kind the most frequent first."""
     query = (
         "SELECT body, d.key IS NOT NULL FROM patterns LEFT JOIN dismissals d USING (project, kind, key)"
         " WHERE project = ?"
     )
-    found = []
+    patterns = []
     for body, dismissed in db.execute(query, (project,)):
-        found.append(msgspec.json.decode(body, type=Pattern))
-        found[-1].dismissed = bool(dismissed)
-    return sorted(found, key=lambda p: (_ORDER.index(p.kind), -p.count, -p.last, p.title))
+        pattern = msgspec.json.decode(body, type=Pattern)
+        pattern.dismissed = bool(dismissed)
+        patterns.append(pattern)
+    return sorted(patterns, key=lambda p: (_KIND_ORDER.index(p.kind), -p.count, -p.last, p.title))
 
 
 def replace(db: Connection, project: str, old: list[Pattern], new: list[Pattern]) -> None:
-    before = {(pattern.kind, pattern.key): pattern for pattern in old}
+    """Replaces the project's `old` patterns with the `new` ones, writing only those that differ."""
+    unmatched = {(pattern.kind, pattern.key): pattern for pattern in old}
     for pattern in new:
-        if before.pop((pattern.kind, pattern.key), None) != pattern:
-            row = (project, pattern.kind, pattern.key, pattern.count, pattern.hint, _encode(pattern))
-            db.execute("INSERT OR REPLACE INTO patterns VALUES (?, ?, ?, ?, ?, ?)", row)
-    gone = [(project, *key) for key in before]
-    db.executemany("DELETE FROM patterns WHERE project = ? AND kind = ? AND key = ?", gone)
+        stored = unmatched.pop((pattern.kind, pattern.key), None)
+        if stored != pattern:
+            _save(db, project, pattern)
+    db.executemany(
+        "DELETE FROM patterns WHERE project = ? AND kind = ? AND key = ?",
+        [(project, pattern.kind, pattern.key) for pattern in unmatched.values()],
+    )
 
 
-def _encode(pattern: Pattern) -> str:
-    return msgspec.json.encode(pattern).decode()
+def _save(db: Connection, project: str, pattern: Pattern) -> None:
+    body = msgspec.json.encode(pattern).decode()
+    db.execute(
+        "INSERT OR REPLACE INTO patterns (project, kind, key, count, hint, body) VALUES (?, ?, ?, ?, ?, ?)",
+        (project, pattern.kind, pattern.key, pattern.count, pattern.hint, body),
+    )
 
 
 def set_dismissed(db: Connection, project: str, kind: str, key: str, dismissed: bool) -> bool:
-    """True if that changed anything."""
-    query = (
-        "INSERT OR IGNORE INTO dismissals VALUES (?, ?, ?)"
-        if dismissed
-        else "DELETE FROM dismissals WHERE project = ? AND kind = ? AND key = ?"
-    )
-    return db.execute(query, (project, kind, key)).rowcount > 0
+    """Dismisses or restores a pattern, and returns whether that changed anything."""
+    if dismissed:
+        statement = "INSERT OR IGNORE INTO dismissals VALUES (?, ?, ?)"
+    else:
+        statement = "DELETE FROM dismissals WHERE project = ? AND kind = ? AND key = ?"
+    return db.execute(statement, (project, kind, key)).rowcount > 0
 
 
 def due_projects(db: Connection) -> list[str]:
+    """Returns the projects whose patterns must be detected again."""
     return column(db, "SELECT id FROM projects WHERE patterns_due")
 
 
 def all_sessions(db: Connection, pattern: Pattern) -> list[int]:
-    """Newest first. The pattern itself holds only the last few."""
+    """Returns every session that shows the pattern, newest first. The pattern holds only the last few."""
     if pattern.kind == "streak":
-        low, high = pattern.source.split()
-        return sightings.seen_between(db, pattern.project, "day", low, high, -1).newest
-    kind, keys = {"error": ("error", [pattern.key]), "co-edit": ("file", pattern.files)}.get(
-        pattern.kind
-    ) or (
-        _SIGHTED_AS[pattern.kind],
-        [pattern.source],
-    )
-    return sightings.where_seen(db, pattern.project, kind, keys, -1).newest
+        first_day, last_day = pattern.source.split()
+        seen = sightings.occurrences_between_days(
+            db, pattern.project, first_day, last_day, sightings.NO_LIMIT
+        )
+    else:
+        kind = _SIGHTING_KINDS[pattern.kind]
+        seen = sightings.occurrences(db, pattern.project, kind, _sighting_keys(pattern), sightings.NO_LIMIT)
+    return seen.newest_sessions
+
+
+def _sighting_keys(pattern: Pattern) -> list[str]:
+    if pattern.kind == "error":
+        return [pattern.key]
+    if pattern.kind == "co-edit":
+        return pattern.files
+    return [pattern.source]
 
 
 def counts_by_project(db: Connection) -> dict[str, int]:
+    """Returns how many patterns each project has, without the dismissed ones."""
     query = (
         "SELECT project, count(*) FROM patterns WHERE (project, kind, key) NOT IN dismissals GROUP BY project"
     )

@@ -1,31 +1,37 @@
-"""What each session showed, and running tallies of that for each project. All of it is derived from steps.
+"""Stores what each session showed, and keeps the project's tallies in step with it.
 
-A tally is `fresh` from a change until patterns are next detected. A pair of files is not sighted but
-follows from a session's files, and stays fresh for as long as it might be a pattern.
+All of it is derived from steps, so it can be thrown away and counted again.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import combinations
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
-from engram_core.model.pattern import Pair, Seen, Sighting, Tally
+from engram_core.model.pattern import Occurrences, SessionStart, Sighting
 from engram_core.model.session import Step
-from engram_core.store import step_log
+from engram_core.store import step_log, tallies
 from engram_core.store.connection import Connection
-from engram_core.store.database import column, select, select_one
+from engram_core.store.database import column
 
-_Key = tuple[str, str]  # a kind and its key
-
-PAIRED_IN = 3  # sessions, before a pair counts
+NO_LIMIT = -1  # as SQLite's LIMIT spells it
 _RECENT_SESSIONS = 10
-_NOT_TALLIED = ("start", "friction", "correction")
-_ONE = "project = ? AND kind = ?"
-# Left to itself, SQLite reads all of a project's tallies by their primary key.
-_FRESH = "tallies INDEXED BY tallies_fresh WHERE fresh"
-_REPEATED = f"tallies INDEXED BY tallies_repeated WHERE sessions > 1 AND {_ONE}"
+_MOST_STARTS = 300
 
 
-def unobserved(db: Connection, also_open: bool) -> list[int]:
+class SessionSighting(NamedTuple):
+    session: int
+    sighting: Sighting
+
+
+class Correction(NamedTuple):
+    session_id: str
+    step: Step
+
+
+def unobserved_sessions(db: Connection, also_open: bool) -> list[int]:
+    """Returns the sessions whose sightings are out of date.
+
+    Without `also_open`, an open session is left out, unless it has a job or must be counted again.
+    """
     query = (
         "SELECT n FROM facts INDEXED BY facts_unobserved JOIN sessions ON n = session"
         " WHERE observed_seq != seq"
@@ -34,206 +40,139 @@ def unobserved(db: Connection, also_open: bool) -> list[int]:
     return column(db, query, (also_open,))
 
 
-def replace(db: Connection, project: str, seen: Mapping[int, list[Sighting]]) -> None:
-    """Tallies the difference from what these sessions had shown before.
+def replace(db: Connection, project: str, by_session: Mapping[int, list[Sighting]]) -> None:
+    """Replaces these sessions' sightings, and adds the difference to the project's tallies."""
+    difference = tallies.Difference()
+    for session, new_sightings in by_session.items():
+        rows = db.execute("SELECT kind, key, times FROM sightings WHERE session = ?", (session,))
+        old_counts = {(kind, key): times for kind, key, times in rows}
+        difference.add_session(old_counts, new_sightings)
+        db.execute("DELETE FROM sightings WHERE session = ?", (session,))
+        _insert(db, project, session, new_sightings)
+        db.execute("UPDATE facts SET observed_seq = seq WHERE session = ?", (session,))
+    tallies.apply(db, project, difference)
+    _mark_patterns_due(db, project)
 
-    Many at once are added up first and written in key order, so that each page of a table is visited once.
-    """
-    sessions, times, last = Counter[_Key](), Counter[_Key](), dict[_Key, float]()
-    gone = set[_Key]()
-    for n, shown in seen.items():
-        rows = db.execute("SELECT kind, key, times FROM sightings WHERE session = ?", (n,))
-        old = _with_pairs({(kind, key): count for kind, key, count in rows})
-        db.execute("DELETE FROM sightings WHERE session = ?", (n,))
-        new = _with_pairs({(s.kind, s.key): s.times for s in shown})
-        gone |= old.keys() - new.keys()
-        for key in old.keys() | new.keys():
-            if key[0] not in _NOT_TALLIED and old.get(key) != new.get(key):
-                sessions[key] += (key in new) - (key in old)
-                times[key] += new.get(key, 0) - old.get(key, 0)
-        last |= {(s.kind, s.key): max(s.last, last.get((s.kind, s.key), 0)) for s in shown}
-    _insert(db, project, ((n, sighting) for n, shown in seen.items() for sighting in shown))
+
+def _insert(db: Connection, project: str, session: int, sightings: Iterable[Sighting]) -> None:
     db.executemany(
-        f"INSERT INTO tallies VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?2 != 'pair' OR ?4 >= {PAIRED_IN})"
-        " ON CONFLICT (project, kind, key) DO UPDATE"
-        " SET sessions = sessions + ?4, times = times + ?5, last = max(last, ?6),"
-        f" fresh = kind != 'pair' OR sessions + ?4 >= {PAIRED_IN}",
-        ((project, *key, sessions[key], times[key], last.get(key, 0)) for key in sorted(sessions)),
+        "INSERT INTO sightings (session, project, kind, key, times, first, last, seq)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        [(session, project, s.kind, s.key, s.times, s.first, s.last, s.seq) for s in sightings],
     )
-    db.executemany(
-        f"DELETE FROM tallies WHERE {_ONE} AND key = ? AND NOT sessions", [(project, *key) for key in gone]
-    )
-    if any(kind == "file" for kind, _ in gone):  # a file that became rarer overlaps more with its partners
-        db.execute(
-            f"UPDATE tallies SET fresh = 1 WHERE {_ONE} AND sessions >= {PAIRED_IN}", (project, "pair")
-        )
-    db.executemany("UPDATE facts SET observed_seq = seq WHERE session = ?", [(n,) for n in seen])
-    db.execute("UPDATE projects SET patterns_due = 1 WHERE id = ?", (project,))
-
-
-def _with_pairs(counts: dict[_Key, int]) -> dict[_Key, int]:
-    files = sorted(key for kind, key in counts if kind == "file")
-    return counts | {("pair", f"{a}\0{b}"): 1 for a, b in combinations(files, 2)}
-
-
-def _insert(db: Connection, project: str, seen: Iterable[tuple[int, Sighting]]) -> None:
-    rows = ((n, s.kind, s.key, project, s.times, s.first, s.last, s.seq) for n, s in seen)
-    db.executemany("INSERT INTO sightings VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 
 def look_again(db: Connection, session: int) -> None:
+    """Makes the next update count the session again from its steps."""
     db.execute("UPDATE facts SET observed_seq = -1 WHERE session = ?", (session,))
 
 
 def reset(db: Connection, project: str) -> None:
-    """Has the next update count the project again from its steps."""
-    for table in ("sightings", "tallies"):
-        db.execute(f"DELETE FROM {table} WHERE project = ?", (project,))
-    of_project = "session IN (SELECT n FROM sessions WHERE project = ?)"
-    db.execute(f"UPDATE facts SET observed_seq = -1 WHERE {of_project}", (project,))
+    """Makes the next update count the whole project again from its steps."""
+    db.execute("DELETE FROM sightings WHERE project = ?", (project,))
+    db.execute("DELETE FROM tallies WHERE project = ?", (project,))
+    db.execute(
+        "UPDATE facts SET observed_seq = -1 WHERE session IN (SELECT n FROM sessions WHERE project = ?)",
+        (project,),
+    )
+    _mark_patterns_due(db, project)
+
+
+def _mark_patterns_due(db: Connection, project: str) -> None:
     db.execute("UPDATE projects SET patterns_due = 1 WHERE id = ?", (project,))
 
 
-def mark_detected(db: Connection, project: str) -> None:
-    fresh = "tallies INDEXED BY tallies_fresh SET fresh = 0 WHERE fresh AND project = ? AND kind != 'pair'"
-    db.execute(f"UPDATE {fresh}", (project,))
-    db.execute("UPDATE projects SET patterns_due = 0 WHERE id = ?", (project,))
+def _sessions_showing_all(keys: list[str]) -> str:
+    """Returns the FROM and WHERE clauses, whose parameters are the project, the kind and each key."""
+    conditions = ["project = ?", "kind = ?", "key = ?"]
+    for _ in keys[1:]:
+        conditions.append(
+            "EXISTS (SELECT 1 FROM sightings WHERE session = s.session AND kind = s.kind AND key = ?)"
+        )
+    return "FROM sightings s WHERE " + " AND ".join(conditions)
 
 
-def tally(db: Connection, project: str, kind: str, key: str) -> Tally:
-    found = select_one(db, Tally, f"SELECT * FROM tallies WHERE {_ONE} AND key = ?", project, kind, key)
-    return found or Tally(kind, key, 0, 0)
+def were_edited_together(db: Connection, project: str, files: list[str], least_sessions: int) -> bool:
+    """Returns whether at least that many sessions each edited all of the files."""
+    query = f"SELECT count(*) FROM (SELECT 1 {_sessions_showing_all(files)} LIMIT ?)"
+    (count,) = db.execute(query, (project, "file", *files, least_sessions)).fetchone()
+    return bool(count == least_sessions)
 
 
-def fresh_keys(db: Connection, project: str, kind: str) -> list[str]:
-    return column(db, f"SELECT key FROM {_FRESH} AND {_ONE}", (project, kind))
+def occurrences(
+    db: Connection, project: str, kind: str, keys: list[str], limit: int = _RECENT_SESSIONS
+) -> Occurrences:
+    """Returns the sessions that show all of these keys. All are counted, and the newest `limit` listed."""
+    return _occurrences(db, _sessions_showing_all(keys), (project, kind, *keys), limit)
 
 
-def keys_descending(db: Connection, project: str, kind: str) -> Iterator[str]:
-    rows = db.execute(f"SELECT key FROM tallies WHERE {_ONE} ORDER BY key DESC", (project, kind))
-    return (key for (key,) in rows)
+def occurrences_between_days(
+    db: Connection, project: str, first_day: str, last_day: str, limit: int = _RECENT_SESSIONS
+) -> Occurrences:
+    """Returns the sessions with a prompt on any of these days, which are given as ISO dates."""
+    clauses = "FROM sightings WHERE project = ? AND kind = ? AND key BETWEEN ? AND ?"
+    return _occurrences(db, clauses, (project, "day", first_day, last_day), limit)
 
 
-def most_sessions(db: Connection, project: str, kind: str, count: int) -> list[Tally]:
-    """Among those seen in more than one."""
-    return select(
-        db, Tally, f"SELECT * FROM {_REPEATED} ORDER BY sessions DESC, key DESC LIMIT ?", project, kind, count
-    )
+def _occurrences(db: Connection, clauses: str, parameters: tuple[str, ...], limit: int) -> Occurrences:
+    totals_query = f"SELECT count(DISTINCT session), min(first), max(last) {clauses}"
+    count, first, last = db.execute(totals_query, parameters).fetchone()
+    newest_query = f"SELECT DISTINCT session {clauses} ORDER BY key DESC, last DESC LIMIT ?"
+    newest = column(db, newest_query, (*parameters, limit))
+    return Occurrences(sessions=count, first=first, last=last, newest_sessions=newest)
 
 
-def latest_repeated(db: Connection, project: str, kind: str, count: int) -> list[Tally]:
-    return select(
-        db, Tally, f"SELECT * FROM {_REPEATED} ORDER BY last DESC, key LIMIT ?", project, kind, count
-    )
-
-
-def most_often_under(db: Connection, project: str, kind: str, prefix: str, count: int) -> list[Tally]:
-    """Of the keys whose first line is `prefix`. Among equals, commands come before edits."""
+def latest(db: Connection, project: str, kind: str, key: str, limit: int) -> list[SessionSighting]:
+    """Returns the latest sightings of one thing, newest first."""
     query = (
-        f"SELECT * FROM tallies WHERE {_ONE} AND key > ? AND key < ? ORDER BY times DESC, key DESC LIMIT ?"
+        "SELECT session, times, first, last, seq FROM sightings"
+        " WHERE project = ? AND kind = ? AND key = ? ORDER BY last DESC LIMIT ?"
     )
-    return select(db, Tally, query, project, kind, prefix + "\n", prefix + "\v", count)
+    newest = []
+    for session, times, first, last, seq in db.execute(query, (project, kind, key, limit)):
+        sighting = Sighting(kind, key, times=times, first=first, last=last, seq=seq)
+        newest.append(SessionSighting(session, sighting))
+    return newest
 
 
-def count_between(db: Connection, project: str, kind: str, least: int, below: float) -> int:
-    """How many keys have that many sessions."""
-    query = f"SELECT count(*) FROM {_REPEATED} AND sessions >= ? AND sessions < ?"
-    return int(column(db, query, (project, kind, least, below))[0])
+def latest_step(db: Connection, project: str, kind: str, key: str) -> Step:
+    """Returns the step in which the thing was last seen."""
+    (newest,) = latest(db, project, kind, key, limit=1)
+    return step_log.one(db, newest.session, newest.sighting.seq)
 
 
-def average_sessions(db: Connection, project: str, kind: str) -> float:
-    return float(column(db, f"SELECT avg(sessions) FROM tallies WHERE {_ONE}", (project, kind))[0] or 0)
-
-
-def tool_use(db: Connection, project: str) -> tuple[dict[str, Tally], dict[str, Tally]]:
-    """By tool: in this project, and in all the others together."""
-    query = (
-        "SELECT kind, key, sum(sessions) AS sessions, sum(times) AS times FROM tallies"
-        " WHERE project IN (SELECT id FROM projects WHERE (id = ?) = ?) AND kind = 'tool' GROUP BY key"
-    )
-    here, elsewhere = ({t.key: t for t in select(db, Tally, query, project, own)} for own in (True, False))
-    return here, elsewhere
-
-
-def candidate_pairs(db: Connection, project: str) -> list[Pair]:
-    """Most frequent first."""
-    query = f"SELECT key, sessions FROM {_FRESH} AND {_ONE} ORDER BY 2 DESC, 1"
-    rows = [(*key.split("\0"), together) for key, together in db.execute(query, (project, "pair"))]
-    alone = {path: tally(db, project, "file", path).sessions for path in {p for row in rows for p in row[:2]}}
-    return [Pair((a, b), together, (alone[a], alone[b])) for a, b, together in rows]
-
-
-def drop_candidates(db: Connection, project: str, pairs: Iterable[Pair]) -> None:
-    keys = [(project, "pair", "\0".join(pair.files)) for pair in pairs]
-    db.executemany(f"UPDATE tallies SET fresh = 0 WHERE {_ONE} AND key = ?", keys)
-
-
-def _showing_all(keys: list[str]) -> str:
-    also = " AND EXISTS (SELECT 1 FROM sightings WHERE session = s.session AND kind = s.kind AND key = ?)"
-    return f"FROM sightings s WHERE {_ONE} AND key = ?" + also * (len(keys) - 1)
-
-
-def count_together(db: Connection, project: str, files: list[str], enough: int) -> int:
-    query = f"SELECT count(*) FROM (SELECT 1 {_showing_all(files)} LIMIT ?)"
-    return int(column(db, query, (project, "file", *files, enough))[0])
-
-
-def where_seen(
-    db: Connection, project: str, kind: str, keys: list[str], most: int = _RECENT_SESSIONS
-) -> Seen:
-    """The sessions that show all of these keys."""
-    return _seen(db, _showing_all(keys), (project, kind, *keys), most)
-
-
-def seen_between(
-    db: Connection, project: str, kind: str, low: str, high: str, most: int = _RECENT_SESSIONS
-) -> Seen:
-    """The sessions that show any key in this range."""
-    return _seen(db, f"FROM sightings WHERE {_ONE} AND key BETWEEN ? AND ?", (project, kind, low, high), most)
-
-
-def _seen(db: Connection, rows: str, values: tuple[str, ...], most: int) -> Seen:
-    count, first, last = db.execute(
-        f"SELECT count(DISTINCT session), min(first), max(last) {rows}", values
-    ).fetchone()
-    newest = column(
-        db, f"SELECT DISTINCT session {rows} ORDER BY key DESC, last DESC LIMIT ?", (*values, most)
-    )
-    return Seen(count, first, last, newest)
-
-
-def latest(db: Connection, project: str, kind: str, key: str, count: int) -> list[tuple[int, Sighting]]:
-    """With the session of each."""
-    query = (
-        f"SELECT session, times, first, last, seq FROM sightings WHERE {_ONE} AND key = ? ORDER BY last DESC"
-    )
-    rows = db.execute(f"{query} LIMIT ?", (project, kind, key, count))
-    return [(session, Sighting(kind, key, *rest)) for session, *rest in rows]
-
-
-def last_step(db: Connection, project: str, kind: str, key: str) -> tuple[int, int]:
-    ((session, sighting),) = latest(db, project, kind, key, 1)
-    return session, sighting.seq
-
-
-def latest_corrections(db: Connection, project: str, count: int) -> list[tuple[str, Step]]:
-    """With the id of each one's session."""
+def latest_corrections(db: Connection, project: str, limit: int) -> list[Correction]:
+    """Returns the user's latest corrections, newest first, without those whose step is gone."""
     query = (
         "SELECT id, n, seq FROM sightings s JOIN sessions ON n = session"
         " WHERE s.project = ? AND kind = 'correction' ORDER BY last DESC LIMIT ?"
     )
-    found = [(session, step_log.one(db, n, seq)) for session, n, seq in db.execute(query, (project, count))]
-    return [(session, step) for session, step in found if step.kind]
+    corrections = []
+    for session_id, session, seq in db.execute(query, (project, limit)):
+        step = step_log.one(db, session, seq)
+        if step.kind:
+            corrections.append(Correction(session_id, step))
+    return corrections
 
 
-def starts_since(db: Connection, project: str, since: float) -> list[tuple[float, int]]:
-    """The last few hundred, oldest first."""
-    query = f"SELECT last, session FROM sightings WHERE {_ONE} AND key = '' AND last > ?"
-    return db.execute(f"{query} ORDER BY last DESC LIMIT 300", (project, "start", since)).fetchall()[::-1]
+def starts_since(db: Connection, project: str, since: float) -> list[SessionStart]:
+    """Returns the last few hundred starts of attended sessions, oldest first."""
+    query = (
+        "SELECT last, session FROM sightings"
+        " WHERE project = ? AND kind = ? AND key = '' AND last > ? ORDER BY last DESC LIMIT ?"
+    )
+    newest_first = db.execute(query, (project, "start", since, _MOST_STARTS)).fetchall()
+    return [SessionStart(time, session) for time, session in reversed(newest_first)]
 
 
-def set_restart_clusters(db: Connection, project: str, completed_by: list[tuple[float, int]]) -> None:
-    """The one signal that no session shows by itself."""
-    kind, key = "friction", "restart-cluster"
-    db.execute(f"DELETE FROM sightings WHERE {_ONE} AND key = ?", (project, kind, key))
-    _insert(db, project, ((session, Sighting(kind, key, 1, time, time, 0)) for time, session in completed_by))
+def set_restart_clusters(db: Connection, project: str, last_starts: Iterable[SessionStart]) -> None:
+    """Replaces the project's restart clusters, given the start that completed each.
+
+    They are stored apart because they are the one friction signal that no session shows by itself.
+    """
+    kind = "friction"
+    key = "restart-cluster"
+    db.execute("DELETE FROM sightings WHERE project = ? AND kind = ? AND key = ?", (project, kind, key))
+    for start in last_starts:
+        sighting = Sighting(kind, key, times=1, first=start.time, last=start.time, seq=0)
+        _insert(db, project, start.session, [sighting])

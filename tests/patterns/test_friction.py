@@ -1,3 +1,5 @@
+"""Corrections and friction signals, from a transcript to the brief, `doctor` and `reflect`."""
+
 import re
 import time
 
@@ -46,9 +48,8 @@ def test_not_corrections(prompt):
 
 def test_a_no_that_answers_a_question_and_a_nudge():
     assert reaction_in("No, leave it", answers_a_question=True) == ""
-    assert {reaction_in(text, False) for text in ("Continue.", "ok keep going", "continúa, por favor")} == {
-        "continue"
-    }
+    for nudge in ("Continue.", "ok keep going", "continúa, por favor"):
+        assert reaction_in(nudge, answers_a_question=False) == "continue"
 
 
 def say(transcript, *prompts, gap=300):
@@ -61,6 +62,17 @@ def interrupted(transcript, words):
     return transcript.later(300).run("rm x", REJECTED).user("[Request interrupted by user]").user(words)
 
 
+def decline_two_plans(transcript):
+    for _ in range(2):
+        transcript.later(300).tool("ExitPlanMode", {}, REJECTED, True).user("[Request interrupted by user]")
+
+
+def search_in_vain(transcript):
+    for _ in range(3):
+        transcript.run("grep x y", "Exit code 1")
+
+
+# What happens in each session, and the friction line after two such sessions.
 SESSIONS = {
     "two corrections": (lambda t: say(t, "No, use uv", "Eso está mal"), "correction-heavy(2x)"),
     "two among many prompts": (lambda t: say(t, "No, use uv", "Eso está mal", *["More work"] * 8), ""),
@@ -73,19 +85,13 @@ SESSIONS = {
         lambda t: interrupted(interrupted(t, "残して"), "やめて"),
         "correction-heavy(2x)",
     ),
-    "declined plans": (
-        lambda t: [
-            t.later(300).tool("ExitPlanMode", {}, REJECTED, True).user("[Request interrupted by user]")
-            for _ in range(2)
-        ],
-        "",
-    ),
+    "declined plans": (decline_two_plans, ""),
     "three failures": (
         lambda t: t.run("a", MISSING).run("b", "Exit code 2").run("c", MISSING),
         "error-loop(2x)",
     ),
     "a success between": (lambda t: t.run("a", MISSING).run("a", MISSING).run("b").run("a", MISSING), ""),
-    "three empty searches": (lambda t: [t.run("grep x y", "Exit code 1") for _ in range(3)], ""),
+    "three empty searches": (search_in_vain, ""),
     "two nudges": (lambda t: say(t, "continue", "sigue"), "keep-going(2x)"),
 }
 
@@ -111,7 +117,9 @@ def test_a_signal_needs_two_sessions_within_14_days(db, world, shop, name):
     [(10, {}, "restart-cluster(2x)"), (20, {}, ""), (10, {"entrypoint": "sdk-cli"}, "")],
 )
 def test_restart_clusters(db, world, shop, minutes_apart, fields, line):
-    ages = [days * DAY + n * minutes_apart * 60 for days in (5, 2) for n in range(3)]
+    ages = []
+    for days in (5, 2):
+        ages += [days * DAY + n * minutes_apart * 60 for n in range(3)]
     learn(db, *(world.transcript(shop, age=age).user("Try again", **fields) for age in ages))
     assert friction_line(db, shop) == line
 
@@ -134,9 +142,9 @@ def test_the_brief_names_friction_and_doctor_explains_it(world, shop):
     assert (corrections["signal"], corrections["count"]) == ("correction-heavy", 2)
     assert "“That's wrong”" in corrections["evidence"][0]["text"]
     assert "running `uv sync`" in loop["suggestion"]
-    shown = world.engram("doctor", cwd=shop)
-    assert "3 failures in a row, such as `pytest`: ModuleNotFoundError" in shown
-    assert "/errors/ModuleNotFoundError No module named 'jwt'.md" in shown
+    output = world.engram("doctor", cwd=shop)
+    assert "3 failures in a row, such as `pytest`: ModuleNotFoundError" in output
+    assert "/errors/ModuleNotFoundError No module named 'jwt'.md" in output
     assert world.json("doctor")["friction"] == []
 
 
@@ -147,10 +155,13 @@ def test_reflect_groups_a_correction_that_is_repeated_across_sessions(db, world,
     ):
         learn(db, say(world.transcript(shop, age=DAY), "Work", *prompts))
     report = world.json("reflect", cwd=shop)
-    assert [sorted(said["text"] for said in group) for group in report["repeated"]] == [
+    assert [sorted(quote["text"] for quote in group) for group in report["repeated"]] == [
         ["I told you: uv, never pip", "No, use uv instead of pip"]
     ]
-    assert {said["text"] for said in report["other_corrections"]} == {"Don't add comments", "Don't add mocks"}
+    assert {quote["text"] for quote in report["other_corrections"]} == {
+        "Don't add comments",
+        "Don't add mocks",
+    }
 
 
 @pytest.mark.parametrize(
@@ -162,4 +173,4 @@ def test_reflect_groups_a_correction_that_is_repeated_across_sessions(db, world,
 )
 def test_the_reason_for_a_rejection_is_its_evidence(db, world, shop, lead_in):
     learn(db, world.transcript(shop).user("Set up Vite").run("npm i", f"{REJECTED} {lead_in}use pnpm"))
-    assert [said["text"] for said in world.json("reflect", cwd=shop)["other_corrections"]] == ["use pnpm"]
+    assert [quote["text"] for quote in world.json("reflect", cwd=shop)["other_corrections"]] == ["use pnpm"]

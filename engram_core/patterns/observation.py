@@ -1,0 +1,56 @@
+"""What one step can show. Kinds and keys are stored, so they must stay as they are.
+
+kind        key
+file        the path of an edited file
+editing     none: the session edited a file
+sweeping    none: the session edited too many files to count them
+tool        the name of a tool that was called
+command     a `CommandKey`, for a command that tests, builds or checks
+error       an error's signature
+passed      the signature of an error whose command later succeeded
+fix         a `FixKey`
+start       none: the first prompt of an attended session
+day         the ISO date of a prompt
+correction  the number of the step with the user's words
+friction    the name of a signal
+"""
+
+from typing import NamedTuple
+
+from engram_core.model.session import Step
+
+
+class Observation(NamedTuple):
+    kind: str
+    key: str
+    step: Step  # its evidence
+
+
+class CommandKey(NamedTuple):
+    """The parts of a command's key, which has one on each line."""
+
+    purpose: str  # "Tests run with"
+    command: str  # "uv run pytest"
+    with_arguments: str = ""  # "uv run pytest -x", or empty for the command with any arguments
+
+    def encode(self) -> str:
+        return "\n".join(self)
+
+    @classmethod
+    def decode(cls, key: str) -> "CommandKey":
+        return cls(*key.split("\n", 2))
+
+
+class FixKey(NamedTuple):
+    """The parts of a fix's key, which has one on each line."""
+
+    signature: str  # of the error
+    action: str  # as in `Fix`
+    target: str
+
+    def encode(self) -> str:
+        return "\n".join(self)
+
+    @classmethod
+    def decode(cls, key: str) -> "FixKey":
+        return cls(*key.split("\n", 2))
