@@ -1,7 +1,19 @@
 """The only code that knows a coding agent's events, transcripts and configuration.
 
-Each module or package here that has an `AGENT` is an adapter: see `common.protocol`. Hooks import it, so
-what is slow to import waits inside `transcripts` and `wiring`.
+Each module or package here is one agent's adapter, apart from `basic` and `common`. To add an agent, add a
+module that sets `AGENT` to an instance of a subclass of `basic.Basic`. It is found by its file name, and
+`common.protocol` says what each member must do.
+
+Hooks import the adapters. So an adapter imports what is slow to load inside `transcripts()` and `wiring()`.
+
+Terms:
+
+- payload: the JSON object that an agent sends to a hook.
+- wiring: the entries that `engram setup` adds to an agent's configuration.
+- reader: what finds and reads one agent's transcripts.
+- replay: parsing a transcript from its start, because its entries depend on earlier ones.
+- slug: a project's path as a folder name, such as `-srv-shop` for `/srv/shop`.
+- rollout: Codex's word for a transcript.
 """
 
 from __future__ import annotations
@@ -9,7 +21,7 @@ from __future__ import annotations
 import os
 
 from engram_core.agents.basic import Basic
-from engram_core.errors import EngramError
+from engram_core.errors import NotFound
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,40 +30,54 @@ if TYPE_CHECKING:
 CLAUDE_CODE = "claude-code"
 
 _NOT_ADAPTERS = ("basic", "common")
+_LONGEST_QUOTED_NAME = 60
 _loaded: dict[str, Agent] = {}
 
 
 def names() -> list[str]:
-    """Claude Code first."""
-    modules = (entry.removesuffix(".py") for entry in os.listdir(os.path.dirname(__file__)))
-    found = (
-        m.replace("_", "-") for m in modules if m.isidentifier() and m[0] != "_" and m not in _NOT_ADAPTERS
-    )
-    return sorted(found, key=lambda name: (name != CLAUDE_CODE, name))
+    """Returns the name of every agent: Claude Code first, and the others in alphabetical order."""
+    agent_names = []
+    for file_name in os.listdir(os.path.dirname(__file__)):
+        module = file_name.removesuffix(".py")
+        if module.isidentifier() and not module.startswith("_") and module not in _NOT_ADAPTERS:
+            agent_names.append(module.replace("_", "-"))
+    agent_names.remove(CLAUDE_CODE)
+    return [CLAUDE_CODE, *sorted(agent_names)]
 
 
 def get(name: str) -> Agent:
-    """An unknown one, as an import from a later version can name, can do nothing."""
-    if name not in _loaded:
-        if name != CLAUDE_CODE and name not in names():
-            return Basic(name, name)
-        _loaded[name] = __import__(f"{__name__}.{name.replace('-', '_')}", fromlist=["AGENT"]).AGENT
+    """Returns the agent's adapter.
+
+    An unknown name, which an export from a later version can hold, gets an adapter that does nothing.
+    """
+    if name in _loaded:
+        return _loaded[name]
+    if name != CLAUDE_CODE and name not in names():
+        return Basic(name=name, label=name)
+    module_name = f"{__name__}.{name.replace('-', '_')}"
+    module = __import__(module_name, fromlist=["AGENT"])  # importlib is one more import for a hook
+    _loaded[name] = module.AGENT
     return _loaded[name]
 
 
 def every() -> list[Agent]:
+    """Returns every adapter, in the order of `names()`."""
     return [get(name) for name in names()]
 
 
 def named(typed: str) -> Agent:
-    """By its name, its label or its program, as people type them."""
+    """Returns the agent that a person means by its name, its label or its program."""
     wanted = "-".join(typed.lower().replace("_", " ").split())
     for agent in every():
-        if wanted in (agent.name, agent.label.lower().replace(" ", "-"), *agent.programs):
+        dashed_label = agent.label.lower().replace(" ", "-")
+        if wanted in (agent.name, dashed_label, *agent.programs):
             return agent
-    raise EngramError(f"there is no agent {typed[:60]}; give one of {', '.join(names())}")
+    raise NotFound(f"there is no agent {typed[:_LONGEST_QUOTED_NAME]}", f"give one of {', '.join(names())}")
 
 
 def behind_mcp_client(client: str) -> str:
-    """The agent that gives itself this name, or else the name itself."""
-    return next((agent.name for agent in every() if f"{client}-".startswith(agent.mcp_names)), client)
+    """Returns the name of the agent whose MCP client calls itself `client`, or else `client` itself."""
+    for agent in every():
+        if f"{client}-".startswith(agent.mcp_names):
+            return agent.name
+    return client

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 
-from engram_core.agents.basic import Basic, field, first_folder
+from engram_core.agents.basic import HOOK_TIMEOUT_SECONDS, Basic, first_workspace_folder, text_field
 from engram_core.text import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, ClassVar
 
+    from engram_core.agents.basic import EventKinds
     from engram_core.agents.common.entries import Entry, Launch
     from engram_core.model.plain import Event
 
@@ -18,38 +19,47 @@ if TYPE_CHECKING:
 class Antigravity(Basic):
     programs = ("agy", "antigravity")
     mcp_names = ("antigravity-",)
-    events = (("PreInvocation", "start"),)
+    event_kinds: ClassVar[EventKinds] = {"PreInvocation": "start"}
     silence = "{}\n"
 
     def event(self, payload: dict[str, Any], now: float) -> Event | None:
-        folder = first_folder(payload.get("workspacePaths"))
-        if payload.get("invocationNum") or not folder:
+        folder = first_workspace_folder(payload.get("workspacePaths"))
+        is_first_call = not payload.get("invocationNum")
+        if not is_first_call or not folder:
             return None
-        usual = {
+        standard_payload = {
             "hook_event_name": "PreInvocation",
-            "session_id": field(payload, "conversationId"),
+            "session_id": text_field(payload, "conversationId"),
             "cwd": folder,
         }
-        event = super().event(usual, now)
-        return event and {**event, "mute": True}
+        event = super().event(standard_payload, now)
+        if event is not None:
+            event["mute"] = True
+        return event
 
     def output(self, event: Event, context: str, banner: str) -> str:
-        return jsontext.dumps({"injectSteps": [{"ephemeralMessage": context}]}) + "\n" if context else ""
+        if not context:
+            return ""
+        return jsontext.dumps({"injectSteps": [{"ephemeralMessage": context}]}) + "\n"
 
     def home(self) -> str:
-        folders = [os.path.expanduser(f"~/.gemini/antigravity{kind}") for kind in ("", "-cli", "-ide")]
-        return next(filter(os.path.isdir, folders), folders[0])
+        usual = os.path.expanduser("~/.gemini/antigravity")
+        for folder in (usual, f"{usual}-cli", f"{usual}-ide"):
+            if os.path.isdir(folder):
+                return folder
+        return usual
 
     def wiring(self, launch: Launch) -> list[Entry]:
         from engram_core.agents.common.entries import Member, mcp_server, rule_file
 
         config = os.path.join(os.path.expanduser("~"), ".gemini", "config")
-        hook = {"type": "command", "command": launch.line("hook", self.name), "timeout": 10}
+        hooks_file = os.path.join(config, "hooks.json")
+        hook = {"type": "command", "command": launch.line("hook", self.name), "timeout": HOOK_TIMEOUT_SECONDS}
         return [
-            Member("hooks", os.path.join(config, "hooks.json"), ("engram",), {"PreInvocation": [hook]}),
+            Member("hooks", hooks_file, keys=("engram",), value={"PreInvocation": [hook]}),
             mcp_server(os.path.join(config, "mcp_config.json"), launch),
-            rule_file(f"{config}/rules/engram.md", "trigger: always_on"),
+            rule_file(f"{config}/rules/engram.md", front_matter="trigger: always_on"),
         ]
 
 
-AGENT = Antigravity("antigravity", "Antigravity")
+AGENT = Antigravity(name="antigravity", label="Antigravity")

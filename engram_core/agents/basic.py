@@ -1,4 +1,4 @@
-"""What an adapter starts from: no hooks, no transcripts, and the hook contract that most agents share."""
+"""The base class of the adapters, and how they read a hook's payload. Hooks import this."""
 
 from __future__ import annotations
 
@@ -10,62 +10,82 @@ from engram_core.text.strings import storable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, ClassVar, Literal
 
     from engram_core.agents.common.entries import Entry, Launch
     from engram_core.agents.common.protocol import Transcripts
     from engram_core.model.plain import Event
 
+    # Engram's kind of event, by the agent's name for it.
+    EventKinds = dict[str, Literal["start", "prompt", "stop", "compact", "end", "failure"]]
+
+HOOK_TIMEOUT_SECONDS = 10
+
+_LONGEST_FIELD = 4096
+_LONGEST_DETAIL = 40
 _SHELLS = ("sh", "bash", "zsh", "dash", "fish", "ksh", "nu", "pwsh")
 
 
 class Basic:
+    """An agent with no hooks, transcripts or wiring. `common.protocol.Agent` describes the members.
+
+    `event` and `output` follow Claude Code's hook contract, as most agents do. Such an agent only has to
+    list its events in `event_kinds`.
+    """
+
     programs: tuple[str, ...] = ()
     mcp_names: tuple[str, ...] = ()
-    events: tuple[tuple[str, Any], ...] = ()  # the agent's name for each, and its kind
+    event_kinds: ClassVar[EventKinds] = {}
     leaves_transcripts = False
     silence = ""
 
     def __init__(self, name: str, label: str) -> None:
-        self.name, self.label = name, label
+        self.name = name
+        self.label = label
 
     def sender(self, payload: dict[str, Any]) -> str:
         return self.name
 
     def event(self, payload: dict[str, Any], now: float) -> Event | None:
-        kind = dict(self.events).get(field(payload, "hook_event_name"))
-        if not kind or not field(payload, "session_id"):
+        kind = self.event_kinds.get(text_field(payload, "hook_event_name"))
+        session_id = text_field(payload, "session_id")
+        if not kind or not session_id:
             return None
-        path = field(payload, "transcript_path")
+        transcript = text_field(payload, "transcript_path")
+        if transcript:
+            transcript = os.path.abspath(os.path.expanduser(transcript))
+        detail = text_field(payload, "source") or text_field(payload, "reason")
         event: Event = {
             "kind": kind,
             "agent": self.name,
-            "session": field(payload, "session_id"),
+            "session": session_id,
             "time": now,
-            "detail": (field(payload, "source") or field(payload, "reason"))[:40],
-            "cwd": field(payload, "cwd"),
-            "transcript": os.path.abspath(os.path.expanduser(path)) if path else "",
+            "detail": detail[:_LONGEST_DETAIL],
+            "cwd": text_field(payload, "cwd"),
+            "transcript": transcript,
             "pid": None,
             "client": "",
             "attended": True,
         }
         if kind == "prompt":
-            event["prompt"] = field(payload, "prompt")
+            event["prompt"] = text_field(payload, "prompt")
         return event
 
     def output(self, event: Event, context: str, banner: str) -> str:
         reply: dict[str, object] = {}
         if context:
-            name = next(name for name, kind in self.events if kind == event["kind"])
-            reply["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
+            event_name = next(name for name, kind in self.event_kinds.items() if kind == event["kind"])
+            reply["hookSpecificOutput"] = {"hookEventName": event_name, "additionalContext": context}
         if banner:
             reply["systemMessage"] = banner
-        return jsontext.dumps(reply) + "\n" if reply else ""
+        if not reply:
+            return ""
+        return jsontext.dumps(reply) + "\n"
 
     def transcripts(self) -> Transcripts:
-        from engram_core.agents.common.replay import Replayed
+        from engram_core.agents.common.replay import ReplayReader
 
-        return Replayed()
+        return ReplayReader()
 
     def home(self) -> str:
         return ""
@@ -77,20 +97,46 @@ class Basic:
         return ""
 
 
-def field(payload: dict[str, Any], name: str) -> str:
-    value = payload.get(name)
-    return storable(value[:4096]).replace("\0", "") if isinstance(value, str) else ""
+def text_field(payload: dict[str, Any], name: str) -> str:
+    """Returns a field of the payload as text that is safe to store, or "" if it is not text."""
+    return _safe_text(payload.get(name))
 
 
-def first_folder(folders: object) -> str:
-    """Of an editor's workspace."""
-    folder = field({"": folders[0]}, "") if isinstance(folders, list) and folders else ""
-    return folder[1:] if folder[2:3] == ":" else folder  # /c:/work
+def _safe_text(value: object) -> str:
+    if not isinstance(value, str):
+        return ""
+    return storable(value[:_LONGEST_FIELD]).replace("\0", "")
 
 
-def host_process() -> tuple[int | None, list[str]]:
-    """The process that ran the hook, and its arguments, where it is known to be no passing shell."""
+def first_workspace_folder(folders: object) -> str:
+    """Returns the first of the folders that an editor has open, or "" if there is none."""
+    if not isinstance(folders, list) or not folders:
+        return ""
+    folder = _safe_text(folders[0])
+    if folder[2:3] == ":":  # on Windows, editors write c:/work as /c:/work
+        return folder[1:]
+    return folder
+
+
+class HostProcess:
+    """The agent's process, which ran the hook."""
+
+    def __init__(self, pid: int | None, arguments: list[str]) -> None:
+        self.pid = pid
+        self.arguments = arguments
+
+
+def host_process() -> HostProcess:
+    """Returns the hook's parent process.
+
+    It has no pid and no arguments if it cannot be inspected, or if it is a shell, which ends with the hook.
+    """
+    unknown = HostProcess(pid=None, arguments=[])
     pid = os.environ.get("ENGRAM_HOOK_PARENT", "")
-    arguments = paths.read_text(f"/proc/{pid}/cmdline").split("\0") if pid.isdecimal() else [""]
-    is_host = os.path.basename(arguments[0]).lstrip("-") not in ("", *_SHELLS)
-    return (int(pid), arguments) if is_host else (None, [])
+    if not pid.isdecimal():
+        return unknown
+    arguments = paths.read_text(f"/proc/{pid}/cmdline").split("\0")
+    program = os.path.basename(arguments[0]).lstrip("-")  # a login shell is named like -bash
+    if not program or program in _SHELLS:
+        return unknown
+    return HostProcess(pid=int(pid), arguments=arguments)

@@ -1,4 +1,4 @@
-"""Cline, through MCP."""
+"""Cline, which reaches Engram only through MCP."""
 
 from engram_core import paths
 from engram_core.agents.basic import Basic
@@ -13,9 +13,13 @@ class Cline(Basic):
         return paths.folder_from("CLINE_DIR", "~/.cline")
 
     def wiring(self, launch: Launch) -> list[Entry]:
-        data = paths.folder_from("CLINE_DATA_DIR", f"{self.home()}/data")
-        servers = paths.folder_from("CLINE_MCP_SETTINGS_PATH", f"{data}/settings/cline_mcp_settings.json")
-        return [mcp_server(servers, launch), rule_file(f"{self.home()}/rules/engram.md")]
+        data_dir = paths.folder_from("CLINE_DATA_DIR", f"{self.home()}/data")
+        usual_mcp_file = f"{data_dir}/settings/cline_mcp_settings.json"
+        mcp_file = paths.folder_from("CLINE_MCP_SETTINGS_PATH", usual_mcp_file)
+        return [
+            mcp_server(mcp_file, launch),
+            rule_file(f"{self.home()}/rules/engram.md"),
+        ]
 
 
-AGENT = Cline("cline", "Cline")
+AGENT = Cline(name="cline", label="Cline")

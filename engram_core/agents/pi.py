@@ -1,4 +1,4 @@
-"""Pi, through MCP."""
+"""Pi, which reaches Engram only through MCP."""
 
 import os
 
@@ -15,13 +15,22 @@ class Pi(Basic):
         return paths.folder_from("PI_CODING_AGENT_DIR", "~/.pi/agent")
 
     def wiring(self, launch: Launch) -> list[Entry]:
-        # It reads only the first of these, so a new file must not hide the user's.
-        rules = [os.path.join(self.home(), name) for name in ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")]
         return [
-            # Or its tools would not be declared to the model.
+            # Without direct exposure, Pi does not declare the tools to the model.
             mcp_server(os.path.join(self.home(), "mcp.json"), launch, exposure="direct"),
-            Section("rule", next(filter(os.path.exists, rules), rules[1]), RULE),
+            Section("rule", self._rules_file(), RULE),
         ]
 
+    def _rules_file(self) -> str:
+        """Returns the file to add the rule to.
 
-AGENT = Pi("pi", "Pi")
+        Pi reads only the first of these files that exists, so a new one must not hide the user's.
+        """
+        for name in ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md"):
+            path = os.path.join(self.home(), name)
+            if os.path.exists(path):
+                return path
+        return os.path.join(self.home(), "AGENTS.md")
+
+
+AGENT = Pi(name="pi", label="Pi")

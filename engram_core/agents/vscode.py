@@ -1,4 +1,4 @@
-"""VS Code's chat. Where it runs Claude Code's hooks, it gets the brief; its transcripts are not read."""
+"""VS Code's chat. It gets the brief if it runs Claude Code's hooks. Its transcripts are not read."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ import os
 import sys
 
 from engram_core import paths
-from engram_core.agents.basic import Basic, field
+from engram_core.agents.basic import Basic, text_field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, ClassVar
 
+    from engram_core.agents.basic import EventKinds
     from engram_core.agents.common.entries import Entry, Launch
     from engram_core.model.plain import Event
 
@@ -19,31 +20,35 @@ if TYPE_CHECKING:
 class VsCode(Basic):
     programs = ("code",)
     mcp_names = ("visual-studio-code-",)
-    events = (("SessionStart", "start"),)
+    event_kinds: ClassVar[EventKinds] = {"SessionStart": "start"}
 
     def event(self, payload: dict[str, Any], now: float) -> Event | None:
-        usual = {
-            "hook_event_name": field(payload, "hook_event_name") or field(payload, "hookEventName"),
-            "session_id": field(payload, "session_id") or field(payload, "sessionId"),
-            "cwd": field(payload, "cwd"),
+        # Its fields come in either spelling.
+        standard_payload = {
+            "hook_event_name": text_field(payload, "hook_event_name") or text_field(payload, "hookEventName"),
+            "session_id": text_field(payload, "session_id") or text_field(payload, "sessionId"),
+            "cwd": text_field(payload, "cwd"),
         }
-        return super().event(usual, now)
+        return super().event(standard_payload, now)
 
     def home(self) -> str:
         if sys.platform == "darwin":
-            settings = os.path.expanduser("~/Library/Application Support")
+            config_dir = os.path.expanduser("~/Library/Application Support")
+        elif os.name == "nt":
+            config_dir = paths.folder_from("APPDATA", "~/.config")
         else:
-            settings = paths.folder_from("APPDATA" if os.name == "nt" else "XDG_CONFIG_HOME", "~/.config")
-        return os.path.join(settings, "Code", "User")
+            config_dir = paths.folder_from("XDG_CONFIG_HOME", "~/.config")
+        return os.path.join(config_dir, "Code", "User")
 
     def wiring(self, launch: Launch) -> list[Entry]:
         from engram_core.agents.common.entries import Member, rule_file
 
-        server = {"type": "stdio", **launch.server}
+        mcp_file = os.path.join(self.home(), "mcp.json")
+        instructions_file = os.path.expanduser("~/.copilot/instructions/engram.instructions.md")
         return [
-            Member("mcp", os.path.join(self.home(), "mcp.json"), ("servers", "engram"), server),
-            rule_file(os.path.expanduser("~/.copilot/instructions/engram.instructions.md"), 'applyTo: "**"'),
+            Member("mcp", mcp_file, keys=("servers", "engram"), value={"type": "stdio", **launch.server}),
+            rule_file(instructions_file, front_matter='applyTo: "**"'),
         ]
 
 
-AGENT = VsCode("vscode", "VS Code")
+AGENT = VsCode(name="vscode", label="VS Code")

@@ -1,4 +1,4 @@
-"""Windsurf, through MCP."""
+"""Windsurf, which reaches Engram only through MCP."""
 
 import os
 
@@ -20,4 +20,4 @@ class Windsurf(Basic):
         ]
 
 
-AGENT = Windsurf("windsurf", "Windsurf")
+AGENT = Windsurf(name="windsurf", label="Windsurf")

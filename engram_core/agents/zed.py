@@ -1,4 +1,4 @@
-"""Zed, through MCP."""
+"""Zed, which reaches Engram only through MCP."""
 
 import os
 import sys
@@ -15,15 +15,16 @@ class Zed(Basic):
     def home(self) -> str:
         if os.name == "nt":
             return os.path.join(paths.folder_from("APPDATA", "~"), "Zed")
-        variable = "" if sys.platform == "darwin" else "XDG_CONFIG_HOME"
-        return os.path.join(paths.folder_from(variable, "~/.config"), "zed")
+        if sys.platform == "darwin":
+            return os.path.abspath(os.path.expanduser("~/.config/zed"))
+        return os.path.join(paths.folder_from("XDG_CONFIG_HOME", "~/.config"), "zed")
 
     def wiring(self, launch: Launch) -> list[Entry]:
-        settings = os.path.join(self.home(), "settings.json")
+        settings_file = os.path.join(self.home(), "settings.json")
         return [
-            Member("mcp", settings, ("context_servers", "engram"), launch.server),
+            Member("mcp", settings_file, keys=("context_servers", "engram"), value=launch.server),
             Section("rule", os.path.join(self.home(), "AGENTS.md"), RULE),
         ]
 
 
-AGENT = Zed("zed", "Zed")
+AGENT = Zed(name="zed", label="Zed")

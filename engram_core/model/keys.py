@@ -2,14 +2,20 @@
 
 from hashlib import blake2b
 
+_KEY_BYTES = 8
+
 
 def record_key(identifier: bytes) -> int:
-    """Eight bytes in place of a uuid make the database a third of the size."""
-    return int.from_bytes(blake2b(identifier, digest_size=8).digest(), signed=True)
+    """Returns the key of the record with this id.
+
+    Storing eight bytes in place of a uuid makes the database a third of the size.
+    """
+    digest = blake2b(identifier, digest_size=_KEY_BYTES).digest()
+    return int.from_bytes(digest, signed=True)
 
 
 def to_hex(key: int) -> str:
-    return key.to_bytes(8, signed=True).hex()
+    return key.to_bytes(_KEY_BYTES, signed=True).hex()
 
 
 def from_hex(text: str) -> int:

@@ -4,12 +4,13 @@ import json
 import sqlite3
 from contextlib import closing
 from hashlib import sha256
+from typing import NamedTuple
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engram_core.agents.common.jsonlines import _zstd
+from engram_core.agents.common.jsonlines import zstd_module
 from engram_core.capture import history
 from engram_core.capture.excerpts import Excerpter
 from engram_core.errors import EngramError
@@ -26,16 +27,23 @@ RECORDED = ROOT / "tests/fixtures/agents"
 SHOP = "/srv/sample/shop"
 
 
+class Counts(NamedTuple):
+    prompts: int
+    files: list[str]
+    errors: int
+
+
 def counts(db, path):
+    """Ingests the transcript, and returns what its session did, apart from subagents."""
     session = read(db, path)
     work = step_log.activity(db, session.n, subagent=False)
-    return facts.load(db, session.n).prompts, sorted(work.files), work.errors
+    return Counts(prompts=facts.load(db, session.n).prompts, files=sorted(work.files), errors=work.errors)
 
 
 def database_from(dump, path):
     path.parent.mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(path)) as made:
-        made.executescript(dump.read_text("utf-8"))
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript(dump.read_text("utf-8"))
     return path
 
 
@@ -57,16 +65,23 @@ def test_what_the_real_clients_wrote(db, recorded):
     [lambda b: b.replace(b"\n", b"\r\n"), lambda b: b"\xef\xbb\xbf" + b, bytes.strip, lambda b: b"\n" + b],
 )
 def test_however_it_was_saved_or_named(db, home, name, saved):
-    (copy := home / "copy.log").write_bytes(saved((RECORDED / name).read_bytes()))
-    assert (read(db, copy).agent, counts(db, copy)[::2]) == (name.partition(".")[0], (1, 1))
+    copy = home / "copy.log"
+    copy.write_bytes(saved((RECORDED / name).read_bytes()))
+    assert read(db, copy).agent == name.removesuffix(".jsonl")
+    counted = counts(db, copy)
+    assert (counted.prompts, counted.errors) == (1, 1)
 
 
 @pytest.mark.parametrize("name", ["codex.jsonl", "gemini.jsonl"])
 def test_reading_as_it_grows_gives_the_same(db, home, name):
-    whole, growing = (RECORDED / name).read_bytes(), home / name
+    whole = (RECORDED / name).read_bytes()
+    growing = home / name
     for end in range(len(whole) // 2, len(whole), 997):
         growing.write_bytes(whole[:end])
-        history.origin_of(history.collect([growing])[0], []) and read(db, growing)
+        source = history.collect([growing])[0]
+        has_conversation = history.origin_of(source, []) is not None
+        if has_conversation:
+            read(db, growing)
     growing.write_bytes(whole)
     assert counts(db, growing) == (1, ["auth/tokens.py"], 1)
 
@@ -76,16 +91,16 @@ def test_all_finds_each_agents_history(home):
         kind(home, SHOP).user("Move auth to JWT").edit("a.py")
     database_from(RECORDED / "opencode-1.sql", home / ".local/share/opencode/opencode.db")
     assert released.run("ingest", "--all")["skipped"] == []
-    found = released.run("sessions", "--project", SHOP)
-    assert sorted(each["agent"] for each in found) == ["codex", "cursor", "gemini", "opencode"]
+    sessions = released.run("sessions", "--project", SHOP)
+    assert sorted(session["agent"] for session in sessions) == ["codex", "cursor", "gemini", "opencode"]
 
 
 def test_their_errors_and_edits_make_patterns_together(db, home, monkeypatch):
     error = "ModuleNotFoundError: No module named 'yaml'"
-    made = [kind(home, SHOP).user("Fix the import") for kind in (Rollout, Chat, Rollout)]
-    for each in made:
-        each.run("pytest", error).run("uv add pyyaml").run("pytest")
-    (pattern,) = (pattern for pattern in learn(db, *made) if pattern.kind == "error")
+    transcripts = [kind(home, SHOP).user("Fix the import") for kind in (Rollout, Chat, Rollout)]
+    for transcript in transcripts:
+        transcript.run("pytest", error).run("uv add pyyaml").run("pytest")
+    (pattern,) = (pattern for pattern in learn(db, *transcripts) if pattern.kind == "error")
     assert "yaml" in pattern.summary and "uv add pyyaml" in pattern.summary
     claudes = Transcript(home, SHOP).user("Fix the import")
     assert "yaml" not in prompt_for(db, claudes).request.prompt
@@ -100,7 +115,7 @@ def test_codex_counts_only_what_was_typed(db, home):
     rollout.assistant("Fixed.").write("response_item", message("user", "Another notice")).user("Again")
     rollout.assistant("Fixed.").user("# Files mentioned by the user:\n\n## a.png\n\n## My request:\nAgain")
     rollout.user("<heartbeat><automation_id>1</automation_id></heartbeat>")
-    assert counts(db, rollout.path)[0] == 3
+    assert counts(db, rollout.path).prompts == 3
     prompt = prompt_for(db, rollout).request.prompt
     assert "[user] Fix it\n[agent] Fixed.\n[user] Again\n[agent] Fixed.\n[user] Again" in prompt
 
@@ -148,31 +163,34 @@ def test_codex_before_it_had_events(db, home, form):
         message("user", "Go on"),
     ]
     path = home / "rollout.json"
-    append(path, header, *items) if form == "lines" else path.write_text(
-        json.dumps({"session": header, "items": items}, indent=2)
-    )
+    if form == "lines":
+        append(path, header, *items)
+    else:
+        path.write_text(json.dumps({"session": header, "items": items}, indent=2))
     assert (counts(db, path), read(db, path).root) == ((2, ["a.py", "src/b.py"], 1), SHOP)
 
 
 def test_codex_compressed_and_without_a_folder(db, home):
     rollout = Rollout(home, "").user("Fix it").edit("a.py")
-    (packed := home / "rollout.jsonl.zst").write_bytes(_zstd().compress(rollout.path.read_bytes()))
+    packed = home / "rollout.jsonl.zst"
+    packed.write_bytes(zstd_module().compress(rollout.path.read_bytes()))
     assert counts(db, packed) == counts(db, rollout.path) == (1, ["a.py"], 0)
 
 
 @pytest.mark.parametrize("has_parent", [True, False])
 def test_a_codex_subagent_has_no_prompts_and_inherits_nothing(home, has_parent):
-    def stamp(number):
+    def ordered_id(number):
         return f"019d7d0{number}-0000-7000-8000-000000000000"
 
-    parent = Rollout(home, SHOP, stamp(1)).user("Review it")
+    parent = Rollout(home, SHOP, ordered_id(1)).user("Review it")
     child = Rollout(
-        home, SHOP, stamp(3), source={"subagent": {"thread_spawn": {"parent_thread_id": parent.id}}}
+        home, SHOP, ordered_id(3), source={"subagent": {"thread_spawn": {"parent_thread_id": parent.id}}}
     )
-    child.write("session_meta", {"id": parent.id}).event("task_started", turn_id=stamp(2))
-    child.user("Review it").edit("inherited.py").event("task_started", turn_id=stamp(4))
+    child.write("session_meta", {"id": parent.id}).event("task_started", turn_id=ordered_id(2))
+    child.user("Review it").edit("inherited.py").event("task_started", turn_id=ordered_id(4))
     child.user("Your task is to fix b.py").edit("b.py")
-    has_parent or parent.path.unlink()
+    if not has_parent:
+        parent.path.unlink()
     released.run("ingest", "--all")
     (session,) = released.run("sessions", "--all-projects")
     edited = session["subagents"]["files"] if has_parent else session["files"]
@@ -191,7 +209,7 @@ def test_gemini_revisions_repeat_no_prompt(db, home):
         "user", [{"text": "See @a"}, {"text": "\n--- Content from referenced files ---"}, {"text": "TEXT"}]
     )
     chat.assistant("Seen.").user("yes").assistant("Done.").user("yes").user("/stats").user("Please continue.")
-    assert counts(db, chat.path)[0] == 3
+    assert counts(db, chat.path).prompts == 3
     chat.add("user", [{"text": "<state_snapshot>S</state_snapshot>"}], is_copy=True)
     chat.add("user", [{"text": "yes"}], is_copy=True).revise({"$patch": {"removeIds": []}})
     chat.revise({"$set": {"messages": [{"id": "new", "type": "user", "content": "See @a"}]}})
@@ -202,13 +220,13 @@ def test_gemini_revisions_repeat_no_prompt(db, home):
 
 @pytest.mark.parametrize(("hashed", "root"), [(SHOP, SHOP), ("/elsewhere", "gemini-")])
 def test_an_older_gemini_chat_finds_its_folder_by_its_hash(db, home, hashed, root):
-    said = "Command: make\nOutput: Error: no rule\nError: (none)\nExit Code: 2\nSignal: (none)"
+    output = "Command: make\nOutput: Error: no rule\nError: (none)\nExit Code: 2\nSignal: (none)"
     calls = [
         {"name": "write_file", "args": {"file_path": f"{SHOP}/a.py"}, "status": "success"},
         {
             "name": "run_shell_command",
             "status": "success",
-            "result": [{"functionResponse": {"response": {"output": said}}}],
+            "result": [{"functionResponse": {"response": {"output": output}}}],
         },
     ]
     messages = [
@@ -216,14 +234,17 @@ def test_an_older_gemini_chat_finds_its_folder_by_its_hash(db, home, hashed, roo
         {"id": "2", "type": "gemini", "toolCalls": calls},
     ]
     chat = {"sessionId": "s", "projectHash": sha256(hashed.encode()).hexdigest(), "messages": messages}
-    (path := home / "session.json").write_text(json.dumps(chat, indent=2))
-    assert counts(db, path)[::2] == (1, 1) and read(db, path).root.startswith(root)
+    path = home / "session.json"
+    path.write_text(json.dumps(chat, indent=2))
+    counted = counts(db, path)
+    assert (counted.prompts, counted.errors) == (1, 1)
+    assert read(db, path).root.startswith(root)
 
 
 def test_an_older_gemini_chat_of_an_excluded_project_stays_out(home, shop):
     released.run("exclude", shop)
     Chat(home, None, projectHash=sha256(bytes(shop)).hexdigest()).user("Confidential work")
-    assert [each["reason"] for each in released.run("ingest", "--all")["skipped"]] == ["project excluded"]
+    assert [skip["reason"] for skip in released.run("ingest", "--all")["skipped"]] == ["project excluded"]
 
 
 def test_what_gemini_rewinds_after_it_was_read_is_taken_back(db, home):
@@ -235,16 +256,14 @@ def test_what_gemini_rewinds_after_it_was_read_is_taken_back(db, home):
         resume.point_of(db, session.n)["status"]
         == 'requested "Add a login page"; Gemini CLI last said "Added."'
     )
-    assert (counts(db, chat.path)[0], conversation.count(db)) == (1, 2)
+    assert (counts(db, chat.path).prompts, conversation.count(db)) == (1, 2)
 
 
 def test_a_gemini_subagent_counts_beside_its_session(db, home):
-    chat, helper = (
-        Chat(home, SHOP).user("Fix it"),
-        Chat(home, SHOP, kind="subagent").user("Task").edit("b.py"),
-    )
+    chat = Chat(home, SHOP).user("Fix it")
+    subagent = Chat(home, SHOP, kind="subagent").user("Task").edit("b.py")
     (chat.path.parent / chat.id).mkdir()
-    helper.path.rename(chat.path.parent / chat.id / "helper.jsonl")
+    subagent.path.rename(chat.path.parent / chat.id / "subagent.jsonl")
     assert len(history.collect([home / ".gemini"])) == 1
     assert step_log.activity(db, read(db, chat.path).n, subagent=True).files == ["b.py"]
 
@@ -267,7 +286,8 @@ def test_cursor_replaces_its_last_line_and_records_no_outcome(db, home):
 
 
 def test_cursors_plain_text(db, home):
-    (path := home / "talk.txt").write_text(
+    path = home / "talk.txt"
+    path.write_text(
         "user:\n<user_query>\nFix it\n</user_query>\n\nA:\nOn it.\n[Thinking] hm\n[Tool call] Write\n"
         "  path: a.py\n  contents: x\n\n[Tool result] Write\n\nassistant:\nDone.\n"
     )
@@ -308,19 +328,22 @@ def test_what_is_no_transcript_is_named(home):
         released.run("ingest", append(home / "package.json", {"name": "shop"}))
 
 
-def places_in(value):
-    for key, each in value.items() if isinstance(value, dict) else enumerate(value):
-        yield value, key
-        if isinstance(each, (dict, list)):
-            yield from places_in(each)
+def fields_in(holder):
+    """Yields each list or object within decoded JSON, once for each of its indexes or keys."""
+    keys = list(holder) if isinstance(holder, dict) else range(len(holder))
+    for key in keys:
+        yield holder, key
+        if isinstance(holder[key], (dict, list)):
+            yield from fields_in(holder[key])
 
 
 @given(st.sampled_from(["codex.jsonl", "gemini.jsonl"]), st.randoms(use_true_random=True))
 def test_a_field_of_another_type_breaks_no_reader(tmp_path, name, random):
     lines = [json.loads(line) for line in (RECORDED / name).read_bytes().splitlines()]
-    for holder, key in random.sample(list(places_in(lines)), 60):
+    for holder, key in random.sample(list(fields_in(lines)), 60):
         holder[key] = random.choice([None, 7, "x\ud800", [], [1, {}], {"type": []}, True])
-    (path := tmp_path / name).unlink(missing_ok=True)
+    path = tmp_path / name
+    path.unlink(missing_ok=True)
     source = history.Source(name.partition(".")[0], append(path, *lines))
     for batch in source.reader.read(path, Cursor()):
         assert repr(Excerpter(SHOP, Redactor(), {})(batch)).encode()

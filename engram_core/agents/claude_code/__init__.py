@@ -1,67 +1,70 @@
-"""Claude Code. Its hooks come with the plugin."""
+"""Claude Code. Its hooks come with the plugin, so `engram setup` does not add them. Hooks import this."""
 
 from __future__ import annotations
 
 import os
 
 from engram_core import paths
-from engram_core.agents.basic import Basic, field
+from engram_core.agents.basic import Basic, text_field
 from engram_core.text import jsontext
 from engram_core.text.strings import storable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, ClassVar
 
+    from engram_core.agents.basic import EventKinds
     from engram_core.agents.common.entries import Entry, Launch
     from engram_core.agents.common.protocol import Transcripts
     from engram_core.model.plain import Event
 
-# These fire the prompt hook too, with no field to tell them apart.
+# Messages that start like this fire the prompt hook too, and no field tells them from a prompt.
 _NOT_PROMPTS = ("<task-notification", "<teammate-message", "/engram:")
+_MOST_PID_DIGITS = 9
 
 
 class ClaudeCode(Basic):
     programs = ("claude",)
     mcp_names = ("claude-code-",)
     leaves_transcripts = True
-    events = (
-        ("SessionStart", "start"),
-        ("UserPromptSubmit", "prompt"),
-        ("Stop", "stop"),
-        ("PreCompact", "compact"),
-        ("SessionEnd", "end"),
-        ("PostToolUseFailure", "failure"),
-    )
+    event_kinds: ClassVar[EventKinds] = {
+        "SessionStart": "start",
+        "UserPromptSubmit": "prompt",
+        "Stop": "stop",
+        "PreCompact": "compact",
+        "SessionEnd": "end",
+        "PostToolUseFailure": "failure",
+    }
 
     def sender(self, payload: dict[str, Any]) -> str:
-        """Not by the variables of an editor's terminal, in which the real Claude Code runs too."""
+        """Recognises Cursor and VS Code, which can both run Claude Code's hooks.
+
+        The variables of an editor's terminal are no evidence, because the real Claude Code runs there too.
+        """
         if "cursor_version" in payload or os.environ.get("CURSOR_VERSION"):
             from engram_core.agents import cursor
 
-            return "" if cursor.has_own_hooks() else cursor.AGENT.name
-        is_stamped = "timestamp" in payload and not os.environ.get("CLAUDECODE")
-        in_vscode = "sessionId" in payload or "GitHub.copilot-chat" in field(payload, "transcript_path")
-        return "vscode" if in_vscode or is_stamped else self.name
+            if cursor.has_own_hooks():
+                return ""
+            return cursor.AGENT.name
+        if _is_from_vscode(payload):
+            return "vscode"
+        return self.name
 
     def event(self, payload: dict[str, Any], now: float) -> Event | None:
         event = super().event(payload, now)
-        if event is None or field(payload, "prompt").lstrip().startswith(_NOT_PROMPTS):
+        if event is None or text_field(payload, "prompt").lstrip().startswith(_NOT_PROMPTS):
             return None
-        pid = os.environ.get("CLAUDE_PID", "")
-        host = int(pid) if pid.isdecimal() and len(pid) < 10 else 0
-        event["pid"], event["client"], event["attended"] = host or None, _executable(host), _is_attended()
+        pid = _client_pid()
+        event["pid"] = pid
+        event["client"] = _executable_of(pid) if pid else ""
+        event["attended"] = _is_attended()
         event["launched_in"] = launch_folder()
         if event["kind"] == "failure":
-            given, error = payload.get("tool_input"), payload.get("error")
+            error = payload.get("error")
             if payload.get("is_interrupt") or not isinstance(error, str):
                 return None
-            command = given.get("command") if isinstance(given, dict) else ""
-            event["failure"] = (
-                field(payload, "tool_name"),
-                command if isinstance(command, str) else "",
-                error,
-            )
+            event["failure"] = (text_field(payload, "tool_name"), _failed_command(payload), error)
         return event
 
     def transcripts(self) -> Transcripts:
@@ -76,41 +79,75 @@ class ClaudeCode(Basic):
         from engram_core.agents.claude_code import config
         from engram_core.agents.common.entries import Member, mcp_server
 
-        state = os.path.join(paths.folder_from("CLAUDE_CONFIG_DIR", "~"), ".claude.json")
+        state_file = os.path.join(paths.folder_from("CLAUDE_CONFIG_DIR", "~"), ".claude.json")
         status_line = {"type": "command", "command": launch.line("statusline")}
         return [
-            mcp_server(state, launch, type="stdio"),
-            Member("statusline", config.settings_path(), ("statusLine",), status_line),
+            mcp_server(state_file, launch, type="stdio"),
+            Member("statusline", config.settings_path(), keys=("statusLine",), value=status_line),
         ]
 
 
-AGENT = ClaudeCode("claude-code", "Claude Code")
+AGENT = ClaudeCode(name="claude-code", label="Claude Code")
 
 
 def parse_status(raw: bytes) -> tuple[str, str]:
-    """The session and the folder in what a status line's command is sent; either may be empty."""
+    """Returns the session's id and its folder, from the input of a status line. Either may be empty."""
+    if not raw.strip():
+        return "", ""
     try:
-        payload = jsontext.loads(raw.decode("utf-8-sig", "replace")) if raw.strip() else {}
-        session, folder = payload.get("session_id"), payload.get("cwd") or payload["workspace"]["current_dir"]
+        payload = jsontext.loads(raw.decode("utf-8-sig", "replace"))
+        session_id = payload.get("session_id") or ""
+        cwd = payload.get("cwd") or payload["workspace"]["current_dir"]
     except (ValueError, AttributeError, KeyError, TypeError):
         return "", ""
-    return storable(str(session or "")), storable(str(folder))
+    return storable(str(session_id)), storable(str(cwd))
 
 
 def launch_folder() -> str:
+    """Returns the folder in which Claude Code was started, or "" outside of a session."""
     return os.environ.get("CLAUDE_PROJECT_DIR", "")
 
 
-def _is_attended() -> bool:
-    flag = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED")
-    return flag != "0" if flag else not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+def _is_from_vscode(payload: dict[str, Any]) -> bool:
+    if "sessionId" in payload:
+        return True
+    if "GitHub.copilot-chat" in text_field(payload, "transcript_path"):
+        return True
+    # VS Code dates its payloads, and does not set the variable that Claude Code sets.
+    return "timestamp" in payload and not os.environ.get("CLAUDECODE")
 
 
-def _executable(pid: int) -> str:
-    """No variable names it, and an editor's copy is not on the PATH."""
+def _client_pid() -> int | None:
+    digits = os.environ.get("CLAUDE_PID", "")
+    if not digits.isdecimal() or len(digits) > _MOST_PID_DIGITS:
+        return None
+    return int(digits) or None
+
+
+def _executable_of(pid: int) -> str:
+    """Returns the path of the process's executable if that is Claude Code, or else "".
+
+    No variable names it, and an editor's copy of Claude Code is not on the PATH.
+    """
     try:
         path = os.readlink(f"/proc/{pid}/exe")
     except OSError:
         return ""
     is_claude = os.path.basename(path) in ("claude", "claude.exe") or "/claude/versions/" in path
     return storable(path) if is_claude else ""
+
+
+def _is_attended() -> bool:
+    """Returns whether a person runs the session, and not a script."""
+    flag = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED")
+    if flag:
+        return flag != "0"
+    return not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+
+
+def _failed_command(payload: dict[str, Any]) -> str:
+    tool_input = payload.get("tool_input")
+    if not isinstance(tool_input, dict):
+        return ""
+    command = tool_input.get("command")
+    return command if isinstance(command, str) else ""

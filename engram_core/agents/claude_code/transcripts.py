@@ -1,145 +1,164 @@
-"""Finding Claude Code's transcripts and reading them from a cursor, in bounded memory."""
+"""Finds Claude Code's transcripts and reads them from a byte offset, in bounded memory.
+
+The module itself is the reader: `common.protocol.Transcripts` describes its public functions.
+"""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from engram_core import limits
-from engram_core.agents.claude_code import config, records
-from engram_core.agents.common.jsonlines import MOST_BRACKETS, repaired
-from engram_core.agents.common.replay import as_subagent, file_stamp
+from engram_core.agents.claude_code import config, records, subagents
+from engram_core.agents.claude_code.subagents import is_subagent_file
+from engram_core.agents.common import jsonlines
+from engram_core.agents.common.fields import Json
+from engram_core.agents.common.protocol import DEFAULT_BATCH_BYTES, Stamp
+from engram_core.agents.common.replay import file_stamp, mark_as_subagents
 from engram_core.model.transcript import Batch, Cursor, Record
 
 has_own_times = True
 
-_USUAL_LINE = 2**20
+_USUAL_LINE = 2**20  # bytes; a longer line is measured before it is held in memory
+_LARGEST_BUFFER = 2**16
 _CHECKED_BYTES = 2048
-_SESSION_ID = re.compile(rb'"sessionId": ?"([^"]+)"')
-
-
-def is_subagent_file(path: Path) -> bool:
-    if path.name.startswith("agent-"):
-        return True
-    owners = (above.parent for above in path.parents[:3] if above.name == "subagents")
-    return "subagents" in path.parts and any(Path(f"{owner}.jsonl").exists() for owner in owners)
-
-
-def session_id(path: Path) -> str:
-    return path.stem
 
 
 def history() -> list[Path]:
     return [Path(config.history_dir())]
 
 
-def sessions_in(file: Path, opening: dict[str, Any]) -> list[Path] | None:
-    """It can start with anything, so it is asked last. A subagent's file is read with its session."""
-    return None if file.suffix != ".jsonl" else [] if is_subagent_file(file) else [file]
+def sessions_in(file: Path, opening: Json) -> list[Path] | None:
+    # A transcript can start with any kind of line. So this reader is asked last, and takes any .jsonl file.
+    if file.suffix != ".jsonl":
+        return None
+    if is_subagent_file(file):
+        return []
+    return [file]
+
+
+def session_id(path: Path) -> str:
+    return path.stem
 
 
 def folder(path: Path, known: Sequence[str]) -> str:
     return path.parent.name
 
 
-def stamp(path: Path) -> tuple[int, float]:
+def subagent_files(path: Path) -> list[Path]:
+    return subagents.files_of(path)
+
+
+def stamp(path: Path) -> Stamp:
     return file_stamp(path)
 
 
-def subagent_files(transcript: Path) -> list[Path]:
-    """In the session's own folder since Claude Code 2.1, and beside the transcript before."""
-    folder, session = str(transcript.parent), transcript.stem
-    inside = os.walk(os.path.join(folder, session, "subagents"))
-    nested = (os.path.join(above, name) for above, _, names in inside for name in filter(_is_agents, names))
-    beside = _agent_files_in(folder, os.stat(folder).st_mtime_ns)
-    return sorted(map(Path, (*nested, *(path for path in beside if _parent_id(path) == session))))
-
-
-def _is_agents(name: str) -> bool:
-    """A compaction helper's file is a copy of its parent's history."""
-    return name.startswith("agent-") and name.endswith(".jsonl") and not name.startswith("agent-acompact")
-
-
-@lru_cache(maxsize=64)
-def _agent_files_in(folder: str, changed_at: int) -> list[str]:
-    """A folder can hold thousands of sessions, and each of them asks."""
-    return [os.path.join(folder, name) for name in filter(_is_agents, os.listdir(folder))]
-
-
-@cache
-def _parent_id(path: str) -> str:
-    if not os.path.isfile(path):
-        return ""
-    with open(path, "rb") as file:
-        found = _SESSION_ID.search(file.read(2**18))
-    return found[1].decode(errors="replace") if found else ""
-
-
-def read(path: Path, cursor: Cursor, subagent: bool = False, batch_bytes: int = 2**23) -> Iterator[Batch]:
-    """From the cursor, or from the start where the file no longer matches it. Yields at least once."""
-    with path.open("rb", buffering=min(batch_bytes, 2**16)) as file:
+def read(
+    path: Path, cursor: Cursor, subagent: bool = False, batch_bytes: int = DEFAULT_BATCH_BYTES
+) -> Iterator[Batch]:
+    with path.open("rb", buffering=min(batch_bytes, _LARGEST_BUFFER)) as file:
         size = os.fstat(file.fileno()).st_size
-        offset = cursor.offset if cursor.offset and _check(file, cursor.offset) == cursor.check else 0
+        offset = _start_offset(file, cursor)
         file.seek(offset)
-        batch, batch_end = Batch([], cursor, 0, size), offset + batch_bytes
+        batch = Batch(records=[], cursor=cursor, skipped_lines=0, size=size)
+        batch_end = offset + batch_bytes
+
         while line := file.readline(_USUAL_LINE):
-            length, is_ended = len(line), line.endswith(b"\n")
-            if length == _USUAL_LINE and not is_ended:
-                line, length, is_ended = _long_line(file, offset)
-            found = _parse(line) if line else None
-            if found is None:
-                if not is_ended:
-                    break  # still being written
+            length = len(line)
+            is_complete = line.endswith(b"\n")
+            if length == _USUAL_LINE and not is_complete:
+                line, length, is_complete = _read_long_line(file, offset)
+
+            line_records = _parse(line) if line else None
+            if line_records is not None:
+                for record in line_records:
+                    record.offset = offset
+                    if subagent:
+                        mark_as_subagents(record)
+                    batch.records.append(record)
+            elif is_complete:
                 batch.skipped_lines += 1
-            for record in found or ():
-                record.offset = offset
-                batch.records.append(as_subagent(record) if subagent else record)
+            else:
+                break  # the line is still being written
+
             offset += length
             if offset >= batch_end:
-                batch.cursor = Cursor(offset, _check(file, offset))
+                batch.cursor = _cursor_at(file, offset)
                 yield batch
-                batch, batch_end = Batch([], cursor, 0, size), offset + batch_bytes
-        batch.cursor = Cursor(offset, _check(file, offset))
+                batch = Batch(records=[], cursor=cursor, skipped_lines=0, size=size)
+                batch_end = offset + batch_bytes
+
+        batch.cursor = _cursor_at(file, offset)
         yield batch
-
-
-def _long_line(file: BinaryIO, start: int) -> tuple[bytes, int, bool]:
-    """With its length, and whether it has ended. One over the limit is never held, and comes back empty."""
-    file.seek(start)
-    while (piece := file.readline(_USUAL_LINE)) and not piece.endswith(b"\n"):
-        pass
-    if (length := file.tell() - start) > limits.TRANSCRIPT_LINE:
-        return b"", length, True  # whatever is yet to come of it is no JSON either
-    file.seek(start)
-    line = file.read(length)
-    return line if line.count(b"{") + line.count(b"[") <= MOST_BRACKETS else b"", length, bool(piece)
 
 
 def read_at(path: Path, offsets: list[int]) -> Iterator[Record]:
     with path.open("rb") as file:
         for offset in offsets:
-            yield from _parse(_long_line(file, offset)[0]) or ()
+            line_records = _parse(_read_long_line(file, offset).content)
+            if line_records:
+                yield from line_records
 
 
-def _check(file: BinaryIO, offset: int) -> str:
-    """Leaves the file at the offset."""
-    size, ends = min(offset, _CHECKED_BYTES), b""
-    for start in (0, offset - size):
-        file.seek(start)
-        ends += file.read(size)
-    return blake2b(ends, digest_size=8).hexdigest()
+def _start_offset(file: BinaryIO, cursor: Cursor) -> int:
+    """Returns the cursor's offset, or 0 if the file has been rewritten since the cursor was made."""
+    if cursor.offset and _cursor_at(file, cursor.offset) == cursor:
+        return cursor.offset
+    return 0
+
+
+def _cursor_at(file: BinaryIO, offset: int) -> Cursor:
+    """Returns a cursor whose check covers the first and last bytes before the offset.
+
+    The file is left at the offset, so that reading can go on.
+    """
+    length = min(offset, _CHECKED_BYTES)
+    file.seek(0)
+    first_bytes = file.read(length)
+    file.seek(offset - length)
+    last_bytes = file.read(length)
+    return Cursor(offset, check=blake2b(first_bytes + last_bytes, digest_size=8).hexdigest())
+
+
+class _LongLine(NamedTuple):
+    content: bytes  # empty if the line is too large to parse
+    length: int  # in the file
+    is_complete: bool
+
+
+def _read_long_line(file: BinaryIO, start: int) -> _LongLine:
+    """Reads the line that begins at `start`. One that is over the limit is never held in memory."""
+    file.seek(start)
+    piece = file.readline(_USUAL_LINE)
+    while piece and not piece.endswith(b"\n"):
+        piece = file.readline(_USUAL_LINE)
+    length = file.tell() - start
+    if length > limits.TRANSCRIPT_LINE:
+        # It counts as complete even if it is still being written: the rest will not be JSON either.
+        return _LongLine(content=b"", length=length, is_complete=True)
+
+    file.seek(start)
+    content = file.read(length)
+    if jsonlines.has_too_many_brackets(content):
+        content = b""
+    return _LongLine(content=content, length=length, is_complete=piece.endswith(b"\n"))
 
 
 def _parse(line: bytes) -> Sequence[Record] | None:
-    """None where the line cannot be read."""
+    """Returns the records on the line, or None if it cannot be read."""
     try:
-        try:
-            record = records.parse(line)
-            return (record,) if record else ()
-        except ValueError:
-            return [record for part in repaired(line) if (record := records.parse(part))]
+        record = records.parse(line)
+    except ValueError:
+        return _parse_repaired(line)
+    except (RecursionError, MemoryError):
+        return None
+    return (record,) if record else ()
+
+
+def _parse_repaired(line: bytes) -> list[Record] | None:
+    try:
+        parsed = [records.parse(part) for part in jsonlines.repaired(line)]
     except (ValueError, RecursionError, MemoryError):
         return None
+    return [record for record in parsed if record is not None]

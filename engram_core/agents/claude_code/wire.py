@@ -1,12 +1,23 @@
-"""The fields of Claude Code's transcript lines that Engram reads. Bulky ones stay unparsed."""
+"""The fields of Claude Code's transcript lines that Engram reads.
+
+A field of the type `Raw` can be bulky or of any type. It stays unparsed until one of the decoders at the end
+of this file is applied to it.
+"""
+
+from collections.abc import Callable
+from typing import TypeVar
 
 import msgspec
 from msgspec import Raw, Struct
+
+T = TypeVar("T")
 
 _NULL = Raw(b"null")
 
 
 class Block(Struct, gc=False):
+    """One part of a message: text, an image, a tool call (`tool_use`) or its result (`tool_result`)."""
+
     type: str = ""
     text: str | None = None
     id: str = ""
@@ -26,10 +37,14 @@ class Message(Struct, gc=False):
 
 
 class Origin(Struct, gc=False):
+    """Who wrote a message that has the user's role."""
+
     kind: str = "human"
 
 
 class Attachment(Struct, rename="camel", gc=False):
+    """Something added to a turn. Only a `queued_command`, typed while Claude was working, is read."""
+
     type: str = ""
     command_mode: str | None = None
     prompt: Raw = _NULL
@@ -38,6 +53,8 @@ class Attachment(Struct, rename="camel", gc=False):
 
 
 class Line(Struct, rename="camel", gc=False):
+    """One line of a transcript."""
+
     type: str = ""
     subtype: str | None = None
     uuid: str | None = None
@@ -45,8 +62,8 @@ class Line(Struct, rename="camel", gc=False):
     cwd: str | None = None
     git_branch: str | None = None
     entrypoint: str | None = None
-    is_sidechain: bool | None = None
-    is_meta: bool | None = None
+    is_sidechain: bool | None = None  # the line is a subagent's
+    is_meta: bool | None = None  # Claude Code wrote it in the user's role
     is_compact_summary: bool | None = None
     is_api_error_message: bool | None = None
     prompt_source: str | None = None
@@ -61,6 +78,8 @@ class Line(Struct, rename="camel", gc=False):
 
 
 class Target(Struct, gc=False):
+    """The part of a tool call's input that names its file or command."""
+
     file_path: str | None = None
     notebook_path: str | None = None
     command: str | None = None
@@ -76,6 +95,8 @@ class Question(Struct, gc=False):
 
 
 class PlanningInput(Struct, rename="camel"):
+    """The input of TodoWrite, TaskUpdate, ExitPlanMode or AskUserQuestion."""
+
     todos: list[Todo] = []
     task_id: str | int = ""
     status: str = ""
@@ -89,17 +110,48 @@ class Task(Struct, gc=False):
 
 
 class PlanningResult(Struct):
+    """The result of a tool that created a task, or that asked the user questions."""
+
     task: Task | None = None
     answers: dict[str, str | list[str]] = {}
 
 
-class Kind(Struct, gc=False):
+class LineType(Struct, gc=False):
+    """Only the type of a line, for one that does not decode as a `Line`."""
+
     type: object = None
 
 
 decode_line = msgspec.json.Decoder(Line).decode
-decode_kind = msgspec.json.Decoder(Kind).decode
+decode_line_type = msgspec.json.Decoder(LineType).decode
 decode_content = msgspec.json.Decoder(Content).decode
 decode_target = msgspec.json.Decoder(Target).decode
 decode_planning_input = msgspec.json.Decoder(PlanningInput).decode
 decode_planning_result = msgspec.json.Decoder(PlanningResult).decode
+
+
+def decode_or_none(decode: Callable[[Raw], T], raw: Raw) -> T | None:
+    """Returns the decoded field, or None if it does not have the expected type.
+
+    Models send tools malformed input, and such a call still counts.
+    """
+    try:
+        return decode(raw)
+    except msgspec.ValidationError:
+        return None
+
+
+def blocks_of(content: Content) -> list[Block]:
+    """Returns a message's content as blocks, even if it is plain text or missing."""
+    if isinstance(content, str):
+        return [Block(type="text", text=content)]
+    return content or []
+
+
+def text_of(blocks: list[Block]) -> str:
+    return "\n".join(block.text for block in blocks if block.type == "text" and block.text)
+
+
+def decode_text(raw: Raw) -> str:
+    """Returns the text in content that is still unparsed."""
+    return text_of(blocks_of(decode_or_none(decode_content, raw)))

@@ -5,40 +5,47 @@ from __future__ import annotations
 import os
 
 from engram_core import paths
-from engram_core.agents.basic import Basic, host_process
+from engram_core.agents.basic import HOOK_TIMEOUT_SECONDS, Basic, host_process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, ClassVar
 
+    from engram_core.agents.basic import EventKinds
     from engram_core.agents.common.entries import Entry, Launch
     from engram_core.agents.common.protocol import Transcripts
     from engram_core.model.plain import Event
+
+_END_HOOK_TIMEOUT_SECONDS = 3  # the most that Codex allows
+_HEADER_BYTES = 4096
 
 
 class Codex(Basic):
     programs = ("codex",)
     mcp_names = ("codex-",)
     leaves_transcripts = True
-    events = (
-        ("SessionStart", "start"),
-        ("UserPromptSubmit", "prompt"),
-        ("Stop", "stop"),
-        ("PreCompact", "compact"),
-        ("SessionEnd", "end"),
-    )
+    event_kinds: ClassVar[EventKinds] = {
+        "SessionStart": "start",
+        "UserPromptSubmit": "prompt",
+        "Stop": "stop",
+        "PreCompact": "compact",
+        "SessionEnd": "end",
+    }
 
     def event(self, payload: dict[str, Any], now: float) -> Event | None:
-        event = super().event(payload, now)
-        if event is None or payload.get("agent_id"):  # a subagent's, under its parent's id
+        if payload.get("agent_id"):  # a subagent's event, which comes with its parent's session id
             return None
-        event["pid"], event["attended"] = host_process()[0], not _was_exec(event["transcript"])
+        event = super().event(payload, now)
+        if event is None:
+            return None
+        event["pid"] = host_process().pid
+        event["attended"] = not _was_started_by_exec(event["transcript"])
         return event
 
     def transcripts(self) -> Transcripts:
-        from engram_core.agents.codex.transcripts import Rollouts
+        from engram_core.agents.codex.transcripts import CodexReader
 
-        return Rollouts(self.home())
+        return CodexReader(self.home())
 
     def home(self) -> str:
         return paths.folder_from("CODEX_HOME", "~/.codex")
@@ -46,40 +53,44 @@ class Codex(Basic):
     def wiring(self, launch: Launch) -> list[Entry]:
         from engram_core.agents.common.entries import Element, Member
 
-        hook = {"type": "command", "command": launch.line("hook", self.name)}
-        return [
-            *(
-                # It allows the last hook three seconds at most.
-                Element("hooks", self._hooks, ("hooks", name), {"hooks": [{**hook, "timeout": seconds}]})
-                for name, kind in self.events
-                for seconds in [3 if kind == "end" else 10]
-            ),
-            Member("mcp", self._config, ("mcp_servers", "engram"), launch.server),
-        ]
+        entries: list[Entry] = []
+        for name, kind in self.event_kinds.items():
+            timeout = _END_HOOK_TIMEOUT_SECONDS if kind == "end" else HOOK_TIMEOUT_SECONDS
+            hook = {"type": "command", "command": launch.line("hook", self.name), "timeout": timeout}
+            entries.append(Element("hooks", self._hooks_file, keys=("hooks", name), value={"hooks": [hook]}))
+        entries.append(Member("mcp", self._config_file, keys=("mcp_servers", "engram"), value=launch.server))
+        return entries
 
     def obstacle(self) -> str:
-        """Codex notes each hook that the user has trusted, by its event and its place in the list."""
-        hooks = paths.read_text(self._hooks).partition('"SessionStart"')[2].partition(f"hook {self.name}")[0]
-        place = max(hooks.count('"hooks"') - 1, 0)
-        if f"hooks.json:session_start:{place}:0" in paths.read_text(self._config):
+        # Codex records each hook that the user has trusted, by its event and its position in the list.
+        trust_key = f"hooks.json:session_start:{self._start_hook_position()}:0"
+        if trust_key in paths.read_text(self._config_file):
             return ""
         return "Codex runs new hooks once you trust them: start it and accept, or use /hooks there"
 
+    def _start_hook_position(self) -> int:
+        """Returns how many groups of SessionStart hooks come before Engram's."""
+        start_hooks = paths.read_text(self._hooks_file).partition('"SessionStart"')[2]
+        up_to_our_command = start_hooks.partition(f"hook {self.name}")[0]
+        groups = up_to_our_command.count('"hooks"')  # each group has this key, and Engram's own is the last
+        return max(groups - 1, 0)
+
     @property
-    def _hooks(self) -> str:
+    def _hooks_file(self) -> str:
         return os.path.join(self.home(), "hooks.json")
 
     @property
-    def _config(self) -> str:
+    def _config_file(self) -> str:
         return os.path.join(self.home(), "config.toml")
 
 
-def _was_exec(transcript: str) -> bool:
+def _was_started_by_exec(transcript: str) -> bool:
+    """Returns whether the transcript's header says that `codex exec` ran the session, as scripts do."""
     try:
         with open(transcript, "rb") as file:
-            return b'"source":"exec"' in file.readline(4096)
+            return b'"source":"exec"' in file.readline(_HEADER_BYTES)
     except OSError:
         return False
 
 
-AGENT = Codex("codex", "Codex")
+AGENT = Codex(name="codex", label="Codex")

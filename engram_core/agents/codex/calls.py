@@ -1,142 +1,210 @@
-"""Codex's tool calls and how they ended.
+"""Follows Codex's tool calls from their start to their end.
 
-An outcome can come as the call's output, as an event, or with a later poll of its process. What a script
-calls (the `exec` tool) shows only as events.
+A call can end in three ways: with its own output, with an event, or with a later poll of its process (a call
+to `write_stdin`). What a script calls through the `exec` tool shows only as the event of its end.
 """
 
 import re
 import shlex
+from typing import NamedTuple
 
+from engram_core.agents.codex.outputs import CallOutput
 from engram_core.agents.common import items
-from engram_core.agents.common.jsonlines import Json, inner, listed, object_in, text, texts
-from engram_core.model.transcript import Item, Outcome, Speech, ToolCall
+from engram_core.agents.common.fields import Json, object_at, objects_at, text_at, texts_in
+from engram_core.agents.common.items import Ending
+from engram_core.agents.common.jsonlines import as_object
+from engram_core.model.transcript import Item, Speech, ToolCall
 
-_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
-_COMMAND_ENDS = ("exec_command_end", "CommandExecution")
-_PATCH_ENDS = ("patch_apply_end", "FileChange")
-_MCP_ENDS = ("mcp_tool_call_end", "McpToolCall")
-_SHELLS = ("shell", "shell_command", "exec_command", "local_shell", "container.exec")
+_CALL_KINDS = ("function_call", "custom_tool_call", "local_shell_call")
+_COMMAND_END_KINDS = ("exec_command_end", "CommandExecution")
+_PATCH_END_KINDS = ("patch_apply_end", "FileChange")
+_MCP_END_KINDS = ("mcp_tool_call_end", "McpToolCall")
+_END_KINDS = (*_COMMAND_END_KINDS, *_PATCH_END_KINDS, *_MCP_END_KINDS)
+_SHELL_TOOLS = ("shell", "shell_command", "exec_command", "local_shell", "container.exec")
 
-_APPLIES_PATCH = re.compile(r"(?:cd (\S+) && )?apply_?patch\b")
-_EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
-_RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
-_REJECTED = re.compile(r"[^\n]{0,200}\brejected by (?:the )?user")
-_CANCELLED = re.compile(r"(?:Wall time[^\n]*\n)?aborted\b")
-_FAILED = re.compile(
-    r"(?:[\w ]{0,40}\b(?:failed|error)\b ?(?::|to |for |in sandbox|\n)|unsupported |patch rejected)",
-    re.IGNORECASE,
-)
+# A shell command that applies a patch: "apply_patch <<'E'…" or "cd src && apply_patch <<'E'…".
+_PATCH_COMMAND = re.compile(r"(?:cd (?P<folder>\S+) && )?apply_?patch\b")
+# The line with which `items.command_ending` starts an error.
+_EXIT_CODE_LINE = re.compile(r"^Exit code \S+\n")
 
 
-class Calls:
+class CallTracker:
+    """Turns a rollout's entries about tool calls into items, and matches each result to its call."""
+
     def __init__(self) -> None:
-        self.first_folder = ""
-        self._known: set[str] = set()
-        self._open: dict[str, list[ToolCall]] = {}
-        self._processes: dict[str, str] = {}  # the call that started each
-        self._polls: dict[str, str] = {}  # the process that each asks after
+        self.first_workdir = ""  # the first absolute folder that a call ran in
+        self._begun_ids: set[str] = set()
+        self._open_calls: dict[str, list[ToolCall]] = {}  # by call id; a patch has one for each file
+        self._call_id_by_process: dict[str, str] = {}  # the call that started each running process
+        self._process_by_poll_id: dict[str, str] = {}  # the process that each poll asks about
 
-    def take(self, kind: str, body: Json, cwd: str) -> list[Item]:
-        call = text(body, "call_id", "id")
-        if kind in _CALLS:
-            return self._call(call, body, cwd)
-        if kind.removesuffix("_output") in _CALLS:
-            return self._output(call, body.get("output"))
-        if kind in (*_COMMAND_ENDS, *_PATCH_ENDS, *_MCP_ENDS) and body.get("source") != "user_shell":
-            return [] if call in self._polls else self._end_event(call, kind, body, cwd)
+    def items_for(self, kind: str, body: Json, cwd: str) -> list[Item]:
+        """Returns the items of the next entry, which are none unless it is about a tool call."""
+        call_id = text_at(body, "call_id", "id")
+        if kind in _CALL_KINDS:
+            return self._call_items(call_id, body, cwd)
+        if kind.removesuffix("_output") in _CALL_KINDS:
+            return self._output_items(call_id, CallOutput(body.get("output")))
+        if kind in _END_KINDS:
+            return self._end_event_items(call_id, kind, body, cwd)
         return []
 
-    def _call(self, call: str, body: Json, cwd: str) -> list[Item]:
-        name = text(body, "name") or "local_shell"
-        given = object_in(body.get("arguments") or body.get("action"))
-        folder = items.from_folder(text(given, "workdir", "working_directory"), cwd)
-        self.first_folder = self.first_folder or (folder if folder.startswith("/") else "")
-        command = _command(given.get("cmd") or given.get("command")) if name in _SHELLS else ""
-        if name == "apply_patch":
-            return self._begin(_patch(call, text(body, "input") or text(given, "input", "patch"), cwd))
-        if applied := _APPLIES_PATCH.match(command):
-            folder = items.from_folder(applied[1] or ".", folder or cwd)
-            return self._begin(_patch(call, command.replace("*** Begin", "\n"), folder))
-        if name in _SHELLS:
-            return self._begin([ToolCall(call, name, "run", command)])
-        if name == "write_stdin":
-            self._polls[call] = str(given.get("session_id"))
-        if (space := text(body, "namespace")).startswith("mcp__"):
-            name = f"{space.rstrip('_')}__{name}"
-        plan = [items.todo_list(listed(given, "plan"))] if name == "update_plan" else []
-        asked = [Speech("question", text(each, "question")) for each in listed(given, "questions")]
-        return [*self._begin([ToolCall(call, name, "other", text(given, "path"))]), *plan, *asked]
+    def _call_items(self, call_id: str, body: Json, cwd: str) -> list[Item]:
+        tool = text_at(body, "name") or "local_shell"
+        arguments = as_object(body.get("arguments") or body.get("action"))
+        workdir = items.resolve_path(text_at(arguments, "workdir", "working_directory"), cwd)
+        if not self.first_workdir and workdir.startswith("/"):
+            self.first_workdir = workdir
+
+        if tool == "apply_patch":
+            patch = text_at(body, "input") or text_at(arguments, "input", "patch")
+            return self._begin(_patch_calls(call_id, items.patched_files(patch), cwd))
+        if tool in _SHELL_TOOLS:
+            command = _command_line(arguments.get("cmd") or arguments.get("command"))
+            return self._begin(_shell_calls(call_id, tool, command, workdir or cwd))
+        if tool == "write_stdin":
+            self._process_by_poll_id[call_id] = str(arguments.get("session_id"))
+        namespace = text_at(body, "namespace")
+        if namespace.startswith("mcp__"):
+            tool = f"{namespace.rstrip('_')}__{tool}"
+
+        call_items = self._begin([ToolCall(call_id, tool, "other", text_at(arguments, "path"))])
+        if tool == "update_plan":
+            call_items.append(items.todo_list(objects_at(arguments, "plan")))
+        for question in objects_at(arguments, "questions"):
+            call_items.append(Speech("question", text_at(question, "question")))
+        return call_items
+
+    def _output_items(self, call_id: str, output: CallOutput) -> list[Item]:
+        is_poll = call_id in self._process_by_poll_id
+        process = output.running_process()
+        if process:
+            self._call_id_by_process.setdefault(process, call_id)
+            if is_poll:
+                return self._close(call_id, Ending("ok"))
+            return []  # the call stays open until its process ends
+        if is_poll:
+            return self._poll_items(call_id, output)
+
+        ending = output.ending()
+        if call_id in self._open_calls and self._open_calls[call_id][0].action == "edit":
+            # Only the first line of an edit's error is kept, and that should say what went wrong.
+            ending = Ending(ending.outcome, _EXIT_CODE_LINE.sub("", ending.error))
+        output_items = self._close(call_id, ending)
+        for answer in output.answers():
+            output_items.append(Speech("answer", answer))
+        return output_items
+
+    def _poll_items(self, poll_id: str, output: CallOutput) -> list[Item]:
+        """Closes a poll. If it saw the process exit, that outcome goes to the call that started it."""
+        starter_id = ""
+        if output.has_exited():
+            process = self._process_by_poll_id[poll_id]
+            starter_id = self._call_id_by_process.pop(process, "")
+        return self._close(poll_id, Ending("ok")) + self._close(starter_id, output.ending())
+
+    def _end_event_items(self, call_id: str, kind: str, body: Json, cwd: str) -> list[Item]:
+        was_run_by_user = body.get("source") == "user_shell"
+        if was_run_by_user or call_id in self._process_by_poll_id:
+            return []
+        if kind in _COMMAND_END_KINDS:
+            finished = _finished_command(call_id, body)
+        elif kind in _PATCH_END_KINDS:
+            finished = _finished_patch(call_id, body, cwd)
+        else:
+            finished = _finished_mcp_call(call_id, body)
+        ending = Ending("rejected") if body.get("status") == "declined" else finished.ending
+
+        event_items: list[Item] = []
+        if call_id not in self._begun_ids:
+            event_items = self._begin(finished.calls)
+        return event_items + self._close(call_id, ending)
 
     def _begin(self, calls: list[ToolCall]) -> list[Item]:
-        self._known.add(calls[0].id)
-        self._open[calls[0].id] = calls
+        call_id = calls[0].id
+        self._begun_ids.add(call_id)
+        self._open_calls[call_id] = calls
         return list(calls)
 
-    def _close(self, call: str, outcome: Outcome, error: str = "") -> list[Item]:
-        return items.results(self._open.pop(call), outcome, error) if call in self._open else []
-
-    def _output(self, call: str, given: object) -> list[Item]:
-        said = "\n".join(texts(given)) or (text(given, "content") if isinstance(given, dict) else "")
-        wrapped = object_in(said) if said.startswith("{") else object_in(given) if not said else {}
-        head, _, output = said.partition("\nOutput:\n")
-        if running := _RUNNING.search(head):
-            self._processes.setdefault(running[1], call)
-            return self._close(call, "ok") if call in self._polls else []
-        if "exit_code" in inner(wrapped, "metadata"):
-            outcome, error = items.exit_outcome(wrapped["metadata"]["exit_code"], text(wrapped, "output"))
-            outcome = _told_outcome(text(wrapped, "output"), outcome) if outcome == "error" else outcome
-        elif ended := _EXIT.search(head):
-            outcome, error = items.exit_outcome(int(ended[1]), output)
-        else:
-            outcome, error = _told_outcome(said, "ok"), output or said
-        if call in self._polls:
-            started = self._processes.pop(self._polls[call], "") if _EXIT.search(head) else ""
-            return self._close(call, "ok") + self._close(started, outcome, error)
-        if call in self._open and self._open[call][0].action == "edit":
-            error = re.sub(r"^Exit code \S+\n", "", error)
-        answers = (
-            texts(each.get("answers")) for each in inner(wrapped, "answers").values() if type(each) is dict
-        )
-        return [*self._close(call, outcome, error), *(Speech("answer", ", ".join(each)) for each in answers)]
-
-    def _end_event(self, call: str, kind: str, body: Json, cwd: str) -> list[Item]:
-        failed = body.get("status") == "failed" or body.get("success") is False
-        outcome: Outcome = "error" if failed else "ok"
-        error = text(body, "aggregated_output", "formatted_output", "stderr", "stdout")
-        if kind in _COMMAND_ENDS:
-            calls = [ToolCall(call, "exec_command", "run", _command(body.get("command")))]
-            if body.get("exit_code") is not None:
-                outcome, error = items.exit_outcome(body["exit_code"], error)
-        elif kind in _PATCH_ENDS:
-            changes = inner(body, "changes")
-            files = [*changes, *filter(None, (text(inner(changes, file), "move_path") for file in changes))]
-            calls = items.edit_calls(call, "apply_patch", (items.from_folder(file, cwd) for file in files))
-        else:
-            what, result = (
-                inner(body, "invocation") or body,
-                inner(body, "result", "Ok") or inner(body, "result"),
-            )
-            calls = [ToolCall(call, f"mcp__{text(what, 'server')}__{text(what, 'tool')}", "other", "")]
-            error = text(result, "Err") or text(inner(body, "error"), "message")
-            outcome = "error" if failed or error or result.get("isError") else "ok"
-            error = error or "\n".join(texts(result.get("content")))
-        begun = [] if call in self._known else self._begin(calls)
-        return begun + self._close(call, "rejected" if body.get("status") == "declined" else outcome, error)
+    def _close(self, call_id: str, ending: Ending) -> list[Item]:
+        """Returns the call's results, unless it has ended already: most ends are in the rollout twice."""
+        if call_id not in self._open_calls:
+            return []
+        return items.results(self._open_calls.pop(call_id), ending)
 
 
-def _told_outcome(said: str, otherwise: Outcome) -> Outcome:
-    if _REJECTED.match(said):
-        return "rejected"
-    return "cancelled" if _CANCELLED.match(said) else "error" if _FAILED.match(said) else otherwise
+class _FinishedCall(NamedTuple):
+    """What the event of a call's end says about the call."""
+
+    calls: list[ToolCall]
+    ending: Ending
 
 
-def _command(given: object) -> str:
-    words = texts(given)
-    if len(words) >= 3 and words[-2].lower() in ("-c", "-lc", "-command"):
+def _finished_command(call_id: str, body: Json) -> _FinishedCall:
+    call = ToolCall(call_id, "exec_command", "run", _command_line(body.get("command")))
+    if body.get("exit_code") is None:
+        return _FinishedCall([call], _ending_by_status(body))
+    return _FinishedCall([call], items.command_ending(body["exit_code"], _printed_text(body)))
+
+
+def _finished_patch(call_id: str, body: Json, cwd: str) -> _FinishedCall:
+    changes = object_at(body, "changes")
+    files = list(changes)
+    for file in changes:
+        moved_to = text_at(object_at(changes, file), "move_path")
+        if moved_to:
+            files.append(moved_to)
+    return _FinishedCall(_patch_calls(call_id, files, cwd), _ending_by_status(body))
+
+
+def _finished_mcp_call(call_id: str, body: Json) -> _FinishedCall:
+    invocation = object_at(body, "invocation") or body
+    tool = f"mcp__{text_at(invocation, 'server')}__{text_at(invocation, 'tool')}"
+    result = object_at(body, "result", "Ok") or object_at(body, "result")
+    error = text_at(result, "Err") or text_at(object_at(body, "error"), "message")
+    if error:
+        ending = Ending("error", error)
+    elif _has_failed(body) or result.get("isError"):
+        ending = Ending("error", "\n".join(texts_in(result.get("content"))))
+    else:
+        ending = Ending("ok")
+    return _FinishedCall([ToolCall(call_id, tool, "other", "")], ending)
+
+
+def _ending_by_status(body: Json) -> Ending:
+    if _has_failed(body):
+        return Ending("error", _printed_text(body))
+    return Ending("ok")
+
+
+def _has_failed(body: Json) -> bool:
+    return body.get("status") == "failed" or body.get("success") is False
+
+
+def _printed_text(body: Json) -> str:
+    return text_at(body, "aggregated_output", "formatted_output", "stderr", "stdout")
+
+
+def _command_line(command: object) -> str:
+    """Returns a command as one string, whether Codex recorded it so or as a list of words."""
+    words = texts_in(command)
+    if len(words) >= 3 and words[-2].lower() in ("-c", "-lc", "-command"):  # ["bash", "-lc", "make"]
         return words[-1]
-    return "\n".join(words) if len(words) < 2 or _APPLIES_PATCH.match(words[0]) else shlex.join(words)
+    if len(words) < 2 or _PATCH_COMMAND.match(words[0]):  # a patch must keep its lines, without quotes
+        return "\n".join(words)
+    return shlex.join(words)
 
 
-def _patch(call: str, patch: str, folder: str) -> list[ToolCall]:
-    files = (items.from_folder(file, folder) for file in items.patched_files(patch))
-    return items.edit_calls(call, "apply_patch", files)
+def _shell_calls(call_id: str, tool: str, command: str, workdir: str) -> list[ToolCall]:
+    """Returns the call that runs the command, or its edits if the command applies a patch."""
+    patch_command = _PATCH_COMMAND.match(command)
+    if not patch_command:
+        return [ToolCall(call_id, tool, "run", command)]
+    folder = items.resolve_path(patch_command["folder"] or ".", workdir)
+    patch = command.replace("*** Begin", "\n")  # the patch may start on the command's own line
+    return _patch_calls(call_id, items.patched_files(patch), folder)
+
+
+def _patch_calls(call_id: str, files: list[str], folder: str) -> list[ToolCall]:
+    resolved_files = [items.resolve_path(file, folder) for file in files]
+    return items.edit_calls(call_id, "apply_patch", resolved_files)

@@ -1,130 +1,187 @@
-"""A rollout's entries to records. Most things are in it twice: as the model's items, and as events."""
+"""Turns the entries of a rollout, which is Codex's transcript, into records.
+
+Most things are in a rollout twice: as a message that was sent to or by the model, and as an event.
+"""
 
 import re
 from collections.abc import Iterator
 
-from engram_core.agents.codex.calls import Calls
-from engram_core.agents.common.items import iso_time, record
-from engram_core.agents.common.jsonlines import Json, inner, listed, text, texts
+from engram_core.agents.codex.calls import CallTracker
+from engram_core.agents.common.fields import Json, object_at, objects_at, text_at, texts_in
+from engram_core.agents.common.items import iso_time, keyed_record
 from engram_core.model.transcript import Item, Mark, Record, Speech
 
-# What Codex itself says in the user's role.
-_INSERTED = re.compile(
+# What Codex itself says in the user's role: a whole element such as "<user_instructions>…</…>", or a notice.
+_CLIENT_TEXT = re.compile(
     r"\s*(?:<([a-z_]+)[ >].*</\1>\s*$|# AGENTS\.md instructions|Warning: |Another language model started)",
     re.DOTALL,
 )
-_FOLDER = re.compile(r"<environment_context>.*?(?:<cwd>|working directory: )([^<\n]+)", re.DOTALL)
-_AFTER_ATTACHMENTS = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
-# It raises the prompt's event for these too.
+# Text that is not typed, but for which Codex raises a prompt's event all the same.
 _NOT_TYPED = re.compile(r"\s*<(?:environment_context|user_instructions|subagent_notification|heartbeat)>")
-_COPYING_TAKES = 1  # second
+# The session's folder in its context: "<cwd>/srv/shop</cwd>" or "Current working directory: /srv/shop".
+_CONTEXT_FOLDER = re.compile(r"<environment_context>.*?(?:<cwd>|working directory: )([^<\n]+)", re.DOTALL)
+# The heading after which the prompt follows, when an editor has put open tabs or files before it.
+_REQUEST_HEADING = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
+
+_SECONDS_TO_COPY_PARENT = 1
 
 
 def header_in(entry: Json) -> Json | None:
+    """Returns the session's header if the entry is one, in any of the three formats, or else None."""
     if entry.get("type") == "session_meta":
-        return inner(entry, "payload")
+        return object_at(entry, "payload")
     if "session" in entry and "items" in entry:
-        return inner(entry, "session")
-    return entry if {"id", "timestamp"} <= entry.keys() and "type" not in entry else None
+        return object_at(entry, "session")
+    if "id" in entry and "timestamp" in entry and "type" not in entry:
+        return entry
+    return None
 
 
-def parent_of(header: Json) -> str:
-    """Where it is a subagent's."""
-    spawn = inner(header, "source", "subagent", "thread_spawn")
-    return text(spawn, "parent_thread_id") or text(header, "parent_thread_id")
+def parent_id_in(header: Json) -> str:
+    """Returns the id of the session that started this subagent, or "" if it is no subagent's header."""
+    spawn = object_at(header, "source", "subagent", "thread_spawn")
+    return text_at(spawn, "parent_thread_id") or text_at(header, "parent_thread_id")
 
 
-class Rollout:
-    def __init__(self, session: str) -> None:
-        self._session, self._calls = session, Calls()
-        self._header: Json | None = None
+class RolloutParser:
+    """Parses one rollout. Give each entry to `feed` in order, and call `flush_prompts` at the end."""
+
+    def __init__(self, session_id: str) -> None:
+        self._session_id = session_id
+        self._calls = CallTracker()
+        self._header: Json = {}
+        self._has_header = False
         self._time: float | None = None
-        self._cwd, self._entries = "", 0
-        self._is_inherited = False
-        self._has_prompt_events, self._prompts, self._unconfirmed = False, 0, list[str]()
-        self._reply = ""
+        self._cwd = ""
+        self._entry_count = 0
+        self._prompt_count = 0
+        self._is_in_parents_copy = False
+        self._has_prompt_events = False
+        self._prompts_without_event: list[str] = []
+        self._last_reply = ""
 
-    def take(self, entry: Json) -> Iterator[Record]:
-        self._entries += 1
-        if (header := header_in(entry)) is not None:
-            self._begin(header)
+    def feed(self, entry: Json) -> Iterator[Record]:
+        """Yields the records that the next entry completes."""
+        self._entry_count += 1
+        header = header_in(entry)
+        if header is not None:
+            self._read_header(header)
             return
-        time = iso_time(text(entry, "timestamp"))
-        self._time, body = time or self._time, inner(entry, "payload") if "payload" in entry else entry
-        if self._is_inherited and not self._ends_inheritance(body, time):
-            return
+
+        time = iso_time(text_at(entry, "timestamp"))
+        if time:
+            self._time = time
+        body = object_at(entry, "payload") if "payload" in entry else entry
+        if self._is_in_parents_copy:
+            if self._was_copied_from_parent(body, time):
+                return
+            self._is_in_parents_copy = False
+
         if entry.get("type") == "turn_context":
-            self._cwd = text(body, "cwd") or self._cwd
+            self._cwd = text_at(body, "cwd") or self._cwd
         if body.get("type") == "item_completed":
-            body = inner(body, "item")
-        kind = text(body, "type")
+            body = object_at(body, "item")
+        kind = text_at(body, "type")
         if kind in ("user_message", "UserMessage"):
-            yield from self._prompt_event(body)
+            yield from self._read_prompt_event(body)
         elif kind == "message" and body.get("role") == "user":
-            self._user_item(texts(body.get("content")))
-        elif items := [Mark("compaction")] if entry.get("type") == "compacted" else self._items(kind, body):
-            yield from self.finish()
-            yield self._record(str(self._entries), list(items))
-
-    def finish(self) -> Iterator[Record]:
-        """Before there were events, a prompt was only an item."""
-        while self._unconfirmed:
-            yield from self._prompt(self._unconfirmed.pop(0))
-
-    def _begin(self, header: Json) -> None:
-        if self._header is None:
-            self._header, self._cwd = header, text(header, "cwd")
-            self._time = iso_time(text(header, "timestamp"))
-        elif text(header, "id") != self._session:  # a fork starts with a copy of its parent
-            self._is_inherited = True
-
-    def _ends_inheritance(self, body: Json, time: float | None) -> bool:
-        """The copy is dated anew, but the ids of turns and sessions sort by time."""
-        forked_at, turn = iso_time(text(self._header or {}, "timestamp")) or 0, text(body, "turn_id")
-        if turn[14:15] == self._session[14:15] == "7":
-            self._is_inherited = turn < self._session
+            self._read_user_message(texts_in(body.get("content")))
         else:
-            self._is_inherited = (time or 0) < forked_at + _COPYING_TAKES
-        return not self._is_inherited
+            items = self._items(entry, kind, body)
+            if items:
+                yield from self.flush_prompts()
+                yield self._record(str(self._entry_count), items)
 
-    def _prompt_event(self, body: Json) -> Iterator[Record]:
+    def flush_prompts(self) -> Iterator[Record]:
+        """Yields the prompts that no event has followed. Older releases wrote a prompt only as a message."""
+        while self._prompts_without_event:
+            yield from self._prompt_records(self._prompts_without_event.pop(0))
+
+    def _read_header(self, header: Json) -> None:
+        if not self._has_header:
+            self._has_header = True
+            self._header = header
+            self._cwd = text_at(header, "cwd")
+            self._time = iso_time(text_at(header, "timestamp"))
+        elif text_at(header, "id") != self._session_id:
+            self._is_in_parents_copy = True  # a fork starts with a copy of its parent, header included
+
+    def _was_copied_from_parent(self, body: Json, time: float | None) -> bool:
+        """Returns whether an entry of a fork is still part of the copy of its parent.
+
+        The copy is dated anew, so the ids are compared if they sort by time. Otherwise, what is dated just
+        after the fork counts as copied.
+        """
+        turn_id = text_at(body, "turn_id")
+        if _sorts_by_time(turn_id) and _sorts_by_time(self._session_id):
+            return turn_id < self._session_id
+        forked_at = iso_time(text_at(self._header, "timestamp")) or 0
+        return (time or 0) < forked_at + _SECONDS_TO_COPY_PARENT
+
+    def _read_prompt_event(self, body: Json) -> Iterator[Record]:
         self._has_prompt_events = True
-        self._unconfirmed.clear()
-        said = text(body, "message") or "\n".join(texts(body.get("content")))
-        has_image = body.get("images") or body.get("local_images") or listed(body, "content")
-        if body.get("kind") in (None, "plain") and not _NOT_TYPED.match(said):
-            yield from self._prompt(said or ("[image]" if has_image else ""))
+        self._prompts_without_event.clear()
+        text = _event_text(body)
+        if body.get("kind") not in (None, "plain") or _NOT_TYPED.match(text):
+            return
+        has_image = body.get("images") or body.get("local_images") or objects_at(body, "content")
+        if not text and has_image:
+            text = "[image]"
+        yield from self._prompt_records(text)
 
-    def _user_item(self, parts: list[str]) -> None:
-        if not self._cwd and (found := _FOLDER.match("".join(parts).lstrip())):
-            self._cwd = found[1].strip()
-        said = "\n".join(part for part in parts if not _INSERTED.match(part))
-        if said and not self._has_prompt_events:
-            self._unconfirmed.append(said)
+    def _read_user_message(self, parts: list[str]) -> None:
+        if not self._cwd:
+            context_folder = _CONTEXT_FOLDER.match("".join(parts).lstrip())
+            if context_folder:
+                self._cwd = context_folder[1].strip()
+        text = "\n".join(part for part in parts if not _CLIENT_TEXT.match(part))
+        if text and not self._has_prompt_events:
+            self._prompts_without_event.append(text)
 
-    def _prompt(self, said: str) -> Iterator[Record]:
-        said, self._reply = _AFTER_ATTACHMENTS.split(said)[-1].strip(), ""
-        if said and not self._is_subagent:
-            self._prompts += 1
-            yield self._record(f"prompt-{self._prompts}", [Speech("prompt", said)])
+    def _prompt_records(self, text: str) -> Iterator[Record]:
+        """Yields the prompt's record, unless it is empty or comes from the agent above a subagent."""
+        self._last_reply = ""
+        prompt = _REQUEST_HEADING.split(text)[-1].strip()
+        if prompt and not self._is_subagent():
+            self._prompt_count += 1
+            yield self._record(f"prompt-{self._prompt_count}", [Speech("prompt", prompt)])
 
-    def _items(self, kind: str, body: Json) -> list[Item]:
+    def _items(self, entry: Json, kind: str, body: Json) -> list[Item]:
+        """Returns the items of an entry that is neither a header nor a prompt."""
+        if entry.get("type") == "compacted":
+            return [Mark("compaction")]
         if kind == "turn_aborted":
-            return [Mark("interrupt")] if body.get("reason") in (None, "interrupted") else []
+            was_interrupted = body.get("reason") in (None, "interrupted")
+            return [Mark("interrupt")] if was_interrupted else []
         if kind in ("agent_message", "AgentMessage") or body.get("role") == "assistant":
-            said = (text(body, "message") or "\n".join(texts(body.get("content")))).strip()
-            is_new, self._reply = said and said != self._reply, said
-            return [Speech("reply", said)] if is_new else []
-        items = self._calls.take(kind, body, self._cwd)
-        self._cwd = self._cwd or self._calls.first_folder
+            return self._reply_items(_event_text(body).strip())
+        items = self._calls.items_for(kind, body, self._cwd)
+        if not self._cwd:
+            self._cwd = self._calls.first_workdir
         return items
 
-    @property
-    def _is_subagent(self) -> bool:
-        return "subagent" in inner(self._header or {}, "source")
+    def _reply_items(self, reply: str) -> list[Item]:
+        is_repeat = reply == self._last_reply  # each reply comes as a message and as an event
+        self._last_reply = reply
+        if not reply or is_repeat:
+            return []
+        return [Speech("reply", reply)]
 
-    def _record(self, entry: str, items: list[Item]) -> Record:
-        made, header = record(self._session, entry, items, self._time, self._cwd), self._header or {}
-        made.branch = text(inner(header, "git"), "branch")
-        made.unattended = self._is_subagent or header.get("source") in ("exec", "mcp")
-        return made
+    def _is_subagent(self) -> bool:
+        return "subagent" in object_at(self._header, "source")
+
+    def _record(self, entry_id: str, items: list[Item]) -> Record:
+        record = keyed_record(self._session_id, entry_id, items, time=self._time, cwd=self._cwd)
+        record.branch = text_at(object_at(self._header, "git"), "branch")
+        record.unattended = self._is_subagent() or self._header.get("source") in ("exec", "mcp")
+        return record
+
+
+def _event_text(body: Json) -> str:
+    return text_at(body, "message") or "\n".join(texts_in(body.get("content")))
+
+
+def _sorts_by_time(uuid: str) -> bool:
+    """Returns whether this is a UUID of version 7, which starts with the time of its making."""
+    version_digit = uuid[14:15]
+    return version_digit == "7"

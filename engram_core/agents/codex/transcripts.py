@@ -1,19 +1,26 @@
-"""Finding Codex's rollouts. A subagent has one of its own, which names its parent."""
+"""Finds Codex's rollouts, which lie in `sessions/YEAR/MONTH/DAY/rollout-TIME-ID.jsonl`.
 
+A subagent has a rollout of its own, whose header names its parent.
+"""
+
+import glob
 from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import lru_cache
-from glob import escape
 from pathlib import Path
+from typing import NamedTuple
 
-from engram_core.agents.codex.rollout import Rollout, header_in, parent_of
+from engram_core.agents.codex.rollout import RolloutParser, header_in, parent_id_in
 from engram_core.agents.common import jsonlines
-from engram_core.agents.common.jsonlines import Json, listed, text
-from engram_core.agents.common.replay import Replayed
+from engram_core.agents.common.fields import Json, objects_at, text_at
+from engram_core.agents.common.replay import ReplayReader, file_stamp
 from engram_core.model.transcript import Record
 
+_UUID_LENGTH = 36
+_MOST_DAYS_SEARCHED = 366
 
-class Rollouts(Replayed):
+
+class CodexReader(ReplayReader):
     def __init__(self, home: str) -> None:
         self._home = Path(home)
 
@@ -22,56 +29,99 @@ class Rollouts(Replayed):
 
     def sessions_in(self, file: Path, opening: Json) -> list[Path] | None:
         header = header_in(opening)
-        if header is None and not ({"type", "payload"} <= opening.keys() or "record_type" in opening):
-            return None
-        parent = parent_of(header or {})
-        return [] if parent and _is_beside(parent, file) else [file]
+        if header is None:
+            is_rollout_entry = ("type" in opening and "payload" in opening) or "record_type" in opening
+            return [file] if is_rollout_entry else None
+        # A subagent is read with its parent. If the parent is gone, it counts as a session itself.
+        parent_id = parent_id_in(header)
+        if parent_id and _has_rollout(parent_id, near=file):
+            return []
+        return [file]
 
     def session_id(self, path: Path) -> str:
-        return _identity(path, self.stamp(path)[0] > 0)[0] or path.name.partition(".")[0][-36:]
+        id_in_header = _ids_of(path).session_id
+        if id_in_header:
+            return id_in_header
+        name_without_suffixes = path.name.partition(".")[0]
+        return name_without_suffixes[-_UUID_LENGTH:]
 
     def subagent_files(self, path: Path) -> list[Path]:
-        family, found = {self.session_id(path)}, []
-        for file in _written_during(path):  # by name, and so a parent before its own subagents
-            own, parent = _identity(file, self.stamp(file)[0] > 0)
-            if parent in family:
-                family.add(own)
-                found.append(file)
-        return found
+        family_ids = {self.session_id(path)}
+        files = []
+        for file in _rollouts_written_during(path):  # a parent comes before its own subagents
+            ids = _ids_of(file)
+            if ids.parent_id in family_ids:
+                family_ids.add(ids.session_id)
+                files.append(file)
+        return files
 
     def replay(self, path: Path) -> Iterator[Record | None]:
-        rollout = Rollout(self.session_id(path))
-        for value in jsonlines.values(path):
-            if value is None:
+        parser = RolloutParser(self.session_id(path))
+        for entry in jsonlines.read_objects(path):
+            if entry is None:
                 yield None
                 continue
-            for entry in [value, *listed(value, "items")]:  # the first releases wrote one document
-                yield from rollout.take(entry)
-        yield from rollout.finish()
+            nested_entries = objects_at(entry, "items")  # the first releases wrote one document
+            yield from parser.feed(entry)
+            for nested_entry in nested_entries:
+                yield from parser.feed(nested_entry)
+        yield from parser.flush_prompts()
+
+
+class _Ids(NamedTuple):
+    session_id: str
+    parent_id: str
+
+
+def _ids_of(path: Path) -> _Ids:
+    """Returns the ids in a rollout's header."""
+    size = file_stamp(path).revision
+    if size == 0:  # this is not cached, because the header is yet to be written
+        return _Ids(session_id="", parent_id="")
+    return _read_ids(path)
 
 
 @lru_cache(maxsize=4096)
-def _identity(path: Path, has_content: bool) -> tuple[str, str]:
-    """Its session's id and its parent's."""
-    header = (header_in(jsonlines.opening(path)) if has_content else None) or {}
-    return text(header, "id"), parent_of(header)
+def _read_ids(path: Path) -> _Ids:
+    header = header_in(jsonlines.opening(path)) or {}
+    return _Ids(session_id=text_at(header, "id"), parent_id=parent_id_in(header))
 
 
 def _day_of(path: Path) -> date | None:
+    """Returns the day that the rollout's folders name, or None if it lies in another kind of folder."""
     try:
-        return date(*map(int, path.parts[-4:-1]))
-    except (ValueError, TypeError):
+        year, month, day = path.parts[-4:-1]
+        return date(int(year), int(month), int(day))
+    except ValueError:
         return None
 
 
-def _is_beside(session: str, path: Path) -> bool:
-    folder, depth = (path.parents[3], "*/*/*/") if _day_of(path) else (path.parent, "")
-    return session.replace("-", "").isalnum() and any(folder.glob(f"{depth}rollout-*{escape(session)}.*"))
+def _sessions_folder(path: Path) -> Path:
+    """Returns the folder above a rollout's YEAR/MONTH/DAY."""
+    return path.parents[3]
 
 
-def _written_during(path: Path) -> list[Path]:
+def _has_rollout(session_id: str, near: Path) -> bool:
+    """Returns whether the session has a rollout in the same history as the rollout `near`."""
+    if not session_id.replace("-", "").isalnum():
+        return False
+    name_pattern = f"rollout-*{glob.escape(session_id)}.*"
+    if _day_of(near):
+        return any(_sessions_folder(near).glob(f"*/*/*/{name_pattern}"))
+    return any(near.parent.glob(name_pattern))
+
+
+def _rollouts_written_during(path: Path) -> list[Path]:
+    """Returns the other rollouts from the days on which this one was written, oldest first."""
     folders = [path.parent]
-    if first := _day_of(path):
-        days = min((date.fromtimestamp(path.stat().st_mtime) - first).days + 1, 366)
-        folders += [path.parents[3] / f"{first + timedelta(n + 1):%Y/%m/%d}" for n in range(days)]
-    return [file for folder in folders for file in sorted(folder.glob("rollout-*.jsonl*")) if file != path]
+    first_day = _day_of(path)
+    if first_day:
+        last_day = date.fromtimestamp(path.stat().st_mtime)
+        later_days = min((last_day - first_day).days + 1, _MOST_DAYS_SEARCHED)
+        for days_after in range(1, later_days + 1):
+            day = first_day + timedelta(days=days_after)
+            folders.append(_sessions_folder(path) / f"{day:%Y/%m/%d}")
+    rollouts = []
+    for folder in folders:
+        rollouts += sorted(folder.glob("rollout-*.jsonl*"))  # a name starts with its time
+    return [rollout for rollout in rollouts if rollout != path]

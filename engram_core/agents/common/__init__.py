@@ -1,1 +1,1 @@
-"""What the adapters share."""
+"""What the adapters share. Start with `protocol`, which says what an adapter must provide."""

@@ -1,10 +1,14 @@
-"""The pieces of configuration that an adapter asks for. `setup` puts them in and takes them out."""
+"""The pieces of configuration that an adapter asks for. `setup` puts them in and takes them out.
+
+`setup` records the entries that it wrote by their class and field names, so those are a stored format.
+"""
 
 import os
 import shlex
 from dataclasses import dataclass
 from typing import Any, Literal
 
+# Tells an agent that gets no brief from a hook when to call Engram's MCP tools.
 RULE = (
     "Engram is the user's memory across coding agents. At the start of a task, call its MCP tool `resume` to"
     " learn where the work was left, and `search` when the user refers to earlier work. Before you stop after"
@@ -17,61 +21,70 @@ Part = Literal["hooks", "mcp", "rule", "statusline"]
 
 @dataclass(frozen=True)
 class Launch:
-    """How an agent starts Engram."""
+    """The command with which an agent starts Engram."""
 
     argv: tuple[str, ...]
 
     def line(self, *arguments: str) -> str:
+        """Returns the shell command that runs Engram with these arguments."""
         return shlex.join([*self.argv, *arguments])
 
     @property
     def server(self) -> dict[str, Any]:
-        return {"command": self.argv[0], "args": [*self.argv[1:], "mcp"]}
+        """The `command` and `args` that start Engram's MCP server."""
+        program, *arguments = self.argv
+        return {"command": program, "args": [*arguments, "mcp"]}
 
 
 @dataclass(frozen=True)
 class Entry:
-    part: Part
+    """Something that Engram adds to the file at `path`."""
+
+    part: Part  # what it is for
     path: str
 
 
 @dataclass(frozen=True)
 class Member(Entry):
-    """A key of a JSON or TOML file."""
+    """A key and its value in a JSON or TOML file."""
 
-    keys: tuple[str, ...]
+    keys: tuple[str, ...]  # the way to it from the top of the file
     value: Any
-    json5: bool = False
+    json5: bool = False  # the file may use JSON5's syntax
 
 
 @dataclass(frozen=True)
 class Element(Member):
-    """One more in the JSON list under the keys."""
+    """A value that is added to the JSON list under the keys."""
 
 
 @dataclass(frozen=True)
 class Required(Member):
-    """A key that the file must have, whoever writes it."""
+    """A key that the file must have, whether Engram or the user wrote it."""
 
 
 @dataclass(frozen=True)
 class OwnFile(Entry):
+    """A whole file that belongs to Engram."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class Section(Entry):
-    """A marked part of a Markdown file that is the user's."""
+    """A marked section of a Markdown file that belongs to the user."""
 
     text: str
 
 
-def mcp_server(path: str, launch: Launch, **more: Any) -> Member:
-    """In the shape that most agents share."""
-    return Member("mcp", path, ("mcpServers", "engram"), {**launch.server, **more})
+def mcp_server(path: str, launch: Launch, **extra_fields: Any) -> Member:
+    """Returns the entry for Engram's MCP server under `mcpServers`, where most agents look for it."""
+    return Member("mcp", path, keys=("mcpServers", "engram"), value={**launch.server, **extra_fields})
 
 
 def rule_file(path: str, front_matter: str = "") -> OwnFile:
-    return OwnFile(
-        "rule", os.path.normpath(path), f"---\n{front_matter}\n---\n{RULE}" if front_matter else RULE
-    )
+    """Returns the entry for a Markdown file that holds only the rule."""
+    text = RULE
+    if front_matter:
+        text = f"---\n{front_matter}\n---\n{RULE}"
+    return OwnFile("rule", os.path.normpath(path), text)

@@ -1,72 +1,122 @@
-"""Records and their items, from what several agents have alike."""
+"""Builds records and their items from what several agents' transcripts have in common."""
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
+from typing import NamedTuple
 
-from engram_core.agents.common.jsonlines import Json, text
+from engram_core.agents.common.fields import Json, text_at
 from engram_core.model.keys import record_key
 from engram_core.model.transcript import Item, Outcome, Record, TodoChange, ToolCall, ToolResult
 
-_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$", re.MULTILINE)
-_ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
+CLOSED_TODO_STATUSES = ("completed", "cancelled")
+
+# A line of a patch that names a file: "*** Update File: src/a.py" or "*** Move to: src/b.py".
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$", re.MULTILINE)
+# The start of a path that is absolute on any system: "/srv", "~/shop", "C:\shop".
+_ABSOLUTE_PATH = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
+# A slash or a backslash that is not the path's first character.
+_INNER_SEPARATOR = re.compile(r"(?<=.)[/\\]")
+_LONGEST_PATH = 1000
 
 
-def record(session: str, entry: str, items: list[Item], time: float | None, cwd: str = "") -> Record:
-    """An entry's id need only be unique within its session."""
-    return Record(record_key(f"{session} {entry}".encode()), items, time, cwd, uuid=entry)
+class Ending(NamedTuple):
+    """How a tool call ended. `error` counts only if the outcome is "error"."""
+
+    outcome: Outcome
+    error: str = ""
+
+
+def keyed_record(scope: str, entry_id: str, items: list[Item], time: float | None, cwd: str = "") -> Record:
+    """Returns the record of an entry whose id is unique only within `scope`, which is usually its session."""
+    key = record_key(f"{scope} {entry_id}".encode())
+    return Record(key=key, items=items, time=time, cwd=cwd, uuid=entry_id)
 
 
 def iso_time(timestamp: str | None) -> float | None:
+    """Returns an ISO 8601 time in seconds since the epoch, or None if it is missing or malformed."""
+    if not timestamp:
+        return None
     try:
-        return datetime.fromisoformat(timestamp).timestamp() if timestamp else None
+        return datetime.fromisoformat(timestamp).timestamp()
     except (ValueError, OverflowError, OSError):
         return None
 
 
-def from_folder(path: str, folder: str) -> str:
-    if not path or _ABSOLUTE.match(path):
+def resolve_path(path: str, folder: str) -> str:
+    """Returns a relative path joined to the folder. An absolute or empty one is returned as it is."""
+    if not path or _ABSOLUTE_PATH.match(path):
         return path
     return posixpath.normpath(posixpath.join(folder, path))
 
 
 def patched_files(patch: str) -> list[str]:
-    return list(dict.fromkeys(_PATCHED.findall(patch)))
+    """Returns the files that a patch in the `apply_patch` format names, each once."""
+    return list(dict.fromkeys(_PATCHED_FILE.findall(patch)))
 
 
-def edit_calls(call: str, tool: str, files: Iterable[str]) -> list[ToolCall]:
-    """One for each file. Only the first names the tool, so that it counts as one call."""
-    first, *rest = list(files) or [""]
-    others = (ToolCall(f"{call}#{number}", "", "edit", file) for number, file in enumerate(rest))
-    return [ToolCall(call, tool, "edit", first), *others]
+def edit_calls(call_id: str, tool: str, files: list[str]) -> list[ToolCall]:
+    """Returns an edit for each file that one tool call changed, and at least one.
+
+    Only the first names the tool, so that together they count as one call.
+    """
+    first_file = files[0] if files else ""
+    calls = [ToolCall(id=call_id, tool=tool, action="edit", target=first_file)]
+    for number, file in enumerate(files[1:]):
+        calls.append(ToolCall(id=f"{call_id}#{number}", tool="", action="edit", target=file))
+    return calls
 
 
-def results(calls: list[ToolCall], outcome: Outcome, error: str = "") -> list[Item]:
-    """A failure counts once, however many files the call named."""
-    first, *rest = calls
-    if outcome == "error" and first.action == "edit":
-        error = (
-            "Error: " + error.strip().removeprefix("Error: ").partition("\n")[0]
-        )  # the rest quotes the file
-    others = (ToolResult(call.id, "ok" if outcome == "ok" else "cancelled") for call in rest)
-    return [ToolResult(first.id, outcome, error if outcome == "error" else ""), *others]
+def results(calls: list[ToolCall], ending: Ending) -> list[Item]:
+    """Returns a result for each of the `calls`, which stand for one tool call, as in `edit_calls`.
+
+    Only the first can be an error, so that a failure counts once, however many files the call named.
+    """
+    first, *others = calls
+    if ending.outcome != "error":
+        error = ""
+    elif first.action == "edit":
+        error = edit_error(ending.error.strip())
+    else:
+        error = ending.error
+    items: list[Item] = [ToolResult(first.id, ending.outcome, error)]
+    others_outcome: Outcome = "ok" if ending.outcome == "ok" else "cancelled"
+    for call in others:
+        items.append(ToolResult(call.id, others_outcome))
+    return items
 
 
-def exit_outcome(code: object, output: str) -> tuple[Outcome, str]:
-    return ("error", f"Exit code {code}\n{output}") if code else ("ok", "")
+def edit_error(output: str) -> str:
+    """Returns the first line of a failed edit's output, as "Error: …". The other lines quote the file."""
+    first_line = output.partition("\n")[0]
+    return "Error: " + first_line.removeprefix("Error: ")
+
+
+def command_ending(exit_code: object, output: str) -> Ending:
+    """Returns how a command with this exit code ended."""
+    if exit_code:
+        return Ending("error", f"Exit code {exit_code}\n{output}")
+    return Ending("ok")
 
 
 def todo_list(todos: list[Json]) -> TodoChange:
-    """Work in progress first: it is the next step."""
+    """Returns the change that replaces the to-do list. Work in progress comes first: it is the next step."""
     ordered = sorted(todos, key=lambda todo: todo.get("status") != "in_progress")
-    pending = (todo for todo in ordered if todo.get("status") not in ("completed", "cancelled"))
-    said = (text(todo, "content", "step", "description") for todo in pending)
-    return TodoChange({f"todo-{number}": each for number, each in enumerate(said) if each}, replaces_all=True)
+    pending = [todo for todo in ordered if todo.get("status") not in CLOSED_TODO_STATUSES]
+    open_todos = {}
+    for number, todo in enumerate(pending):
+        text = text_at(todo, "content", "step", "description")
+        if text:
+            open_todos[f"todo-{number}"] = text
+    return TodoChange(open_todos, replaces_all=True)
 
 
-def folders_above(paths: Iterable[str]) -> Iterable[str]:
-    """Each absolute path and the folders that hold it, among which a session's own may be."""
-    for path in filter(_ABSOLUTE.match, paths):
+def paths_and_parents(paths: Iterable[str]) -> Iterator[str]:
+    """Yields each absolute path and the folders above it. One of them may be the session's folder."""
+    for path in paths:
+        if not _ABSOLUTE_PATH.match(path):
+            continue
         yield path
-        yield from (path[: cut.start()] for cut in re.finditer(r"(?<=.)[/\\]", path[:1000]))
+        for separator in _INNER_SEPARATOR.finditer(path[:_LONGEST_PATH]):
+            yield path[: separator.start()]

@@ -1,4 +1,4 @@
-"""JSON as agents write it: a value on each line, or one document, and of any shape."""
+"""Reads JSON files as agents write them: a value on each line or one document, and at times damaged."""
 
 import json
 import re
@@ -6,33 +6,41 @@ import sys
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import msgspec
 
 from engram_core import limits
+from engram_core.agents.common.fields import Json
 
-Json = dict[str, Any]
+BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+MOST_BRACKETS = 500_000  # on one line; each may become an object in memory
 
-MOST_BRACKETS = 500_000  # each may become an object in memory
-_MOST_OBJECTS = 20  # on one line
+_MOST_VALUES_ON_A_LINE = 20
+_MOST_ENTRIES_BEFORE_OPENING = 5
+_DAMAGED_LINE = b"damaged\n"  # it is not JSON, so it counts as one line that cannot be read
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def repaired(line: bytes) -> Iterator[bytes]:
-    """Agents write lone surrogates, which msgspec refuses, and at times two objects on one line."""
-    rest, objects = line.decode("utf-8-sig", "replace").strip(), 0
+    """Yields each value on the line as valid JSON. Raises ValueError if the line is beyond repair.
+
+    Agents write lone surrogates, which msgspec refuses, and at times two objects on one line.
+    """
+    rest = line.decode("utf-8-sig", "replace").strip()
+    count = 0
     while rest:
-        if (objects := objects + 1) > _MOST_OBJECTS:
-            raise ValueError
+        count += 1
+        if count > _MOST_VALUES_ON_A_LINE:
+            raise ValueError("too many values on one line")
         value, end = json.JSONDecoder().raw_decode(rest)
-        yield _SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)).encode()
+        text = json.dumps(value, ensure_ascii=False)
+        yield _SURROGATE.sub("\ufffd", text).encode()
         rest = rest[end:].lstrip()
 
 
-def decode(data: bytes | str) -> list[Json] | None:
-    """None where it cannot be read."""
-    data = data.encode() if isinstance(data, str) else data
+def _decode_objects(data: bytes) -> list[Json] | None:
+    """Returns the objects in the data, or None if it cannot be read."""
     try:
         try:
             values = [msgspec.json.decode(data)]
@@ -43,81 +51,90 @@ def decode(data: bytes | str) -> list[Json] | None:
     return [value for value in values if isinstance(value, dict)]
 
 
-def object_in(value: object) -> Json:
-    """Given as an object or as JSON text; else an empty one."""
-    if isinstance(value, (str, bytes)):
-        return next(iter(decode(value) or ()), {})
-    return value if isinstance(value, dict) else {}
+def as_object(value: object) -> Json:
+    """Returns the object that `value` is, or that it holds as JSON text, or else an empty one."""
+    if isinstance(value, dict):
+        return value
+    if isinstance(value, str):
+        value = value.encode()
+    if not isinstance(value, bytes):
+        return {}
+    objects = _decode_objects(value)
+    return objects[0] if objects else {}
 
 
-def document(path: Path) -> Json:
+def read_document(path: Path) -> Json:
+    """Returns the one object that the file holds. Raises OSError if the file is too large."""
     if path.stat().st_size > limits.TRANSCRIPT_DOCUMENT:
         raise OSError(0, f"over the limit of {limits.TRANSCRIPT_DOCUMENT // 2**20} MiB")
-    return object_in(path.read_bytes())
+    return as_object(path.read_bytes())
 
 
-def values(path: Path) -> Iterator[Json | None]:
-    """None for a line that cannot be read. A last one that is still being written is left out."""
+def read_objects(path: Path) -> Iterator[Json | None]:
+    """Yields the file's objects, and None for each line that cannot be read.
+
+    A last line that is still being written is left out.
+    """
     for number, line in enumerate(_lines(path)):
-        if not number and path.suffix != ".zst" and line[:10].removeprefix(b"\xef\xbb\xbf").strip() == b"{":
-            yield document(path)
+        if number == 0 and path.suffix != ".zst" and _opens_a_document(line):
+            yield read_document(path)
             return
-        is_sane = len(line) <= limits.TRANSCRIPT_LINE and (
-            len(line) < MOST_BRACKETS or line.count(b"{") + line.count(b"[") <= MOST_BRACKETS
-        )
-        if is_sane and (found := decode(line)) is not None:
-            yield from found
-        elif line.endswith(b"\n") or not is_sane:
+        is_too_long = len(line) > limits.TRANSCRIPT_LINE
+        # A short line cannot have too many brackets, which saves counting them.
+        if is_too_long or (len(line) >= MOST_BRACKETS and has_too_many_brackets(line)):
+            yield None
+            continue
+        objects = _decode_objects(line)
+        if objects is not None:
+            yield from objects
+        elif line.endswith(b"\n"):
             yield None
 
 
+def has_too_many_brackets(line: bytes) -> bool:
+    return line.count(b"{") + line.count(b"[") > MOST_BRACKETS
+
+
+def _opens_a_document(first_line: bytes) -> bool:
+    """Returns whether the line is a lone `{`, with which an indented document starts."""
+    return first_line[:10].removeprefix(BYTE_ORDER_MARK).strip() == b"{"
+
+
 def opening(path: Path) -> Json:
-    """The first object, by which a file's format is told."""
-    return next(filter(None, islice(values(path), 5)), {})
+    """Returns the file's first object, by which its format is recognised, or else an empty one."""
+    for entry in islice(read_objects(path), _MOST_ENTRIES_BEFORE_OPENING):
+        if entry:
+            return entry
+    return {}
 
 
 def _lines(path: Path) -> Iterator[bytes]:
-    """One over the limit is cut there."""
-    zstd = _zstd() if path.suffix == ".zst" else None
-    damage = (EOFError, zstd.ZstdError) if zstd else ()
-    with zstd.open(path) if zstd else path.open("rb") as file:
+    """Yields the lines of a file, which may be compressed."""
+    if path.suffix != ".zst":
+        with path.open("rb") as file:
+            yield from _bounded_lines(file)
+        return
+    zstd = zstd_module()
+    with zstd.open(path) as file:
         try:
-            while line := file.readline(limits.TRANSCRIPT_LINE + 1):
-                yield line
-                while line and not line.endswith(b"\n") and len(line) > limits.TRANSCRIPT_LINE:
-                    line = file.readline(limits.TRANSCRIPT_LINE + 1)
-        except damage:
-            yield b"damaged\n"
+            yield from _bounded_lines(file)
+        except (EOFError, zstd.ZstdError):
+            yield _DAMAGED_LINE
 
 
-def _zstd() -> Any:
+def _bounded_lines(file: IO[bytes]) -> Iterator[bytes]:
+    """Yields the file's lines. One that is over the limit is cut a byte after it, and its rest is skipped."""
+    limit = limits.TRANSCRIPT_LINE
+    while line := file.readline(limit + 1):
+        yield line
+        while len(line) > limit and not line.endswith(b"\n"):
+            line = file.readline(limit + 1)
+
+
+def zstd_module() -> Any:
+    """Imports Zstandard, which is in the standard library from Python 3.14 on."""
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
     return zstd
-
-
-def text(holder: Json, *keys: str) -> str:
-    """Under the first of the keys that has any."""
-    return next((value for key in keys if isinstance(value := holder.get(key), str) and value), "")
-
-
-def inner(holder: Json, *keys: str) -> Json:
-    for key in keys:
-        holder = value if isinstance(value := holder.get(key), dict) else {}
-    return holder
-
-
-def listed(holder: Json, key: str) -> list[Json]:
-    found = holder.get(key)
-    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
-
-
-def texts(content: object) -> list[str]:
-    """Of content that is text, a part with text, or a list of those."""
-    parts = content if isinstance(content, list) else [content]
-    found = (
-        text(part, "text") if isinstance(part, dict) and not part.get("thought") else part for part in parts
-    )
-    return [each for each in found if isinstance(each, str) and each]

@@ -1,10 +1,14 @@
-"""All that the rest of Engram knows of an agent."""
+"""What an adapter must provide. The rest of Engram knows an agent only through these two Protocols.
+
+`basic.Basic` has a default for every member of `Agent`, and `replay.ReplayReader` for every member of
+`Transcripts`. A new adapter subclasses them and overrides what differs.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from engram_core.model.plain import Event
 from engram_core.model.transcript import Batch, Cursor, Record
@@ -12,60 +16,107 @@ from engram_core.model.transcript import Batch, Cursor, Record
 if TYPE_CHECKING:
     from engram_core.agents.common.entries import Entry, Launch
 
+DEFAULT_BATCH_BYTES = 2**23
+
 
 class Agent(Protocol):
+    """One coding agent: its hooks, its transcripts and its configuration."""
+
     name: str
+    """The id in the database and in commands, such as "claude-code": its module's name, with dashes."""
+
     label: str
+    """The name that people read, such as "Claude Code"."""
+
     programs: tuple[str, ...]
-    mcp_names: tuple[str, ...]  # how its MCP client's name starts, up to a dash
-    leaves_transcripts: bool  # that Engram can read
-    silence: str  # what a hook prints when it has nothing to say
+    """The names of its executables. If one is on the PATH, the agent counts as installed."""
+
+    mcp_names: tuple[str, ...]
+    """How the name of its MCP client starts, with a closing dash: "codex-" matches "codex-mcp-client"."""
+
+    leaves_transcripts: bool
+    """Whether it writes transcripts that Engram can read."""
+
+    silence: str
+    """What a hook prints when it has nothing to say, for an agent that always expects JSON."""
 
     def sender(self, payload: dict[str, Any]) -> str:
-        """Whose event it is, as an editor may run another agent's hooks. Empty if it also comes elsewhere."""
+        """Returns the name of the agent that really sent the payload, as an editor may run another's hooks.
+
+        Returns "" if the event should be ignored here, because that editor's own hooks report it too.
+        """
 
     def event(self, payload: dict[str, Any], now: float) -> Event | None:
-        """None for anything that is not an event of ours."""
+        """Returns the event that a hook's payload describes, or None if Engram has no use for it."""
 
     def output(self, event: Event, context: str, banner: str) -> str:
-        """`context` goes to the model and `banner` to the user."""
+        """Returns what a hook prints to give `context` to the model and to show `banner` to the user."""
 
-    def transcripts(self) -> Transcripts: ...
+    def transcripts(self) -> Transcripts:
+        """Returns the reader of the agent's transcripts."""
 
     def home(self) -> str:
-        """A folder that exists where the agent is installed."""
+        """Returns the agent's own folder. If it exists, the agent counts as installed."""
 
     def wiring(self, launch: Launch) -> list[Entry]:
-        """What `engram setup` adds to its configuration."""
+        """Returns the entries that `engram setup` adds to the agent's configuration."""
 
     def obstacle(self) -> str:
-        """What the user has yet to do, once it is wired, before its hooks run."""
+        """Returns what the user must still do after `engram setup` before the hooks run, or ""."""
+
+
+class Stamp(NamedTuple):
+    """The state of a transcript. Both fields are zero if it is missing."""
+
+    revision: int  # any number that changes with it: for a file, its size
+    changed_at: float
+
+
+MISSING = Stamp(revision=0, changed_at=0)
 
 
 class Transcripts(Protocol):
-    """A transcript is a file, or FILE/ID where one file holds many."""
+    """Finds and reads one agent's transcripts.
 
-    has_own_times: bool  # if not, its records take the file's, which differ from copy to copy
+    A transcript is named by a `path`: its file, or FILE/ID where one file holds many sessions.
+    """
+
+    has_own_times: bool
+    """Whether its entries are dated. If not, records take the file's time, which differs between copies."""
 
     def history(self) -> list[Path]:
-        """The folders and files where the agent keeps them."""
+        """Returns the folders and files in which the agent keeps its transcripts."""
 
     def sessions_in(self, file: Path, opening: dict[str, Any]) -> list[Path] | None:
-        """None if the file, which starts with this JSON object, is not in the agent's format."""
+        """Returns the transcripts in a file, or None if the file is not in this agent's format.
 
-    def session_id(self, path: Path) -> str: ...
+        `opening` is the file's first JSON object. A subagent's file gives an empty list, because it is read
+        with its parent's.
+        """
+
+    def session_id(self, path: Path) -> str:
+        """Returns the agent's own id for the session, as its hooks report it."""
 
     def folder(self, path: Path, known: Sequence[str]) -> str:
-        """For one whose records name no folder: a guess, such as a known project's, or a bare name."""
+        """Guesses the folder that a session ran in, for a transcript whose records name none.
 
-    def subagent_files(self, path: Path) -> list[Path]: ...
+        `known` holds the folders of the known projects. If no folder fits, it returns a bare name.
+        """
 
-    def stamp(self, path: Path) -> tuple[int, float]:
-        """A number that changes with it, and when it last did. Zeros if it is missing."""
+    def subagent_files(self, path: Path) -> list[Path]:
+        """Returns the transcripts of the session's subagents."""
+
+    def stamp(self, path: Path) -> Stamp:
+        """Returns what tells, without reading it, whether the transcript has changed or is missing."""
 
     def read(
-        self, path: Path, cursor: Cursor, subagent: bool = False, batch_bytes: int = 2**23
+        self, path: Path, cursor: Cursor, subagent: bool = False, batch_bytes: int = DEFAULT_BATCH_BYTES
     ) -> Iterator[Batch]:
-        """From the cursor, or from the start where it no longer matches. Yields at least once."""
+        """Yields the records after the cursor, in at least one batch of about `batch_bytes`.
 
-    def read_at(self, path: Path, offsets: list[int]) -> Iterator[Record]: ...
+        It starts from the beginning if the transcript no longer matches the cursor. With `subagent`, the
+        records keep only their tool calls and results.
+        """
+
+    def read_at(self, path: Path, offsets: list[int]) -> Iterator[Record]:
+        """Yields the records that `read` gave these offsets."""

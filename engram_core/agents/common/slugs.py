@@ -1,26 +1,51 @@
-"""Folders of transcripts are named after the project's path, with dashes for all but letters and digits."""
+"""Converts between a project's path and its slug, which names the folder of its transcripts.
+
+A slug has a dash for everything but ASCII letters and digits: `/srv/my_shop` becomes `-srv-my-shop`.
+"""
 
 import os
 
-_LONGEST_SLUG = 200
+_LONGEST_SLUG = 200  # Claude Code cuts a slug here, and adds a hash of its own
 
 
 def slug_of(folder: str) -> str:
-    # Claude Code counts in UTF-16, and puts a hash of its own after the longest start.
-    slug = "".join(c if c.isascii() and c.isalnum() else "-" * (1 + (c > "\uffff")) for c in folder)
-    return slug[:_LONGEST_SLUG]
+    """Returns the folder's slug. For a very long path, that is only the start of the slug."""
+    pieces = []
+    for character in folder:
+        if character.isascii() and character.isalnum():
+            pieces.append(character)
+        elif character > "\uffff":  # Claude Code counts in UTF-16, where this is two characters
+            pieces.append("--")
+        else:
+            pieces.append("-")
+    return "".join(pieces)[:_LONGEST_SLUG]
 
 
-def folder_of(slug: str, start: str = "") -> str:
-    """A folder on this machine that has this slug, or nothing. A slug does not say where it splits."""
-    slug, start = slug_of(slug), start or (f"{slug[:1]}:\\" if os.name == "nt" else "/")
+def folder_of(slug: str) -> str:
+    """Returns a folder on this machine that has this slug, or "" if there is none.
+
+    A slug does not say which of its dashes were slashes, so the folder is searched for on the disk.
+    """
+    if os.name == "nt":
+        drive_letter = slug[:1]
+        root = f"{drive_letter}:\\"
+    else:
+        root = "/"
+    return _search_below(root, slug_of(slug))
+
+
+def _search_below(parent: str, slug: str) -> str:
     try:
-        names = sorted(os.listdir(start))
+        names = sorted(os.listdir(parent))
     except OSError:
         return ""
-    for folder in (os.path.join(start, name) for name in names):
-        if slug_of(folder) == slug and os.path.isdir(folder):
-            return folder
-        if slug.startswith(slug_of(folder) + "-") and (found := folder_of(slug, folder)):
-            return found
+    for name in names:
+        candidate = os.path.join(parent, name)
+        candidate_slug = slug_of(candidate)
+        if candidate_slug == slug and os.path.isdir(candidate):
+            return candidate
+        if slug.startswith(f"{candidate_slug}-"):
+            folder = _search_below(candidate, slug)
+            if folder:
+                return folder
     return ""

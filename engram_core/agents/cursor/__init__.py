@@ -5,55 +5,62 @@ from __future__ import annotations
 import os
 
 from engram_core import paths
-from engram_core.agents.basic import Basic, field, first_folder
+from engram_core.agents.basic import HOOK_TIMEOUT_SECONDS, Basic, first_workspace_folder, text_field
 from engram_core.text import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, ClassVar
 
+    from engram_core.agents.basic import EventKinds
     from engram_core.agents.common.entries import Entry, Launch
     from engram_core.agents.common.protocol import Transcripts
     from engram_core.model.plain import Event
-
-_IN_CLAUDES_SPELLING = {"UserPromptSubmit": "beforeSubmitPrompt"}
 
 
 class Cursor(Basic):
     programs = ("cursor", "cursor-agent")
     mcp_names = ("cursor-",)
     leaves_transcripts = True
-    events = (
-        ("sessionStart", "start"),
-        ("beforeSubmitPrompt", "prompt"),
-        ("stop", "stop"),
-        ("preCompact", "compact"),
-        ("sessionEnd", "end"),
-    )
+    event_kinds: ClassVar[EventKinds] = {
+        "sessionStart": "start",
+        "beforeSubmitPrompt": "prompt",
+        "stop": "stop",
+        "preCompact": "compact",
+        "sessionEnd": "end",
+    }
     silence = "{}\n"
 
     def event(self, payload: dict[str, Any], now: float) -> Event | None:
-        name = field(payload, "hook_event_name")
-        folder = first_folder(payload.get("workspace_roots")) or field(payload, "cwd")
-        usual = {
-            "hook_event_name": _IN_CLAUDES_SPELLING.get(name) or name[:1].lower() + name[1:],
-            "session_id": field(payload, "conversation_id") or field(payload, "session_id"),
-            "cwd": folder or os.environ.get("CURSOR_PROJECT_DIR") or os.path.expanduser("~"),
+        standard_payload = {
+            **payload,
+            "hook_event_name": _own_event_name(text_field(payload, "hook_event_name")),
+            "session_id": text_field(payload, "conversation_id") or text_field(payload, "session_id"),
+            "cwd": _session_folder(payload),
         }
-        event = super().event({**payload, **usual}, now)
-        if event is None or "subagents" in event["transcript"].split(os.sep)[-2:]:
+        event = super().event(standard_payload, now)
+        if event is None:
             return None
-        event["attended"], event["mute"] = not payload.get("is_background_agent"), True
+        is_subagent = "subagents" in event["transcript"].split(os.sep)[-2:]
+        if is_subagent:
+            return None
+        event["attended"] = not payload.get("is_background_agent")
+        event["mute"] = True
         return event
 
     def output(self, event: Event, context: str, banner: str) -> str:
-        goes_on = {"continue": True} if event["kind"] == "prompt" else {}
-        return jsontext.dumps({**goes_on, "additional_context": context}) + "\n" if context else ""
+        if not context:
+            return ""
+        reply: dict[str, object] = {}
+        if event["kind"] == "prompt":
+            reply["continue"] = True
+        reply["additional_context"] = context
+        return jsontext.dumps(reply) + "\n"
 
     def transcripts(self) -> Transcripts:
-        from engram_core.agents.cursor.transcripts import Conversations
+        from engram_core.agents.cursor.transcripts import CursorReader
 
-        return Conversations(self.home())
+        return CursorReader(self.home())
 
     def home(self) -> str:
         return os.path.join(os.path.expanduser("~"), ".cursor")
@@ -61,21 +68,38 @@ class Cursor(Basic):
     def wiring(self, launch: Launch) -> list[Entry]:
         from engram_core.agents.common.entries import Element, Required, mcp_server
 
-        hook = {"command": launch.line("hook", self.name), "timeout": 10}
-        return [
-            Required("hooks", _hooks_file(), ("version",), 1),
-            *(Element("hooks", _hooks_file(), ("hooks", name), hook) for name, _ in self.events),
-            mcp_server(os.path.join(self.home(), "mcp.json"), launch),
-        ]
+        hook = {"command": launch.line("hook", self.name), "timeout": HOOK_TIMEOUT_SECONDS}
+        entries: list[Entry] = [Required("hooks", _hooks_file(), keys=("version",), value=1)]
+        for name in self.event_kinds:
+            entries.append(Element("hooks", _hooks_file(), keys=("hooks", name), value=hook))
+        entries.append(mcp_server(os.path.join(self.home(), "mcp.json"), launch))
+        return entries
 
 
-AGENT = Cursor("cursor", "Cursor")
+AGENT = Cursor(name="cursor", label="Cursor")
+
+
+def has_own_hooks() -> bool:
+    """Returns whether Cursor's own hooks run Engram, whose path may be in quotes there."""
+    hooks = paths.read_text(_hooks_file())
+    return f"engram hook {AGENT.name}" in hooks or f"engram' hook {AGENT.name}" in hooks
 
 
 def _hooks_file() -> str:
     return os.path.join(AGENT.home(), "hooks.json")
 
 
-def has_own_hooks() -> bool:
-    hooks = paths.read_text(_hooks_file())
-    return any(f"engram{quote} hook {AGENT.name}" in hooks for quote in ("", "'"))
+def _own_event_name(name: str) -> str:
+    """Returns Cursor's name for an event that may come in Claude Code's spelling."""
+    if name == "UserPromptSubmit":
+        return "beforeSubmitPrompt"
+    return name[:1].lower() + name[1:]
+
+
+def _session_folder(payload: dict[str, Any]) -> str:
+    return (
+        first_workspace_folder(payload.get("workspace_roots"))
+        or text_field(payload, "cwd")
+        or os.environ.get("CURSOR_PROJECT_DIR")
+        or os.path.expanduser("~")
+    )

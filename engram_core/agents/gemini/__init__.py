@@ -1,16 +1,17 @@
-"""Google's Gemini CLI."""
+"""Google's Gemini CLI. Its hooks follow Claude Code's contract, with other names for the events."""
 
 from __future__ import annotations
 
 import os
 
 from engram_core import paths
-from engram_core.agents.basic import Basic, host_process
+from engram_core.agents.basic import HOOK_TIMEOUT_SECONDS, Basic, host_process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, ClassVar
 
+    from engram_core.agents.basic import EventKinds
     from engram_core.agents.common.entries import Entry, Launch
     from engram_core.agents.common.protocol import Transcripts
     from engram_core.model.plain import Event
@@ -20,29 +21,33 @@ class Gemini(Basic):
     programs = ("gemini",)
     mcp_names = ("gemini-cli-",)
     leaves_transcripts = True
-    events = (
-        ("SessionStart", "start"),
-        ("BeforeAgent", "prompt"),
-        ("AfterAgent", "stop"),
-        ("PreCompress", "compact"),
-        ("SessionEnd", "end"),
-    )
+    event_kinds: ClassVar[EventKinds] = {
+        "SessionStart": "start",
+        "BeforeAgent": "prompt",
+        "AfterAgent": "stop",
+        "PreCompress": "compact",
+        "SessionEnd": "end",
+    }
 
     def event(self, payload: dict[str, Any], now: float) -> Event | None:
         event = super().event(payload, now)
-        # It announces an automatic compression before every model call, whether or not one follows.
-        if event is None or (event["kind"] == "compact" and payload.get("trigger") == "auto"):
+        if event is None:
             return None
-        event["pid"], arguments = host_process()
-        event["attended"] = not any(word.partition("=")[0] in ("-p", "--prompt") for word in arguments)
+        # It announces an automatic compression before every model call, whether or not one follows.
+        if event["kind"] == "compact" and payload.get("trigger") == "auto":
+            return None
+        host = host_process()
+        event["pid"] = host.pid
+        event["attended"] = not _has_prompt_option(host.arguments)
         if "prompt" in event:
+            # What hooks added comes before what the user typed.
             event["prompt"] = event["prompt"].rpartition("</hook_context>")[2]
         return event
 
     def transcripts(self) -> Transcripts:
-        from engram_core.agents.gemini.transcripts import Chats
+        from engram_core.agents.gemini.transcripts import GeminiReader
 
-        return Chats(self.home())
+        return GeminiReader(self.home())
 
     def home(self) -> str:
         return os.path.join(paths.folder_from("GEMINI_CLI_HOME", "~"), ".gemini")
@@ -50,21 +55,27 @@ class Gemini(Basic):
     def wiring(self, launch: Launch) -> list[Entry]:
         from engram_core.agents.common.entries import Element, mcp_server
 
-        path = os.path.join(self.home(), "settings.json")
-        hook = {"name": "engram", "type": "command", "command": launch.line("hook", self.name)}
-        group = {"hooks": [{**hook, "timeout": 10_000}]}  # milliseconds
-        return [
-            *(
-                Element(
-                    "hooks",
-                    path,
-                    ("hooks", name),
-                    {"matcher": "manual", **group} if kind == "compact" else group,
-                )
-                for name, kind in self.events
-            ),
-            mcp_server(path, launch),
-        ]
+        settings_file = os.path.join(self.home(), "settings.json")
+        hook = {
+            "name": "engram",
+            "type": "command",
+            "command": launch.line("hook", self.name),
+            "timeout": HOOK_TIMEOUT_SECONDS * 1000,  # in milliseconds
+        }
+        entries: list[Entry] = []
+        for name, kind in self.event_kinds.items():
+            group: dict[str, object] = {"hooks": [hook]}
+            if kind == "compact":
+                group = {"matcher": "manual", **group}
+            entries.append(Element("hooks", settings_file, keys=("hooks", name), value=group))
+        entries.append(mcp_server(settings_file, launch))
+        return entries
 
 
-AGENT = Gemini("gemini", "Gemini CLI")
+def _has_prompt_option(arguments: list[str]) -> bool:
+    """Returns whether Gemini CLI was given its prompt on the command line, as scripts do."""
+    options = [argument.partition("=")[0] for argument in arguments]
+    return "-p" in options or "--prompt" in options
+
+
+AGENT = Gemini(name="gemini", label="Gemini CLI")

@@ -1,85 +1,145 @@
-"""One message of a Gemini CLI chat to records."""
+"""Turns one message of a Gemini CLI chat into records: one for its speech, and two for each tool call."""
 
 import re
 from collections.abc import Iterator
 
 from engram_core.agents.common import items
-from engram_core.agents.common.jsonlines import Json, inner, listed, text, texts
-from engram_core.model.transcript import Item, Mark, Outcome, Record, Speech, ToolCall, Withdrawal
+from engram_core.agents.common.fields import Json, object_at, objects_at, text_at, texts_in
+from engram_core.agents.common.items import Ending
+from engram_core.model.transcript import Item, Mark, Record, Speech, ToolCall, Withdrawal
 
 _HOOK_CONTEXT = re.compile(r"<hook_context>.*?</hook_context>", re.DOTALL)
-_ATTACHED = "--- Content from referenced files ---"
-_FROM_THE_CLIENT = (
-    "<session_context>", "This is the Gemini CLI. We are setting up", "I ran the following shell command:",
-    "System: ", "Here is the user's editor context", "Here is a summary of changes in the user's editor",
+_BEFORE_ATTACHED_FILES = "--- Content from referenced files ---"
+_REPLY_AFTER_COMPRESSION = "Got it. Thanks for the additional context!"
+_CLIENT_TEXT_STARTS = (
+    "<session_context>",
+    "This is the Gemini CLI. We are setting up",
+    "I ran the following shell command:",
+    "System: ",
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor",
     "[Function Response:",
-)  # fmt: skip
+)
+# One of its own commands, such as "/stats" or "/chat save x", or a lone "?", which asks for help.
 _BUILT_IN_COMMAND = re.compile(
     r"/(?:about|auth|bug|chat|clear|compress|copy|directory|docs|editor|exit|extensions|help|hooks|ide|mcp"
     r"|memory|model|quit|restore|resume|rewind|settings|skills|stats|theme|tools|vim)(?:\s|$)|\?$"
 )
-_AFTER_COMPRESSION = "Got it. Thanks for the additional context!"
-_EDITS = ("replace", "write_file", "edit")
-_EXIT = re.compile(r"^Exit Code: (-?\d+)$", re.MULTILINE)
-_OUTPUT = re.compile(r"^(?:Output|Stdout): (.*)^Exit Code: ", re.MULTILINE | re.DOTALL)
-_FILLER = re.compile(r"^(?:Error|Stderr): (?:\(none\)|\(empty\))?|\A\(empty\)", re.MULTILINE)
+
+_SHELL_TOOL = "run_shell_command"
+_EDIT_TOOLS = ("replace", "write_file", "edit")
+
+# A command's result has labelled lines: "Output: no rule\nError: (none)\nExit Code: 2".
+_EXIT_CODE = re.compile(r"^Exit Code: (-?\d+)$", re.MULTILINE)
+_PRINTED = re.compile(r"^(?:Output|Stdout): (.*)^Exit Code: ", re.MULTILINE | re.DOTALL)
+# The labels among what it printed, and the words that stand for nothing: "Error: (none)", "(empty)".
+_LABELS = re.compile(r"^(?:Error|Stderr): (?:\(none\)|\(empty\))?|\A\(empty\)", re.MULTILINE)
 
 
-def said_in(message: Json) -> str:
-    """Without what hooks and @ mentions added to it."""
-    said = "".join(texts(message.get("displayContent") or message.get("content")))
-    return _HOOK_CONTEXT.sub("", said).partition(_ATTACHED)[0].strip()
+def message_text(message: Json) -> str:
+    """Returns the message's text, without what hooks and @ mentions added to it."""
+    text = "".join(texts_in(message.get("displayContent") or message.get("content")))
+    text = _HOOK_CONTEXT.sub("", text)
+    return text.partition(_BEFORE_ATTACHED_FILES)[0].strip()
 
 
-def records_of(session: str, name: str, message: Json, is_withdrawn: bool) -> Iterator[Record]:
-    time = items.iso_time(text(message, "timestamp"))
-    if speech := _speech(message):
-        yield items.record(session, name, [Withdrawal() if is_withdrawn else speech], time)
-    for number, call in enumerate(listed(message, "toolCalls")):
-        call_id = text(call, "id") or f"{name}-{number}"
-        when, begun = items.iso_time(text(call, "timestamp")) or time, _call(call_id, call)
-        todos = listed(inner(call, "args"), "todos")
-        yield items.record(session, call_id, [begun, *([items.todo_list(todos)] if todos else [])], when)
-        if ended := _outcome(call):
-            yield items.record(session, f"{call_id} result", items.results([begun], *ended), when)
+def message_records(session_id: str, message_id: str, message: Json, is_withdrawn: bool) -> Iterator[Record]:
+    message_time = items.iso_time(text_at(message, "timestamp"))
+    item = _text_item(message)
+    if item is not None:
+        if is_withdrawn:
+            item = Withdrawal()
+        yield items.keyed_record(session_id, message_id, [item], message_time)
+    for number, call in enumerate(objects_at(message, "toolCalls")):
+        call_id = text_at(call, "id") or f"{message_id}-{number}"
+        call_time = items.iso_time(text_at(call, "timestamp")) or message_time
+        yield from _call_records(session_id, call_id, call, call_time)
 
 
-def _speech(message: Json) -> Item | None:
-    kind, said = message.get("type"), said_in(message)
-    if kind == "info":
-        return Mark("interrupt") if said == "Request cancelled." else None
+def _text_item(message: Json) -> Item | None:
+    """Returns the speech or the mark that the message's text stands for, if any."""
+    kind = message.get("type")
+    text = message_text(message)
+    if not text:
+        return None
+    if kind == "info" and text == "Request cancelled.":
+        return Mark("interrupt")
     if kind in ("gemini", "model"):
-        return Mark("compaction") if said == _AFTER_COMPRESSION else Speech("reply", said) if said else None
-    sent = "".join(texts(message.get("content"))).lstrip()
-    is_result = any("functionResponse" in part for part in listed(message, "content"))
-    if kind != "user" or is_result or sent.startswith(_FROM_THE_CLIENT) or "<state_snapshot>" in said:
+        if text == _REPLY_AFTER_COMPRESSION:
+            return Mark("compaction")
+        return Speech("reply", text)
+    if kind == "user" and not _is_from_client(message, text) and not _BUILT_IN_COMMAND.match(text):
+        return Speech("prompt", text)
+    return None
+
+
+def _is_from_client(message: Json, text: str) -> bool:
+    """Returns whether Gemini CLI itself wrote this message in the user's role."""
+    if text == "Please continue." or "<state_snapshot>" in text:
+        return True
+    if any("functionResponse" in part for part in objects_at(message, "content")):
+        return True
+    text_sent_to_model = "".join(texts_in(message.get("content")))
+    return text_sent_to_model.lstrip().startswith(_CLIENT_TEXT_STARTS)
+
+
+def _call_records(session_id: str, call_id: str, call: Json, time: float | None) -> Iterator[Record]:
+    """Yields the record of a tool call, and that of its result once it has ended."""
+    tool_call = _tool_call(call_id, call)
+    call_items: list[Item] = [tool_call]
+    todos = objects_at(object_at(call, "args"), "todos")
+    if todos:
+        call_items.append(items.todo_list(todos))
+    yield items.keyed_record(session_id, call_id, call_items, time)
+
+    ending = _ending(call)
+    if ending is not None:
+        yield items.keyed_record(session_id, f"{call_id} result", items.results([tool_call], ending), time)
+
+
+def _tool_call(call_id: str, call: Json) -> ToolCall:
+    tool = text_at(call, "name")
+    arguments = object_at(call, "args")
+    if tool == _SHELL_TOOL:
+        return ToolCall(call_id, tool, "run", text_at(arguments, "command"))
+    path = items.resolve_path(text_at(arguments, "file_path", "absolute_path"), folder="")
+    if tool in _EDIT_TOOLS:
+        return ToolCall(call_id, tool, "edit", path)
+    if tool.startswith("mcp_"):
+        tool = "mcp__" + tool.removeprefix("mcp_")  # as the other agents spell it
+    return ToolCall(call_id, tool, "other", path)
+
+
+def _ending(call: Json) -> Ending | None:
+    """Returns how the call ended, or None if it has not."""
+    status = call.get("status")
+    response = _response_to(call)
+    error = text_at(response, "error")
+    output = text_at(response, "output")
+    if status == "cancelled" or output.startswith("Command was cancelled by user"):
+        if "User denied" in error or "did not allow" in error:
+            return Ending("rejected")
+        return Ending("cancelled")
+    if status == "error" or error:
+        return Ending("error", error or text_at(call, "resultDisplay"))
+    if status != "success":
         return None
-    if said in ("", "Please continue.") or _BUILT_IN_COMMAND.match(said):
-        return None
-    return Speech("prompt", said)
+    if call.get("name") == _SHELL_TOOL:  # a command that fails still has the status "success"
+        return _shell_ending(output)
+    return Ending("ok")
 
 
-def _call(call_id: str, call: Json) -> ToolCall:
-    name, given = text(call, "name"), inner(call, "args")
-    if name == "run_shell_command":
-        return ToolCall(call_id, name, "run", text(given, "command"))
-    path = items.from_folder(text(given, "file_path", "absolute_path"), "")
-    tool = f"mcp__{name[4:]}" if name.startswith("mcp_") else name
-    return ToolCall(call_id, tool, "edit" if name in _EDITS else "other", path)
+def _response_to(call: Json) -> Json:
+    """Returns what the tool answered. A call's `result` is one object, or a list of them."""
+    results = objects_at(call, "result")
+    result = results[0] if results else object_at(call, "result")
+    return object_at(result, "functionResponse", "response")
 
 
-def _outcome(call: Json) -> tuple[Outcome, str] | None:
-    """A command that fails still has the status `success`."""
-    response = inner(
-        next(iter(listed(call, "result")), inner(call, "result")), "functionResponse", "response"
-    )
-    error, said = text(response, "error"), text(response, "output")
-    if call.get("status") == "cancelled" or said.startswith("Command was cancelled by user"):
-        return "rejected" if "User denied" in error or "did not allow" in error else "cancelled", ""
-    if call.get("status") == "error" or error:
-        return "error", error or text(call, "resultDisplay")
-    if call.get("status") != "success":
-        return None
-    codes = _EXIT.findall(said) if call.get("name") == "run_shell_command" else []
-    output = _OUTPUT.search(said)
-    return items.exit_outcome(int(codes[-1]) if codes else 0, _FILLER.sub("", output[1]) if output else "")
+def _shell_ending(output: str) -> Ending:
+    exit_codes = _EXIT_CODE.findall(output)
+    if not exit_codes:
+        return Ending("ok")
+    match = _PRINTED.search(output)
+    printed = _LABELS.sub("", match[1]) if match else ""
+    return items.command_ending(int(exit_codes[-1]), printed)

@@ -1,4 +1,4 @@
-"""Gemini CLI's chats: one JSON document, or a log of messages and of revisions to them."""
+"""Finds Gemini CLI's chats, which lie in `tmp/PROJECT/chats/`, and the folders that they ran in."""
 
 import os
 import re
@@ -8,16 +8,19 @@ from pathlib import Path
 
 from engram_core import paths
 from engram_core.agents.common import items, jsonlines
-from engram_core.agents.common.jsonlines import Json, inner, listed, text
-from engram_core.agents.common.replay import Replayed
-from engram_core.agents.gemini.messages import records_of, said_in
-from engram_core.model.transcript import Record, Title
+from engram_core.agents.common.fields import Json, object_at, text_at
+from engram_core.agents.common.replay import UNKNOWN_FOLDER, ReplayReader
+from engram_core.agents.gemini.chat import Chat
+from engram_core.agents.gemini.messages import message_records
+from engram_core.model.transcript import AGENTS_TITLE_RANK, Record, Title
 
-_PATH = re.compile(r"(?:/|[A-Za-z]:\\)[^\s\"'`,]+")
-_MOST_PATHS = 200
+# An absolute path within other text, up to a space, a quote or a comma: "/srv/shop/a.py", "C:\shop\a.py".
+_PATH_IN_TEXT = re.compile(r"(?:/|[A-Za-z]:\\)[^\s\"'`,]+")
+_MOST_PATHS_TRIED = 200
+_HASH_DIGITS_SHOWN = 8
 
 
-class Chats(Replayed):
+class GeminiReader(ReplayReader):
     def __init__(self, home: str) -> None:
         self._home = Path(home)
 
@@ -25,88 +28,70 @@ class Chats(Replayed):
         return list(self._home.glob("tmp/*/chats"))
 
     def sessions_in(self, file: Path, opening: Json) -> list[Path] | None:
-        is_header = "sessionId" in opening and opening.keys() & {"projectHash", "startTime", "messages"}
-        if not (
-            is_header or ({"id", "content"} <= opening.keys() and opening.get("type") in ("user", "gemini"))
-        ):
+        if not _is_header(opening) and not _is_message(opening):
             return None
-        has_parent = opening.get("kind") == "subagent" and file.parent.parent.name == "chats"
-        return [] if has_parent else [file]
+        is_in_parents_folder = file.parent.parent.name == "chats"
+        if opening.get("kind") == "subagent" and is_in_parents_folder:
+            return []
+        return [file]
 
     def session_id(self, path: Path) -> str:
-        return text(jsonlines.opening(path), "sessionId") or path.stem
+        return text_at(jsonlines.opening(path), "sessionId") or path.stem
 
     def folder(self, path: Path, known: Sequence[str]) -> str:
-        """Older chats have only its hash, which is tried on the folders that are known or named."""
-        if root := paths.read_text(str(path.parent.parent / ".project_root")):
-            return root
-        chat = _Chat(path)
-        wanted, registry = text(chat.header, "projectHash"), self._home / "projects.json"
-        its_own = inner(jsonlines.document(registry), "projects") if registry.is_file() else {}
-        named = dict.fromkeys(_PATH.findall(str(chat.messages).replace("\\n", " ").replace("\\\\", "\\")))
-        for folder in items.folders_above([os.getcwd(), *known, *its_own, *list(named)[:_MOST_PATHS]]):
-            if sha256(os.fsencode(folder)).hexdigest() == wanted:
+        project_root = paths.read_text(str(path.parent.parent / ".project_root"))
+        if project_root:
+            return project_root
+        # An older chat has only a hash of its folder, so every likely folder is hashed in turn.
+        chat = Chat(path)
+        project_hash = text_at(chat.header, "projectHash")
+        candidates = [os.getcwd(), *known, *self._registered_projects(), *_paths_named_in(chat)]
+        for folder in items.paths_and_parents(candidates):
+            if sha256(os.fsencode(folder)).hexdigest() == project_hash:
                 return folder
-        return f"gemini-{wanted[:8] or 'unknown-folder'}"
+        name = project_hash[:_HASH_DIGITS_SHOWN] or UNKNOWN_FOLDER
+        return f"gemini-{name}"
 
     def subagent_files(self, path: Path) -> list[Path]:
-        return sorted((path.parent / re.sub(r"[^\w-]", "_", self.session_id(path))).glob("*.json*"))
+        folder_name = re.sub(r"[^\w-]", "_", self.session_id(path))
+        return sorted((path.parent / folder_name).glob("*.json*"))
 
     def replay(self, path: Path) -> Iterator[Record | None]:
-        chat = _Chat(path)
-        session, is_subagent = (
-            text(chat.header, "sessionId") or path.stem,
-            chat.header.get("kind") == "subagent",
-        )
-        yield from [None] * chat.unreadable
-        for name, message in chat.messages.items():
-            if not (is_subagent and message.get("type") == "user"):
-                for record in records_of(session, name, message, is_withdrawn=name in chat.withdrawn):
-                    record.unattended = is_subagent
-                    yield record
-        if summary := text(chat.header, "summary"):
-            yield Record(None, [Title(summary, 2)])
+        chat = Chat(path)
+        session_id = text_at(chat.header, "sessionId") or path.stem
+        is_subagent = chat.header.get("kind") == "subagent"
+        for _ in range(chat.unreadable_lines):
+            yield None
+        for message_id, message in chat.messages.items():
+            if is_subagent and message.get("type") == "user":  # its "user" is the main agent
+                continue
+            is_withdrawn = message_id in chat.withdrawn_ids
+            for record in message_records(session_id, message_id, message, is_withdrawn):
+                record.unattended = is_subagent
+                yield record
+        summary = text_at(chat.header, "summary")
+        if summary:
+            yield Record(key=None, items=[Title(summary, AGENTS_TITLE_RANK)])
+
+    def _registered_projects(self) -> list[str]:
+        """Returns the folders that Gemini CLI lists as its projects."""
+        registry = self._home / "projects.json"
+        if not registry.is_file():
+            return []
+        return list(object_at(jsonlines.read_document(registry), "projects"))
 
 
-class _Chat:
-    """Each message as it last stood. What a compression drops from the model's history is kept."""
+def _is_header(entry: Json) -> bool:
+    return "sessionId" in entry and any(key in entry for key in ("projectHash", "startTime", "messages"))
 
-    def __init__(self, path: Path) -> None:
-        self.header: Json = {}
-        self.messages: dict[str, Json] = {}
-        self.withdrawn: set[str] = set()
-        self.unreadable = 0
-        self._just_added: list[str] = []
-        for value in jsonlines.values(path):
-            if value is None:
-                self.unreadable += 1
-            else:
-                self._take(value)
 
-    def _take(self, value: Json) -> None:
-        if "id" in value and "type" in value:
-            self._add(value)
-            return
-        if "$patch" in value:  # it closes a rewrite of the history, which repeats messages under new ids
-            self._drop_copies()
-        self._just_added = []
-        if (first := text(value, "$rewindTo")) in self.messages:
-            names = list(self.messages)
-            self.withdrawn.update(names[names.index(first) :])
-        changes = inner(value, "$set") or value
-        self.header |= {key: each for key, each in changes.items() if key != "messages"}
-        for message in listed(changes, "messages"):
-            self._add(message)
-        self._drop_copies() if "$set" in value else self._just_added.clear()
+def _is_message(entry: Json) -> bool:
+    return "id" in entry and "content" in entry and entry.get("type") in ("user", "gemini")
 
-    def _add(self, message: Json) -> None:
-        name = text(message, "id") or f"message-{len(self.messages)}"
-        if name not in self.messages:
-            self._just_added.append(name)
-        self.messages[name] = {**self.messages.get(name, {}), **message}
 
-    def _drop_copies(self) -> None:
-        if added := set(self._just_added):
-            earlier = {said_in(message) for name, message in self.messages.items() if name not in added}
-            self.withdrawn.update(name for name in added if said_in(self.messages[name]) in earlier)
-        self._just_added = []
+def _paths_named_in(chat: Chat) -> list[str]:
+    """Returns the first absolute paths that appear anywhere in the chat's messages, each once."""
+    # str() reaches every nested field, but it escapes newlines and backslashes.
+    text = str(chat.messages).replace("\\n", " ").replace("\\\\", "\\")
+    distinct_paths = list(dict.fromkeys(_PATH_IN_TEXT.findall(text)))
+    return distinct_paths[:_MOST_PATHS_TRIED]

@@ -1,4 +1,4 @@
-"""OpenCode. It has plugins in place of hooks, so a small one passes its events on."""
+"""OpenCode. It has plugins in place of hooks, so `plugin.js` passes its events on to Engram's hook."""
 
 from __future__ import annotations
 
@@ -9,57 +9,83 @@ from engram_core.agents.basic import Basic
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, ClassVar
 
+    from engram_core.agents.basic import EventKinds
     from engram_core.agents.common.entries import Entry, Launch
     from engram_core.agents.common.protocol import Transcripts
     from engram_core.model.plain import Event
+
+_LARGEST_PID = 2**31 - 1
 
 
 class OpenCode(Basic):
     programs = ("opencode",)
     mcp_names = ("opencode-",)
     leaves_transcripts = True
-    events = tuple((kind, kind) for kind in ("start", "prompt", "stop", "compact", "end"))
+    # The plugin calls each event by Engram's own name for it.
+    event_kinds: ClassVar[EventKinds] = {
+        "start": "start",
+        "prompt": "prompt",
+        "stop": "stop",
+        "compact": "compact",
+        "end": "end",
+    }
 
     def event(self, payload: dict[str, Any], now: float) -> Event | None:
-        if event := super().event(payload, now):
-            event["pid"] = pid if type(pid := payload.get("pid")) is int and 0 < pid < 2**31 else None
-            event["attended"] = payload.get("attended") is not False
-            event["mute"] = payload.get("mute") is True
-            event["transcript"] = os.path.join(_database(), event["session"])
+        event = super().event(payload, now)
+        if event is None:
+            return None
+        pid = payload.get("pid")
+        if type(pid) is int and 0 < pid <= _LARGEST_PID:
+            event["pid"] = pid
+        event["attended"] = payload.get("attended") is not False
+        event["mute"] = payload.get("mute") is True
+        event["transcript"] = os.path.join(_database_path(), event["session"])
         return event
 
     def transcripts(self) -> Transcripts:
-        from engram_core.agents.opencode.transcripts import Sessions
+        from engram_core.agents.opencode.transcripts import OpenCodeReader
 
-        return Sessions(_data_folder(), _database())
+        return OpenCodeReader(_data_dir(), _database_path())
 
     def home(self) -> str:
         return os.path.join(paths.folder_from("XDG_CONFIG_HOME", "~/.config"), "opencode")
 
     def wiring(self, launch: Launch) -> list[Entry]:
-        import json
-
         from engram_core.agents.common.entries import Member, OwnFile
 
-        plugin = paths.read_text(os.path.join(os.path.dirname(__file__), "plugin.js"))
-        plugin = plugin.replace('["engram"]', json.dumps(launch.argv), 1) + "\n"
-        configs = [os.path.join(self.home(), f"opencode.{ending}") for ending in ("jsonc", "json")]
-        with_ours = (path for path in configs if '"engram"' in paths.read_text(path))
-        config = next(with_ours, "") or next(filter(os.path.exists, configs), configs[1])
+        plugin_file = os.path.join(self.home(), "plugins", "engram-memory.js")
+        server = {"type": "local", "command": [*launch.argv, "mcp"]}
         return [
-            OwnFile("hooks", os.path.join(self.home(), "plugins", "engram-memory.js"), plugin),
-            Member("mcp", config, ("mcp", "engram"), {"type": "local", "command": [*launch.argv, "mcp"]}),
+            OwnFile("hooks", plugin_file, _plugin_source(launch)),
+            Member("mcp", self._config_file(), keys=("mcp", "engram"), value=server),
         ]
 
+    def _config_file(self) -> str:
+        """Returns the config file that already names Engram, or else one that exists, or else a new one."""
+        jsonc_file = os.path.join(self.home(), "opencode.jsonc")
+        json_file = os.path.join(self.home(), "opencode.json")
+        for path in (jsonc_file, json_file):
+            if '"engram"' in paths.read_text(path):
+                return path
+        return jsonc_file if os.path.exists(jsonc_file) else json_file
 
-def _data_folder() -> str:
+
+def _plugin_source(launch: Launch) -> str:
+    """Returns `plugin.js`, with the command that starts Engram filled in."""
+    import json
+
+    template = paths.read_text(os.path.join(os.path.dirname(__file__), "plugin.js"))
+    return template.replace('["engram"]', json.dumps(launch.argv), 1) + "\n"
+
+
+def _data_dir() -> str:
     return os.path.join(paths.folder_from("XDG_DATA_HOME", "~/.local/share"), "opencode")
 
 
-def _database() -> str:
-    return os.path.join(_data_folder(), os.environ.get("OPENCODE_DB") or "opencode.db")
+def _database_path() -> str:
+    return os.path.join(_data_dir(), os.environ.get("OPENCODE_DB") or "opencode.db")
 
 
-AGENT = OpenCode("opencode", "OpenCode")
+AGENT = OpenCode(name="opencode", label="OpenCode")

@@ -1,0 +1,141 @@
+"""Turns one message of an OpenCode session into records.
+
+OpenCode changes a message's parts in place, so a part gives its record only once that can no longer change.
+A fork copies its parent's messages under new ids. So a record's id is made from its content instead.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from engram_core.agents.common import items
+from engram_core.agents.common.fields import Json, object_at, objects_at, text_at
+from engram_core.agents.common.items import Ending
+from engram_core.agents.opencode.storage import Message
+from engram_core.model.transcript import Item, Mark, Record, Speech, ToolCall
+from engram_core.text.strings import fingerprint
+
+_SHELL_TOOLS = ("bash", "shell")
+_EDIT_TOOLS = ("edit", "write", "multiedit")
+_PATCH_TOOLS = ("apply_patch", "patch")
+_ERROR_START_LENGTH = 40  # the part of an error that is searched for "aborted"
+
+
+class _Entry(NamedTuple):
+    """The makings of one record."""
+
+    id: str  # unique within its message
+    items: list[Item]
+    time: float | None = None  # if it has one apart from its message's
+
+
+def message_records(message: Message, session_id: str, cwd: str) -> Iterator[Record]:
+    times = object_at(message.info, "time")
+    message_time = _seconds(times, "created")
+    # A fork's copy of a message keeps its time, so a key that is made from the time is the same in both.
+    created = times.get("created")
+    scope = f"opencode {created}" if created else session_id
+    if message.info.get("role") == "user":
+        entries = _user_entries(message, cwd)
+    else:
+        entries = _assistant_entries(message, cwd)
+    for entry in entries:
+        yield items.keyed_record(scope, entry.id, entry.items, time=entry.time or message_time, cwd=cwd)
+
+
+def _user_entries(message: Message, cwd: str) -> Iterator[_Entry]:
+    typed_parts = [part for part in message.parts if _is_speech(part) and not part.get("ignored")]
+    text = "\n".join(text_at(part, "text") for part in typed_parts)
+    prompt = _unquoted(text.strip())
+    if prompt:
+        yield _Entry(f"prompt-{fingerprint(cwd + prompt)}", [Speech("prompt", prompt)])
+    if any(part.get("type") == "compaction" for part in message.parts):
+        yield _Entry("compaction", [Mark("compaction")])
+
+
+def _unquoted(prompt: str) -> str:
+    """Returns the prompt without the quotes that `opencode run` puts around its argument."""
+    if not prompt.startswith('"') or not prompt.endswith('"'):
+        return prompt
+    inside = prompt[1:-1]
+    has_unescaped_quote = '"' in inside.replace('\\"', "")
+    if has_unescaped_quote:
+        return prompt
+    return inside.replace('\\"', '"')
+
+
+def _assistant_entries(message: Message, cwd: str) -> Iterator[_Entry]:
+    is_compaction_summary = message.info.get("summary")
+    if not is_compaction_summary:
+        for number, part in enumerate(message.parts):
+            if _is_speech(part):
+                yield from _reply_entries(message.info, number, part, cwd)
+            elif part.get("type") == "tool":
+                yield from _tool_entries(part, cwd)
+    if object_at(message.info, "error").get("name") == "MessageAbortedError":
+        time = _seconds(object_at(message.info, "time"), "completed")
+        yield _Entry("interrupt", [Mark("interrupt")], time)
+
+
+def _is_speech(part: Json) -> bool:
+    """Returns whether the part is text that OpenCode itself did not add."""
+    return part.get("type") == "text" and not part.get("synthetic")
+
+
+def _reply_entries(info: Json, number: int, part: Json, cwd: str) -> Iterator[_Entry]:
+    reply = text_at(part, "text").strip()
+    times = object_at(part, "time")
+    is_message_finished = "completed" in object_at(info, "time") or "error" in info or "finish" in info
+    if reply and (is_message_finished or "end" in times):
+        yield _Entry(f"{number}-{fingerprint(cwd + reply)}", [Speech("reply", reply)], _seconds(times, "end"))
+
+
+def _tool_entries(part: Json, cwd: str) -> Iterator[_Entry]:
+    """Yields the entry of a tool call once it runs, and that of its result once it has ended."""
+    state = object_at(part, "state")
+    status = state.get("status")
+    if status not in ("running", "completed", "error"):
+        return
+    call_id = text_at(part, "callID", "id")
+    arguments = object_at(state, "input")
+    times = object_at(state, "time")
+    calls = _tool_calls(call_id, text_at(part, "tool"), arguments, cwd)
+    entry_id = f"{call_id}-{fingerprint(cwd + calls[0].target)}"
+
+    call_items: list[Item] = list(calls)
+    if "todos" in arguments:
+        call_items.append(items.todo_list(objects_at(arguments, "todos")))
+    yield _Entry(entry_id, call_items, _seconds(times, "start"))
+    if status != "running":
+        yield _Entry(f"{entry_id} result", items.results(calls, _ending(state)), _seconds(times, "end"))
+
+
+def _tool_calls(call_id: str, tool: str, arguments: Json, cwd: str) -> list[ToolCall]:
+    if tool in _SHELL_TOOLS:
+        return [ToolCall(call_id, tool, "run", text_at(arguments, "command"))]
+    if tool in _PATCH_TOOLS:
+        files = items.patched_files(text_at(arguments, "patchText"))
+        return items.edit_calls(call_id, tool, [items.resolve_path(file, cwd) for file in files])
+    path = items.resolve_path(text_at(arguments, "filePath", "path"), cwd)
+    if tool in _EDIT_TOOLS:
+        return [ToolCall(call_id, tool, "edit", path)]
+    return [ToolCall(call_id, tool, "other", path)]
+
+
+def _ending(state: Json) -> Ending:
+    if state["status"] == "completed":
+        exit_code = object_at(state, "metadata").get("exit")
+        return items.command_ending(exit_code, text_at(state, "output"))
+    error = text_at(state, "error")
+    if "rejected permission" in error or "user dismissed" in error:
+        return Ending("rejected")
+    if "aborted" in error[:_ERROR_START_LENGTH]:
+        return Ending("cancelled")
+    return Ending("error", error)
+
+
+def _seconds(times: Json, key: str) -> float | None:
+    """Returns the time under the key in seconds. OpenCode counts in milliseconds."""
+    milliseconds = times.get(key)
+    if isinstance(milliseconds, bool) or not isinstance(milliseconds, (int, float)):
+        return None
+    return milliseconds / 1000
