@@ -4,8 +4,10 @@ from pathlib import Path
 
 from engram_core import agents
 from engram_core.capture.excerpts import Excerpter
+from engram_core.model.aside import is_in_aside
+from engram_core.model.memory import Memory
 from engram_core.model.session import KeptTurn, Session
-from engram_core.model.transcript import HUMAN_VOICES, Cursor, Mark, Record, Speech
+from engram_core.model.transcript import Cursor, Record, Speech
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import conversation, facts, forgetting, memories
 from engram_core.store.connection import Connection
@@ -13,37 +15,62 @@ from engram_core.store.database import transaction
 from engram_core.text.strings import clip_middle, storable
 
 _LONGEST_TURN = 20_000  # more is a pasted file or log
+_LONGEST_UUID = 100
 
 
-def turns_in(record: Record, session: int, seq: int, time: float) -> list[KeptTurn]:
-    """One or none, of a record that is redacted already."""
+def turn_in(record: Record, session: int, seq: int, time: float) -> KeptTurn | None:
+    """Returns a record's speech as one turn, or None if it has none. The record must be redacted already."""
     speeches = [item for item in record.items if isinstance(item, Speech)]
     text = "\n".join(speech.text.strip() for speech in speeches).strip()
     if not text or record.key is None:
-        return []
-    text = storable(clip_middle(text, _LONGEST_TURN))
-    return [KeptTurn(record.key, record.uuid[:100], session, seq, time, speeches[0].voice, text)]
+        return None
+    return KeptTurn(
+        key=record.key,
+        uuid=record.uuid[:_LONGEST_UUID],
+        session=session,
+        seq=seq,
+        time=time,
+        voice=speeches[0].voice,
+        text=storable(clip_middle(text, _LONGEST_TURN)),
+    )
 
 
 def keep_earlier(db: Connection, session: Session, redact: Redactor, transcript: Path) -> None:
-    """The turns that were read while the setting was off.
+    """Keeps the turns that were read while the setting was off.
 
-    A forgotten memory's words are no longer known, so the sessions that had them stay out.
+    A forgotten memory's words are no longer known, so they cannot be cut out. Instead, a turn stays out if it
+    was the memory's evidence, or if it came before the last time that anything of this session was forgotten.
     """
     forgotten = memories.forgotten(db)
-    barred = {entry for memory in forgotten for entry in memory.evidence}
-    since = max((memory.time for memory in forgotten if memory.session == session.id), default=0)
-    since = max(since, forgetting.scrubbed_at(db, session.n))
-    last_at, in_aside = facts.load(db, session.n).last_at, False
-    batches = agents.get(session.agent).transcripts().read(transcript, Cursor())
-    for batch in map(Excerpter(session.root, redact, {}), batches):
+    forgotten_evidence: set[str] = set()
+    for memory in forgotten:
+        forgotten_evidence.update(memory.evidence)
+    last_forgotten_at = _last_forgotten_at(db, session, forgotten)
+    last_at = facts.load(db, session.n).last_at
+
+    excerpt = Excerpter(session.root, redact, open_calls={})
+    in_aside = False
+    for raw_batch in agents.get(session.agent).transcripts().read(transcript, Cursor()):
+        batch = excerpt(raw_batch)
         with transaction(db):
             for record in batch.records:
-                in_aside |= Mark("aside") in record.items
-                in_aside &= not any(isinstance(i, Speech) and i.voice in HUMAN_VOICES for i in record.items)
-                when, key = min(record.time or last_at, last_at), record.key
-                if key is None or in_aside or when < since or f"turn:{key}" in barred:
-                    continue
-                if (seq := facts.seq_of_record(db, key, session.n)) and not conversation.has(db, key):
-                    for turn in turns_in(record, session.n, seq, when):
-                        conversation.add(db, turn)
+                in_aside = is_in_aside(record, in_aside)
+                when = min(record.time or last_at, last_at)
+                is_forgotten = when < last_forgotten_at or f"turn:{record.key}" in forgotten_evidence
+                if not in_aside and not is_forgotten:
+                    _keep_if_missing(db, session, record, when)
+
+
+def _last_forgotten_at(db: Connection, session: Session, forgotten: list[Memory]) -> float:
+    times = [memory.time for memory in forgotten if memory.session == session.id]
+    return max([*times, forgetting.scrubbed_at(db, session.n)])
+
+
+def _keep_if_missing(db: Connection, session: Session, record: Record, when: float) -> None:
+    if record.key is None:
+        return
+    seq = facts.seq_of_record(db, record.key, session.n)
+    if not seq or conversation.has(db, record.key):
+        return
+    if turn := turn_in(record, session.n, seq, when):
+        conversation.add(db, turn)

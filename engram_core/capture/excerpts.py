@@ -1,112 +1,186 @@
-"""The short, redacted forms in which paths, commands and errors are kept. Needs no database."""
+"""Makes the short, redacted forms in which speech, paths, commands and errors are kept. Needs no database.
+
+Every item of every transcript passes through here, so it tests `type(item) is …`, the fastest way.
+"""
 
 import os
 import re
 from itertools import islice
 
 from engram_core.model.session import Step
-from engram_core.model.transcript import Batch, Item, Speech, Title, TodoChange, ToolCall, ToolResult
+from engram_core.model.transcript import Batch, Speech, Title, TodoChange, ToolCall, ToolResult
 from engram_core.redaction.redactor import Redactor
 from engram_core.text import failures
 from engram_core.text.strings import clip, clip_middle, one_line
 
 MOST_TODOS = 20
-LONGEST_REQUEST = 400
 
+# In characters.
+LONGEST_TITLE = 100
+_LONGEST_REQUEST = 400
+_LONGEST_REPLY = 600
+_LONGEST_TOOL_NAME = 200
+_LONGEST_PATH = 1000
+_LONGEST_COMMAND = 160
+_LONGEST_ERROR = 160
+_LONGEST_TODO = 160
+_SHORTEST_NAME_TO_REDACT = 20  # a branch's or a tool's name that is shorter is taken to hold no token
+
+_MORE_LINES = " …"  # ends a command that had more lines than the one that is kept
+_PYTEST_ERROR_MARK = "E  "
+# How a shell tool's output starts after a failure: "Exit code 2".
 _EXIT_CODE = re.compile(r"Exit code \d+")
+_EXIT_CODE_WITHIN = 20  # characters
+# The start of an absolute path on any system: "/etc", "\\server" or "C:\Users".
+_ABSOLUTE_PATH = re.compile(r"[/\\]|[A-Za-z]:[/\\]")
 
 
 class Excerpter:
-    """Redacts and shortens one session's records in place, in the order that they were written."""
+    """Redacts and shortens one session's records in place. It must see them in the order they were written.
+
+    `open_calls` has the calls of earlier reads that still wait for a result, by id.
+    """
 
     def __init__(self, root: str, redact: Redactor, open_calls: dict[str, Step]) -> None:
-        self._root, self._redact = root, redact
-        self._earlier, self._calls = open_calls, dict[str, ToolCall]()
+        self._root = root
+        self._redact = redact
+        self._stored_calls = open_calls
+        self._new_calls: dict[str, ToolCall] = {}
 
     def __call__(self, batch: Batch) -> Batch:
+        """Returns the same batch, changed in place."""
+        redact = self._redact
         titles: list[Title] = []
-        secrets = self._redact.secrets_met
+        secrets_before = redact.secrets_met
         for record in batch.records:
-            if len(record.branch) >= 20:
-                record.branch = self._redact.ends(record.branch)
+            if len(record.branch) >= _SHORTEST_NAME_TO_REDACT:
+                record.branch = redact.ends(record.branch)
             for item in record.items:
-                titles.append(item) if type(item) is Title else self._shorten(item)
-            if self._redact.secrets_met > secrets:
-                record.has_secret, secrets = True, self._redact.secrets_met
-        # Last, as a title can repeat a secret of any turn.
-        redacted = {text: self._redact.ends(text) for text in {title.text for title in titles}}
-        for title in titles:
-            title.text = redacted[title.text]
+                if type(item) is ToolResult:
+                    self._shorten_result(item)
+                elif type(item) is ToolCall:
+                    self._shorten_call(item)
+                elif type(item) is Speech:
+                    item.text = redact.ends(item.text)
+                elif type(item) is TodoChange:
+                    self._shorten_todos(item)
+                elif type(item) is Title:
+                    titles.append(item)
+            if redact.secrets_met > secrets_before:
+                record.has_secret = True
+                secrets_before = redact.secrets_met
+        self._redact_titles(titles)  # last, as a title can repeat a secret of any turn
         return batch
 
-    def _shorten(self, item: Item) -> None:
-        redact = self._redact
-        if type(item) is ToolResult:
-            call = self._calls.pop(item.id, None)
-            if item.outcome == "error":
-                step = Step(0, 0, call.action, call.tool, call.target) if call else None
-                step = step or self._earlier.get(item.id, Step(0, 0, "other"))
-                item.error, item.signature = error_of(step, item.error, self._root, redact)
-        elif type(item) is ToolCall:
-            self._calls[item.id], item.tool = (
-                item,
-                item.tool if len(item.tool) < 20 else clip(redact.ends(item.tool), 200),
-            )
-            if item.action == "run":
-                item.target = short_command(item.target, self._root, redact)
-            elif item.target:
-                item.target = clip(redact.ends(stored_path(item.target, self._root)), 1000)
-        elif type(item) is Speech:
-            item.text = redact.ends(item.text)
-        elif type(item) is TodoChange:
-            kept = islice(item.open.items(), MOST_TODOS)
-            item.open = {key: clip(one_line(redact.ends(text)), 160) for key, text in kept}
+    def _shorten_call(self, call: ToolCall) -> None:
+        self._new_calls[call.id] = call
+        if len(call.tool) >= _SHORTEST_NAME_TO_REDACT:
+            call.tool = clip(self._redact.ends(call.tool), _LONGEST_TOOL_NAME)
+        if call.action == "run":
+            call.target = self._command_excerpt(call.target)
+        elif call.target:
+            path = stored_path(call.target, self._root)
+            call.target = clip(self._redact.ends(path), _LONGEST_PATH)
+
+    def _command_excerpt(self, command: str) -> str:
+        """Returns only the first line, as what follows is usually a file's content in a here-document."""
+        unwrapped = self._redact.ends(command).replace("\\\n", " ").strip()
+        first_line, _, other_lines = unwrapped.partition("\n")
+        excerpt = clip(one_line(_without_root(first_line, self._root)), _LONGEST_COMMAND)
+        return excerpt + _MORE_LINES if other_lines else excerpt
+
+    def _shorten_result(self, result: ToolResult) -> None:
+        call = self._new_calls.pop(result.id, None)
+        if result.outcome != "error":
+            return
+        if call is not None:
+            self._shorten_error(result, call.action, call.tool, call.target)
+        elif step := self._stored_calls.get(result.id):
+            self._shorten_error(result, step.kind, step.tool, step.target)
+        else:
+            self._shorten_error(result, action="other", tool="", target="")
+
+    def _shorten_error(self, result: ToolResult, action: str, tool: str, target: str) -> None:
+        """Keeps the line that says what went wrong, and its signature. The other output may be a file's."""
+        command = ""
+        if action == "run":
+            tool = failures.SHELL_TOOLS[0]  # each agent has its own name for it
+            if not target.endswith(_MORE_LINES):
+                command = target
+        line = failures.telling_line(self._redact.ends(result.error), command)
+        error = line.removeprefix(_PYTEST_ERROR_MARK) or _exit_code_in(result.error)
+        result.error = clip(one_line(_without_root(error, self._root)), _LONGEST_ERROR)
+        result.signature = failures.signature(tool, command, line)
+
+    def _shorten_todos(self, change: TodoChange) -> None:
+        todos = islice(change.open.items(), MOST_TODOS)
+        change.open = {key: clip(one_line(self._redact.ends(text)), _LONGEST_TODO) for key, text in todos}
+
+    def _redact_titles(self, titles: list[Title]) -> None:
+        texts = {title.text for title in titles}  # a transcript repeats its title many times
+        redacted = {text: self._redact.ends(text) for text in texts}
+        for title in titles:
+            title.text = redacted[title.text]
 
 
-def stored_path(path: str, root: str) -> str:
-    """Relative to the project where it is inside, else from `~`, else as it is."""
-    if (inside := _from_folder(path, root)) is not None:
-        return inside
-    return path if (inside := _from_folder(path, os.path.expanduser("~"))) is None else f"~/{inside}"
-
-
-def _from_folder(path: str, folder: str) -> str | None:
-    head, separator = path[: len(folder) + 1], _separator(folder)
-    if separator == "\\":  # Windows takes either slash, and any case
-        head, folder = head.replace("/", "\\").lower(), folder.lower()
-    return path[len(head) :].replace(separator, "/") if folder and head == folder + separator else None
-
-
-def full_path(stored: str, root: str) -> str:
-    if stored.startswith("~/"):
-        return os.path.expanduser(stored)
-    if not re.search(r"[/\\]", root) or re.match(r"[/\\]|[A-Za-z]:[/\\]", stored):
-        return stored
-    return root + _separator(root) + stored.replace("/", _separator(root))
-
-
-def _separator(root: str) -> str:
-    return "\\" if "\\" in root and not root.startswith("/") else "/"
+def request_excerpt(line: str) -> str:
+    return clip_middle(line, _LONGEST_REQUEST)
 
 
 def reply_excerpt(reply: str) -> str:
-    return clip_middle(one_line(reply).replace("**", ""), 600)
+    without_bold = one_line(reply).replace("**", "")
+    return clip_middle(without_bold, _LONGEST_REPLY)
 
 
-def short_command(command: str, root: str, redact: Redactor) -> str:
-    """Its first line only: what follows is usually a file's content, in a here-document."""
-    first, _, rest = redact.ends(command).replace("\\\n", " ").strip().partition("\n")
-    return clip(one_line(_without_root(first, root)), 160) + (" …" if rest else "")
+def stored_path(path: str, root: str) -> str:
+    """Returns a path as it is stored: relative to the project if inside it, else from `~`, else as it is."""
+    in_project = _relative_to(path, root)
+    if in_project is not None:
+        return in_project
+    in_home = _relative_to(path, os.path.expanduser("~"))
+    if in_home is not None:
+        return f"~/{in_home}"
+    return path
 
 
-def error_of(call: Step, output: str, root: str, redact: Redactor) -> tuple[str, str]:
-    """The line that says what went wrong, and its signature. No other output is kept: it may be a file's."""
-    command = call.target if call.kind == "run" and not call.target.endswith(" …") else ""
-    line = failures.telling_line(redact.ends(output), command)
-    shown = line.removeprefix("E  ") or "".join(_EXIT_CODE.findall(output[:20]))
-    tool = failures.SHELL_TOOLS[0] if call.kind == "run" else call.tool  # each agent has its own name for it
-    return clip(one_line(_without_root(shown, root)), 160), failures.signature(tool, command, line)
+def full_path(stored: str, root: str) -> str:
+    """Returns the path that `stored_path` was given, as far as it can be known."""
+    if stored.startswith("~/"):
+        return os.path.expanduser(stored)
+    root_is_a_path = "/" in root or "\\" in root  # some transcripts give only a folder's name
+    if not root_is_a_path or _ABSOLUTE_PATH.match(stored):
+        return stored
+    separator = _separator_in(root)
+    return root + separator + stored.replace("/", separator)
+
+
+def _relative_to(path: str, folder: str) -> str | None:
+    """Returns the rest of a path inside `folder`, with forward slashes, or None if it is outside."""
+    if not folder:
+        return None
+    separator = _separator_in(folder)
+    start = path[: len(folder) + 1]
+    if separator == "\\":  # Windows takes either slash, and any case
+        start = start.replace("/", "\\").lower()
+        folder = folder.lower()
+    if start != folder + separator:
+        return None
+    return path[len(start) :].replace(separator, "/")
+
+
+def _separator_in(folder: str) -> str:
+    """Returns the separator that a folder's path uses. A transcript may come from another system."""
+    is_windows_path = "\\" in folder and not folder.startswith("/")
+    return "\\" if is_windows_path else "/"
 
 
 def _without_root(text: str, root: str) -> str:
-    return text.replace(f"cd {root} && ", "").replace(f"{root}/", "") if len(root) > 1 else text
+    """Returns a command or an error with the project's folder left out of it."""
+    if len(root) <= 1:  # "/" is in every path
+        return text
+    return text.replace(f"cd {root} && ", "").replace(f"{root}/", "")
+
+
+def _exit_code_in(output: str) -> str:
+    match = _EXIT_CODE.search(output[:_EXIT_CODE_WITHIN])
+    return match[0] if match else ""

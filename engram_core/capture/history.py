@@ -1,8 +1,8 @@
-"""Importing transcripts that no hook announced."""
+"""Finds the transcripts that no hook announced, and the project and session that each belongs to."""
 
+import glob
 import os
 from collections.abc import Callable, Iterable, Sequence
-from glob import escape
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from engram_core import agents, project
 from engram_core.agents.common import jsonlines
 from engram_core.agents.common.protocol import Transcripts
-from engram_core.errors import EngramError
+from engram_core.errors import Invalid, NotFound
 from engram_core.model.plain import Place
 from engram_core.model.session import Session
 from engram_core.model.transcript import Batch, Cursor
@@ -18,12 +18,20 @@ from engram_core.store import identity, projects, sessions
 from engram_core.store.connection import Connection
 from engram_core.text.strings import storable
 
+# Why a transcript is left alone, as the user reads it.
 NO_CONVERSATION = "no conversation of a known agent"
-_ENDINGS = (".jsonl", ".json", ".zst", ".db", ".txt")
-_OPENING = 200  # records
+_EXCLUDED = "project excluded"
+_RAN_WITH_ENGRAM_OFF = "recorded with Engram off"
+
+_TRANSCRIPT_ENDINGS = (".jsonl", ".json", ".zst", ".db", ".txt")
+# How much of a transcript is looked at for the folder that it ran in.
+_OPENING_RECORDS = 200
+_OPENING_BYTES = 2**16
 
 
 class Source(NamedTuple):
+    """One session's main transcript, and the agent that wrote it."""
+
     agent: str
     path: Path
 
@@ -40,84 +48,126 @@ class Source(NamedTuple):
 
 
 class Origin(NamedTuple):
+    """Where a session ran, and whether a person was there."""
+
     place: Place
     attended: bool
 
 
 def whole_history() -> list[Path]:
-    return [path for agent in agents.every() for path in agent.transcripts().history() if path.exists()]
-
-
-def files_in(path: Path) -> list[Path]:
-    top = path.absolute()
-    inside = (os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names)
-    found = inside if path.is_dir() else [str(top)]
-    return [Path(file) for file in found if file.endswith(_ENDINGS) and os.path.isfile(file)]
-
-
-def collect(given: Iterable[Path], history: Iterable[Path] = ()) -> list[Source]:
-    """The main transcripts among files and folders, oldest first so that a parent precedes its fork."""
-    searched, found, readers = list(history), set[Source](), every_reader()
-    for path in given:
-        if path.is_dir():
-            searched.append(path)
-        elif not path.is_file():
-            raise EngramError(
-                f"{path} is not a file or folder; give a transcript, a folder of them, or --all"
-            )
-        else:  # whatever it is called
-            known = sources_in(path.absolute(), readers, insist=True)
-            found.update([Source(agents.CLAUDE_CODE, path.absolute())] if known is None else known)
-    files = (file for path in searched for file in files_in(path))
-    found.update(source for file in files for source in sources_in(file, readers) or ())
-    return sorted(found, key=lambda source: (readers[source.agent].stamp(source.path)[1], source.path.parts))
-
-
-def sources_in(file: Path, readers: dict[str, Transcripts], insist: bool = False) -> list[Source] | None:
-    """None where no agent knows the format. With `insist`, a file that cannot be read is refused."""
-    try:
-        opening = {} if file.suffix == ".db" else jsonlines.opening(file)
-        for name, reader in readers.items():
-            if (found := reader.sessions_in(file, opening)) is not None:
-                return [Source(name, path) for path in found]
-    except OSError as error:
-        if insist and not error.errno:
-            raise EngramError(f"{file} cannot be read ({error.strerror})") from None
-        if file.suffix == ".jsonl":
-            return [Source(agents.CLAUDE_CODE, file)]  # whose reading will report it
-    return None
+    """Returns the folders and files on this machine where any agent keeps transcripts."""
+    paths = []
+    for agent in agents.every():
+        paths += [path for path in agent.transcripts().history() if path.exists()]
+    return paths
 
 
 def every_reader() -> dict[str, Transcripts]:
-    """In the order in which they are asked about a file."""
+    """Returns each agent's reader by the agent's name, in the order in which they are asked about a file."""
     return {agent.name: agent.transcripts() for agent in reversed(agents.every()) if agent.leaves_transcripts}
 
 
 def known_agents() -> str:
+    """Returns the names of the agents whose transcripts can be read, for a message."""
     return ", ".join(agent.label for agent in agents.every() if agent.leaves_transcripts)
 
 
-def origin_of(source: Source, known: Sequence[str]) -> Origin | None:
-    return origin_in(source.reader.read(source.path, Cursor(), batch_bytes=2**16), source, known)
+def collect(given: Iterable[Path], history: Iterable[Path] = ()) -> list[Source]:
+    """Returns the sources in these files and folders, oldest first, so that a parent precedes its fork.
+
+    `given` are the paths that the user named, which must exist. `history` is from `whole_history`.
+    """
+    readers = every_reader()
+    to_search = list(history)
+    sources: set[Source] = set()
+    for path in given:
+        if path.is_dir():
+            to_search.append(path)
+        elif path.is_file():
+            sources.update(_sources_in_named_file(path.absolute(), readers))
+        else:
+            raise NotFound(f"{path} is not a file or folder", "give a transcript, a folder of them, or --all")
+    for path in to_search:
+        for file in files_in(path):
+            sources.update(sources_in(file, readers) or [])
+
+    def last_changed(source: Source) -> float:
+        _, changed_at = readers[source.agent].stamp(source.path)
+        return changed_at
+
+    return sorted(sources, key=lambda source: (last_changed(source), source.path.parts))
+
+
+def _sources_in_named_file(file: Path, readers: dict[str, Transcripts]) -> list[Source]:
+    """Returns its sources, whatever the file is called. An unknown format is tried as Claude Code's."""
+    sources = sources_in(file, readers, insist=True)
+    if sources is None:
+        return [Source(agents.CLAUDE_CODE, file)]
+    return sources
+
+
+def files_in(path: Path) -> list[Path]:
+    """Returns the files at or under a path that could be transcripts, going by their names."""
+    top = path.absolute()
+    files = []
+    if path.is_dir():
+        for folder, _, names in os.walk(top):
+            files += [os.path.join(folder, name) for name in names]
+    else:
+        files.append(str(top))
+    return [Path(file) for file in files if file.endswith(_TRANSCRIPT_ENDINGS) and os.path.isfile(file)]
+
+
+def sources_in(file: Path, readers: dict[str, Transcripts], insist: bool = False) -> list[Source] | None:
+    """Returns the sources in one file, or None if no agent knows its format.
+
+    With `insist`, a file that a reader refuses raises Invalid.
+    """
+    try:
+        opening = {} if file.suffix == ".db" else jsonlines.opening(file)
+        for agent, reader in readers.items():
+            paths = reader.sessions_in(file, opening)
+            if paths is not None:
+                return [Source(agent, path) for path in paths]
+    except OSError as error:
+        is_readers_refusal = not error.errno  # the system's own errors have a number
+        if insist and is_readers_refusal:
+            raise Invalid(f"{file} cannot be read ({error.strerror})") from None
+        if file.suffix == ".jsonl":
+            return [Source(agents.CLAUDE_CODE, file)]  # reading it will report the error
+    return None
+
+
+def known_folders(db: Connection) -> list[str]:
+    """Returns the projects' folders, from which a reader can guess where a session ran."""
+    return list(projects.roots(db).values())
+
+
+def origin_of(source: Source, folders: Sequence[str]) -> Origin | None:
+    """Returns where a session ran, or None if its transcript holds no conversation."""
+    batches = source.reader.read(source.path, Cursor(), batch_bytes=_OPENING_BYTES)
+    return origin_in(batches, source, folders)
 
 
 def origin_in(
     batches: Iterable[Batch],
     source: Source,
-    known: Sequence[str],
+    folders: Sequence[str],
     locate: Callable[[str], Place] = project.locate,
 ) -> Origin | None:
-    """By the first of its opening records that names a folder, or else its first. None if it has none."""
+    """Does what `origin_of` does, from batches that were read already.
+
+    The first of the opening records that names a folder decides. If none does, the reader guesses.
+    """
     for batch in batches:
-        if entries := list(islice((record for record in batch.records if record.key is not None), _OPENING)):
-            first = next((record for record in entries if record.cwd), entries[0])
-            place = locate((first.cwd or source.reader.folder(source.path, known)).replace("\0", ""))
-            return Origin(place, not first.unattended)
+        keyed_records = (record for record in batch.records if record.key is not None)
+        opening = list(islice(keyed_records, _OPENING_RECORDS))
+        if not opening:
+            continue
+        first = next((record for record in opening if record.cwd), opening[0])
+        folder = first.cwd or source.reader.folder(source.path, folders)
+        return Origin(place=locate(folder.replace("\0", "")), attended=not first.unattended)
     return None
-
-
-def known_folders(db: Connection) -> list[str]:
-    return list(projects.roots(db).values())
 
 
 def known_session(db: Connection, source: Source) -> Session | None:
@@ -125,28 +175,49 @@ def known_session(db: Connection, source: Source) -> Session | None:
 
 
 def session_for(db: Connection, source: Source, origin: Origin | None = None) -> Session | str:
-    """The session that a transcript belongs to, made if need be, or why it is left alone."""
-    name, session = storable(str(source.path)), known_session(db, source)
+    """Returns the session that a transcript belongs to, added if need be, or else why it is left alone."""
+    session = known_session(db, source)
     if session is None:
-        if not (origin := origin or origin_of(source, known_folders(db))):
-            return NO_CONVERSATION
-        if identity.is_excluded(db, origin.place):
-            return "project excluded"
-        return sessions.add_imported(db, source.agent, source.session_id, name, *origin)
+        return _add_session(db, source, origin)
     if session.off:
-        return "recorded with Engram off"
+        return _RAN_WITH_ENGRAM_OFF
     if session.project in projects.hidden(db):
-        return "project excluded"
-    if not Source(source.agent, Path(session.transcript)).exists():
-        sessions.set_transcript(db, session.n, name)
+        return _EXCLUDED
+    has_moved = not Source(source.agent, Path(session.transcript)).exists()
+    if has_moved:
+        sessions.set_transcript(db, session.n, storable(str(source.path)))
     return session
 
 
+def _add_session(db: Connection, source: Source, origin: Origin | None) -> Session | str:
+    if origin is None:
+        origin = origin_of(source, known_folders(db))
+    if origin is None:
+        return NO_CONVERSATION
+    if identity.is_excluded(db, origin.place):
+        return _EXCLUDED
+    return sessions.add_imported(
+        db,
+        agent=source.agent,
+        session_id=source.session_id,
+        transcript=storable(str(source.path)),
+        place=origin.place,
+        attended=origin.attended,
+    )
+
+
 def with_transcript(db: Connection, session: Session) -> Session:
-    """Some agents' hooks do not always name it."""
-    if session.transcript or not session.id.replace("-", "").isalnum():
+    """Returns the session with its transcript looked up by id, as some agents' hooks may not name it."""
+    id_is_safe_in_a_path = session.id.replace("-", "").isalnum()
+    if session.transcript or not id_is_safe_in_a_path:
         return session
-    folders = agents.get(session.agent).transcripts().history()
-    if found := next((file for top in folders for file in top.rglob(f"*{escape(session.id)}.jsonl")), None):
-        sessions.set_transcript(db, session.n, storable(str(found)))
+    if transcript := _find_transcript(session):
+        sessions.set_transcript(db, session.n, storable(str(transcript)))
     return sessions.get(db, session.n)
+
+
+def _find_transcript(session: Session) -> Path | None:
+    for folder in agents.get(session.agent).transcripts().history():
+        for file in folder.rglob(f"*{glob.escape(session.id)}.jsonl"):
+            return file
+    return None

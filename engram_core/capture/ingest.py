@@ -1,19 +1,20 @@
 """Reads what is new in a session's transcripts into its facts and steps."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from engram_core.capture.excerpts import Excerpter
 from engram_core.capture.history import Source
-from engram_core.capture.synced_session import take_over
+from engram_core.capture.synced_session import continue_from_summary
 from engram_core.capture.tally import Tallied, tally
-from engram_core.capture.withdrawals import take_back
+from engram_core.capture.withdrawals import apply_withdrawals
 from engram_core.model.session import Facts, Session
 from engram_core.model.transcript import Batch, Cursor, Record, Speech, ToolCall, ToolResult
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import conversation, sessions, step_log
-from engram_core.store import facts as stored
+from engram_core.store import facts as stored_facts
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 from engram_core.text.strings import storable
@@ -21,8 +22,13 @@ from engram_core.text.strings import storable
 
 @dataclass
 class Ingested:
-    records: int = 0
-    skipped_lines: int = 0
+    records: int = 0  # that were new
+    skipped_lines: int = 0  # that could not be parsed
+
+
+class FileBatch(NamedTuple):
+    path: str  # in the form that the store keeps
+    batch: Batch
 
 
 def ingest(
@@ -32,69 +38,92 @@ def ingest(
     transcript: Path | None = None,
     keep_turns: bool = False,
 ) -> Ingested:
-    """Safe to repeat and to run twice at once: a record counts for the first reader that claims it."""
-    main = Source(session.agent, transcript or Path(session.transcript))
-    if not main.exists():
+    """Stores what is new in the session's transcript, or in the copy at `transcript`, and its subagents'.
+
+    It is safe to repeat, and to run twice at once: a record counts for the first reader that claims it.
+    """
+    source = Source(session.agent, transcript or Path(session.transcript))
+    if not source.exists():
         return Ingested()
-    if stored.load(db, session.n).is_summary:
-        whole = (batch for _, batch in read_session(main, lambda _: Cursor()))
-        if not take_over(db, session, main, whole, redact):
+    if stored_facts.load(db, session.n).is_summary:
+        from_the_start = (batch for _, batch in read_session(source, cursors={}))
+        if not continue_from_summary(db, session, source, from_the_start, redact):
             return Ingested()
         session = sessions.get(db, session.n)
-    recall_secrets(db, session, redact, main.path)
-    cursors = stored.cursors(db, session.n)  # before the open calls, so that none falls in between
-    excerpt = Excerpter(session.root, redact, step_log.open_calls(db, session.n))
-    batches = read_session(main, lambda name: cursors.get(name, Cursor()))
-    return _store(db, session, ((name, excerpt(batch)) for name, batch in batches), keep_turns)
+    recall_secrets(db, session, redact, source.path)
+    return _store_new_batches(db, session, source, redact, keep_turns)
 
 
-def read_session(main: Source, cursor_of: Callable[[str], Cursor]) -> Iterator[tuple[str, Batch]]:
-    """Each raw batch with the name of its file."""
-    for path in [main.path, *main.reader.subagent_files(main.path)]:
-        name = storable(str(path))
-        for batch in main.reader.read(path, cursor_of(name), subagent=path != main.path):
-            yield name, batch
+def read_session(source: Source, cursors: Mapping[str, Cursor]) -> Iterator[FileBatch]:
+    """Yields the raw batches of the main transcript and then its subagents', each file from its cursor."""
+    for file in [source.path, *source.reader.subagent_files(source.path)]:
+        path = storable(str(file))
+        cursor = cursors.get(path, Cursor())
+        for batch in source.reader.read(file, cursor, subagent=file != source.path):
+            yield FileBatch(path, batch)
 
 
-def _store(
-    db: Connection, session: Session, batches: Iterable[tuple[str, Batch]], keep_turns: bool
+def _store_new_batches(
+    db: Connection, session: Session, source: Source, redact: Redactor, keep_turns: bool
 ) -> Ingested:
+    # The cursors are read before the open calls, so that no call falls between the two.
+    cursors = stored_facts.cursors(db, session.n)
+    excerpt = Excerpter(session.root, redact, step_log.open_calls(db, session.n))
+
     total = Ingested()
-    for name, batch in batches:
-        if not batch.records and stored.is_read_up_to(db, name, batch):
+    for path, raw_batch in read_session(source, cursors):
+        batch = excerpt(raw_batch)
+        if not batch.records and stored_facts.is_read_up_to(db, path, batch):
             continue
         with transaction(db):
-            facts = stored.load(db, session.n)
-            if sessions.is_off(db, session.n) or facts.is_summary:  # a sync may have overtaken it
+            facts = stored_facts.load(db, session.n)
+            # Since the last batch, the session may have been switched off, or a sync may have overtaken it.
+            if sessions.is_off(db, session.n) or facts.is_summary:
                 break
-            total.records += _add(db, session, facts, batch.records, keep_turns)
-            stored.save_cursor(db, session.n, name, batch)
+            total.records += _store_records(db, session, facts, batch.records, keep_turns)
+            stored_facts.save_cursor(db, session.n, path, batch)
         total.skipped_lines += batch.skipped_lines
     return total
 
 
-def _add(db: Connection, session: Session, facts: Facts, records: list[Record], keep_turns: bool) -> int:
-    take_back(db, facts, records)
-    known = stored.claimed(db, [record.key for record in records if record.key is not None])
-    tallied = tally(records, facts, keep_turns, step_log.tail(db, session.n), known, session.read_from)
-    stored.claim(db, session.n, tallied.claims)
+def _store_records(
+    db: Connection, session: Session, facts: Facts, records: list[Record], keep_turns: bool
+) -> int:
+    """Returns how many of the records were new."""
+    apply_withdrawals(db, facts, records)
+    keys = [record.key for record in records if record.key is not None]
+    tallied = tally(
+        records,
+        facts,
+        keep_turns,
+        tail=step_log.tail(db, session.n),
+        claimed=stored_facts.claimed(db, keys),
+        read_from=session.read_from,
+    )
+    stored_facts.claim(db, session.n, tallied.claims)
     save(db, session.n, tallied)
     return tallied.records
 
 
 def save(db: Connection, session: int, tallied: Tallied) -> None:
-    """Once its records are claimed."""
+    """Stores the facts, steps and kept turns. The caller must have claimed their records first."""
     tallied.facts.session = session
-    stored.save(db, tallied.facts)
+    stored_facts.save(db, tallied.facts)
     step_log.append(db, session, tallied.finished, tallied.open_calls.values())
     for turn in tallied.turns:
         conversation.add(db, replace(turn, session=session))
 
 
 def recall_secrets(db: Connection, session: Session, redact: Redactor, transcript: Path) -> None:
-    """Shows the redactor the session's earlier secrets, so that it masks their echoes. None is stored."""
-    offsets, source = stored.load(db, session.n).secret_lines, Source(session.agent, transcript)
-    for record in source.reader.read_at(transcript, offsets) if offsets and source.exists() else ():
+    """Shows the redactor the session's earlier secrets, so that it masks their echoes.
+
+    No secret is stored, so the lines that held one are read again from the transcript.
+    """
+    offsets = stored_facts.load(db, session.n).secret_lines
+    source = Source(session.agent, transcript)
+    if not offsets or not source.exists():
+        return
+    for record in source.reader.read_at(transcript, offsets):
         for item in record.items:
             match item:
                 case Speech(text=text) | ToolCall(target=text) | ToolResult(error=text):

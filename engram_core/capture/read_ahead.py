@@ -1,4 +1,7 @@
-"""Parses, redacts and tallies new transcripts on several cores, for a large import."""
+"""Parses, redacts and tallies new transcripts on several cores, for a large import. Needs no database.
+
+The transcripts are dealt out in *groups*, each of which one process reads in one go.
+"""
 
 import os
 import signal
@@ -8,8 +11,8 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from itertools import chain, islice
-from typing import NamedTuple
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
@@ -19,113 +22,170 @@ from engram_core.capture.excerpts import Excerpter
 from engram_core.capture.history import Origin, Source, origin_in
 from engram_core.capture.ingest import read_session
 from engram_core.capture.tally import Tallied, tally
-from engram_core.errors import EngramError
+from engram_core.errors import Unavailable
 from engram_core.model.plain import Place
 from engram_core.model.session import Facts
 from engram_core.model.transcript import Batch, Cursor
 from engram_core.redaction.redactor import Redactor
 
-LARGEST_FILE = 32 * 2**20  # a larger one is read piece by piece instead
-_SMALLEST_PARCEL, _LARGEST_PARCEL = 2 * 2**20, 16 * 2**20  # bytes of transcript for one process at a time
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+# In bytes of transcript.
+LARGEST_FILE = 32 * 2**20  # a larger one is not read ahead, but stored piece by piece
+_SMALLEST_GROUP = 2 * 2**20
+_LARGEST_GROUP = 16 * 2**20
+
 _MOST_PROCESSES = 4
-_AHEAD = 3  # parcels for each process
+_FEWEST_GROUPS_PER_PROCESS = 2
+_GROUPS_AHEAD_PER_PROCESS = 3
 
 
 class Wishes(NamedTuple):
+    """What a reading process needs from the settings and the store."""
+
     redact_patterns: Sequence[str]
     keep_turns: bool
     known_folders: Sequence[str]
 
 
+class BatchEnd(NamedTuple):
+    """What is left of a batch once its records are tallied."""
+
+    path: str
+    cursor: Cursor
+    skipped_lines: int
+    size: int
+
+
 class Reading(NamedTuple):
-    origin: Origin | None
+    """One session, read whole."""
+
+    origin: Origin | None  # None if the transcript holds no conversation
     tallied: Tallied  # as if none of its records had been read before
-    batches: list[tuple[str, Cursor, int, int]]  # each one's file, cursor, skipped lines and size
+    batches: list[BatchEnd]
 
 
-_Parcel = list[Reading | None]
+# One for each source of a group. None leaves that source to be read the usual way.
+Readings = list[Reading | None]
 
 
 def size_of(source: Source) -> int:
-    """One session of a database is taken to be large."""
-    return file_stamp(source.path)[0] if source.path.is_file() else LARGEST_FILE + 1
+    """Returns a transcript's size in bytes. One that is part of a database is taken to be large."""
+    if not source.path.is_file():
+        return LARGEST_FILE + 1
+    size, _ = file_stamp(source.path)
+    return size
 
 
-def parcels(files: Sequence[Source]) -> list[list[Source]]:
-    """They get smaller towards the end, so that the processes finish together."""
-    found: list[list[Source]] = []
-    sizes = list(map(size_of, files))
-    room, left = 0, sum(sizes)
-    for source, size in zip(files, sizes, strict=True):
+def parcels(sources: Sequence[Source]) -> list[list[Source]]:
+    """Returns the sources in order, in groups. The last are smaller, so the processes finish together."""
+    sizes = [size_of(source) for source in sources]
+    bytes_left = sum(sizes)
+    groups: list[list[Source]] = []
+    room = 0
+    for source, size in zip(sources, sizes, strict=True):
         if room <= 0:
-            found.append([])
-            room = min(max(left // 4, _SMALLEST_PARCEL), _LARGEST_PARCEL)
-        found[-1].append(source)
-        room, left = room - size, left - size
-    return found
+            groups.append([])
+            room = min(max(bytes_left // _MOST_PROCESSES, _SMALLEST_GROUP), _LARGEST_GROUP)
+        groups[-1].append(source)
+        room -= size
+        bytes_left -= size
+    return groups
 
 
 @contextmanager
-def read_ahead(wanted: list[list[Source]], wishes: Wishes) -> Iterator[Iterator[_Parcel]]:
-    """Starts at once, and gives a result for each parcel. None leaves a file to be read the usual way."""
-    processes = min(os.cpu_count() or 1, _MOST_PROCESSES, sum(map(bool, wanted)) // 2)
+def read_ahead(groups: list[list[Source]], options: Wishes) -> Iterator[Iterator[Readings]]:
+    """Starts to read at once, and gives an iterator over each group's readings, in order."""
+    processes = _process_count(groups)
     if processes < 2:
-        yield (_read(files, wishes) for files in wanted)
+        yield (_read_group(group, options) for group in groups)
         return
+
+    # These modules are slow to load, and only a large import needs them.
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
-    def in_order() -> Iterator[_Parcel]:
-        while ahead:
-            ahead.extend(islice(submitted, 1))
-            yield msgspec.msgpack.decode(ahead.popleft().result(), type=_Parcel)
-
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    with ProcessPoolExecutor(processes, context, _serve_the_parent) as pool:
-        submitted = (pool.submit(_read_packed, files, wishes) for files in wanted)
-        ahead = deque(islice(submitted, _AHEAD * processes))
+    with ProcessPoolExecutor(processes, context, initializer=_tie_to_parent) as pool:
+        readings = _read_in_pool(pool, groups, options, groups_ahead=_GROUPS_AHEAD_PER_PROCESS * processes)
         try:
-            yield in_order()
+            yield readings
         except BrokenExecutor:
-            raise EngramError("a process that was reading was killed; run this again to carry on") from None
+            raise Unavailable("a process that was reading was killed", "run this again to carry on") from None
 
 
-def _serve_the_parent() -> None:
+def _process_count(groups: list[list[Source]]) -> int:
+    groups_with_work = len([group for group in groups if group])
+    return min(os.cpu_count() or 1, _MOST_PROCESSES, groups_with_work // _FEWEST_GROUPS_PER_PROCESS)
+
+
+def _read_in_pool(
+    pool: "Executor", groups: list[list[Source]], options: Wishes, groups_ahead: int
+) -> Iterator[Readings]:
+    """Submits the first groups at once, and one more for each result taken, to bound the memory used."""
+    submitted = deque(pool.submit(_read_packed, group, options) for group in groups[:groups_ahead])
+    waiting = deque(groups[groups_ahead:])
+
+    def in_order() -> Iterator[Readings]:
+        while submitted:
+            if waiting:
+                submitted.append(pool.submit(_read_packed, waiting.popleft(), options))
+            packed = submitted.popleft().result()
+            yield msgspec.msgpack.decode(packed, type=Readings)
+
+    return in_order()
+
+
+def _tie_to_parent() -> None:
+    """Makes a reading process leave Ctrl-C to its parent, and end when the parent does."""
     from multiprocessing import parent_process
 
-    def end_with_it() -> None:
+    def exit_with_parent() -> None:
         if parent := parent_process():
             parent.join()
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_it, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
-def _read_packed(files: list[Source], wishes: Wishes) -> bytes:
-    return msgspec.msgpack.encode(_read(files, wishes))
+def _read_packed(group: list[Source], options: Wishes) -> bytes:
+    """Returns the group's readings as MessagePack, which crosses between processes faster than a pickle."""
+    return msgspec.msgpack.encode(_read_group(group, options))
 
 
-def _read(files: list[Source], wishes: Wishes) -> _Parcel:
+def _read_group(group: list[Source], options: Wishes) -> Readings:
     locate = cache(project.locate)
-    return [_read_one(source, wishes, locate) for source in files]
+    readings: Readings = []
+    for source in group:
+        try:
+            readings.append(_read_source(source, options, locate))
+        except OSError:
+            readings.append(None)  # reading it the usual way will report the error
+    return readings
 
 
-def _read_one(source: Source, wishes: Wishes, locate: Callable[[str], Place]) -> Reading | None:
-    """Holds one batch of raw records at a time."""
-    ends: list[tuple[str, Cursor, int, int]] = []
+def _read_source(source: Source, options: Wishes, locate: Callable[[str], Place]) -> Reading | None:
+    """Reads a whole session, holding one batch of raw records at a time."""
+    batch_ends: list[BatchEnd] = []
 
-    def batches() -> Iterator[Batch]:
-        for name, batch in read_session(source, lambda _: Cursor()):
-            ends.append((name, batch.cursor, batch.skipped_lines, batch.size))
+    def read_batches() -> Iterator[Batch]:
+        for path, batch in read_session(source, cursors={}):
+            end = BatchEnd(path=path, cursor=batch.cursor, skipped_lines=batch.skipped_lines, size=batch.size)
+            batch_ends.append(end)
             yield batch
 
-    try:
-        first = next(rest := batches())
-        if (origin := origin_in([first], source, wishes.known_folders, locate)) is None:
-            return Reading(None, Tallied(Facts(0)), []) if first.cursor.offset == first.size else None
-        excerpt = Excerpter(origin.place["root"], Redactor(wishes.redact_patterns), {})
-        records = chain.from_iterable(excerpt(batch).records for batch in chain([first], rest))
-        return Reading(origin, tally(records, Facts(0), wishes.keep_turns), ends)
-    except OSError:
-        return None
+    batches = read_batches()
+    first_batch = next(batches)
+    facts = Facts(session=0)  # the session gets its number when it is stored
+    origin = origin_in([first_batch], source, options.known_folders, locate)
+    if origin is None:
+        if first_batch.cursor.offset != first_batch.size:
+            return None  # the conversation may start in a later batch
+        return Reading(origin=None, tallied=Tallied(facts), batches=[])
+
+    excerpt = Excerpter(origin.place["root"], Redactor(options.redact_patterns), open_calls={})
+    records = chain.from_iterable(excerpt(batch).records for batch in chain([first_batch], batches))
+    tallied = tally(records, facts, options.keep_turns)
+    return Reading(origin=origin, tallied=tallied, batches=batch_ends)

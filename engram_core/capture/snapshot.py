@@ -1,4 +1,4 @@
-"""What a compaction would lose: the branch, dirty files, open todos and the last error."""
+"""Records what a compaction would lose: the branch, the uncommitted files, open todos and the last error."""
 
 import os
 import subprocess
@@ -6,40 +6,66 @@ import time
 
 from engram_core.model.session import Session
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import facts as stored
+from engram_core.store import facts as stored_facts
 from engram_core.store import step_log
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 from engram_core.text.strings import clip, one_line, some_of
 
+_RECENT_STEPS = 200
+_MOST_FILES_COUNTED = 500
+_MOST_FILES_NAMED = 4
+_MOST_TODOS_NAMED = 2
+_GIT_SECONDS = 5
+_STATUS_PREFIX = len("XY ")  # `git status --porcelain` puts two letters and a space before each path
+
+# In characters.
+_LONGEST_BRANCH = 40
+_LONGEST_LIST = 100
+_LONGEST_ERROR = 90
+
 
 def take_snapshot(db: Connection, session: Session, redact: Redactor) -> None:
-    dirty = [one_line(redact(name)) for name in _dirty_files(session.worktree)]
+    """Stores one line in the session's facts, such as "on main · uncommitted: a.py · todo: Add tests"."""
+    files = [one_line(redact(name)) for name in _uncommitted_files(session.worktree)]
     with transaction(db):
-        facts = stored.load(db, session.n)
-        steps = step_log.read(db, session.n, last=200)
-        outcomes = {(step.tool, step.target): step.outcome for step in steps}
-        unresolved = [step for step in steps if step.failed and outcomes[step.tool, step.target] == "error"]
-        parts = {
-            "on": clip(session.branch, 40),
-            "uncommitted:": clip(some_of(dirty, 4), 100),
-            "todo:": clip(some_of(list(facts.todos.values()), 2), 100),
-            "last error:": clip(unresolved[-1].error, 90) if unresolved else "",
+        facts = stored_facts.load(db, session.n)
+        todos = list(facts.todos.values())
+        texts_by_label = {
+            "on": clip(session.branch, _LONGEST_BRANCH),
+            "uncommitted:": clip(some_of(files, _MOST_FILES_NAMED), _LONGEST_LIST),
+            "todo:": clip(some_of(todos, _MOST_TODOS_NAMED), _LONGEST_LIST),
+            "last error:": clip(_last_unresolved_error(db, session), _LONGEST_ERROR),
         }
-        facts.snapshot = " · ".join(f"{label} {text}" for label, text in parts.items() if text)
+        facts.snapshot = " · ".join(f"{label} {text}" for label, text in texts_by_label.items() if text)
         facts.snapshot_at = time.time()
-        stored.save(db, facts)
+        stored_facts.save(db, facts)
 
 
-def _dirty_files(worktree: str) -> list[str]:
+def _last_unresolved_error(db: Connection, session: Session) -> str:
+    """Returns the error of the last failed call whose latest attempt also failed, or ""."""
+    steps = step_log.read(db, session.n, last=_RECENT_STEPS)
+    latest_outcomes = {(step.tool, step.target): step.outcome for step in steps}
+    for step in reversed(steps):
+        if step.failed and latest_outcomes[step.tool, step.target] == "error":
+            return step.error
+    return ""
+
+
+def _uncommitted_files(worktree: str) -> list[str]:
     # No index refresh and no file-system monitor: nothing is written to the repository or left running.
-    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", worktree]
+    git = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", worktree]
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     try:
         status = subprocess.run(
-            [*command, "status", "--porcelain", "--no-renames", "-z"],
-            capture_output=True, encoding="utf-8", errors="replace", timeout=5, env=env,
-        )  # fmt: skip
+            [*git, "status", "--porcelain", "--no-renames", "-z"],
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=_GIT_SECONDS,
+            env=env,
+        )
     except (OSError, subprocess.TimeoutExpired):
         return []
-    return [entry[3:] for entry in status.stdout.split("\0") if entry][:500]
+    files = [entry[_STATUS_PREFIX:] for entry in status.stdout.split("\0") if entry]
+    return files[:_MOST_FILES_COUNTED]

@@ -1,17 +1,21 @@
-"""Adds excerpted records up to a session's facts and steps. Needs no database."""
+"""Adds up excerpted records into a session's facts and steps. Needs no database.
+
+Every record of every transcript passes through here, so it tests `type(item) is …`, the fastest way, and
+makes few calls for each.
+"""
 
 import time
 from collections.abc import Container, Iterable, Sequence
+from itertools import islice
 from operator import attrgetter
 
 from msgspec import Struct
 
 from engram_core.capture import conversation
-from engram_core.capture.excerpts import LONGEST_REQUEST, MOST_TODOS, reply_excerpt
+from engram_core.capture.excerpts import LONGEST_TITLE, MOST_TODOS, reply_excerpt, request_excerpt
 from engram_core.model.session import Facts, KeptTurn, Step
 from engram_core.model.transcript import (
     HUMAN_VOICES,
-    Item,
     Mark,
     Record,
     Speech,
@@ -23,7 +27,14 @@ from engram_core.model.transcript import (
 )
 from engram_core.text.reactions import reaction_in
 from engram_core.text.smalltalk import is_question, is_small_talk
-from engram_core.text.strings import clip, clip_middle, one_line
+from engram_core.text.strings import clip, one_line
+
+REQUEST_TITLE_RANK = 1  # the lowest: the first request stands in for a title until the agent gives one
+
+# In characters.
+_LONGEST_RECAP = 600
+_LONGEST_CORRECTION = 200
+_REPLY_ENDING = 200  # a question mark within it makes the reply a question
 
 
 class Tallied(Struct, array_like=True):
@@ -31,13 +42,14 @@ class Tallied(Struct, array_like=True):
 
     facts: Facts
     finished: list[Step] = []
-    open_calls: dict[str, Step] = {}
+    open_calls: dict[str, Step] = {}  # the calls that wait for a result, by id
     claims: dict[int, int] = {}  # each new record's position, by its key
     turns: list[KeptTurn] = []
-    records: int = 0
+    records: int = 0  # how many were new
 
     @property
     def steps(self) -> list[Step]:
+        """Returns the finished steps and the open calls together, in order."""
         return sorted([*self.finished, *self.open_calls.values()], key=attrgetter("seq"))
 
 
@@ -46,43 +58,54 @@ def tally(
     facts: Facts,
     keep_turns: bool,
     tail: Sequence[Step] = (),
-    known: Container[int] = (),
+    claimed: Container[int] = (),
     read_from: float = 0,
 ) -> Tallied:
-    """`tail` has the session's last step and its open calls. A record with a known key adds nothing."""
-    adding = _Adding(facts, tail, keep_turns)
-    total, claims, open_calls = adding.total, adding.total.claims, adding.total.open_calls
+    """Adds the records to `facts`, in place, and returns those with the new steps.
+
+    `tail` has the session's last step and its open calls. A record adds nothing if its key is among the
+    `claimed`, or if its time is before `read_from`.
+    """
+    tallied = Tallied(facts, open_calls={step.call: step for step in tail if step.call})
+    adder = _Adder(tallied, last_step=tail[-1] if tail else None, keep_turns=keep_turns)
     for record in records:
         if record.has_secret and not record.subagent and record.offset not in facts.secret_lines:
             facts.secret_lines.append(record.offset)
-        key, items = record.key, record.items
-        if not items or (read_from and record.time and record.time < read_from):
+        if not record.items:
             continue
+        if read_from and record.time and record.time < read_from:
+            continue
+
+        key = record.key
+        first_item = record.items[0]
         if key is not None:
-            if key in known or key in claims or type(items[0]) is Withdrawal:
+            if key in claimed or key in tallied.claims or type(first_item) is Withdrawal:
                 continue
-            claims[key] = facts.seq + 1
-        elif type(items[0]) is Title:
-            adding.offer_title(items[0])
-            continue
-        elif not (isinstance(items[0], ToolResult) and items[0].id in open_calls):
-            continue
-        adding.add_record(record)
-        total.records += 1
-    adding.shape_reply()
-    return total
+            tallied.claims[key] = facts.seq + 1
+            adder.add_record(record)
+        # A record without a key cannot be claimed, so it counts only where reading it twice does no harm.
+        elif type(first_item) is Title:
+            adder.offer_title(first_item)
+        elif type(first_item) is ToolResult and first_item.id in tallied.open_calls:
+            adder.add_record(record)
+    adder.save_reply()
+    return tallied
 
 
-class _Adding:
-    def __init__(self, facts: Facts, tail: Sequence[Step], keep_turns: bool) -> None:
-        self.total = Tallied(facts, open_calls={step.call: step for step in tail if step.call})
-        self._facts, self._finished, self._open = facts, self.total.finished, self.total.open_calls
-        self._keep_turns, self._now = keep_turns, time.time()
-        self._last = tail[-1] if tail else Step(0, 0, "")
-        self._reply: str | None = None  # most are followed by another, so only the last is shaped
+class _Adder:
+    """Adds one new record after another to a Tallied."""
+
+    def __init__(self, tallied: Tallied, last_step: Step | None, keep_turns: bool) -> None:
+        self._tallied = tallied
+        self._facts = tallied.facts
+        self._last_step = last_step or Step(seq=0, time=0, kind="")
+        self._keep_turns = keep_turns
+        self._now = time.time()
+        # Most replies are followed by another, so a reply's excerpt is made only when it is needed.
+        self._unsaved_reply: str | None = None
 
     def add_record(self, record: Record) -> None:
-        facts, first_seq = self._facts, self._facts.seq + 1
+        facts = self._facts
         when = record.time or facts.last_at or self._now
         if when > self._now:
             when = self._now
@@ -92,92 +115,139 @@ class _Adding:
             facts.first_at = when
         if record.branch and not record.subagent:
             facts.branch = record.branch
+
+        first_seq = facts.seq + 1
+        step_time = int(when)
         for item in record.items:
             facts.seq += 1
-            self._add_item(item, int(when), record.subagent)
+            if type(item) is ToolCall:
+                self._add_call(item, step_time, record.subagent)
+            elif type(item) is ToolResult:
+                self._add_result(item, step_time, record.subagent)
+            elif type(item) is Speech:
+                self._add_speech(item, step_time)
+            elif type(item) is TodoChange:
+                self._change_todos(item)
+            elif type(item) is Mark:
+                self._add_mark(item, step_time)
+        self._tallied.records += 1
+
         if self._keep_turns and not facts.in_aside:
-            self.total.turns += conversation.turns_in(record, facts.session, first_seq, when)
+            turn = conversation.turn_in(record, facts.session, first_seq, when)
+            if turn is not None:
+                self._tallied.turns.append(turn)
 
     def offer_title(self, title: Title) -> None:
+        """Takes the title, unless the session has one of a higher rank."""
         if title.rank >= self._facts.title_rank:
-            self._facts.title, self._facts.title_rank = clip(one_line(title.text), 100), title.rank
+            self._facts.title = clip(one_line(title.text), LONGEST_TITLE)
+            self._facts.title_rank = title.rank
 
-    def _add_item(self, item: Item, when: int, subagent: bool) -> None:
-        facts = self._facts
-        if type(item) is ToolCall:
-            self._last = Step(
-                facts.seq, when, item.action, item.tool, item.target, subagent=subagent, call=item.id
-            )
-            if item.id:
-                self._open.setdefault(item.id, self._last)
-            else:
-                self._finished.append(self._last)
-        elif type(item) is ToolResult:
-            self._add_result(item, when, subagent)
-        elif type(item) is Speech:
-            self._add_speech(item, when)
-        elif type(item) is TodoChange:
-            todos = ({} if item.replaces_all else facts.todos) | item.open
-            facts.todos = dict([pair for pair in todos.items() if pair[0] not in item.closed][:MOST_TODOS])
-            facts.todos_seq = facts.seq
-        elif item == Mark("aside"):
-            facts.in_aside = True
-        elif isinstance(item, Mark):
-            self._add_step(Step(facts.seq, when, item.kind))
+    def save_reply(self) -> None:
+        """Puts an excerpt of the agent's last reply into the facts."""
+        if self._unsaved_reply is not None:
+            self._facts.reply = reply_excerpt(self._unsaved_reply)
+            self._unsaved_reply = None
 
-    def _add_step(self, step: Step) -> None:
-        self._finished.append(step)
-        self._last = step
+    def _add_finished_step(self, step: Step) -> None:
+        self._tallied.finished.append(step)
+        self._last_step = step
+
+    def _add_call(self, call: ToolCall, when: int, subagent: bool) -> None:
+        step = Step(
+            self._facts.seq, when, call.action, call.tool, call.target, subagent=subagent, call=call.id
+        )
+        if call.id:
+            self._tallied.open_calls.setdefault(call.id, step)
+            self._last_step = step
+        else:  # no result can name it
+            self._add_finished_step(step)
 
     def _add_result(self, result: ToolResult, when: int, subagent: bool) -> None:
-        """Moves a call to when its result came. A failure counts even where its call is missing."""
-        facts, step = self._facts, self._open.pop(result.id, None)
-        if step is None and result.outcome == "ok":
-            return
-        step = step or Step(0, when, "other", subagent=subagent)
-        step.seq, step.call, step.outcome, step.error, step.signature = (
-            facts.seq, "", result.outcome, result.error, result.signature,
-        )  # fmt: skip
-        self._add_step(step)
+        """Finishes a call, and moves it to its result's position. A failure counts even without its call."""
+        facts = self._facts
+        step = self._tallied.open_calls.pop(result.id, None)
+        if step is None:
+            if result.outcome == "ok":
+                return
+            step = Step(seq=facts.seq, time=when, kind="other", subagent=subagent)
+        step.seq = facts.seq
+        step.call = ""
+        step.outcome = result.outcome
+        step.error = result.error
+        step.signature = result.signature
+        self._add_finished_step(step)
+
         if step.kind == "edit" and step.outcome == "ok":
             facts.edits += 1
-            facts.edit_request, facts.edit_request_seq = facts.request, facts.request_seq
+            facts.edit_request = facts.request
+            facts.edit_request_seq = facts.request_seq
+
+    def _change_todos(self, change: TodoChange) -> None:
+        facts = self._facts
+        todos = change.open if change.replaces_all else facts.todos | change.open
+        still_open = {key: text for key, text in todos.items() if key not in change.closed}
+        facts.todos = dict(islice(still_open.items(), MOST_TODOS))
+        facts.todos_seq = facts.seq
+
+    def _add_mark(self, mark: Mark, when: int) -> None:
+        if mark.kind == "aside":
+            self._facts.in_aside = True
+        else:
+            self._add_finished_step(Step(seq=self._facts.seq, time=when, kind=mark.kind))
 
     def _add_speech(self, speech: Speech, when: int) -> None:
         facts = self._facts
-        facts.in_aside &= speech.voice not in HUMAN_VOICES
         if speech.voice == "reply":
             if not facts.in_aside:
-                self._reply, facts.reply_seq = speech.text, facts.seq
-            return
-        text = one_line(speech.text)
+                self._unsaved_reply = speech.text
+                facts.reply_seq = facts.seq
+        elif speech.voice == "recap":
+            facts.recap = clip(one_line(speech.text), _LONGEST_RECAP)
+            facts.recap_seq = facts.seq
+        elif speech.voice in HUMAN_VOICES:
+            facts.in_aside = False
+            self._add_human_speech(speech, when)
+
+    def _add_human_speech(self, speech: Speech, when: int) -> None:
+        line = one_line(speech.text)
         if speech.voice in ("prompt", "feedback"):
-            self._add_reaction(speech, text, when)
-            facts.prompts += speech.voice == "prompt"
-        if speech.voice == "recap":
-            facts.recap, facts.recap_seq = clip(text, 600), facts.seq
-        elif speech.voice in ("prompt", "command", "feedback") and not is_small_talk(text):
-            facts.requests += not is_question(text)
-            facts.request, facts.request_seq = clip_middle(text, LONGEST_REQUEST), facts.seq
-            if not facts.title_rank:
-                self.offer_title(Title(text, 1))
+            self._add_reaction(speech, line, when)
+        if speech.voice == "prompt":
+            self._facts.prompts += 1
+        if speech.voice != "answer" and not is_small_talk(line):
+            self._add_request(line)
 
-    def shape_reply(self) -> None:
-        if self._reply is not None:
-            self._facts.reply, self._reply = reply_excerpt(self._reply), None
-
-    def _reply_asks(self) -> bool:
-        if self._reply is not None and "?" not in self._reply:
-            return False
-        self.shape_reply()
-        return "?" in self._facts.reply[-200:]
+    def _add_request(self, line: str) -> None:
+        facts = self._facts
+        if not is_question(line):
+            facts.requests += 1
+        facts.request = request_excerpt(line)
+        facts.request_seq = facts.seq
+        if not facts.title_rank:
+            self.offer_title(Title(line, REQUEST_TITLE_RANK))
 
     def _add_reaction(self, speech: Speech, line: str, when: int) -> None:
-        """The words are kept only where they correct the agent, or explain a rejection or an interrupt."""
-        facts, last = self._facts, self._last
-        reaction = reaction_in(speech.text, facts.reply_seq > last.seq and self._reply_asks())
-        if reaction == "correction" and not (facts.prompts or facts.request):
+        """Adds the step for a prompt or for feedback, with how it reacts to what the agent did.
+
+        The words are kept only where they correct the agent, or explain a rejection or an interrupt.
+        """
+        facts = self._facts
+        reaction = reaction_in(speech.text, self._agent_has_just_asked())
+        if reaction == "correction" and not facts.prompts and not facts.request:
             reaction = ""  # there is nothing to correct yet
-        explains = (last.kind == "interrupt" or last.outcome == "rejected") and not is_small_talk(line)
-        words = clip(line, 200) if reaction == "correction" or explains else ""
-        self._add_step(Step(facts.seq, when, speech.voice, "", words, reaction))
+        stopped_the_agent = self._last_step.kind == "interrupt" or self._last_step.outcome == "rejected"
+
+        step = Step(seq=facts.seq, time=when, kind=speech.voice, outcome=reaction)
+        if reaction == "correction" or (stopped_the_agent and not is_small_talk(line)):
+            step.target = clip(line, _LONGEST_CORRECTION)
+        self._add_finished_step(step)
+
+    def _agent_has_just_asked(self) -> bool:
+        """Returns whether the agent's last act was a reply that ends in a question."""
+        if self._facts.reply_seq <= self._last_step.seq:
+            return False
+        if self._unsaved_reply is not None and "?" not in self._unsaved_reply:
+            return False  # which spares making its excerpt
+        self.save_reply()
+        return "?" in self._facts.reply[-_REPLY_ENDING:]

@@ -1,4 +1,4 @@
-"""The model's reply: its schema, and its validation. An invalid one changes nothing."""
+"""The model's reply: the schema that it is given, and its validation. An invalid reply changes nothing."""
 
 import re
 from typing import Any, get_args
@@ -7,9 +7,13 @@ import msgspec
 
 from engram_core.model.memory import MemoryKind, Scope
 
+_WORD_CHARACTER = re.compile(r"\w")
+# The tags that wrap the prompt's two parts: "<transcript>" and "<context>".
+_PROMPT_TAG = re.compile(r"<(transcript|context)>")
+
 
 class InvalidReply(Exception):
-    pass
+    """The model's reply cannot be used."""
 
 
 class Proposal(msgspec.Struct):
@@ -22,7 +26,7 @@ class Proposal(msgspec.Struct):
     quote: str = ""
     tags: list[str] | None = None
     files: list[str] | None = None
-    supersedes: list[str] | None = None
+    supersedes: list[str] | None = None  # the ids of the memories that it replaces
 
 
 class Reply(msgspec.Struct):
@@ -31,43 +35,49 @@ class Reply(msgspec.Struct):
     next: str
     handoff: str
     memories: list[Proposal] = []
-    retracts: list[str] | None = None
+    retracts: list[str] | None = None  # the ids of the memories that no longer hold
     trivial: bool | None = None
 
 
-def _object(required: dict[str, Any], **optional: Any) -> dict[str, Any]:
-    return {"type": "object", "properties": {**required, **optional}, "required": list(required)}
-
-
-_TEXT = {"type": "string"}
-_TEXTS = {"type": "array", "items": _TEXT}
-_MEMORY = _object(
-    {
-        "kind": {**_TEXT, "enum": list(get_args(MemoryKind))},
-        "scope": {**_TEXT, "enum": list(get_args(Scope))},
-        **dict.fromkeys(("topic", "text", "quote"), _TEXT),
+_STRING = {"type": "string"}
+_STRINGS = {"type": "array", "items": _STRING}
+_PROPOSAL_SCHEMA = {
+    "type": "object",
+    "properties": {
+        "kind": {"type": "string", "enum": list(get_args(MemoryKind))},
+        "scope": {"type": "string", "enum": list(get_args(Scope))},
+        "topic": _STRING,
+        "text": _STRING,
+        "quote": _STRING,
+        "tags": _STRINGS,
+        "files": _STRINGS,
+        "supersedes": _STRINGS,
     },
-    tags=_TEXTS,
-    files=_TEXTS,
-    supersedes=_TEXTS,
-)
-SCHEMA = _object(
-    {
-        **dict.fromkeys(("status", "last_change", "next", "handoff"), _TEXT),
-        "memories": {"type": "array", "items": _MEMORY},
+    "required": ["kind", "scope", "topic", "text", "quote"],
+}
+SCHEMA: dict[str, Any] = {
+    "type": "object",
+    "properties": {
+        "status": _STRING,
+        "last_change": _STRING,
+        "next": _STRING,
+        "handoff": _STRING,
+        "memories": {"type": "array", "items": _PROPOSAL_SCHEMA},
+        "retracts": _STRINGS,
+        "trivial": {"type": "boolean"},
     },
-    retracts=_TEXTS,
-    trivial={"type": "boolean"},
-)
+    "required": ["status", "last_change", "next", "handoff", "memories"],
+}
 
 
 def validate(value: object) -> Reply:
+    """Returns the model's parsed JSON as a Reply, or raises InvalidReply."""
     try:
         reply = msgspec.convert(value, Reply)
     except msgspec.ValidationError as error:
         raise InvalidReply(f"the model's reply is invalid: {error}") from None
-    if not re.search(r"\w", reply.status):
+    if not _WORD_CHARACTER.search(reply.status):
         raise InvalidReply("the model's reply has an empty status")
-    if re.search(r"<(transcript|context)>", reply.status + reply.handoff):
+    if _PROMPT_TAG.search(reply.status + reply.handoff):
         raise InvalidReply("the model echoed its input")
     return reply

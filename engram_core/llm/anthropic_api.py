@@ -1,47 +1,64 @@
-"""The backend for an API key or a compatible endpoint."""
+"""The backend for Anthropic's Messages API, with an API key or at a compatible endpoint."""
 
 import json
 from dataclasses import replace
 
 import anthropic
-from anthropic.types import OutputConfigParam
+from anthropic.types import Message, OutputConfigParam
 
 from engram_core.llm.login import KEY_PAYS
-from engram_core.llm.protocol import Answer, Destination, Request, is_the_accounts_fault, resumption
+from engram_core.llm.protocol import Answer, Destination, Request, is_the_accounts_fault, retry_time
 
 # The API takes no aliases. Any other value of the `model` setting is sent as it is.
-_ALIASES = {"sonnet": "claude-sonnet-5-6", "haiku": "claude-haiku-5-5", "opus": "claude-opus-5-6"}
+_MODELS_BY_ALIAS = {"sonnet": "claude-sonnet-5-6", "haiku": "claude-haiku-5-5", "opus": "claude-opus-5-6"}
+_MOST_OUTPUT_TOKENS = 16_000  # thinking counts too
 
 
 def ask(request: Request, destination: Destination) -> Answer:
+    try:
+        message = _send(request, destination)
+    except anthropic.APIError as error:
+        return _answer_from_error(error)
+    return _answer_from_message(message)
+
+
+def _send(request: Request, destination: Destination) -> Message:
     client = anthropic.Anthropic(base_url=destination.base_url or None, max_retries=0)
-    wanted: OutputConfigParam = {
+    output_config: OutputConfigParam = {
         "format": {"type": "json_schema", "schema": anthropic.transform_schema(request.schema)}
     }
-    if destination.model.lower() in _ALIASES:  # an older model would refuse it
-        wanted["effort"] = "low"
-    try:
-        message = client.messages.create(
-            model=_ALIASES.get(destination.model.lower(), destination.model),
-            max_tokens=16_000,  # thinking counts too
-            system=request.system,
-            messages=[{"role": "user", "content": request.prompt}],
-            output_config=wanted,
-        )
-    except anthropic.AuthenticationError:
-        return Answer(error="the API key was refused; check ANTHROPIC_API_KEY", blocked=True, payer=KEY_PAYS)
-    except anthropic.RateLimitError as error:
-        resumes_at = resumption(error.response.headers.get("retry-after", ""))
-        return Answer(
-            error=f"usage limit: {error.message}", blocked=True, resumes_at=resumes_at, payer=KEY_PAYS
-        )
-    except anthropic.APIError as error:
-        blocked = is_the_accounts_fault(getattr(error, "status_code", None), error.message)
-        return Answer(error=error.message, blocked=blocked, payer=KEY_PAYS)
+    model = destination.model
+    if model.lower() in _MODELS_BY_ALIAS:
+        model = _MODELS_BY_ALIAS[model.lower()]
+        output_config["effort"] = "low"  # only for these, as an older model would refuse it
+    return client.messages.create(
+        model=model,
+        max_tokens=_MOST_OUTPUT_TOKENS,
+        system=request.system,
+        messages=[{"role": "user", "content": request.prompt}],
+        output_config=output_config,
+    )
 
+
+def _answer_from_error(error: anthropic.APIError) -> Answer:
+    if isinstance(error, anthropic.AuthenticationError):
+        return Answer(error="the API key was refused; check ANTHROPIC_API_KEY", blocked=True, payer=KEY_PAYS)
+    if isinstance(error, anthropic.RateLimitError):
+        return Answer(
+            error=f"usage limit: {error.message}",
+            blocked=True,
+            resumes_at=retry_time(error.response.headers.get("retry-after", "")),
+            payer=KEY_PAYS,
+        )
+    status = getattr(error, "status_code", None)  # a failed connection has none
+    return Answer(error=error.message, blocked=is_the_accounts_fault(status, error.message), payer=KEY_PAYS)
+
+
+def _answer_from_message(message: Message) -> Answer:
     usage = message.usage
     answer = Answer(payer=KEY_PAYS, input_tokens=usage.input_tokens, output_tokens=usage.output_tokens)
+    text = "".join(block.text for block in message.content if block.type == "text")
     try:
-        return replace(answer, value=json.loads("".join(b.text for b in message.content if b.type == "text")))
+        return replace(answer, value=json.loads(text))
     except ValueError:
         return replace(answer, error=f"the model gave no valid structured reply ({message.stop_reason})")

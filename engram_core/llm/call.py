@@ -1,4 +1,7 @@
-"""One model call in a child process, so that a deadline can end it and all that it started."""
+"""Makes one model call in a child process, so that a deadline can end it and all that it started.
+
+The child, `llm.child`, reads the request as one line of JSON and writes the answer as another.
+"""
 
 import os
 import subprocess
@@ -7,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from typing import IO
 
 import msgspec
 
@@ -16,13 +20,19 @@ from engram_core.llm import login
 from engram_core.llm.protocol import Answer, Destination, Request
 from engram_core.system import processes
 
+_POLL_SECONDS = 0.1
+
 
 def obstacle(destination: Destination, env: Mapping[str, str], command: str) -> str:
-    """Why no call can even be tried, if so."""
-    if destination.backend == "openai" and not destination.model:
-        return f"the openai backend has no default model; run `{command} config set model NAME`"
-    if destination.backend == "openai" and not (destination.base_url or env.get(login.OPENAI_KEY)):
-        return f"the openai backend has no server; run `{command} config set base_url URL`"
+    """Returns why no call can even be tried, with the remedy, or "" if one can.
+
+    `command` is how the remedy spells `engram`.
+    """
+    if destination.backend == "openai":
+        if not destination.model:
+            return f"the openai backend has no default model; run `{command} config set model NAME`"
+        if not destination.base_url and not env.get(login.OPENAI_KEY):
+            return f"the openai backend has no server; run `{command} config set base_url URL`"
     if destination.backend == "claude" and not destination.client:
         return f"the claude command was not found; run `{command} config set claude_path PATH`"
     if destination.backend == "anthropic" and not (env.get(login.API_KEY) or env.get("ANTHROPIC_AUTH_TOKEN")):
@@ -38,33 +48,25 @@ def call(
     seconds: float,
     meanwhile: Callable[[], object],
 ) -> Answer:
-    """`meanwhile` runs a few times a second until the answer comes."""
-    empty_folder = folder.file(paths.RUN, "empty")
-    paths.make_folder(empty_folder)
-    child = subprocess.Popen(
-        [*paths.python_command(sys.executable, "engram_core.llm.child"), str(os.getpid())],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        cwd=empty_folder,
-        env={**login.without_session(env), "ENGRAM_DIGEST_CHILD": "1"},  # silences our hooks, should any fire
-        start_new_session=True,
-    )
+    """Returns the model's answer, or one with an error if none came within `seconds`.
+
+    `meanwhile` runs a few times a second until the answer comes.
+    """
+    child = _start_child(folder, env)
     assert child.stdin and child.stdout
-    deadline, stdout, said = time.monotonic() + seconds, child.stdout, list[bytes]()
-    listener = threading.Thread(target=lambda: said.append(stdout.readline()), daemon=True)
-    listener.start()
+    deadline = time.monotonic() + seconds
+    output = _LineReader(child.stdout)
     try:
-        with suppress(OSError):  # it has died already, which is found below
+        with suppress(OSError):  # a child that has died already shows below, as an empty line
             child.stdin.write(msgspec.json.encode((request, destination)) + b"\n")
             child.stdin.flush()
-        listener.join(0.1)
-        while not said:
+        output.wait(_POLL_SECONDS)
+        while output.line is None:
             if time.monotonic() > deadline:
                 return Answer(error=f"no answer within {seconds:g} s (the digest_timeout setting)")
             meanwhile()
-            listener.join(0.1)
-        return msgspec.json.decode(said[0], type=Answer)
+            output.wait(_POLL_SECONDS)
+        return msgspec.json.decode(output.line, type=Answer)
     except msgspec.DecodeError:
         return Answer(error="the model call's process ended without an answer")
     finally:
@@ -72,3 +74,34 @@ def call(
         with suppress(OSError):
             child.stdin.close()
         child.wait()
+
+
+def _start_child(folder: DataFolder, env: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    empty_folder = folder.file(paths.RUN, "empty")
+    paths.make_folder(empty_folder)
+    child_env = login.without_session(env)
+    child_env["ENGRAM_DIGEST_CHILD"] = "1"  # silences Engram's hooks, should any fire
+    return subprocess.Popen(
+        [*paths.python_command(sys.executable, "engram_core.llm.child"), str(os.getpid())],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        cwd=empty_folder,
+        env=child_env,
+        start_new_session=True,
+    )
+
+
+class _LineReader:
+    """Reads one line from a pipe in a thread, so that the wait for it can have a time limit."""
+
+    def __init__(self, pipe: IO[bytes]) -> None:
+        self.line: bytes | None = None
+        self._thread = threading.Thread(target=self._read, args=[pipe], daemon=True)
+        self._thread.start()
+
+    def wait(self, seconds: float) -> None:
+        self._thread.join(seconds)
+
+    def _read(self, pipe: IO[bytes]) -> None:
+        self.line = pipe.readline()

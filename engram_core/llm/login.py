@@ -1,26 +1,45 @@
-"""Which credential pays for a call. For the user's `claude`, a login beats a stray API key."""
+"""Finds which credential pays for a call. For the user's `claude`, a login beats a stray API key."""
 
 import json
 import subprocess
 from collections.abc import Mapping
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 API_KEY = "ANTHROPIC_API_KEY"
 OPENAI_KEY = "OPENAI_API_KEY"
+
+# Two of the payers' names, as the user reads them.
 KEY_PAYS = "API key"
 NOBODY = "none"
 
-_SESSION_VARIABLES = (
-    "CLAUDECODE", "CLAUDE_PID", "CLAUDE_PLUGIN_", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE",
-    "CLAUDE_CODE_SESSION_", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_MESSAGING_", "CLAUDE_CODE_SSE_PORT",
+_PAYERS_BY_AUTH_METHOD = {"api_key": KEY_PAYS, "claude.ai": "Claude login", "oauth_token": "login token"}
+_AUTH_STATUS_SECONDS = 20
+_SESSION_VARIABLE_PREFIXES = (
+    "CLAUDECODE",
+    "CLAUDE_PID",
+    "CLAUDE_PLUGIN_",
+    "CLAUDE_PROJECT_DIR",
+    "CLAUDE_ENV_FILE",
+    "CLAUDE_CODE_SESSION_",
+    "CLAUDE_CODE_CHILD_SESSION",
+    "CLAUDE_CODE_MESSAGING_",
+    "CLAUDE_CODE_SSE_PORT",
     "CLAUDE_CODE_ENTRYPOINT",
-)  # fmt: skip
-_NAMES = {"api_key": KEY_PAYS, "claude.ai": "Claude login", "oauth_token": "login token"}
+)
+
+
+class Payer(NamedTuple):
+    name: str  # empty where the client does not say
+    needs_key: bool  # the client has no login, so the API key must stay in its environment
 
 
 def without_session(env: Mapping[str, str]) -> dict[str, str]:
-    """A child must not pass for a part of the session whose hook started the worker."""
-    return {name: value for name, value in env.items() if not name.startswith(_SESSION_VARIABLES)}
+    """Returns the environment without the variables of a Claude Code session.
+
+    A child must not pass for a part of the session whose hook started the worker.
+    """
+    return {name: value for name, value in env.items() if not name.startswith(_SESSION_VARIABLE_PREFIXES)}
 
 
 def is_local(url: str) -> bool:
@@ -28,32 +47,36 @@ def is_local(url: str) -> bool:
 
 
 def openai_payer(url: str) -> str:
+    """Returns who pays at an OpenAI-compatible server, or "" for one on this machine, which is free."""
     return "" if is_local(url) else KEY_PAYS
 
 
-def payer(client: str, env: Mapping[str, str]) -> tuple[str, bool]:
-    """Who would pay, and whether the key in the environment is needed. Makes no model call."""
-    method = _auth_method(
-        client, {name: value for name, value in without_session(env).items() if name != API_KEY}
-    )
+def payer(client: str, env: Mapping[str, str]) -> Payer:
+    """Returns who would pay for a call through the user's `claude`. It makes no model call."""
+    env_without_key = without_session(env)
+    env_without_key.pop(API_KEY, None)
+    method = _auth_method(client, env_without_key)
     if method in (NOBODY, "") and env.get(API_KEY):
-        return KEY_PAYS, True
-    return _NAMES.get(method, method), False
+        return Payer(KEY_PAYS, needs_key=True)
+    return Payer(_PAYERS_BY_AUTH_METHOD.get(method, method), needs_key=False)
 
 
 def _auth_method(client: str, env: dict[str, str]) -> str:
-    """Empty where the client does not say."""
+    """Returns how the client is logged in: NOBODY if it is not, and "" if it does not say."""
     try:
-        run = subprocess.run(
+        process = subprocess.run(
             [client, "auth", "status"],
             env=env,
             cwd="/",
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=20,
+            timeout=_AUTH_STATUS_SECONDS,
         )
-        status = json.loads(run.stdout)
-        method = str(status["authMethod"]) if status["loggedIn"] else NOBODY
-        return f"{status['apiProvider']} account" if method == "third_party" else method
+        status = json.loads(process.stdout)
+        if not status["loggedIn"]:
+            return NOBODY
+        if status["authMethod"] == "third_party":
+            return f"{status['apiProvider']} account"
+        return str(status["authMethod"])
     except (OSError, subprocess.TimeoutExpired, ValueError, KeyError, TypeError):
         return ""

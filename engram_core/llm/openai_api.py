@@ -3,58 +3,78 @@
 import json
 import os
 from dataclasses import replace
+from http import HTTPStatus
 
 import openai
+from openai.types.chat import ChatCompletion
 
 from engram_core.llm import login
-from engram_core.llm.protocol import Answer, Destination, Request, is_the_accounts_fault, resumption
+from engram_core.llm.protocol import Answer, Destination, Request, is_the_accounts_fault, retry_time
 
 _NO_COMPLETION = "the server sent no completion; check base_url"
+_MOST_OUTPUT_TOKENS = 8_000  # thinking counts too
 
 
 def ask(request: Request, destination: Destination) -> Answer:
-    is_local, payer = login.is_local(destination.base_url), login.openai_payer(destination.base_url)
-    client = openai.OpenAI(
-        base_url=destination.base_url or None,
-        api_key=os.environ.get(login.OPENAI_KEY) or "none",  # a local server asks for none
-        max_retries=0,
-        timeout=None,  # the worker has the deadline
-        # A proxy would take off the machine what was meant to stay on it.
-        http_client=openai.DefaultHttpxClient(trust_env=not is_local),
-    )
+    payer = login.openai_payer(destination.base_url)
     try:
-        completion = client.chat.completions.create(
-            model=destination.model,
-            max_completion_tokens=8_000,  # thinking counts too
-            messages=[
-                {"role": "system", "content": request.system},
-                {"role": "user", "content": request.prompt},
-            ],
-            response_format={
-                "type": "json_schema",
-                "json_schema": {"name": "digest", "schema": request.schema},
-            },
-        )
-    except openai.AuthenticationError:
-        return Answer(error=f"the API key was refused; check {login.OPENAI_KEY}", blocked=True, payer=payer)
-    except openai.RateLimitError as error:
-        resumes_at = resumption(error.response.headers.get("retry-after", ""))
-        return Answer(error=f"usage limit: {error.message}", blocked=True, resumes_at=resumes_at, payer=payer)
+        completion = _send(request, destination)
     except json.JSONDecodeError:
         return Answer(error=_NO_COMPLETION, payer=payer)
     except openai.APIConnectionError:
         return Answer(error="the model's server does not answer; start it, or correct base_url", blocked=True)
     except openai.APIStatusError as error:
-        remedy = "check base_url (it usually ends in /v1) and model: " if error.status_code == 404 else ""
-        blocked = is_the_accounts_fault(error.status_code, error.message)
-        return Answer(error=remedy + error.message, blocked=blocked, payer=payer)
+        return _answer_from_error(error, payer)
+    return _answer_from_completion(completion, payer)
 
-    # The package passes on whatever a server sends.
-    if not (getattr(completion, "choices", None) and completion.choices[0].message):
+
+def _send(request: Request, destination: Destination) -> ChatCompletion:
+    # A proxy would take off the machine what was meant to stay on it.
+    may_use_proxy = not login.is_local(destination.base_url)
+    client = openai.OpenAI(
+        base_url=destination.base_url or None,
+        api_key=os.environ.get(login.OPENAI_KEY) or "none",  # a local server asks for none
+        max_retries=0,
+        timeout=None,  # the worker has the deadline
+        http_client=openai.DefaultHttpxClient(trust_env=may_use_proxy),
+    )
+    return client.chat.completions.create(
+        model=destination.model,
+        max_completion_tokens=_MOST_OUTPUT_TOKENS,
+        messages=[
+            {"role": "system", "content": request.system},
+            {"role": "user", "content": request.prompt},
+        ],
+        response_format={
+            "type": "json_schema",
+            "json_schema": {"name": "digest", "schema": request.schema},
+        },
+    )
+
+
+def _answer_from_error(error: openai.APIStatusError, payer: str) -> Answer:
+    if isinstance(error, openai.AuthenticationError):
+        return Answer(error=f"the API key was refused; check {login.OPENAI_KEY}", blocked=True, payer=payer)
+    if isinstance(error, openai.RateLimitError):
+        resumes_at = retry_time(error.response.headers.get("retry-after", ""))
+        return Answer(error=f"usage limit: {error.message}", blocked=True, resumes_at=resumes_at, payer=payer)
+    message = error.message
+    if error.status_code == HTTPStatus.NOT_FOUND:
+        message = f"check base_url (it usually ends in /v1) and model: {message}"
+    return Answer(error=message, blocked=is_the_accounts_fault(error.status_code, error.message), payer=payer)
+
+
+def _answer_from_completion(completion: ChatCompletion, payer: str) -> Answer:
+    # The package passes on whatever a server sends, so any part may be missing.
+    if not getattr(completion, "choices", None) or not completion.choices[0].message:
         return Answer(error=_NO_COMPLETION, payer=payer)
-    usage, choice = completion.usage, completion.choices[0]
-    read, written = (usage.prompt_tokens or 0, usage.completion_tokens or 0) if usage else (0, 0)
-    answer = Answer(payer=payer, input_tokens=read, output_tokens=written)
+
+    answer = Answer(payer=payer)
+    if usage := completion.usage:
+        answer = replace(
+            answer, input_tokens=usage.prompt_tokens or 0, output_tokens=usage.completion_tokens or 0
+        )
+    choice = completion.choices[0]
     try:
         return replace(answer, value=json.loads(choice.message.content or ""))
     except ValueError:

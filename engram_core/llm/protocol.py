@@ -1,33 +1,42 @@
-"""What every backend takes and gives."""
+"""The request that every backend takes, the answer that it gives, and how it reads a refusal."""
 
 import time
 from dataclasses import dataclass
+from http import HTTPStatus
 from typing import Any, Protocol
+
+_ACCOUNT_STATUSES = (HTTPStatus.PAYMENT_REQUIRED, HTTPStatus.FORBIDDEN, HTTPStatus.TOO_MANY_REQUESTS)
+# A spending limit comes as a plain 400, so only its message gives it away.
+_SPENDING_LIMIT_PHRASES = ("credit balance", "API usage limits")
 
 
 @dataclass(frozen=True)
 class Request:
     system: str
     prompt: str
-    schema: dict[str, Any]
+    schema: dict[str, Any]  # the JSON Schema that the reply must follow
 
 
 @dataclass(frozen=True)
 class Destination:
+    """The backend and the model that a request goes to."""
+
     backend: str
     model: str
     base_url: str = ""
-    client: str = ""  # the user's `claude`
+    client: str = ""  # the path of the user's `claude`
     # The session overrode the `env` of Claude's settings, which must not be applied again on top.
     ignore_client_settings: bool = False
 
 
 @dataclass(frozen=True)
 class Answer:
+    """The outcome of a call: the model's reply as parsed JSON in `value`, or else an `error`."""
+
     value: Any = None
     error: str = ""
     blocked: bool = False  # the route is at fault (logged out, over a limit), not this request
-    resumes_at: float | None = None
+    resumes_at: float | None = None  # when a usage limit ends, if the server said
     payer: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
@@ -38,9 +47,14 @@ class Backend(Protocol):
 
 
 def is_the_accounts_fault(status: int | None, message: str) -> bool:
-    """No other request would fare better. A spending limit comes as a plain 400."""
-    return status in (402, 403, 429) or any(cue in message for cue in ("credit balance", "API usage limits"))
+    """Returns whether a refusal is about the account, so that no other request would fare better."""
+    if status in _ACCOUNT_STATUSES:
+        return True
+    return any(phrase in message for phrase in _SPENDING_LIMIT_PHRASES)
 
 
-def resumption(retry_after: str) -> float | None:
-    return time.time() + int(retry_after) if retry_after.isdecimal() else None
+def retry_time(retry_after: str) -> float | None:
+    """Returns the time that a Retry-After header points to, or None unless it is a number of seconds."""
+    if not retry_after.isdecimal():
+        return None
+    return time.time() + int(retry_after)

@@ -7,10 +7,12 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 from socketserver import TCPServer
 
+_SHUTDOWN_POLL_SECONDS = 0.05
+
 
 @contextmanager
 def replaying(reply: str) -> Iterator[str]:
-    """Yields the server's address."""
+    """Runs a server that answers every request with `reply`, and yields its address."""
     message = {
         "id": "msg_replay",
         "type": "message",
@@ -31,12 +33,13 @@ def replaying(reply: str) -> Iterator[str]:
             self.wfile.write(body)
 
         def log_message(self, format: str, *args: object) -> None:
-            pass
+            """Keeps the request log off stderr."""
 
     # Not HTTPServer, whose look-up of the host's name can take many seconds.
     with TCPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[_SHUTDOWN_POLL_SECONDS], daemon=True).start()
+        port = server.server_address[1]
         try:
-            yield f"http://127.0.0.1:{server.server_address[1]}"
+            yield f"http://127.0.0.1:{port}"
         finally:
             server.shutdown()

@@ -1,4 +1,8 @@
-"""A session, and what Engram keeps of it."""
+"""A session, and what Engram keeps of it: its facts, its steps and, on request, its turns.
+
+A *seq* is a position in a session. Every item of every record takes the next one, starting at 1.
+The field names of Session and Facts are column names, and so part of the stored format.
+"""
 
 from dataclasses import dataclass, field
 
@@ -11,68 +15,70 @@ from engram_core.text.failures import HARMLESS
 
 @dataclass(frozen=True, slots=True)
 class Session:
-    n: int  # internal; `id` is the agent's own
+    """One conversation with an agent, as its hooks or an import described it."""
+
+    n: int  # its number in this store
     agent: str
-    id: str
+    id: str  # the agent's own
     project: str
     root: str  # what stored paths are relative to
-    worktree: str
+    worktree: str  # the checkout that it worked in
     branch: str
-    head: str
-    transcript: str
-    off: bool
-    attended: bool
-    pid: int | None
-    client: str
+    head: str  # the commit that was checked out
+    transcript: str  # the path of its main transcript
+    off: bool  # it ran with Engram off, so nothing of it is kept
+    attended: bool  # a person was there, and not only a script
+    pid: int | None  # of the agent's process
+    client: str  # the path of the `claude` that ran it
     route: str  # empty for imported history
-    switches: dict[str, str]
+    switches: dict[str, str]  # the ENGRAM_* variables that it set for itself
     started_at: float  # 0 if no hook saw it start
-    seen_at: float
-    stopped_at: float
+    seen_at: float  # the time of its last event
+    stopped_at: float  # when the agent last finished answering
     ended_at: float | None
     changes: int  # events that the worker has not caught up with
-    snapshot_due: bool
+    snapshot_due: bool  # a compaction was announced
     read_from: float  # earlier turns may be a copy of a session that ran with Engram off
     send_from: float  # earlier turns go to a model only by backfill
-    device: str  # the name of the other one that it ran on
+    device: str  # the name of the device that it ran on; empty for this one
 
 
 @dataclass(slots=True)
 class Facts:
-    """What a session's transcript has shown so far. Each `_seq` is a position in its items."""
+    """What a session's transcript has shown so far. Each `_seq` is the position of the field before it."""
 
     session: int
-    seq: int = 0
-    first_at: float = 0
+    seq: int = 0  # the position of the last item that was read
+    first_at: float = 0  # the times of its first and last records
     last_at: float = 0
     branch: str = ""
     prompts: int = 0
     requests: int = 0  # things that the human said, small talk and plain questions aside
     edits: int = 0
     title: str = ""
-    title_rank: int = 0
-    request: str = ""
+    title_rank: int = 0  # a title gives way to one of the same rank or higher; 0 without one
+    request: str = ""  # the last thing that the human said, small talk aside
     request_seq: int = 0
-    edit_request: str = ""  # the one that led to the last edit
+    edit_request: str = ""  # the request that led to the last edit
     edit_request_seq: int = 0
-    in_aside: bool = False
-    reply: str = ""
+    in_aside: bool = False  # see `model.aside`
+    reply: str = ""  # an excerpt of the agent's last
     reply_seq: int = 0
-    recap: str = ""
+    recap: str = ""  # the agent's own last summary of the session
     recap_seq: int = 0
-    todos: dict[str, str] = field(default_factory=dict)
+    todos: dict[str, str] = field(default_factory=dict)  # the open ones' texts, by id
     todos_seq: int = 0
-    secret_lines: list[int] = field(default_factory=list)  # where in the transcript a secret first stood
-    snapshot: str = ""
+    secret_lines: list[int] = field(default_factory=list)  # offsets of lines where a secret first stood
+    snapshot: str = ""  # the state of the work before the last compaction
     snapshot_at: float = 0
-    digested_seq: int = 0
-    digested_offset: int = 0
+    digested_seq: int = 0  # the last position that a digest has read
+    digested_offset: int = 0  # with the check, the transcript's cursor at that position
     digested_check: str = ""
     is_summary: bool = False  # from another device, with no transcript read here behind it
 
 
 class Step(Struct, array_like=True, omit_defaults=True, gc=False):
-    """A tool call, or the bare fact of a prompt, a note on a call, an interrupt or a compaction.
+    """A tool call, or the bare fact of a prompt, feedback on a call, an interrupt or a compaction.
 
     The store packs its fields by position, so a new one goes last.
     """
@@ -83,17 +89,19 @@ class Step(Struct, array_like=True, omit_defaults=True, gc=False):
     tool: str = ""
     target: str = ""  # a path, a command, or the words of a correction
     outcome: str = ""  # an Outcome, once there is one; for the human's words, a Reaction
-    error: str = ""
+    error: str = ""  # the one line of a failed call's output that says what went wrong
     subagent: bool = False
-    signature: str = ""
-    call: str = ""  # its id, until its result has come
+    signature: str = ""  # the same for every occurrence of one error
+    call: str = ""  # the tool call's id, until its result has come
 
     @property
     def failed(self) -> bool:
+        """Returns whether it ended in an error that matters."""
         return self.outcome == "error" and self.signature != HARMLESS
 
     @property
     def has_words(self) -> bool:
+        """Returns whether it holds the human's own words, as a correction does."""
         return self.kind in ("prompt", "feedback") and bool(self.target)
 
     @property
@@ -103,9 +111,9 @@ class Step(Struct, array_like=True, omit_defaults=True, gc=False):
 
 @dataclass(frozen=True, slots=True)
 class Activity:
-    """Steps, added up."""
+    """A session's steps, added up."""
 
-    tools: dict[str, int]
+    tools: dict[str, int]  # how many calls each had, the most used first
     files: list[str]  # those edited
     errors: int
 
@@ -115,7 +123,7 @@ class Turn:
     """Redacted speech on its way to a digest."""
 
     seq: int
-    key: int
+    key: int  # its record's
     time: float
     voice: Voice
     text: str
@@ -127,10 +135,10 @@ class Turn:
 
 @dataclass(frozen=True, slots=True)
 class KeptTurn:
-    """One record's redacted speech, where the conversation is kept."""
+    """One record's redacted speech, stored for search where `keep_conversation` is on."""
 
-    key: int
-    uuid: str
+    key: int  # its record's
+    uuid: str  # the agent's own id for the record
     session: int
     seq: int
     time: float

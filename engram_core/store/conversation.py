@@ -1,4 +1,4 @@
-"""The redacted prompts and replies that `keep_conversation` keeps."""
+"""The redacted prompts and replies that are kept for search where `keep_conversation` is on."""
 
 from dataclasses import astuple
 
@@ -9,6 +9,7 @@ from engram_core.store.database import select, transaction
 
 
 def add(db: Connection, turn: KeptTurn) -> None:
+    """Keeps a turn, unless it is kept already."""
     db.execute("INSERT OR IGNORE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?)", astuple(turn))
 
 
@@ -17,12 +18,21 @@ def has(db: Connection, key: int) -> bool:
 
 
 def around(db: Connection, key: int, reach: int) -> list[KeptTurn]:
-    """A turn with up to `reach` on each side, in order."""
-    side = "SELECT * FROM (SELECT t.* FROM turns t, turns at WHERE at.key = ?1 AND t.session = at.session"
-    query = (
-        f"{side} AND t.seq < at.seq ORDER BY t.seq DESC LIMIT ?2)"
-        f" UNION ALL {side} AND t.seq >= at.seq ORDER BY t.seq LIMIT ?2 + 1) ORDER BY seq"
-    )
+    """Returns a turn with up to `reach` turns of its session on each side, in order."""
+    query = """
+        SELECT * FROM (
+            SELECT turn.* FROM turns turn, turns middle
+            WHERE middle.key = ?1 AND turn.session = middle.session AND turn.seq < middle.seq
+            ORDER BY turn.seq DESC LIMIT ?2
+        )
+        UNION ALL
+        SELECT * FROM (
+            SELECT turn.* FROM turns turn, turns middle
+            WHERE middle.key = ?1 AND turn.session = middle.session AND turn.seq >= middle.seq
+            ORDER BY turn.seq LIMIT ?2 + 1
+        )
+        ORDER BY seq
+    """
     return select(db, KeptTurn, query, key, reach)
 
 
@@ -35,10 +45,11 @@ def count(db: Connection) -> int:
 
 
 def erase_all(db: Connection) -> None:
-    """Sessions that began with the setting on stop keeping too."""
+    """Erases every kept turn, and stops the sessions that began with the setting on from keeping more."""
     with transaction(db):
-        if db.execute("DELETE FROM turns").rowcount:
-            backups.void(db)
+        erased = db.execute("DELETE FROM turns").rowcount
+        if erased:
+            backups.void(db)  # they still hold the turns
         db.execute(
             "UPDATE sessions SET switches = json_remove(switches, '$.ENGRAM_KEEP_CONVERSATION')"
             " WHERE instr(switches, 'ENGRAM_KEEP_CONVERSATION')"

@@ -1,4 +1,8 @@
-"""What was read from transcripts: cursors, seen records and each session's running facts."""
+"""What was read from transcripts: each session's facts, each file's cursor, and the claims on records.
+
+A session *claims* a record when it counts it. A fork repeats its parent's records, and the claims keep
+those from being counted twice. `session` is always a session's number.
+"""
 
 from collections.abc import Mapping
 
@@ -11,7 +15,9 @@ from engram_core.store.database import column, select_one, upsert
 
 
 def load(db: Connection, session: int) -> Facts:
-    return select_one(db, Facts, "SELECT * FROM facts WHERE session = ?", session) or Facts(session)
+    """Returns the session's facts, or empty ones if nothing of it was read."""
+    facts = select_one(db, Facts, "SELECT * FROM facts WHERE session = ?", session)
+    return facts or Facts(session)
 
 
 def is_unread(db: Connection, session: int) -> bool:
@@ -19,56 +25,74 @@ def is_unread(db: Connection, session: int) -> bool:
 
 
 def save(db: Connection, facts: Facts) -> None:
-    upsert(db, "facts", "session", {name: getattr(facts, name) for name in Facts.__slots__})
+    row = {name: getattr(facts, name) for name in Facts.__slots__}
+    upsert(db, "facts", "session", row)
 
 
 def cursor_of(db: Connection, path: str) -> Cursor:
-    return Cursor(*db.execute("SELECT offset, digest FROM sources WHERE path = ?", (path,)).fetchone() or ())
+    """Returns how far a file was read, which for an unknown file is its start."""
+    # The `digest` column holds the cursor's check, a hash. It has nothing to do with the model call.
+    row = db.execute("SELECT offset, digest FROM sources WHERE path = ?", (path,)).fetchone()
+    if row is None:
+        return Cursor()
+    offset, check = row
+    return Cursor(offset, check)
 
 
 def cursors(db: Connection, session: int) -> dict[str, Cursor]:
+    """Returns how far each of the session's files was read, by path."""
     rows = db.execute("SELECT path, offset, digest FROM sources WHERE session = ?", (session,))
-    return {path: Cursor(*cursor) for path, *cursor in rows}
+    return {path: Cursor(offset, check) for path, offset, check in rows}
 
 
 def is_read_up_to(db: Connection, path: str, batch: Batch) -> bool:
+    """Returns whether the file's stored cursor and size are already those of this batch."""
     query = "SELECT 1 FROM sources WHERE path = ? AND offset = ? AND digest = ? AND size = ?"
-    return bool(column(db, query, (path, *batch.cursor, batch.size)))
+    return bool(column(db, query, (path, batch.cursor.offset, batch.cursor.check, batch.size)))
 
 
 def size_when_read(db: Connection, path: str) -> int:
-    return int(sum(column(db, "SELECT size FROM sources WHERE path = ?", (path,))))
+    """Returns the size that a file had when it was last read, or 0 if it never was."""
+    row = db.execute("SELECT size FROM sources WHERE path = ?", (path,)).fetchone()
+    return int(row[0]) if row else 0
 
 
 def save_cursor(db: Connection, session: int, path: str, batch: Batch) -> None:
+    """Records that a file is read to the end of this batch, and adds up the lines that were skipped."""
     db.execute(
         "INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE"
         " SET offset = excluded.offset, digest = excluded.digest, size = excluded.size,"
         " skipped_lines = skipped_lines + excluded.skipped_lines",
-        (path, session, *batch.cursor, batch.size, batch.skipped_lines),
+        (path, session, batch.cursor.offset, batch.cursor.check, batch.size, batch.skipped_lines),
     )
 
 
 def claimed(db: Connection, keys: list[int], other_than: int = 0) -> set[int]:
-    """Those that were read before, in any session: a fork repeats its parent's records."""
+    """Returns those of the record keys that any session has claimed, except the session `other_than`."""
     query = "SELECT value FROM json_each(?) CROSS JOIN records ON records.key = value WHERE session != ?"
-    return set(column(db, query, (str(keys), other_than)))
+    return set(column(db, query, (_as_json(keys), other_than)))
 
 
 def claim(db: Connection, session: int, seqs_by_key: Mapping[int, int]) -> int:
-    """Returns how many were new."""
+    """Claims the records that no session has yet, each with its position. Returns how many those were."""
     query = "INSERT OR IGNORE INTO records SELECT CAST(key AS INTEGER), ?, value FROM json_each(?)"
-    return db.execute(query, (session, msgspec.json.encode(seqs_by_key).decode())).rowcount
+    return db.execute(query, (session, _as_json(seqs_by_key))).rowcount
 
 
 def claim_all(db: Connection, session: int, seqs_by_key: Mapping[int, int]) -> bool:
-    """For a session that has none yet. Where one is taken, it claims none."""
-    if not (has_all := claim(db, session, seqs_by_key) == len(seqs_by_key)):
-        query = "DELETE FROM records WHERE key IN (SELECT value FROM json_each(?)) AND session = ?"
-        db.execute(query, (str(list(seqs_by_key)), session))
-    return has_all
+    """Claims all the records and returns True, or none if one is taken. The session must have no claims."""
+    if claim(db, session, seqs_by_key) == len(seqs_by_key):
+        return True
+    query = "DELETE FROM records WHERE key IN (SELECT value FROM json_each(?)) AND session = ?"
+    db.execute(query, (_as_json(list(seqs_by_key)), session))
+    return False
 
 
 def seq_of_record(db: Connection, key: int, session: int) -> int | None:
+    """Returns the position of a record's first item, or None unless this session has claimed the record."""
     row = db.execute("SELECT seq FROM records WHERE key = ? AND session = ?", (key, session)).fetchone()
     return int(row[0]) if row else None
+
+
+def _as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

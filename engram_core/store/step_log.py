@@ -1,6 +1,8 @@
 """Each session's steps, in order. They are most of what is kept, so they are stored in compressed runs.
 
-A run is named by its last step. The tail has the newest steps, and all the calls that wait for a result.
+A *run* is one row, with a fixed number of finished steps. Its `up_to` is the position of the last of them.
+The *tail* is the one row that a new step rewrites. It holds the newest finished steps and every *open call*,
+which is a tool call that waits for its result.
 """
 
 import zlib
@@ -12,103 +14,135 @@ import msgspec
 
 from engram_core.model.session import Activity, Step
 from engram_core.store.connection import Connection
-from engram_core.store.database import column
 
-_RUN = 200  # steps
-_TAIL = 2**62
+_STEPS_IN_A_RUN = 200
+_TAIL = 2**62  # the tail's `up_to`, which is past any step's position
+_COMPRESSION_LEVEL = 3
 _BY_SEQ = attrgetter("seq")
-_decode = msgspec.msgpack.Decoder(list[Step]).decode
-
-
-def _unpack(packed: bytes) -> list[Step] | None:
-    """None for a damaged run, which is no reason to hold up the rest. `doctor` reports it."""
-    try:
-        return _decode(zlib.decompress(packed))
-    except (zlib.error, ValueError, TypeError):
-        return None
-
-
-def damaged(db: Connection) -> list[int]:
-    return [
-        row for row, packed in db.execute("SELECT rowid, packed FROM step_runs") if _unpack(packed) is None
-    ]
-
-
-def drop_damaged(db: Connection) -> None:
-    db.executemany("DELETE FROM step_runs WHERE rowid = ?", [(row,) for row in damaged(db)])
-
-
-def _run_from(db: Connection, session: int, seq: int) -> list[Step]:
-    query = "SELECT packed FROM step_runs WHERE session = ? AND up_to >= ? ORDER BY up_to LIMIT 1"
-    return [step for packed in column(db, query, (session, seq)) for step in _unpack(packed) or ()]
-
-
-def tail(db: Connection, session: int) -> list[Step]:
-    return _run_from(db, session, _TAIL)
-
-
-def open_calls(db: Connection, session: int) -> dict[str, Step]:
-    return {step.call: step for step in tail(db, session) if step.call}
+_DECODER = msgspec.msgpack.Decoder(list[Step])
 
 
 def read(db: Connection, session: int, after: int = 0, last: int | None = None) -> list[Step]:
-    query = "SELECT packed FROM step_runs WHERE session = ? AND up_to > ? ORDER BY up_to DESC"
-    found: list[Step] = []
-    for (packed,) in db.execute(query, (session, after)):
-        found += (step for step in _unpack(packed) or () if step.seq > after)
-        if last and sum(not step.call for step in found) >= last:  # an open call may be older than any run
+    """Returns the steps past the position `after`, in order, or only the `last` so many of them."""
+    newest_first = "SELECT packed FROM step_runs WHERE session = ? AND up_to > ? ORDER BY up_to DESC"
+    steps: list[Step] = []
+    for (packed,) in db.execute(newest_first, (session, after)):
+        run = _unpack(packed) or []
+        steps += [step for step in run if step.seq > after]
+        # Open calls do not count towards enough, as one may be older than any run.
+        if last and len(_finished(steps)) >= last:
             break
-    return sorted(found, key=_BY_SEQ)[-(last or 0) :]
+    steps.sort(key=_BY_SEQ)
+    return steps[-last:] if last else steps
 
 
 def one(db: Connection, session: int, seq: int) -> Step:
-    """A finished one, or an empty one where there is none."""
-    return next((step for step in _run_from(db, session, seq) if step.seq == seq), Step(seq, 0, ""))
+    """Returns the finished step at this position, or an empty step if there is none."""
+    for step in _run_holding(db, session, seq):
+        if step.seq == seq:
+            return step
+    return Step(seq=seq, time=0, kind="")
+
+
+def tail(db: Connection, session: int) -> list[Step]:
+    """Returns the newest steps, at least the last one, and all the open calls."""
+    return _run_holding(db, session, _TAIL)
+
+
+def open_calls(db: Connection, session: int) -> dict[str, Step]:
+    """Returns the calls that wait for a result, by their id."""
+    return {step.call: step for step in tail(db, session) if step.call}
+
+
+def activity(db: Connection, session: int, subagent: bool) -> Activity:
+    """Returns what the main thread did, or with `subagent` what all its subagents did together."""
+    steps = [step for step in read(db, session) if step.subagent == subagent]
+    calls_by_tool = Counter(step.tool for step in steps if step.tool)
+    most_used_first = sorted(calls_by_tool, key=lambda tool: (-calls_by_tool[tool], tool))
+    return Activity(
+        tools={tool: calls_by_tool[tool] for tool in most_used_first},
+        files=_files_edited_by(steps),
+        errors=sum(step.outcome == "error" for step in steps),
+    )
+
+
+def edited_files(db: Connection, session: int) -> list[str]:
+    """Returns the files that the session and its subagents edited, in the order of their first edit."""
+    return _files_edited_by(read(db, session))
 
 
 def append(db: Connection, session: int, finished: Iterable[Step], still_open: Iterable[Step]) -> None:
-    """The open calls replace those that were stored."""
-    _write(db, session, [*(step for step in tail(db, session) if not step.call), *finished, *still_open])
+    """Adds the finished steps, and puts `still_open` in place of the open calls that were stored."""
+    finished_in_tail = _finished(tail(db, session))
+    _write(db, session, [*finished_in_tail, *finished, *still_open])
 
 
 def replace(db: Connection, session: int, steps: Iterable[Step]) -> None:
-    """Of two in one position, the later is kept."""
-    kept = {step.seq: step for step in steps}
+    """Replaces all the session's steps. Of two in one position, the later is kept."""
+    steps_by_seq = {step.seq: step for step in steps}
     db.execute("DELETE FROM step_runs WHERE session = ?", (session,))
-    _write(db, session, list(kept.values()))
-
-
-def _write(db: Connection, session: int, steps: list[Step]) -> None:
-    finished = sorted((step for step in steps if not step.call), key=_BY_SEQ)
-    sealed = max(len(finished) - 1, 0) // _RUN * _RUN
-    runs = {finished[end - 1].seq: finished[end - _RUN : end] for end in range(_RUN, sealed + 1, _RUN)}
-    runs[_TAIL] = sorted([*finished[sealed:], *(step for step in steps if step.call)], key=_BY_SEQ)
-    rows = [(session, up_to, zlib.compress(msgspec.msgpack.encode(run), 3)) for up_to, run in runs.items()]
-    db.executemany("INSERT OR REPLACE INTO step_runs VALUES (?, ?, ?)", rows)
+    _write(db, session, list(steps_by_seq.values()))
 
 
 def drop_prompts(db: Connection, session: int, seqs: Container[int]) -> int:
-    """Returns how many of these were prompts."""
+    """Drops the prompts at these positions, and returns how many there were."""
     steps = read(db, session)
     kept = [step for step in steps if not (step.kind == "prompt" and step.seq in seqs)]
     replace(db, session, kept)
     return len(steps) - len(kept)
 
 
-def activity(db: Connection, session: int, subagent: bool) -> Activity:
-    """Of the main thread, or of all its subagents together."""
-    own = [step for step in read(db, session) if step.subagent == subagent]
-    used = Counter(step.tool for step in own if step.tool)
-    return Activity(
-        tools=dict(sorted(used.items(), key=lambda pair: (-pair[1], pair[0]))),
-        files=_edited(own),
-        errors=sum(step.outcome == "error" for step in own),
-    )
+def damaged(db: Connection) -> list[int]:
+    """Returns the row ids of the runs that cannot be read."""
+    rows = db.execute("SELECT rowid, packed FROM step_runs")
+    return [rowid for rowid, packed in rows if _unpack(packed) is None]
 
 
-def edited_files(db: Connection, session: int) -> list[str]:
-    return _edited(read(db, session))
+def drop_damaged(db: Connection) -> None:
+    db.executemany("DELETE FROM step_runs WHERE rowid = ?", [(rowid,) for rowid in damaged(db)])
 
 
-def _edited(steps: list[Step]) -> list[str]:
+def _finished(steps: list[Step]) -> list[Step]:
+    return [step for step in steps if not step.call]
+
+
+def _files_edited_by(steps: list[Step]) -> list[str]:
     return list(dict.fromkeys(step.target for step in steps if step.changed_file))
+
+
+def _run_holding(db: Connection, session: int, seq: int) -> list[Step]:
+    """Returns the steps of the run, or the tail, in which this position falls."""
+    query = "SELECT packed FROM step_runs WHERE session = ? AND up_to >= ? ORDER BY up_to LIMIT 1"
+    row = db.execute(query, (session, seq)).fetchone()
+    if row is None:
+        return []
+    return _unpack(row[0]) or []
+
+
+def _write(db: Connection, session: int, steps: list[Step]) -> None:
+    """Stores the steps as full runs, and what is left over as the tail."""
+    finished = sorted(_finished(steps), key=_BY_SEQ)
+    still_open = [step for step in steps if step.call]
+
+    rows = []
+    start = 0
+    # The last finished step always stays in the tail, where the next ingest looks for it.
+    while len(finished) - start > _STEPS_IN_A_RUN:
+        run = finished[start : start + _STEPS_IN_A_RUN]
+        rows.append((session, run[-1].seq, _pack(run)))
+        start += _STEPS_IN_A_RUN
+    new_tail = sorted(finished[start:] + still_open, key=_BY_SEQ)
+    rows.append((session, _TAIL, _pack(new_tail)))
+    db.executemany("INSERT OR REPLACE INTO step_runs VALUES (?, ?, ?)", rows)
+
+
+def _pack(steps: list[Step]) -> bytes:
+    return zlib.compress(msgspec.msgpack.encode(steps), _COMPRESSION_LEVEL)
+
+
+def _unpack(packed: bytes) -> list[Step] | None:
+    """Returns a run's steps, or None if it is damaged. The others are still read; `doctor` reports it."""
+    try:
+        return _DECODER.decode(zlib.decompress(packed))
+    except (zlib.error, ValueError, TypeError):
+        return None

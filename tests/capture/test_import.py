@@ -17,7 +17,8 @@ def test_a_large_import_stores_what_reading_them_one_by_one_does(db, world, shop
     for number in range(5):  # enough for several processes
         session = world.transcript(shop, age=3600).user(f"Log in with password=Xk9mQ2vL{number}")
         for step in range(120 * number):
-            session.run(f"./login Xk9mQ2vL{number} {step}", "Error: no such user" * (step % 50 == 7))
+            error = "Error: no such user" if step % 50 == 7 else ""
+            session.run(f"./login Xk9mQ2vL{number} {step}", error)
         session.write("progress", data="x" * 9 * 2**20).edit(f"{number}.py").user("No, use tabs")
         session.assistant([{"type": "tool_use", "id": f"open{number}", "name": "Bash", "input": {}}])
     fork = world.transcript(shop)
@@ -33,21 +34,24 @@ def test_a_large_import_stores_what_reading_them_one_by_one_does(db, world, shop
     exported = world.engram("export", "-", "--all-projects", **at_once)
     assert exported.splitlines()[1:] == world.engram("export", "-", "--all-projects").splitlines()[1:]
     assert "./login [redacted] 479" in exported and "Xk9mQ2vL" not in exported
-    assert world.engram("brief", cwd=shop, **at_once).count("Try it another way")
+    assert "Try it another way" in world.engram("brief", cwd=shop, **at_once)
     assert world.json("ingest", folder, **at_once)["records"] == 0
 
 
 def test_the_write_lock_is_not_held_while_a_fork_is_read_again(db, world, shop, monkeypatch):
-    parent, fork = world.transcript(shop).user("Move auth to JWT"), world.transcript(shop)
+    parent = world.transcript(shop).user("Move auth to JWT")
+    fork = world.transcript(shop)
     shutil.copy(parent.path, fork.path)
     os.utime(parent.path, (0, 0))
+    fork.user("Try sessions instead")
     locked = []
+    read_session = ingest.read_session
 
-    def watched(*arguments, real=ingest.read_session):
+    def watched(source, cursors):
         locked.append(db.in_transaction)
-        return real(*arguments)
+        return read_session(source, cursors)
 
     monkeypatch.setattr(ingest, "read_session", watched)
-    files = history.collect([parent.path, fork.user("Try sessions instead").path])
+    files = history.collect([parent.path, fork.path])
     assert bring_in(files, lambda: db, lambda *_: None).records == 2
     assert locked == [False]
