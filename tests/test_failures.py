@@ -1,3 +1,5 @@
+"""Which line of a failure's output is picked, and which failures share a signature."""
+
 import pytest
 
 from engram_core.text.failures import HARMLESS, signature, telling_line
@@ -56,7 +58,8 @@ def test_the_line_that_says_what_went_wrong(before, line, after):
     ],
 )
 def test_a_signature_ignores_what_varies(one, other):
-    assert signature_of(one) == signature_of(other) not in ("", HARMLESS)
+    assert signature_of(one) == signature_of(other)
+    assert signature_of(one) not in ("", HARMLESS)
 
 
 @pytest.mark.parametrize(
@@ -104,7 +107,7 @@ def test_looking_and_finding_nothing_is_no_error(command, output):
         ("scripts/test", "Exit code 1\nKeyError: 'id'"),
     ],
 )
-def test_a_lookup_that_really_breaks_is_one(command, output):
+def test_a_lookup_that_really_breaks_is_an_error(command, output):
     assert signature_of(output, command) not in ("", HARMLESS)
 
 
@@ -113,13 +116,13 @@ def test_a_bare_exit_code_is_a_failure_without_a_signature():
 
 
 def test_an_assertion_that_any_test_could_make_needs_its_tests_name():
-    assert {signature_of(line) for line in ("E   assert 3 == 4", "AssertionError: expected 1 to be 7")} == {
-        ""
-    }
+    assert signature_of("E   assert 3 == 4") == ""
+    assert signature_of("AssertionError: expected 1 to be 7") == ""
     assert telling_line("___ test_tax ___\nE   assert 3 == 4", "pytest") == "test_tax: assert 3 == 4"
 
 
 def test_a_timeout_belongs_to_its_command():
     timed_out = "Exit code 143\nCommand timed out after 2m 0s"
-    assert signature_of(timed_out, "npm test | tail") == signature_of(timed_out, "npm test") != ""
+    assert signature_of(timed_out, "npm test") != ""
+    assert signature_of(timed_out, "npm test | tail") == signature_of(timed_out, "npm test")
     assert signature_of(timed_out, "npm test") != signature_of(timed_out, "docker build .")

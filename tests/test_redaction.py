@@ -1,9 +1,13 @@
+"""Secrets and private text are removed, and ordinary text is left as it is."""
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engram_core.errors import EngramError
+from engram_core.errors import Invalid
 from engram_core.redaction.redactor import Redactor
+from engram_core.redaction.rules import RULES
+from engram_core.redaction.scan import RuleSet
 from tests.support import secrets
 
 HEX = "0123456789abcdef" * 4
@@ -22,7 +26,13 @@ def test_every_style_of_password_in_every_place():
         redacted = Redactor()(f"before\n{sample.text}\nafter")
         assert sample.leaks_into(sample.text)
         assert not sample.leaks_into(redacted), sample.text
-        assert (redacted[:7], redacted[-6:]) == ("before\n", "\nafter")
+        assert redacted.startswith("before\n")
+        assert redacted.endswith("\nafter")
+
+
+def test_each_rule_by_itself_finds_a_secret_in_its_example():
+    missed = [rule.name for rule in RULES if not RuleSet([rule]).find(rule.example)]
+    assert missed == []
 
 
 def test_a_long_random_word_needs_no_known_prefix():
@@ -117,7 +127,8 @@ def test_a_text_that_was_clean_is_masked_once_its_secret_is_named():
 
 
 def test_a_word_that_was_plain_is_judged_again_after_an_escape():
-    redact, word = Redactor(), "nghp_" + "ab12" * 5
+    redact = Redactor()
+    word = "nghp_" + "ab12" * 5
     assert redact(f"a {word}") == f"a {word}"
     assert redact(f"a\\{word}") == "a\\n[redacted]"
 
@@ -131,12 +142,21 @@ def test_a_later_echo_of_a_secret_is_masked_too():
 
 def test_the_users_own_patterns():
     assert Redactor([r"ACME-\d+", "x*"])("for ACME-12") == "for [redacted]"
-    with pytest.raises(EngramError, match="invalid regular expression"):
+    with pytest.raises(Invalid, match="invalid regular expression"):
         Redactor(["("])
 
 
+def words_that_precede_secrets():
+    words = []
+    for places in secrets.PLACES.values():
+        for place in places:
+            before_the_secret = place.partition("{")[0]
+            words += before_the_secret.split()
+    return words
+
+
 FRAGMENTS = [
-    *(part for places in secrets.PLACES.values() for place in places for part in place.split("{")[0].split()),
+    *words_that_precede_secrets(),
     *" \n\t\"'`\\=:;,@/<>()İ\ud800",
     *(SECRET, "hunter22", "[redacted]", "<private>", "</private>", "\x1b[0m", "password", "token"),
 ]
@@ -154,5 +174,7 @@ def test_a_token_is_masked_after_any_text_and_a_second_pass_changes_nothing(text
 def test_the_ends_of_a_huge_text_leak_nothing_that_its_middle_would_hide(filler):
     middle = filler * 200_000
     kept = Redactor().ends(f"Start password=hunter2hunter2 {middle} the end")
-    assert kept.startswith("Start password=[redacted]") and kept.endswith("the end") and len(kept) < 120_000
+    assert kept.startswith("Start password=[redacted]")
+    assert kept.endswith("the end")
+    assert len(kept) < 120_000
     assert "diagnosis" not in Redactor().ends(f"Start {middle} <private>{middle} my diagnosis")

@@ -3,119 +3,185 @@
 import re
 from collections.abc import Sequence
 
-from engram_core.errors import EngramError
+from engram_core.errors import Invalid
+from engram_core.redaction.regexes import Span, compiled
 from engram_core.redaction.scan import find_secrets
-from engram_core.redaction.values import compiled, is_path
+from engram_core.redaction.values import is_path
 
 MASK = "[redacted]"
 
+# <private> or </private>, in any case and perhaps with attributes. The group holds the slash.
 _PRIVATE_TAG = r"(?i)<[ \t]{0,4}(/?)[ \t]{0,4}private(?:\s[^<>]{0,200})?>"
+# A control character other than white space, with the rest of a colour code such as ESC [31m.
 _TERMINAL_CODE = r"[\x00-\x08\x0e-\x1f\x7f](?:(?<=\x1b)\[[0-9;?]{0,40}[A-Za-z])?"
 _MOST_PASSES = 4
-_LONGEST_CLEAN = 300  # of the texts that are remembered as needing no change
-_END = 60_000  # characters; no request holds more
-_CUT = 3000  # a secret that is cut through is not recognised, so this much goes on each side of a cut
+
+# Texts that needed no change are remembered, within these bounds.
+_MOST_CLEAN_TEXTS = 5000
+_LONGEST_CLEAN_TEXT = 300
+
+_READ_FROM_EACH_END = 60_000  # characters of a huge text; no request holds more
+_CUT_MARGIN = 3000  # a secret that is cut through is not recognised, so this much goes on each side of a cut
+_KEPT_OF_A_SHORT_HEAD = 100
+
+# Secrets are remembered, so that their echoes are masked too. The echo of a short one may be chance.
+_MOST_KNOWN_SECRETS = 500
+_LONGEST_KNOWN_SECRET = 200
+_SHORTEST_PRIVATE_TEXT = 5
+_SHORTEST_MIXED_SECRET = 6
+_SHORTEST_UNIFORM_SECRET = 8  # of only letters, or only digits
+_LONGEST_ORDINARY_WORD = 13
 
 
 def compile_patterns(patterns: Sequence[str]) -> list[re.Pattern[str]]:
+    """Compiles the user's own `redact_patterns`. Raises Invalid."""
     try:
         return [re.compile(pattern) for pattern in patterns]
     except (re.error, OverflowError, RecursionError) as error:
-        raise EngramError(
-            f"redact_patterns holds an invalid regular expression ({error}); correct it"
-        ) from None
+        cause = f"redact_patterns holds an invalid regular expression ({error})"
+        raise Invalid(cause, "correct it") from None
 
 
 class Redactor:
-    """Also masks a bare echo of a secret that it has met before, so use one for a whole session."""
+    """Returns, when called with a text, that text without its secrets.
 
-    _MOST_REMEMBERED = 500
-    _MOST_CLEAN = 5000
+    It also masks a bare echo of a secret that it has met before, so use one for a whole session.
+    """
 
     def __init__(self, patterns: Sequence[str] = ()) -> None:
-        self._patterns = compile_patterns(patterns)
-        self._met: set[str] = set()
-        # A session names the same paths, commands and identifiers again and again.
-        self._clean: set[str] = set()
+        self._users_patterns = compile_patterns(patterns)
+        self._known_secrets: set[str] = set()
+        # These two save time: a session names the same paths, commands and identifiers again and again.
+        self._clean_texts: set[str] = set()
         self._plain_words: set[str] = set()
 
     @property
     def secrets_met(self) -> int:
-        return len(self._met)
+        """Returns how many different secrets it has remembered."""
+        return len(self._known_secrets)
 
     def __call__(self, text: str) -> str:
         if not text.isprintable():
             text = compiled(_TERMINAL_CODE).sub("", text)
         if "<" in text:
             text = self._drop_private(text)
-        for pattern in self._patterns:
-            text = pattern.sub(lambda match: MASK if match[0] else "", text)
-        # A mask can bring a name and its value within a rule's reach.
+        for pattern in self._users_patterns:
+            text = pattern.sub(_mask_unless_empty, text)
+        # A mask shortens the text, which can bring a name and its value within a rule's reach.
         for _ in range(_MOST_PASSES):
-            masked = self._mask(text)
+            masked = self._mask_secrets(text)
             if masked == text:
                 break
             text = masked
         return text
 
     def ends(self, text: str) -> str:
-        """For a text of any size, of which only an excerpt is kept. The middle of a huge one is not read."""
-        if len(text) <= _LONGEST_CLEAN and text in self._clean:
+        """Redacts a text of any size, of which only an excerpt is kept. A huge one loses its middle."""
+        is_short = len(text) <= _LONGEST_CLEAN_TEXT
+        if is_short and text in self._clean_texts:
             return text
-        if len(text) <= 2 * _END:
-            redacted = self(text)
-            if len(text) <= _LONGEST_CLEAN and redacted == text and len(self._clean) < self._MOST_CLEAN:
-                self._clean.add(text)
-            return redacted
-        is_inside = "-----" in text or compiled(_PRIVATE_TAG).search(text)  # the end may be in what they open
-        start, end = self(text[:_END]), "" if is_inside else self(text[-_END:])
-        return f"{start[:-_CUT] or start[:100]} […] {end[_CUT:]}"
+        if len(text) > 2 * _READ_FROM_EACH_END:
+            return self._ends_of_huge_text(text)
 
-    def _mask(self, text: str) -> str:
+        redacted = self(text)
+        if is_short and redacted == text and len(self._clean_texts) < _MOST_CLEAN_TEXTS:
+            self._clean_texts.add(text)
+        return redacted
+
+    def _ends_of_huge_text(self, text: str) -> str:
+        redacted_head = self(text[:_READ_FROM_EACH_END])
+        if len(redacted_head) > _CUT_MARGIN:
+            head = redacted_head[:-_CUT_MARGIN]
+        else:
+            head = redacted_head[:_KEPT_OF_A_SHORT_HEAD]
+
+        # The end may lie inside a private key or a private passage that opens in the unread middle.
+        if "-----" in text or compiled(_PRIVATE_TAG).search(text):
+            tail = ""
+        else:
+            tail = self(text[-_READ_FROM_EACH_END:])[_CUT_MARGIN:]
+        return f"{head} […] {tail}"
+
+    def _mask_secrets(self, text: str) -> str:
         spans = find_secrets(text, self._plain_words)
         for start, end in spans:
             self._remember(text[start:end])
-        for secret in self._met:
+
+        for secret in self._known_secrets:
             start = text.find(secret)
             while start >= 0:
-                spans.append((start, start + len(secret)))
-                start = text.find(secret, start + len(secret))
+                end = start + len(secret)
+                spans.append((start, end))
+                start = text.find(secret, end)
+
         if not spans:
             return text
-        kept: list[str] = []
-        position = 0
-        for start, end in sorted(spans):
-            if start > position or not kept:
-                kept += text[position:start], MASK
-            position = max(position, end)
-        return "".join(kept) + text[position:]
+        return _with_masks(text, spans)
 
     def _drop_private(self, text: str) -> str:
-        """Tags nest, and an unclosed one hides the rest."""
-        kept, depth, position = [], 0, 0
+        """Removes what stands between private tags. Tags nest, and an unclosed one hides the rest."""
+        kept = []
+        depth = 0
+        position = 0
         for tag in compiled(_PRIVATE_TAG).finditer(text):
+            passage = text[position : tag.start()]
             if depth:
-                self._remember(text[position : tag.start()], is_private=True)
+                self._remember(passage, is_private=True)
             else:
-                kept.append(text[position : tag.start()])
-            depth = max(depth - 1, 0) if tag[1] else depth + 1
+                kept.append(passage)
+
+            is_closing = tag[1] == "/"
+            if not is_closing:
+                depth += 1
+            elif depth:
+                depth -= 1
             position = tag.end()
+
         if depth:
             self._remember(text[position:], is_private=True)
-        return "".join(kept) + ("" if depth else text[position:])
+        else:
+            kept.append(text[position:])
+        return "".join(kept)
 
     def _remember(self, secret: str, is_private: bool = False) -> None:
         secret = secret.strip(" \n.,;:")
-        shortest = 5 if is_private else 8 if secret.isalpha() or secret.isdecimal() else 6
-        if not shortest <= len(secret) <= 200 or len(self._met) >= self._MOST_REMEMBERED:
+        if secret in self._known_secrets or len(self._known_secrets) >= _MOST_KNOWN_SECRETS:
             return
-        # Not an ordinary word or a path: `password=postgres` must not mask every "postgres".
-        is_word = secret.isalpha() and secret[1:].islower() and len(secret) < 14
-        overlaps_a_mask = MASK[1:-1] in secret or secret in MASK
-        if (
-            secret not in self._met
-            and not overlaps_a_mask
-            and (is_private or not (is_word or is_path(secret)))
-        ):
-            self._met.add(secret)
-            self._clean.clear()  # any of them may echo it
+        if _is_distinctive(secret, is_private):
+            self._known_secrets.add(secret)
+            self._clean_texts.clear()  # any of them may echo it
+
+
+def _mask_unless_empty(match: re.Match[str]) -> str:
+    """Returns the replacement for a match of a user's pattern, which like `x*` may match nothing."""
+    return MASK if match[0] else ""
+
+
+def _with_masks(text: str, spans: list[Span]) -> str:
+    """Replaces each span with the mask. Spans that touch or overlap share one."""
+    parts: list[str] = []
+    position = 0
+    for start, end in sorted(spans):
+        if start > position or not parts:
+            parts.append(text[position:start])
+            parts.append(MASK)
+        position = max(position, end)
+    parts.append(text[position:])
+    return "".join(parts)
+
+
+def _is_distinctive(secret: str, is_private: bool) -> bool:
+    """Returns whether the secret can be masked wherever it appears, without harm to ordinary text."""
+    overlaps_the_mask = MASK.strip("[]") in secret or secret in MASK
+    if overlaps_the_mask or len(secret) > _LONGEST_KNOWN_SECRET:
+        return False
+    if is_private:
+        return len(secret) >= _SHORTEST_PRIVATE_TEXT
+
+    is_uniform = secret.isalpha() or secret.isdecimal()
+    shortest = _SHORTEST_UNIFORM_SECRET if is_uniform else _SHORTEST_MIXED_SECRET
+    if len(secret) < shortest:
+        return False
+    # `password=postgres` must not mask every "postgres".
+    is_ordinary_word = secret.isalpha() and secret[1:].islower() and len(secret) <= _LONGEST_ORDINARY_WORD
+    return not is_ordinary_word and not is_path(secret)

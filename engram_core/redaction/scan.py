@@ -1,128 +1,158 @@
 """Finds the secrets in a text. Most text has none, so a rule is compiled and tried only at its cues."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
+from typing import NamedTuple
 
-from engram_core.redaction.rules import JUDGED, NAMES, RAREST_FIRST, RULES, Rule
-from engram_core.redaction.tokens import (
-    HASH_OR_ID,
-    IN_RUNS,
-    IN_TOKENS,
-    PUBLIC_PREFIX,
-    RANDOM_WORD,
-    SHORTEST_RUN,
-    TOKEN,
-)
-from engram_core.redaction.values import compiled, is_scrambled, matches
+from engram_core.redaction.regexes import Span, compiled, line_before, matches
+from engram_core.redaction.rules import RULES
+from engram_core.redaction.rules.names import SHARED_FIRST_STEPS
+from engram_core.redaction.rules.rule import Rule
+from engram_core.redaction.tokens import find_tokens
 
-Span = tuple[int, int]
-_Group = tuple[str, str, list[Rule]]  # rules with one cue, and perhaps one name as their first step
+_RAREST_FIRST = "zqjxkwb:pcugfvymhdlsrnioate-_/"  # a character that is not listed counts as rarer still
+_LONGEST_JUDGED = 300  # characters of a value, which bounds the time that judging it takes
 
-_MOST_PLAIN, _LONGEST_PLAIN = 20_000, 200
-
-
-@cache
-def _cue_table() -> tuple[re.Pattern[str], dict[str, list[_Group]]]:
-    """The pattern starts at each cue's rarest letter, so that the search skips most of the text.
-
-    The rules are listed by what it matches.
-    """
-    rules: dict[str, dict[tuple[str, str], list[Rule]]] = {}
-    branches: dict[str, dict[str, None]] = {}
-    for rule in RULES:
-        first_step = rule.pattern[0] if rule.pattern[0] in NAMES else ""
-        for cue in rule.cues.split():
-            literal = cue.partition("(")[0]
-            rarest = literal.index(min(literal, key=RAREST_FIRST.find))
-            rules.setdefault(literal[rarest:], {}).setdefault((literal, first_step), []).append(rule)
-            branch = f"{literal[rarest + 1 :]}(?<={literal}){cue[len(literal) :]}"
-            branches.setdefault(literal[rarest], {})[branch] = None
-    cues = re.compile("|".join(f"{letter}(?:{'|'.join(rest)})" for letter, rest in branches.items()))
-    return cues, {end: [(*key, alike) for key, alike in groups.items()] for end, groups in rules.items()}
+# How many characters before a position are read.
+_REACH_OF_BEFORE = 160
+_REACH_OF_BEFORE_ANYWHERE = 16
+_REACH_FOR_A_NAME = 80
 
 
 def find_secrets(text: str, plain_words: set[str]) -> list[Span]:
-    """In no order, and perhaps overlapping. `plain_words` collects those that need no second look."""
-    spans = _tokens(text, plain_words)
-    cues, rules = _cue_table()
-    lowered = text.replace("İ", "I").lower()  # the one letter that grows, and would shift the positions
-    read_to: dict[str, int] = {}
-    cue = cues.search(lowered)
-    while cue:
-        end = cue.end()
-        for literal, name, alike in rules[cue[0]]:
-            start = end - len(literal)
-            if lowered.endswith(literal, 0, end) and (not name or compiled(name).match(text, start)):
-                for rule in alike:
-                    if start >= read_to.get(rule.name, 0):
-                        read_to[rule.name] = _apply(rule, text, start, spans)
-        cue = cues.search(lowered, cue.start() + 1)
-    return spans
+    """Returns where the secrets are, in no order and perhaps overlapping.
+
+    `plain_words` is the caller's cache of long words that hold no token. This function adds to it.
+    """
+    return find_tokens(text, plain_words) + _all_rules().find(text)
 
 
-def _apply(rule: Rule, text: str, start: int, spans: list[Span]) -> int:
-    """Returns how far the rule has read."""
-    steps = (rule.pattern,) if isinstance(rule.pattern, str) else rule.pattern
-    if rule.anywhere:
-        if rule.before and not matches(rule.before, _line_before(text, start, 16)):
-            return start
-        spans += filter(None, (_secret_in(rule, match) for match in compiled(steps[0]).finditer(text)))
-        return len(text)
-    end = start
-    for step in steps:
-        # Not after the last step: it may read far, and a refusal would have that read again.
-        if step is steps[-1] and rule.before and not matches(rule.before, _line_before(text, start, 160)):
-            return start
-        if not (match := compiled(step).match(text, end)):
-            return start
-        end = match.end()
-    if match and (span := _secret_in(rule, match)):
+class _RuleGroup(NamedTuple):
+    """Rules that share a cue and perhaps a first step, so that one check rules all of them out."""
+
+    cue: str  # without its lookahead
+    first_step: str  # empty where they share none
+    rules: list[Rule]
+
+
+class RuleSet:
+    """Searches a text for the cues of all its rules at once, and tries each rule where its cue is found.
+
+    The search is for a cue's tail, from its rarest letter on, which lets it skip most of the text.
+    "token" is found by `ken(?<=token)`.
+    """
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self._groups_by_tail: dict[str, list[_RuleGroup]] = {}
+        branches_by_letter: dict[str, list[str]] = {}
+        for rule in rules:
+            for cue_with_lookahead in rule.cues.split():
+                cue = cue_with_lookahead.partition("(")[0]
+                lookahead = cue_with_lookahead.removeprefix(cue)
+                rarest_letter = min(cue, key=_RAREST_FIRST.find)
+                tail = cue[cue.index(rarest_letter) :]
+                self._add_to_group(rule, cue, tail)
+
+                branch = f"{tail[1:]}(?<={cue}){lookahead}"
+                branches = branches_by_letter.setdefault(rarest_letter, [])
+                if branch not in branches:
+                    branches.append(branch)
+
+        alternatives = [f"{letter}(?:{'|'.join(rest)})" for letter, rest in branches_by_letter.items()]
+        self._tails = re.compile("|".join(alternatives))
+
+    def _add_to_group(self, rule: Rule, cue: str, tail: str) -> None:
+        first_step = rule.steps[0] if rule.steps[0] in SHARED_FIRST_STEPS else ""
+        groups = self._groups_by_tail.setdefault(tail, [])
+        for group in groups:
+            if group.cue == cue and group.first_step == first_step:
+                group.rules.append(rule)
+                return
+        groups.append(_RuleGroup(cue, first_step, [rule]))
+
+    def find(self, text: str) -> list[Span]:
+        """Returns where the rules find secrets."""
+        # İ is the one letter whose lower case is longer, which would shift the positions.
+        lowered = text.replace("İ", "I").lower()
+        spans: list[Span] = []
+        read_up_to: dict[str, int] = {}  # by rule; no rule reads text twice, which keeps the time linear
+
+        tail = self._tails.search(lowered)
+        while tail:
+            cue_end = tail.end()
+            for cue, first_step, rules in self._groups_by_tail[tail[0]]:
+                if not lowered.endswith(cue, 0, cue_end):
+                    continue
+                cue_start = cue_end - len(cue)
+                if first_step and not compiled(first_step).match(text, cue_start):
+                    continue
+                for rule in rules:
+                    if cue_start >= read_up_to.get(rule.name, 0):
+                        try_rule = _try_anywhere if rule.anywhere else _try_at_cue
+                        read_up_to[rule.name] = try_rule(rule, text, cue_start, spans)
+            tail = self._tails.search(lowered, tail.start() + 1)  # cues may overlap
+        return spans
+
+
+@cache
+def _all_rules() -> RuleSet:
+    return RuleSet(RULES)
+
+
+def _try_at_cue(rule: Rule, text: str, cue_start: int, spans: list[Span]) -> int:
+    """Adds to `spans` the secret that the rule finds at the cue. Returns how far the rule has read."""
+    position = cue_start
+    for step in rule.steps[:-1]:
+        match = compiled(step).match(text, position)
+        if not match:
+            return cue_start
+        position = match.end()
+
+    # This check precedes the last step, which may read far: a refusal after it would have that read again.
+    if rule.before and not matches(rule.before, line_before(text, cue_start, _REACH_OF_BEFORE)):
+        return cue_start
+    match = compiled(rule.steps[-1]).match(text, position)
+    if not match:
+        return cue_start
+
+    span = _secret_in(rule, match)
+    if span:
         spans.append(span)
-    return end
+    return match.end()
 
 
-def _line_before(text: str, position: int, most: int) -> str:
-    return text[max(position - most, 0) : position].rpartition("\n")[2]
+def _try_anywhere(rule: Rule, text: str, cue_start: int, spans: list[Span]) -> int:
+    """Adds to `spans` what the rule finds in the whole text. Returns how far the rule has read."""
+    if rule.before and not matches(rule.before, line_before(text, cue_start, _REACH_OF_BEFORE_ANYWHERE)):
+        return cue_start
+    for match in compiled(rule.steps[0]).finditer(text):
+        span = _secret_in(rule, match)
+        if span:
+            spans.append(span)
+    return len(text)
 
 
 def _secret_in(rule: Rule, match: re.Match[str]) -> Span | None:
-    group = match.lastgroup or ""
-    if group in ("bare", "line") and _repeats_its_name(match):
+    """Returns where the matched value is, if the rule judges it to be a secret."""
+    group_name = match.lastgroup or ""
+    if group_name in ("bare", "line") and _repeats_its_name(match):
         return None
-    is_secret = (group.startswith("quoted") and rule.if_quoted) or rule.is_secret
-    return match.span(group or 0) if is_secret(match[group or 0][:JUDGED]) else None
+
+    is_secret = rule.is_secret
+    if rule.is_secret_if_quoted and group_name.startswith("quoted"):
+        is_secret = rule.is_secret_if_quoted
+
+    group = group_name or 0  # without a named group, the whole match is the value
+    if is_secret(match[group][:_LONGEST_JUDGED]):
+        return match.span(group)
+    return None
 
 
 def _repeats_its_name(value: re.Match[str]) -> bool:
-    """As in `self.db_password = db_password`."""
-    name = value[0].partition(" ")[0].rstrip(",;)")
-    return "_" in name and _line_before(value.string, value.start(), 80).rstrip(" =:").endswith(name)
-
-
-def _tokens(text: str, plain_words: set[str]) -> list[Span]:
-    """Only a long word can be one, and finding those takes no regular expression."""
-    encoded = text.encode("ascii", "replace")
-    runs = b" " + encoded.translate(IN_RUNS)  # so that a run is found by the space before it
-    if runs.find(SHORTEST_RUN) < 0:
-        return []
-    words, end = encoded.translate(IN_TOKENS) + b" ", 0
-    spans: list[Span] = []
-    while (run := runs.find(SHORTEST_RUN, end)) >= 0:
-        start, end = words.rfind(b" ", end, run) + 1, words.index(b" ", run)
-        if (word := text[max(start - 1, 0) : end]) in plain_words:  # what stands before it counts too
-            continue
-        tokens = list(compiled(TOKEN).finditer(text, start, end))
-        random = list(compiled(RANDOM_WORD).finditer(text, start, end)) if end - start >= 32 else []
-        if tokens or random:
-            spans += [found.span() for found in (*tokens, *filter(_is_key, random))]
-        elif len(word) <= _LONGEST_PLAIN and len(plain_words) < _MOST_PLAIN:
-            plain_words.add(word)
-    return spans
-
-
-def _is_key(word: re.Match[str]) -> bool:
-    """Whether a word with no known prefix is too random to be anything else."""
-    before = _line_before(word.string, word.start(), 16)
-    return is_scrambled(word[0]) and not (
-        compiled(PUBLIC_PREFIX).match(word[0]) or matches(HASH_OR_ID, before)
-    )
+    """Returns whether the value is a variable of the same name, as in `self.db_password = db_password`."""
+    first_word = value[0].partition(" ")[0].rstrip(",;)")
+    if "_" not in first_word:
+        return False
+    left_side = line_before(value.string, value.start(), _REACH_FOR_A_NAME).rstrip(" =:")
+    return left_side.endswith(first_word)

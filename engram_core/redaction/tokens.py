@@ -1,58 +1,89 @@
-"""Keys and tokens that can be told by their shape alone."""
+"""Finds keys and tokens that can be told by their form alone, wherever they stand."""
 
-TOKEN_SHAPES = {
-    "anthropic, openai and alike": r"sk-(?=[\w-]{0,60}(?:[A-Z]|[a-z0-9]{16}))[\w-]{20,}|sk-ant-[\w-]{8,}",
-    "stripe, clerk": r"sk_(?:live|test|prod)_\w{10,}|rk_(?:live|test|prod)_\w{10,}|whsec_[\w+/=]{16,}",
-    "github": r"gh[pousr]_\w{20,}|github_pat_\w{20,}",
-    "gitlab": r"gl(?:pat|rtr?|dt|ptt|cbt|ft|ffct|imt|agent|oas|soat)-[\w.-]{16,}|GR1348941[\w-]{20,}",
-    "aws": r"A(?:KIA|SIA|BIA|CCA)[A-Z0-9]{16}\b|ABSK[\w+/=]{60,}|bedrock-api-key-[\w+/=]{28,}",
-    "google": r"AIza[\w-]{30,}|ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,}|1//0[\w-]{40,}",
-    "azure": r"[\w~.-]{3}\dQ~[\w~.-]{31,}",
-    "alibaba, tencent, yandex": r"LTAI\w{12,}|AKID\w{32}|AQVN[\w-]{35,}",
-    "slack": r"xox(?:e\.xox)?[a-eoprs]-[\w%+/-]{10,}|xapp-\d[\w-]{10,}",
-    "discord": r"[MNO][\w-]{22,27}\.[\w-]{6}\.(?=[\w-]{0,26}[A-Z\d])[\w-]{27,}",
-    "telegram": r"(?:bot)?\d{8,12}:AA[\w-]{30,}",
-    "meta, square, x": r"EAA[A-Z][\w-]{56,}|sq0(?:atp|csp)-[\w-]{22,}|A{21}(?=\w{0,9}[B-Za-z])[\w%]{60,}",
-    "registries": r"npm_[A-Za-z0-9]{30,}|pypi-Ag[\w-]{30,}|dckr_[po]at_[\w-]{20,}|oy2[a-z0-9]{43}\b",
-    "model hosts": r"(?:hf_|api_org_|gsk_|xai-|pplx-|r8_|csk-|tvly-(?:dev-|prod-)?)[A-Za-z0-9]{30,}",
-    "sendgrid": r"SG\.[\w-]{16,40}\.[\w-]{16,}",
-    "twilio, databricks, mailgun": r"(?:SK|dapi|key-|fc-)[0-9a-f]{32}(?:-\d)?\b",
-    "mailchimp": r"[0-9a-f]{32}-us\d{1,2}\b",
-    "vault, terraform": r"hv[sbr]\.[\w-]{24,}|[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{40,}",
-    "doppler, dynatrace": r"d(?:p\.(?:pt|st|ct|sa|scim|audit)|t0[cs]\d\d)\.[\w.-]{40,}",
-    "dropbox": r"sl\.[\w.-]{99,}",
-    "airtable, harness": r"pat\w{14}\.[0-9a-f]{64}|[ps]at\.[\w-]{22}\.\w{24}\.\w{20}",
-    "atlassian": r"AT(?:ATT3|CTT3|BB)[\w=-]{28,}",
-    "new relic, octopus": r"NR(?:AK|II|JS|AA)-[\w-]{19,}|API-[A-Z0-9]{26,}\b",
-    "hubspot, plaid": r"(?:pat-(?:na|eu)\d|access-(?:sandbox|development|production))-[0-9a-f-]{36}",
-    "1password, age": r"A3-[A-Z0-9]{6}-[A-Z0-9-]{29,}|AGE-SECRET-KEY-1[A-Z0-9]{50,}",
-    "cloudflare": r"v1\.0-[0-9a-f]{24}-[0-9a-f]{100,}",
-    "a prefix and base64": r"(?:ops_eyJ|sntrys_|glc_|fm[12][ar]?_|eyJrIjoi)[\w+/=]{32,}",
-    "a prefix and hex": (
-        r"(?:do[opr]_v1|shp(?:at|ca|pa|ss)|sbp|rubygems|CLOJARS|sntryu|shippo_(?:live|test)"
-        r"|sq[apu]|bk[a-z]{2}"
-        r"|sgp(?:_\w{5,16})?|lsv2_(?:pt|sk)|jina|sk|rdme)_(?=[a-z]{0,99}[A-Z\d])[A-Za-z0-9]{30,}\w*"
-    ),
-    "a prefix and anything": (
-        r"(?:lin_(?:api|oauth)_|ntn_|figd_|sb_secret_|glsa_|pscale_(?:tkn|pw|oauth)_|PMAK-|pul-|pnu_|HRKU-"
-        r"|fo1_|x(?:key|smtp)sib-|nf[pcou]_|CCIP[AR][TJ]_|tskey-|nvapi-|pcsk_|duffel_(?:live|test)_|CFPAT-"
-        r"|tfp_|p8e-|EZ[AT]K|AKCp|cmVmd|FLWSECK|ph[xs]_|rnd_|AVNS_|npg_|sha256~|fio-u-|tk-us-|dnkey-"
-        r"|pdl_(?:live|sdbx)_)"
-        r"(?=[\w-]{0,60}(?:[a-z][A-Z]|\d[A-Za-z]))[\w.=-]{11,}[\w=-]"
-    ),
-    "jwt, mapbox": r"(?:[ps]k\.)?eyJ[\w-]{8,2000}+\.[\w-]*+(?:\.[\w-]+){0,3}",
-}
-# A token may follow an escape, as in `\nghp_…` or `%3Dghp_…`.
-TOKEN = rf"(?a)(?<![A-Za-z0-9](?<!\\[nrt])(?<!%[0-9A-F]{{2}}))(?:{'|'.join(TOKEN_SHAPES.values())})"
-RANDOM_WORD = r"(?a)(?<![\w/\\.+~-])(?:[\w+/]{40}|[\w+/]{42,86}==?|[\w-]{32,200})(?![\w/\\+=-]|\.\w)"
-HASH_OR_ID = (
+import re
+
+from engram_core.redaction.issuers import TOKENS_BY_ISSUER
+from engram_core.redaction.regexes import Span, compiled, line_before, matches
+from engram_core.redaction.values import is_scrambled
+
+# No letter or digit stands before a token, unless it ends an escape, as in `\nghp_…` or `%3Dghp_…`.
+_TOKEN_START = r"(?<![A-Za-z0-9](?<!\\[nrt])(?<!%[0-9A-F]{2}))"
+_KNOWN_TOKEN = rf"(?a){_TOKEN_START}(?:{'|'.join(TOKENS_BY_ISSUER.values())})"
+# A word that is long enough to be a key of an unknown issuer.
+_LONG_WORD = (
+    r"(?a)(?<![\w/\\.+~-])"  # it is not the end of a path
+    r"(?:[\w+/]{40}|[\w+/]{42,86}==?|[\w-]{32,200})"  # base64 of 40 characters, with padding, or for URLs
+    r"(?![\w/\\+=-]|\.\w)"  # nor is it the start of a path or of a file's name
+)
+_SHORTEST_LONG_WORD = 32
+# A line that ends in the label of a value that is random but no secret: "sha256:", "request_id=".
+_HASH_OR_ID_LABEL = (
     r"(?i).*(?:sha-?\d{1,3}|md5|h1|base64|integrity|checksum|digest|hash|etag|nonce|[\W_]id)\W{1,4}\Z"
 )
-PUBLIC_PREFIX = (
+_REACH_FOR_A_LABEL = 16  # characters
+# The start of a hash, a public key, an address, a C++ symbol or an API's id; or a word without any digit.
+_PUBLIC_WORD = (
     r"sha\d|AAAA|Qm|0x|pk_|_Z|[a-z_]*(?:toolu|msg|req|call|resp|run|file|chatcmpl|session|thread)[_-]|\D*\Z"
 )
-IN_TOKENS, IN_RUNS = (
-    bytes(ord("x" if chr(code).isalnum() or chr(code) in marks else " ") for code in range(128)).ljust(256)
-    for marks in ("_-+~./=:%", "_-+~")
-)
-SHORTEST_RUN = b" " + b"x" * 14  # every token has one, and few paths do
+
+# Words that hold no token are remembered, within these bounds.
+_MOST_PLAIN_WORDS = 20_000
+_LONGEST_PLAIN_WORD = 200
+
+
+def _outline_table(punctuation: str) -> bytes:
+    """Returns a table that turns letters, digits and this punctuation into x, and the rest into spaces."""
+    table = bytearray(b" " * 256)
+    for code in range(128):
+        if chr(code).isalnum() or chr(code) in punctuation:
+            table[code] = ord("x")
+    return bytes(table)
+
+
+# A word is all that may belong to one token. A run is a part of it without dots, slashes and the like.
+_WORD_OUTLINE = _outline_table("_-+~./=:%")
+_RUN_OUTLINE = _outline_table("_-+~")
+_LONG_RUN = b" " + b"x" * 14  # every token has one, and few paths do
+
+
+def find_tokens(text: str, plain_words: set[str]) -> list[Span]:
+    """Returns where the tokens are, and adds to `plain_words` the words that need no second look.
+
+    Only a word with a long run can hold a token. Those words are found in outlines of the text, with x for
+    each character of a word or a run, which is much quicker than a regular expression.
+    """
+    encoded = text.encode("ascii", "replace")  # one byte a character, so that positions agree
+    # A run is found by the space before it. The added space makes that position the run's own in the text.
+    runs = b" " + encoded.translate(_RUN_OUTLINE)
+    run_start = runs.find(_LONG_RUN)
+    if run_start < 0:
+        return []
+
+    words = encoded.translate(_WORD_OUTLINE) + b" "
+    spans: list[Span] = []
+    end = 0
+    while run_start >= 0:
+        start = words.rfind(b" ", end, run_start) + 1
+        end = words.index(b" ", run_start)
+        word = text[max(start - 1, 0) : end]  # with the character before it, on which the patterns depend
+        if word not in plain_words:
+            tokens = list(compiled(_KNOWN_TOKEN).finditer(text, start, end))
+            long_words = []
+            if end - start >= _SHORTEST_LONG_WORD:
+                long_words = list(compiled(_LONG_WORD).finditer(text, start, end))
+
+            if tokens or long_words:
+                spans += [token.span() for token in tokens]
+                spans += [long_word.span() for long_word in long_words if _is_random_key(long_word)]
+            elif len(word) <= _LONGEST_PLAIN_WORD and len(plain_words) < _MOST_PLAIN_WORDS:
+                plain_words.add(word)
+        run_start = runs.find(_LONG_RUN, end)
+    return spans
+
+
+def _is_random_key(word: re.Match[str]) -> bool:
+    """Returns whether a word with no known prefix is too random to be anything but a key."""
+    if not is_scrambled(word[0]) or compiled(_PUBLIC_WORD).match(word[0]):
+        return False
+    label = line_before(word.string, word.start(), _REACH_FOR_A_LABEL)
+    return not matches(_HASH_OR_ID_LABEL, label)

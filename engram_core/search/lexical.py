@@ -1,4 +1,7 @@
-"""BM25 at a bounded cost, however long the query and however common its words."""
+"""Scores documents by BM25 at a bounded cost, however long the query and however common its words.
+
+Throughout, `counts` gives for each term how many documents hold it, with the rarest term first.
+"""
 
 from __future__ import annotations
 
@@ -12,86 +15,149 @@ if TYPE_CHECKING:
     from engram_core.model.plain import Filters
     from engram_core.store.connection import Connection
 
-_MOST_WEIGHED = 200
-_MOST_TERMS = 12
+_COMMON = 4000  # a term in this many documents is common, and counting stops there
+_MOST_COUNTED_TERMS = 200
+_LONG_QUERY = 20  # terms
+_MOST_TERMS = 12  # that are searched for
 _MOST_COMMON_TERMS = 4
-_COMMON = 4000  # documents; counting stops here
-_SCORED_IN_FULL = 8000  # matches
-_SAMPLED = 400
 _SHORTEST_PREFIX = 4
-_WIDESPREAD = 5  # a term in more than one of this many documents
+
+_MOST_SCORED_MATCHES = 8000  # with more, only a sample is scored
+_SAMPLED = 400  # documents, by each way of sampling
+
+_WIDESPREAD = 5  # a term is widespread if more than one in this many documents holds it
+_LEAST_FTS5_WEIGHT = 1e-6  # what FTS5 gives a term whose weight would be zero or less
 
 
 def rarest_terms(db: Connection, query: str, is_being_typed: bool = False) -> dict[str, int]:
-    """With the number of documents that hold each, rarest first. An unknown word may start a known one."""
-    wanted = terms.of_query(query)[:_MOST_WEIGHED]
-    # Among many terms the rarest stand out early.
-    counts = {term: index.count(db, term, _COMMON // (1 + len(wanted) // 20)) for term in wanted}
-    for term in wanted if len(wanted) <= _MOST_TERMS else ():
-        is_unfinished = is_being_typed and term == wanted[-1] and query[-1:].isalnum() and len(term) > 1
-        if is_unfinished or (not counts[term] and len(term) >= _SHORTEST_PREFIX):
-            counts[term + "*"] = index.count(db, term + "*", _COMMON)
-    known = sorted(filter(counts.get, counts), key=lambda term: (counts[term], -len(term)))[:_MOST_TERMS]
-    if len(wanted) >= 20:
-        counts = {term: index.count(db, term, _COMMON) for term in known}
-    common = [term for term in known if counts[term] == _COMMON]
-    return {term: counts[term] for term in known if term not in common[_MOST_COMMON_TERMS:]}
+    """Returns the counts of the terms to search for: the query's rarest that any document holds."""
+    query_terms = terms.of_query(query)[:_MOST_COUNTED_TERMS]
+    # Among many terms the rarest stand out early, so counting can stop sooner.
+    up_to = _COMMON // (1 + len(query_terms) // _LONG_QUERY)
+    counts = {term: index.count_holding(db, term, up_to) for term in query_terms}
+
+    if len(query_terms) <= _MOST_TERMS:
+        ends_mid_word = is_being_typed and query[-1:].isalnum()
+        for prefix in _prefixes(counts, ends_mid_word):
+            counts[prefix] = index.count_holding(db, prefix, _COMMON)
+
+    indexed_terms = [term for term in counts if counts[term]]
+    indexed_terms.sort(key=lambda term: (counts[term], -len(term)))
+    rarest = indexed_terms[:_MOST_TERMS]
+    if len(query_terms) >= _LONG_QUERY:  # their counts were cut short
+        counts = {term: index.count_holding(db, term, _COMMON) for term in rarest}
+
+    common = [term for term in rarest if counts[term] == _COMMON]
+    surplus = common[_MOST_COMMON_TERMS:]
+    return {term: counts[term] for term in rarest if term not in surplus}
+
+
+def _prefixes(counts: dict[str, int], ends_mid_word: bool) -> list[str]:
+    """Returns "term*" for each term that may start a longer word: an unknown or an unfinished one."""
+    query_terms = list(counts)
+    prefixes = []
+    for term in query_terms:
+        is_unfinished = ends_mid_word and term == query_terms[-1] and len(term) > 1
+        is_unknown = counts[term] == 0 and len(term) >= _SHORTEST_PREFIX
+        if is_unfinished or is_unknown:
+            prefixes.append(term + "*")
+    return prefixes
 
 
 def scores(
     db: Connection, counts: dict[str, int], filters: Filters, most: int, among: Collection[int] | None = None
 ) -> dict[int, float]:
-    """BM25 by document, best first."""
+    """Returns the BM25 score of the best documents by their numbers, best first."""
     if not counts:
         return {}
-    if among is None and (sum(counts.values()) > _SCORED_IN_FULL or _COMMON in counts.values()):
-        among = _likely(db, counts, filters, max(most, _SAMPLED))
-    if not _corrections(db, counts):
+    has_too_many_matches = sum(counts.values()) > _MOST_SCORED_MATCHES or _COMMON in counts.values()
+    if among is None and has_too_many_matches:
+        among = _sample(db, counts, filters, max(most, _SAMPLED))
+    if not _weight_corrections(db, counts):
         return index.best_matching(db, index.any_of(counts), filters, most, among)
-    sums: dict[int, float] = {}
-    for scored in by_term(db, counts, filters, among).values():
-        for n, score in scored.items():
-            sums[n] = sums.get(n, 0) + score
-    return {n: sums[n] for n in sorted(sums, key=lambda n: (-sums[n], -n))[:most]}
+
+    # FTS5 cannot correct a term's weight, so each term is scored by itself.
+    totals: dict[int, float] = {}
+    for term_scores in by_term(db, counts, filters, among).values():
+        for n, score in term_scores.items():
+            totals[n] = totals.get(n, 0) + score
+    best_first = sorted(totals, key=lambda n: (totals[n], n), reverse=True)
+    return {n: totals[n] for n in best_first[:most]}
 
 
 def by_term(
     db: Connection, counts: dict[str, int], filters: Filters, among: Collection[int] | None
 ) -> dict[str, dict[int, float]]:
-    """What each term adds to each document's BM25."""
-    factors = _corrections(db, counts)
-    found = {term: index.best_matching(db, index.phrase(term), filters, -1, among) for term in counts}
-    return {term: {n: s * factors.get(term, 1) for n, s in each.items()} for term, each in found.items()}
+    """Returns what each term adds to each document's BM25 score."""
+    corrections = _weight_corrections(db, counts)
+    scores_by_term = {}
+    for term in counts:
+        uncorrected = index.best_matching(db, index.phrase(term), filters, index.NO_LIMIT, among)
+        correction = corrections.get(term, 1)
+        scores_by_term[term] = {n: score * correction for n, score in uncorrected.items()}
+    return scores_by_term
 
 
-def _corrections(db: Connection, counts: dict[str, int]) -> dict[str, float]:
-    """FTS5 gives no weight to a term that half of the documents hold, which in a small store is any topic.
+def _weight_corrections(db: Connection, counts: dict[str, int]) -> dict[str, float]:
+    """Returns for each term a factor that turns FTS5's weight, ln(odds), into ln(1 + odds).
 
-    These factors turn its ln(odds) into ln(1 + odds). Where all terms are rare, the two hardly differ.
+    FTS5 gives no weight to a term that half of the documents hold, which in a small store is any topic.
+    Where no term is widespread, the two weights hardly differ, and the result is empty.
     """
-    commonest = max(counts.values(), default=0)
-    if commonest == _COMMON or (total := index.size(db, _WIDESPREAD * commonest)) == _WIDESPREAD * commonest:
+    highest_count = max(counts.values(), default=0)
+    if highest_count == _COMMON:  # counting stopped, so the odds are unknown
         return {}
-    from math import log
+    enough_documents = _WIDESPREAD * highest_count
+    document_count = index.count_documents(db, up_to=enough_documents)
+    if document_count == enough_documents:
+        return {}
 
-    odds = {term: (total - count + 0.5) / (count + 0.5) for term, count in counts.items()}
-    return {term: log(1 + each) / (log(each) if each > 1 else 1e-6) for term, each in odds.items()}
+    from math import log  # most searches are spared the import
 
-
-def _likely(db: Connection, counts: dict[str, int], filters: Filters, most: int) -> set[int]:
-    """Where there are too many matches to score: the best by the rare terms, and the newest by the rest."""
-    rare, matches = [], 0
+    corrections = {}
     for term, count in counts.items():
-        matches += count
-        if matches < _COMMON:
-            rare.append(term)
-    found = set(index.best_matching(db, index.any_of(rare), filters, most) if rare else ())
-    found.update(index.timeless(db, most))
-    # All of the terms, then the rarest of them in ever smaller groups, then any.
-    phrases = list(map(index.phrase, counts))
-    for size in sorted({len(phrases), min(len(phrases), 3), 2} - {1}, reverse=True):
-        found.update(index.newest_matching(db, " AND ".join(phrases[:size]), filters, most))
-    if len(phrases) > 2:
-        pair = f"({' OR '.join(phrases[::2])}) AND ({' OR '.join(phrases[1::2])})"
-        found.update(index.newest_matching(db, pair, filters, most))
-    return found.union(index.newest_matching(db, index.any_of(counts), filters, most))
+        odds = (document_count - count + 0.5) / (count + 0.5)
+        fts5_weight = log(odds) if odds > 1 else _LEAST_FTS5_WEIGHT
+        corrections[term] = log(1 + odds) / fts5_weight
+    return corrections
+
+
+def _sample(db: Connection, counts: dict[str, int], filters: Filters, most: int) -> set[int]:
+    """Returns the documents that are worth scoring, where there are too many matches to score them all.
+
+    They are the best by the rare terms, the timeless ones, and the newest by the other terms.
+    """
+    sample: set[int] = set()
+    rare_terms = _rare_terms(counts)
+    if rare_terms:
+        sample.update(index.best_matching(db, index.any_of(rare_terms), filters, most))
+    sample.update(index.timeless(db, most))
+    for match in _ever_looser_matches(list(counts)):
+        sample.update(index.newest_matching(db, match, filters, most))
+    return sample
+
+
+def _rare_terms(counts: dict[str, int]) -> list[str]:
+    """Returns as many of the rarest terms as have, together, fewer matches than one common term."""
+    rare_terms = []
+    match_count = 0
+    for term, count in counts.items():
+        match_count += count
+        if match_count >= _COMMON:
+            break
+        rare_terms.append(term)
+    return rare_terms
+
+
+def _ever_looser_matches(rarest_first: list[str]) -> list[str]:
+    """Returns matches for all of the terms, the rarest three, the rarest two, a pair, and any one."""
+    matches = [index.all_of(rarest_first)]
+    for group_size in (3, 2):
+        if group_size < len(rarest_first):
+            matches.append(index.all_of(rarest_first[:group_size]))
+    if len(rarest_first) > 2:
+        # One term from each half stands in for "any two", which FTS5 cannot express briefly.
+        matches.append(f"{index.any_of(rarest_first[::2])} AND {index.any_of(rarest_first[1::2])}")
+    if len(rarest_first) > 1:
+        matches.append(index.any_of(rarest_first))
+    return matches

@@ -1,4 +1,7 @@
-"""The few memories that a prompt is clearly about. A wrong one costs more than a missed one."""
+"""Picks the few memories that a prompt is clearly about. A wrong one costs more than a missed one.
+
+Hooks import this.
+"""
 
 from __future__ import annotations
 
@@ -11,61 +14,116 @@ if TYPE_CHECKING:
     from engram_core.model.plain import Document, Filters
     from engram_core.store.connection import Connection
 
-_MOST = 3
-_PROMPT_READ, _MOST_TERMS = 2000, 40
-_TELLING = 400  # a term in more documents than this points to none of them
+_MOST_MEMORIES = 3
+_SHORTEST_LINE = 150  # characters that are held back for each later memory: 60 of label and 90 of text
+_LONGEST_TEXT = 1000
+_LONGEST_AGENT_NAME = 20
+
+_MOST_READ = 2000  # characters of a prompt or a memory
+_MOST_COUNTED_TERMS = 40
+_MOST_COMPARED_TERMS = 10
+_COMMON = 400  # a term in this many documents points to none of them
 _MOST_MATCHES = 1000
-_CANDIDATES = 8
-_LEAST_OVERLAP = 0.4
-_LEAST_FOR_A_LINE = 90
+_MOST_CANDIDATES = 8
+_FEWEST_SHARED_TERMS = 2
+_LEAST_OVERLAP = 0.4  # of the terms of the prompt or of the memory, whichever has fewer
+
 # Nearly any request to a coding agent has these.
-_EVERYDAY = (
+_EVERYDAY_WORDS = (
     "add bug change check code continue create done file files fix get go good help let like look make need"
     " new next now ok okay one please run see show sure tell test tests thank thanks thing think try update"
     " use used uses using want way work works write yes"
 )
-_UNTELLING = terms.STOP_WORDS.union(_EVERYDAY.split())
+_IGNORED_TERMS = terms.STOP_WORDS.union(_EVERYDAY_WORDS.split())
 
 
 def lines_for(db: Connection, project: str, session: str, prompt: str, now: float, room: int) -> str:
-    """Also notes them as told, so that none comes twice in a session."""
-    told = hints.told(db, session)
-    relevant = [d for d in _relevant(db, project, prompt) if d["id"] not in told and d["session"] != session]
-    chosen, lines = relevant[:_MOST], []
-    for place, memory in enumerate(chosen):
-        if hints.mark_told(db, session, memory["id"], now):
-            label = (
-                f"- {memory['kind']} {memory['id']} ({memory['agent'][:20]}, {ago(now - memory['time'])}): "
-            )
-            share = room - (len(chosen) - place - 1) * (_LEAST_FOR_A_LINE + 60)
-            lines.append(clip(label + defang(one_line(memory["text"][:1000])), share - 1))
-            room -= len(lines[-1]) + 1
+    """Returns a line for each memory that the prompt is about, in at most `room` characters.
+
+    It marks them as told, so that none comes twice in a session.
+    """
+    told_ids = hints.told(db, session)
+    memories = [
+        memory
+        for memory in _relevant_memories(db, project, prompt)
+        if memory["id"] not in told_ids and memory["session"] != session
+    ]
+    memories = memories[:_MOST_MEMORIES]
+
+    lines = []
+    for number, memory in enumerate(memories, start=1):
+        if not hints.mark_told(db, session, memory["id"], now):
+            continue  # another hook has told it meanwhile
+        held_back = (len(memories) - number) * _SHORTEST_LINE
+        line = clip(_describe(memory, now), room - held_back - len("\n"))
+        lines.append(line)
+        room -= len(line) + len("\n")
     return "\n".join(lines)
 
 
-def _telling_terms(text: str) -> list[str]:
-    found = terms.of_query(text[:_PROMPT_READ])
-    return [term for term in found if term not in _UNTELLING and len(term) > 1 and not term.isdecimal()]
+def _describe(memory: Document, now: float) -> str:
+    agent = memory["agent"][:_LONGEST_AGENT_NAME]
+    age = ago(now - memory["time"])
+    text = defang(one_line(memory["text"][:_LONGEST_TEXT]))
+    return f"- {memory['kind']} {memory['id']} ({agent}, {age}): {text}"
 
 
-def _relevant(db: Connection, project: str, prompt: str) -> list[Document]:
-    asked = _telling_terms(prompt)
-    counts = {term: count for term in asked[:_MOST_TERMS] if (count := index.count(db, term, _TELLING))}
-    known, rare, matches = sorted(counts, key=counts.__getitem__)[:10], [], 0
-    for term in known:
-        matches += counts[term]
-        if counts[term] < _TELLING and matches <= _MOST_MATCHES:
-            rare.append(term)
-    if not rare:
+def _relevant_memories(db: Connection, project: str, prompt: str) -> list[Document]:
+    """Returns the memories that share enough of the prompt's terms, best first."""
+    prompt_terms = _topic_terms(prompt)
+    counts = _rarest_counts(db, prompt_terms)
+    rare_terms = _rare_terms(counts)
+    if not rare_terms:
         return []
     filters: Filters = {"project": project, "sources": "memory"}
-    scores = index.best_matching(db, index.any_of(rare), filters, _CANDIDATES)
-    holders = [index.holding(db, term, scores) for term in known]
+    scores = index.best_matching(db, index.any_of(rare_terms), filters, _MOST_CANDIDATES)
+    holders_of_each_term = [index.holding(db, term, among=scores) for term in counts]
 
-    def is_clear(memory: Document) -> bool:
-        shared = sum(memory["n"] in held for held in holders)
-        if shared < 2:
-            return len(asked) == 1 and matches <= _MOST
-        return shared >= _LEAST_OVERLAP * min(len(asked), len(_telling_terms(memory["text"])), 10)
+    # One shared term is enough only if it is all that the prompt says, and hardly any document holds it.
+    one_term_is_enough = len(prompt_terms) == 1 and sum(counts.values()) <= _MOST_MEMORIES
+    relevant = []
+    for memory in index.documents(db, scores):
+        shared_count = sum(memory["n"] in holders for holders in holders_of_each_term)
+        if one_term_is_enough or _shares_enough(shared_count, prompt_terms, memory):
+            relevant.append(memory)
+    return sorted(relevant, key=lambda memory: scores[memory["n"]], reverse=True)
 
-    return sorted(filter(is_clear, index.documents(db, scores)), key=lambda memory: -scores[memory["n"]])
+
+def _topic_terms(text: str) -> list[str]:
+    """Returns the terms that can say what a text is about."""
+    return [
+        term
+        for term in terms.of_query(text[:_MOST_READ])
+        if term not in _IGNORED_TERMS and len(term) > 1 and not term.isdecimal()
+    ]
+
+
+def _rarest_counts(db: Connection, prompt_terms: list[str]) -> dict[str, int]:
+    """Returns the rarest terms that any document holds, rarest first, with how many documents do."""
+    counts = {}
+    for term in prompt_terms[:_MOST_COUNTED_TERMS]:
+        count = index.count_holding(db, term, up_to=_COMMON)
+        if count:
+            counts[term] = count
+    rarest_first = sorted(counts, key=lambda term: counts[term])
+    return {term: counts[term] for term in rarest_first[:_MOST_COMPARED_TERMS]}
+
+
+def _rare_terms(counts: dict[str, int]) -> list[str]:
+    """Returns the terms to search for: none that is common, and not so many that scoring takes long."""
+    rare_terms = []
+    match_count = 0
+    for term, count in counts.items():
+        match_count += count
+        if count >= _COMMON or match_count > _MOST_MATCHES:
+            break
+        rare_terms.append(term)
+    return rare_terms
+
+
+def _shares_enough(shared_count: int, prompt_terms: list[str], memory: Document) -> bool:
+    if shared_count < _FEWEST_SHARED_TERMS:
+        return False
+    memory_terms = _topic_terms(memory["text"])
+    most_possible = min(len(prompt_terms), len(memory_terms), _MOST_COMPARED_TERMS)
+    return shared_count >= _LEAST_OVERLAP * most_possible

@@ -1,4 +1,8 @@
-"""Reading the search index. Hooks and the quick `search` import this; `indexing` writes it."""
+"""Reads the search index, which `indexing` writes. Hooks and the quick `search` import this.
+
+Each thing that can be found is a row of `documents`. Its number `n` is also its rowid in the FTS5 table
+`search`, and its key in `labels` and `vectors`. A `match` is an FTS5 query, built with `phrase` or `any_of`.
+"""
 
 from __future__ import annotations
 
@@ -10,29 +14,25 @@ if TYPE_CHECKING:
     from engram_core.model.plain import Document, Filters
     from engram_core.store.connection import Connection
 
-# What a match counts for: in the text; in its topic, tags, files or date; in the turn that it answers; in
-# the other turns around it. Above 1, a repeat of one word adds less than a match of another.
-WEIGHTS = {"words": 2.0, "labels": 1.6, "answered": 0.8, "context": 0.4}
+NO_LIMIT = -1  # as SQLite reads it
 
-_BM25 = f"bm25(search, {', '.join(map(str, WEIGHTS.values()))})"
-_MATCHING = "FROM search CROSS JOIN documents d ON d.n = search.rowid WHERE search MATCH :match"
-_IN_LIST = "IN (SELECT value FROM json_each(:numbers))"
-_FIELDS = (
-    "n",
-    "id",
-    "source",
-    "kind",
-    "project",
-    "agent",
-    "session",
-    "turn",
-    "speaker",
-    "time",
-    "pinned",
-    "strength",
-    "state",
-)
-_LABELLED = "EXISTS (SELECT 1 FROM labels l WHERE l.n = d.n AND"
+# What a match counts for in each column of `search`, in the table's order.
+# With weights above 1, a repeat of one word adds less than a match of another.
+_COLUMN_WEIGHTS = {
+    "words": 2.0,  # the text itself
+    "labels": 1.6,  # its topic, tags, files or date
+    "answered": 0.8,  # the turn that it answers
+    "context": 0.4,  # the other turns around it
+}
+_BM25 = f"bm25(search, {', '.join(map(str, _COLUMN_WEIGHTS.values()))})"
+_FROM_MATCHES = "FROM search CROSS JOIN documents d ON d.n = search.rowid WHERE search MATCH :match"
+_IN_NUMBERS = "IN (SELECT value FROM json_each(:numbers))"
+_DOCUMENT_COLUMNS = (
+    "n", "id", "source", "kind", "project", "agent", "session", "turn", "speaker", "time", "pinned",
+    "strength", "state",
+)  # fmt: skip
+
+# The SQL for each key of `Filters`. Sources and kinds are names joined by spaces, none a part of another.
 _CONDITIONS = {
     "project": "d.project IN ('', :project)",
     "sources": "instr(:sources, d.source)",
@@ -40,122 +40,158 @@ _CONDITIONS = {
     "agent": ":agent IN (lower(d.agent), d.speaker)",
     "since": "d.time >= :since",
     "until": "d.time < :until",
-    "tag": f"{_LABELLED} l.kind = 'tag' AND l.value = :tag)",
+    "tag": "EXISTS (SELECT 1 FROM labels l WHERE l.n = d.n AND l.kind = 'tag' AND l.value = :tag)",
     # The same file, a file of that name in any folder, or one in that folder.
-    "file": f"{_LABELLED} l.kind = 'file' AND instr('/' || l.value || '/', '/' || :file || '/'))",
+    "file": (
+        "EXISTS (SELECT 1 FROM labels l WHERE l.n = d.n AND l.kind = 'file'"
+        " AND instr('/' || l.value || '/', '/' || :file || '/'))"
+    ),
 }
 
 
-def _where(filters: Filters) -> str:
-    conditions = [sql for name, sql in _CONDITIONS.items() if filters.get(name) is not None]
-    return "".join(
-        f" AND {sql}" for sql in conditions + ["d.state = 'active'"] * (not filters.get("history"))
-    )
-
-
 def phrase(term: str) -> str:
-    """Terms hold only letters and digits, and perhaps a closing * for any ending."""
-    return f'"{term[:-1]}"*' if term.endswith("*") else f'"{term}"'
+    """Returns the match for one term. A term holds only letters and digits, and perhaps * for any ending."""
+    if term.endswith("*"):
+        return f'"{term[:-1]}"*'
+    return f'"{term}"'
 
 
 def any_of(terms: Iterable[str]) -> str:
+    """Returns the match for documents that hold at least one of the terms."""
     return "(" + " OR ".join(map(phrase, terms)) + ")"
 
 
+def all_of(terms: Iterable[str]) -> str:
+    """Returns the match for documents that hold every one of the terms."""
+    return " AND ".join(map(phrase, terms))
+
+
 def is_behind(db: Connection) -> bool:
-    return bool(db.execute("SELECT 1 FROM index_due LIMIT 1").fetchone())
+    """Returns whether some change has yet to reach the index."""
+    return db.execute("SELECT 1 FROM index_due LIMIT 1").fetchone() is not None
 
 
-def size(db: Connection, enough: int) -> int:
-    return int(db.execute("SELECT count(*) FROM (SELECT 1 FROM documents LIMIT ?)", (enough,)).fetchone()[0])
+def count_documents(db: Connection, up_to: int) -> int:
+    (count,) = db.execute("SELECT count(*) FROM (SELECT 1 FROM documents LIMIT ?)", (up_to,)).fetchone()
+    return int(count)
 
 
-def count(db: Connection, term: str, enough: int) -> int:
+def count_holding(db: Connection, term: str, up_to: int) -> int:
+    """Returns how many documents hold the term. Counting stops at `up_to`, which bounds its cost."""
     query = "SELECT count(*) FROM (SELECT 1 FROM search WHERE search MATCH ? LIMIT ?)"
-    return int(db.execute(query, (phrase(term), enough)).fetchone()[0])
+    (count,) = db.execute(query, (phrase(term), up_to)).fetchone()
+    return int(count)
 
 
 def newest_matching(db: Connection, match: str, filters: Filters, most: int) -> list[int]:
-    """Unscored, which makes it cheap."""
-    query = f"SELECT d.n {_MATCHING}{_where(filters)} ORDER BY search.rowid DESC LIMIT :most"
+    """Returns the numbers of the newest matches. It scores none of them, which makes it cheap."""
+    query = f"SELECT d.n {_FROM_MATCHES} AND {_condition(filters)} ORDER BY search.rowid DESC LIMIT :most"
     return [n for (n,) in db.execute(query, {**filters, "match": match, "most": most})]
 
 
 def best_matching(
     db: Connection, match: str, filters: Filters, most: int, among: Iterable[int] | None = None
 ) -> dict[int, float]:
-    """BM25 by document, best first. The + keeps SQLite from starting the query anew for each of `among`."""
-    only = "" if among is None else f" AND +search.rowid {_IN_LIST}"
-    query = f"SELECT d.n, -{_BM25} {_MATCHING}{only}{_where(filters)} ORDER BY 2 DESC, 1 DESC LIMIT :most"
-    return dict(
-        db.execute(query, {**filters, "match": match, "most": most, "numbers": str(list(among or ()))})
-    )
+    """Returns the BM25 score of the best matches by their numbers, best first."""
+    query = f"SELECT d.n, -{_BM25} AS score {_FROM_MATCHES}"
+    values: dict[str, object] = {**filters, "match": match, "most": most}
+    if among is not None:
+        # The + keeps SQLite from starting the query anew for each number.
+        query += f" AND +search.rowid {_IN_NUMBERS}"
+        values["numbers"] = _json_list(among)
+    query += f" AND {_condition(filters)} ORDER BY score DESC, d.n DESC LIMIT :most"
+    return dict(db.execute(query, values))
 
 
 def holding(db: Connection, term: str, among: Iterable[int]) -> set[int]:
-    query = f"SELECT rowid FROM search WHERE search MATCH :match AND rowid {_IN_LIST}"
-    return {n for (n,) in db.execute(query, {"match": phrase(term), "numbers": str(list(among))})}
-
-
-def _documents(db: Connection, rest: str, values: dict[str, object]) -> list[Document]:
-    columns = ", ".join(f"d.{name}" for name in _FIELDS)
-    rows = db.execute(f"SELECT {columns}, (SELECT text FROM search WHERE rowid = d.n) {rest}", values)
-    found: list[Any] = [dict(zip((*_FIELDS, "text"), row, strict=True)) for row in rows]
-    return found
-
-
-def documents(db: Connection, numbers: Iterable[int]) -> list[Document]:
-    return _documents(db, f"FROM documents d WHERE n {_IN_LIST}", {"numbers": str(list(numbers))})
-
-
-def newest(db: Connection, filters: Filters, most: int) -> list[Document]:
-    one_source = "d.source = :sources" if len((filters.get("sources") or "").split()) == 1 else "1"
-    rest = f"FROM documents d WHERE {one_source}{_where(filters)} ORDER BY time DESC, n DESC LIMIT :most"
-    return _documents(db, rest, {**filters, "most": most})
-
-
-def starting_with(db: Connection, prefix: str) -> list[Document]:
-    """Two at most, an exact match first."""
-    rest = "FROM documents d WHERE id >= :prefix AND id < :prefix || char(1114111) ORDER BY id LIMIT 2"
-    return _documents(db, rest, {"prefix": prefix})
-
-
-def same_text(db: Connection, project: str, text_hash: str) -> list[Document]:
-    """Active memories that this project sees, its own first."""
-    rest = (
-        "FROM documents d INDEXED BY documents_by_text WHERE text_hash = :hash AND source = 'memory'"
-        " AND project IN ('', :project) AND state = 'active' ORDER BY project DESC"
-    )
-    return _documents(db, rest, {"hash": text_hash, "project": project})
-
-
-def copies_of(db: Connection, text_hash: str) -> list[Document]:
-    """Memories with that text, in any state and any project."""
-    rest = "FROM documents d INDEXED BY documents_by_text WHERE text_hash = :hash AND source = 'memory'"
-    return _documents(db, rest, {"hash": text_hash})
+    """Returns the numbers, out of `among`, of the documents that hold the term."""
+    query = f"SELECT rowid FROM search WHERE search MATCH :match AND rowid {_IN_NUMBERS}"
+    return {n for (n,) in db.execute(query, {"match": phrase(term), "numbers": _json_list(among)})}
 
 
 def timeless(db: Connection, most: int) -> list[int]:
-    """The newest pinned memories and preferences."""
+    """Returns the numbers of the newest pinned memories and preferences, which do not age."""
     query = "SELECT n FROM documents WHERE pinned OR kind = 'preference' ORDER BY n DESC LIMIT ?"
     return [n for (n,) in db.execute(query, (most,))]
 
 
-def beside(db: Connection, filters: Filters, time: float, n: int, most: int, later: bool) -> list[Document]:
-    """The nearest before or after a place in time, nearest first."""
-    compare, order = (">", "ASC") if later else ("<", "DESC")
-    rest = (
-        "FROM documents d INDEXED BY documents_by_time"
-        f" WHERE (time, n) {compare} (:time, :n){_where(filters)}"
-        f" ORDER BY time {order}, n {order} LIMIT :most"
+def documents(db: Connection, numbers: Iterable[int]) -> list[Document]:
+    """Returns the documents with these numbers, though not in the order given."""
+    return _select_documents(db, f"WHERE n {_IN_NUMBERS}", {"numbers": _json_list(numbers)})
+
+
+def newest(db: Connection, filters: Filters, most: int) -> list[Document]:
+    """Returns the newest documents that pass the filters."""
+    condition = _condition(filters)
+    sources = filters.get("sources") or ""
+    if len(sources.split()) == 1:
+        condition = f"d.source = :sources AND {condition}"  # unlike instr(), this can use an index
+    clauses = f"WHERE {condition} ORDER BY time DESC, n DESC LIMIT :most"
+    return _select_documents(db, clauses, {**filters, "most": most})
+
+
+def starting_with(db: Connection, prefix: str) -> list[Document]:
+    """Returns up to two documents whose id starts with the prefix, an exact match first."""
+    # 1114111 is the highest code point.
+    clauses = "WHERE id >= :prefix AND id < :prefix || char(1114111) ORDER BY id LIMIT 2"
+    return _select_documents(db, clauses, {"prefix": prefix})
+
+
+def same_text(db: Connection, project: str, text_hash: str) -> list[Document]:
+    """Returns the active memories with that text that the project sees, its own before the global ones."""
+    clauses = (
+        "INDEXED BY documents_by_text WHERE text_hash = :hash AND source = 'memory'"
+        " AND project IN ('', :project) AND state = 'active' ORDER BY project DESC"
     )
-    return _documents(db, rest, {**filters, "time": time, "n": n, "most": most})
+    return _select_documents(db, clauses, {"hash": text_hash, "project": project})
 
 
-def vectors(db: Connection, filters: Filters) -> Iterable[tuple[int, bytes]]:
-    query = f"SELECT n, vector FROM vectors JOIN documents d USING (n) WHERE 1{_where(filters)}"
-    return db.execute(query, dict(filters))
+def copies_of(db: Connection, text_hash: str) -> list[Document]:
+    """Returns the memories with that text, in any state and any project."""
+    clauses = "INDEXED BY documents_by_text WHERE text_hash = :hash AND source = 'memory'"
+    return _select_documents(db, clauses, {"hash": text_hash})
+
+
+def beside(db: Connection, filters: Filters, time: float, n: int, most: int, later: bool) -> list[Document]:
+    """Returns the documents just before or just after the one with this time and number, nearest first."""
+    comparison = ">" if later else "<"
+    direction = "ASC" if later else "DESC"
+    clauses = (
+        f"INDEXED BY documents_by_time WHERE (time, n) {comparison} (:time, :n) AND {_condition(filters)}"
+        f" ORDER BY time {direction}, n {direction} LIMIT :most"
+    )
+    return _select_documents(db, clauses, {**filters, "time": time, "n": n, "most": most})
+
+
+def vectors(db: Connection, filters: Filters) -> dict[int, bytes]:
+    """Returns the vectors of the documents that pass the filters, by their numbers."""
+    query = f"SELECT n, vector FROM vectors JOIN documents d USING (n) WHERE {_condition(filters)}"
+    return dict(db.execute(query, dict(filters)))
 
 
 def project_names(db: Connection) -> dict[str, str]:
+    """Returns each project's name by its id."""
     return dict(db.execute("SELECT id, name FROM projects"))
+
+
+def _condition(filters: Filters) -> str:
+    """Returns the filters as SQL about the document `d`. Its parameters are the filters' own keys."""
+    conditions = [sql for name, sql in _CONDITIONS.items() if filters.get(name) is not None]
+    if not filters.get("history"):
+        conditions.append("d.state = 'active'")
+    if not conditions:
+        return "TRUE"
+    return " AND ".join(conditions)
+
+
+def _json_list(numbers: Iterable[int]) -> str:
+    return str(list(numbers))  # Python prints a list of integers as JSON would
+
+
+def _select_documents(db: Connection, clauses: str, values: dict[str, object]) -> list[Document]:
+    """Runs a query for whole documents. `clauses` is all that follows `FROM documents d`."""
+    columns = ", ".join(f"d.{name}" for name in _DOCUMENT_COLUMNS)
+    query = f"SELECT {columns}, (SELECT text FROM search WHERE rowid = d.n) FROM documents d {clauses}"
+    keys = (*_DOCUMENT_COLUMNS, "text")
+    rows: list[Any] = [dict(zip(keys, row, strict=True)) for row in db.execute(query, values)]
+    return rows

@@ -1,226 +1,155 @@
 """Keeps the search index in step with what it is derived from.
 
-Triggers note every change in `index_due`, so no write path can miss the index.
+Triggers record every change in `index_due`, so no write path can miss the index. A row there holds a
+`source`, such as "memory", and a `ref`, which is the key of the changed row in that source's own table.
 """
 
-import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
-import msgspec
-
-from engram_core.model.memory import USER, Handoff
-from engram_core.model.pattern import Pattern
-from engram_core.model.transcript import HUMAN_VOICES
-from engram_core.store import (
-    conversation,
-    facts,
-    handoffs,
-    index,
-    memories,
-    projects,
-    resume,
-    sessions,
-    step_log,
-)
+from engram_core.store import conversation, index, index_entries, projects
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, transaction
+from engram_core.store.index_entries import Entry
 from engram_core.text import terms
-from engram_core.text.strings import clip_middle, text_hash
+from engram_core.text.strings import text_hash
 
-_REACH, _NEIGHBOUR = 2, 400  # turns on each side, and characters of each
-_MOST_FILES = 200
+_INSERT_DOCUMENT = """
+    INSERT INTO documents (
+        n, source, ref, id, kind, project, agent, session, turn, speaker, time, pinned, strength, state,
+        text_hash
+    ) VALUES (
+        :n, :source, :ref, :id, :kind, :project, :agent, :session, :turn, :speaker, :time, :pinned, :strength,
+        :state, :text_hash
+    )
+"""
+_INSERT_TERMS = """
+    INSERT INTO search (rowid, words, labels, answered, context, text)
+    VALUES (:n, :words, :labels, :answered, :context, :text)
+"""
 
 
-@dataclass(slots=True)
-class _Entry:
-    id: str
-    kind: str
-    project: str
-    time: float
-    text: str
-    agent: str = ""
-    session: str = ""
-    turn: str = ""
-    speaker: str = ""
-    pinned: bool = False
-    strength: int = 1
-    state: str = "active"
-    labels: str = ""
-    answered: str = ""
-    context: str = ""
-    tags: list[str] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)
+class _Origin(NamedTuple):
+    """Names the row that a document is derived from."""
+
+    source: str
+    ref: str
 
 
 def catch_up(db: Connection) -> None:
+    """Indexes anew all that has changed."""
     if not index.is_behind(db):
         return
     with transaction(db):
-        due = dict.fromkeys(db.execute("SELECT source, ref FROM index_due ORDER BY rowid"))
-        for key in [int(ref) for source, ref in due if source == "conversation"]:
-            due |= {("conversation", str(turn.key)): None for turn in conversation.around(db, key, _REACH)}
-        hidden = projects.hidden(db)
-        for source, ref in due:
-            entry = _BUILDERS[source](db, ref)
-            _replace(db, source, ref, entry if entry and entry.project not in hidden else None)
+        hidden_projects = projects.hidden(db)
+        for origin in _due(db):
+            entry = index_entries.build(db, origin.source, origin.ref)
+            if entry is None or entry.project in hidden_projects:
+                _remove(db, origin)
+            else:
+                _replace(db, origin, entry)
         db.execute("DELETE FROM index_due")
 
 
 def purge(db: Connection) -> None:
-    """FTS5 only marks a deleted text's terms, and keeps them until its segments are merged."""
+    """Erases the terms of deleted texts, which FTS5 only marks, and keeps until it merges its segments."""
     with transaction(db):
         catch_up(db)
         db.execute("INSERT INTO search (search) VALUES ('optimize')")
 
 
 def start_over(db: Connection) -> None:
-    """Makes the tables anew, as a damaged one cannot be emptied. Vectors follow when the worker next runs."""
-    (create,) = column(db, "SELECT sql FROM sqlite_master WHERE name = 'search'")
+    """Empties the index and marks everything as due. Vectors follow when the worker next runs."""
+    # A damaged FTS5 table cannot be emptied, so it is made anew.
+    (create_search_table,) = column(db, "SELECT sql FROM sqlite_master WHERE name = 'search'")
     db.execute("DROP TABLE search")
-    db.execute(create)
+    db.execute(create_search_table)
     for table in ("documents", "labels", "vectors"):
         db.execute(f"DELETE FROM {table}")
+
+    # These updates change nothing, but fire the triggers that fill `index_due`.
     for table in ("memories", "handoffs", "resume_points", "patterns"):
-        db.execute(f"UPDATE {table} SET project = project")  # for its trigger
+        db.execute(f"UPDATE {table} SET project = project")
     db.execute("UPDATE turns SET seq = seq")
 
 
-def _replace(db: Connection, source: str, ref: str, entry: _Entry | None) -> None:
-    hashed = text_hash(entry.text) if entry else ""
+def _due(db: Connection) -> list[_Origin]:
+    """Returns what has changed, and then the turns that are indexed with a changed turn's words."""
+    rows = dict.fromkeys(db.execute("SELECT source, ref FROM index_due ORDER BY rowid"))
+    changed = [_Origin(source, ref) for source, ref in rows]
+    neighbours = []
+    for origin in changed:
+        if origin.source == "conversation":
+            for turn in conversation.around(db, int(origin.ref), index_entries.TURNS_ON_EACH_SIDE):
+                neighbours.append(_Origin("conversation", str(turn.key)))
+    return list(dict.fromkeys(changed + neighbours))
+
+
+def _remove(db: Connection, origin: _Origin, keep_vector_of: str = "") -> int | None:
+    """Deletes the document, if there is one, and returns the number that it had.
+
+    Its vector is slow to make, so it stays if the document's text has the hash `keep_vector_of`.
+    """
     query = "SELECT n, text_hash FROM documents INDEXED BY documents_by_ref WHERE ref = ? AND source = ?"
-    n, old_hash = db.execute(query, (ref, source)).fetchone() or (None, "")
-    if n:
-        db.execute("DELETE FROM search WHERE rowid = ?", (n,))
-        for table in ("documents", "labels", *["vectors"] * (old_hash != hashed)):
-            db.execute(f"DELETE FROM {table} WHERE n = ?", (n,))
-    if entry is None:
-        return
-    about = (entry.id, entry.kind, entry.project, entry.agent, entry.session, entry.turn, entry.speaker)
-    row = (n, source, ref, *about, entry.time, entry.pinned, entry.strength, entry.state, hashed)
-    n = db.execute(f"INSERT INTO documents VALUES ({', '.join('?' * len(row))})", row).lastrowid
+    row = db.execute(query, (origin.ref, origin.source)).fetchone()
+    if row is None:
+        return None
+    n, old_hash = row
+    db.execute("DELETE FROM search WHERE rowid = ?", (n,))
+    db.execute("DELETE FROM documents WHERE n = ?", (n,))
+    db.execute("DELETE FROM labels WHERE n = ?", (n,))
+    if old_hash != keep_vector_of:
+        db.execute("DELETE FROM vectors WHERE n = ?", (n,))
+    return int(n)
+
+
+def _replace(db: Connection, origin: _Origin, entry: Entry) -> None:
+    """Indexes the entry. A document that was indexed before keeps its number."""
+    new_hash = text_hash(entry.text)
+    old_number = _remove(db, origin, keep_vector_of=new_hash)
+    document = {
+        "n": old_number,  # given None, SQLite picks the next one
+        "source": origin.source,
+        "ref": origin.ref,
+        "id": entry.id,
+        "kind": entry.kind,
+        "project": entry.project,
+        "agent": entry.agent,
+        "session": entry.session,
+        "turn": entry.turn,
+        "speaker": entry.speaker,
+        "time": entry.time,
+        "pinned": entry.pinned,
+        "strength": entry.strength,
+        "state": entry.state,
+        "text_hash": new_hash,
+    }
+    n = db.execute(_INSERT_DOCUMENT, document).lastrowid
+    assert n is not None
+    _insert_terms(db, n, entry)
+    _insert_labels(db, n, entry)
+
+
+def _insert_terms(db: Connection, n: int, entry: Entry) -> None:
     labels = " ".join([entry.labels, *entry.tags, *entry.files])
-    columns = [" ".join(terms.of_text(text)) for text in (entry.text, labels, entry.answered, entry.context)]
-    db.execute(
-        "INSERT INTO search (rowid, words, labels, answered, context, text) VALUES (?, ?, ?, ?, ?, ?)",
-        (n, *columns, entry.text),
-    )
-    named = {*(("tag", tag.casefold()) for tag in entry.tags), *(("file", path) for path in entry.files)}
-    db.executemany("INSERT INTO labels VALUES (?, ?, ?)", [(n, *label) for label in named])
+    row = {
+        "n": n,
+        "words": _joined_terms(entry.text),
+        "labels": _joined_terms(labels),
+        "answered": _joined_terms(entry.answered),
+        "context": _joined_terms(entry.context),
+        "text": entry.text,
+    }
+    db.execute(_INSERT_TERMS, row)
 
 
-def _memory(db: Connection, ref: str) -> _Entry | None:
-    memory = memories.get(db, ref)
-    if memory is None or memory.state in ("forgotten", "shared"):
-        return None
-    return _Entry(
-        memory.id, memory.kind, memory.project, memory.time, memory.text, memory.origin, memory.session,
-        pinned=memory.pinned,
-        strength=memory.strength,
-        state=memory.state,
-        labels=memory.topic,
-        tags=memory.tags,
-        files=memory.files,
-    )  # fmt: skip
+def _joined_terms(text: str) -> str:
+    return " ".join(terms.of_text(text))
 
 
-def _handoff(db: Connection, ref: str) -> _Entry | None:
-    handoff = handoffs.get(db, ref)
-    if handoff is None or handoff.state == "forgotten":
-        return None
-    return _Entry(
-        handoff.id, "handoff", handoff.project, handoff.as_of, _told(handoff), handoff.agent, handoff.session,
-        state=handoff.state,
-        labels=handoff.branch,
-        context=_date(handoff.as_of),
-    )  # fmt: skip
-
-
-def _told(handoff: Handoff) -> str:
-    bullets = () if handoff.is_note else (handoff.status, handoff.last_change, handoff.next)
-    return _joined(handoff.text, *bullets)
-
-
-def _session(db: Connection, ref: str) -> _Entry | None:
-    point = resume.point_of(db, int(ref))
-    if point is None:
-        return None
-    session, title = sessions.get(db, int(ref)), facts.load(db, int(ref)).title
-    bullets = (point["status"], point["last_change"], point["next"])
-    return _Entry(
-        session.id, "session", session.project, point["as_of"], _joined(title, *bullets),
-        session.agent, session.id,
-        labels=point["branch"],
-        context=_date(point["as_of"]),
-        files=step_log.edited_files(db, session.n)[:_MOST_FILES],
-    )  # fmt: skip
-
-
-def _pattern(db: Connection, ref: str) -> _Entry | None:
-    query = (
-        "SELECT body, (project, kind, key) IN dismissals FROM patterns WHERE (project, kind, key) = (?, ?, ?)"
-    )
-    for body, dismissed in db.execute(query, ref.split("/")):
-        pattern = msgspec.json.decode(body, type=Pattern)
-        return _Entry(
-            pattern.id, "pattern", pattern.project, pattern.last, pattern.summary,
-            state="dismissed" if dismissed else "active",
-            labels=" ".join([pattern.kind, *(fix.target for fix in pattern.fixes)]),
-            files=pattern.files,
-        )  # fmt: skip
-    return None
-
-
-def _turn(db: Connection, ref: str) -> _Entry | None:
-    """An answer often repeats no word of its question, so the turns around it count a little."""
-    near = conversation.around(db, int(ref), _REACH)
-    turn = next((each for each in near if each.key == int(ref)), None)
-    if turn is None:
-        return None
-    session, place = sessions.get(db, turn.session), near.index(turn)
-    others = [clip_middle(each.text, _NEIGHBOUR) for each in near if each is not turn]
-    return _Entry(
-        turn.id, "conversation", session.project, turn.time, turn.text, session.agent, session.id, turn.uuid,
-        speaker=USER if turn.voice in HUMAN_VOICES else session.agent,
-        labels=_date(turn.time),
-        answered=others.pop(place - 1) if place else "",
-        context=" ".join(others),
-    )  # fmt: skip
-
-
-def _date(moment: float) -> str:
-    return time.strftime("%d %B %Y", time.localtime(moment)).lstrip("0")
-
-
-def _joined(*parts: str) -> str:
-    return " · ".join(dict.fromkeys(filter(None, parts)))
-
-
-_BUILDERS: dict[str, Callable[[Connection, str], _Entry | None]] = {
-    "memory": _memory,
-    "handoff": _handoff,
-    "session": _session,
-    "pattern": _pattern,
-    "conversation": _turn,
-}
-
-
-def unembedded(db: Connection, most: int) -> list[int]:
-    """Newest first."""
-    query = "SELECT n FROM documents WHERE n NOT IN (SELECT n FROM vectors) ORDER BY n DESC LIMIT ?"
-    return column(db, query, (most,))
-
-
-def save_vectors(db: Connection, made: Iterable[tuple[int, str, bytes]]) -> None:
-    """Each with the text that it was made from, which may have been changed or forgotten meanwhile."""
-    query = "INSERT OR REPLACE INTO vectors SELECT n, ? FROM documents WHERE n = ? AND text_hash = ?"
-    with transaction(db):
-        db.executemany(query, [(vector, n, text_hash(text)) for n, text, vector in made])
-
-
-def use_model(db: Connection, name: str) -> None:
-    """One model's vectors mean nothing to another."""
-    if column(db, "SELECT value FROM meta WHERE key = 'vectors_by'") != [name]:
-        with transaction(db):
-            db.execute("DELETE FROM vectors")
-            db.execute("INSERT OR REPLACE INTO meta VALUES ('vectors_by', ?)", (name,))
+def _insert_labels(db: Connection, n: int, entry: Entry) -> None:
+    """Stores the tags and the files whole, for the filters."""
+    query = "INSERT INTO labels (n, kind, value) VALUES (?, ?, ?)"
+    for tag in {tag.casefold() for tag in entry.tags}:
+        db.execute(query, (n, "tag", tag))
+    for path in set(entry.files):
+        db.execute(query, (n, "file", path))

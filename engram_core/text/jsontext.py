@@ -1,4 +1,7 @@
-"""JSON for hooks: importing `json` brings in `re`, which costs as much as starting Python."""
+"""Reads and writes JSON for hooks, by calling the C half of the `json` module directly.
+
+Importing `json` itself brings in `re`, which costs as much as starting Python.
+"""
 
 from __future__ import annotations
 
@@ -9,19 +12,23 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-class _Options:
+class _ScannerOptions:
+    """Holds the attributes that the C scanner expects of a `json.JSONDecoder`."""
+
     strict = True
-    parse_float = parse_constant = float
+    parse_float = float
+    parse_constant = float
     parse_int = int
 
     def __getattr__(self, name: str) -> None:
-        """No hooks, of which each Python may ask for more."""
+        """Returns None for `object_hook` and its like, of which a later Python may ask for more."""
 
 
-_scan = make_scanner(_Options())  # type: ignore[arg-type]
+_scan = make_scanner(_ScannerOptions())  # type: ignore[arg-type]
 
 
 def loads(text: str) -> Any:
+    """Returns the value that the text holds. Raises ValueError, as `json.loads` does."""
     try:
         body = text.strip()
         value, end = _scan(body, 0)
@@ -29,29 +36,38 @@ def loads(text: str) -> Any:
             return value
     except (StopIteration, ValueError, SystemError):
         pass
-    import json  # only to word the error
+
+    # The text is malformed, and only the full module can say how.
+    import json
 
     return json.loads(text)
 
 
 def dumps(value: object, ascii_only: bool = True) -> str:
+    """Returns the value as JSON on one line, without spaces."""
     if isinstance(value, str):
         return encode_basestring_ascii(value) if ascii_only else encode_basestring(value)
     if isinstance(value, dict):
-        return "{" + ",".join(f"{dumps(key)}:{dumps(item, ascii_only)}" for key, item in value.items()) + "}"
+        members = [f"{dumps(key)}:{dumps(item, ascii_only)}" for key, item in value.items()]
+        return "{" + ",".join(members) + "}"
     if isinstance(value, (list, tuple)):
-        return "[" + ",".join(dumps(item, ascii_only) for item in value) + "]"
-    return "null" if value is None else repr(value).lower()
+        items = [dumps(item, ascii_only) for item in value]
+        return "[" + ",".join(items) + "]"
+    if value is None:
+        return "null"
+    return repr(value).lower()  # a number, true or false
 
 
 def read_object(path: str) -> dict[str, Any]:
-    """The object in a file; a missing or blank file is an empty one. Raises ValueError or OSError."""
+    """Returns the JSON object in a file, or {} if it is missing or blank. Raises ValueError or OSError."""
     try:
         with open(path, "rb") as file:
             text = file.read().decode("utf-8-sig")
     except (FileNotFoundError, NotADirectoryError):
         return {}
-    value = loads(text) if text.strip() else {}
+    if not text.strip():
+        return {}
+    value = loads(text)
     if not isinstance(value, dict):
         raise ValueError("it does not hold a JSON object")
     return value

@@ -1,10 +1,10 @@
-"""Times as people type them, and as JSON gives them."""
+"""Reads times as people type them, and formats them for people and for JSON. Hooks import this."""
 
 import time
 
-from engram_core.errors import EngramError
+from engram_core.errors import Invalid
 
-_UNITS = {
+_SECONDS_BY_UNIT = {
     "minutes": 60,
     "hours": 3600,
     "days": 86400,
@@ -12,36 +12,66 @@ _UNITS = {
     "months": 30 * 86400,
     "years": 365 * 86400,
 }
-_FORMS = "2026-03-01, 2026-03-01T14:00, today, yesterday, or an age such as 12h, 7d or 2w"
+_MOST_DIGITS_IN_AN_AGE = 5
+_LENGTH_OF_A_DATE = len("2026-03-01")
+_ACCEPTED_FORMS = "2026-03-01, 2026-03-01T14:00, today, yesterday, or an age such as 12h, 7d or 2w"
 
 
 def iso_time(moment: float | None) -> str | None:
-    return time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime(moment)) if moment else None
+    """Returns the time in UTC as JSON output gives it, or None if it is unknown."""
+    if not moment:
+        return None
+    return time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime(moment))
 
 
 def day(moment: float) -> str:
+    """Returns the local date, such as 2026-03-01."""
     return time.strftime("%Y-%m-%d", time.localtime(moment))
 
 
 def minute(moment: float) -> str:
+    """Returns the local date and time, such as 2026-03-01 14:00."""
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
 
 
 def span_of(typed: str) -> tuple[float, float]:
-    """Its start and end: a date is a whole local day, and anything else an instant."""
-    from datetime import date, datetime, timedelta
-
-    text, now = typed.strip().lower().removesuffix(" ago"), time.time()
-    unit = text.lstrip("0123456789")
-    number, unit = text.removesuffix(unit), unit.strip()
-    units = [seconds for name, seconds in _UNITS.items() if unit and name.startswith(unit)]
-    if text == "now" or (0 < len(number) < 6 and len(units) == 1):
-        moment = now - int(number) * units[0] if number else now
-        return moment, moment
+    """Returns the start and the end of a typed time: a date is a whole local day, all else an instant."""
+    text = typed.strip().lower().removesuffix(" ago")
+    now = time.time()
+    age = _age_in_seconds(text)
+    if age is not None:
+        return now - age, now - age
     try:
-        if text in ("today", "yesterday"):
-            text = str(date.fromtimestamp(now) - timedelta(days=text == "yesterday"))
-        start = datetime.fromisoformat(text.upper())
-        return start.timestamp(), (start + timedelta(days=len(text) <= 10)).timestamp()
+        return _calendar_span(text, now)
     except (ValueError, OverflowError):
-        raise EngramError(f"{typed[:40]!r} is not a time; give {_FORMS}") from None
+        raise Invalid(f"{typed[:40]!r} is not a time", f"give {_ACCEPTED_FORMS}") from None
+
+
+def _age_in_seconds(text: str) -> int | None:
+    """Reads "now", "12h" or "3 days". Returns None for other text, and for "3m", which has two meanings."""
+    if text == "now":
+        return 0
+    after_number = text.lstrip("0123456789")
+    number = text.removesuffix(after_number)
+    typed_unit = after_number.strip()
+    if not number or not typed_unit or len(number) > _MOST_DIGITS_IN_AN_AGE:
+        return None
+    units = [unit for unit in _SECONDS_BY_UNIT if unit.startswith(typed_unit)]
+    if len(units) != 1:
+        return None
+    return int(number) * _SECONDS_BY_UNIT[units[0]]
+
+
+def _calendar_span(text: str, now: float) -> tuple[float, float]:
+    from datetime import date, datetime, timedelta  # slow to import, and seldom needed
+
+    one_day = timedelta(days=1)
+    if text == "today":
+        text = str(date.fromtimestamp(now))
+    elif text == "yesterday":
+        text = str(date.fromtimestamp(now) - one_day)
+
+    start = datetime.fromisoformat(text.upper())
+    is_whole_day = len(text) <= _LENGTH_OF_A_DATE
+    end = start + one_day if is_whole_day else start
+    return start.timestamp(), end.timestamp()

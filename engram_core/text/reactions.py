@@ -1,4 +1,4 @@
-"""Whether a prompt corrects the agent or only tells it to go on, in English and Spanish.
+"""Tells whether a prompt corrects the agent or only asks it to go on, in English and Spanish.
 
 The rules prefer missing a correction to inventing one: a rejection or an interrupt is counted anyway.
 """
@@ -9,15 +9,23 @@ from typing import Literal
 
 Reaction = Literal["", "correction", "continue"]
 
-_OPENING = 240  # a correction comes first; further on is explanation or pasted text
-_NOT_THEIR_WORDS = re.compile(r"(?ms)```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|^\s*>[^\n]*")
+# A correction comes first. What lies further on is explanation or pasted text.
+_OPENING_LENGTH = 240
+_MOST_READ = 10 * _OPENING_LENGTH  # leaves room for quoted text before the opening
+
+# Code blocks, inline code, text in double quotes and lines that start with ">".
+_QUOTED_TEXT = re.compile(r"(?ms)```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|^\s*>[^\n]*")
 
 
 def _any_of(*patterns: str) -> str:
     return "(?:" + "|".join(patterns) + ")"
 
 
+# The patterns below are matched against lower-case text without accents.
+
+# Filler before the point: "ok, wait, ".
 _LEAD_IN = r"\W*(?:(?:ok|okay|hmm+|ugh|oh|wait|actually|sorry|but|please|espera|pero|oye|que|por favor)\W+)*"
+# An opening no: "no, use tabs", "don't touch that", "no uses mocks".
 _REFUSAL = re.compile(
     _LEAD_IN
     + _any_of(
@@ -27,11 +35,13 @@ _REFUSAL = re.compile(
         r"no (?:uses|hagas|toques|cambies|borres|pongas|anadas|agregues|edites|ejecutes)\b",
     )
 )
-_HARMLESS = re.compile(
+# A no that refuses nothing: "no thanks", "no, that's fine".
+_HARMLESS_NO = re.compile(
     r"\W*no\W+(?:thanks|thank you|worries|problem|need|gracias|pasa nada|esta bien"
     r"|(?:that|it)(?:'?s| is) (?:fine|ok|okay|all|it|good|great|enough))\b"
 )
-_OBJECTION_FIRST = re.compile(
+# What is an objection only at the start: "wrong file.", "use pnpm, not npm", "stop adding comments".
+_OPENING_OBJECTION = re.compile(
     _LEAD_IN
     + _any_of(
         r"(?:wrong|incorrect|incorrecto)(?: (?:file|branch|folder|directory|repo|one|approach|place))?"
@@ -48,6 +58,7 @@ _OBJECTION_FIRST = re.compile(
         r"(?:asi|eso|ese|esa|ahi) no\s*(?:[,.!:;]|$|es\b)",
     )
 )
+# What is an objection anywhere: "that's not what I asked", "you forgot the test", "sigue fallando".
 _OBJECTION = re.compile(
     r"\b"
     + _any_of(
@@ -73,6 +84,7 @@ _OBJECTION = re.compile(
     )
     + r"\b"
 )
+# A whole prompt that asks for nothing new: "ok, keep going please".
 _GO_ON = re.compile(
     _LEAD_IN
     + r"(?:continue|keep going|go on|carry on|keep at it|don'?t stop|continua|sigue|prosigue|続けて|继续)"
@@ -81,14 +93,30 @@ _GO_ON = re.compile(
 
 
 def reaction_in(prompt: str, answers_a_question: bool) -> Reaction:
-    """A plain "no" is an answer, not a correction, when the agent has just asked something."""
-    own = _NOT_THEIR_WORDS.sub(" ", prompt[: 10 * _OPENING]).strip()[:_OPENING]
-    text = " ".join(_without_accents(own).lower().replace("’", "'").split())
-    if _GO_ON.fullmatch(text):
+    """Returns how the prompt reacts to the agent's work, or "" if it is an ordinary prompt.
+
+    A plain "no" is an answer, not a correction, when the agent has just asked something.
+    """
+    opening = _own_opening(prompt)
+    if _GO_ON.fullmatch(opening):
         return "continue"
-    refuses = not answers_a_question and _REFUSAL.match(text) and not _HARMLESS.match(text)
-    return "correction" if refuses or _OBJECTION_FIRST.match(text) or _OBJECTION.search(text) else ""
+    if not answers_a_question and _REFUSAL.match(opening) and not _HARMLESS_NO.match(opening):
+        return "correction"
+    if _OPENING_OBJECTION.match(opening) or _OBJECTION.search(opening):
+        return "correction"
+    return ""
+
+
+def _own_opening(prompt: str) -> str:
+    """Returns the first of the user's own words, in lower case and with single spaces."""
+    own_words = _QUOTED_TEXT.sub(" ", prompt[:_MOST_READ])
+    opening = own_words.strip()[:_OPENING_LENGTH]
+    plain = _without_accents(opening).lower().replace("’", "'")
+    return " ".join(plain.split())
 
 
 def _without_accents(text: str) -> str:
-    return text if text.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
+    if text.isascii():
+        return text
+    decomposed = unicodedata.normalize("NFD", text)  # each accent becomes a character of its own
+    return re.sub("[\u0300-\u036f]", "", decomposed)

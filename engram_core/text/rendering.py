@@ -1,4 +1,4 @@
-"""Jinja templates: at the top of a checkout, and inside the package in a wheel."""
+"""Renders the Jinja templates, which lie at the top of a checkout, and inside the package in a wheel."""
 
 from contextlib import suppress
 from functools import cache
@@ -9,12 +9,15 @@ import jinja2
 from engram_core import __version__, paths
 from engram_core.text.strings import defang, one_line
 
-_SHIPPED = Path(paths.PACKAGE, "templates")
-TEMPLATES = _SHIPPED if _SHIPPED.is_dir() else Path(paths.CODE_ROOT, "templates")
+_IN_A_WHEEL = Path(paths.PACKAGE, "templates")
+TEMPLATES = _IN_A_WHEEL if _IN_A_WHEEL.is_dir() else Path(paths.CODE_ROOT, "templates")
 
 
-class _Compiled(jinja2.FileSystemBytecodeCache):
-    """Beside Python's own bytecode, and as dispensable: compiling takes a fifth of a worker's time."""
+class _OptionalBytecodeCache(jinja2.FileSystemBytecodeCache):
+    """Keeps compiled templates, since compiling takes a fifth of a worker's time.
+
+    As with Python's own bytecode, beside which they lie, a failure to read or write one is ignored.
+    """
 
     def load_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
         with suppress(OSError, EOFError, ValueError):
@@ -27,15 +30,17 @@ class _Compiled(jinja2.FileSystemBytecodeCache):
 
 @cache
 def environment() -> jinja2.Environment:
-    made = jinja2.Environment(
+    """Returns the shared environment. Its filter `line` makes stored text safe to show on one line."""
+    cache_folder = Path(paths.PACKAGE, "__pycache__")
+    templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
-        bytecode_cache=_Compiled(str(Path(paths.PACKAGE, "__pycache__")), f"{__version__}-%s.jinja"),
+        bytecode_cache=_OptionalBytecodeCache(str(cache_folder), f"{__version__}-%s.jinja"),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    made.filters["line"] = lambda text: defang(one_line(text))
-    return made
+    templates.filters["line"] = lambda text: defang(one_line(text))
+    return templates
 
 
 def render(template: str, **values: object) -> str:

@@ -1,84 +1,116 @@
-"""Shaping stored text so that it stays text in a brief, a prompt or a terminal."""
+"""Cleans, shortens and hashes text, so that stored text stays mere text in a brief, a prompt or a terminal.
 
-from _blake2 import blake2b
+Hooks import this.
+"""
+
+from _blake2 import blake2b  # `hashlib` is slow to import
 
 _JOINERS = "\u200c\u200d"  # not printable, but part of Persian words and of emoji
+_GAP = " […] "
+_LEAST_KEPT_AT_A_WORD_BREAK = 0.8  # of the limit
+# What follows the "<" of a closing tag, or of a tag that could pass for ours or the agent's.
+_RISKY_TAG_STARTS = ("/", "engram", "system", "transcript", "context")
+
+_MINUTE = 60
+_HOUR = 3600
+_DAY = 86400
 
 
 def one_line(text: str) -> str:
-    """Without line breaks, control characters or direction overrides."""
+    """Returns the text without line breaks, runs of spaces, control characters or direction overrides."""
     if text.isprintable() and "  " not in text:
         return text.strip()
     line = " ".join(text.split())
     if line.isprintable():
         return line
-    return " ".join("".join(char for char in line if char.isprintable() or char in _JOINERS).split())
+    printable = "".join(char for char in line if char.isprintable() or char in _JOINERS)
+    return " ".join(printable.split())
 
 
 def plain_lines(text: str) -> str:
-    """As `one_line`, but with its line breaks and indents."""
-    lines = text.expandtabs(4).splitlines()
-    return "\n".join(" " * (len(line) - len(line.lstrip(" "))) + one_line(line) for line in lines)
+    """Cleans each line as `one_line` does, but keeps the line breaks and the indents."""
+    lines = []
+    for line in text.expandtabs(4).splitlines():
+        indent = len(line) - len(line.lstrip(" "))
+        lines.append(" " * indent + one_line(line))
+    return "\n".join(lines)
 
 
 def clip(text: str, limit: int) -> str:
+    """Shortens the text to `limit` characters with "…", between two words if that loses little."""
     if len(text) <= limit:
         return text
     head = text[: max(limit - 1, 0)]
-    space = head.rfind(" ")
-    return (head[:space] if space > limit * 0.8 else head).rstrip() + "…"
+    last_space = head.rfind(" ")
+    if last_space > limit * _LEAST_KEPT_AT_A_WORD_BREAK:
+        head = head[:last_space]
+    return head.rstrip() + "…"
 
 
 def clip_middle(text: str, limit: int) -> str:
-    """Keeps the start and the end, where a request and a conclusion usually stand."""
+    """Shortens the text to its start and its end, where a request and a conclusion usually stand."""
     if len(text) <= limit:
         return text
-    tail = max((limit - 5) * 2 // 5, 1)
-    return f"{text[: max(limit - 5 - tail, 0)].rstrip()} […] {text[-tail:].lstrip()}"
+    room = limit - len(_GAP)
+    tail_length = max(room * 2 // 5, 1)
+    head_length = max(room - tail_length, 0)
+    return text[:head_length].rstrip() + _GAP + text[-tail_length:].lstrip()
 
 
 def defang(text: str) -> str:
-    """Escapes what could close a wrapper or pose as one, and leaves `a < b` and `List<T>` alone."""
-    first, *rest = text.split("<")
-    risky = ("/", "engram", "system", "transcript", "context")
-    return first + "".join(
-        ("&lt;" if piece[:40].lstrip().lower().startswith(risky) else "<") + piece for piece in rest
-    )
+    """Escapes each tag that could close a wrapper or pose as one. Leaves `a < b` and `List<T>` alone."""
+    first, *after_brackets = text.split("<")
+    parts = [first]
+    for piece in after_brackets:
+        is_risky = piece[:40].lstrip().lower().startswith(_RISKY_TAG_STARTS)
+        parts.append("&lt;" if is_risky else "<")
+        parts.append(piece)
+    return "".join(parts)
 
 
 def comparable(text: str) -> str:
-    """The form in which a quote is looked for: no case, no white space, no escaping of ours."""
+    """Returns the form in which a quote is looked for: without case, white space or `defang`'s escapes."""
     return one_line(text).replace("&lt;", "<").replace(" ", "").casefold()
 
 
 def storable(text: str) -> str:
-    """SQLite refuses the lone surrogates that JSON and file names can hold."""
+    """Escapes lone surrogates, which JSON and file names can hold but SQLite refuses."""
     return text.encode("utf-8", "backslashreplace").decode()
 
 
 def fingerprint(text: str) -> str:
+    """Returns a hash of exactly this text, as 16 hex digits."""
     return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).hexdigest()
 
 
 def text_hash(text: str) -> str:
-    """The same for two texts that differ only in case, spacing or a closing full stop."""
+    """Returns a hash that is the same for texts that differ only in case, spacing or a closing full stop."""
     return fingerprint(comparable(text).rstrip("."))
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number} {noun if number == 1 else plural or noun + 's'}"
+    """Returns "1 file" or "2 files". `plural` is for a noun that does not just add an s."""
+    if number == 1:
+        return f"{number} {noun}"
+    if plural:
+        return f"{number} {plural}"
+    return f"{number} {noun}s"
 
 
 def some_of(names: list[str], most: int) -> str:
-    extra = len(names) - most
-    return ", ".join(names[:most]) + (f" (+{extra} more)" if extra > 0 else "")
+    """Returns the first names and a count of the others, as in "a, b (+3 more)"."""
+    listed = ", ".join(names[:most])
+    if len(names) <= most:
+        return listed
+    return f"{listed} (+{len(names) - most} more)"
 
 
 def ago(seconds: float) -> str:
-    if seconds < 60:
+    """Returns an age in words, such as "5 min ago"."""
+    if seconds < _MINUTE:
         return "just now"
-    if seconds < 3600:
-        return f"{int(seconds // 60)} min ago"
-    if seconds < 2 * 86400:
-        return f"{int(seconds // 3600)} h ago"
-    return f"{int(seconds // 86400)} days ago"
+    if seconds < _HOUR:
+        return f"{int(seconds // _MINUTE)} min ago"
+    if seconds < 2 * _DAY:
+        return f"{int(seconds // _HOUR)} h ago"
+    return f"{int(seconds // _DAY)} days ago"

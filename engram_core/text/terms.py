@@ -1,9 +1,9 @@
-"""Text to the terms that it is indexed and searched by. Hooks import this, so it does without `re`.
+"""Splits text into the terms that it is indexed and searched by. Hooks import this, so it does without `re`.
 
-SQLite only stems them. Everything else happens here, so that both sides agree.
+SQLite only stems the terms. Everything else happens here, so that a document and a query are treated alike.
 """
 
-_STOP = (
+_STOP_WORD_LIST = (
     "a about after again all also am an and any are aren as at be because been before being both but by can"
     " could couldn d did didn do does doesn doing don during each for from had hadn has hasn have haven"
     " having he her here hers him his how i if in into is isn it its just ll m may me might mine more most my"
@@ -12,10 +12,10 @@ _STOP = (
     " we were weren what when where which while who whom whose why will with would wouldn you your yours"
     " al como con cual cuando de del donde el en es esta este la las lo los para por que se su un una y"
 )
-STOP_WORDS = frozenset(_STOP.split())
+STOP_WORDS = frozenset(_STOP_WORD_LIST.split())
 
 # The stemmer only takes endings off, and "what broke" should find "breaks".
-_IRREGULAR = (
+_IRREGULAR_FORMS = (
     "became:become began:begin begun:begin bought:buy broke:break broken:break brought:bring built:build"
     " came:come caught:catch children:child chose:choose chosen:choose drawn:draw drew:draw drove:drive"
     " fell:fall felt:feel forgot:forget forgotten:forget found:find froze:freeze frozen:freeze gave:give"
@@ -26,83 +26,148 @@ _IRREGULAR = (
     " thought:think threw:throw thrown:throw told:tell took:take understood:understand went:go"
     " written:write wrote:write"
 )
-_BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
+_BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR_FORMS.split())
 
-_LONGEST = 64  # more is data, not a word
-_SYMBOLS = (("c++", "cplusplus"), ("c#", "csharp"), ("f#", "fsharp"))
-_STROKES = str.maketrans("øØłŁđĐı", "oOlLdDi")
-_ASCII_BREAKS = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) in "_-")}
-# Scripts without spaces between words (in Korean, between a word and its particles).
-_UNSPACED = (
-    ("\u0e00", "\u0eff"), ("\u1000", "\u109f"), ("\u1780", "\u17ff"), ("\u3005", "\u3007"),
-    ("\u3040", "\u9fff"), ("\uac00", "\ud7af"), ("\uf900", "\ufaff"), ("\U00020000", "\U0003ffff"),
-)  # fmt: skip
+_LONGEST_TERM = 64  # more is data, not a word
+_SHORTEST_NAME_BEFORE_A_NUMBER = 3  # s3 and v2 stay whole
+_LANGUAGES_WITH_SYMBOLS = {"c++": "cplusplus", "c#": "csharp", "f#": "fsharp"}
+# Unicode does not count the stroke of these letters as an accent.
+_STROKED_TO_PLAIN = str.maketrans("øØłŁđĐı", "oOlLdDi")
+_ASCII_PUNCTUATION_TO_SPACES = {
+    code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) in "_-")
+}
+# The first and last character of scripts that put no spaces between words.
+_UNSPACED_SCRIPTS = (
+    ("\u0e00", "\u0eff"),  # Thai and Lao
+    ("\u1000", "\u109f"),  # Burmese
+    ("\u1780", "\u17ff"),  # Khmer
+    ("\u3005", "\u3007"),  # ideographic marks
+    ("\u3040", "\u9fff"),  # Japanese and Chinese
+    ("\uac00", "\ud7af"),  # Korean, which has no space between a word and its particles
+    ("\uf900", "\ufaff"),  # variant ideographs
+    ("\U00020000", "\U0003ffff"),  # rare ideographs
+)
+_FIRST_UNSPACED = "\u0e00"
+_FIRST_ACCENT = "\u0300"
+_LAST_ACCENT = "\u036f"
+# A combining mark before this is part of a word, as Hindi's vowels are. Later ones mostly adorn symbols.
+_FIRST_SYMBOL = "\u2000"
 
 
 def of_text(text: str) -> list[str]:
-    return _terms(text, every_character=True)
+    """Returns the terms under which a document is indexed, with their repeats."""
+    return _terms(text, with_single_characters=True)
 
 
 def of_query(text: str) -> list[str]:
-    """Each once, and without stop words unless there is nothing else."""
-    found = list(dict.fromkeys(_terms(text, every_character=False)))
-    return [term for term in found if term not in STOP_WORDS] or found
+    """Returns the terms to search for: each once, and without stop words unless there is nothing else."""
+    distinct = list(dict.fromkeys(_terms(text, with_single_characters=False)))
+    meaningful = [term for term in distinct if term not in STOP_WORDS]
+    return meaningful or distinct
 
 
-def _terms(text: str, every_character: bool) -> list[str]:
-    found: list[str] = []
-    spaced = text if text.isascii() else " ".join(w if w.isascii() else _spaced(w) for w in text.split())
-    for word in spaced.translate(_ASCII_BREAKS).split():
-        if word.isalpha() and word.isascii() and (word.islower() or word.istitle()):
-            found.append(word.lower())
+def _terms(text: str, with_single_characters: bool) -> list[str]:
+    terms: list[str] = []
+    for word in _words(text):
+        is_ordinary = word.isalpha() and word.isascii() and (word.islower() or word.istitle())
+        if is_ordinary:
+            terms.append(word.lower())
         elif _is_unspaced(word[0]):
-            pairs = [word[index : index + 2] for index in range(len(word) - 1)]
-            found += [*pairs, *(word if every_character or not pairs else ())]
+            terms += _terms_of_unspaced(word, with_single_characters)
         else:
-            parts = [part for piece in word.replace("_", "-").split("-") for part in _parts(piece)]
-            # The whole as well, by which parse_order and parseOrder meet, and PostgreSQL meets postgresql.
-            found += [part.casefold() for part in (*parts, *(["".join(parts)] if parts[1:] else ()))]
+            terms += _terms_of_identifier(word)
+
     if "+" in text or "#" in text:
-        lower = text.lower()
-        found += [name for symbol, name in _SYMBOLS if symbol in lower and symbol[0] in found]
-    return [_BASE_FORMS.get(term, term) for term in found if len(term) <= _LONGEST]
+        lowered = text.lower()
+        for spelling, name in _LANGUAGES_WITH_SYMBOLS.items():
+            # Its letter must be a term of its own, so that "abc++" is not C++.
+            if spelling in lowered and spelling[0] in terms:
+                terms.append(name)
+    return [_BASE_FORMS.get(term, term) for term in terms if len(term) <= _LONGEST_TERM]
 
 
-def _spaced(text: str) -> str:
-    """Without accents and punctuation, and with a space wherever an unspaced script starts or ends."""
-    import unicodedata
+def _words(text: str) -> list[str]:
+    """Splits at white space and at any punctuation but "_" and "-"."""
+    if not text.isascii():
+        chunks = [chunk if chunk.isascii() else _simplified(chunk) for chunk in text.split()]
+        text = " ".join(chunks)
+    return text.translate(_ASCII_PUNCTUATION_TO_SPACES).split()
 
-    bare = "".join(char for char in unicodedata.normalize("NFKD", text) if not "\u0300" <= char <= "\u036f")
-    kept, was_unspaced = [], False
-    for char in unicodedata.normalize("NFC", bare).translate(_STROKES):
+
+def _simplified(text: str) -> str:
+    """Drops accents and non-ASCII punctuation, and puts a space where an unspaced script starts or ends."""
+    import unicodedata  # ASCII text, the usual case, is spared the import
+
+    decomposed = unicodedata.normalize("NFKD", text)
+    unaccented = "".join(char for char in decomposed if not _FIRST_ACCENT <= char <= _LAST_ACCENT)
+    plain = unicodedata.normalize("NFC", unaccented).translate(_STROKED_TO_PLAIN)
+
+    kept = []
+    was_unspaced = False
+    for char in plain:
         if char.isascii():
-            unspaced = False
-        elif char.isalnum() or (unicodedata.category(char)[0] == "M" and char < "\u2000"):
-            unspaced = _is_unspaced(char)
+            is_unspaced = False
+        elif char.isalnum() or (char < _FIRST_SYMBOL and unicodedata.category(char).startswith("M")):
+            is_unspaced = _is_unspaced(char)
         else:
-            char, unspaced = " ", False
-        kept.append(char if unspaced == was_unspaced else " " + char)
-        was_unspaced = unspaced
+            char = " "
+            is_unspaced = False
+        if is_unspaced != was_unspaced:
+            kept.append(" ")
+        kept.append(char)
+        was_unspaced = is_unspaced
     return "".join(kept)
 
 
 def _is_unspaced(char: str) -> bool:
-    return char >= "\u0e00" and any(low <= char <= high for low, high in _UNSPACED)
+    return char >= _FIRST_UNSPACED and any(first <= char <= last for first, last in _UNSPACED_SCRIPTS)
 
 
-def _parts(piece: str) -> list[str]:
-    """parse, HTTP, Header and 2 of parseHTTPHeader2. A hash stays whole."""
+def _terms_of_unspaced(run: str, with_single_characters: bool) -> list[str]:
+    """Returns each pair of neighbouring characters, as nothing shows where the words end.
+
+    A document is also indexed by its single characters, so that a query of one character finds it.
+    """
+    terms = [run[position : position + 2] for position in range(len(run) - 1)]
+    if with_single_characters or len(run) == 1:
+        terms.extend(run)
+    return terms
+
+
+def _terms_of_identifier(word: str) -> list[str]:
+    """Returns the word's parts, and the parts joined.
+
+    By the joined form, parse_order finds parseOrder, and PostgreSQL finds postgresql.
+    """
+    parts: list[str] = []
+    for piece in word.replace("_", "-").split("-"):
+        if piece:
+            parts += _camel_case_parts(piece)
+    if len(parts) > 1:
+        parts.append("".join(parts))
+    return [part.casefold() for part in parts]
+
+
+def _camel_case_parts(piece: str) -> list[str]:
+    """Returns parse, HTTP, Header and 2 for parseHTTPHeader2. A hash stays whole."""
     name = piece.rstrip("0123456789")
-    if len(piece) > _LONGEST or not name.isalpha():
-        return [piece] if piece else []
-    parts, start = [], 0
-    for index in range(1, len(name)):
-        ends_acronym = (
-            index - start > 1 and name[index + 1 : index + 2].islower() and name[index + 1 :] != "s"
-        )
-        if name[index].isupper() and (name[index - 1].islower() or ends_acronym):
-            parts.append(name[start:index])
-            start = index
-    if len(name) - start < 3:  # s3, v2
-        return [*parts, piece[start:]]
-    return [*parts, name[start:], *filter(None, [piece[len(name) :]])]
+    number = piece[len(name) :]
+    if len(piece) > _LONGEST_TERM or not name.isalpha():
+        return [piece]
+
+    parts = []
+    start = 0
+    for position in range(1, len(name)):
+        if not name[position].isupper():
+            continue
+        rest = name[position + 1 :]
+        # The H of HTTPHeader starts a word, but the L of URLs does not.
+        follows_an_acronym = position - start > 1 and rest[:1].islower() and rest != "s"
+        if name[position - 1].islower() or follows_an_acronym:
+            parts.append(name[start:position])
+            start = position
+
+    last_part = name[start:]
+    if number and len(last_part) >= _SHORTEST_NAME_BEFORE_A_NUMBER:
+        return [*parts, last_part, number]
+    return [*parts, last_part + number]

@@ -1,0 +1,45 @@
+"""Holds the patterns for the names that secrets go by, and the cues at which such a name may start.
+
+A pattern is matched where its cue starts. So the "api_" of "api_key", whose cue is "key", is a lookbehind.
+"""
+
+# The start of a word, or of a part of a camelCase name.
+WORD_START = r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"
+
+PASSWORD = (
+    # The word in full, in several languages. /etc/passwd is a file.
+    r"(?:(?i:pass(?:word|wort|[_ -]?phrase|code)|(?<!etc/)passwd|(?<=de )passe|kennwort"
+    r"|contraseña|пароль|パスワード|密码|비밀번호)"
+    rf"|{WORD_START}(?i:pwd?(?!=[/~])|psk)"  # pw, pwd and psk, but not PWD=/srv
+    r"|(?i:(?<=[a-z][_.-])|(?<=db)|(?<=ssh)|(?<=store)|(?<=key))(?i:pass)"  # smtp_pass, storepass
+    r"|(?<=[a-z])Pass"  # userPass
+    r"|(?<![A-Za-z])(?:PASS|pass)(?==)"  # PASS=
+    r"|(?<![A-Za-z])pass(?=[\"']?: ?[\"'])"  # pass: "
+    r"|(?<=bind|root)pw)"  # LDAP's bindpw
+    # Any of them may have an ending, as in password2 or PASSWORD_PROD.
+    r"(?i:_?(?:\d|prod(?:uction)?|dev|test|staging|old|new|confirm(?:ation)?|value|plain)\b)?"
+)
+# Names that nearly always hold a secret: secret, secret_key, api_key, privateKey, auth-token.
+SECRET = (
+    r"(?i:secret(?:[_-]?(?:key|string))?"
+    r"|(?:(?<=api)|(?<=api[_ -])|(?<=access[_ -])|(?<=access)|(?<=account)|(?<=private[_ -])|(?<=private)"
+    r"|(?<=master[_-])|(?<=signing[_-])|(?<=cryption[_-]))key|(?<=auth-|vate-)token)"
+)
+# Those, and names that often do: token, credentials, npm_auth, GITHUB_PAT, OPENAI_KEY (but not CACHE_KEY).
+KEY = rf"(?:{SECRET}|(?i:token|cred(?:ential)?s?|(?<=_)auth|_pat)|(?<=[A-Z]_)(?<!SORT_|ACHE_|BLIC_)KEY)"
+PASSWORD_OR_SECRET = rf"{PASSWORD}|{SECRET}|(?<![\w.-])pass"
+PASSWORD_OR_KEY = rf"(?:{PASSWORD}|{KEY})"
+# All of the above, and the bare words pass, key and auth, which seldom name a secret.
+ANY_NAME = rf"(?:{PASSWORD_OR_KEY}|{WORD_START}(?i:pass|key|auth))"
+
+# Most rules start with one of these, so the scan tries each once for all of its rules.
+SHARED_FIRST_STEPS = (PASSWORD, SECRET, KEY, PASSWORD_OR_SECRET, PASSWORD_OR_KEY, ANY_NAME)
+
+# The lookaheads keep out words such as "passed", "author", "credit", "tokenizer" and "keyboard".
+PASS_CUE = "pass(?=w|ph|code|(?:in|out|e)?(?![a-z]))"
+AUTH_CUE = "auth(?![a-z])"
+_CREDENTIALS_CUE = "cred(?=(?:ential)?s?(?![a-z]))"
+LOGIN_CUES = rf"login(?=[\s:(]) {_CREDENTIALS_CUE}"
+PASSWORD_CUES = f"{PASS_CUE} pw(?=d?(?![a-z])) psk(?![a-z]) contrase kennwort пароль パスワード 密码 비밀번호"
+KEY_CUES = f"secret token(?!s|iz) key(?![a-z]) {_CREDENTIALS_CUE} {AUTH_CUE} _pat(?![a-z])"
+NAME_CUES = f"{PASSWORD_CUES} {KEY_CUES}"

@@ -1,0 +1,181 @@
+"""Says what the search index holds about each memory, handoff, session, pattern and turn."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import msgspec
+
+from engram_core.model.memory import USER
+from engram_core.model.pattern import Pattern
+from engram_core.model.transcript import HUMAN_VOICES
+from engram_core.store import conversation, facts, handoffs, memories, resume, sessions, step_log
+from engram_core.store.connection import Connection
+from engram_core.text.strings import clip_middle
+
+TURNS_ON_EACH_SIDE = 2  # that a turn is indexed with
+_LONGEST_NEIGHBOUR = 400  # characters of each of those
+_MOST_FILES = 200
+
+
+@dataclass(slots=True, kw_only=True)
+class Entry:
+    """Holds one document as it is to be indexed."""
+
+    id: str
+    kind: str
+    project: str
+    time: float
+    text: str
+    agent: str = ""
+    session: str = ""
+    turn: str = ""
+    speaker: str = ""
+    pinned: bool = False
+    strength: int = 1
+    state: str = "active"
+    # Further words by which it is found, but which are not shown. `index` says what each counts for.
+    labels: str = ""
+    answered: str = ""
+    context: str = ""
+    # These count as labels too, and a search can be filtered by them.
+    tags: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+
+
+def build(db: Connection, source: str, ref: str) -> Entry | None:
+    """Returns the entry for a row of a source, or None if the row is gone or must not be found."""
+    return _BUILDERS[source](db, ref)
+
+
+def _memory_entry(db: Connection, memory_id: str) -> Entry | None:
+    memory = memories.get(db, memory_id)
+    if memory is None or memory.state in ("forgotten", "shared"):
+        return None
+    return Entry(
+        id=memory.id,
+        kind=memory.kind,
+        project=memory.project,
+        time=memory.time,
+        text=memory.text,
+        agent=memory.origin,
+        session=memory.session,
+        pinned=memory.pinned,
+        strength=memory.strength,
+        state=memory.state,
+        labels=memory.topic,
+        tags=memory.tags,
+        files=memory.files,
+    )
+
+
+def _handoff_entry(db: Connection, handoff_id: str) -> Entry | None:
+    handoff = handoffs.get(db, handoff_id)
+    if handoff is None or handoff.state == "forgotten":
+        return None
+    parts = [handoff.text]
+    if not handoff.is_note:
+        parts += [handoff.status, handoff.last_change, handoff.next]
+    return Entry(
+        id=handoff.id,
+        kind="handoff",
+        project=handoff.project,
+        time=handoff.as_of,
+        text=_join_distinct(parts),
+        agent=handoff.agent,
+        session=handoff.session,
+        state=handoff.state,
+        labels=handoff.branch,
+        context=_date_in_words(handoff.as_of),
+    )
+
+
+def _session_entry(db: Connection, ref: str) -> Entry | None:
+    session_number = int(ref)
+    point = resume.point_of(db, session_number)
+    if point is None:
+        return None
+    session = sessions.get(db, session_number)
+    title = facts.load(db, session_number).title
+    return Entry(
+        id=session.id,
+        kind="session",
+        project=session.project,
+        time=point["as_of"],
+        text=_join_distinct([title, point["status"], point["last_change"], point["next"]]),
+        agent=session.agent,
+        session=session.id,
+        labels=point["branch"],
+        context=_date_in_words(point["as_of"]),
+        files=step_log.edited_files(db, session.n)[:_MOST_FILES],
+    )
+
+
+def _pattern_entry(db: Connection, ref: str) -> Entry | None:
+    """Returns the entry for the pattern whose ref is "project/kind/key"."""
+    query = (
+        "SELECT body, (project, kind, key) IN dismissals FROM patterns WHERE (project, kind, key) = (?, ?, ?)"
+    )
+    row = db.execute(query, ref.split("/")).fetchone()
+    if row is None:
+        return None
+    body, is_dismissed = row
+    pattern = msgspec.json.decode(body, type=Pattern)
+    fix_targets = [fix.target for fix in pattern.fixes]
+    return Entry(
+        id=pattern.id,
+        kind="pattern",
+        project=pattern.project,
+        time=pattern.last,
+        text=pattern.summary,
+        state="dismissed" if is_dismissed else "active",
+        labels=" ".join([pattern.kind, *fix_targets]),
+        files=pattern.files,
+    )
+
+
+def _turn_entry(db: Connection, ref: str) -> Entry | None:
+    """Returns a turn with the words of those around it, as an answer often repeats none of its question."""
+    key = int(ref)
+    nearby = conversation.around(db, key, TURNS_ON_EACH_SIDE)
+    keys = [turn.key for turn in nearby]
+    if key not in keys:
+        return None
+    position = keys.index(key)
+    turn = nearby[position]
+
+    before = [clip_middle(other.text, _LONGEST_NEIGHBOUR) for other in nearby[:position]]
+    after = [clip_middle(other.text, _LONGEST_NEIGHBOUR) for other in nearby[position + 1 :]]
+    session = sessions.get(db, turn.session)
+    return Entry(
+        id=turn.id,
+        kind="conversation",
+        project=session.project,
+        time=turn.time,
+        text=turn.text,
+        agent=session.agent,
+        session=session.id,
+        turn=turn.uuid,
+        speaker=USER if turn.voice in HUMAN_VOICES else session.agent,
+        labels=_date_in_words(turn.time),
+        answered=before[-1] if before else "",
+        context=" ".join(before[:-1] + after),
+    )
+
+
+def _date_in_words(moment: float) -> str:
+    """Returns a date such as "5 March 2026", so that a query for "March" finds it."""
+    return time.strftime("%d %B %Y", time.localtime(moment)).lstrip("0")
+
+
+def _join_distinct(parts: list[str]) -> str:
+    return " · ".join(part for part in dict.fromkeys(parts) if part)
+
+
+_BUILDERS: dict[str, Callable[[Connection, str], Entry | None]] = {
+    "memory": _memory_entry,
+    "handoff": _handoff_entry,
+    "session": _session_entry,
+    "pattern": _pattern_entry,
+    "conversation": _turn_entry,
+}
