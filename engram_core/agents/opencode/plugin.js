@@ -1,131 +1,91 @@
-// Passes OpenCode's events to Engram's hook, and adds what the hook answers to the system prompt.
+// Passes OpenCode's events to Engram's hook, and adds what it answers to the system prompt.
 import { spawnSync } from "node:child_process"
 
-// `engram setup` fills in the command that starts Engram.
-const [program, ...leadingArguments] = ["engram"]
-const HOOK_TIMEOUT_MS = 10000
-const attended = !process.argv.slice(2).includes("run") // scripts use `opencode run`
+const [program, ...leading] = ["engram"]
+const attended = !process.argv.slice(2).includes("run")
 
-// Reports the events of the sessions in one directory, and keeps what the hook has told each of them.
-// `lookUpSession` fetches a session by its id. `showBanner` is missing where OpenCode cannot show one.
-const createReporter = (directory, lookUpSession, showBanner) => {
-  const contexts = new Map() // for each session that has started: its brief, and what later prompts added
+const tracker = (directory, lookUp, show) => {
+  const notes = new Map() // for each session that has started: its brief, and what later prompts added
 
-  // This waits for the hook, because OpenCode exits without waiting for an event's handler.
-  const report = (event, sessionID, extraFields = {}) => {
-    if (!contexts.has(sessionID)) return
+  // Not in the background: OpenCode exits without waiting for an event's handler.
+  const hook = (event, session, more = {}) => {
+    if (!notes.has(session)) return
     try {
-      const payload = {
-        hook_event_name: event,
-        session_id: sessionID,
-        cwd: directory,
-        pid: process.pid,
-        attended,
-        mute: !showBanner,
-        ...extraFields,
-      }
-      const hook = spawnSync(program, [...leadingArguments, "hook", "opencode"], {
-        input: JSON.stringify(payload),
-        encoding: "utf8",
-        timeout: HOOK_TIMEOUT_MS,
-      })
-      const reply = JSON.parse(hook.stdout || "{}")
-      if (reply.hookSpecificOutput) {
-        contexts.get(sessionID).push(reply.hookSpecificOutput.additionalContext)
-      }
-      if (reply.systemMessage && attended && showBanner) {
-        showBanner(reply.systemMessage).catch(() => {})
-      }
+      const about = { session_id: session, cwd: directory, pid: process.pid, attended, mute: !show }
+      const input = JSON.stringify({ hook_event_name: event, ...about, ...more })
+      const run = spawnSync(program, [...leading, "hook", "opencode"], { input, encoding: "utf8", timeout: 10000 })
+      const { hookSpecificOutput: told, systemMessage: banner } = JSON.parse(run.stdout || "{}")
+      if (told) notes.get(session).push(told.additionalContext)
+      if (banner && attended) show?.(banner).catch(() => {})
     } catch {
-      // No failure of Engram's may reach the session.
+      // Nothing may reach the session.
     }
   }
-
-  const reportStart = (sessionID, source) => {
-    contexts.set(sessionID, [])
-    report("start", sessionID, { source })
+  const start = (session, source) => {
+    notes.set(session, [])
+    hook("start", session, { source })
   }
 
   return {
-    report,
-
-    // A session starts, as far as Engram knows, with its first prompt.
-    async reportPrompt(sessionID, prompt) {
-      if (!contexts.has(sessionID)) {
-        const session = await lookUpSession(sessionID).catch(() => undefined)
-        if (session?.parentID) return // a subagent
-        const hasAnsweredBefore = session?.tokens?.output
-        reportStart(sessionID, hasAnsweredBefore ? "resume" : "startup")
+    hook,
+    notes: (session) => (notes.get(session) ?? []).join("\n\n"),
+    compacted: (session) => notes.has(session) && start(session, "compact"),
+    end: () => notes.forEach((_, session) => hook("end", session, { reason: "exit" })),
+    async prompt(session, prompt) {
+      if (!notes.has(session)) {
+        const found = await lookUp(session).catch(() => undefined)
+        if (found?.parentID) return // a subagent
+        start(session, found?.tokens?.output ? "resume" : "startup")
       }
-      if (prompt) report("prompt", sessionID, { prompt })
-    },
-
-    reportCompacted(sessionID) {
-      if (contexts.has(sessionID)) reportStart(sessionID, "compact")
-    },
-
-    reportExit() {
-      for (const sessionID of contexts.keys()) {
-        report("end", sessionID, { reason: "exit" })
-      }
-    },
-
-    contextOf(sessionID) {
-      return (contexts.get(sessionID) ?? []).join("\n\n")
+      if (prompt) hook("prompt", session, { prompt })
     },
   }
 }
 
-// The entry point for OpenCode 1.
+// OpenCode 1
 const server = async ({ client, directory }) => {
-  const lookUpSession = async (id) => (await client.session.get({ path: { id } })).data
-  const showBanner = (message) => client.tui.showToast({ body: { message, variant: "info" } })
-  const engram = createReporter(directory, lookUpSession, showBanner)
+  const engram = tracker(
+    directory,
+    async (id) => (await client.session.get({ path: { id } })).data,
+    (message) => client.tui.showToast({ body: { message, variant: "info" } }),
+  )
   return {
     event: async ({ event: { type, properties } }) => {
-      if (type === "session.idle") engram.report("stop", properties.sessionID)
-      if (type === "session.compacted") engram.reportCompacted(properties.sessionID)
+      if (type === "session.idle") engram.hook("stop", properties.sessionID)
+      if (type === "session.compacted") engram.compacted(properties.sessionID)
     },
     "chat.message": ({ sessionID }, { parts }) => {
-      const typedParts = parts.filter((part) => part.type === "text" && !part.synthetic)
-      return engram.reportPrompt(sessionID, typedParts.map((part) => part.text).join("\n"))
+      const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
+      return engram.prompt(sessionID, typed.map((part) => part.text).join("\n"))
     },
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
-      const context = engram.contextOf(sessionID)
-      if (!context) return
-      // It joins the last part, because some models refuse a second system message.
-      const lastPart = system.pop() ?? ""
-      system.push(`${lastPart}\n\n${context}`)
+      // Into the last part, as some models refuse a second system message.
+      if (engram.notes(sessionID)) system.push(`${system.pop() ?? ""}\n\n${engram.notes(sessionID)}`)
     },
-    "experimental.session.compacting": async ({ sessionID }) => engram.report("compact", sessionID),
-    dispose: async () => engram.reportExit(),
+    "experimental.session.compacting": async ({ sessionID }) => engram.hook("compact", sessionID),
+    dispose: async () => engram.end(),
   }
 }
 
-const TURN_ENDS = ["session.execution.succeeded", "session.execution.failed", "session.execution.interrupted"]
-
-// The entry point for OpenCode 2. It returns the function that OpenCode calls as it exits.
+// OpenCode 2
 const setup = async ({ location, session, event }) => {
-  const lookUpSession = (sessionID) => session.get({ sessionID })
-  const engram = createReporter(location.directory, lookUpSession)
-  await session.hook("prompt", ({ sessionID, prompt }) => engram.reportPrompt(sessionID, prompt.text))
-  await session.hook("compaction", ({ sessionID }) => engram.report("compact", sessionID))
+  const engram = tracker(location.directory, (sessionID) => session.get({ sessionID }))
+  await session.hook("prompt", ({ sessionID, prompt }) => engram.prompt(sessionID, prompt.text))
+  await session.hook("compaction", ({ sessionID }) => engram.hook("compact", sessionID))
   await session.hook("context", ({ sessionID, system }) => {
-    const context = engram.contextOf(sessionID)
-    if (context) system.push({ type: "text", text: context })
+    if (engram.notes(sessionID)) system.push({ type: "text", text: engram.notes(sessionID) })
   })
-
-  const subscription = new AbortController()
+  const leaving = new AbortController()
   const listen = async () => {
-    for await (const { type, data } of event.subscribe({ signal: subscription.signal })) {
-      if (TURN_ENDS.includes(type)) engram.report("stop", data.sessionID)
-      if (type === "session.compaction.ended") engram.reportCompacted(data.sessionID)
+    for await (const { type, data } of event.subscribe({ signal: leaving.signal })) {
+      if (/^session\.execution\.(succeeded|failed|interrupted)$/.test(type)) engram.hook("stop", data.sessionID)
+      if (type === "session.compaction.ended") engram.compacted(data.sessionID)
     }
   }
   listen().catch(() => {})
   return () => {
-    subscription.abort()
-    engram.reportExit()
+    leaving.abort()
+    engram.end()
   }
 }
 
