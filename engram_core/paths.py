@@ -1,18 +1,20 @@
-"""The names of Engram's files, and how it writes them: owner-only and whole."""
+"""The names of Engram's files, and how it writes them: owner-only and whole. Hooks import this."""
 
 import os
 import time
 
+# Files in the data folder.
 DATABASE = "engram.db"
 SETTINGS = "settings.json"
 LOG = "engram.log"
 LAUNCHER = "bin/engram"
 RECEIPT = "install.json"
 SYNC = "sync.json"
-SYNC_CACHE = "sync"
 WIRING = "wiring.json"
 MCP_TOKEN = "mcp-token"
 SAID_LEXICAL = "run/said-lexical"
+
+# Folders in the data folder.
 BACKUPS = "backups"
 BRIEFS = "briefs"
 MODELS = "models"
@@ -20,15 +22,23 @@ NOTICES = "notices"
 OFF = "off"
 RUN = "run"
 SPOOL = "spool"
+SYNC_CACHE = "sync"
 WIKI = "wiki"
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
 CODE_ROOT = os.path.dirname(PACKAGE)
 
+_TEMPORARY_SUFFIX = ".tmp"
+_WINDOWS_RETRIES = 20
+_WINDOWS_RETRY_SECONDS = 0.05
+
 
 def folder_from(variable: str, usual: str = "") -> str:
-    value = os.environ.get(variable) or usual
-    return os.path.abspath(os.path.expanduser(value)) if value else ""
+    """Returns the absolute path in an environment variable, or else that of `usual`, or else ""."""
+    folder = os.environ.get(variable) or usual
+    if not folder:
+        return ""
+    return os.path.abspath(os.path.expanduser(folder))
 
 
 def usual_claude_dir() -> str:
@@ -36,19 +46,20 @@ def usual_claude_dir() -> str:
 
 
 def claude_dir() -> str:
+    """Returns Claude Code's config folder."""
     return folder_from("CLAUDE_CONFIG_DIR") or usual_claude_dir()
 
 
 def names_in(folder: str) -> list[str]:
-    """The finished files of a folder that may not exist."""
+    """Returns the sorted names in a folder that may not exist, without files that are being written."""
     try:
-        return sorted(name for name in os.listdir(folder) if not name.endswith(".tmp"))
+        return sorted(name for name in os.listdir(folder) if not name.endswith(_TEMPORARY_SUFFIX))
     except OSError:
         return []
 
 
 def make_folder(folder: str) -> None:
-    """Makes it and any missing parents, each owner-only. `os.makedirs` would restrict only the last."""
+    """Makes the folder and any missing parents, each owner-only. `os.makedirs` restricts only the last."""
     parent = os.path.dirname(folder)
     if parent != folder and not os.path.exists(parent):
         make_folder(parent)
@@ -56,15 +67,20 @@ def make_folder(folder: str) -> None:
 
 
 def temporary_for(path: str) -> str:
-    return f"{path}.{os.getpid()}.tmp"
+    """Returns where this process writes a file before moving it to `path`."""
+    return f"{path}.{os.getpid()}{_TEMPORARY_SUFFIX}"
 
 
 def write_whole(path: str, text: str, mode: int = 0o600) -> None:
-    """A reader sees the old content or the new, never a part."""
+    """Writes a file so that a reader sees the old content or the new, never a part."""
+
+    def open_with_mode(name: str, flags: int) -> int:
+        return os.open(name, flags, mode)
+
     make_folder(os.path.dirname(path))
     temporary = temporary_for(path)
     try:
-        with open(temporary, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        with open(temporary, "wb", opener=open_with_mode) as file:
             file.write(text.encode("utf-8", "surrogateescape"))
         replace(temporary, path)
     finally:
@@ -72,17 +88,19 @@ def write_whole(path: str, text: str, mode: int = 0o600) -> None:
 
 
 def replace(new: str, path: str) -> None:
-    """Windows refuses for as long as a reader, or a virus scanner, has the file open."""
-    for _ in range(20 if os.name == "nt" else 0):
-        try:
-            return os.replace(new, path)
-        except PermissionError:
-            time.sleep(0.05)
-    return os.replace(new, path)
+    """Moves `new` over `path`. Windows refuses while a reader or a virus scanner has the file open."""
+    if os.name == "nt":
+        for _ in range(_WINDOWS_RETRIES):
+            try:
+                os.replace(new, path)
+                return
+            except PermissionError:
+                time.sleep(_WINDOWS_RETRY_SECONDS)
+    os.replace(new, path)
 
 
 def read_text(path: str) -> str:
-    """The stripped content of a small file, or nothing where it cannot be read."""
+    """Returns the stripped content of a small file, or "" if it cannot be read."""
     try:
         with open(path, "rb") as file:
             return file.read().decode("utf-8", "surrogateescape").strip()
@@ -91,6 +109,7 @@ def read_text(path: str) -> str:
 
 
 def remove(path: str) -> None:
+    """Deletes a file, if it exists."""
     try:
         os.unlink(path)
     except FileNotFoundError:
@@ -98,6 +117,6 @@ def remove(path: str) -> None:
 
 
 def python_command(python: str, module: str, *flags: str) -> list[str]:
-    """Runs a module's `main` from this copy of the code, whatever the interpreter has installed."""
+    """Returns a command that runs a module's `main` from this copy of the code, whatever is installed."""
     code = f"import sys; sys.path.insert(0, sys.argv.pop(1)); from {module} import main; main()"
     return [python, "-I", *flags, "-X", "utf8", "-c", code, CODE_ROOT]

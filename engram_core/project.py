@@ -1,10 +1,13 @@
-"""Which project a folder belongs to. Reads git's files, as running git would double a hook's time."""
+"""Describes a folder as a place: its root, its git state, and the keys that identify its project.
+
+`store.identity` finds the project by those keys. Hooks import this.
+"""
 
 from __future__ import annotations
 
 import os
 
-from engram_core.paths import read_text
+from engram_core.system import git_files
 from engram_core.text import jsontext
 from engram_core.text.strings import fingerprint, storable
 
@@ -14,85 +17,136 @@ if TYPE_CHECKING:
 
 MARKER = ".engram-project.json"
 
+# A key is one of these prefixes and a value. A place lists its keys in this order, the strongest first.
+MARKER_KEY = "id:"  # the `project_id` in a marker file
+REMOTE_KEY = "remote:"  # the repository's remote, normalised
+BIRTHMARK_KEY = "git:"  # see `git_files.birthmark`
+REPOSITORY_KEY = "repo:"  # the path of git's common folder
+FOLDER_KEY = "folder:"  # the path of the place's root
+
+_LONGEST_MARKER_ID = 200
+_SHORTEST_TOKEN = 20
+
 
 def locate(folder: str) -> Place:
-    if not os.path.isabs(folder):  # an imported transcript from another system
-        return _place([f"folder:{folder}"], folder)
+    """Returns the place that a folder belongs to: the nearest marked folder or worktree, or else itself."""
+    if not os.path.isabs(folder):  # from an imported transcript of another system
+        return _folder_place(folder)
     start = os.path.realpath(folder)
-    root = marked = marked_id = git_dir = ""
+    marker_id = ""
+    marked_folder = start
     for parent in _upwards(start):
-        if not marked_id:
-            marked, marked_id = parent, _marker_id(parent)
-        if git_dir := _git_dir(parent):
-            root = parent
-            break
-    keys = [f"id:{marked_id}"] if marked_id else []
-    if not git_dir:
-        root = marked if marked_id else start
-        return _place([*keys, f"folder:{root}"], root)
+        if not marker_id:
+            marker_id = _marker_id(parent)
+            if marker_id:
+                marked_folder = parent
+        git_folder = git_files.git_folder_of(parent)
+        if git_folder:
+            return _place_in_git(parent, git_folder, marker_id, marked_folder)
+    return _folder_place(marked_folder, marker_id)
 
-    common = os.path.realpath(os.path.join(git_dir, read_text(f"{git_dir}/commondir")))
-    if marked_id and marked != root:  # one part of a monorepo, named on its own
-        place = _place([*keys, f"folder:{marked}"], marked)
-    else:
-        remote = normalise_remote(_remote_url(common))
-        keys += [f"remote:{remote}"] if remote else []
-        keys += [*_birthmark(common), f"repo:{common}", f"folder:{root}"]
-        place = _place(keys, root, name_from=common.removesuffix(os.sep + ".git").removesuffix(".git"))
-    place["branch"], place["head"] = _checkout(git_dir, common)
+
+def locate_session(cwd: str, launched_in: str) -> Place:
+    """Returns a session's place. Without git or a marker, a `cd` into a subfolder does not change it."""
+    place = locate(os.path.abspath(cwd))
+    is_plain_folder = place["keys"][0].startswith(FOLDER_KEY)
+    if launched_in and is_plain_folder and place["root"].startswith(os.path.realpath(launched_in) + os.sep):
+        return locate(launched_in)
     return place
 
 
 def unusable_marker(folder: str) -> str:
-    """The nearest marker file above a folder, if it names no project."""
+    """Returns the path of the folder's nearest marker file if that names no project, or else ""."""
     for parent in _upwards(os.path.realpath(folder)):
-        if os.path.isfile(f"{parent}/{MARKER}"):
-            return "" if _marker_id(parent) else f"{parent}/{MARKER}"
-        if _git_dir(parent):
+        marker = f"{parent}/{MARKER}"
+        if os.path.isfile(marker):
+            return "" if _marker_id(parent) else marker
+        if git_files.git_folder_of(parent):
             break
     return ""
 
 
-def locate_session(cwd: str, launched_in: str) -> Place:
-    """Without git or a marker, a `cd` into a subfolder would otherwise make another project."""
-    place = locate(os.path.abspath(cwd))
-    wandered = launched_in and place["root"].startswith(os.path.realpath(launched_in) + os.sep)
-    return locate(launched_in) if wandered and place["keys"][0].startswith("folder:") else place
-
-
 def is_in_repository(stored_path: str) -> bool:
-    return (
-        bool(stored_path) and not stored_path.startswith(("/", "\\", "~", "..")) and stored_path[1:2] != ":"
-    )
+    """Returns whether a stored path is relative to its project's root, and stays inside it."""
+    if not stored_path or _starts_with_drive(stored_path):
+        return False
+    return not stored_path.startswith(("/", "\\", "~", ".."))
 
 
 def default_id(place: Place) -> str:
-    """The same on every machine for a project with a marker or a remote."""
+    """Returns the id for a new project here. With a marker or a remote, it is the same on every machine."""
     return fingerprint(place["keys"][0])
 
 
 def normalise_remote(url: str) -> str:
-    """`host/owner/repo`, whatever the protocol, port or credentials."""
-    if "://" in url:
-        scheme, _, rest = url.partition("://")
-        host, _, path = (rest if scheme == "file" else rest.rpartition("@")[2]).partition("/")
-        host = host.partition(":")[0]
-    elif ":" in url.partition("/")[0] and url[1:2] != ":":
-        host, _, path = url.partition(":")
-        host = host.rpartition("@")[2]
-    elif url.startswith("/") or url[1:2] == ":":  # or a drive
-        host, path = "", url
+    """Returns `host/owner/repo`, whatever the protocol, port or credentials, or `/path` for a local one."""
+    if "://" in url:  # https://me:password@host:443/owner/repo.git
+        scheme, _, address = url.partition("://")
+        if scheme != "file":
+            address = address.rpartition("@")[2]
+        host_and_port, _, path = address.partition("/")
+        host = host_and_port.partition(":")[0]
+    elif url.startswith("/") or _starts_with_drive(url):
+        host = ""
+        path = url
+    elif ":" in url.partition("/")[0]:  # git@host:owner/repo.git
+        user_and_host, _, path = url.partition(":")
+        host = user_and_host.rpartition("@")[2]
     else:
         return ""  # a relative path means something else in every clone
-    path = path.partition("?")[0].strip("/").removesuffix(".git").rstrip("/")
-    return f"{host}/{path}".lower() if host else f"/{path}"
+
+    without_query = path.partition("?")[0]
+    path = without_query.strip("/").removesuffix(".git").rstrip("/")
+    if not host:
+        return f"/{path}"
+    return f"{host}/{path}".lower()
 
 
-def _place(keys: list[str], root: str, name_from: str = "") -> Place:
-    name = (name_from or root).replace("\\", "/").rstrip("/").rpartition("/")[2] or root
+def _starts_with_drive(path: str) -> bool:
+    return path[1:2] == ":"
+
+
+def _place_in_git(worktree: str, git_folder: str, marker_id: str, marked_folder: str) -> Place:
+    common_folder = git_files.common_folder_of(git_folder)
+    if marker_id and marked_folder != worktree:  # one part of a monorepo, named on its own
+        place = _folder_place(marked_folder, marker_id)
+    else:
+        place = _repository_place(worktree, common_folder, marker_id)
+    head = git_files.Head(git_folder, common_folder)
+    place["branch"] = _without_tokens(storable(head.branch))
+    place["head"] = storable(head.commit)
+    return place
+
+
+def _repository_place(worktree: str, common_folder: str, marker_id: str) -> Place:
+    keys = []
+    if marker_id:
+        keys.append(MARKER_KEY + marker_id)
+    remote = normalise_remote(git_files.remote_url(common_folder))
+    if remote:
+        keys.append(REMOTE_KEY + remote)
+    birthmark = git_files.birthmark(common_folder)
+    if birthmark:
+        keys.append(BIRTHMARK_KEY + birthmark)
+    keys.append(REPOSITORY_KEY + common_folder)
+    keys.append(FOLDER_KEY + worktree)
+    # Every worktree is named after the repository: `shop` for both shop/.git and a bare shop.git.
+    repository = common_folder.removesuffix(os.sep + ".git").removesuffix(".git")
+    return _place(keys, worktree, named_after=repository or worktree)
+
+
+def _folder_place(root: str, marker_id: str = "") -> Place:
+    keys = [FOLDER_KEY + root]
+    if marker_id:
+        keys.insert(0, MARKER_KEY + marker_id)
+    return _place(keys, root, named_after=root)
+
+
+def _place(keys: list[str], root: str, named_after: str) -> Place:
+    last_part = named_after.replace("\\", "/").rstrip("/").rpartition("/")[2]
     return {
         "keys": [storable(key) for key in keys],
-        "name": storable(name),
+        "name": storable(last_part or root),
         "root": storable(root),
         "branch": "",
         "head": "",
@@ -100,73 +154,50 @@ def _place(keys: list[str], root: str, name_from: str = "") -> Place:
 
 
 def _upwards(start: str) -> list[str]:
-    """Stops below the home folder: dotfiles kept in git must not make everything one project."""
-    stops = (os.path.realpath(os.path.expanduser("~")), os.path.splitdrive(start)[0] + os.sep)
+    """Returns a folder and its parents, stopping below the home folder or the top of the drive.
+
+    Dotfiles that are kept in git must not make everything in the home folder one project.
+    """
+    home = os.path.realpath(os.path.expanduser("~"))
+    top_of_drive = os.path.splitdrive(start)[0] + os.sep
     folders = [start]
-    while folders[-1] not in stops and (parent := os.path.dirname(folders[-1])) not in stops:
-        if parent == folders[-1]:  # the top of a share
-            break
+    if start in (home, top_of_drive):
+        return folders
+    while True:
+        parent = os.path.dirname(folders[-1])
+        is_top_of_share = parent == folders[-1]
+        if parent in (home, top_of_drive) or is_top_of_share:
+            return folders
         folders.append(parent)
-    return folders
 
 
 def _marker_id(folder: str) -> str:
+    """Returns the id in the folder's marker file, or "" if it has no usable one."""
     path = f"{folder}/{MARKER}"
+    if not os.path.isfile(path):
+        return ""
     try:
-        value = jsontext.read_object(path).get("project_id") if os.path.isfile(path) else None
+        project_id = jsontext.read_object(path).get("project_id")
     except (ValueError, OSError):
         return ""  # `engram doctor` reports it
-    return str(value).strip()[:200] if isinstance(value, (str, int)) else ""
-
-
-def _git_dir(folder: str) -> str:
-    path = f"{folder}/.git"
-    if os.path.isfile(path):
-        path = os.path.join(folder, read_text(path).removeprefix("gitdir:").strip())
-    return path if os.path.isfile(f"{path}/HEAD") else ""
-
-
-def _birthmark(common: str) -> list[str]:
-    """Survives renaming the folder: git writes this file once, when it makes the repository."""
-    try:
-        stat = os.stat(f"{common}/description")
-    except OSError:
-        return []
-    return [f"git:{stat.st_ino}:{stat.st_mtime_ns}"]
-
-
-def _remote_url(common: str) -> str:
-    urls: dict[str, str] = {}
-    section = ""
-    for raw in read_text(f"{common}/config").splitlines():
-        line = raw.strip()
-        if line.startswith("["):
-            section = line
-        elif section.startswith("[remote "):
-            key, _, value = line.partition("=")
-            if key.strip().lower() == "url":
-                urls.setdefault(section, value.strip().strip('"'))
-    return urls.get('[remote "origin"]') or next(iter(urls.values()), "")
-
-
-def _checkout(git_dir: str, common: str) -> tuple[str, str]:
-    """The branch and the commit; either is empty where there is none."""
-    head = read_text(f"{git_dir}/HEAD")
-    if not head.startswith("ref:"):
-        return "", storable(head[:64])
-    ref = head.removeprefix("ref:").strip()
-    if ref.endswith("/.invalid"):  # reftable storage, which only git can read
-        return "", ""
-    commit = read_text(f"{common}/{ref}")
-    if not commit:
-        before, found, _ = (read_text(f"{common}/packed-refs") + "\n").partition(f" {ref}\n")
-        commit = before.rpartition("\n")[2] if found else ""
-    return _without_tokens(storable(ref.removeprefix("refs/heads/"))), storable(commit[:64])
+    if not isinstance(project_id, (str, int)):
+        return ""
+    return str(project_id).strip()[:_LONGEST_MARKER_ID]
 
 
 def _without_tokens(branch: str) -> str:
-    """The redactor is too slow for a hook, and no one types such a run into a name."""
-    for run in "".join(char if char.isalnum() else " " for char in branch).split():
-        if len(run) >= 20 and not run.isalpha() and run != run.lower() and sum(map(str.isdigit, run)) > 1:
-            branch = branch.replace(run, "[redacted]")
+    """Masks what looks like a secret in a branch's name. The redactor is too slow an import for a hook."""
+    words = "".join(char if char.isalnum() else " " for char in branch).split()
+    for word in words:
+        if _looks_like_token(word):
+            branch = branch.replace(word, "[redacted]")
     return branch
+
+
+def _looks_like_token(word: str) -> bool:
+    """Returns whether it is a long run with capitals and digits, which nobody types into a name."""
+    if len(word) < _SHORTEST_TOKEN:
+        return False
+    has_capitals = word != word.lower()
+    digits = [char for char in word if char.isdigit()]
+    return has_capitals and len(digits) > 1

@@ -1,4 +1,7 @@
-"""OS locks, which vanish with their holder. A lock is a descriptor, so on POSIX it can pass to a child."""
+"""File locks of the operating system, which vanish with the process that holds them. Hooks import this.
+
+A held lock is an open descriptor. Closing it releases the lock, and on POSIX a child can inherit it.
+"""
 
 import os
 import sys
@@ -8,15 +11,18 @@ from engram_core.data_folder import DataFolder
 
 WORKER = "worker"
 SYNC_WORKER = "courier"  # the name that a running 0.6.1 knows it by
-WAITING = "waiting-"
+WAITING = "waiting-"  # starts the name of the lock that a worker holds while it waits for its turn
 PASS_TO_CHILDREN = sys.platform != "win32"
 
 if sys.platform == "win32":
     import msvcrt
     import time
 
+    _LOCKED_BYTE = 4096  # past the process id that `sign` writes, as nobody else can read a locked byte
+    _RETRY_SECONDS = 0.05
+
     def _lock(descriptor: int, wait: bool) -> bool:
-        os.lseek(descriptor, 4096, os.SEEK_SET)  # past the signature, as nobody else can read a locked byte
+        os.lseek(descriptor, _LOCKED_BYTE, os.SEEK_SET)
         while True:
             try:
                 msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
@@ -24,14 +30,17 @@ if sys.platform == "win32":
             except PermissionError:
                 if not wait:
                     return False
-                time.sleep(0.05)  # its own way of waiting gives up after ten seconds
+                time.sleep(_RETRY_SECONDS)  # msvcrt's own way of waiting gives up after ten seconds
 
 else:
     import fcntl
 
     def _lock(descriptor: int, wait: bool) -> bool:
+        operation = fcntl.LOCK_EX
+        if not wait:
+            operation |= fcntl.LOCK_NB
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            fcntl.flock(descriptor, operation)
         except BlockingIOError:
             return False
         return True
@@ -46,6 +55,7 @@ def _open(path: str) -> int:
 
 
 def acquire(path: str) -> int:
+    """Waits for the lock, and returns its descriptor."""
     descriptor = _open(path)
     _lock(descriptor, wait=True)
     os.ftruncate(descriptor, 0)
@@ -53,6 +63,7 @@ def acquire(path: str) -> int:
 
 
 def try_acquire(path: str) -> int | None:
+    """Returns the lock's descriptor, or None if the lock is taken."""
     descriptor = _open(path)
     if not _lock(descriptor, wait=False):
         os.close(descriptor)
@@ -62,7 +73,10 @@ def try_acquire(path: str) -> int | None:
 
 
 def sign(descriptor: int) -> None:
-    """Leaves this process's id in the lock. Taking a lock wipes it, so a held lock names no stranger."""
+    """Writes this process's id into the lock's file.
+
+    Taking a lock empties the file, so the id in a held lock is never that of an earlier holder.
+    """
     os.lseek(descriptor, 0, os.SEEK_SET)
     try:
         os.write(descriptor, str(os.getpid()).encode())
@@ -71,15 +85,17 @@ def sign(descriptor: int) -> None:
 
 
 def worker_locks(folder: DataFolder) -> list[str]:
-    """The locks of the workers in line, then that of the one at work."""
-    names = paths.names_in(folder.file(paths.RUN))
-    waiting = [folder.file(paths.RUN, name) for name in names if name.startswith(WAITING)]
-    return [*waiting, folder.lock_path(WORKER)]
+    """Returns the paths of the waiting workers' locks, and last that of the worker lock."""
+    return [*_waiting_locks(folder), folder.lock_path(WORKER)]
 
 
 def take_turn_after_workers(folder: DataFolder) -> int:
-    """The worker lock, once every worker that was at work or in line has finished."""
-    *in_line, at_work = worker_locks(folder)
-    for path in in_line:
+    """Takes and returns the worker lock, once every worker that was at work or waiting has finished."""
+    for path in _waiting_locks(folder):
         os.close(acquire(path))
-    return acquire(at_work)
+    return acquire(folder.lock_path(WORKER))
+
+
+def _waiting_locks(folder: DataFolder) -> list[str]:
+    names = paths.names_in(folder.file(paths.RUN))
+    return [folder.file(paths.RUN, name) for name in names if name.startswith(WAITING)]

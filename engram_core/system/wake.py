@@ -1,42 +1,51 @@
-"""Starts a worker, unless one is already in line.
+"""Starts a worker, unless one is already waiting for its turn. Hooks import this.
 
-A worker gives up its place in line only once it has the worker lock, and before it reads the queue.
-So whatever is recorded while the place is taken will be seen, and nothing is stranded. There is a
-line for each route, as a worker can only digest through its own.
+A waiting worker holds a waiting lock. It gives that up only once it has the worker lock, and before it reads
+the queue. So whatever is recorded while the waiting lock is taken will be seen, and nothing is stranded.
+There is a waiting lock for each route, as a worker can only digest through its own.
 """
 
 import os
 import sys
 
 from engram_core import paths
-from engram_core.data_folder import DataFolder, users_folder
+from engram_core.data_folder import DataFolder
 from engram_core.system import locks, processes
 from engram_core.text.strings import fingerprint
 
 
 def wake_worker(folder: DataFolder, route: str, skip_llm: bool, at_start: bool) -> None:
-    line = folder.lock_path(locks.WAITING + fingerprint(f"{route} {skip_llm}"))
-    start_with_lock(folder, line, "engram_core.worker.launch", ("-S",), "start" if at_start else "later")
+    waiting_lock = folder.lock_path(locks.WAITING + fingerprint(f"{route} {skip_llm}"))
+    occasion = "start" if at_start else "later"
+    start_with_lock(folder, waiting_lock, "engram_core.worker.launch", ("-S",), occasion)
 
 
 def start_with_lock(
     folder: DataFolder, path: str, module: str, flags: tuple[str, ...] = (), *arguments: str
 ) -> None:
-    """Unless the lock is taken. The module's arguments start with the folder and the lock (on Windows, its path)."""
+    """Runs a module's `main` in a detached process that holds the lock at `path`, unless that is taken.
+
+    `flags` are for the interpreter. The module is given the data folder, the lock and then `arguments`.
+    The lock is given as a descriptor, or as its path on Windows, where a child cannot inherit it.
+    """
     lock = locks.try_acquire(path)
     if lock is None:
         return
+    command = [*paths.python_command(sys.executable, module, *flags), folder.path]
     if locks.PASS_TO_CHILDREN:
-        os.set_inheritable(lock, True)
+        try:
+            os.set_inheritable(lock, True)
+            processes.spawn_detached([*command, str(lock), *arguments], _environment(folder))
+        finally:
+            os.close(lock)
     else:
         os.close(lock)  # the process takes it again, or finds that another has
-    command = [
-        *paths.python_command(sys.executable, module, *flags),
-        folder.path,
-        str(lock) if locks.PASS_TO_CHILDREN else path,
-    ]
-    try:
-        processes.spawn_detached([*command, *arguments], {**os.environ, "ENGRAM_HOME": users_folder().path})
-    finally:
-        if locks.PASS_TO_CHILDREN:
-            os.close(lock)
+        processes.spawn_detached([*command, path, *arguments], _environment(folder))
+
+
+def _environment(folder: DataFolder) -> dict[str, str]:
+    environment = dict(os.environ)
+    if folder.is_users_own:
+        # The variable may be a relative path, which would name another folder once the process has moved.
+        environment["ENGRAM_HOME"] = folder.path
+    return environment
