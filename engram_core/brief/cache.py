@@ -14,10 +14,16 @@ if TYPE_CHECKING:
     from engram_core.model.plain import BriefSource
     from engram_core.store.connection import Connection
 
-FORMAT = 3
+FORMAT = 4
 _EMPTY: BriefSource = {
-    "points": [], "preferences": [], "friction": {}, "notes": [], "pinned": [], "name": "", "memories": 0,
-}  # fmt: skip
+    "points": [],
+    "preferences": [],
+    "friction": {},
+    "manual_handoffs": [],
+    "pinned": [],
+    "name": "",
+    "memories": 0,
+}
 
 
 def path_of(folder: DataFolder, project: str) -> str:
@@ -29,10 +35,26 @@ def cached_projects(folder: DataFolder) -> set[str]:
 
 
 def load(folder: DataFolder, db: Connection | None, project: str, now: float) -> BriefSource:
+    """Returns the project's brief source: from its file, or else from the database, or else an empty one."""
+    cached = _read(path_of(folder, project))
+    if cached is not None:
+        return cached
+    if db is None:
+        return _EMPTY
+    return resume.brief_source(db, project, now)
+
+
+def _read(path: str) -> BriefSource | None:
+    """Returns None if the file is missing, damaged or in an unknown format."""
     try:
-        cached: Any = jsontext.read_object(path_of(folder, project))
-        if cached["format"] == FORMAT and cached.keys() >= _EMPTY.keys():
-            return cached  # type: ignore[no-any-return]
-    except (ValueError, KeyError, OSError):
-        pass
-    return resume.brief_source(db, project, now) if db else _EMPTY
+        stored: Any = jsontext.read_object(path)
+    except (ValueError, OSError):
+        return None
+    # The first session after an upgrade has only the old file, as the database has yet to be migrated.
+    if stored.get("format") == 3 and "notes" in stored:
+        stored["manual_handoffs"] = stored.pop("notes")
+        stored["format"] = 4
+    if stored.get("format") != FORMAT or not all(key in stored for key in _EMPTY):
+        return None
+    source: BriefSource = stored
+    return source

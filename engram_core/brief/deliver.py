@@ -1,18 +1,34 @@
-"""What one session is told: the brief at its start, and a digest that lands just after."""
+"""Decides what one session is told: the brief at its start, and a newer one that is ready just after.
+
+Every brief here is returned without its wrapper. Hooks import this.
+"""
 
 from __future__ import annotations
 
+from collections import namedtuple
+
 from engram_core.agents import CLAUDE_CODE
-from engram_core.brief import assemble, cache
-from engram_core.data_folder import DataFolder, users_folder
-from engram_core.store import identity, notes, resume
+from engram_core.brief import assemble, cache, ranking, wording
+from engram_core.brief.wording import Reader
+from engram_core.store import identity, resume, waiting
+from engram_core.store.notes import take_unseen
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from engram_core.model.plain import Event, Place, ResumePoint
+    from engram_core.data_folder import DataFolder
+    from engram_core.model.plain import BriefSource, Event, Place, ResumePoint
     from engram_core.store.connection import Connection
 
 _WRITTEN_LATE = 2  # seconds by which a transcript's last record can trail the next session's start
+_OLDEST_FOLLOWED = 86400  # a session that was last seen longer ago is not waited for
+_DIGEST_LEAD = 0.001  # seconds by which a digest counts as newer than the draft of the same turns
+
+
+class Brief(namedtuple("Brief", ["text", "point"])):
+    """A brief, and the resume point that it leads with."""
+
+    text: str
+    point: ResumePoint | None
 
 
 def for_place(
@@ -22,81 +38,141 @@ def for_place(
     now: float,
     reader: str = CLAUDE_CODE,
     only: str = "",
-) -> tuple[str, ResumePoint | None]:
-    """What a new session of the reader gets here; with `only`, from that agent's work alone."""
-    source = cache.load(folder, db, identity.find(db, place), now)
-    if only:
-        source = source.copy()
-        source["points"] = [point for point in source["points"] if point["agent"] == only]
-        source["notes"] = resume.last_note_of(db, identity.find(db, place), only) if db else []
-    point = assemble.choose(source["points"], place, now)
-    return assemble.body(source, point, place, now, reader=reader), point
-
-
-def messages(db: Connection, event: Event) -> str:
-    """What `engram note` has left for this device. A script's session does not use one up."""
-    unseen = (
-        notes.take_unseen(db, identity.find(db, event["place"]), event["time"]) if event["attended"] else []
-    )
-    return "\n".join(assemble.message_line(*each, event["time"]) for each in unseen)
-
-
-def after_sync(db: Connection, event: Event, kept_free: int) -> str:
-    """The brief again, if another device's work now leads it."""
-    place, now = event["place"], event["time"]
-    source = cache.load(users_folder(), db, identity.find(db, place), now)
-    point = assemble.choose(
-        [each for each in source["points"] if each["session_id"] != event["session"]], place, now
-    )
-    if not (point and point["device"]) and not any(note["device"] for note in source["notes"]):
-        return ""
-    return assemble.body(source, point, place, now, False, event["agent"], kept_free)
-
-
-def at_start(db: Connection | None, event: Event, kept_free: int = 0) -> str:
-    """Also notes in the event whose digest, if any, this session should get when it lands."""
-    place, now = event["place"], event["time"]
-    if db is None:
-        return for_place(users_folder(), None, place, now, event["agent"])[0]
+) -> Brief:
+    """Returns what a new session of the agent `reader` gets here; with `only`, from that agent's work."""
     project = identity.find(db, place)
-    source = cache.load(users_folder(), db, project, now)
-    thread = resume.own_thread(db, event, project)
-    own = event["detail"] in ("compact", "resume")
-    points = [point for n in thread if (point := resume.point_of(db, n)) and assemble.is_live(point, now)]
-    point = next((point for point in points if own or point["substantial"]), None)
-    if point is None:
-        point, own = assemble.choose(source["points"], place, now), False
+    source = cache.load(folder, db, project, now)
+    if only:
+        source = _narrowed_to_agent(db, source, project, only)
+    point = ranking.choose(source["points"], place, now)
+    text = assemble.body(source, point, Reader(reader, place, now, folder.command))
+    return Brief(text=text, point=point)
 
-    # One that was interrupted before the point's session last spoke is not where we left off.
-    since = max(now - 86400, point["as_of"] if point and point["substantial"] and not thread else 0)
-    unread = [n for n in resume.unread(db, project, place["root"], since) if not thread or n in thread]
-    if unread and (point is None or unread[0] != point["session"]):
-        event["follows"], event["shown_as_of"] = unread[0], _version(point) if point and not thread else 0
-    elif point and (unread or point["draft"]):
-        event["follows"], event["shown_as_of"] = point["session"], _version(point)
-    return assemble.body(source, point, place, now, own, event["agent"], kept_free)
+
+def _narrowed_to_agent(db: Connection | None, source: BriefSource, project: str, agent: str) -> BriefSource:
+    handoff = resume.last_manual_handoff_by(db, project, agent) if db else None
+    narrowed = source.copy()
+    narrowed["points"] = [point for point in source["points"] if point["agent"] == agent]
+    narrowed["manual_handoffs"] = [handoff] if handoff else []
+    return narrowed
+
+
+def take_notes(db: Connection, event: Event) -> str:
+    """Returns a line for each note that waits for this device. A script's session does not use one up."""
+    if not event["attended"]:
+        return ""
+    unseen = take_unseen(db, identity.find(db, event["place"]), event["time"])
+    return "\n".join(wording.note_line(note, event["time"]) for note in unseen)
+
+
+def from_cache_alone(folder: DataFolder, event: Event) -> str:
+    """Returns a starting session's brief where the database cannot be used."""
+    return for_place(folder, None, event["place"], event["time"], reader=event["agent"]).text
+
+
+def at_start(db: Connection, event: Event, notes: str) -> str:
+    """Returns a starting session's brief, and adds to the event which session it should follow, if any."""
+    now = event["time"]
+    project = identity.find(db, event["place"])
+    source = cache.load(db.folder, db, project, now)
+    continued = resume.continued_sessions(db, event, project)
+
+    is_own_session = event["detail"] in ("compact", "resume")
+    point = _continued_point(db, continued, now, is_own_session)
+    if point is None:
+        is_own_session = False
+        point = ranking.choose(source["points"], event["place"], now)
+    _follow_unfinished_session(db, event, project, point, continued)
+    return assemble.body(source, point, _reader_of(db, event), is_own_session, notes)
+
+
+def _continued_point(
+    db: Connection, continued: list[int], now: float, is_own_session: bool
+) -> ResumePoint | None:
+    """Returns the newest point of the continued sessions. Another session's counts only if substantial."""
+    for session in continued:
+        point = resume.point_of(db, session)
+        if point is None or not ranking.is_live(point, now):
+            continue
+        if is_own_session or point["substantial"]:
+            return point
+    return None
+
+
+def _follow_unfinished_session(
+    db: Connection, event: Event, project: str, point: ResumePoint | None, continued: list[int]
+) -> None:
+    """Makes the starting session follow one whose resume point the worker is about to improve."""
+    unread = _newest_unread_session(db, event, project, point, continued)
+    if point is None:
+        if unread is not None:
+            event["follows"] = unread
+            event["shown_as_of"] = 0
+    elif unread is not None and unread != point["session"]:
+        event["follows"] = unread
+        # What a continued session leaves is news even if it is older than the point that is shown now.
+        event["shown_as_of"] = 0 if continued else _version(point)
+    elif unread is not None or point["draft"]:
+        event["follows"] = point["session"]
+        event["shown_as_of"] = _version(point)
+
+
+def _newest_unread_session(
+    db: Connection, event: Event, project: str, point: ResumePoint | None, continued: list[int]
+) -> int | None:
+    since = event["time"] - _OLDEST_FOLLOWED
+    if point and point["substantial"] and not continued:
+        # One that was interrupted before the point's session last spoke is not where we left off.
+        since = max(since, point["as_of"])
+    for session in resume.unread_sessions(db, project, event["place"]["root"], since):
+        if not continued or session in continued:
+            return session
+    return None
 
 
 def with_prompt(db: Connection, event: Event) -> str:
-    """The followed session's digest, once; before that, a draft newer than the one shown."""
-    waiting = resume.followed(db, event)
-    if waiting is None:
+    """Returns the brief again if the followed session has a newer draft, and once more with its digest."""
+    wait = waiting.wait_of(db, event)
+    if wait is None:
         return ""
-    session, followed, started_at, shown_as_of = waiting
-    point = resume.point_of(db, followed)
+    point = resume.point_of(db, wait["follows"])
     if point is None:
         return ""
-    if point["as_of"] > started_at + _WRITTEN_LATE:  # it has gone on, so this is not where we left off
-        resume.advance(db, session, shown_as_of, None)
+    if point["as_of"] > wait["started_at"] + _WRITTEN_LATE:  # it went on, so it is not where we left off
+        waiting.end_wait(db, wait)
         return ""
-    if _version(point) <= shown_as_of or not point["substantial"]:
+    if _version(point) <= wait["shown_as_of"] or not point["substantial"]:
         return ""
-    if not resume.advance(db, session, shown_as_of, _version(point) if point["draft"] else None):
+
+    if point["draft"]:
+        is_first_to_tell = waiting.mark_shown(db, wait, _version(point))
+    else:
+        is_first_to_tell = waiting.end_wait(db, wait)
+    if not is_first_to_tell:
         return ""
-    source = cache.load(users_folder(), db, point["project"], event["time"])
-    return assemble.body(source, point, event["place"], event["time"], session == followed, event["agent"])
+    source = cache.load(db.folder, db, point["project"], event["time"])
+    is_own_session = wait["session"] == wait["follows"]
+    return assemble.body(source, point, _reader_of(db, event), is_own_session)
+
+
+def after_sync(db: Connection, event: Event, notes: str) -> str:
+    """Returns the brief again, if another device's work leads it or left a manual handoff."""
+    source = cache.load(db.folder, db, identity.find(db, event["place"]), event["time"])
+    others_points = [point for point in source["points"] if point["session_id"] != event["session"]]
+    point = ranking.choose(others_points, event["place"], event["time"])
+    has_synced_point = point is not None and bool(point["device"])
+    has_synced_handoff = any(handoff["device"] for handoff in source["manual_handoffs"])
+    if not has_synced_point and not has_synced_handoff:
+        return ""
+    return assemble.body(source, point, _reader_of(db, event), notes=notes)
+
+
+def _reader_of(db: Connection, event: Event) -> Reader:
+    return Reader(event["agent"], event["place"], event["time"], db.folder.command)
 
 
 def _version(point: ResumePoint) -> float:
-    """A digest is news to someone who saw the draft of the same turns."""
-    return point["as_of"] + (0 if point["draft"] else 0.001)
+    """Returns a number that grows with the point, so that a digest is news to one who saw its draft."""
+    if point["draft"]:
+        return point["as_of"]
+    return point["as_of"] + _DIGEST_LEAD

@@ -1,4 +1,7 @@
-"""Types of the plain dictionaries that a hook handles. Hooks import this only for type checking."""
+"""The types of the plain dictionaries that hooks and quick searches use.
+
+Dataclasses would be too slow an import for them, and they import this module only for type checking.
+"""
 
 from typing import Literal, NotRequired, TypedDict
 
@@ -10,7 +13,7 @@ class Place(TypedDict):
     name: str
     root: str
     branch: str
-    head: str
+    head: str  # the commit that is checked out
 
 
 class Event(TypedDict):
@@ -22,18 +25,18 @@ class Event(TypedDict):
     time: float
     detail: NotRequired[str]  # why the session started or ended
     cwd: NotRequired[str]
-    launched_in: NotRequired[str]  # like cwd, it gives way to the place
-    transcript: NotRequired[str]
-    pid: NotRequired[int | None]
+    launched_in: NotRequired[str]  # where the agent was started; the hook turns it and `cwd` into `place`
+    transcript: NotRequired[str]  # its path
+    pid: NotRequired[int | None]  # of the agent's process
     client: NotRequired[str]  # the agent's executable
-    attended: NotRequired[bool]
+    attended: NotRequired[bool]  # a person is there; it is not a script's run
     mute: NotRequired[bool]  # the agent shows the user nothing that a hook says
     place: NotRequired[Place]
     route: NotRequired[str]
-    switches: NotRequired[dict[str, str]]
+    switches: NotRequired[dict[str, str]]  # the variables with which the session changed settings for itself
     digest_every: NotRequired[int]
     follows: NotRequired[int | None]  # the session whose digest this one is waiting for
-    shown_as_of: NotRequired[float]
+    shown_as_of: NotRequired[float]  # the version of the resume point that its brief showed
     prompt: NotRequired[str]  # taken out before the event is recorded
     failure: NotRequired[tuple[str, str, str]]  # tool, command and output; such an event is never recorded
 
@@ -41,31 +44,31 @@ class Event(TypedDict):
 class ResumePoint(TypedDict):
     """Where one session stands: its last digest, brought up to date by a draft."""
 
-    session: int
+    session: int  # its number in this store
     session_id: str
     agent: str
-    device: str  # the name of the other one that it ran on
+    device: str  # the name of the other device that it ran on, or "" for this one
     project: str
     worktree: str
     branch: str
     head: str
-    as_of: float
+    as_of: float  # the time of the last turn that it covers
     attended: bool
-    substantial: bool
+    substantial: bool  # the session did real work
     draft: bool  # some of it is newer than any digest
     status: str
     last_change: str
     next: str
-    snapshot: str
+    snapshot: str  # where the session stood at its last compaction
     snapshot_at: float
 
 
 class ManualHandoff(TypedDict):
-    """A handoff that the user or an agent wrote."""
+    """A handoff that the user or an agent set with `engram handoff`."""
 
     text: str
-    author: str
-    device: str
+    author: str  # "user", or an agent's name
+    device: str  # "" for this one
     branch: str
     time: float
 
@@ -76,18 +79,43 @@ class BriefSource(TypedDict):
     points: list[ResumePoint]
     preferences: list[str]
     friction: dict[str, list[int]]  # for each signal, when each session showed it
-    notes: list[ManualHandoff]
-    pinned: list[str]  # beside the preferences
-    name: str  # where the user gave the project one
-    memories: int
+    manual_handoffs: list[ManualHandoff]
+    pinned: list[str]  # the pinned memories that are not preferences
+    name: str  # the name that the user gave the project, or ""
+    memories: int  # how many are active, with the global ones
+
+
+class Wait(TypedDict):
+    """A session's wait for a newer resume point of the session that it follows."""
+
+    session: int
+    follows: int
+    started_at: float  # when the waiting session started
+    shown_as_of: float  # the version of the resume point that it last saw
+
+
+class UnseenNote(TypedDict):
+    """A note that no session on this device has shown yet."""
+
+    text: str
+    author: str
+    time: float
+    is_from_team: bool  # or else from another of the user's devices
+
+
+class KnownFix(TypedDict):
+    """What has fixed an error that keeps coming back."""
+
+    sessions: int  # how many have seen the error
+    hint: str
 
 
 class Filters(TypedDict, total=False):
     """What a search may find. A missing key or None leaves that open."""
 
-    project: str | None  # and the global memories
+    project: str | None  # global memories are found as well
     sources: str | None  # joined by spaces
-    kinds: str | None
+    kinds: str | None  # joined by spaces
     tag: str | None
     file: str | None
     agent: str | None
@@ -97,9 +125,9 @@ class Filters(TypedDict, total=False):
 
 
 class Document(TypedDict):
-    """Anything that can be found."""
+    """Anything that a search can find."""
 
-    n: int
+    n: int  # its number in the search index
     id: str
     source: str  # memory, handoff, session, pattern or conversation
     kind: str  # a memory's kind, or else the source
@@ -116,6 +144,8 @@ class Document(TypedDict):
 
 
 class Hit(TypedDict):
+    """A document that a search found."""
+
     document: Document
     score: float
     factors: dict[str, float]  # what the score is made of

@@ -1,10 +1,14 @@
-"""From a place's keys to a project. Used by hooks."""
+"""Finds the project that a place belongs to, by the place's keys. Hooks import this.
+
+`engram_core.project` explains the kinds of key. A project collects the keys of every place that it was seen
+at, so it is still found after its folder is renamed, or in a second clone.
+"""
 
 from __future__ import annotations
 
 import os
 
-from engram_core.project import default_id
+from engram_core.project import BIRTHMARK_KEY, FOLDER_KEY, MARKER_KEY, REMOTE_KEY, REPOSITORY_KEY, default_id
 from engram_core.text.strings import fingerprint
 
 TYPE_CHECKING = False
@@ -14,44 +18,57 @@ if TYPE_CHECKING:
 
 
 def find(db: Connection | None, place: Place) -> str:
-    """The place's project, or the id that it would be given."""
-    return next(iter(_known_as(db, place)), "") or _new_id(db, place) if db else default_id(place)
+    """Returns the id of the place's project, or the id that it would be given."""
+    if db is None:
+        return default_id(place)
+    matches = _matching_projects(db, place)
+    return matches[0] if matches else _unused_id(db, place)
 
 
 def is_known(db: Connection, place: Place) -> bool:
-    return bool(_known_as(db, place))
+    return bool(_matching_projects(db, place))
 
 
 def register(db: Connection, place: Place) -> str:
-    project, *others = _known_as(db, place) or [_new_id(db, place)]
+    """Returns the id of the place's project, which is added if it is new, and stores the place's keys."""
+    matches = _matching_projects(db, place)
+    project = matches[0] if matches else _unused_id(db, place)
+    # A project that came by sync has no root until it is seen here.
     db.execute(
         "INSERT INTO projects (id, name, root) VALUES (?, ?, ?)"
-        " ON CONFLICT (id) DO UPDATE SET root = excluded.root WHERE root = ''",  # it has come by sync
+        " ON CONFLICT (id) DO UPDATE SET root = excluded.root WHERE root = ''",
         (project, place["name"], place["root"]),
     )
-    for other in others:
-        # A repository has gained the remote or the id of a known project. The worker moves its memory over.
-        if other != project and not _keys(db, other, "id:") and not _has_other_clones(db, other, place):
-            db.execute("UPDATE projects SET merge_into = ? WHERE id = ?", (project, other))
-    if place["keys"][0].startswith("remote:") and not _keys(db, project, "id:"):
-        # A starter's address, once replaced, must not draw the next clone of that starter in.
-        replaced = [(key,) for key in _keys(db, project, "remote:") if key != place["keys"][0]]
-        db.executemany("DELETE FROM project_keys WHERE key = ? AND NOT merged", replaced)
+    for other in matches:
+        if other != project:
+            _merge_if_abandoned(db, other, project, place)
+    _drop_replaced_remotes(db, project, place)
     db.executemany(
         "INSERT INTO project_keys (key, project) VALUES (?, ?) ON CONFLICT (key) DO UPDATE"
         " SET project = excluded.project WHERE project != excluded.project",
-        [(key, project) for key in _own_keys(place)],
+        [(key, project) for key in _identifying_keys(place)],
     )
     return project
 
 
-def excluding(db: Connection, projects: list[str], folder: str) -> str:
-    """The folder of an excluded project that is one of these, or that holds this folder; else nothing."""
-    for project, root in db.execute("SELECT id, root FROM projects WHERE excluded").fetchall():
-        inside = folder.startswith(root + os.sep) and root != os.path.realpath(os.path.expanduser("~"))
-        if inside or project in projects:
-            return str(root)
-    return ""
+def _merge_if_abandoned(db: Connection, earlier: str, project: str, place: Place) -> None:
+    """Asks the worker to move a repository's memory over, once it has a known project's remote or marker.
+
+    Its earlier project stays if that has a marker of its own, or other clones still use it.
+    """
+    if _keys_of(db, earlier, MARKER_KEY) or _has_other_clones(db, earlier, place):
+        return
+    db.execute("UPDATE projects SET merge_into = ? WHERE id = ?", (project, earlier))
+
+
+def _drop_replaced_remotes(db: Connection, project: str, place: Place) -> None:
+    """A starter's address, once replaced, must not draw the next clone of that starter into the project."""
+    strongest = place["keys"][0]
+    if not strongest.startswith(REMOTE_KEY) or _keys_of(db, project, MARKER_KEY):
+        return
+    for key in _keys_of(db, project, REMOTE_KEY):
+        if key != strongest:
+            db.execute("DELETE FROM project_keys WHERE key = ? AND NOT merged", (key,))
 
 
 def is_excluded(db: Connection, place: Place) -> bool:
@@ -59,70 +76,107 @@ def is_excluded(db: Connection, place: Place) -> bool:
 
 
 def excluded_by(db: Connection, place: Place) -> str:
-    """A worktree is excluded with its repository, wherever it stands."""
+    """Returns the excluded folder that covers this place, or "" if there is none.
+
+    A worktree is excluded with its repository, wherever it stands.
+    """
     if not db.execute("SELECT 1 FROM projects WHERE excluded").fetchone():
         return ""
-    projects = _known_as(db, place)
-    folders = [
-        place["root"],
-        *(key.removeprefix("repo:") for key in place["keys"] if key.startswith("repo:")),
-    ]
+    projects = _matching_projects(db, place)
+    folders = [place["root"]]
+    for key in place["keys"]:
+        if key.startswith(REPOSITORY_KEY):
+            folders.append(key.removeprefix(REPOSITORY_KEY))
     for project in projects:
         folders += [root for (root,) in db.execute("SELECT root FROM projects WHERE id = ?", (project,))]
-    return next(filter(None, (excluding(db, projects, folder) for folder in folders)), "")
+
+    for folder in folders:
+        excluded_folder = excluding(db, projects, folder)
+        if excluded_folder:
+            return excluded_folder
+    return ""
 
 
-def _new_id(db: Connection, place: Place) -> str:
-    """The usual one may be taken, by a project that had this path or remote before."""
+def excluding(db: Connection, projects: list[str], folder: str) -> str:
+    """Returns the root of an excluded project that is one of `projects` or holds `folder`, or else ""."""
+    for project, root in db.execute("SELECT id, root FROM projects WHERE excluded").fetchall():
+        # Excluding the home folder does not exclude every project in it.
+        holds_folder = folder.startswith(root + os.sep) and root != os.path.realpath(os.path.expanduser("~"))
+        if holds_folder or project in projects:
+            return str(root)
+    return ""
+
+
+def _unused_id(db: Connection, place: Place) -> str:
+    """Returns an id for a new project. The default may belong to one that had this path or remote before."""
     project = default_id(place)
-    taken = "SELECT 1 FROM projects WHERE id = ?1 UNION ALL SELECT 1 FROM project_aliases WHERE theirs = ?1"
-    while db.execute(taken, (project,)).fetchone():
+    query = "SELECT 1 FROM projects WHERE id = :id UNION ALL SELECT 1 FROM project_aliases WHERE theirs = :id"
+    while db.execute(query, {"id": project}).fetchone():
         project = fingerprint(project)
     return project
 
 
-def _own_keys(place: Place) -> list[str]:
-    """A marker parts a clone from its remote, which the other clones go on sharing."""
-    marked = place["keys"][0].startswith("id:")
-    return [key for key in place["keys"] if not (marked and key.startswith("remote:"))]
+def _identifying_keys(place: Place) -> list[str]:
+    """Returns the place's keys. A marker parts a clone from its remote, which other clones go on sharing."""
+    if place["keys"][0].startswith(MARKER_KEY):
+        return [key for key in place["keys"] if not key.startswith(REMOTE_KEY)]
+    return place["keys"]
 
 
-def _known_as(db: Connection, place: Place) -> list[str]:
+def _matching_projects(db: Connection, place: Place) -> list[str]:
+    """Returns the project of each key that has one, that of the strongest key first."""
     projects = []
-    for key in _own_keys(place):
+    for key in _identifying_keys(place):
         row = db.execute("SELECT project FROM project_keys WHERE key = ?", (key,)).fetchone()
-        if row and not _is_another(db, row[0], key, place):
-            projects.append(row[0])
+        if row is None:
+            continue
+        (project,) = row
+        if not _is_contradicted(db, project, key, place):
+            projects.append(project)
     return projects
 
 
-def _is_another(db: Connection, project: str, key: str, place: Place) -> bool:
-    """Whether a stronger key contradicts the match, as when another repository is cloned to an old path."""
+def _is_contradicted(db: Connection, project: str, matching_key: str, place: Place) -> bool:
+    """Returns whether a stronger key denies the match, as when another repository is put at an old path."""
+    only_path_matches = matching_key.startswith((REPOSITORY_KEY, FOLDER_KEY))
+    if only_path_matches and _is_another_repository(db, project, place):
+        return True
+
     strongest = place["keys"][0]
-    if key == strongest and key.startswith(("id:", "remote:")):
+    if matching_key == strongest or not strongest.startswith((MARKER_KEY, REMOTE_KEY)):
         return False
-    if key.startswith(("repo:", "folder:")):  # only the path is the same
-        made = {key.rpartition(":")[2] for key in place["keys"] if key.startswith("git:")}
-        theirs = {key.rpartition(":")[2] for key in _keys(db, project, "git:")}
-        if made and theirs and not made & theirs:
-            return True
-    kind = strongest.partition(":")[0] + ":"
-    if kind not in ("id:", "remote:"):
+    kind = MARKER_KEY if strongest.startswith(MARKER_KEY) else REMOTE_KEY
+    projects_keys = _keys_of(db, project, kind)
+    if strongest in projects_keys:
         return False
-    named = _keys(db, project, kind)
-    if strongest in named:
-        return False
-    if named and (kind == "id:" or not key.startswith("git:")):
+    # The project has another marker or remote. That settles it, unless this very clone changed its remote.
+    has_changed_remote = kind == REMOTE_KEY and matching_key.startswith(BIRTHMARK_KEY)
+    if projects_keys and not has_changed_remote:
         return True
     # This clone has been given a name of its own. It takes the memory along unless others still use it.
     return _has_other_clones(db, project, place)
 
 
+def _is_another_repository(db: Connection, project: str, place: Place) -> bool:
+    """Returns whether git created the place's repository at another time than any of the project's."""
+    created_here = _creation_times(place["keys"])
+    created_there = _creation_times(_keys_of(db, project, BIRTHMARK_KEY))
+    if not created_here or not created_there:
+        return False
+    return created_here.isdisjoint(created_there)
+
+
+def _creation_times(keys: list[str]) -> set[str]:
+    """Returns the time in each birthmark, which is its last part."""
+    return {key.rpartition(":")[2] for key in keys if key.startswith(BIRTHMARK_KEY)}
+
+
 def _has_other_clones(db: Connection, project: str, place: Place) -> bool:
-    others = [key for key in _keys(db, project, "repo:") if key not in place["keys"]]
-    return any(os.path.isdir(key.removeprefix("repo:")) for key in others)
+    """Returns whether the project has a repository besides the place's that still exists."""
+    others = [key for key in _keys_of(db, project, REPOSITORY_KEY) if key not in place["keys"]]
+    return any(os.path.isdir(key.removeprefix(REPOSITORY_KEY)) for key in others)
 
 
-def _keys(db: Connection, project: str, prefix: str) -> list[str]:
+def _keys_of(db: Connection, project: str, kind: str) -> list[str]:
     rows = db.execute("SELECT key FROM project_keys WHERE project = ?", (project,))
-    return [key for (key,) in rows if key.startswith(prefix)]
+    return [key for (key,) in rows if key.startswith(kind)]

@@ -1,5 +1,6 @@
 """Whose handoff a session gets, and how it is worded."""
 
+import json
 import shutil
 import time
 
@@ -7,7 +8,6 @@ import pytest
 
 from engram_core import project
 from engram_core.brief import assemble, deliver
-from engram_core.data_folder import users_folder
 from engram_core.model.memory import Memory
 from engram_core.store import memories
 from engram_core.store.database import transaction
@@ -19,7 +19,7 @@ HOUR, DAY = 3600, 86400
 
 
 def brief(db, folder, later=0):
-    return deliver.for_place(users_folder(), db, project.locate(str(folder)), time.time() + later)[0]
+    return deliver.for_place(db.folder, db, project.locate(str(folder)), time.time() + later).text
 
 
 def test_age_and_expiry_are_judged_on_reading_and_preferences_stay(db, world, shop):
@@ -53,10 +53,22 @@ def test_without_a_usable_cache_the_hook_builds_the_same_brief(world, shop):
     assert BULLETS["status"] in cached
 
 
+def test_the_first_session_after_an_upgrade_reads_the_older_cache(db, world, shop):
+    world.engram("handoff", "Deploy only after step 3", cwd=shop)
+    world.settle()
+    (cache,) = world.data.glob("briefs/*")
+    source = json.loads(cache.read_text())
+    source["notes"] = source.pop("manual_handoffs")
+    cache.write_text(json.dumps(source | {"format": 3}))
+    without_database = deliver.for_place(db.folder, None, project.locate(str(shop)), time.time())
+    assert "Deploy only after step 3" in without_database.text
+
+
 @pytest.mark.parametrize("knows_its_terminal", [True, False])
 def test_clear_gets_its_own_terminals_handoff(world, shop, knows_its_terminal):
     env = {"ENGRAM_SKIP_LLM": 1} | ({} if knows_its_terminal else {"CLAUDE_PID": None})
-    mine, theirs = world.session(shop, **env), world.session(shop, **env)
+    mine = world.session(shop, **env)
+    theirs = world.session(shop, **env)
     mine.turn("My task", edit="mine.py")
     theirs.turn("Their task", edit="theirs.py")
     with world.worker_held():

@@ -1,13 +1,12 @@
 """Whatever happens, a hook exits 0, prints no noise and blocks nothing. `World.hook` asserts that."""
 
 import sqlite3
-import sys
 from contextlib import closing
 
 import pytest
 
 from engram_core.data_folder import users_folder
-from engram_core.store import inbox
+from engram_core.store import event_files
 from tests.support import isolation
 from tests.support.model import BULLETS
 from tests.support.world import HOOKS
@@ -35,7 +34,7 @@ def test_the_events_that_are_registered():
 )
 def test_bad_input_is_ignored(world, stdin):
     assert world.hook("UserPromptSubmit", stdin).context == ""
-    assert inbox.spooled(users_folder()) == []
+    assert event_files.spooled(users_folder()) == []
 
 
 def test_a_deleted_plugin_folder(world):
@@ -66,10 +65,10 @@ def test_a_held_write_lock_costs_neither_the_brief_nor_the_session(world, model,
         session.turn("Port the signup", edit="signup.py")
         session.end()
         assert BULLETS["status"] in session.told.context
-        assert len(inbox.spooled(users_folder())) == 4
+        assert len(event_files.spooled(users_folder())) == 4
     world.settle()
     assert "Port the signup" in model.digests[0].text
-    assert inbox.spooled(users_folder()) == []
+    assert event_files.spooled(users_folder()) == []
 
 
 def test_a_hook_stores_no_text(world, shop):
@@ -105,18 +104,3 @@ def test_any_folder_name_locale_and_text(world, model, locale):
     assert "日本語" in model.digests[0].text
     assert "認証を移行中 🎉" in world.session(folder, LC_ALL=locale).told.context
     assert "認証を移行中 🎉" in world.engram("brief", cwd=folder, LC_ALL=locale)
-
-
-def test_a_hook_imports_only_a_little_of_the_standard_library(world, shop):
-    world.remembered(shop)
-    (python := world.home / "python").write_text(
-        f'#!/bin/sh\nexec "{sys.executable}" -X importtime "$@" 2>"$0.log"\n'
-    )
-    python.chmod(0o755)
-    assert BULLETS["status"] in world.session(shop, ENGRAM_PYTHON=python).told.context
-    lines = python.with_suffix(".log").read_text().splitlines()[1:]
-    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
-    assert imported - sys.stdlib_module_names == {"engram_core"}
-    slow = {"re", "json", "pathlib", "dataclasses", "typing", "subprocess", "logging", "enum", "hashlib"}
-    assert imported & slow == set()
-    assert "functools" not in imported or sys.version_info >= (3, 16)

@@ -118,7 +118,10 @@ def test_a_fork_does_not_bring_in_a_session_that_ran_with_engram_off(world, mode
 def test_resuming_does_not_send_what_was_not_to_be_sent(world, model, shop, earlier):
     session = Session(world, shop, world.terminal(), 0, {"ENGRAM_SKIP_LLM": 1})
     session.transcript.user("Old work").edit("old.py")
-    world.engram("ingest", "--all") if earlier == "imported" else session.end()
+    if earlier == "imported":
+        world.engram("ingest", "--all")
+    else:
+        session.end()
     world.settle()
     session.env = {}
     session.start("resume")

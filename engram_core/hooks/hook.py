@@ -1,0 +1,70 @@
+"""What a handler is given: the event, the data that it may use, and the way to answer the agent."""
+
+from __future__ import annotations
+
+import os
+
+from engram_core import project
+from engram_core.store import inbox
+from engram_core.store.connection import DatabaseError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from engram_core.agents.common.protocol import Agent
+    from engram_core.data_folder import DataFolder
+    from engram_core.model.plain import Event
+    from engram_core.settings import Settings
+    from engram_core.store.connection import Connection
+
+_STDOUT = 1
+
+
+class Output:
+    """The hook's stdout, written in the format that the agent expects."""
+
+    def __init__(self, agent: Agent) -> None:
+        self._agent = agent
+        self.has_written = False
+
+    def write(self, event: Event, context: str, banner: str = "") -> None:
+        """Gives `context` to the model and shows `banner` to the user. Either may be empty."""
+        reply = self._agent.output(event, context, banner)
+        self.has_written = os.write(_STDOUT, reply.encode()) > 0
+
+    def finish(self) -> None:
+        """Writes an empty reply if there was no other, for an agent that requires one."""
+        if self._agent.silence and not self.has_written:
+            os.write(_STDOUT, self._agent.silence.encode())
+
+
+class Hook:
+    """One run of a hook. `db` is None if the database is missing, unusable or of another version."""
+
+    def __init__(
+        self, folder: DataFolder, settings: Settings, db: Connection | None, event: Event, output: Output
+    ) -> None:
+        self.folder = folder
+        self.settings = settings
+        self.db = db
+        self.event = event
+        self.output = output
+        self.prompt = event.pop("prompt", "")  # taken out, as a recorded event holds no text
+        if not settings.off:
+            _replace_folders_with_place(event)
+
+    def is_off(self) -> bool:
+        """Returns whether Engram is off: altogether, for this session, or for its project."""
+        if self.settings.off:
+            return True
+        if self.db is None:
+            return False
+        try:
+            return inbox.is_off(self.db, self.event)
+        except DatabaseError:
+            return False  # it is checked again when the event is applied
+
+
+def _replace_folders_with_place(event: Event) -> None:
+    launched_in = event.pop("launched_in", "")
+    cwd = event.pop("cwd") or launched_in or "."
+    event["place"] = project.locate_session(cwd, launched_in)

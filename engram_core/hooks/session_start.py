@@ -1,0 +1,44 @@
+"""A session starts. It is given the brief, any notes that wait for it, and the untold notices."""
+
+from engram_core.brief import assemble, deliver
+from engram_core.hooks.briefing import write_brief
+from engram_core.hooks.hook import Hook
+from engram_core.hooks.recording import record_event
+from engram_core.store.connection import DatabaseError
+from engram_core.system.notices import Notices
+
+_WELCOME = (
+    "to start with a pattern wiki of your earlier sessions (no model call),"
+    " run `{command} ingest --all` and then `{command} patterns`"
+)
+
+
+def handle(hook: Hook) -> None:
+    record_event(hook, reply=_reply)
+
+
+def _reply(hook: Hook) -> None:
+    notices = _take_notices(hook)
+    notes = ""
+    if hook.db is None:
+        brief = deliver.from_cache_alone(hook.folder, hook.event)
+    else:
+        try:
+            notes = deliver.take_notes(hook.db, hook.event)
+            brief = deliver.at_start(hook.db, hook.event, notes)
+        except DatabaseError:
+            room = assemble.budget_beside(notes).characters
+            brief = deliver.from_cache_alone(hook.folder, hook.event)[:room]
+    write_brief(hook, brief, notes, notices)
+
+
+def _take_notices(hook: Hook) -> list[str]:
+    """Posts the notices that the hook itself knows of, and returns all that have not been told."""
+    notices = Notices(hook.folder)
+    is_attended = hook.event["attended"]
+    if hook.settings.problem:
+        notices.post("settings", f"on hold: {hook.settings.problem}")
+    if is_attended and hook.settings.show_banner and not notices.was_posted("welcome"):
+        notices.post("welcome", _WELCOME.format(command=hook.folder.command(expect_launcher=True)))
+    user_will_see_them = is_attended and not hook.event.get("mute")
+    return notices.take_untold(mark_told=user_will_see_them)

@@ -1,0 +1,67 @@
+"""Which sessions are owed a brief that was not ready at their start. Hooks import this.
+
+A session often starts before the one before it has been digested. It then *follows* that session, and is
+given its resume point with a later prompt. A sync that ends just after the start can also bring news.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from engram_core.model.plain import Event, Wait
+    from engram_core.store.connection import Connection
+
+_LONGEST_WAIT = 3600  # once a session has worked for this many seconds, where the last one stopped is no news
+
+# Values of `sessions.news`, which is 0 until a sync brings something.
+_NEWS_OWED = 1
+_NEWS_TOLD = 2
+
+
+def may_be_owed_a_brief(db: Connection, event: Event) -> bool:
+    """Returns whether the event's session follows another, or a sync has brought it news."""
+    query = "SELECT 1 FROM sessions WHERE id = ? AND agent = ? AND (follows OR news = ?)"
+    return bool(db.execute(query, (event["session"], event["agent"], _NEWS_OWED)).fetchone())
+
+
+def take_sync_news(db: Connection, event: Event) -> bool:
+    """Returns True, only once, if a sync has brought something since the session's start."""
+    values = {"id": event["session"], "agent": event["agent"], "owed": _NEWS_OWED, "told": _NEWS_TOLD}
+    # Reading first spares most prompts the write lock.
+    query = "SELECT 1 FROM sessions WHERE id = :id AND agent = :agent AND news = :owed"
+    if not db.execute(query, values).fetchone():
+        return False
+    update = "UPDATE sessions SET news = :told WHERE id = :id AND agent = :agent AND news = :owed"
+    return db.execute(update, values).rowcount > 0
+
+
+def wait_of(db: Connection, event: Event) -> Wait | None:
+    """Returns what the event's session is waiting for, or None if it follows no session any longer."""
+    row = db.execute(
+        "SELECT n, follows, started_at, shown_as_of FROM sessions"
+        " WHERE id = ? AND agent = ? AND follows IS NOT NULL AND stopped_at < started_at + ?",
+        (event["session"], event["agent"], _LONGEST_WAIT),
+    ).fetchone()
+    if row is None:
+        return None
+    session, follows, started_at, shown_as_of = row
+    return {"session": session, "follows": follows, "started_at": started_at, "shown_as_of": shown_as_of}
+
+
+def mark_shown(db: Connection, wait: Wait, version: float) -> bool:
+    """Records that the session has seen a draft and waits on. Returns False if another hook came first."""
+    cursor = db.execute(
+        "UPDATE sessions SET shown_as_of = ? WHERE n = ? AND follows IS NOT NULL AND shown_as_of = ?",
+        (version, wait["session"], wait["shown_as_of"]),
+    )
+    return cursor.rowcount == 1
+
+
+def end_wait(db: Connection, wait: Wait) -> bool:
+    """Ends the session's wait. Returns False if another hook came first."""
+    cursor = db.execute(
+        "UPDATE sessions SET follows = NULL, shown_as_of = 0"
+        " WHERE n = ? AND follows IS NOT NULL AND shown_as_of = ?",
+        (wait["session"], wait["shown_as_of"]),
+    )
+    return cursor.rowcount == 1
