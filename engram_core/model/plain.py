@@ -14,6 +14,7 @@ class Place(TypedDict):
     root: str
     branch: str
     head: str  # the commit that is checked out
+    project: NotRequired[str]  # the id of a project that was asked for by name; the keys are then ignored
 
 
 class Event(TypedDict):

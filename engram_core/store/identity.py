@@ -2,6 +2,8 @@
 
 `engram_core.project` explains the kinds of key. A project collects the keys of every place that it was seen
 at, so it is still found after its folder is renamed, or in a second clone.
+
+A place can also name its project outright, which reaches a project that has no folder on this machine.
 """
 
 from __future__ import annotations
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 
 def find(db: Connection | None, place: Place) -> str:
     """Returns the id of the place's project, or the id that it would be given."""
+    if "project" in place:
+        return place["project"]
     if db is None:
         return default_id(place)
     matches = _matching_projects(db, place)
@@ -31,6 +35,8 @@ def is_known(db: Connection, place: Place) -> bool:
 
 def register(db: Connection, place: Place) -> str:
     """Returns the id of the place's project, which is added if it is new, and stores the place's keys."""
+    if "project" in place:
+        return place["project"]
     matches = _matching_projects(db, place)
     project = matches[0] if matches else _unused_id(db, place)
     # A project that came by sync has no root until it is seen here.
@@ -125,6 +131,8 @@ def _identifying_keys(place: Place) -> list[str]:
 
 def _matching_projects(db: Connection, place: Place) -> list[str]:
     """Returns the project of each key that has one, that of the strongest key first."""
+    if "project" in place:
+        return [place["project"]]
     projects = []
     for key in _identifying_keys(place):
         row = db.execute("SELECT project FROM project_keys WHERE key = ?", (key,)).fetchone()

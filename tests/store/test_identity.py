@@ -105,3 +105,14 @@ def test_a_marker_parts_a_clone_that_was_in_use(world, project_of):
 def test_without_git_a_session_that_moves_into_a_subfolder_keeps_its_project(home):
     (home / "notes/drafts").mkdir(parents=True)
     assert project.locate_session(f"{home}/notes/drafts", f"{home}/notes")["root"] == f"{home}/notes"
+
+
+def test_a_place_that_names_its_project_gets_it_and_changes_nothing(db, world, project_of):
+    shop = project_of(world.repo("shop"))
+    elsewhere = project.locate(str(world.repo("elsewhere")))
+    named = {**elsewhere, "project": shop}
+    assert identity.find(db, named) == shop
+    assert identity.find(None, named) == shop
+    assert identity.is_known(db, named)
+    assert identity.register(db, named) == shop
+    assert not identity.is_known(db, elsewhere)
