@@ -18,14 +18,14 @@ from engram_core.brief import assemble, deliver
 from engram_core.brief.publish import publish
 from engram_core.capture import history
 from engram_core.capture.ingest import ingest
-from engram_core.cli.app import engram
+from engram_core.cli.root import engram
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
-from engram_core.memories import undo, write
+from engram_core.memories import erase, undo, write
 from engram_core.model.memory import USER
 from engram_core.project import locate
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import changelog, database, facts, forgetting, handoffs, identity, memories, step_log
+from engram_core.store import changelog, database, facts, handoffs, identity, memories, step_log
 from engram_core.text.strings import one_line, storable
 from engram_core.wiki import document, region
 from engram_core.wiki.refresh import refresh
@@ -144,8 +144,8 @@ def test_replaying_the_change_log_gives_the_current_state(db, changes):
                         "edit": lambda m=memory, w=wording, r=redact: write.edit(db, m, w, USER, r),
                         "pin": lambda m=memory: write.pin(db, m, not m.pinned),
                         "supersede": lambda m=memory, new=known[0]: write.supersede(db, m, new),
-                        "forget": lambda m=memory: forgetting.erase(db, m),
-                        "undo": lambda m=memory: undo.undo(db, m.id),
+                        "forget": lambda m=memory: erase.erase_memory(db, m),
+                        "undo": lambda m=memory: undo.undo_last_of(db, m.id),
                     }[action]()
         for table, get in (("memories", memories.get), ("handoffs", handoffs.get)):
             for each in database.column(db, f"SELECT id FROM {table}"):

@@ -7,8 +7,9 @@ from contextlib import closing
 import pytest
 
 from engram_core.data_folder import users_folder
+from engram_core.memories import erase
 from engram_core.model.memory import USER
-from engram_core.store import backups, changelog, database, forgetting, memories
+from engram_core.store import backups, changelog, database, memories
 from tests.support import history, isolation
 from tests.support.inprocess import learn, remember
 from tests.support.world import files_under
@@ -107,7 +108,7 @@ def test_the_worker_finishes_a_forgetting_that_was_killed_after_its_commit(db, w
     doomed = remember(db, "The zeppelin plan", shop)
     backups.take(db)
     with changelog.action(db, "forget", USER):
-        forgetting.erase(db, memories.get(db, doomed))
+        erase.erase_memory(db, memories.get(db, doomed))
     backups.take(db)
     assert backups.restorable(users_folder()) == []
     world.engram("digest")

@@ -9,7 +9,7 @@ import pytest
 
 from engram_core.data_folder import users_folder
 from engram_core.store import database
-from engram_core.store.inbox import SCHEMA_VERSION
+from engram_core.store.connection import SCHEMA_VERSION
 from tests.support import released
 from tests.support.released import FORMATS
 

@@ -11,7 +11,7 @@ from engram_core.brief import draft
 from engram_core.brief.publish import publish, publish_everywhere
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
-from engram_core.memories import lookup
+from engram_core.memories import erase, lookup
 from engram_core.model.memory import USER, Handoff, Memory
 from engram_core.model.plain import Place
 from engram_core.redaction.redactor import Redactor
@@ -19,7 +19,6 @@ from engram_core.store import (
     backups,
     changelog,
     database,
-    forgetting,
     identity,
     index,
     indexing,
@@ -69,9 +68,9 @@ def forget(db: Connection, typed_id: str, author: str) -> tuple[Memory | Handoff
         f"Also deleted {file}, which may have held it." for file in backups.damaged_copies(users_folder())
     ]
     with changelog.action(db, "forget", author):
-        found = lookup.written(db, typed_id)
+        found = lookup.memory_or_handoff(db, typed_id)
         if isinstance(found, Handoff):
-            touched, notes = forgetting.erase_handoff(db, found), list[str]()
+            touched, notes = erase.erase_handoff(db, found), list[str]()
         elif (found.pinned or found.team) and author != USER:
             raise EngramError(
                 f"only the user can forget a pinned or a team's memory: `{users_folder().command()} forget {found.id}`"
@@ -95,14 +94,14 @@ def _erase_with_copies(db: Connection, memory: Memory) -> tuple[set[int], list[s
     copies = [each for each in index.copies_of(db, text_hash(memory.text)) if each["id"] != memory.id]
     left = {copy.team for copy in memories.copies_of(db, memory.id)} - channels.every(db).keys()
     notes = ["A team that you have left keeps its copy until you join it again."] * bool(left)
-    touched = forgetting.erase(db, memory)
+    touched = erase.erase_memory(db, memory)
     for copy in filter(None, (memories.get(db, each["id"]) for each in copies)):
         if copy.state == "active":
             notes.append(
                 f"{copy.id} says the same, and stays; `{users_folder().command()} forget {copy.id}` erases it."
             )
         else:
-            touched |= forgetting.erase(db, copy)
+            touched |= erase.erase_memory(db, copy)
     return touched, notes
 
 

@@ -12,9 +12,10 @@ from engram_core.capture.snapshot import take_snapshot
 from engram_core.capture.sweep import has_grown, sweep
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
+from engram_core.memories.merge import merge_pending
 from engram_core.model.session import Session
 from engram_core.redaction.redactor import Redactor, compile_patterns
-from engram_core.store import database, inbox, projects, queue, sessions, spool
+from engram_core.store import inbox, opening, queue, sessions, spool
 from engram_core.store.connection import Connection, DatabaseError
 from engram_core.sync.store import channels
 from engram_core.system.logs import logger_for
@@ -39,7 +40,7 @@ class CatchUp:
     def run(self) -> None:
         db = self._db
         spool.drain(db)
-        if merged := projects.merge_pending(db):
+        if merged := merge_pending(db):
             publish(db, merged)
         if queue.has(db, queue.SWEEP):
             sweep(db)
@@ -65,7 +66,7 @@ class CatchUp:
         except (DatabaseError, EngramError):
             raise
         except Exception as error:
-            if database.is_lack_of_room(error):
+            if opening.is_lack_of_room(error):
                 raise
             # The sweep comes back to it; the other sessions must not wait.
             logger_for(users_folder()).exception("could not read session %s", session.id)

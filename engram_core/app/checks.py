@@ -23,7 +23,7 @@ from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.llm import call, login
 from engram_core.redaction.redactor import compile_patterns
-from engram_core.store import database, pages, sessions, step_log
+from engram_core.store import backups, database, opening, pages, sessions, step_log
 from engram_core.store.connection import Connection, DatabaseError
 from engram_core.system.notices import Notices
 from engram_core.text.strings import counted
@@ -106,11 +106,11 @@ def _open_store(thorough: bool) -> tuple[Connection | None, Check]:
     try:
         db = database.connect(users_folder())
         if not (os.access(path, os.W_OK) and os.access(users_folder().path, os.W_OK)):
-            raise EngramError(database.explain(users_folder(), PermissionError("read-only")))
+            raise opening.explain(users_folder(), PermissionError("read-only"))
         if shutil.disk_usage(users_folder().path).free < _LEAST_FREE:
-            raise EngramError(database.explain(users_folder(), OSError(errno.ENOSPC, "")))
+            raise opening.explain(users_folder(), OSError(errno.ENOSPC, ""))
         if thorough:
-            database.check_integrity(db)
+            backups.check_integrity(db)
     except EngramError as error:
         return None, Check("database", "failed", str(error))
     if thorough and (lost := len(step_log.damaged(db))):

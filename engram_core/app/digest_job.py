@@ -20,7 +20,7 @@ from engram_core.model.job import Job
 from engram_core.model.session import Session
 from engram_core.redaction.redactor import Redactor
 from engram_core.settings import Settings, read_settings
-from engram_core.store import database, jobs, memories, queue, sessions
+from engram_core.store import jobs, memories, opening, queue, sessions
 from engram_core.store.connection import Connection, DatabaseError
 from engram_core.store.database import transaction
 from engram_core.system.logs import logger_for
@@ -45,7 +45,7 @@ def run_job(db: Connection, job: Job, may_call: bool, meanwhile: Callable[[], ob
     except DatabaseError:
         raise
     except Exception as error:
-        if database.is_lack_of_room(error):  # no fault of the job's
+        if opening.is_lack_of_room(error):  # no fault of the job's
             raise
         logger_for(users_folder()).exception("digest of session %s broke", session.id)
         return _fail(db, job, session, Answer(error=f"{type(error).__name__}: {error}"))

@@ -17,6 +17,7 @@ from engram_core.store import (
     backups,
     database,
     indexing,
+    opening,
     projects,
     queue,
     sessions,
@@ -54,7 +55,7 @@ def _is_damaged() -> bool:
         with closing(database.connect(users_folder())) as db:
             _check_or_mend_the_index(db)
     except EngramError as error:
-        if not database.is_damage(error.__cause__):
+        if not opening.is_damage(error.__cause__):
             raise  # a newer format or a full disk is no reason to replace it
         return True
     return False
@@ -63,13 +64,13 @@ def _is_damaged() -> bool:
 def _check_or_mend_the_index(db: Connection) -> None:
     """A newer SQLite also checks the search index, which is no reason to go back to a backup."""
     try:
-        database.check_integrity(db)
+        backups.check_integrity(db)
     except EngramError as error:
         if "fts5" not in str(error.__cause__).lower():
             raise
         with suppress(DatabaseError), transaction(db):
             indexing.start_over(db)
-        database.check_integrity(db)
+        backups.check_integrity(db)
 
 
 def _how_it_was_restored() -> str:

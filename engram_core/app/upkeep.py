@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engram_core import paths
 from engram_core.data_folder import users_folder
-from engram_core.store import backups, database, hints, inbox, jobs, pages, spool
+from engram_core.store import backups, hints, inbox, jobs, opening, pages, spool
 from engram_core.store.connection import Connection, DatabaseError
 from engram_core.system import processes
 from engram_core.system.notices import Notices
@@ -33,7 +33,9 @@ def back_up(db: Connection) -> list[str]:
         backups.take(db)
     except (DatabaseError, OSError) as error:
         Notices(users_folder()).post(
-            "backup", problem := f"no backup was made: {database.explain(users_folder(), error)}"
+            "backup",
+            problem
+            := f"no backup was made: {opening.explain(users_folder(), error).message(users_folder().command())}",
         )
         return [problem]
     Notices(users_folder()).clear("backup")

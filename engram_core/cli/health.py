@@ -14,7 +14,7 @@ from engram_core.cli import friction, output
 from engram_core.cli.options import chosen_project, json_option, scope_options, whole_store_options
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
-from engram_core.store import database, jobs, memories, projects, sessions
+from engram_core.store import jobs, memories, opening, projects, sessions
 from engram_core.store.connection import DatabaseError
 from engram_core.system.logs import last_lines
 from engram_core.text.strings import ago, counted
@@ -135,7 +135,9 @@ def _fix(say: bool) -> list[str]:
     except EngramError as error:
         steps.append(f"{_NOT_FIXED}{error}")
     except (DatabaseError, OSError) as error:
-        steps.append(f"{_NOT_FIXED}{database.explain(users_folder(), error)}")
+        steps.append(
+            f"{_NOT_FIXED}{opening.explain(users_folder(), error).message(users_folder().command())}"
+        )
     for step in steps if say else ():
         output.say(step)
     return steps

@@ -6,7 +6,9 @@ import os
 import sys
 
 from engram_core import paths
+from engram_core.app.core import Core
 from engram_core.cli import quick
+from engram_core.data_folder import users_folder
 from engram_core.system import processes
 
 
@@ -24,6 +26,6 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     os.umask(0o077)
     gc.set_threshold(100_000)  # imports and ingests make many containers, and few cycles
-    from engram_core.cli.app import run
+    from engram_core.cli.root import run
 
-    run()
+    run(Core.open(users_folder()))

@@ -232,7 +232,12 @@ def undo(typed_id: str | None, as_json: bool) -> None:
     """
     db = database.connect(users_folder())
     with apply.publishing(db):
-        change, restored = undoing.undo(db, lookup.written(db, typed_id).id if typed_id else "")
+        change = (
+            undoing.undo_last_of(db, lookup.memory_or_handoff(db, typed_id).id)
+            if typed_id
+            else undoing.undo_last(db)
+        )
+        restored = change.entity_ids
     shown = [details.of_written(db, each) for each in restored]
     if as_json:
         output.print_json({"undone": change.action, "author": change.author, "restored": shown})

@@ -10,6 +10,8 @@ import click
 from click.shell_completion import CompletionItem
 
 from engram_core import project
+from engram_core.app import scope
+from engram_core.app.core import Core
 from engram_core.capture.excerpts import stored_path
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
@@ -112,3 +114,12 @@ def complete_id(context: click.Context, _: click.Parameter, typed: str) -> list[
 
 
 id_argument = click.argument("typed_id", metavar="ID", shell_complete=complete_id)
+
+
+def place_or_all(core: Core, project: str | None, all_projects: bool) -> Place | None:
+    """Returns the place that `scope_options` name, or None for every project."""
+    if project and all_projects:
+        raise click.UsageError("Give --project or --all-projects, not both.", click.get_current_context())
+    if all_projects:
+        return None
+    return scope.place_of(core, project)

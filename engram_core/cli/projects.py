@@ -11,6 +11,7 @@ from engram_core.cli import output
 from engram_core.cli.options import by_id_options, chosen_project, json_option, scope_options
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
+from engram_core.memories.merge import merge_pending
 from engram_core.model.memory import USER
 from engram_core.store import database, identity, spool, totals
 from engram_core.store import projects as stored
@@ -117,7 +118,7 @@ def merge(old: str, new: str, as_json: bool) -> None:
                 f"one of them is excluded; run `{users_folder().command()} include` in its folder first"
             )
         stored.ask_merge(db, source, target)
-        stored.merge_pending(db)
+        merge_pending(db)
     if as_json:
         output.print_json({"merged": source, "id": target, "name": names[target]})
     else:

@@ -13,7 +13,7 @@ from engram_core.cli.options import by_id_options, id_argument, json_option, pla
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.memories import lookup
-from engram_core.store import changelog, database, identity, memories, outbox
+from engram_core.store import database, identity, memories, outbox, undo_marks
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 from engram_core.sync import links
@@ -158,7 +158,7 @@ def share(typed_id: str, undo: bool, as_json: bool) -> None:
         text = "" if undo else sharing.share(db, link, memory).text
         if undo:
             sharing.unshare(db, link, memory)
-        changelog.seal(db, "share")
+        undo_marks.add_final(db, "share")
     if as_json:
         output.print_json({"id": memory.id, "shared": not undo, "text": text})
     else:

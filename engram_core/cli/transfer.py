@@ -22,8 +22,10 @@ from engram_core.cli.ingest import embed_all
 from engram_core.cli.options import chosen_project, json_option, place_of, scope_options
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
+from engram_core.memories import rivals
+from engram_core.memories.merge import merge_pending
 from engram_core.model.memory import USER
-from engram_core.store import changelog, database, identity, memories, projects
+from engram_core.store import database, identity, projects, undo_marks
 from engram_core.store.connection import Connection
 from engram_core.text.strings import counted
 
@@ -128,10 +130,10 @@ def _import_export(db: Connection, source: Path) -> Counter[str]:
         is_redacted = check.verify(source) and not settings.load().redact_patterns
         with apply.changing(db, "import", USER) as redact:
             done = restore.restore(db, source, None if is_redacted else redact)
-            projects.merge_pending(db)
+            merge_pending(db)
             if done.counts.keys() - {"known"}:
-                memories.settle_topics(db)
-                changelog.seal(db, "import")
+                rivals.settle_every_topic(db)
+                undo_marks.add_final(db, "import")
             for session in done.sessions:
                 draft.refresh(db, session)
             apply.redraft(db, done.scrubbed)

@@ -1,47 +1,58 @@
 """Stores a valid reply and moves the digest cursor, in one transaction."""
 
-import time
-
 from engram_core.digest.remember import remember
 from engram_core.digest.reply import Reply
 from engram_core.digest.undigested import Undigested
-from engram_core.model.memory import Handoff
+from engram_core.memories import gate
+from engram_core.memories.wording import clipped_line
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import changelog, handoffs
-from engram_core.store import facts as stored
+from engram_core.store import changelog, facts, handoffs
 from engram_core.store.connection import Connection
-from engram_core.text.strings import clip, one_line
+
+_LONGEST_BULLET = 320
+_LONGEST_HANDOFF = 1200
 
 
 def commit(
     db: Connection, undigested: Undigested, reply: Reply, shown: frozenset[str], redact: Redactor
 ) -> int:
     """Returns how many memories were kept."""
-
-    def clean(text: str, limit: int = 320) -> str:
-        return clip(one_line(redact(text)), limit)
-
-    session = undigested.session
-    with changelog.action(db, "digest", session.agent):
-        earlier = handoffs.latest_of(db, session)
-        has_content = bool(undigested.facts.request) and not reply.trivial
-        handoff = Handoff(
-            id=changelog.new_id(),
-            project=session.project,
-            agent=session.agent,
-            session=session.id,
-            branch=session.branch or undigested.facts.branch,
-            status=clean(reply.status),
-            last_change=clean(reply.last_change),
-            next=clean(reply.next),
-            text=clean(reply.handoff, 1200),
-            substantial=has_content or bool(undigested.facts.edits) or bool(earlier and earlier.substantial),
-            as_of=undigested.facts.last_at,
-            created_at=time.time(),
-        )
-        handoffs.add(db, handoff)
-        facts = stored.load(db, session.n)
-        facts.digested_seq = undigested.facts.seq
-        facts.digested_offset, facts.digested_check = undigested.end
-        stored.save(db, facts)
+    with changelog.action(db, "digest", undigested.session.agent):
+        _add_handoff(db, undigested, reply, redact)
+        _mark_digested(db, undigested)
         return remember(db, undigested, reply, shown, redact)
+
+
+def _add_handoff(db: Connection, undigested: Undigested, reply: Reply, redact: Redactor) -> None:
+    session = undigested.session
+    text = gate.HandoffText(
+        status=clipped_line(reply.status, redact, _LONGEST_BULLET),
+        last_change=clipped_line(reply.last_change, redact, _LONGEST_BULLET),
+        next=clipped_line(reply.next, redact, _LONGEST_BULLET),
+        text=clipped_line(reply.handoff, redact, _LONGEST_HANDOFF),
+    )
+    source = gate.HandoffSource(
+        project=session.project,
+        agent=session.agent,
+        session=session.id,
+        branch=session.branch or undigested.facts.branch,
+        substantial=_is_substantial(db, undigested, reply),
+        as_of=undigested.facts.last_at,
+    )
+    gate.add_handoff(db, text, source)
+
+
+def _is_substantial(db: Connection, undigested: Undigested, reply: Reply) -> bool:
+    if undigested.facts.edits or (undigested.facts.request and not reply.trivial):
+        return True
+    earlier = handoffs.latest_of(db, undigested.session)
+    return earlier is not None and earlier.substantial
+
+
+def _mark_digested(db: Connection, undigested: Undigested) -> None:
+    """Loads the facts again, as more of the transcript may have been read during the call."""
+    current = facts.load(db, undigested.session.n)
+    current.digested_seq = undigested.facts.seq
+    current.digested_offset = undigested.end.offset
+    current.digested_check = undigested.end.check
+    facts.save(db, current)

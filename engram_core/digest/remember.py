@@ -1,126 +1,157 @@
 """Turns the model's proposals into memories: only with evidence, and in the order that things were said."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 from engram_core.digest.reply import Proposal, Reply
 from engram_core.digest.undigested import Undigested
-from engram_core.model.memory import Memory, topic_of, words_evidence
-from engram_core.model.session import Turn
+from engram_core.memories import gate, rivals
+from engram_core.memories.wording import CleanWording, Sizes, Wording, clipped_line, with_clipped_labels
+from engram_core.model import policy
+from engram_core.model.memory import Memory, words_evidence
+from engram_core.model.policy import Actor
+from engram_core.model.session import Session, Turn
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import changelog, memories
+from engram_core.store import memories
 from engram_core.store.connection import Connection
-from engram_core.text.strings import clip, comparable, one_line
+from engram_core.text.strings import comparable
 
 _MOST_A_DIGEST = 12
 _SHORTEST_QUOTE = 3
+_LONGEST_TEXT = 400
+_LABEL_SIZES = Sizes(topic=60, tag=40, file=200, labels=8)
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    """A proposal whose quote was found in the session."""
+
+    text: str
+    wording: CleanWording
+    project: str
+    source: gate.Provenance
+    turn: Turn  # the one that holds its quote
+    supersedes: list[str]
+
+    @property
+    def evidence(self) -> list[str]:
+        return [*self.source.evidence, words_evidence(self.text)]
+
+    @property
+    def kind(self) -> str:
+        return self.wording.kind or "fact"
 
 
 def remember(
     db: Connection, undigested: Undigested, reply: Reply, shown: frozenset[str], redact: Redactor
 ) -> int:
-    """Returns how many proposals were kept."""
-    turns = [(turn, comparable(turn.text)) for turn in reversed(undigested.turns)]
+    """Stores the supported proposals, and returns how many there were.
+
+    The reply can replace or retract only the memories that the model was `shown`.
+    """
+    actor = policy.digest(undigested.session.agent)
     forgotten = memories.forgotten(db)
-    supported = []
+    candidates = []
     for proposal in reply.memories[:_MOST_A_DIGEST]:
-        if turn := _evidence(proposal, turns):
-            memory = _memory(proposal, turn, undigested, redact)
-            if memory.text and not any(_is_barred(memory, turn, gone) for gone in forgotten):
-                supported.append((turn.seq, memory, shown.intersection(proposal.supersedes or ())))
-    for _, memory, named in sorted(supported, key=lambda entry: entry[0]):
-        _store(db, memory, named)
-
-    last_words = max((turn.time for turn in undigested.turns if turn.human), default=0)
-    for memory_id in shown.intersection(reply.retracts or ()):
-        old = memories.get(db, memory_id)
-        # Only the user can take back a preference, and only one that they stated before.
-        said_at = last_words if old and old.kind == "preference" else undigested.facts.last_at
-        if old and (old.edited_at or old.pinned):  # it yields to nothing less than the user's later words
-            said_at = last_words if old.kind == "preference" else 0
-        if old and old.state == "active" and max(old.time, old.edited_at) < said_at:
-            memories.update(db, old.id, state="retracted", time=said_at)
-    return len(supported)
+        turn = _turn_with_quote(proposal, undigested.turns)
+        if turn is None:
+            continue
+        candidate = _candidate(proposal, turn, undigested.session, shown, redact)
+        if candidate.text and not any(_is_barred(candidate, memory) for memory in forgotten):
+            candidates.append(candidate)
+    for candidate in sorted(candidates, key=lambda candidate: candidate.turn.seq):
+        _store(db, actor, candidate)
+    _retract(db, undigested, sorted(shown.intersection(reply.retracts or ())))
+    return len(candidates)
 
 
-def _evidence(proposal: Proposal, turns: list[tuple[Turn, str]]) -> Turn | None:
-    """The last turn that holds the quote, the human's before Claude's."""
+def _turn_with_quote(proposal: Proposal, turns: list[Turn]) -> Turn | None:
+    """Returns the user's last turn that holds the quote, or else, bar for a preference, the agent's last."""
     quote = comparable(proposal.quote)
-    holding = [
-        turn for turn, text in turns if quote in text and (len(quote) >= _SHORTEST_QUOTE or quote == text)
-    ]
-    human = next((turn for turn in holding if turn.human), None)
-    return human if human or proposal.kind == "preference" else next(iter(holding), None)
+    agents_turn = None
+    for turn in reversed(turns):
+        text = comparable(turn.text)
+        if quote not in text or (len(quote) < _SHORTEST_QUOTE and quote != text):
+            continue
+        if turn.human:
+            return turn
+        agents_turn = agents_turn or turn
+    return None if proposal.kind == "preference" else agents_turn
 
 
-def _memory(proposal: Proposal, turn: Turn, undigested: Undigested, redact: Redactor) -> Memory:
-    def clean(text: str, limit: int) -> str:
-        return clip(one_line(redact(text)), limit)
-
-    text = clean(proposal.text, 400)
-    return Memory(
-        id=changelog.new_id(),
-        kind=proposal.kind,
-        project="" if proposal.scope == "global" else undigested.session.project,
-        topic=topic_of(clean(proposal.topic, 60)),
+def _candidate(
+    proposal: Proposal, turn: Turn, session: Session, shown: frozenset[str], redact: Redactor
+) -> _Candidate:
+    text = clipped_line(proposal.text, redact, _LONGEST_TEXT)
+    labels = Wording(kind=proposal.kind, topic=proposal.topic, tags=proposal.tags, files=proposal.files)
+    return _Candidate(
         text=text,
-        quote=clean(proposal.quote, 400),
-        origin=undigested.session.agent,
-        session=undigested.session.id,
-        time=turn.time,
-        evidence=[f"turn:{turn.key}", words_evidence(proposal.quote), words_evidence(text)],
-        tags=[clean(tag, 40) for tag in (proposal.tags or [])[:8]],
-        files=[clean(path, 200) for path in (proposal.files or [])[:8]],
+        wording=with_clipped_labels(text, labels, redact, _LABEL_SIZES),
+        project="" if proposal.scope == "global" else session.project,
+        source=gate.Provenance(
+            origin=session.agent,
+            time=turn.time,
+            session=session.id,
+            quote=clipped_line(proposal.quote, redact, _LONGEST_TEXT),
+            evidence=[f"turn:{turn.key}", words_evidence(proposal.quote)],
+        ),
+        turn=turn,
+        supersedes=sorted(shown.intersection(proposal.supersedes or ())),
     )
 
 
-def _is_barred(memory: Memory, turn: Turn, forgotten: Memory) -> bool:
+def _is_barred(candidate: _Candidate, forgotten: Memory) -> bool:
     """What was forgotten comes back only when the user says it again afterwards."""
-    said_again = turn.human and turn.time > forgotten.time
-    return not said_again and not set(memory.evidence).isdisjoint(forgotten.evidence)
+    is_said_again = candidate.turn.human and candidate.turn.time > forgotten.time
+    return not is_said_again and not set(candidate.evidence).isdisjoint(forgotten.evidence)
 
 
-def _store(db: Connection, memory: Memory, named: frozenset[str]) -> None:
-    for taken_back in memories.of_kind(db, memory.project, memory.kind, "retracted"):
-        same_subject = memory.kind == "preference" and memory.topic and taken_back.topic == memory.topic
-        if taken_back.time > memory.time and (same_subject or taken_back.text == memory.text):
-            return  # an older session was digested late
-    peers = memories.of_kind(db, memory.project, memory.kind, "active")
-    same = next((peer for peer in peers if _says_the_same(peer, memory)), None)
-    rivals = {
-        old.id: old
-        for memory_id in named
-        if (old := memories.get(db, memory_id)) and _may_replace(memory, old)
-    }
-    if memory.kind == "preference" and memory.topic:
-        rivals |= {peer.id: peer for peer in peers if peer.topic == memory.topic}
-
-    if same:
-        evidence = list(dict.fromkeys(same.evidence + memory.evidence))
-        memory = replace(same, time=max(same.time, memory.time))
-        if evidence != same.evidence:
-            memories.update(db, same.id, time=memory.time, evidence=evidence, strength=same.strength + 1)
-        rivals.pop(same.id, None)
+def _store(db: Connection, actor: Actor, candidate: _Candidate) -> None:
+    if _was_retracted_later(db, candidate):
+        return
+    memory = _known_already(db, candidate)
+    if memory:
+        gate.add_evidence(db, memory, candidate.evidence, candidate.turn.time)
+        memory = memories.require(db, memory.id)
     else:
-        memories.add(db, memory)
-
-    def stands_since(rival: Memory) -> float:
-        return max(rival.time, rival.edited_at)
-
-    newest = max(rivals.values(), key=stands_since, default=None)
-    if newest and stands_since(newest) > memory.time:  # an older session was digested late
-        memories.update(db, memory.id, state="superseded", superseded_by=newest.id)
-    for rival in rivals.values():
-        if stands_since(rival) <= memory.time:
-            memories.update(db, rival.id, state="superseded", superseded_by=memory.id)
+        memory = gate.add(db, actor, candidate.wording, candidate.project, candidate.source)
+    rivals.settle(db, actor, memory, _rivals_of(db, actor, memory, candidate))
 
 
-def _says_the_same(old: Memory, new: Memory) -> bool:
-    """A memory that the user has reworded still stands for the words that it came from."""
-    words = {entry for entry in new.evidence if entry.startswith("words:")}
-    return comparable(old.text) == comparable(new.text) or bool(old.edited_at and words & set(old.evidence))
+def _rivals_of(db: Connection, actor: Actor, memory: Memory, candidate: _Candidate) -> list[Memory]:
+    """Returns the memories that the reply names as replaced, and the preferences on the candidate's topic."""
+    found = memories.get_all(db, candidate.supersedes)
+    if candidate.kind == "preference" and candidate.wording.topic:
+        found += memories.on_topic(db, candidate.project, candidate.wording.topic)
+    by_id = {}
+    for rival in found:
+        if rival.id != memory.id and rival.state == "active" and policy.may_replace(actor, rival, memory):
+            by_id[rival.id] = rival
+    return list(by_id.values())
 
 
-def _may_replace(new: Memory, old: Memory) -> bool:
-    """A preference yields only to the user's words, and one project's exception ends no global rule."""
-    by_the_user = not (old.kind == "preference" or old.edited_at or old.pinned) or new.kind == "preference"
-    return old.state == "active" and by_the_user and new.project in ("", old.project)
+def _was_retracted_later(db: Connection, candidate: _Candidate) -> bool:
+    """This happens when an older session is digested after a newer one."""
+    topic = candidate.wording.topic
+    for retracted in memories.of_kind(db, candidate.project, candidate.kind, "retracted"):
+        has_same_topic = candidate.kind == "preference" and bool(topic) and retracted.topic == topic
+        if retracted.time > candidate.turn.time and (has_same_topic or retracted.text == candidate.text):
+            return True
+    return False
+
+
+def _known_already(db: Connection, candidate: _Candidate) -> Memory | None:
+    """Returns the active memory that says the same, or that did until the user reworded it."""
+    text = comparable(candidate.text)
+    words = {entry for entry in candidate.evidence if entry.startswith("words:")}
+    for memory in memories.of_kind(db, candidate.project, candidate.kind, "active"):
+        if comparable(memory.text) == text or (memory.edited_at and words.intersection(memory.evidence)):
+            return memory
+    return None
+
+
+def _retract(db: Connection, undigested: Undigested, memory_ids: list[str]) -> None:
+    user_last_spoke = max((turn.time for turn in undigested.turns if turn.human), default=0)
+    for memory in memories.get_all(db, memory_ids):
+        retracted_at = policy.retraction_time(memory, user_last_spoke, undigested.facts.last_at)
+        if retracted_at is not None:
+            gate.retract(db, memory, retracted_at)

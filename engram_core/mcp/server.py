@@ -27,8 +27,9 @@ from engram_core.mcp.tools import Call
 from engram_core.memories.write import Wording
 from engram_core.model.memory import USER, MemoryKind, Scope
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import database
+from engram_core.store import database, opening
 from engram_core.store.connection import DatabaseError
+from engram_core.views import advice
 
 _INSTRUCTIONS = "Memory of the user's earlier sessions. Search it when they refer to earlier work."
 _READS = ToolAnnotations(read_only_hint=True)
@@ -93,9 +94,11 @@ def build(chosen: str, **auth: Any) -> MCPServer[None]:
                 call.require_on()
                 yield call
         except EngramError as error:
-            raise ToolError(str(error)) from None
+            raise ToolError(advice.for_the_user(error, users_folder().command())) from None
         except (DatabaseError, OSError) as error:
-            raise ToolError(database.explain(users_folder(), error)) from None
+            raise ToolError(
+                opening.explain(users_folder(), error).message(users_folder().command())
+            ) from None
 
     @server.tool(annotations=_READS, structured_output=False)
     def search(

@@ -1,52 +1,97 @@
 """Takes a change back, by a further entry in the change log."""
 
-from engram_core.data_folder import users_folder
-from engram_core.errors import EngramError
+from dataclasses import dataclass, field
+
+from engram_core.errors import CannotUndo, NothingToUndo
+from engram_core.memories import gate
 from engram_core.model.memory import USER, Change
 from engram_core.model.shares import is_taken_back
-from engram_core.store import changelog
+from engram_core.store import changelog, projects, undo_marks
 from engram_core.store.connection import Connection
+from engram_core.store.undo_marks import UndoMark
 
-_FINAL = {"forget": "forgetting erases the text", "merge": "a merge keeps no record of what was whose"}
-_SEALED = {
+_WHY_FINAL = {
+    "forget": "forgetting erases the text",
+    "merge": "a merge keeps no record of what was whose",
     "import": "an imported export brings its own history",
     "share": "only `share` changes what is shared",
 }
 
 
-def undo(db: Connection, entity_id: str = "") -> tuple[Change, list[str]]:
-    """Undoes one entity's last change, or else the last one made by hand. Returns it and the restored ids."""
-    last = changelog.last_standing(db, entity_id)
-    if last is None:
-        raise EngramError(
-            f"there is nothing to undo; `{users_folder().command()} show ID` has a memory's history"
-        )
-    is_merge = last.action == "change" and "project" in last.fields
-    reason = _FINAL.get("merge" if is_merge else last.action)
-    if not entity_id:
-        reason = _SEALED.get(changelog.sealed_by(db, last), reason)
-    if reason:
-        raise EngramError(f"the last change cannot be undone, as {reason}; `undo ID` reaches other memories")
-    batch = changelog.of_batch(db, last.batch)
-    if entity_id and last.action in ("digest", "import"):  # which also made much that is unrelated
-        batch = [c for c in batch if entity_id in (c.entity_id, c.fields.get("superseded_by"))]
+@dataclass(frozen=True)
+class Undone:
+    action: str
+    author: str
+    entity_ids: list[str] = field(default_factory=list)  # the memories and handoffs that changed back
+    renamed_project: str = ""  # the project that has its earlier name again
+
+
+def undo_last(db: Connection) -> Undone:
+    """Takes back the last thing that the user or an agent did by hand on this device."""
+    change = changelog.last_made_by_hand(db)
+    mark = undo_marks.newest(db)
+    if mark and change and change.seq > mark.after_seq:
+        mark = None  # the change came later
+    if mark and mark.action == "rename":
+        return _undo_rename(db, mark)
+    if change is None:
+        raise NothingToUndo
+    if mark:
+        raise CannotUndo(_WHY_FINAL[mark.action])
+    _require_undoable(change)
+    return _undo_changes(db, change, changelog.of_batch(db, change.batch))
+
+
+def undo_last_of(db: Connection, entity_id: str) -> Undone:
+    """Takes back the last change of one memory or handoff, whoever made it."""
+    change = changelog.last_undoable_of(db, entity_id)
+    if change is None:
+        raise NothingToUndo
+    _require_undoable(change)
+    batch = changelog.of_batch(db, change.batch)
+    if change.action in ("digest", "import"):  # these also make much that is unrelated
+        batch = [other for other in batch if entity_id in (other.entity_id, other.fields.get("superseded_by"))]
+    return _undo_changes(db, change, batch)
+
+
+def _require_undoable(change: Change) -> None:
+    is_automatic_merge = change.action == "change" and "project" in change.fields
+    if is_automatic_merge or change.action == "merge":
+        raise CannotUndo(_WHY_FINAL["merge"])
+    if change.action == "forget":
+        raise CannotUndo(_WHY_FINAL["forget"])
+
+
+def _undo_rename(db: Connection, mark: UndoMark) -> Undone:
+    undo_marks.remove(db, mark)
+    if projects.names(db).get(mark.project) != mark.new_name:
+        return Undone("rename", USER)  # another device has renamed it since, and that stays
+    projects.rename(db, mark.project, mark.old_name)
+    return Undone("rename", USER, renamed_project=mark.project)
+
+
+def _undo_changes(db: Connection, last: Change, changes: list[Change]) -> Undone:
+    restored = []
     with changelog.action(db, "undo", USER, undoes=last.batch):
-        restored = [
-            each for each in dict.fromkeys(c.entity_id for c in batch) if _revert(db, each, last.batch)
-        ]
-    return last, restored
+        for entity_id in dict.fromkeys(change.entity_id for change in changes):
+            history = changelog.history(db, entity_id)
+            fields = _fields_before(history, last.batch)
+            # Written even if empty, as the entry marks the batch as undone.
+            gate.restate(db, history[0].entity, entity_id, fields)
+            if fields:
+                restored.append(entity_id)
+    return Undone(last.action, last.author, restored)
 
 
-def _revert(db: Connection, entity_id: str, batch: str) -> bool:
-    history = changelog.history(db, entity_id)
-    first = next(place for place, change in enumerate(history) if change.batch == batch)
-    before, now = changelog.replay(history[:first]), changelog.replay(history)
-    made = changelog.replay([change for change in history if change.batch == batch])
-    # What was changed again since then stays.
-    fields = {name: before[name] for name, value in made.items() if name in before and now[name] == value}
+def _fields_before(history: list[Change], batch: str) -> dict[str, object]:
+    """Returns the values that take back what the batch did to one memory or handoff."""
+    now = changelog.replay(history)
     if now["state"] == "forgotten" or is_taken_back(history):
-        fields = {}
-    elif not before:
-        fields = {"state": "retracted"}
-    changelog.write(db, history[0].entity, entity_id, fields)  # even if empty, as it marks the batch undone
-    return bool(fields)
+        return {}
+    start_of_batch = [change.batch for change in history].index(batch)
+    before = changelog.replay(history[:start_of_batch])
+    if not before:
+        return {"state": "retracted"}  # the batch added it
+    set_by_batch = changelog.replay([change for change in history if change.batch == batch])
+    # A field that was changed again since then stays.
+    return {name: before[name] for name, value in set_by_batch.items() if name in before and now[name] == value}

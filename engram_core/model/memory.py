@@ -7,80 +7,90 @@ from typing import Any, Literal
 from engram_core.text.strings import comparable, fingerprint
 
 MemoryKind = Literal["preference", "decision", "fact", "bugfix", "discovery", "reference"]
-Entity = Literal["memories", "handoffs"]
+Entity = Literal["memories", "handoffs"]  # the two tables that change through the log
 Scope = Literal["global", "project"]
+MemoryState = Literal["active", "superseded", "retracted", "forgotten", "shared"]
 
 USER = "user"  # in place of an agent's name, for what the user wrote
+CLOCK_COUNTER_BITS = 16  # a change's clock is milliseconds above a counter of this size
+
+_TOPIC_WORD = re.compile(r"[^\W_][^\s_/-]*")  # starts with a letter or a digit, as "c++" does
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """An entry of the change log."""
+    """An entry of the change log: some fields of one memory or handoff were given these values."""
 
     device: str
-    seq: int
-    clock: int
+    seq: int  # counts that device's changes
+    clock: int  # orders the changes of all devices
     entity: Entity
     entity_id: str
     fields: dict[str, Any]
     batch: str  # shared by all that one command or digest changed
     action: str
     author: str
-    undoes: str = ""  # a batch
-    follows: str = ""  # for a new wording: the batches of those that it replaces
+    undoes: str = ""  # the batch that this takes back
+    follows: str = ""  # for a new text: the batches of the texts that it replaces, joined by spaces
 
     @property
     def time(self) -> float:
-        return (self.clock >> 16) / 1000
+        return (self.clock >> CLOCK_COUNTER_BITS) / 1000
 
 
 @dataclass(frozen=True, slots=True)
 class Handoff:
+    """Where a session stopped."""
+
     id: str
     project: str
     agent: str
-    session: str
+    session: str  # empty for a manual one
     branch: str
     status: str
     last_change: str
     next: str
     text: str
-    substantial: bool
-    as_of: float  # the last turn that it covers
+    substantial: bool  # the session did or asked something, so it may lead a brief
+    as_of: float  # the time of the last turn that it covers
     created_at: float
     state: Literal["active", "retracted", "forgotten"] = "active"
 
     @property
-    def is_note(self) -> bool:
-        """Written with `handoff`, and not by a digest."""
+    def is_note(self) -> bool:  # SHIM
+        return self.is_manual
+
+    @property
+    def is_manual(self) -> bool:
+        """Whether it was set with `engram handoff`, and not by a digest."""
         return not self.session
 
 
 @dataclass(frozen=True, slots=True)
 class Memory:
+    """One lasting statement."""
+
     id: str
     kind: MemoryKind
     project: str  # empty for a global one
     topic: str
     text: str
-    quote: str
-    origin: str
+    quote: str  # the words of a session that support it
+    origin: str  # the user, or the agent or tool that it came from
     session: str
     time: float  # when its newest evidence was said
     evidence: list[str] = field(default_factory=list)  # hashes of its turns, quotes and text
     tags: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     device: str = ""
-    state: Literal["active", "superseded", "retracted", "forgotten", "shared"] = "active"
+    state: MemoryState = "active"  # "shared" is a team's copy that says no more than its source
     superseded_by: str = ""
     pinned: bool = False
     edited_at: float = 0  # when the user last changed its text
     strength: int = 1  # how often it was said or added
     kept_beside: list[str] = field(default_factory=list)  # those that the user has said do not contradict it
-    team: str = ""  # the channel, where this is the copy that a team holds
-    shares: str = (
-        ""  # the memory that it is a copy of; while it says no more than that, its state is "shared"
-    )
+    team: str = ""  # for a team's copy: the team's channel
+    shares: str = ""  # for a team's copy: the memory that it is a copy of
 
     @property
     def scope(self) -> Scope:
@@ -88,9 +98,10 @@ class Memory:
 
 
 def topic_of(text: str) -> str:
-    """`Python packaging` and `python_packaging` are one topic."""
-    return "-".join(re.findall(r"[^\W_][^\s_/-]*", text.casefold()))
+    """Returns a topic's stored form, so that `Python packaging` and `python_packaging` are one."""
+    return "-".join(_TOPIC_WORD.findall(text.casefold()))
 
 
 def words_evidence(text: str) -> str:
+    """Returns the hash by which these words are recognised, even after they are forgotten."""
     return f"words:{fingerprint(comparable(text))}"

@@ -10,9 +10,8 @@ from pathlib import Path
 
 from engram_core import paths
 from engram_core.data_folder import DataFolder
-from engram_core.store import queue
-from engram_core.store.connection import Connection
-from engram_core.store.inbox import SCHEMA_VERSION
+from engram_core.store import opening, queue
+from engram_core.store.connection import SCHEMA_VERSION, Connection
 from engram_core.text import moments
 
 DAILY, BEFORE_MIGRATION, DAMAGED = "daily-", "format-", "damaged-"
@@ -78,6 +77,14 @@ def verify(db: sqlite3.Connection) -> None:
         raise Damaged(verdict)
     for table in ("memories", "handoffs", "changes", "facts", "sessions", "projects"):
         deque(db.execute(f"SELECT * FROM {table}"), maxlen=0)
+
+
+def check_integrity(db: Connection) -> None:
+    """Raises Unavailable, with the remedy, if the store is damaged."""
+    try:
+        verify(db)
+    except (sqlite3.Error, UnicodeDecodeError) as error:
+        raise opening.explain(db.folder, error) from error
 
 
 def _opened(path: Path) -> closing[sqlite3.Connection]:

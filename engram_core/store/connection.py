@@ -13,6 +13,8 @@ else:
 
 DatabaseError = _sqlite3.Error
 
+SCHEMA_VERSION = 4  # the store format that this release writes
+
 
 class Connection(_SQLiteConnection):
     def __init__(self, folder: DataFolder, timeout: float) -> None:
@@ -21,3 +23,7 @@ class Connection(_SQLiteConnection):
         # Transactions are explicit. The Python API lets one thread at a time use a connection.
         super().__init__(path, timeout=timeout, isolation_level=None, check_same_thread=False)
         self.folder = folder
+
+    def format_version(self) -> int:
+        """Returns the format that the database is in, which is 0 for an empty one."""
+        return int(self.execute("PRAGMA user_version").fetchone()[0])

@@ -1,4 +1,4 @@
-"""The schema, as numbered steps. Only ever append one, and raise `inbox.SCHEMA_VERSION` with it."""
+"""The schema, as numbered steps. Only ever append one, and raise `connection.SCHEMA_VERSION` with it."""
 
 import secrets
 import sqlite3
@@ -251,7 +251,10 @@ def m004_job_kinds_and_undo_marks(db: Database) -> None:
     db.execute(f"INSERT INTO jobs (kind, subject) {reviews}")
     db.execute("DELETE FROM meta WHERE key IN ('sweep_due', 'purge_due') OR key GLOB 'review:*'")
 
-    _create(db, "undo_marks", "n", n=int, device=str, after_seq=int, action=str, project=str, old_name=str)
+    _create(
+        db, "undo_marks", "n",
+        n=int, device=str, after_seq=int, action=str, project=str, old_name=str, new_name=str,
+    )
     db.execute("""
         INSERT INTO undo_marks (device, after_seq, action)
         SELECT (SELECT value FROM meta WHERE key = 'device'), CAST(value AS INTEGER),

@@ -1,121 +1,141 @@
-"""Projects: their names, the off switch, and merging two that turn out to be one."""
-
-from typing import get_args
+"""The table of projects: their names and folders, exclusion, and the rows that a merge moves."""
 
 from engram_core.model.memory import Entity
 from engram_core.model.plain import Place
-from engram_core.store import changelog, identity, inbox, index, memories, outbox, pages, sightings
+from engram_core.store import identity, inbox, index, outbox, pages, sightings
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, transaction
 
 
 def names(db: Connection) -> dict[str, str]:
+    """Returns each project's name by its id."""
     return index.project_names(db)
 
 
 def roots(db: Connection) -> dict[str, str]:
+    """Returns each project's folder by its id."""
     return dict(db.execute("SELECT id, root FROM projects ORDER BY name"))
 
 
 def root_of(db: Connection, project: str) -> str:
-    """Empty for one that is known only from another device."""
-    return "".join(column(db, "SELECT root FROM projects WHERE id = ?", (project,)))
+    """Returns a project's folder, which is empty for one that is known only from another device."""
+    found = column(db, "SELECT root FROM projects WHERE id = ?", (project,))
+    return str(found[0]) if found else ""
 
 
 def local_id(db: Connection, project: str) -> str:
-    """Of a project that another device, or this one before a merge, knew by that id. Empty if unknown."""
+    """Returns the id here of a project that another device, or this one before a merge, knew by that id.
+
+    It is empty if the project is unknown.
+    """
     query = (
         "SELECT id FROM projects WHERE id = ?1 UNION ALL SELECT ours FROM project_aliases WHERE theirs = ?1"
     )
-    return str(next(iter(column(db, query, (project,))), ""))
+    found = column(db, query, (project,))
+    return str(found[0]) if found else ""
 
 
 def excluded(db: Connection) -> dict[str, str]:
-    """Folders by project id."""
+    """Returns the folder of each project that the user has excluded, by its id."""
     return dict(db.execute("SELECT id, root FROM projects WHERE excluded ORDER BY root"))
 
 
 def hidden(db: Connection) -> set[str]:
-    """The excluded projects, and those in folders under them."""
-    folders = roots(db) if excluded(db) else {}
-    return {project for project, root in folders.items() if identity.excluding(db, [project], root)}
+    """Returns the excluded projects, and those in folders under them."""
+    if not excluded(db):
+        return set()
+    return {project for project, root in roots(db).items() if identity.excluding(db, [project], root)}
 
 
 def last_active(db: Connection) -> dict[str, float]:
-    """The projects in which something has happened, bar the hidden ones, newest first."""
-    query = (
-        "SELECT id, coalesce((SELECT max(as_of) FROM resume_points WHERE project = p.id),"
-        " (SELECT max(time) FROM memories WHERE project = p.id AND state = 'active')) FROM projects p"
-        " ORDER BY 2 DESC"
-    )
+    """Returns when something last happened in each project, newest first, bar the hidden and the empty."""
+    query = """
+        SELECT id, coalesce(
+            (SELECT max(as_of) FROM resume_points WHERE project = projects.id),
+            (SELECT max(time) FROM memories WHERE project = projects.id AND state = 'active')
+        ) AS active FROM projects ORDER BY active DESC
+    """
     left_out = hidden(db)
     return {project: time for project, time in db.execute(query) if time and project not in left_out}
 
 
 def set_excluded(db: Connection, place: Place, value: bool) -> str:
+    """Excludes or includes the place's project, and returns its id."""
     with transaction(db):
-        project, was_hidden = identity.register(db, place), hidden(db)
+        project = identity.register(db, place)
+        hidden_before = hidden(db)
         db.execute("UPDATE projects SET excluded = ?, root = ? WHERE id = ?", (value, place["root"], project))
-        query = (
-            "SELECT n FROM sessions WHERE project = ? AND route != ''"
-            " AND (ended_at IS NULL OR changes > 0 OR n IN (SELECT session FROM jobs))"
-        )
-        for switched in hidden(db) ^ was_hidden:
-            _reindex(db, switched)
+        hidden_now = hidden(db)
+        for switched in hidden_now ^ hidden_before:
+            _queue_for_indexing(db, switched)
             outbox.queue_project(db, switched)
-        for covered in hidden(db):
-            for session in column(db, query, (covered,)):
-                inbox.switch_off(db, session)
+        for hidden_project in hidden_now:
+            _switch_off_unfinished_sessions(db, hidden_project)
     return project
 
 
-def _reindex(db: Connection, project: str) -> None:
-    """No trigger sees an exclusion."""
-    of_sessions = "session IN (SELECT n FROM sessions WHERE project = ?1)"
+def _switch_off_unfinished_sessions(db: Connection, project: str) -> None:
+    query = (
+        "SELECT n FROM sessions WHERE project = ? AND route != ''"
+        " AND (ended_at IS NULL OR changes > 0 OR n IN (SELECT session FROM jobs))"
+    )
+    for session in column(db, query, (project,)):
+        inbox.switch_off(db, session)
+
+
+def _queue_for_indexing(db: Connection, project: str) -> None:
+    """Has the index look again at all of a project's documents, as no trigger sees an exclusion."""
+    of_its_sessions = "session IN (SELECT n FROM sessions WHERE project = ?1)"
     db.execute(
         "INSERT INTO index_due SELECT 'memory', id FROM memories WHERE project = ?1"
         " UNION ALL SELECT 'handoff', id FROM handoffs WHERE project = ?1"
         " UNION ALL SELECT 'pattern', project || '/' || kind || '/' || key FROM patterns WHERE project = ?1"
-        f" UNION ALL SELECT 'session', session FROM resume_points WHERE {of_sessions}"
-        f" UNION ALL SELECT 'conversation', key FROM turns WHERE {of_sessions}",
+        f" UNION ALL SELECT 'session', session FROM resume_points WHERE {of_its_sessions}"
+        f" UNION ALL SELECT 'conversation', key FROM turns WHERE {of_its_sessions}",
         (project,),
     )
 
 
 def rename(db: Connection, project: str, name: str) -> None:
+    """`renamed` counts the renames, so that of two devices' names the later wins."""
     db.execute("UPDATE projects SET name = ?, renamed = renamed + 1 WHERE id = ?", (name, project))
     outbox.queue_name(db, project)
     pages.mark_due(db, [project])
 
 
 def ask_merge(db: Connection, old: str, new: str) -> None:
-    """The user says that they are one, so their remotes no longer contradict each other."""
+    """Marks two projects as one, so that their remotes no longer contradict each other."""
     db.execute("UPDATE projects SET merge_into = ? WHERE id = ?", (new, old))
     db.execute("UPDATE project_keys SET merged = 1 WHERE project IN (?, ?)", (old, new))
 
 
-def merge_pending(db: Connection) -> set[str]:
-    """Carries out the merges that were asked for, and returns the projects involved."""
-    pending = db.execute("SELECT id, merge_into FROM projects WHERE merge_into != ''").fetchall()
-    for old, new in pending:
-        with transaction(db):
-            # The folder and the switch are this device's, and the other project may have come by sync.
-            kept = "(SELECT root, excluded FROM projects WHERE id = ?)"
-            db.execute(
-                f"UPDATE projects SET (root, excluded) = {kept} WHERE id = ? AND root = ''", (old, new)
-            )
-            for entity in get_args(Entity):
-                for entity_id in column(db, f"SELECT id FROM {entity} WHERE project = ?", (old,)):
-                    changelog.write(db, entity, entity_id, {"project": new})
-            for table in ("sessions", "resume_points", "project_keys"):
-                db.execute(f"UPDATE {table} SET project = ? WHERE project = ?", (new, old))
-            db.execute("INSERT INTO index_due SELECT source, ref FROM documents WHERE project = ?", (old,))
-            db.execute("UPDATE OR IGNORE dismissals SET project = ? WHERE project = ?", (new, old))
-            db.execute("DELETE FROM patterns WHERE project = ?", (old,))
-            db.execute("DELETE FROM projects WHERE id = ?", (old,))
-            db.execute("UPDATE project_aliases SET ours = ? WHERE ours = ?", (new, old))
-            db.execute("INSERT OR REPLACE INTO project_aliases VALUES (?, ?)", (old, new))
-            for project in (old, new):
-                sightings.reset(db, project)
-            memories.settle_topics(db)
-    return {project for pair in pending for project in pair}
+def pending_merges(db: Connection) -> dict[str, str]:
+    """Returns, for each project that is to be merged, the one that it goes into."""
+    return dict(db.execute("SELECT id, merge_into FROM projects WHERE merge_into != ''"))
+
+
+def entity_ids(db: Connection, entity: Entity, project: str) -> list[str]:
+    return column(db, f"SELECT id FROM {entity} WHERE project = ?", (project,))
+
+
+def keep_local_folder(db: Connection, old: str, new: str) -> None:
+    """Gives a project that came by sync, and so has no folder here, the folder and exclusion of `old`."""
+    db.execute(
+        "UPDATE projects SET (root, excluded) = (SELECT root, excluded FROM projects WHERE id = ?)"
+        " WHERE id = ? AND root = ''",
+        (old, new),
+    )
+
+
+def move_rows(db: Connection, old: str, new: str) -> None:
+    """Moves all but the memories and handoffs of one project to another, and leaves its id as an alias."""
+    for table in ("sessions", "resume_points", "project_keys"):
+        db.execute(f"UPDATE {table} SET project = ? WHERE project = ?", (new, old))
+    db.execute("INSERT INTO index_due SELECT source, ref FROM documents WHERE project = ?", (old,))
+    db.execute("UPDATE OR IGNORE dismissals SET project = ? WHERE project = ?", (new, old))
+    db.execute("DELETE FROM patterns WHERE project = ?", (old,))
+    db.execute("DELETE FROM projects WHERE id = ?", (old,))
+    db.execute("UPDATE project_aliases SET ours = ? WHERE ours = ?", (new, old))
+    db.execute("INSERT OR REPLACE INTO project_aliases VALUES (?, ?)", (old, new))
+    sightings.reset(db, old)
+    sightings.reset(db, new)

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from engram_core import limits
+from engram_core.memories import erase
 from engram_core.model.keys import from_hex
 from engram_core.model.memory import Change, Handoff, Memory
 from engram_core.model.ranges import check_ranges
@@ -50,7 +51,7 @@ class Receiver:
         except (msgspec.ValidationError, ValueError, OverflowError, TypeError, sqlite3.IntegrityError):
             raise Refused("holds a record that is not valid") from None
         for phrases, said_in in self._scrubs:  # last, as any record may repeat the words
-            self._merged.sessions |= forgetting.scrub(self._db, phrases, said_in)
+            self._merged.sessions |= erase.scrub(self._db, phrases, said_in)
         return self._merged
 
     def _take(self, record: wire.Record) -> None:

@@ -1,7 +1,8 @@
 """What follows from two histories having met. It waits for a pull's end, as a later file may settle it."""
 
+from engram_core.memories import erase, rivals
 from engram_core.model.memory import Memory
-from engram_core.store import changelog, forgetting, memories, queue
+from engram_core.store import changelog, memories, queue
 from engram_core.store.connection import Connection
 from engram_core.sync.incoming import Merged
 from engram_core.sync.store import conflicts
@@ -13,13 +14,13 @@ def reconcile(db: Connection) -> Merged:
     for gone in (each for each in arrived if each.state == "forgotten"):
         for copy in (each for each in memories.copies_of(db, gone.id) if each.state != "forgotten"):
             with changelog.action(db, "forget", "engram"):
-                merged.sessions |= forgetting.erase(db, copy)
+                merged.sessions |= erase.erase_memory(db, copy)
             merged.count += 1
     merged.count += sum(_break_circle(db, each.id) for each in arrived if each.superseded_by)
     for project, topic in {(each.project, each.topic) for each in arrived if each.kind == "preference"}:
         if topic and len(memories.on_topic(db, project, topic)) > 1:
             with changelog.action(db, changelog.SETTLE, "engram"):
-                for older, newer in memories.settle_topic(db, project, topic):
+                for older, newer in rivals.settle_topic(db, project, topic):
                     conflicts.note(db, older, newer)
                     merged.count += 1
     return merged
@@ -51,7 +52,7 @@ def _forget_echoes(db: Connection, arrived: list[Memory]) -> Merged:
     for memory in suspects.values():
         if any(_is_echo(db, memory, gone) for words in memory.evidence for gone in barred.get(words, ())):
             with changelog.action(db, "forget", "engram"):
-                merged.sessions |= forgetting.erase(db, memory)
+                merged.sessions |= erase.erase_memory(db, memory)
             merged.count += 1
     return merged
 

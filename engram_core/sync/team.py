@@ -4,10 +4,11 @@ from dataclasses import asdict
 from typing import Any
 
 from engram_core.errors import EngramError
+from engram_core.memories import erase
 from engram_core.model.memory import USER, Change, Memory
 from engram_core.model.shares import SHARE, UNSHARE, is_taken_back, is_withdrawn, withdrawn_wordings
 from engram_core.project import is_in_repository
-from engram_core.store import changelog, forgetting, memories, outbox, projects
+from engram_core.store import changelog, memories, outbox, projects
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 from engram_core.sync import links
@@ -108,7 +109,7 @@ def _follow(db: Connection, link: Link, source: Memory, copy: Memory) -> None:
         with changelog.action(db, "forget", USER):
             for each in _copies(db, link, source):
                 if each.state != "forgotten":
-                    forgetting.erase(db, each)
+                    erase.erase_memory(db, each)
         return
     is_over = copy.state == "forgotten" or is_withdrawn(changelog.history(db, copy.id))
     if not is_over and source.superseded_by != copy.id:

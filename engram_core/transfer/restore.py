@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from engram_core.memories import erase
 from engram_core.model import export_lines as lines
 from engram_core.model.keys import from_hex
 from engram_core.model.memory import Change, Entity, Memory
@@ -49,7 +50,7 @@ def restore(db: Connection, path: Path, redact: Redactor | None) -> Restored:
             done.counts[entity if _merge(db, entity, line, done, forgotten) else "known"] += 1
     # Last, as any line of an older export may repeat what has been forgotten here.
     for wordings, said_in in forgotten if done.counts.keys() - {"known"} else ():
-        done.scrubbed |= forgetting.scrub(db, wordings, said_in)
+        done.scrubbed |= erase.scrub(db, wordings, said_in)
         done.has_erased = True
     return done
 
@@ -100,7 +101,7 @@ def _merge(
         changelog.set_current(db, entity, line.id, changelog.replay(changelog.history(db, line.id)))
     if ours and line.fields.get("state") == "forgotten":
         done.scrubbed |= (
-            forgetting.erase(db, ours) if isinstance(ours, Memory) else forgetting.erase_handoff(db, ours)
+            erase.erase_memory(db, ours) if isinstance(ours, Memory) else erase.erase_handoff(db, ours)
         )
         done.has_erased = is_news = True
     elif edited := _edited_in_the_file(line, theirs, db):

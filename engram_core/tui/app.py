@@ -27,7 +27,7 @@ from engram_core.memories import details, lookup, undo, write
 from engram_core.model.memory import USER
 from engram_core.model.plain import Document, Filters
 from engram_core.search import find, present
-from engram_core.store import database, indexing, projects
+from engram_core.store import indexing, opening, projects
 from engram_core.store.connection import Connection, DatabaseError
 from engram_core.text import moments
 from engram_core.text.strings import clip, one_line, plain_lines
@@ -116,7 +116,11 @@ class Browser(App[None]):
         try:
             yield
         except (EngramError, DatabaseError, OSError) as error:
-            cause = str(error) if isinstance(error, EngramError) else database.explain(users_folder(), error)
+            cause = (
+                str(error)
+                if isinstance(error, EngramError)
+                else opening.explain(users_folder(), error).message(users_folder().command())
+            )
             self.notify(one_line(cause), severity="error", markup=False)
 
     def _load(self, keep_place: bool = False) -> None:
@@ -258,14 +262,14 @@ class Browser(App[None]):
 
         if document := self._current():
             with self._reporting():
-                doomed = lookup.written(self._db, document["id"])
+                doomed = lookup.memory_or_handoff(self._db, document["id"])
                 question = "Forget this? It cannot be undone"
                 await self.push_screen(dialogs.Confirm(question, clip(one_line(doomed.text), 400)), forget)
 
     def action_undo(self) -> None:
         with self._reporting():
             with apply.publishing(self._db):
-                change, _ = undo.undo(self._db)
+                change = undo.undo_last(self._db)
             self.notify(f"Undid the {change.action} by {one_line(change.author)}.", markup=False)
         self.action_reload()
 

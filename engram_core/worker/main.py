@@ -7,6 +7,7 @@ import sys
 from engram_core import settings
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
+from engram_core.store import opening
 from engram_core.store.connection import DatabaseError
 from engram_core.system import locks
 from engram_core.system.logs import logger_for
@@ -41,7 +42,7 @@ def main() -> None:
     except Exception as error:
         logger_for(users_folder()).exception("the worker stopped")
         if isinstance(error, (DatabaseError, OSError)):
-            cause = database.explain(users_folder(), error)
+            cause = opening.explain(users_folder(), error).message(users_folder().command())
         else:
             cause = str(error) if isinstance(error, EngramError) else f"see `{users_folder().command()} log`"
         Notices(users_folder()).post(key, f"on hold: {cause}")

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from engram_core.cli.app import engram
+from engram_core.cli.root import engram
 from tests.support.inprocess import digest
 from tests.support.isolation import ROOT
 from tests.support.model import BULLETS, preference, reply
@@ -156,7 +156,7 @@ def test_every_command_has_json_and_is_documented_with_its_flags(name):
         p for p in engram.get_command(None, name).params if p.param_type_name == "option" and not p.hidden
     ]
     flags = [option.opts[0] for option in options]
-    assert ("--json" in flags) != (name in ("completion", "mcp", "ui"))
+    assert ("--json" in flags) != (name in ("completion", "help", "mcp", "ui"))
     assert f"`{name}" in manual
     assert [flag for flag in flags if flag not in manual] == []
 

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from engram_core.digest.reply import InvalidReply, validate
-from engram_core.store import forgetting, memories
+from engram_core.memories import erase
+from engram_core.store import memories
 from tests.support.inprocess import digest
 from tests.support.model import preference, reply
 
@@ -98,7 +99,7 @@ def test_a_repeated_preference_stays_one_memory_and_can_be_retracted(db, world, 
 
 def test_a_forgotten_memory_returns_only_when_it_is_said_again(db, world, shop):
     digest(db, world.transcript(shop, age=2 * DAY).user("The team prefers tabs"), reply(TABS))
-    forgetting.erase(db, memories.visible(db, None)[0])
+    erase.erase_memory(db, memories.visible(db, None)[0])
     assert "refers tabs" not in "\n".join(db.iterdump())
 
     digest(db, world.transcript(shop, age=DAY).user("The team prefers tabs"), reply(TABS))
@@ -151,7 +152,7 @@ def test_forgetting_reaches_excerpts_that_cut_the_quote_short(db, world, shop):
     quote = "never deploy on Tuesdays because I have an appointment at the clinic on each of those mornings"
     transcript = world.transcript(shop).user(f"One rule before we start on this: {quote}")
     digest(db, transcript, reply(preference("No deploys then", quote)))
-    forgetting.erase(db, memories.visible(db, None)[0])
+    erase.erase_memory(db, memories.visible(db, None)[0])
     assert db.execute("SELECT title FROM facts").fetchall() == [
         ("One rule before we start on this: [forgotten]",)
     ]

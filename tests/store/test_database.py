@@ -6,7 +6,8 @@ import pytest
 
 from engram_core import paths
 from engram_core.data_folder import users_folder
-from engram_core.store import database, inbox
+from engram_core.store import database, opening, upgrade
+from engram_core.store.connection import SCHEMA_VERSION
 from engram_core.store.migrations import migrations
 from engram_core.system import mounts
 
@@ -21,16 +22,17 @@ def test_many_processes_meet_a_new_database(world):
     with ThreadPoolExecutor(6) as pool:
         assert list(pool.map(lambda _: world.json("list"), range(6))) == [[]] * 6
     assert world.sql("SELECT count(*) FROM meta WHERE key = 'device'") == [(1,)]
-    assert world.sql("PRAGMA user_version") == [(inbox.SCHEMA_VERSION,)]
+    assert world.sql("PRAGMA user_version") == [(SCHEMA_VERSION,)]
 
 
 def test_a_backup_precedes_a_migration(world, db, monkeypatch):
-    monkeypatch.setattr(database, "SCHEMA_VERSION", inbox.SCHEMA_VERSION + 1)
+    for module in (opening, upgrade):
+        monkeypatch.setattr(module, "SCHEMA_VERSION", SCHEMA_VERSION + 1)
     monkeypatch.setattr(migrations, "_migrations", list(migrations._migrations))
     migrations(name="later")(lambda db: db.execute("DELETE FROM meta"))
     database.connect(users_folder()).close()
     assert db.execute("SELECT count(*) FROM meta").fetchone() == (0,)
-    with closing(sqlite3.connect(world.data / f"backups/format-{inbox.SCHEMA_VERSION}.db")) as backup:
+    with closing(sqlite3.connect(world.data / f"backups/format-{SCHEMA_VERSION}.db")) as backup:
         assert backup.execute("SELECT key FROM meta").fetchall() == [("device",)]
 
 

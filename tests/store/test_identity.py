@@ -3,7 +3,8 @@ import shutil
 import pytest
 
 from engram_core import project
-from engram_core.store import identity, projects
+from engram_core.memories.merge import merge_pending
+from engram_core.store import identity
 from tests.support.model import BULLETS, preference, reply
 from tests.support.world import git
 
@@ -79,7 +80,7 @@ def test_a_new_repository_where_a_moved_one_stood(db, world, project_of, remote)
     moved = (world.home / "app").rename(world.home / "moved")
     assert project_of(world.repo("app", remote)) != first
     assert project_of(moved) == first
-    assert projects.merge_pending(db) == set()
+    assert merge_pending(db) == set()
 
 
 @pytest.mark.parametrize("both_at_first", [True, False])

@@ -7,6 +7,7 @@ import time
 from unittest.mock import patch
 
 from engram_core.data_folder import users_folder
+from engram_core.memories import erase
 from engram_core.model.memory import USER, Memory
 from engram_core.store import changelog, database, forgetting, memories
 from engram_core.sync import links, segments
@@ -86,7 +87,7 @@ class History:
     def forget(self, device):
         if memory := self._pick(device):
             with changelog.action(device.db, "forget", USER):
-                forgetting.erase(device.db, memory)
+                erase.erase_memory(device.db, memory)
             self.forgotten.add(memory.id)
 
     def carry(self, device):

@@ -26,7 +26,7 @@ from engram_core.redaction.redactor import Redactor
 
 enabled = sys.platform == "linux"  # `--thorough` turns it off
 
-_PARTS = ("cli", "digest", "store", "transfer", "wiki")
+_PARTS = ("app", "cli", "cli.commands", "digest", "store", "transfer", "wiki")
 
 
 def can_run(env):
@@ -63,7 +63,7 @@ def _server():
 
 def main():
     for part in _PARTS:
-        for module in pkgutil.iter_modules([os.path.join(*engram_core.__path__, part)]):
+        for module in pkgutil.iter_modules([os.path.join(*engram_core.__path__, *part.split("."))]):
             import_module(f"engram_core.{part}.{module.name}")
     Redactor()("Set the auth token and key, password=hunter2hunter2")  # compiles the commonest rules
     wiki = import_module("engram_core.wiki.compose")._environment()

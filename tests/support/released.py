@@ -16,11 +16,11 @@ from unittest.mock import patch
 import click
 
 from engram_core import settings
-from engram_core.cli.app import engram
+from engram_core.cli.root import engram
 from engram_core.data_folder import users_folder
 from engram_core.mcp import server
 from engram_core.store import database
-from engram_core.store.inbox import SCHEMA_VERSION
+from engram_core.store.connection import SCHEMA_VERSION
 from tests.support import history, isolation
 from tests.support.inprocess import digest, learn, read
 from tests.support.model import preference, reply

@@ -3,6 +3,7 @@
 import time
 from dataclasses import asdict
 
+from engram_core.memories.merge import merge_pending
 from engram_core.model.session import Facts, Session, Step
 from engram_core.project import is_in_repository
 from engram_core.store import facts, forgetting, jobs, pages, projects, resume, sessions, step_log
@@ -37,7 +38,7 @@ def take_project(db: Connection, record: wire.Project) -> bool:
     db.execute("INSERT OR IGNORE INTO projects (id, name) VALUES (?, ?)", (ours, record.name))
     for other in others:
         projects.ask_merge(db, other, ours)
-    projects.merge_pending(db) if others else None
+    merge_pending(db) if others else None
     keys = [(key, ours, len(record.keys) > 1) for key in record.keys if key.startswith(("id:", "remote:"))]
     db.executemany("INSERT OR IGNORE INTO project_keys (key, project, merged) VALUES (?, ?, ?)", keys)
     aliases = [(each, ours) for each in (record.id, *record.aliases) if each != ours]

@@ -1,0 +1,68 @@
+"""What every use case is given: one data folder, its settings and its store. `search --json` imports this."""
+
+from __future__ import annotations
+
+from engram_core.data_folder import DataFolder
+from engram_core.settings import Settings, read_settings
+from engram_core.store import opening
+from engram_core.store.connection import Connection
+from engram_core.system.notices import Notices
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from logging import Logger
+
+    from engram_core.redaction.redactor import Redactor
+
+
+class Core:
+    """An entry point makes one and passes it to the use cases. Only one thread at a time may use it."""
+
+    def __init__(self, folder: DataFolder, settings: Settings) -> None:
+        self.folder = folder
+        self.unchecked_settings = settings  # for what must work even when they cannot be read
+        self.notices = Notices(folder)
+        self._db: Connection | None = None
+
+    @classmethod
+    def open(cls, folder: DataFolder) -> Core:
+        """Reads the folder's settings. The store is opened when it is first needed."""
+        return cls(folder, read_settings(folder))
+
+    @property
+    def db(self) -> Connection:
+        """The store. It is for use cases: a front end does not touch it."""
+        if self._db is None:
+            self._db = opening.connect(self.folder)
+        return self._db
+
+    @property
+    def settings(self) -> Settings:
+        """Raises Unavailable if any of them could not be read."""
+        return self.unchecked_settings.checked()
+
+    @property
+    def command(self) -> str:
+        """How to spell `engram` in a message."""
+        return self.folder.command()
+
+    @property
+    def log(self) -> Logger:
+        from engram_core.system.logs import logger_for  # logging is slow to import
+
+        return logger_for(self.folder)
+
+    def redactor(self) -> Redactor:
+        from engram_core.redaction.redactor import Redactor  # its rules are slow to compile
+
+        return Redactor(self.settings.redact_patterns)
+
+    def reread_settings(self) -> None:
+        """For a process that runs for long, before each piece of work, as the user may have changed them."""
+        self.unchecked_settings = read_settings(self.folder)
+
+    def close(self) -> None:
+        """Closes the store. It is opened again if it is needed again."""
+        if self._db is not None:
+            self._db.close()
+            self._db = None

@@ -1,0 +1,121 @@
+"""The `engram` command itself: its help, and the one place where an error becomes a line and an exit code."""
+
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from engram_core import __version__
+from engram_core.app.core import Core
+from engram_core.app.failures import store_failures_explained
+from engram_core.errors import EngramError
+from engram_core.text.strings import one_line
+from engram_core.views import advice
+
+EVERYDAY = (
+    "status", "brief", "search", "show", "list", "add", "edit", "forget", "undo", "handoff", "sessions", "doctor",
+)  # fmt: skip
+SECTIONS = {
+    "Look": (
+        "search", "show", "timeline", "list", "brief", "sessions", "handoffs", "review", "patterns", "reflect",
+        "stats", "ui",
+    ),
+    "Change": ("add", "edit", "pin", "unpin", "supersede", "undo", "forget", "handoff", "projects"),
+    "Bring in and take out": ("ingest", "digest", "import", "export", "watch", "mcp"),
+    "Other machines and people": ("sync", "note", "team", "share", "conflicts"),
+    "Set up and check": (
+        "demo", "setup", "status", "doctor", "log", "statusline", "config", "exclude", "include", "completion",
+        "help", "uninstall",
+    ),
+}  # fmt: skip
+COMMANDS = sorted(name for names in SECTIONS.values() for name in names)
+
+# SHIM: commands that have yet to move to cli/commands/
+_OLD = (
+    "recall.search recall.show recall.timeline memories.list review.brief review.sessions"
+    " resume.handoffs resume.review patterns.patterns patterns.reflect projects.stats serve.ui"
+    " memories.add memories.edit memories.pin memories.unpin memories.supersede memories.undo"
+    " memories.forget resume.handoff projects.projects"
+    " ingest.ingest digest.digest transfer.import transfer.export watch.watch serve.mcp"
+    " sync.sync note.note team.team team.share conflicts.conflicts"
+    " demo.demo setup.setup health.status health.doctor health.log resume.statusline"
+    " configure.config control.exclude control.include control.uninstall"
+)
+
+
+def load_command(name: str) -> click.Command:
+    from importlib.util import find_spec
+
+    if not find_spec(f"engram_core.cli.commands.{name}"):  # SHIM
+        module = next(each.split(".")[0] for each in _OLD.split() if each.endswith(f".{name}"))
+        members = vars(import_module(f"engram_core.cli.{module}")).values()
+        return next(m for m in members if isinstance(m, click.Command) and m.name == name)
+    command: click.Command = import_module(f"engram_core.cli.commands.{name}").command
+    return command
+
+
+def write_section(formatter: click.HelpFormatter, heading: str, names: tuple[str, ...]) -> None:
+    with formatter.section(heading):
+        formatter.write_dl([(name, load_command(name).get_short_help_str(80)) for name in names])
+
+
+class _LazyGroup(click.Group):
+    """Imports a command only when it is wanted."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in COMMANDS:
+            return load_command(cmd_name)
+        for name in COMMANDS:  # so that click can suggest the one that was meant
+            self.add_command(load_command(name))
+        return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        write_section(formatter, "Everyday commands", EVERYDAY)
+        formatter.write_paragraph()
+        formatter.write_text(
+            f"`engram help` lists all {len(COMMANDS)} commands, such as those for sync, teams, import and"
+            " settings. `engram COMMAND --help` explains one."
+        )
+
+
+@click.group(
+    cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]}, invoke_without_command=True
+)
+@click.version_option(__version__, message="engram %(version)s")
+@click.pass_context
+def engram(context: click.Context) -> None:
+    """Memory for Claude Code and other coding agents: the next session knows where you left off.
+
+    Engram works by itself once the plugin is installed, and `engram setup` adds other agents. These commands
+    show what it knows and let you change that. They act on the current folder's project unless their help
+    says otherwise.
+
+    New here? Try `engram demo`, then `engram status`.
+    """
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+def run(core: Core) -> None:
+    """Runs the command that the arguments name. Each gets `core` as click's `obj`."""
+    try:
+        with store_failures_explained(core):
+            sys.exit(engram.main(prog_name="engram", standalone_mode=False, obj=core))
+    except click.UsageError as error:
+        command_path = error.ctx.command_path if error.ctx else "engram"
+        _refuse(f"{error.format_message()} See `{command_path} --help`.", 2)
+    except click.Abort:
+        sys.exit(130)
+    except EngramError as error:
+        _refuse(advice.for_the_user(error, core.command))
+    except OSError as error:
+        _refuse(f"{error}; check that the path exists and is yours, and that the disk has space")
+
+
+def _refuse(message: str, code: int = 1) -> NoReturn:
+    click.echo(f"engram: {one_line(message)}", err=True)
+    sys.exit(code)

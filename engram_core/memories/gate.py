@@ -1,0 +1,202 @@
+"""The one gate through which memories and handoffs are written. No other module appends to the change log.
+
+New words come as a `CleanWording` or a `CleanText`, so they are redacted and within the limits, and `policy`
+says whether the actor may write them. The last functions are for words that have passed a gate before, here
+or on another device: those are stored whatever their size, so that nothing already stored is ever lost.
+"""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+
+from engram_core import limits
+from engram_core.errors import Invalid, NotAllowed
+from engram_core.memories.wording import CleanText, CleanWording
+from engram_core.model import policy
+from engram_core.model.memory import USER, Change, Entity, Handoff, Memory, words_evidence
+from engram_core.model.policy import Actor
+from engram_core.store import changelog, memories
+from engram_core.store.connection import Connection
+
+_NO_TEXT = CleanText("")
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Where a new memory comes from."""
+
+    origin: str
+    time: float
+    session: str = ""
+    quote: CleanText = _NO_TEXT
+    evidence: Sequence[str] = ()  # beside the hash of its own text
+    strength: int = 1
+    id: str = field(default_factory=changelog.new_id)
+
+
+@dataclass(frozen=True)
+class HandoffText:
+    text: CleanText
+    status: CleanText = _NO_TEXT
+    last_change: CleanText = _NO_TEXT
+    next: CleanText = _NO_TEXT
+
+
+@dataclass(frozen=True)
+class HandoffSource:
+    """Where a new handoff comes from."""
+
+    project: str
+    agent: str
+    branch: str
+    as_of: float
+    session: str = ""
+    substantial: bool = True
+    created_at: float = field(default_factory=lambda: time.time())
+    id: str = field(default_factory=changelog.new_id)
+
+
+def add(db: Connection, actor: Actor, wording: CleanWording, project: str, source: Provenance) -> Memory:
+    if not wording.text:
+        raise Invalid("the memory is empty", "give its text")
+    is_in_users_words = actor.is_user and source.origin == USER  # and not imported from another tool
+    memory = Memory(
+        id=source.id,
+        kind=policy.kind_stated_by(actor, wording.kind or "fact"),
+        project=project,
+        topic=wording.topic or "",
+        text=wording.text,
+        quote=source.quote,
+        origin=source.origin,
+        session=source.session,
+        time=source.time,
+        evidence=[*source.evidence, words_evidence(wording.text)],
+        tags=wording.tags or [],
+        files=wording.files or [],
+        edited_at=source.time if is_in_users_words else 0,
+        strength=source.strength,
+    )
+    add_copy(db, memory)
+    return memory
+
+
+def edit(db: Connection, actor: Actor, memory: Memory, wording: CleanWording) -> bool:
+    """Changes the parts that the wording gives. Returns False if the memory says all that already."""
+    return _edit(db, actor, memory, asdict(wording))
+
+
+def strengthen(db: Connection, actor: Actor, memory: Memory, wording: CleanWording) -> None:
+    """Counts a memory that was added again, and gives it any new labels."""
+    if not policy.may_strengthen(actor, memory):
+        return
+    fields: dict[str, object] = {
+        "strength": memory.strength + 1,
+        "time": time.time(),
+        "tags": _joined(memory.tags, wording.tags),
+        "files": _joined(memory.files, wording.files),
+    }
+    if actor.is_user:
+        fields["kind"] = wording.kind
+        fields["topic"] = wording.topic or None
+    _write_edit(db, actor, memory, _differing(memory, fields))
+
+
+def add_evidence(db: Connection, memory: Memory, evidence: Sequence[str], said_at: float) -> None:
+    """Counts a memory that a digest has found again, unless it found it in the same words and turn."""
+    joined = list(dict.fromkeys([*memory.evidence, *evidence]))
+    if joined != memory.evidence:
+        _write(db, memory.id, time=max(memory.time, said_at), evidence=joined, strength=memory.strength + 1)
+
+
+def follow_source(db: Connection, memory: Memory, text: CleanText, changed_at: float) -> None:
+    """Gives an imported memory the text that its file or row has now."""
+    _write(db, memory.id, text=text, time=changed_at, evidence=[words_evidence(text)], state="active")
+
+
+def set_pinned(db: Connection, actor: Actor, memory: Memory, pinned: bool) -> None:
+    if not actor.is_user:
+        raise NotAllowed("only the user can pin or unpin a memory")
+    if pinned:
+        policy.require_active(memory)
+    _edit(db, actor, memory, {"pinned": pinned})
+
+
+def replace(db: Connection, actor: Actor, old: Memory, new: Memory) -> None:
+    """Makes `old` history, with `new` as its successor. Its pin passes to `new`."""
+    if not policy.may_replace(actor, old, new):
+        raise NotAllowed(f"only the user can replace {old.id}")
+    _write(db, old.id, state="superseded", superseded_by=new.id)
+    if policy.inherits_pin(memories.require(db, old.id), memories.require(db, new.id)):
+        _write(db, new.id, pinned=True)
+
+
+def retract(db: Connection, memory: Memory, retracted_at: float) -> None:
+    """Takes a memory back, as of the time that `policy.retraction_time` has allowed."""
+    _write(db, memory.id, state="retracted", time=retracted_at)
+
+
+def add_handoff(db: Connection, text: HandoffText, source: HandoffSource) -> Handoff:
+    handoff = Handoff(**asdict(text), **asdict(source))
+    changelog.write(db, "handoffs", handoff.id, asdict(handoff))
+    return handoff
+
+
+def add_copy(db: Connection, memory: Memory) -> None:
+    """Adds a memory whose words are those of a stored one, such as the copy that a team gets."""
+    changelog.write(db, "memories", memory.id, {**asdict(memory), "device": changelog.device(db)})
+
+
+def restate(db: Connection, entity: Entity, entity_id: str, fields: Mapping[str, object]) -> None:
+    """Logs a change that brings no new words: an undo, an erasure, a verdict or a move to another project."""
+    changelog.write(db, entity, entity_id, fields)
+
+
+def adopt(db: Connection, changes: Iterable[Change]) -> list[Change]:
+    """Logs changes that were made elsewhere, and returns those that are new here. `set_row` must follow."""
+    new = []
+    for change in changes:
+        if changelog.adopt(db, change):
+            new.append(change)
+    return new
+
+
+def set_row(
+    db: Connection, entity: Entity, entity_id: str, fields: Mapping[str, object], came_from: str = ""
+) -> None:
+    """Sets a row to what its log adds up to. It is then sent on every channel but the one it came from."""
+    changelog.set_current(db, entity, entity_id, fields, came_from)
+
+
+def _edit(db: Connection, actor: Actor, memory: Memory, fields: Mapping[str, object]) -> bool:
+    changes = _differing(memory, fields)
+    policy.check_edit(actor, memory, changes)
+    _write_edit(db, actor, memory, changes)
+    return bool(changes)
+
+
+def _write_edit(db: Connection, actor: Actor, memory: Memory, changes: Mapping[str, object]) -> None:
+    """Writes the changes, with whose words the memory holds from now on."""
+    if not changes:
+        return
+    fields = dict(changes)
+    if changes.get("kind") == "preference":
+        fields.update(origin=USER, edited_at=time.time())
+    elif "text" in changes and actor.is_user:
+        fields.update(edited_at=time.time())
+    elif "text" in changes:
+        fields.update(origin=actor.name, quote="", edited_at=0)
+    _write(db, memory.id, **fields)
+
+
+def _write(db: Connection, memory_id: str, **fields: object) -> None:
+    changelog.write(db, "memories", memory_id, fields)
+
+
+def _differing(memory: Memory, fields: Mapping[str, object]) -> dict[str, object]:
+    return {
+        name: value for name, value in fields.items() if value is not None and value != getattr(memory, name)
+    }
+
+
+def _joined(old: list[str], new: list[str] | None) -> list[str]:
+    return list(dict.fromkeys([*old, *(new or ())]))[: limits.LABELS]

@@ -1,0 +1,116 @@
+"""The first half of the gate: limits and redaction. The gate stores only a `CleanWording`."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NewType
+
+from engram_core import limits
+from engram_core.errors import Invalid, TooLarge
+from engram_core.model.memory import MemoryKind, topic_of
+from engram_core.redaction.redactor import Redactor
+from engram_core.text.strings import clip, one_line, storable
+
+# How a rule starts, in English or Spanish: "Always run…", "please don't…", "nunca uses…".
+_START_OF_A_RULE = re.compile(
+    r"(?i)\W*(?:please |that )?(?:(?:i |we )?(?:always|never(?! mind)|prefer)|i like|i want|don['’]?t|do not"
+    r"|avoid|use(?! of)|(?:answer|reply|respond|write) in|siempre|nunca|prefiero|usa|no uses|responde en)[ ,]"
+)
+
+CleanText = NewType("CleanText", str)
+
+
+@dataclass(frozen=True)
+class Wording:
+    """What someone wants a memory to say. In an edit, None leaves a part as it is."""
+
+    text: str | None = None
+    kind: MemoryKind | None = None
+    topic: str | None = None
+    tags: Sequence[str] | None = None
+    files: Sequence[str] | None = None
+
+
+@dataclass(frozen=True)
+class CleanWording:
+    """A wording that is redacted and within the limits. Only this module makes one."""
+
+    text: CleanText | None
+    kind: MemoryKind | None
+    topic: str | None
+    tags: list[str] | None
+    files: list[str] | None
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """How much to keep of labels that a model or another tool wrote."""
+
+    topic: int = limits.LABEL
+    tag: int = limits.LABEL
+    file: int = limits.PATH
+    labels: int = limits.LABELS
+
+
+def guess_kind(text: str) -> MemoryKind:
+    return "preference" if _START_OF_A_RULE.match(text) else "fact"
+
+
+def clean_text(text: str, redact: Redactor, what: str = "the memory", most: int = limits.MEMORY) -> CleanText:
+    """Raises Invalid for a text that is empty or too long."""
+    limits.check(what, text, most)
+    with_plain_line_ends = re.sub("\r\n?", "\n", text)
+    redacted = redact(storable(with_plain_line_ends)).strip()
+    limits.check(f"{what}, once redacted,", redacted, limits.REDACTED_MEMORY)
+    if not one_line(redacted):
+        without = " without its private part" if "private" in text else ""
+        raise Invalid(f"{what} is empty{without}", "give its text")
+    return CleanText(redacted)
+
+
+def clipped_line(text: str, redact: Redactor, most: int) -> CleanText:
+    """Returns a text as one redacted line. It is cut after redacting, as half a secret is not recognised."""
+    return CleanText(clip(one_line(redact(storable(text))), most))
+
+
+def clean(wording: Wording, redact: Redactor) -> CleanWording:
+    """For what a person or an agent gives, who can be told to correct it. Raises Invalid."""
+    text = topic = tags = files = None
+    if wording.text is not None:
+        text = clean_text(wording.text, redact)
+    if wording.topic is not None:
+        topic = topic_of(_clean_label(wording.topic, redact, "the topic", limits.LABEL))
+    if wording.tags is not None:
+        tags = _clean_labels(wording.tags, redact, "tag", limits.LABEL)
+    if wording.files is not None:
+        files = _clean_labels(wording.files, redact, "file", limits.PATH)
+    return CleanWording(text, wording.kind, topic, tags, files)
+
+
+def with_clipped_labels(text: CleanText, labels: Wording, redact: Redactor, sizes: Sizes) -> CleanWording:
+    """For what a model or another tool wrote, whose labels are cut to size as nobody can correct them."""
+    tags = [clipped_line(tag, redact, sizes.tag) for tag in labels.tags or ()]
+    files = [clipped_line(file, redact, sizes.file) for file in labels.files or ()]
+    return CleanWording(
+        text=text,
+        kind=labels.kind,
+        topic=topic_of(clipped_line(labels.topic or "", redact, sizes.topic)),
+        tags=_distinct(tags)[: sizes.labels],
+        files=_distinct(files)[: sizes.labels],
+    )
+
+
+def _clean_label(label: str, redact: Redactor, what: str, most: int) -> str:
+    limits.check(what, label, most)
+    return one_line(redact(storable(label)))
+
+
+def _clean_labels(labels: Sequence[str], redact: Redactor, what: str, most: int) -> list[str]:
+    if len(labels) > limits.LABELS:
+        raise TooLarge(f"a memory can have {limits.LABELS} {what}s", "give fewer")
+    cleaned = [_clean_label(label, redact, f"a {what}", most) for label in labels]
+    return _distinct([label.removeprefix("#").removeprefix("./") for label in cleaned])
+
+
+def _distinct(labels: Sequence[str]) -> list[str]:
+    return [label for label in dict.fromkeys(labels) if label]

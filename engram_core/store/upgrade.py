@@ -1,0 +1,44 @@
+"""Brings a database to the current format: a new one, an older one, or one restored because it was lost."""
+
+import os
+
+from engram_core import paths
+from engram_core.errors import Unavailable
+from engram_core.store import backups, inbox
+from engram_core.store.connection import SCHEMA_VERSION, Connection
+from engram_core.store.migrations import migrate
+from engram_core.system import locks
+from engram_core.system.notices import Notices
+
+
+def upgrade(db: Connection) -> None:
+    lock = locks.acquire(db.folder.lock_path("migration"))
+    try:
+        if db.format_version() > SCHEMA_VERSION:
+            path = db.folder.file(paths.DATABASE)
+            cause = f"{path} was written by a newer Engram (format {db.format_version()})"
+            raise Unavailable(cause, "update this one")
+        if db.format_version() == 0:
+            inbox.spool_what_is_off(db.folder)
+            _restore_if_lost(db)
+        if 0 < db.format_version() < SCHEMA_VERSION:
+            backups.before_migration(db, db.format_version())
+        db.execute("PRAGMA journal_mode = WAL")
+        migrate(db)
+    finally:
+        os.close(lock)
+
+
+def _restore_if_lost(empty: Connection) -> None:
+    """An empty database with backups beside it has been deleted or set aside."""
+    backup = backups.restore_into(empty)
+    if backup is None:
+        return
+    command = empty.folder.command()
+    notices = Notices(empty.folder)
+    notices.clear("restored")
+    notices.post(
+        "restored",
+        f"the database was lost, and is restored from {backup}; `{command} ingest --all` reads the sessions"
+        f" since then. To erase everything instead, use `{command} uninstall --purge`",
+    )
