@@ -32,9 +32,15 @@ def place_of(core: Core, typed: str | None) -> Place:
     is_a_path = not typed or os.path.basename(typed) != typed
     place = project.locate(path)
     # A mistyped name is a path inside the current repository, and must not pass for that repository.
-    if not os.path.exists(path) and (is_a_path or place["root"] == path) and identity.is_known(core.db, place):
+    if (
+        not os.path.exists(path)
+        and (is_a_path or place["root"] == path)
+        and identity.is_known(core.db, place)
+    ):
         return place
-    raise Invalid(f"{path} is not a folder", "give a project's folder, or a name or id from `engram projects`")
+    raise Invalid(
+        f"{path} is not a folder", "give a project's folder, or a name or id from `engram projects`"
+    )
 
 
 def place_of_project(core: Core, project_id: str) -> Place:

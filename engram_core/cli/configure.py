@@ -11,7 +11,7 @@ from engram_core.app import apply
 from engram_core.app.queue import current_route
 from engram_core.cli import output
 from engram_core.cli.ingest import embed_all
-from engram_core.cli.options import json_option
+from engram_core.cli.old_options import json_option
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.llm.consent import agreement

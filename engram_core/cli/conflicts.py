@@ -7,7 +7,7 @@ import click
 from engram_core.app import apply
 from engram_core.cli import output
 from engram_core.cli.ingest import open_for_work
-from engram_core.cli.options import by_id_options, chosen_project, json_option, scope_options
+from engram_core.cli.old_options import by_id_options, chosen_project, json_option, scope_options
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.model.memory import USER

@@ -8,7 +8,7 @@ import click
 from engram_core.app.apply import withdraw
 from engram_core.brief.publish import publish_everywhere
 from engram_core.cli import output
-from engram_core.cli.options import json_option, place_of, project_option
+from engram_core.cli.old_options import json_option, place_of, project_option
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.model.plain import Place

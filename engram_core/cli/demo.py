@@ -15,7 +15,7 @@ import click
 
 from engram_core import paths, settings
 from engram_core.cli import output
-from engram_core.cli.options import json_option
+from engram_core.cli.old_options import json_option
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.llm import login

@@ -13,7 +13,7 @@ from engram_core.app.queue import current_route, work
 from engram_core.capture.sweep import sweep
 from engram_core.cli import output
 from engram_core.cli.ingest import open_for_work
-from engram_core.cli.options import json_option, whole_store_options
+from engram_core.cli.old_options import json_option, whole_store_options
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.store import jobs, spool

@@ -11,7 +11,7 @@ from engram_core.app import agent_survey, bug_report, checks
 from engram_core.app.health import usage_today
 from engram_core.app.repair import repair
 from engram_core.cli import friction, output
-from engram_core.cli.options import chosen_project, json_option, scope_options, whole_store_options
+from engram_core.cli.old_options import chosen_project, json_option, scope_options, whole_store_options
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.store import jobs, memories, opening, projects, sessions

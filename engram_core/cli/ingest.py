@@ -12,7 +12,7 @@ from engram_core.app.ingest import bring_in
 from engram_core.app.semantic import embed_quietly
 from engram_core.capture import history
 from engram_core.cli import output
-from engram_core.cli.options import json_option, whole_store_options
+from engram_core.cli.old_options import json_option, whole_store_options
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.store import database

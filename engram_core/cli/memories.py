@@ -9,7 +9,7 @@ import click
 from engram_core import limits
 from engram_core.app import apply
 from engram_core.cli import output
-from engram_core.cli.options import (
+from engram_core.cli.old_options import (
     F,
     TextCommand,
     by_id_options,

@@ -8,7 +8,7 @@ from engram_core import limits
 from engram_core.app import apply
 from engram_core.cli import output, targets
 from engram_core.cli.ingest import open_for_work
-from engram_core.cli.options import (
+from engram_core.cli.old_options import (
     TextCommand,
     json_option,
     place_of,

@@ -10,7 +10,7 @@ import click
 
 from engram_core.app.wiki import refresh_wiki, update_patterns, wiki_root
 from engram_core.cli import output
-from engram_core.cli.options import (
+from engram_core.cli.old_options import (
     as_stored,
     chosen_project,
     json_option,

@@ -7,7 +7,7 @@ import click
 from engram_core import limits, settings
 from engram_core.app.semantic import by_meaning
 from engram_core.cli import output
-from engram_core.cli.options import (
+from engram_core.cli.old_options import (
     TextCommand,
     as_stored,
     by_id_options,

@@ -12,7 +12,7 @@ from engram_core.capture.sweep import has_grown
 from engram_core.cli import output
 from engram_core.cli.digest import digest_queue
 from engram_core.cli.ingest import open_for_work
-from engram_core.cli.options import (
+from engram_core.cli.old_options import (
     TextCommand,
     chosen_project,
     json_option,

@@ -12,7 +12,7 @@ from engram_core.brief import assemble, deliver
 from engram_core.capture.excerpts import full_path, stored_path
 from engram_core.cli import output
 from engram_core.cli.control import include_command
-from engram_core.cli.options import chosen_project, json_option, place_of, scope_options
+from engram_core.cli.old_options import chosen_project, json_option, place_of, scope_options
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.memories import details

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from engram_core.cli.options import chosen_project, place_of, project_option, scope_options
+from engram_core.cli.old_options import chosen_project, place_of, project_option, scope_options
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.store import database

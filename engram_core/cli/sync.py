@@ -6,7 +6,7 @@ import click
 
 from engram_core.cli import output, targets
 from engram_core.cli.ingest import open_for_work
-from engram_core.cli.options import json_option, whole_store_options
+from engram_core.cli.old_options import json_option, whole_store_options
 from engram_core.data_folder import users_folder
 from engram_core.store import database
 from engram_core.sync import links

@@ -9,7 +9,7 @@ from engram_core.app import apply
 from engram_core.app.sync import run as syncing
 from engram_core.cli import output, targets
 from engram_core.cli.ingest import open_for_work
-from engram_core.cli.options import by_id_options, id_argument, json_option, place_of, project_option
+from engram_core.cli.old_options import by_id_options, id_argument, json_option, place_of, project_option
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.memories import lookup

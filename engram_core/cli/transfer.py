@@ -19,7 +19,7 @@ from engram_core.brief import draft
 from engram_core.brief.publish import publish
 from engram_core.cli import output
 from engram_core.cli.ingest import embed_all
-from engram_core.cli.options import chosen_project, json_option, place_of, scope_options
+from engram_core.cli.old_options import chosen_project, json_option, place_of, scope_options
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.memories import rivals

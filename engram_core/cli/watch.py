@@ -11,7 +11,7 @@ from engram_core.app.queue import current_route
 from engram_core.app.sync.schedule import wake_sync_worker
 from engram_core.app.wiki import refresh_wiki, wiki_root
 from engram_core.cli import output
-from engram_core.cli.options import json_option
+from engram_core.cli.old_options import json_option
 from engram_core.data_folder import users_folder
 from engram_core.store import database, pages
 from engram_core.system.wake import wake_worker
