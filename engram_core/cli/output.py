@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from engram_core.text.strings import one_line, plain_lines
+from engram_core.views.as_json import json_value
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -75,11 +76,12 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def print_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2, ensure_ascii=False))
+    """`value` may be, or hold, a use case's result."""
+    click.echo(json.dumps(value, indent=2, ensure_ascii=False, default=json_value))
 
 
 def print_json_line(value: object) -> None:
-    click.echo(json.dumps(value, ensure_ascii=False))
+    click.echo(json.dumps(value, ensure_ascii=False, default=json_value))
 
 
 @contextmanager
