@@ -1,6 +1,5 @@
 """The process that makes one model call. It leads its own process group, and dies with its parent."""
 
-import gc
 import sys
 import threading
 
@@ -12,7 +11,6 @@ from engram_core.system import processes
 
 def main() -> None:
     """Reads a request from stdin and writes its answer to stdout. The one argument is the parent's pid."""
-    gc.disable()  # the process lives for one call, most of which is importing
     line = sys.stdin.buffer.readline()
     request, destination = msgspec.json.decode(line, type=tuple[Request, Destination])
 
