@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from engram_core import settings
+from engram_core.app.core import Core
 from engram_core.app.sync.schedule import wake_sync_worker
 from engram_core.app.upkeep import back_up, remove_leftovers
 from engram_core.app.wiki import learn_quietly, withdraw_from_wikis
@@ -42,7 +43,7 @@ def publishing(db: Connection) -> Iterator[None]:
         yield
         publish_everywhere(db)
     learn_quietly(db)
-    wake_sync_worker(db)
+    wake_sync_worker(Core.open(db.folder))
 
 
 @contextmanager
@@ -84,7 +85,7 @@ def forget(db: Connection, typed_id: str, author: str) -> tuple[Memory | Handoff
             touched, notes = _erase_with_copies(db, found)
         redraft(db, touched)
         publish_everywhere(db)
-    wake_sync_worker(db)
+    wake_sync_worker(Core.open(db.folder))
     return found, notes + deleted + leave_no_trace(db)
 
 

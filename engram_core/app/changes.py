@@ -22,7 +22,7 @@ def publishing(core: Core) -> Iterator[None]:
         yield
         publish_everywhere(core.db)
     learn_quietly(core.db)
-    wake_sync_worker(core.db)
+    wake_sync_worker(core)
 
 
 @contextmanager

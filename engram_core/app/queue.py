@@ -9,6 +9,7 @@ from engram_core.agents.claude_code import config
 from engram_core.app import health
 from engram_core.app.apply import leave_no_trace
 from engram_core.app.capture import CatchUp
+from engram_core.app.core import Core
 from engram_core.app.digest_job import Result, run_job
 from engram_core.app.semantic import embed_quietly
 from engram_core.app.sync.schedule import wake_sync_worker
@@ -32,7 +33,7 @@ def work(
     paused = False
     while not (chosen := settings.load()).off:
         catch_up.run()
-        wake_sync_worker(db)
+        wake_sync_worker(Core.open(db.folder))
         if at_once:
             catch_up.settling.clear()
         ready = (job for job in jobs.digests(db) if job.session not in catch_up.settling and not job.parked)
@@ -68,7 +69,7 @@ def work(
     if queue.has(db, queue.PURGE):  # whoever erased something was stopped halfway
         leave_no_trace(db)
     keep_up(db)
-    wake_sync_worker(db)
+    wake_sync_worker(Core.open(db.folder))
     database.empty_wal(db, wait_ms=0)
     return results
 

@@ -7,6 +7,7 @@ import click
 
 from engram_core import agents, settings
 from engram_core.app import follow
+from engram_core.app.core import Core
 from engram_core.app.queue import current_route
 from engram_core.app.sync.schedule import wake_sync_worker
 from engram_core.app.wiki import refresh_wiki, wiki_root
@@ -47,7 +48,7 @@ def watch(as_json: bool) -> None:
                 if session.n not in announced:
                     tell("following", f"Following {agents.get(session.agent).label} in {session.root}.")
                 announced.add(session.n)
-            wake_sync_worker(db)
+            wake_sync_worker(Core.open(db.folder))
             if (newest := follower.newest_job()) > woken_for:
                 chosen, woken_for = settings.load(), newest
                 wake_worker(users_folder(), current_route(chosen), chosen.skip_llm, at_start=False)

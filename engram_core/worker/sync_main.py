@@ -4,6 +4,7 @@ import os
 import sys
 import time
 
+from engram_core.app.core import Core
 from engram_core.app.sync import run as syncing
 from engram_core.app.sync.schedule import due_times, is_automatic
 from engram_core.data_folder import users_folder
@@ -42,7 +43,8 @@ def main() -> None:
 
 def _owed(db: Connection, failed: set[str]) -> dict[str, float]:
     """After a failure, only a new event tries again."""
-    found = due_times(db) if is_automatic() else {}
+    core = Core.open(db.folder)
+    found = due_times(core) if is_automatic(core) else {}
     return {channel: when for channel, when in found.items() if not (when and channel in failed)}
 
 

@@ -2,6 +2,7 @@
 
 import os
 
+from engram_core.app.core import Core
 from engram_core.app.sync.schedule import PUSH_EVERY, due_times
 from engram_core.data_folder import users_folder
 from engram_core.store import database
@@ -83,7 +84,7 @@ def test_other_changes_wait_for_their_minute_and_a_forget_does_not(world, laptop
     db = database.connect(users_folder())
     memory = remember(db, "The port is 80")
     (pushed_at,) = world.sql("SELECT pushed_at FROM channels")[0]
-    assert list(due_times(db).values()) == [pushed_at + PUSH_EVERY]
+    assert list(due_times(Core.open(users_folder())).values()) == [pushed_at + PUSH_EVERY]
     db.execute("UPDATE channels SET pushed_at = pushed_at - 58")
     world.engram("pin", memory)
     assert wait_for(lambda: laptop("sync") and laptop.texts())

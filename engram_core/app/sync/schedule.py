@@ -1,40 +1,43 @@
-"""Starts the courier when a sync is due or waiting. Without a target this costs one `stat`."""
+"""Says when each target is due to be synced, and starts the sync worker if one is."""
 
 import os
 import time
 
-from engram_core import paths, settings
-from engram_core.data_folder import users_folder
+from engram_core import paths
+from engram_core.app.core import Core
 from engram_core.store import outbox
-from engram_core.store.connection import Connection
 from engram_core.sync.store import channels
 from engram_core.system import locks
 from engram_core.system.wake import start_with_lock
 
 PUSH_EVERY = 60  # seconds
+AT_ONCE = 0.0
 
 
-def due_times(db: Connection) -> dict[str, float]:
-    """For each channel that has anything to do."""
-    return {
-        each.id: 0
-        if each.due
-        else min(each.attempted_at if each.problem else each.pushed_at, time.time()) + PUSH_EVERY
-        for each in channels.every(db).values()
-        if each.due or outbox.last(db, each.id)
-    }
+def due_times(core: Core) -> dict[str, float]:
+    """Returns when to sync, by the id of each channel that has anything to do."""
+    times = {}
+    for channel in channels.every(core.db).values():
+        if channel.due:
+            times[channel.id] = AT_ONCE
+        elif outbox.last(core.db, channel.id):
+            last_try = channel.attempted_at if channel.problem else channel.pushed_at
+            times[channel.id] = min(last_try, time.time()) + PUSH_EVERY  # the clock may have gone back
+    return times
 
 
-def is_automatic() -> bool:
-    if not os.path.exists(users_folder().file(paths.SYNC)):
+def is_automatic(core: Core) -> bool:
+    """Returns whether this device has a target, and may sync without being asked."""
+    if not os.path.exists(core.folder.file(paths.SYNC)):
         return False
-    chosen = settings.load_leniently()
-    return chosen.auto_sync and not (chosen.off or chosen.problem)
+    settings = core.unchecked_settings
+    return settings.auto_sync and not settings.off and not settings.problem
 
 
-def wake_sync_worker(db: Connection) -> None:
+def wake_sync_worker(core: Core) -> None:
+    """Starts the sync worker if anything waits to be synced. Without a target this costs one `stat`."""
+    if not is_automatic(core):
+        return
     # A restored database may know of no channel yet.
-    if is_automatic() and (due_times(db) or not channels.every(db)):
-        start_with_lock(
-            users_folder(), users_folder().lock_path(locks.SYNC_WORKER), "engram_core.worker.sync_main"
-        )
+    if due_times(core) or not channels.every(core.db):
+        start_with_lock(core.folder, core.folder.lock_path(locks.SYNC_WORKER), "engram_core.worker.sync_main")
