@@ -10,14 +10,12 @@ import os
 from engram_core import paths
 from engram_core.data_folder import DataFolder
 from engram_core.store import event_files, identity, queue
-from engram_core.store.connection import Connection, DatabaseError
+from engram_core.store.connection import SCHEMA_VERSION, Connection, DatabaseError
 from engram_core.text import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from engram_core.model.plain import Event, Place
-
-SCHEMA_VERSION = 4
 
 _BUSY_TIMEOUT = 0.05  # seconds that a hook waits for another writer
 
@@ -34,8 +32,7 @@ def open_if_current(folder: DataFolder) -> Connection | None:
         return None
     try:
         db = Connection(folder, timeout=_BUSY_TIMEOUT)
-        (version,) = db.execute("PRAGMA user_version").fetchone()
-        if version != SCHEMA_VERSION:
+        if db.format_version() != SCHEMA_VERSION:
             return None
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("PRAGMA wal_autocheckpoint = 0")
