@@ -217,7 +217,7 @@ def test_stored_text_stays_text_in_the_wiki(db, home, tmp_path_factory, texts):
     root = tmp_path_factory.mktemp("wiki")
     with undone_afterwards(db):
         fill(db, home, texts)
-        refresh(db, str(root), Redactor())
+        refresh(db, str(root), reword=lambda memory_id, text: False)
         stored = {memory.id: one_line(memory.text) for memory in memories.visible(db, None)}
     shown = {}
     for page in map(document.read, root.rglob("*.md")):

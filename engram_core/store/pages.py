@@ -1,56 +1,102 @@
-"""The wiki pages that Engram wrote, and which projects' pages are out of date. It holds no page text."""
+"""Records the wiki pages that Engram wrote, without their text, and whose pages are out of date."""
 
 import sqlite3
-from collections.abc import Iterable
-from dataclasses import astuple, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
 
-Connection = sqlite3.Connection  # `uninstall.sh` imports this without the dependencies
+Connection = sqlite3.Connection  # `uninstall.sh` imports this module without the dependencies
 
 SHARED = ""  # in place of a project, for the pages that belong to none
+
+_REFUSAL_START = "your edit of memory "
+_REFUSAL_MIDDLE = " was not applied: "
 
 
 @dataclass(slots=True)
 class PageRecord:
-    root: str
-    id: str
+    root: str  # the wiki's folder
+    id: str  # "NAME" for a shared page, "PROJECT/NAME", or "PROJECT/KIND/KEY" for a pattern or a file
     path: str  # relative to the root
-    stamp: str = ""  # the file's size and time when it was last read or written
+    stamp: str = ""  # the file's size and times when it was last read or written; empty if it was missing
     generated: str = ""  # a hash of what Engram put in it
     content: str = ""  # a hash of the file, while it holds nothing of the user's
-    problem: str = ""
+    problem: str = ""  # why the page cannot be read, or else a line for each refused edit
 
     @property
     def project(self) -> str:
         return self.id.partition("/")[0] if "/" in self.id else SHARED
 
+    @property
+    def is_unreadable(self) -> bool:
+        return bool(self.problem) and not self.refusals
 
-_COLUMNS = "root, id, path, stamp, generated, content, problem"
+    @property
+    def refusals(self) -> dict[str, str]:
+        """Returns why each refused edit on the page was refused, by the id of its memory."""
+        if not self.problem.startswith(_REFUSAL_START):
+            return {}
+        reasons = {}
+        for line in self.problem.split("\n"):
+            memory_id, _, reason = line.removeprefix(_REFUSAL_START).partition(_REFUSAL_MIDDLE)
+            reasons[memory_id] = reason
+        return reasons
+
+    def set_refusals(self, reasons: Mapping[str, str]) -> None:
+        """Makes these the page's problem. Each reason must be one line."""
+        self.problem = "\n".join(
+            f"{_REFUSAL_START}{memory_id}{_REFUSAL_MIDDLE}{reason}" for memory_id, reason in reasons.items()
+        )
+
+
+@dataclass(slots=True)
+class Baseline:
+    """Hashes of what a page has held, against which the user's changes are found."""
+
+    line_hashes: list[str]  # of the lines that Engram has written on it, newest first
+    memory_hashes: dict[str, str]  # of each memory's text as it last stood there, by id
+
+
+_SELECT_RECORDS = "SELECT root, id, path, stamp, generated, content, problem FROM pages"
 
 
 def under(db: Connection, root: str) -> dict[str, PageRecord]:
-    rows = db.execute(f"SELECT {_COLUMNS} FROM pages WHERE root = ?", (root,))
-    return {row[1]: PageRecord(*row) for row in rows}
+    """Returns the pages of one wiki folder, by id."""
+    records = [PageRecord(*row) for row in db.execute(f"{_SELECT_RECORDS} WHERE root = ?", (root,))]
+    return {record.id: record for record in records}
 
 
 def roots(db: Connection) -> list[str]:
+    """Returns every wiki folder that has pages, including those that `wiki_dir` named before."""
     return [root for (root,) in db.execute("SELECT DISTINCT root FROM pages")]
 
 
 def folders(db: Connection) -> set[str]:
+    """Returns every folder that directly holds a page."""
     rows = db.execute("SELECT root, path FROM pages")
     return {f"{root}/{path.rpartition('/')[0]}" for root, path in rows}
 
 
 def problems(db: Connection, root: str) -> list[str]:
-    query = "SELECT path, problem FROM pages WHERE root = ? AND problem != '' ORDER BY path"
-    return [f"{root}/{path} is left as it is: {problem}" for path, problem in db.execute(query, (root,))]
+    """Returns a message for each page that has a problem."""
+    query = f"{_SELECT_RECORDS} WHERE root = ? AND problem != '' ORDER BY path"
+    return [_problem_message(PageRecord(*row)) for row in db.execute(query, (root,))]
+
+
+def _problem_message(page: PageRecord) -> str:
+    file = f"{page.root}/{page.path}"
+    if page.is_unreadable:
+        return f"{file} is left as it is: {page.problem}"
+    refusals = page.problem.replace("\n", ". Also, ")
+    return f"in {file}, {refusals}"
 
 
 def save(db: Connection, page: PageRecord) -> None:
     db.execute(
-        f"INSERT INTO pages ({_COLUMNS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (root, id)"
-        " DO UPDATE SET path = ?3, stamp = ?4, generated = ?5, content = ?6, problem = ?7",
-        astuple(page),
+        "INSERT INTO pages (root, id, path, stamp, generated, content, problem)"
+        " VALUES (:root, :id, :path, :stamp, :generated, :content, :problem)"
+        " ON CONFLICT (root, id) DO UPDATE"
+        " SET path = :path, stamp = :stamp, generated = :generated, content = :content, problem = :problem",
+        asdict(page),
     )
 
 
@@ -58,39 +104,53 @@ def delete(db: Connection, page: PageRecord) -> None:
     db.execute("DELETE FROM pages WHERE root = ? AND id = ?", (page.root, page.id))
 
 
-def baseline(db: Connection, page: PageRecord) -> tuple[list[str], set[str]]:
-    """Hashes of the lines that Engram has written on the page, and of its memories as they were last seen.
+def baseline(db: Connection, page: PageRecord) -> Baseline:
+    """Returns the page's baseline, which is empty if Engram has no record of writing it.
 
-    A page that is new to this folder may have been moved here from the one that `wiki_dir` named before.
+    A page that is new to this folder takes its baseline from the folder that `wiki_dir` named before, as
+    the user may have moved it here.
     """
     query = "SELECT lines, texts FROM pages WHERE id = ? AND lines != '' ORDER BY root = ? DESC, rowid DESC"
     row = db.execute(query, (page.id, page.root)).fetchone()
-    return (row[0].split(), set(row[1].split())) if row else ([], set())
+    if row is None:
+        return Baseline(line_hashes=[], memory_hashes={})
+    lines, texts = row
+    memory_hashes = dict(entry.split(":") for entry in texts.split())
+    return Baseline(line_hashes=lines.split(), memory_hashes=memory_hashes)
 
 
-def set_baseline(db: Connection, page: PageRecord, lines: Iterable[str], texts: Iterable[str]) -> None:
-    values = (" ".join(lines), " ".join(texts), page.root, page.id)
-    db.execute("UPDATE pages SET lines = ?, texts = ? WHERE root = ? AND id = ?", values)
+def set_baseline(db: Connection, page: PageRecord, baseline: Baseline) -> None:
+    lines = " ".join(baseline.line_hashes)
+    texts = " ".join(f"{memory_id}:{text_hash}" for memory_id, text_hash in baseline.memory_hashes.items())
+    db.execute(
+        "UPDATE pages SET lines = ?, texts = ? WHERE root = ? AND id = ?", (lines, texts, page.root, page.id)
+    )
 
 
 def mark_due(db: Connection, projects: Iterable[str]) -> None:
+    """Marks the projects' pages as out of date."""
     db.executemany("INSERT OR REPLACE INTO wiki_due VALUES (?, 0)", [(project,) for project in projects])
 
 
 def take_due(db: Connection) -> set[str]:
-    """They stay marked until `finish_due`, so that a killed writer's work is done again."""
-    taken = [project for (project,) in db.execute("SELECT project FROM wiki_due")]
-    db.executemany("UPDATE wiki_due SET taken = 1 WHERE project = ?", [(project,) for project in taken])
-    return set(taken)
+    """Returns the projects that are due.
+
+    They stay marked until `finish_due`, so that the work of a writer that is killed is done again.
+    """
+    projects = [project for (project,) in db.execute("SELECT project FROM wiki_due")]
+    db.executemany("UPDATE wiki_due SET taken = 1 WHERE project = ?", [(project,) for project in projects])
+    return set(projects)
 
 
 def finish_due(db: Connection) -> None:
-    """Those that were marked again meanwhile stay."""
+    """Unmarks the projects that were taken, except those that were marked again meanwhile."""
     db.execute("DELETE FROM wiki_due WHERE taken")
 
 
 def is_current_root(db: Connection, root: str) -> bool:
-    return bool(db.execute("SELECT 1 FROM meta WHERE key = 'wiki_root' AND value = ?", (root,)).fetchone())
+    """Returns whether this is the wiki folder that was refreshed last."""
+    row = db.execute("SELECT 1 FROM meta WHERE key = 'wiki_root' AND value = ?", (root,)).fetchone()
+    return row is not None
 
 
 def set_current_root(db: Connection, root: str) -> None:

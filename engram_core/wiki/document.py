@@ -1,4 +1,4 @@
-"""A page's text: front matter, the generated region, and the user's own text around it.
+"""Reads and writes a page's text: front matter, the generated region, and the user's own text around it.
 
 What is the user's is kept as they wrote it, so front matter is edited key by key and never dumped whole.
 """
@@ -14,98 +14,141 @@ from frontmatter.default_handlers import YAMLHandler
 
 BEGIN = "<!-- engram:begin · Engram rewrites the text from here to engram:end. Write your own outside it. -->"
 END = "<!-- engram:end -->"
-LARGEST_PAGE = 2**21
 
+_LARGEST_PAGE_MIB = 2
 _YAML = YAMLHandler()
-_FRONT = re.compile(r"(?sm)\A\s*^---+[ \t]*\n(.*?)^---+[ \t]*(?:\n|\Z)")
-_BEGIN, _END = (
-    re.compile(rf"(?m)^[ \t]*<!--\s*engram:{word}\b[^\n]*?-->[ \t]*") for word in ("begin", "end")
-)
-_OURS = {"engram", "kind", "project", "count", "first_seen", "last_seen", "status", "tags"}
+# The text between two lines of dashes at the top of the page.
+_FRONT_MATTER = re.compile(r"(?sm)\A\s*^---+[ \t]*\n(.*?)^---+[ \t]*(?:\n|\Z)")
+# The markers, however an editor has indented or spaced them.
+_BEGIN_MARKER = re.compile(r"(?m)^[ \t]*<!--\s*engram:begin\b[^\n]*?-->[ \t]*")
+_END_MARKER = re.compile(r"(?m)^[ \t]*<!--\s*engram:end\b[^\n]*?-->[ \t]*")
+_ID_PROPERTY = re.compile(r"(?m)^engram:")
+_YAML_COMMENT = re.compile(r"(?m)^\s*#")
+_DISMISSED = re.compile(r"(?i)\W*dismiss")  # "dismissed", "Dismiss", or a list that starts with one
+_ENGRAMS_PROPERTIES = {"engram", "kind", "project", "count", "first_seen", "last_seen", "status", "tags"}
 
 
 class UnreadablePage(Exception):
-    """Its message gives the cause and the remedy."""
+    """A page cannot be read or edited safely. The message gives the cause and the remedy."""
 
 
 @dataclass
 class Document:
-    front: str = ""  # as written
-    properties: dict[Any, Any] = field(default_factory=dict)
-    before: str = ""
+    front_matter: str = ""  # as written
+    properties: dict[Any, Any] = field(default_factory=dict)  # the front matter, parsed
+    before: str = ""  # the user's text above the region
     region: str = ""
-    after: str = "\n"
-    newline: str = "\n"
+    after: str = "\n"  # the user's text below it
+    newline: str = "\n"  # the file's line ending; the texts above always use "\n"
 
     @property
     def tags(self) -> list[str]:
-        given = self.properties.get("tags") or []
-        return [str(tag) for tag in given] if isinstance(given, list) else re.findall(r"[^\s,]+", str(given))
+        """Returns the tags, which may be written as a list or as one string."""
+        tags = self.properties.get("tags") or []
+        if isinstance(tags, list):
+            return [str(tag) for tag in tags]
+        return str(tags).replace(",", " ").split()
 
     @property
     def is_dismissed(self) -> bool | None:
-        """None where the page does not say."""
-        given = next((value for key, value in self.properties.items() if str(key).lower() == "status"), None)
-        return None if given is None else bool(re.match(r"(?i)\W*dismiss", str(given)))
+        """Returns whether the page's status is "dismissed", or None if it has no status."""
+        statuses = [value for key, value in self.properties.items() if str(key).lower() == "status"]
+        if not statuses or statuses[0] is None:
+            return None
+        return bool(_DISMISSED.match(str(statuses[0])))
 
     @property
     def is_personal(self) -> bool:
-        own_tags = any(not tag.startswith("engram/") for tag in self.tags)
-        commented = re.search(r"(?m)^\s*#", self.front)
-        return bool(
-            (self.before + self.after).strip() or self.properties.keys() - _OURS or own_tags or commented
-        )
+        """Returns whether the user has added text, a property, a tag or a comment outside the region."""
+        has_text = bool(self.before.strip() or self.after.strip())
+        has_property = any(key not in _ENGRAMS_PROPERTIES for key in self.properties)
+        has_tag = any(not tag.startswith("engram/") for tag in self.tags)
+        has_comment = bool(_YAML_COMMENT.search(self.front_matter))
+        return has_text or has_property or has_tag or has_comment
 
     def update(self, properties: Mapping[str, Any]) -> None:
+        """Sets these properties, rewriting only the lines of those that differ."""
         changed = {key: value for key, value in properties.items() if self.properties.get(key) != value}
+        if not changed:
+            return
         self.properties |= changed
         for key, value in changed.items():
-            block = _YAML.export({key: value}, width=1000) + "\n"
-            old = re.search(rf"""(?m)^["']?{key}["']?[ \t]*:.*\n(?:(?:[ \t]|-[ \n]).*\n)*""", self.front)
-            start, end = old.span() if old else (len(self.front), len(self.front))
-            self.front = self.front[:start] + block + self.front[end:]
-        if changed and _load(self.front).keys() != self.properties.keys():
+            self.front_matter = _with_property(self.front_matter, key, value)
+        if _parse_properties(self.front_matter).keys() != self.properties.keys():
             raise UnreadablePage("its front matter cannot be edited safely; write it as one key on each line")
 
+    def add_below_region(self, text: str) -> None:
+        """Puts the text at the top of the user's own text below the region."""
+        existing = self.after if self.after.strip() else ""
+        self.after = f"\n\n{text}\n{existing}"
+
     def to_bytes(self) -> bytes:
-        text = f"---\n{self.front}---\n{self.before}{BEGIN}\n\n{self.region}\n\n{END}{self.after}"
+        text = f"---\n{self.front_matter}---\n{self.before}{BEGIN}\n\n{self.region}\n\n{END}{self.after}"
         return text.replace("\n", self.newline).encode()
 
 
+def _with_property(front_matter: str, key: str, value: object) -> str:
+    new_lines = _YAML.export({key: value}, width=1000) + "\n"
+    key_line = rf"""(?m)^["']?{key}["']?[ \t]*:.*\n"""
+    indented_or_list_lines = r"(?:(?:[ \t]|-[ \n]).*\n)*"
+    old_lines = re.search(key_line + indented_or_list_lines, front_matter)
+    if not old_lines:
+        return front_matter + new_lines
+    return front_matter[: old_lines.start()] + new_lines + front_matter[old_lines.end() :]
+
+
 def read(path: Path) -> Document:
+    """Reads a page, or raises `UnreadablePage`."""
+    saved_text = _read_text(path)
+    text = re.sub("\r\n?", "\n", saved_text)
+
+    front_match = _FRONT_MATTER.match(text)
+    if front_match:
+        front_matter = front_match[1]
+        body = text[front_match.end() :]
+    elif _YAML.detect(text.lstrip()):
+        raise UnreadablePage("its front matter has no closing ---; put that line back")
+    else:
+        front_matter = ""
+        body = text
+
+    begin = _BEGIN_MARKER.search(body)
+    end = _END_MARKER.search(body, begin.end()) if begin else None
+    if not begin or not end:
+        raise UnreadablePage("its engram:begin or engram:end line is gone; put it back, or delete the page")
+    before = body[: begin.start()]
+    if not front_match and _ID_PROPERTY.search(before):
+        raise UnreadablePage("its front matter does not start with --- on the first line; put that back")
+
+    return Document(
+        front_matter=front_matter,
+        properties=_parse_properties(front_matter),
+        before=before,
+        region=body[begin.end() : end.start()].strip("\n"),
+        after=body[end.end() :],
+        newline="\r\n" if "\r\n" in saved_text else "\n",
+    )
+
+
+def _read_text(path: Path) -> str:
     try:
-        if path.stat().st_size > LARGEST_PAGE:
-            raise UnreadablePage(f"it is over {LARGEST_PAGE // 2**20} MiB; move your text to another page")
-        saved = path.read_bytes().decode("utf-8-sig")
+        if path.stat().st_size > _LARGEST_PAGE_MIB * 2**20:
+            raise UnreadablePage(f"it is over {_LARGEST_PAGE_MIB} MiB; move your text to another page")
+        return path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError:
         raise UnreadablePage("it is not UTF-8; save it as UTF-8") from None
     except OSError as error:
         raise UnreadablePage(f"it cannot be read ({error.strerror}); check its permissions") from None
-    text = re.sub("\r\n?", "\n", saved)
-    front = _FRONT.match(text)
-    if not front and _YAML.detect(text.lstrip()):
-        raise UnreadablePage("its front matter has no closing ---; put that line back")
-    body = text[front.end() :] if front else text
-    begin = _BEGIN.search(body)
-    end = begin and _END.search(body, begin.end())
-    if not begin or not end:
-        raise UnreadablePage("its engram:begin or engram:end line is gone; put it back, or delete the page")
-    raw, before = front[1] if front else "", body[: begin.start()]
-    if not front and re.search(r"(?m)^engram:", before):
-        raise UnreadablePage("its front matter does not start with --- on the first line; put that back")
-    newline = "\r\n" if "\r\n" in saved else "\n"
-    return Document(
-        raw, _load(raw), before, body[begin.end() : end.start()].strip("\n"), body[end.end() :], newline
-    )
 
 
-def _load(front: str) -> dict[Any, Any]:
+def _parse_properties(front_matter: str) -> dict[Any, Any]:
     try:
-        properties = _YAML.load(front) or {}
+        properties = _YAML.load(front_matter) or {}
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
-        where = f" at line {mark.line + 2}" if mark else f" ({error})"
-        raise UnreadablePage(f"its front matter does not parse{where}; correct it") from None
+        # A mark counts lines from 0, and the opening --- stands above them.
+        where = f"at line {mark.line + 2}" if mark else f"({error})"
+        raise UnreadablePage(f"its front matter does not parse {where}; correct it") from None
     if not isinstance(properties, dict):
         raise UnreadablePage("its front matter does not parse as keys and values; correct it")
     return properties

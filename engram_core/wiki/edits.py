@@ -1,70 +1,108 @@
-"""Applies what the user changed in the wiki: a pattern's status and a memory's text."""
+"""Reads what the user changed in the wiki, and applies it: a pattern's status and a memory's text."""
 
-import time
-from pathlib import Path
+from collections.abc import Callable, Mapping
 
+from engram_core.errors import Invalid
 from engram_core.model.memory import USER
-from engram_core.redaction.redactor import Redactor
 from engram_core.store import changelog, forgetting, memories, pages, patterns
+from engram_core.store.connection import Connection
 from engram_core.store.pages import PageRecord
 from engram_core.text.strings import one_line
 from engram_core.wiki import document, region
-from engram_core.wiki.site import Site, is_page
+from engram_core.wiki.document import Document
+from engram_core.wiki.site import Site, pattern_of
+
+# Takes a memory's id and its new text. Returns whether the memory changed, or raises `Invalid` to refuse.
+Reword = Callable[[str, str], bool]
 
 
-def pick_up(site: Site, changed: list[PageRecord], redact: Redactor) -> list[str]:
-    """Returns what was applied, in words. A missing page or line changes nothing, and is written again."""
+def pick_up(site: Site, changed: list[PageRecord], reword: Reword) -> list[str]:
+    """Applies the edits on these pages, and returns a description of each.
+
+    A missing page or line changes nothing, and is written again.
+    """
     missing = [record for record in changed if not site.stamp_of(record)]
     if missing:
-        _follow_moves(site, missing)
+        site.follow_moves(missing)
+
     applied = []
     for record in changed:
         with changelog.action(site.db, "edit", USER):
-            record.stamp, record.problem = site.stamp_of(record), ""
-            if record.stamp and record.path.endswith(".md"):
-                try:
-                    applied += _apply(site, record, document.read(site.file_of(record)), redact)
-                except document.UnreadablePage as error:
-                    record.problem = str(error)
-            elif not record.stamp:
-                record.generated = ""
+            applied += _pick_up_page(site, record, reword)
             pages.save(site.db, record)
             pages.mark_due(site.db, [record.project])
     return applied
 
 
-def _follow_moves(site: Site, missing: list[PageRecord]) -> None:
-    known = {site.file_of(record) for record in site.records.values()}
-    root = Path(site.root)
-    visible = (file for file in root.rglob("*.md") if "/." not in f"/{file.relative_to(root)}")  # not .trash
-    strangers = [file for file in visible if file not in known]
-    for record in missing if len(strangers) * len(missing) < 100_000 else ():
-        if moved := next((file for file in strangers if is_page(file, record.id)), None):
-            record.path = moved.relative_to(root).as_posix()
+def _pick_up_page(site: Site, record: PageRecord, reword: Reword) -> list[str]:
+    """Applies one page's edits, and updates its record, which the caller saves."""
+    earlier_refusals = record.refusals
+    record.stamp = site.stamp_of(record)
+    record.problem = ""
+    if not record.stamp:
+        record.generated = ""  # so that the missing page is written again
+        return []
+    if not record.path.endswith(".md"):
+        return []
+    try:
+        page = document.read(site.file_of(record))
+    except document.UnreadablePage as error:
+        record.problem = str(error)
+        return []
 
-
-def _apply(site: Site, record: PageRecord, page: document.Document, redact: Redactor) -> list[str]:
-    db, applied = site.db, []
-    _, kind, key = record.id.split("/") if record.id.count("/") == 2 else ("", "", "")
-    says = page.is_dismissed if kind not in ("", "file") else None
-    if says is not None and patterns.set_dismissed(db, record.project, kind, key, says):
-        applied.append(f"{'dismissed' if says else 'restored'} the pattern of {record.path}")
-
-    lines, texts = pages.baseline(db, record)
-    shown = {entry.partition(":")[0]: entry for entry in texts}
-    for memory_id, text in region.parse(page.region, texts).memories.items():
-        memory, seen = memories.get(db, memory_id), region.text_hash(memory_id, text)
-        # Against what the page showed, not against the memory, which may have changed since.
-        is_new = shown[memory_id] != seen if memory_id in shown else not _once_said(site, memory_id, text)
-        if memory and memory.state == "active" and is_new:
-            shown[memory_id] = seen
-            if (edited := one_line(redact(text))) and edited != memory.text:
-                memories.update(db, memory_id, text=edited, edited_at=time.time())
-                applied.append(f"changed memory {memory_id}")
-    pages.set_baseline(db, record, lines, shown.values())
+    applied = _apply_status(site.db, record, page)
+    applied += _apply_memory_texts(site.db, record, page, reword, earlier_refusals)
     return applied
 
 
-def _once_said(site: Site, memory_id: str, text: str) -> bool:
-    """For a page of which the database knows nothing, as after an import."""
-    return text in map(one_line, forgetting.wordings(changelog.history(site.db, memory_id)))
+def _apply_status(db: Connection, record: PageRecord, page: Document) -> list[str]:
+    pattern = pattern_of(record)
+    is_dismissed = page.is_dismissed
+    if pattern is None or is_dismissed is None:
+        return []
+    has_changed = patterns.set_dismissed(db, record.project, pattern.kind, pattern.key, is_dismissed)
+    if not has_changed:
+        return []
+    verb = "dismissed" if is_dismissed else "restored"
+    return [f"{verb} the pattern of {record.path}"]
+
+
+def _apply_memory_texts(
+    db: Connection, record: PageRecord, page: Document, reword: Reword, earlier_refusals: Mapping[str, str]
+) -> list[str]:
+    """Rewords each memory whose line was edited. An edit that is refused becomes the page's problem."""
+    baseline = pages.baseline(db, record)
+    applied = []
+    refusals = {}
+    for memory_id, text in region.parse(page.region, baseline.memory_hashes).memories.items():
+        if not _is_edited(db, memory_id, text, baseline.memory_hashes):
+            continue
+        if not _is_active(db, memory_id):
+            if memory_id in earlier_refusals:  # the writer has yet to move its text to safety
+                refusals[memory_id] = earlier_refusals[memory_id]
+            continue
+        try:
+            has_changed = reword(memory_id, text)
+        except Invalid as error:
+            refusals[memory_id] = one_line(str(error))
+            continue
+        baseline.memory_hashes[memory_id] = region.text_hash(text)
+        if has_changed:
+            applied.append(f"changed memory {memory_id}")
+    pages.set_baseline(db, record, baseline)
+    record.set_refusals(refusals)
+    return applied
+
+
+def _is_edited(db: Connection, memory_id: str, text: str, shown_hashes: Mapping[str, str]) -> bool:
+    """Compares the text with what the page showed, and not with the memory, which may have changed since."""
+    if memory_id in shown_hashes:
+        return region.text_hash(text) != shown_hashes[memory_id]
+    # The store knows nothing of this page, as after an import. Any wording that the memory has had is old.
+    past_wordings = forgetting.wordings(changelog.history(db, memory_id))
+    return all(text != one_line(wording) for wording in past_wordings)
+
+
+def _is_active(db: Connection, memory_id: str) -> bool:
+    memory = memories.get(db, memory_id)
+    return memory is not None and memory.state == "active"

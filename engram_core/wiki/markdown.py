@@ -1,4 +1,4 @@
-"""Making stored text safe as Markdown text, a file name, a link's label or a Mermaid label."""
+"""Makes stored text safe to use as Markdown text, a link's label, a file name or a Mermaid label."""
 
 import re
 import unicodedata
@@ -10,67 +10,108 @@ class Markdown(str):
     """Text that is ready for a page. A template escapes every other value."""
 
 
+# Text in single backticks. Splitting at it gives plain text and code spans in turn, plain text first.
 _CODE_SPAN = re.compile(r"(?<![`\\])(`[^`]+`)(?!`)")
-# Obsidian's plugins act on these even inside code.
+# What Obsidian or its plugins act on even inside code: links, HTML, comments, a memory's id, `= queries`.
 _LIVE_IN_CODE = re.compile(r"\[\[|<|%%|\^m-|^`\s*\$?=")
-_SPECIAL = re.compile(
-    r"[`*\[\]^$]|\\(?=\W|_|$)|(?<![^\W_])_|_(?![^\W_])|(?<!\w)#|([~=%])(?=\1)|(?<=%)%|^[>+-]"
+_NEEDS_BACKSLASH = re.compile(
+    r"[`*\[\]^$]"  # special wherever it stands
+    r"|\\(?=\W|_|$)"  # a backslash that would escape what follows
+    r"|(?<![^\W_])_|_(?![^\W_])"  # an underscore at the edge of a word, but not the one in snake_case
+    r"|(?<!\w)#"  # a tag or a heading
+    r"|([~=%])(?=\1)|(?<=%)%"  # ~~struck~~, ==highlighted==, %%hidden%%
+    r"|^[>+-]"  # a quote or a list
 )
-_ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])|&(lt|amp);")
-_NOT_IN_NAMES = re.compile(r"""[\\/:*?"<>|#^\[\]%`$\u200c\u200d]""")
-# Windows refuses the first lot, and agents read the others as instructions.
-_RESERVED = re.compile(r"(?i)(con|prn|aux|nul|(?:com|lpt)[0-9¹²³]|claude|agents|gemini)(?= *(?:\.|$))")
-_OPENED_BY_OBSIDIAN = re.compile(
-    r"(?i)\.(md|base|canvas|pdf|png|jpe?g|gif|svg|webp|avif|bmp|mp[34]|wav|webm)$"
+_ENTITY_START = re.compile(r"&(?=\\?#?\w+;)")  # the & of "&lt;" or "&#60;"
+_ESCAPE = re.compile(r"\\(?P<punctuation>[!-/:-@\[-`{-~])|&(?P<entity>lt|amp);")
+_ENTITIES = {"lt": "<", "amp": "&"}
+
+_LOOKALIKES_IN_LABELS = str.maketrans("[]|<>`\\^", "()¦‹›'/ˆ")
+
+_NOT_IN_FILE_NAMES = re.compile(r"""[\\/:*?"<>|#^\[\]%`$\u200c\u200d]""")
+_LEADING_DOT = re.compile(r"^\.(?=\w)")
+_RESERVED_NAME = re.compile(
+    r"(?i)^(con|prn|aux|nul|(?:com|lpt)[0-9¹²³]"  # Windows refuses these
+    r"|claude|agents|gemini)"  # agents read these as instructions
+    r"(?= *(?:\.|$))"
 )
-_LONGEST_NAME = 90  # bytes
+# Obsidian takes a link that ends like this for a link to a file of that type.
+_OBSIDIAN_SUFFIX = re.compile(r"(?i)\.(md|base|canvas|pdf|png|jpe?g|gif|svg|webp|avif|bmp|mp[34]|wav|webm)$")
+_LONGEST_NAME_BYTES = 90
+
+_NOT_IN_MERMAID = re.compile(r"[^\w ./-]")
 
 
 def escape(text: str) -> Markdown:
-    """One line that reads as it was written. Code spans stay code."""
-    parts = _CODE_SPAN.split(one_line(text))
-    is_code = [index % 2 and not _LIVE_IN_CODE.search(part) for index, part in enumerate(parts)]
-    return Markdown(
-        "".join(part if kept else _plain(part) for part, kept in zip(parts, is_code, strict=True))
-    )
+    """Returns one line of Markdown that reads as the text was written. Harmless code spans stay code."""
+    parts = []
+    for index, part in enumerate(_CODE_SPAN.split(one_line(text))):
+        is_code = index % 2 == 1
+        if is_code and not _LIVE_IN_CODE.search(part):
+            parts.append(part)
+        else:
+            parts.append(_escape_everything(part))
+    return Markdown("".join(parts))
 
 
-def _plain(text: str) -> str:
-    text = _SPECIAL.sub(lambda match: "\\" + match[0], text)
-    return re.sub(r"&(?=\\?#?\w+;)", "&amp;", text).replace("<", "&lt;")
+def _escape_everything(text: str) -> str:
+    text = _NEEDS_BACKSLASH.sub(lambda match: "\\" + match[0], text)
+    text = _ENTITY_START.sub("&amp;", text)
+    return text.replace("<", "&lt;")
 
 
 def unescape(markdown: str) -> str:
-    def restore(match: re.Match[str]) -> str:
-        return match[1] or {"lt": "<", "amp": "&"}[match[2]]
+    """Reverses `escape`."""
+    parts = []
+    for index, part in enumerate(_CODE_SPAN.split(markdown)):
+        is_code = index % 2 == 1
+        parts.append(part if is_code else _ESCAPE.sub(_escaped_character, part))
+    return "".join(parts)
 
-    parts = _CODE_SPAN.split(markdown)
-    return "".join(part if index % 2 else _ESCAPED.sub(restore, part) for index, part in enumerate(parts))
+
+def _escaped_character(match: re.Match[str]) -> str:
+    return match["punctuation"] or _ENTITIES[match["entity"]]
 
 
 def code(text: str) -> Markdown:
-    span = f"`{one_line(text)}`"
-    is_safe = _CODE_SPAN.fullmatch(span) and not _LIVE_IN_CODE.search(span)
-    return Markdown(span if is_safe else _plain(span[1:-1]))
+    """Returns the text as a code span, or as escaped plain text where a code span would not be safe."""
+    line = one_line(text)
+    span = f"`{line}`"
+    if _CODE_SPAN.fullmatch(span) and not _LIVE_IN_CODE.search(span):
+        return Markdown(span)
+    return Markdown(_escape_everything(line))
 
 
 def label(text: str) -> str:
-    """Nothing can be escaped inside a wikilink."""
-    swapped = one_line(text).translate(str.maketrans("[]|<>`\\^", "()¦‹›'/ˆ"))
-    return re.sub("%(?=%)", "% ", swapped).strip() or "untitled"
+    """Returns a wikilink's label. Nothing can be escaped there, so special characters become lookalikes."""
+    line = one_line(text).translate(_LOOKALIKES_IN_LABELS)
+    line = re.sub("%(?=%)", "% ", line)  # %% would start a comment
+    return line.strip() or "untitled"
 
 
 def file_name(text: str) -> str:
-    name = _NOT_IN_NAMES.sub(" ", unicodedata.normalize("NFC", one_line(text)))
-    name = re.sub(
-        r"^\.(?=\w)", "dot-", " ".join(name.split())
-    )  # Obsidian hides a name that starts with a dot
-    if len(name.encode()) > _LONGEST_NAME:
-        name = name.encode()[:_LONGEST_NAME].decode(errors="ignore")
-        name = name.rpartition(" ")[0] or name
-    name = _OPENED_BY_OBSIDIAN.sub(r" (\1)", re.sub(r"\.{2,}", ".", name).strip(". "))
-    return _RESERVED.sub(r"\1_", name, count=1) if _RESERVED.match(name) else name or "untitled"
+    """Returns a name, without a suffix, that every system accepts and that Obsidian can link to."""
+    name = unicodedata.normalize("NFC", one_line(text))
+    name = _NOT_IN_FILE_NAMES.sub(" ", name)
+    name = " ".join(name.split())
+    name = _LEADING_DOT.sub("dot-", name)  # Obsidian hides a name that starts with a dot
+    name = _shorten(name)
+    name = re.sub(r"\.{2,}", ".", name).strip(". ")
+    name = _OBSIDIAN_SUFFIX.sub(r" (\1)", name)
+    name = _RESERVED_NAME.sub(r"\1_", name)
+    return name or "untitled"
+
+
+def _shorten(name: str) -> str:
+    """Cuts a name that is too long, at the end of a word if it has several."""
+    encoded = name.encode()
+    if len(encoded) <= _LONGEST_NAME_BYTES:
+        return name
+    start = encoded[:_LONGEST_NAME_BYTES].decode(errors="ignore")
+    whole_words = start.rpartition(" ")[0]
+    return whole_words or start
 
 
 def mermaid_label(text: str) -> Markdown:
-    return Markdown(re.sub(r"[^\w ./-]", lambda match: f"#{ord(match[0])};", one_line(text)))
+    """Returns the text with each special character as a Mermaid entity, such as "#34;" for a quote."""
+    return Markdown(_NOT_IN_MERMAID.sub(lambda match: f"#{ord(match[0])};", one_line(text)))

@@ -1,58 +1,64 @@
-"""Brings one wiki folder up to date: the user's edits in, then Engram's changes out."""
+"""Brings one wiki folder up to date: the user's edits in, then Engram's changes out.
+
+`edits` and `publish` load YAML and Jinja, which are slow to import. Most refreshes find nothing to do, so
+each is imported only when it has work.
+"""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable
 
-from engram_core.redaction.redactor import Redactor
 from engram_core.store import pages, projects
 from engram_core.store.connection import Connection
 from engram_core.system import locks
 from engram_core.wiki.site import Site
 
-_PASSES = 3  # a page that is edited while it is being written takes another
+_MOST_PASSES = 3  # a page that is edited while it is being written takes another
 
 
-def refresh(db: Connection, root: str, redact: Redactor, everything: bool = False) -> list[str]:
-    """Returns the user's edits that were applied, in words. Without `everything`, only what is due."""
+def refresh(
+    db: Connection, root: str, reword: Callable[[str, str], bool], everything: bool = False
+) -> list[str]:
+    """Applies the user's edits, writes the pages that are due, and returns a description of each edit.
+
+    The wiki writes no memory itself: it calls `reword(memory_id, text)`, as `edits.Reword` describes.
+    With `everything`, all pages are due, and generated text that the user has changed is restored.
+    """
     lock = locks.acquire(db.folder.lock_path("wiki"))
     try:
-        site, applied = Site(db, root), []
+        site = Site(db, root)
         if everything or not pages.is_current_root(db, root):
-            written = {record.project for record in site.records.values()}
-            pages.mark_due(db, {*written, *projects.last_active(db)})
+            _mark_all_due(site)
             pages.set_current_root(db, root)
-        for _ in range(_PASSES):
-            if changed := site.changed():
-                from engram_core.wiki.edits import pick_up  # YAML and Jinja are slow to import
 
-                applied += pick_up(site, changed, redact)
-            if not (due := pages.take_due(db)):
+        applied = []
+        for _ in range(_MOST_PASSES):
+            applied += _pick_up_edits(site, reword)
+            due_projects = pages.take_due(db)
+            if not due_projects:
                 break
-            _publish(site, due, mend=everything)
+            _publish(site, due_projects, mend=everything)
             pages.finish_due(db)
         return applied
     finally:
         os.close(lock)
 
 
-def _publish(site: Site, due: set[str], mend: bool) -> None:
-    from engram_core.wiki import compose, writer
+def _mark_all_due(site: Site) -> None:
+    projects_with_pages = {record.project for record in site.records.values()}
+    active_projects = set(projects.last_active(site.db))
+    pages.mark_due(site.db, projects_with_pages | active_projects)
 
-    def replace(project: str, current: Iterable[writer.Page]) -> None:
-        wanted = set()
-        for page in current:
-            writer.write(site, page, mend)
-            wanted.add(page.record.id)
-        for record in list(site.records.values()):
-            if record.project == project and record.id not in wanted:
-                writer.retire(site, record)
 
-    db = site.db
-    names, active = projects.names(db), projects.last_active(db)
-    if not active and not site.records:
-        return
-    compose.place_shared(site)
-    gone = {record.project for record in site.records.values()} - active.keys()
-    for project in sorted((due | gone) - {pages.SHARED}):
-        replace(project, compose.ProjectPages(site, project, names[project]) if project in active else ())
-    replace(pages.SHARED, compose.shared_pages(site, names, active))
+def _pick_up_edits(site: Site, reword: Callable[[str, str], bool]) -> list[str]:
+    changed = site.changed_records()
+    if not changed:
+        return []
+    from engram_core.wiki.edits import pick_up
+
+    return pick_up(site, changed, reword)
+
+
+def _publish(site: Site, due_projects: set[str], mend: bool) -> None:
+    from engram_core.wiki.publish import publish
+
+    publish(site, due_projects, mend)

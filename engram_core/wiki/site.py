@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from engram_core.model.pattern import Pattern
 from engram_core.store import pages
@@ -12,7 +13,11 @@ from engram_core.store.connection import Connection
 from engram_core.store.pages import PageRecord
 from engram_core.wiki.markdown import Markdown, file_name, label
 
-HOME = "home"
+HOME = "home"  # the id of the front page
+
+_PROJECTS = "projects/"
+_HEAD_CHARACTERS = 4096  # in which a page's id is looked for
+_MOST_MOVE_CHECKS = 100_000  # missing pages times unknown files; past it, moves are not followed
 
 
 def page_id(pattern: Pattern) -> str:
@@ -23,81 +28,151 @@ def overview_id(project: str) -> str:
     return f"{project}/overview"
 
 
-def _numbered(name: str) -> Iterator[str]:
-    stem = file_name(name)
-    return itertools.chain([stem], (f"{stem} {number}" for number in itertools.count(2)))
+class PatternKey(NamedTuple):
+    kind: str
+    key: str
+
+
+def pattern_of(record: PageRecord) -> PatternKey | None:
+    """Returns the pattern that the page is about, or None for any other page. It reverses `page_id`."""
+    parts = record.id.split("/")
+    if len(parts) != 3:
+        return None
+    _, kind, key = parts
+    return None if kind == "file" else PatternKey(kind, key)
 
 
 class Site:
     def __init__(self, db: Connection, root: str) -> None:
-        self.db, self.root, self.records = db, root, pages.under(db, root)
-        self._taken = {record.path.casefold() for record in self.records.values()}
+        self.db = db
+        self.root = root
+        self.records = pages.under(db, root)
+        # Some file systems ignore case, so no two paths may differ in that alone.
+        self._taken_paths = {record.path.casefold() for record in self.records.values()}
 
     def file_of(self, record: PageRecord) -> Path:
         return Path(self.root, record.path)
 
     def stamp_of(self, record: PageRecord) -> str:
-        """Empty where the file is missing."""
+        """Returns the present stamp of the page's file, or "" if it is missing."""
         try:
             stat = self.file_of(record).stat()
         except OSError:
             return ""
         return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
 
-    def changed(self) -> list[PageRecord]:
-        return [record for record in self.records.values() if record.stamp != self.stamp_of(record)]
+    def has_changed(self, record: PageRecord) -> bool:
+        """Returns whether the file was saved, moved or deleted since Engram last read or wrote it."""
+        return self.stamp_of(record) != record.stamp
+
+    def changed_records(self) -> list[PageRecord]:
+        return [record for record in self.records.values() if self.has_changed(record)]
 
     def place(self, page_id: str, folder: str, name: str, suffix: str = ".md") -> PageRecord:
-        """A page keeps the path that it was first given, so that the user's links to it last."""
+        """Gives a new page a free path, and returns the page's record. `folder` is empty or ends in "/".
+
+        A page keeps the path that it was first given, so that the user's links to it last.
+        """
         if page_id not in self.records:
-            candidates = (f"{folder}{stem}{suffix}" for stem in _numbered(name))
+            candidates = (f"{folder}{stem}{suffix}" for stem in _numbered_names(name))
             path = next(candidate for candidate in candidates if self._is_free(candidate, page_id))
-            self.records[page_id] = PageRecord(self.root, page_id, path)
-            self._taken.add(path.casefold())
+            self.records[page_id] = PageRecord(root=self.root, id=page_id, path=path)
+            self._taken_paths.add(path.casefold())
         return self.records[page_id]
 
+    def _is_free(self, path: str, page_id: str) -> bool:
+        if path.casefold() in self._taken_paths:
+            return False
+        file = Path(self.root, path)
+        if file.exists() or file.is_symlink():
+            return _is_page(file, page_id)  # a page that the database has lost track of is taken back
+        return True
+
     def rename(self, page_id: str, folder: str, name: str) -> None:
+        """Moves a page to a free path with this name."""
         old = self.records.pop(page_id)
-        self.records[page_id] = new = replace(old, path=self.place(page_id, folder, name).path)
+        new_path = self.place(page_id, folder, name).path
+        new = replace(old, path=new_path)
+        self.records[page_id] = new
         if old.stamp:
             self.file_of(new).parent.mkdir(parents=True, exist_ok=True)
             self.file_of(old).rename(self.file_of(new))
         pages.save(self.db, new)
 
-    def _is_free(self, path: str, page_id: str) -> bool:
-        """A page of ours that the database has lost track of is taken back."""
-        file = Path(self.root, path)
-        if path.casefold() in self._taken:
-            return False
-        return not (file.exists() or file.is_symlink()) or is_page(file, page_id)
+    def follow_moves(self, missing: list[PageRecord]) -> None:
+        """Updates the path of each missing page that the user has renamed or moved within the wiki."""
+        unknown_files = self._unknown_files()
+        if len(unknown_files) * len(missing) >= _MOST_MOVE_CHECKS:
+            return
+        for record in missing:
+            for file in unknown_files:
+                if _is_page(file, record.id):
+                    record.path = file.relative_to(self.root).as_posix()
+                    break
+
+    def _unknown_files(self) -> list[Path]:
+        """Returns the Markdown files that no record names, apart from hidden ones, as in `.trash`."""
+        known_files = {self.file_of(record) for record in self.records.values()}
+        unknown_files = []
+        for file in Path(self.root).rglob("*.md"):
+            is_hidden = "/." in f"/{file.relative_to(self.root)}"
+            if not is_hidden and file not in known_files:
+                unknown_files.append(file)
+        return unknown_files
 
     def project_folder(self, project: str, name: str) -> str:
-        """Where its main pages are; the user may have moved any of them elsewhere."""
+        """Returns the folder of the project's main pages, or a free one if it has none yet."""
+        # The user may have moved any of these elsewhere.
         for page in ("overview", "handoffs", "decisions", "preferences"):
             record = self.records.get(f"{project}/{page}")
-            if record and record.path.startswith("projects/") and record.path.count("/") > 1:
-                return record.path[: record.path.rfind("/") + 1]
-        used = {path.split("/")[1] for path in self._taken if path.startswith("projects/")}
-        return f"projects/{next(stem for stem in _numbered(name) if stem.casefold() not in used)}/"
-
-    @cached_property
-    def _within_vault(self) -> str:
-        """A link's path starts at the vault, of which the wiki may be one folder."""
-        root = Path(self.root).resolve()
-        vault = next((folder for folder in (root, *root.parents) if (folder / ".obsidian").is_dir()), root)
-        inside = root.relative_to(vault).parts
-        is_linkable = all(file_name(part) == part for part in inside)
-        return "".join(f"{part}/" for part in inside) if is_linkable else ""
+            if record is None:
+                continue
+            folder = record.path.rpartition("/")[0]
+            if folder.startswith(_PROJECTS):
+                return f"{folder}/"
+        taken_names = {path.split("/")[1] for path in self._taken_paths if path.startswith(_PROJECTS)}
+        free_name = next(stem for stem in _numbered_names(name) if stem.casefold() not in taken_names)
+        return f"{_PROJECTS}{free_name}/"
 
     def link(self, page_id: str, text: str) -> Markdown:
-        target = self._within_vault + self.records[page_id].path.removesuffix(".md")
+        target = self._link_prefix + self.records[page_id].path.removesuffix(".md")
         return Markdown(f"[[{target}|{label(text)}]]")
 
+    @cached_property
+    def _link_prefix(self) -> str:
+        """Returns the wiki's path within its Obsidian vault, since a link's path starts at the vault."""
+        root = Path(self.root).resolve()
+        folders = root.relative_to(_vault_of(root)).parts
+        if any(file_name(folder) != folder for folder in folders):
+            return ""  # a link cannot hold such a name
+        return "".join(f"{folder}/" for folder in folders)
 
-def is_page(file: Path, page_id: str) -> bool:
+
+def _vault_of(root: Path) -> Path:
+    """Returns the Obsidian vault that holds the folder, or else the folder itself."""
+    for folder in (root, *root.parents):
+        if (folder / ".obsidian").is_dir():
+            return folder
+    return root
+
+
+def _numbered_names(name: str) -> Iterator[str]:
+    """Yields the name as a file name, then with " 2", " 3" and so on."""
+    stem = file_name(name)
+    yield stem
+    for number in itertools.count(2):
+        yield f"{stem} {number}"
+
+
+def _is_page(file: Path, page_id: str) -> bool:
+    """Returns whether the file has the line "engram: ID": a property, or a comment in the table's file."""
     try:
-        with file.open(encoding="utf-8", errors="replace") as opened:
-            lines = opened.read(4096).splitlines()
+        with file.open(encoding="utf-8", errors="replace") as stream:
+            head = stream.read(_HEAD_CHARACTERS)
     except OSError:
         return False
-    return any(line.lstrip("# ").replace('"', "").split() == ["engram:", page_id] for line in lines)
+    for line in head.splitlines():
+        words = line.lstrip("# ").replace('"', "").split()
+        if words == ["engram:", page_id]:
+            return True
+    return False

@@ -1,103 +1,187 @@
-"""Puts generated text into a page, around what is the user's, and takes pages away again."""
+"""Writes generated text into a page without losing what is the user's, and removes pages again."""
 
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from engram_core import paths
-from engram_core.store import pages
+from engram_core.store import memories, pages
 from engram_core.store.database import transaction
-from engram_core.store.pages import PageRecord
+from engram_core.store.pages import Baseline, PageRecord
 from engram_core.text.strings import fingerprint
 from engram_core.wiki import document, region
+from engram_core.wiki.document import Document
+from engram_core.wiki.region import Item, Region
 from engram_core.wiki.site import Site
 
-_REMEMBERED_LINES = 600  # beyond the current ones: an editor may save an older version of the page
-_RETIRED = "Engram no longer has anything for this page. It stays for the sake of your own notes."
+# How many earlier lines a baseline keeps, because an editor may save an older version of the page.
+_REMEMBERED_LINES = 600
+_RETIRED_TEXT = "Engram no longer has anything for this page. It stays for the sake of your own notes."
 
 
 @dataclass(frozen=True)
 class Page:
+    """What Engram wants a page to hold."""
+
     record: PageRecord
-    text: str
+    text: str  # of the region
     tag: str = ""
-    properties: dict[str, Any] = field(default_factory=dict)
-    status: str = ""  # only for a new page: after that it is the user's
+    properties: dict[str, object] = field(default_factory=dict)
+    status: str = ""  # only for a page that has none yet: after that it is the user's
+
+    @property
+    def generated_hash(self) -> str:
+        return fingerprint(self.text + repr(self.properties))
 
 
 def write(site: Site, page: Page, mend: bool = False) -> None:
-    """`mend` also restores generated text that the user has changed while Engram had nothing new."""
-    record, generated = page.record, fingerprint(page.text + repr(page.properties))
-    if record.problem or (record.generated == generated and not (mend and _differs(site, record))):
+    """Writes the page if Engram has something new for it.
+
+    With `mend`, it also restores generated text that the user has changed.
+    """
+    record = page.record
+    if record.is_unreadable:
         return
-    if site.stamp_of(record) != record.stamp:  # edited this very moment: the next pass reads that first
-        pages.mark_due(site.db, [record.project])
+    if record.generated == page.generated_hash and not (mend and _may_hold_users_text(site, record)):
+        return
+    if _postpone_if_edited(site, record):
         return
     if record.path.endswith(".md"):
-        _write_markdown(site, page, generated)
-    elif not record.stamp or not _differs(site, record):
-        # It has no region, so it is Engram's only until the user changes it.
-        _save(site, record, (page.text + "\n").encode(), generated, is_personal=False)
+        _write_markdown(site, page)
+    elif not record.stamp or not _may_hold_users_text(site, record):
+        # The table's file has no region, so it is Engram's only until the user changes it.
+        _save(site, page, (page.text + "\n").encode(), is_personal=False)
 
 
-def _differs(site: Site, record: PageRecord) -> bool:
-    """Whether the file may hold anything that Engram did not write."""
-    return fingerprint(paths.read_text(str(site.file_of(record)))) != record.content
+def _may_hold_users_text(site: Site, record: PageRecord) -> bool:
+    text = paths.read_text(str(site.file_of(record)))
+    return fingerprint(text) != record.content
 
 
-def _write_markdown(site: Site, page: Page, generated: str) -> None:
+def _postpone_if_edited(site: Site, record: PageRecord) -> bool:
+    """Returns True if the page was edited this very moment, and leaves it to the next pass to read first."""
+    if not site.has_changed(record):
+        return False
+    pages.mark_due(site.db, [record.project])
+    return True
+
+
+def _write_markdown(site: Site, page: Page) -> None:
     record = page.record
-    ours, shown = pages.baseline(site.db, record)
     try:
-        current = document.read(site.file_of(record)) if record.stamp else document.Document()
-        tags = current.tags + [page.tag] * (bool(page.tag) and page.tag not in current.tags)
-        status = {"status": page.status} if page.status and current.is_dismissed is None else {}
-        current.update({"engram": record.id, **page.properties, **status, "tags": tags})
+        page_document = document.read(site.file_of(record)) if record.stamp else Document()
+        page_document.update(_properties_to_set(page, page_document))
     except document.UnreadablePage as error:
         record.problem = str(error)
         pages.save(site.db, record)
         return
-    new = region.parse(page.text)
-    lines = [hashed for hashed in map(region.line_hash, new.lines) if hashed]
-    if ours and (typed := region.typed_by_the_user(region.parse(current.region, shown), {*ours, *lines})):
-        current.after = f"\n\n{typed}\n" + (current.after if current.after.strip() else "")
-    current.region = page.text
-    # The new lines are known before they are on disk, so that a crash cannot make them the user's.
+
+    baseline = pages.baseline(site.db, record)
+    old_region = region.parse(page_document.region, baseline.memory_hashes)
+    new_region = region.parse(page.text)
+    new_line_hashes = region.line_hashes(new_region)
+
+    page_document.region = page.text
+    if baseline.line_hashes:  # without them, the user's lines cannot be told from Engram's
+        typed = region.typed_by_the_user(old_region, {*baseline.line_hashes, *new_line_hashes})
+        if typed:
+            page_document.add_below_region(typed)
+    still_refused = _keep_refused_edits(site, record, page_document, old_region, new_region)
+
+    # The new lines are recorded before they are on disk, so that a crash cannot make them the user's.
+    newest_first = list(dict.fromkeys(new_line_hashes + baseline.line_hashes))
+    baseline.line_hashes = newest_first[: len(new_line_hashes) + _REMEMBERED_LINES]
     pages.save(site.db, record)
-    remembered = list(dict.fromkeys(lines + ours))[: len(lines) + _REMEMBERED_LINES]
-    pages.set_baseline(site.db, record, remembered, shown)
+    pages.set_baseline(site.db, record, baseline)
+
+    is_personal = page_document.is_personal or bool(still_refused)
     with transaction(site.db):
-        if _save(site, record, current.to_bytes(), generated, current.is_personal):
-            pages.set_baseline(
-                site.db, record, remembered, map(region.text_hash, new.memories, new.memories.values())
-            )
+        if _save(site, page, page_document.to_bytes(), is_personal):
+            _record_memories(site, record, baseline, new_region, still_refused)
 
 
-def _save(site: Site, record: PageRecord, content: bytes, generated: str, is_personal: bool) -> bool:
-    file = site.file_of(record)
-    if site.stamp_of(record) != record.stamp:
-        pages.mark_due(site.db, [record.project])
+def _properties_to_set(page: Page, page_document: Document) -> dict[str, object]:
+    properties = {"engram": page.record.id, **page.properties}
+    if page.status and page_document.is_dismissed is None:
+        properties["status"] = page.status
+    tags = page_document.tags
+    if page.tag and page.tag not in tags:
+        tags.append(page.tag)
+    properties["tags"] = tags
+    return properties
+
+
+def _keep_refused_edits(
+    site: Site, record: PageRecord, page_document: Document, old_region: Region, new_region: Region
+) -> dict[str, str]:
+    """Carries the text of each refused edit over to the new page. Returns the refusals that still stand.
+
+    It stays on its memory's line, where the user can correct it. If the page no longer has that line, it
+    moves below the region as the user's own text. Only forgetting the memory removes it.
+    """
+    in_place: dict[str, Item] = {}
+    for memory_id, item in old_region.memory_items.items():
+        if memory_id not in record.refusals:
+            continue
+        if memory_id in new_region.memory_items:
+            in_place[memory_id] = item
+        elif not _is_forgotten(site, memory_id):
+            page_document.add_below_region(item.as_written())
+    if in_place:
+        page_document.region = region.with_items(page_document.region, in_place)
+    return {memory_id: record.refusals[memory_id] for memory_id in in_place}
+
+
+def _is_forgotten(site: Site, memory_id: str) -> bool:
+    memory = memories.get(site.db, memory_id)
+    return memory is not None and memory.state == "forgotten"
+
+
+def _record_memories(
+    site: Site, record: PageRecord, baseline: Baseline, new_region: Region, refusals: dict[str, str]
+) -> None:
+    """Records which wording of each memory the page has been given, and which edits are still refused."""
+    hashes = {}
+    for memory_id, text in new_region.memories.items():
+        if memory_id not in refusals:
+            hashes[memory_id] = region.text_hash(text)
+        elif memory_id in baseline.memory_hashes:  # its line was not written, so the older wording counts
+            hashes[memory_id] = baseline.memory_hashes[memory_id]
+    pages.set_baseline(site.db, record, Baseline(baseline.line_hashes, hashes))
+
+    if record.refusals:
+        record.set_refusals(refusals)
+        record.generated = ""  # so that the page is written again once the user has dealt with the edit
+        pages.save(site.db, record)
+
+
+def _save(site: Site, page: Page, content: bytes, is_personal: bool) -> bool:
+    """Saves the file and its record. Returns False, with nothing saved, if the user has just edited it."""
+    record = page.record
+    if _postpone_if_edited(site, record):
         return False
+    file = site.file_of(record)
     if not record.stamp or file.read_bytes() != content:
         os.makedirs(site.root, 0o700, exist_ok=True)
         mode = file.stat().st_mode & 0o777 if record.stamp else 0o600
         paths.write_whole(os.path.realpath(file), content.decode(), mode)
-    record.stamp, record.generated = site.stamp_of(record), generated
+    record.stamp = site.stamp_of(record)
+    record.generated = page.generated_hash
     record.content = "" if is_personal else fingerprint(content.decode().strip())
     pages.save(site.db, record)
     return True
 
 
 def retire(site: Site, record: PageRecord) -> None:
-    """Deletes the page, unless the user has added to it."""
+    """Deletes a page that Engram no longer needs. A personal page stays, with its region emptied."""
     if record.stamp:
-        write(site, Page(record, _RETIRED), mend=True)
-    if record.problem or site.stamp_of(record) != record.stamp or (record.stamp and not record.content):
+        write(site, Page(record, _RETIRED_TEXT), mend=True)
+    is_personal = bool(record.stamp) and not record.content
+    if is_personal or record.problem or site.has_changed(record):
         return
     site.file_of(record).unlink(missing_ok=True)
-    with suppress(OSError):
+    with suppress(OSError):  # at the first folder that is not empty
         for folder in Path(record.path).parents[:-1]:
             Path(site.root, folder).rmdir()
     pages.delete(site.db, record)

@@ -1,8 +1,12 @@
-"""Reading the wiki as its user does."""
+"""Reads and edits the wiki as its user does."""
 
 import re
 
 import frontmatter
+
+LINK_TARGET = re.compile(r"\[\[(.*?)(?:\|.*?)?\]\]")  # the "path" of [[path|label]]
+# Obsidian cannot follow a link with one of these characters, or to a hidden file.
+UNUSABLE_IN_A_LINK = re.compile(r'[#^:%\[\]\\*?"<>]|(^|/)\.')
 
 
 class Wiki:
@@ -30,7 +34,11 @@ class Wiki:
         (self / name).write_bytes(before.replace(old, new, 1).encode())
 
     def broken_links(self, vault=None):
-        targets = re.findall(r"\[\[(.*?)(?:\|.*?)?\]\]", self.text())
+        vault = vault or self.root
+        targets = LINK_TARGET.findall(self.text())
         assert targets
-        unusable = re.compile(r'[#^:%\[\]\\*?"<>]|(^|/)\.')
-        return [t for t in targets if unusable.search(t) or not ((vault or self.root) / f"{t}.md").is_file()]
+        return [
+            target
+            for target in targets
+            if UNUSABLE_IN_A_LINK.search(target) or not (vault / f"{target}.md").is_file()
+        ]

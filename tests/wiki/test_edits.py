@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from engram_core.app.wiki import refresh_wiki
-from engram_core.store import memories
+from engram_core.store import memories, pages
 from tests.support import history
 from tests.support.history import DAY
 from tests.support.inprocess import digest, learn
@@ -29,7 +29,11 @@ def built(db, world, shop):
 
 @pytest.fixture
 def see_the_pair_again(db, world, shop):
-    return lambda: learn(db, world.transcript(shop).user("Again").edit(history.PAIR[0]).edit(history.PAIR[1]))
+    def see_again():
+        one, other = history.PAIR
+        return learn(db, world.transcript(shop).user("Again").edit(one).edit(other))
+
+    return see_again
 
 
 def texts(db):
@@ -43,9 +47,8 @@ def test_crlf_a_key_and_paragraphs_survive_a_refresh_and_a_rebuild(world, wiki, 
     )
     wiki.replace(PAIR, "<!-- engram:begin", "Above it.\n\n<!-- engram:begin")
     wiki.replace(PAIR, "## Sessions", "Typed inside it,\nover two lines.\n\n```sh\nmake\n```\n\n## Sessions")
-    (wiki / PAIR).write_bytes(
-        ((wiki / PAIR).read_text() + "\nBelow it.\n\n---\n").replace("\n", "\r\n").encode()
-    )
+    edited = (wiki / PAIR).read_text() + "\nBelow it.\n\n---\n"
+    (wiki / PAIR).write_bytes(edited.replace("\n", "\r\n").encode())
     see_the_pair_again()
 
     for flags in ([], ["--rebuild"]):
@@ -57,7 +60,8 @@ def test_crlf_a_key_and_paragraphs_survive_a_refresh_and_a_rebuild(world, wiki, 
         assert text.endswith(
             "end -->\n\nTyped inside it,\nover two lines.\n\n```sh\nmake\n```\n\n\nBelow it.\n\n---\n"
         )
-        assert (text.count("engram: "), wiki.properties(PAIR)["count"]) == (1, 5)
+        assert text.count("engram: ") == 1
+        assert wiki.properties(PAIR)["count"] == 5
 
 
 SAVED_AS = {
@@ -82,8 +86,9 @@ SAVED_AS = {
 def test_a_page_as_editors_save_it_reads_like_a_clean_one(db, wiki, see_the_pair_again, editor):
     wiki.replace(PAIR, "status: active", "status: dismissed")
     wiki.replace(GLOBAL, "Uses uv, not pip", "Uses `uv`, never pip")
-    for name in (PAIR, GLOBAL):
-        (wiki / name).write_bytes(SAVED_AS[editor]((wiki / name).read_text()).encode())
+    reformat = SAVED_AS[editor]
+    for page in (wiki / PAIR, wiki / GLOBAL):
+        page.write_bytes(reformat(page.read_text()).encode())
     assert len(refresh_wiki(db)) == 2
     assert texts(db) == ["Uses `uv`, never pip"]
     assert [pattern.files for pattern in see_the_pair_again() if pattern.dismissed] == [history.PAIR]
@@ -112,7 +117,9 @@ def test_an_unreadable_page_is_left_and_reported_until_it_is_mended(
     (wiki / PAIR).write_bytes(damage(good))
     see_the_pair_again()
     run = world.run("patterns", "--rebuild")
-    assert (run.returncode, PAIR in run.stderr, cause in run.stderr) == (0, True, True)
+    assert run.returncode == 0
+    assert PAIR in run.stderr
+    assert cause in run.stderr
     assert cause in world.session(shop).told.banner
     world.settle()
     assert (wiki / PAIR).read_bytes() == damage(good)
@@ -143,16 +150,26 @@ def test_a_reworded_memory_yields_only_to_something_new_that_the_user_says_later
     assert texts(db) == ["Uses poetry"]
 
 
-@pytest.mark.parametrize("loss", ["the line", "its text", "the page", "the wiki"])
+@pytest.mark.parametrize(
+    "loss", ["the line", "its text", "its text, to a private part", "the page", "the wiki"]
+)
 def test_something_missing_forgets_nothing(db, wiki, loss):
     page = (wiki / GLOBAL).read_text()
     line = next(line for line in page.splitlines() if "^m-" in line)
-    if loss in ("the line", "its text"):
-        wiki.replace(GLOBAL, line if loss == "the line" else "Uses uv, not pip", "")
+    if loss == "the line":
+        wiki.replace(GLOBAL, line, "")
+    elif loss == "its text":
+        wiki.replace(GLOBAL, "Uses uv, not pip", "")
+    elif loss == "its text, to a private part":
+        wiki.replace(GLOBAL, "Uses uv, not pip", "<private>Uses conda</private>")
+    elif loss == "the page":
+        (wiki / GLOBAL).unlink()
     else:
-        (wiki / GLOBAL).unlink() if loss == "the page" else shutil.rmtree(wiki.root)
+        shutil.rmtree(wiki.root)
     assert refresh_wiki(db, everything=True) == []
-    assert (texts(db), (wiki / GLOBAL).read_text()) == (["Uses uv, not pip"], page)
+    assert texts(db) == ["Uses uv, not pip"]
+    assert (wiki / GLOBAL).read_text() == page
+    assert pages.problems(db, str(wiki.root)) == []
 
 
 @pytest.mark.parametrize(
@@ -169,11 +186,9 @@ def test_typing_beside_a_memory_leaves_it_and_keeps_the_typing(db, wiki, old, ne
     wiki.replace(GLOBAL, old.replace("ID", memory.id), new.replace("ID", memory.id))
     assert refresh_wiki(db, everything=True) == []
     generated, own = (wiki / GLOBAL).read_text().split("<!-- engram:end -->")
-    assert (f"- Uses uv, not pip ^m-{memory.id}" in generated, kept in own, "uv" in own) == (
-        True,
-        True,
-        False,
-    )
+    assert f"- Uses uv, not pip ^m-{memory.id}" in generated
+    assert kept in own
+    assert "uv" not in own
 
 
 def test_edits_in_a_wiki_that_was_moved_count(db, world, wiki):
@@ -200,17 +215,20 @@ def test_a_renamed_page_is_followed(db, wiki, see_the_pair_again, folder):
     renamed = (wiki / PAIR).rename(wiki / folder / "API contract.md")
     see_the_pair_again()
     refresh_wiki(db)
-    assert (wiki.properties(renamed)["count"], (wiki / PAIR).exists(), wiki.broken_links()) == (5, False, [])
+    assert wiki.properties(renamed)["count"] == 5
+    assert not (wiki / PAIR).exists()
+    assert wiki.broken_links() == []
 
 
 def test_a_new_database_takes_the_pages_back_with_their_notes_and_dismissals(db, world, wiki, shop):
     wiki.replace(PAIR, "status: active", "status: dismissed\nmine: 1")
-    pages = wiki.pages()
+    pages_before = wiki.pages()
     db.close()
     shutil.rmtree(world.data)
     world.engram("ingest", "history")
     assert [pattern["page"] for pattern in world.json("patterns", "--dismissed", cwd=shop)] == [PAIR]
-    assert (set(wiki.pages()) - set(pages), wiki.properties(PAIR)["mine"]) == (set(), 1)
+    assert set(wiki.pages()) <= set(pages_before)
+    assert wiki.properties(PAIR)["mine"] == 1
 
 
 def test_a_table_that_the_user_has_changed_is_theirs(db, wiki):

@@ -28,9 +28,9 @@ def planted(db, home, shop):
 def test_the_first_minute_gives_a_full_wiki(world, model, wiki, shop):
     list(history.generate(world.home / ".claude/projects/shop", shop, 30))
     world.engram("ingest", "--all")
-    shown = world.engram("patterns", cwd=shop)
-    assert f"passed after: running {history.FIX} (9 of 9 times)" in shown
-    assert f"Wiki: {wiki.root}/projects/shop/shop.md" in shown
+    output = world.engram("patterns", cwd=shop)
+    assert f"passed after: running {history.FIX} (9 of 9 times)" in output
+    assert f"Wiki: {wiki.root}/projects/shop/shop.md" in output
     assert not model.requests
 
     for name in (
@@ -46,7 +46,8 @@ def test_the_first_minute_gives_a_full_wiki(world, model, wiki, shop):
     assert {str(page.relative_to(wiki.root)) for page in wiki.pages()} == linked
 
     properties = wiki.properties("projects/shop/co-edits/routes.py + client.ts.md")
-    assert (properties["count"], properties["tags"]) == (6, ["engram/pattern/co-edit"])
+    assert properties["count"] == 6
+    assert properties["tags"] == ["engram/pattern/co-edit"]
     assert isinstance(properties["last_seen"], datetime.date)
     assert re.search(
         r"```mermaid\n(?s:.*)f\d ---\|6 sessions\| f\d", (wiki / "projects/shop/shop.md").read_text()
@@ -79,17 +80,22 @@ def test_narrowing_by_file_or_word(world, shop, planted):
     assert "shop\nRecurring errors" in world.engram("patterns", "--all-projects")
 
 
+def sessions_that_name(world, folder, texts):
+    """Returns sessions from which each text becomes part of a co-edit, an error and a fix."""
+    sessions = [world.transcript(folder).user("Work").edit(f"once{n}") for n in range(3)]
+    for text in texts:
+        for _ in range(3):
+            session = world.transcript(folder).user(f"{text} go").edit(f"src/{text}").edit(f"{text}/pair")
+            session.run(f"run {text}", f"error: {text} broke").edit(f"src/{text}").run(f"run {text}")
+            sessions.append(session)
+    return sessions
+
+
 def test_hostile_names_stay_inside_and_every_link_resolves(db, world, wiki):
-    for name in ("CON", "con", "a#b [[c]]: |^"):
+    texts_by_project = {"CON": HOSTILE, "con": HOSTILE[:2], "a#b [[c]]: |^": HOSTILE}
+    for name, texts in texts_by_project.items():
         folder = world.repo(name)
-        made = [world.transcript(folder).user("Work").edit(f"once{n}") for n in range(3)]
-        for text in HOSTILE if name != "con" else HOSTILE[:2]:
-            for _ in range(3):
-                session = world.transcript(folder).user(f"{text} go").edit(f"src/{text}").edit(f"{text}/pair")
-                made.append(
-                    session.run(f"run {text}", f"error: {text} broke").edit(f"src/{text}").run(f"run {text}")
-                )
-        learn(db, *made)
+        learn(db, *sessions_that_name(world, folder, texts))
     for text in HOSTILE:
         digest(
             db,
@@ -103,7 +109,9 @@ def test_hostile_names_stay_inside_and_every_link_resolves(db, world, wiki):
     assert len(added) > 150
     assert all(wiki.root in path.parents for path in added)
     assert len({str(path).casefold() for path in added}) == len(added)
-    names = {part for path in added for part in path.relative_to(wiki.root).parts}
+    names = set()
+    for path in added:
+        names.update(path.relative_to(wiki.root).parts)
     assert [name for name in names if re.match(r"(?i)(con|nul|claude)(\.|$)|.*[. ]$", name)] == []
     assert wiki.broken_links() == []
     assert not re.search(r"<script|%%|(?<!\\)`\$=", wiki.text())
@@ -114,7 +122,8 @@ def test_hostile_names_stay_inside_and_every_link_resolves(db, world, wiki):
     for page in wiki.pages():
         page.write_bytes(page.read_bytes())
     assert refresh_wiki(db, everything=True) == []
-    assert (wiki.stamps().keys(), world.run("patterns").stderr) == (pages.keys(), "")
+    assert wiki.stamps().keys() == pages.keys()
+    assert world.run("patterns").stderr == ""
 
 
 @pytest.mark.parametrize("text", [*HOSTILE, "snake_case and `a_b` or _c_", "- 2 > 1", "C:\\dir\\", "a ` b"])
@@ -164,9 +173,8 @@ def test_forgetting_and_excluding_reach_the_wiki_at_once(db, world, wiki, shop, 
             db, transcript, reply(preference("Ships Tuesdays", "deploy on Tuesdays only", scope="project"))
         )
     world.engram("patterns")
-    (wiki / "projects/shop/Preferences.md").write_text(
-        (wiki / "projects/shop/Preferences.md").read_text() + "Mine"
-    )
+    preferences = wiki / "projects/shop/Preferences.md"
+    preferences.write_text(preferences.read_text() + "Mine")
     world.engram("forget", world.json("list", cwd=shop)[0]["id"])
     db.close()
     assert "Tuesdays" not in wiki.text() + world.on_disk() + str(wiki.pages())
@@ -185,4 +193,5 @@ def test_a_wiki_that_cannot_be_written_costs_neither_the_digest_nor_the_report(w
     assert len(model.digests) == 1
     assert "cannot be written" in world.session(shop).told.banner
     run = world.run("patterns", cwd=shop)
-    assert (history.FIX in run.stdout, "config set wiki_dir" in run.stderr) == (True, True)
+    assert history.FIX in run.stdout
+    assert "config set wiki_dir" in run.stderr
