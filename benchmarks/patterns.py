@@ -15,6 +15,7 @@ from pathlib import Path
 
 from scratch import ROOT, scratch_env
 
+from engram_core.app.old_core import core_of
 from engram_core.data_folder import users_folder
 
 sys.path.insert(0, str(ROOT))
@@ -51,14 +52,14 @@ class Store:
         session.path.unlink()
 
     def update(self) -> None:
-        update_patterns(self.db)
-        refresh_wiki(self.db)
+        update_patterns(core_of(self.db))
+        refresh_wiki(core_of(self.db))
 
     def rebuild(self) -> None:
         with database.transaction(self.db):
             sightings.reset(self.db, self.project)
-        update_patterns(self.db)
-        refresh_wiki(self.db, everything=True)
+        update_patterns(core_of(self.db))
+        refresh_wiki(core_of(self.db), everything=True)
 
 
 def compare(name: str, stores: list[Store], runs: int, work: Callable[[Store], None]) -> float:

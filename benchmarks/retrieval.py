@@ -20,6 +20,7 @@ from pathlib import Path
 
 from scratch import ROOT, scratch_env
 
+from engram_core.app.old_core import core_of
 from engram_core.data_folder import users_folder
 
 sys.path.insert(0, str(ROOT))
@@ -92,7 +93,7 @@ def searcher(semantic: bool) -> Search:
     os.environ["ENGRAM_SEMANTIC"] = str(semantic)
     subprocess.run([ROOT / "scripts/engram", "ingest", "--all"], check=True, stdout=subprocess.DEVNULL)
     db = database.connect(users_folder())
-    nearest, warning = by_meaning(db)
+    nearest, warning = by_meaning(core_of(db))
     if warning:
         sys.exit(warning)
 

@@ -9,6 +9,7 @@ import time
 import pytest
 
 from engram_core import limits
+from engram_core.app.old_core import core_of
 from engram_core.app.upkeep import keep_up
 from engram_core.data_folder import users_folder
 from engram_core.store import inbox, queue
@@ -97,7 +98,7 @@ def test_old_jobs_spool_files_backups_and_leftovers_are_pruned(db, world, monkey
     def left_after(*days):
         for day in days:
             monkeypatch.setattr(time, "time", lambda later=now + day * 86400: later)
-            keep_up(db)
+            keep_up(core_of(db))
         counts = [len(list(world.data.glob(f"{name}/*"))) for name in ("backups", "briefs", "spool", "off")]
         return [*counts, len(world.sql("SELECT * FROM jobs"))]
 

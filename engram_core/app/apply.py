@@ -5,9 +5,10 @@ from contextlib import contextmanager
 
 from engram_core import settings
 from engram_core.app.core import Core
+from engram_core.app.old_core import core_of
 from engram_core.app.sync.schedule import wake_sync_worker
 from engram_core.app.upkeep import back_up, remove_leftovers
-from engram_core.app.wiki import learn_quietly, withdraw_from_wikis
+from engram_core.app.wiki import update_quietly, withdraw_from_wikis
 from engram_core.brief import draft
 from engram_core.brief.publish import publish, publish_everywhere
 from engram_core.data_folder import users_folder
@@ -38,11 +39,11 @@ from engram_core.text.strings import text_hash
 
 @contextmanager
 def publishing(db: Connection) -> Iterator[None]:
-    learn_quietly(db)  # an edit that waits in the wiki is the earlier one
+    update_quietly(core_of(db))  # an edit that waits in the wiki is the earlier one
     with transaction(db):
         yield
         publish_everywhere(db)
-    learn_quietly(db)
+    update_quietly(core_of(db))
     wake_sync_worker(Core.open(db.folder))
 
 
@@ -119,10 +120,10 @@ def leave_no_trace(db: Connection) -> list[str]:
     """Clears erased text out of the wiki, the index and the WAL, and backs up. Returns what failed."""
     warnings = withdraw(db)
     indexing.purge(db)
-    remove_leftovers(db)
+    remove_leftovers(core_of(db))
     if database.empty_wal(db, wait_ms=5000):
         queue.take(db, queue.PURGE)
-        return warnings + back_up(db)
+        return warnings + back_up(core_of(db))
     return [
         *warnings,
         "Another program is reading the database; the last trace goes when the worker next runs.",
@@ -133,7 +134,7 @@ def withdraw(db: Connection) -> list[str]:
     """Has the wiki follow at once. Returns where it could not."""
     warnings = []
     try:
-        withdraw_from_wikis(db)
+        withdraw_from_wikis(core_of(db))
     except EngramError as error:
         warnings.append(str(error))
     return warnings + [problem for root in pages.roots(db) for problem in pages.problems(db, root)]

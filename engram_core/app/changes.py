@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from engram_core.app.core import Core
 from engram_core.app.sync.schedule import wake_sync_worker
-from engram_core.app.wiki import learn_quietly
+from engram_core.app.wiki import update_quietly
 from engram_core.brief.publish import publish, publish_everywhere
 from engram_core.errors import Excluded
 from engram_core.model.plain import Place
@@ -17,11 +17,11 @@ from engram_core.store.database import transaction
 @contextmanager
 def publishing(core: Core) -> Iterator[None]:
     """One transaction, after which the briefs and the wiki show what it has changed."""
-    learn_quietly(core.db)  # an edit that waits in the wiki is the earlier one
+    update_quietly(core)  # an edit that waits in the wiki is the earlier one
     with transaction(core.db):
         yield
         publish_everywhere(core.db)
-    learn_quietly(core.db)
+    update_quietly(core)
     wake_sync_worker(core)
 
 

@@ -17,8 +17,9 @@ from engram_core.agents.claude_code import config, version
 from engram_core.app import health
 from engram_core.app.agent_survey import survey
 from engram_core.app.digest_job import destination_for
-from engram_core.app.queue import current_route
-from engram_core.app.wiki import learn_quietly
+from engram_core.app.old_core import core_of
+from engram_core.app.wiki import update_quietly
+from engram_core.app.work import current_route
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.llm import call, login
@@ -74,7 +75,7 @@ def examine(folder: str, thorough: bool) -> Examination:
     if db and not chosen.problem:
         if thorough and not chosen.off:  # so that friction and unreadable pages are reported as they are now
             with suppress(DatabaseError, OSError):  # a full disk must not cost the findings
-                learn_quietly(db, also_open=True)
+                update_quietly(core_of(db), also_open=True)
         checks += _queue(db, route)
         checks += _wiki(db, users_folder().wiki_root(chosen.wiki_dir))
     checks += _left_by_the_worker()

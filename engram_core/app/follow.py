@@ -8,13 +8,13 @@ from engram_core import agents, settings
 from engram_core.agents.claude_code import config
 from engram_core.agents.common.replay import file_stamp
 from engram_core.app.capture import CatchUp
-from engram_core.app.queue import current_route
+from engram_core.app.core import Core
+from engram_core.app.work import current_route
 from engram_core.capture import history
 from engram_core.capture.sweep import IDLE_SECONDS, has_grown, sweep
 from engram_core.model.plain import Event
 from engram_core.model.session import Session
 from engram_core.store import identity, inbox, jobs, sessions, spool
-from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 from engram_core.text.strings import storable
 
@@ -29,12 +29,14 @@ def places() -> list[Path]:
 
 
 class Follower:
-    def __init__(self, db: Connection) -> None:
-        self._db, self._swept_at = db, time.monotonic()
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._db, self._swept_at = core.db, time.monotonic()
 
     def take(self, changed: Iterable[Path]) -> list[Session]:
         """Returns the sessions that had something new, each with its draft published."""
-        db, chosen = self._db, settings.load()
+        self._core.reread_settings()
+        db, chosen = self._db, self._core.settings
         if chosen.off:
             return []
         spool.drain(db)  # first, as it may say that one of these runs with Engram off
@@ -43,7 +45,7 @@ class Follower:
             self._swept_at = time.monotonic()
             sweep(db)
         if noted or is_due:
-            CatchUp(db).run()
+            CatchUp(self._core).run()
         return noted
 
     def newest_job(self) -> float:

@@ -5,8 +5,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from engram_core import settings
 from engram_core.app.capture import CatchUp, redactor_for, settings_for
+from engram_core.app.core import Core
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_briefs
 from engram_core.capture import conversation, history, ingest
@@ -19,7 +19,6 @@ from engram_core.capture.read_ahead import (
     read_ahead,
     size_of,
 )
-from engram_core.data_folder import users_folder
 from engram_core.model.session import Session
 from engram_core.model.transcript import Batch
 from engram_core.store import facts, inbox
@@ -33,32 +32,29 @@ class Report(ingest.Ingested):
     skipped: dict[str, str] = field(default_factory=dict)  # why, by path
 
 
-def bring_in(
-    files: list[Source], open_store: Callable[[], Connection], show: Callable[[int, int], object]
-) -> Report:
+def bring_in(core: Core, files: list[Source], show: Callable[[int, int], object]) -> Report:
     """The store is opened, and perhaps made, while the first files are being read."""
-    chosen, report, in_order = settings.load(), Report(), parcels(files)
-    new, folders = _new_and_small(in_order)
+    chosen, report, in_order = core.settings, Report(), parcels(files)
+    new, folders = _new_and_small(core, in_order)
     with read_ahead(new, Wishes(chosen.redact_patterns, chosen.keep_conversation, folders)) as results:
-        db = open_store()
-        CatchUp(db).run()  # first, as the spool may say that one of these ran with Engram off
+        CatchUp(core).run()  # first, as the spool may say that one of these ran with Engram off
         for parcel, wanted, result in zip(in_order, new, results, strict=True):
             readings = dict(zip(wanted, result, strict=True))
             with ExitStack() as lock:
                 for source in parcel:
-                    outcome = _bring_in_one(db, lock, source, readings.get(source), report)
+                    outcome = _bring_in_one(core, lock, source, readings.get(source), report)
                     if isinstance(outcome, str):
                         report.skipped[str(source.path)] = outcome
                     else:
                         report.sessions.append(outcome)
             show(len(report.sessions) + len(report.skipped), len(files))
-    publish_briefs(db, {session.project for session in report.sessions})  # the next search indexes them
+    publish_briefs(core.db, {session.project for session in report.sessions})  # the next search indexes them
     return report
 
 
-def _new_and_small(in_order: list[list[Source]]) -> tuple[list[list[Source]], list[str]]:
+def _new_and_small(core: Core, in_order: list[list[Source]]) -> tuple[list[list[Source]], list[str]]:
     """With the known projects' folders."""
-    db = inbox.open_if_current(users_folder())
+    db = inbox.open_if_current(core.folder)
 
     def is_wanted(source: Source) -> bool:
         return size_of(source) <= LARGEST_FILE and not (db and history.known_session(db, source))
@@ -71,24 +67,24 @@ def _new_and_small(in_order: list[list[Source]]) -> tuple[list[list[Source]], li
 
 
 def _bring_in_one(
-    db: Connection, lock: ExitStack, source: Source, reading: Reading | None, report: Report
+    core: Core, lock: ExitStack, source: Source, reading: Reading | None, report: Report
 ) -> Session | str:
     """The write lock is kept from one that was read ahead to the next, but not while a file is read."""
     if reading and not reading.origin:
         return history.NO_CONVERSATION
-    lock.enter_context(transaction(db)) if reading else lock.close()
+    lock.enter_context(transaction(core.db)) if reading else lock.close()
     try:
-        session = history.session_for(db, source, reading.origin if reading else None)
+        session = history.session_for(core.db, source, reading.origin if reading else None)
         if isinstance(session, str):
             return session
-        if not (read := reading and _store_if_new(db, session, reading)):
+        if not (read := reading and _store_if_new(core.db, session, reading)):
             lock.close()
-            read = _catch_up(db, session, source.path)
+            read = _catch_up(core, session, source.path)
     except OSError as error:  # one unreadable file must not stop an import
         return f"cannot be read ({error.strerror})"
     report.records += read.records
     report.skipped_lines += read.skipped_lines
-    return session if read.records or facts.load(db, session.n).seq else "only a copy of another session"
+    return session if read.records or facts.load(core.db, session.n).seq else "only a copy of another session"
 
 
 def _store_if_new(db: Connection, session: Session, reading: Reading) -> ingest.Ingested | None:
@@ -107,10 +103,10 @@ def _store_if_new(db: Connection, session: Session, reading: Reading) -> ingest.
     return ingest.Ingested(tallied.records, sum(skipped for _, _, skipped, _ in reading.batches))
 
 
-def _catch_up(db: Connection, session: Session, path: Path) -> ingest.Ingested:
-    keep_turns, was_read = settings_for(session).keep_conversation, facts.load(db, session.n).seq
-    read = ingest.ingest(db, session, redactor_for(session), path, keep_turns)
+def _catch_up(core: Core, session: Session, path: Path) -> ingest.Ingested:
+    keep_turns, was_read = settings_for(core, session).keep_conversation, facts.load(core.db, session.n).seq
+    read = ingest.ingest(core.db, session, redactor_for(core, session), path, keep_turns)
     if keep_turns and was_read:
-        conversation.keep_earlier(db, session, redactor_for(session), path)
-    draft.refresh(db, session.n)
+        conversation.keep_earlier(core.db, session, redactor_for(core, session), path)
+    draft.refresh(core.db, session.n)
     return read

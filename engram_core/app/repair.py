@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 
 from engram_core.app import health
 from engram_core.app.capture import CatchUp
+from engram_core.app.old_core import core_of
 from engram_core.app.upkeep import keep_up
 from engram_core.app.wiki import refresh_wiki, update_patterns
 from engram_core.brief import draft
@@ -91,11 +92,11 @@ def _rebuild(db: Connection) -> None:
             sightings.reset(db, project)
         publish_everywhere(db, *projects.names(db))
     queue.add(db, queue.SWEEP, time.time())
-    CatchUp(db).run()
-    update_patterns(db, also_open=True)
-    refresh_wiki(db, everything=True)
+    CatchUp(core_of(db)).run()
+    update_patterns(core_of(db), also_open=True)
+    refresh_wiki(core_of(db), everything=True)
     for solved in ("worker", "backup"):
         Notices(users_folder()).clear(solved)
-    keep_up(db)
+    keep_up(core_of(db))
     health.post_notices(db)
     database.empty_wal(db, wait_ms=0)

@@ -8,7 +8,7 @@ import click
 
 from engram_core import agents, settings
 from engram_core.app import apply
-from engram_core.app.queue import current_route
+from engram_core.app.work import current_route
 from engram_core.cli import output
 from engram_core.cli.ingest import embed_all
 from engram_core.cli.old_options import json_option

@@ -9,7 +9,8 @@ import click
 from engram_core import settings
 from engram_core.app import backlog, health
 from engram_core.app.digest_job import Result
-from engram_core.app.queue import current_route, work
+from engram_core.app.old_core import core_of
+from engram_core.app.work import current_route, work
 from engram_core.capture.sweep import sweep
 from engram_core.cli import output
 from engram_core.cli.ingest import open_for_work
@@ -47,7 +48,7 @@ def digest(backfill: int, retry: bool, reroute: bool, as_json: bool) -> None:
     route = current_route(chosen)
     results = digest_queue(db, backfill, retry, reroute)
     problems = [*health.queue_problems(db).values(), *health.waiting_elsewhere(db, route)]
-    if backfill and (held := " ".join(backlog.held_back(db, route))):
+    if backfill and (held := " ".join(backlog.held_back(core_of(db), route))):
         agree = f"`{users_folder().command()} config set digest_agents --add '{held}'`"
         problems.append(f"sessions of {held} were left as drafts; {agree} lets them go to {route}")
     failed, pending = results["failed"] + results["paused"], jobs.pending_count(db)
@@ -72,10 +73,10 @@ def digest_queue(
         if retry:
             jobs.unpark(db)
         if reroute:
-            backlog.reroute(db, route)
-        backlog.backfill(db, backfill, route)
+            backlog.reroute(core_of(db), route)
+        backlog.backfill(core_of(db), backfill, route)
         done, total = count(1), len(jobs.digests(db))
-        results = work(db, at_once=True, after_job=lambda: show(next(done), total))
+        results = work(core_of(db), at_once=True, after_job=lambda: show(next(done), total))
         os.close(lock)
     for solved in ("worker", "settings"):
         Notices(users_folder()).clear(solved)

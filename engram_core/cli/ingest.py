@@ -2,13 +2,14 @@
 
 import gc
 from collections import Counter
-from functools import cache
 from pathlib import Path
 
 import click
 
 from engram_core import limits, settings
+from engram_core.app.core import Core
 from engram_core.app.ingest import bring_in
+from engram_core.app.old_core import core_of
 from engram_core.app.semantic import embed_quietly
 from engram_core.capture import history
 from engram_core.cli import output
@@ -51,10 +52,10 @@ def ingest(given: tuple[Path, ...], whole_history: bool, as_json: bool) -> None:
     files = history.collect(given, history.whole_history() if whole_history else ())
     _require_on()
     gc.freeze()  # or each forked reader would copy every page in order to collect it
-    open_store = cache(open_for_work)
+    core = Core.open(users_folder())
     with output.progress("Reading transcripts") as show:
-        total = bring_in(files, open_store, show)
-    db, read, skipped = open_store(), total.sessions, total.skipped
+        total = bring_in(core, files, show)
+    db, read, skipped = core.db, total.sessions, total.skipped
     embed_all(db)
     database.empty_wal(db, wait_ms=0)
 
@@ -87,7 +88,7 @@ def embed_all(db: Connection) -> None:
     """Where semantic search is on. A failure is a note, as search works without it."""
     with output.progress("Embedding") as show:
         total = 0
-        while done := embed_quietly(db, at_once=True):
+        while done := embed_quietly(core_of(db), at_once=True):
             show(total := total + done, None)
     if problem := Notices(users_folder()).standing().get("semantic"):
         output.remark(problem)

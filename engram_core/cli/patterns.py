@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from engram_core.app.old_core import core_of
 from engram_core.app.wiki import refresh_wiki, update_patterns, wiki_root
 from engram_core.cli import output
 from engram_core.cli.old_options import (
@@ -56,7 +57,7 @@ def patterns(
     db = database.connect(users_folder())
     project = chosen_project(db, folder, all_projects)
     problems = _refresh(db, rebuild)
-    names, active, root = projects.names(db), projects.last_active(db), wiki_root()
+    names, active, root = projects.names(db), projects.last_active(db), wiki_root(core_of(db))
     wanted = sys.stdin.read().split() if words == ("-",) else list(words)
     terms = [_term(word, place_of(db, folder)["root"]) for word in wanted]
     found = [
@@ -86,13 +87,13 @@ def _refresh(db: Connection, rebuild: bool) -> list[str]:
             for project in projects.names(db):
                 sightings.reset(db, project)
     with output.progress("Finding patterns") as show:
-        update_patterns(db, True, show)
+        update_patterns(core_of(db), True, show)
     with output.progress("Writing the wiki"):
         try:
-            refresh_wiki(db, everything=True)
+            refresh_wiki(core_of(db), everything=True)
         except EngramError as error:
             return [str(error)]
-    return pages.problems(db, wiki_root())
+    return pages.problems(db, wiki_root(core_of(db)))
 
 
 def _term(word: str, root: str) -> str:
@@ -175,7 +176,7 @@ def reflect(folder: str | None, as_json: bool) -> None:
         raise EngramError(
             f"{place['root']} is excluded; run `{users_folder().command()} include` there first"
         )
-    update_patterns(db, also_open=True)
+    update_patterns(core_of(db), also_open=True)
     project, names = identity.find(db, place), projects.names(db)
     repeated, others = advice.corrections_by_theme(db, project)
     preferences = [m for scope in (project, "") for m in memories.newest(db, scope, "preference", 30)]

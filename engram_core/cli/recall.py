@@ -5,6 +5,7 @@ import time
 import click
 
 from engram_core import limits, settings
+from engram_core.app.old_core import core_of
 from engram_core.app.semantic import by_meaning
 from engram_core.cli import output
 from engram_core.cli.old_options import (
@@ -87,7 +88,7 @@ def search(
     limits.check("the query", query, limits.QUERY)
     filters = find.filters_for(chosen_project(db, folder, all_projects), given, history)
     indexing.catch_up(db)
-    nearest, warning = by_meaning(db)
+    nearest, warning = by_meaning(core_of(db))
     if warning:
         output.remark(warning)
     hits, names = find.find(db, query, filters, most, time.time(), nearest), projects.names(db)

@@ -8,6 +8,7 @@ import click
 from engram_core import limits, settings
 from engram_core.app import apply, health
 from engram_core.app.capture import CatchUp, settings_for
+from engram_core.app.old_core import core_of
 from engram_core.capture.sweep import has_grown
 from engram_core.cli import output
 from engram_core.cli.digest import digest_queue
@@ -98,7 +99,7 @@ def review(digest_now: bool, folder: str | None, all_projects: bool, as_json: bo
     for session in sessions.live(db, project):
         if has_grown(db, session):
             sessions.mark_changed(db, session.n)
-    CatchUp(db).run()
+    CatchUp(core_of(db)).run()
     project = chosen_project(db, folder, all_projects)  # the spool may have brought its first session
     reviewed = sessions.live(db, project) or sessions.last_on_this_device(db, project)
     if digest_now:
@@ -107,7 +108,7 @@ def review(digest_now: bool, folder: str | None, all_projects: bool, as_json: bo
         digest_queue(db)
     reports = [_review_of(db, session) for session in reviewed]
     problems = list(health.queue_problems(db).values())
-    if any(settings_for(session).skip_llm for session in reviewed) or settings.load().skip_llm:
+    if any(settings_for(core_of(db), session).skip_llm for session in reviewed) or settings.load().skip_llm:
         problems.append("skip_llm is on, so only a draft is kept")
     is_safe = not any(report["undigested_prompts"] or report["undigested_files"] for report in reports)
     if as_json:

@@ -8,7 +8,7 @@ import click
 
 from engram_core import agents, settings
 from engram_core.agents.common.protocol import Agent
-from engram_core.app.queue import current_route
+from engram_core.app.work import current_route
 from engram_core.cli import output
 from engram_core.cli.configure import agrees
 from engram_core.cli.old_options import json_option

@@ -9,6 +9,7 @@ import click
 
 from engram_core import limits, paths
 from engram_core.app.capture import CatchUp
+from engram_core.app.old_core import core_of
 from engram_core.app.sync import run as syncing
 from engram_core.cli import key_input, output
 from engram_core.data_folder import users_folder
@@ -41,7 +42,7 @@ def sync_now(
     with syncing.one_at_a_time(), output.progress("Syncing"):
         if not (linked := links.opened(db)):
             raise EngramError(f"sync is not set up; run `{users_folder().command()} sync init TARGET`")
-        CatchUp(db).run()
+        CatchUp(core_of(db)).run()
         syncing.follow_up(db)  # an edit may wait in the wiki
         for link in [only] if only else linked:
             try:

@@ -14,7 +14,8 @@ from engram_core import paths, project, settings
 from engram_core.agents.common import slugs
 from engram_core.app import apply
 from engram_core.app.capture import CatchUp
-from engram_core.app.wiki import learn_quietly
+from engram_core.app.old_core import core_of
+from engram_core.app.wiki import update_quietly
 from engram_core.brief import draft
 from engram_core.brief.publish import publish
 from engram_core.cli import output
@@ -54,8 +55,8 @@ def export(file: Path, force: bool, folder: str | None, all_projects: bool, as_j
 
     db = database.connect(users_folder())
     chosen = chosen_project(db, folder, all_projects) if folder else None
-    CatchUp(db).run()
-    learn_quietly(db)  # for edits that wait in the wiki
+    CatchUp(core_of(db)).run()
+    update_quietly(core_of(db))  # for edits that wait in the wiki
     if str(file) == "-":
         write(db, chosen, sys.stdout.buffer)
         return

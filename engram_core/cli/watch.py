@@ -8,9 +8,10 @@ import click
 from engram_core import agents, settings
 from engram_core.app import follow
 from engram_core.app.core import Core
-from engram_core.app.queue import current_route
+from engram_core.app.old_core import core_of
 from engram_core.app.sync.schedule import wake_sync_worker
 from engram_core.app.wiki import refresh_wiki, wiki_root
+from engram_core.app.work import current_route
 from engram_core.cli import output
 from engram_core.cli.old_options import json_option
 from engram_core.data_folder import users_folder
@@ -31,14 +32,14 @@ def watch(as_json: bool) -> None:
     def tell(event: str, text: str) -> None:
         output.print_json_line({"event": event, "text": text}) if as_json else output.say(text)
 
-    db, root, told = database.connect(users_folder()), Path(wiki_root()), set[str]()
-    follower, announced, woken_for = follow.Follower(db), set[int](), 0.0
+    db, root, told = database.connect(users_folder()), Path(wiki_root(Core.open(users_folder()))), set[str]()
+    follower, announced, woken_for = follow.Follower(core_of(db)), set[int](), 0.0
     os.makedirs(root, 0o700, exist_ok=True)
     try:
         for turn, changed in enumerate(changes(lambda: [root, *follow.places()])):
             if not turn:
                 tell("watching", f"Watching {root} and the agents' transcripts. Ctrl-C stops.")
-            for edit in refresh_wiki(db, root=str(root)):
+            for edit in refresh_wiki(core_of(db), root=str(root)):
                 tell("applied", edit)
             problems = set(pages.problems(db, str(root)))
             for problem in sorted(problems - told):

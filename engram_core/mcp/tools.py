@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from engram_core import agents, limits, settings
 from engram_core.app import apply
+from engram_core.app.old_core import core_of
 from engram_core.app.semantic import by_meaning
 from engram_core.brief import assemble, deliver
 from engram_core.data_folder import users_folder
@@ -39,7 +40,7 @@ class Call:
         limits.check("the query", query, limits.QUERY)
         filters = find.filters_for(None if all_projects else identity.find(self.db, self.place), given)
         indexing.catch_up(self.db)
-        nearest, warning = by_meaning(self.db)
+        nearest, warning = by_meaning(core_of(self.db))
         hits = find.find(self.db, query, filters, min(max(most, 1), MOST_HITS), time.time(), nearest)
         listed = _notes([_line(hit["document"], query) for hit in hits]) or "Nothing matches."
         return f"{listed}\n{warning}".strip()

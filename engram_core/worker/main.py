@@ -5,6 +5,7 @@ import os
 import sys
 
 from engram_core import settings
+from engram_core.app.core import Core
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.store import opening
@@ -22,8 +23,7 @@ def main() -> None:
         os.environ.pop(settings.variable(key), None)
     gc.set_threshold(100_000)  # importing makes many objects and no garbage
     try:
-        from engram_core.app.queue import work
-        from engram_core.store import database
+        from engram_core.app.work import work
     except ImportError as error:
         remedy = "unset ENGRAM_PYTHON" if os.environ.get("ENGRAM_PYTHON") else "reinstall the plugin"
         Notices(users_folder()).post(
@@ -37,7 +37,7 @@ def main() -> None:
         settings.load()
         Notices(users_folder()).clear(key)
         key = "worker"
-        work(database.connect(users_folder()))
+        work(Core.open(users_folder()))
         Notices(users_folder()).clear(key)
     except Exception as error:
         logger_for(users_folder()).exception("the worker stopped")

@@ -2,6 +2,7 @@
 
 import time
 
+from engram_core.app.old_core import core_of
 from engram_core.app.wiki import update_patterns
 from engram_core.brief import draft
 from engram_core.capture import history
@@ -29,7 +30,7 @@ def read(db, path, keep_turns=False):
 def learn(db, *transcripts):
     """Returns the patterns of the last one's project."""
     sessions = [read(db, transcript.path) for transcript in transcripts]
-    update_patterns(db)
+    update_patterns(core_of(db))
     return patterns.of_project(db, sessions[-1].project)
 
 

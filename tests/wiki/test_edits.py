@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from engram_core.app.old_core import core_of
 from engram_core.app.wiki import refresh_wiki
 from engram_core.store import memories, pages
 from tests.support import history
@@ -24,7 +25,7 @@ UV = preference("Uses uv, not pip", "always use uv")
 def built(db, world, shop):
     learn(db, *history.generate(world.home / "history", shop, 20))
     digest(db, world.transcript(shop, age=DAY).user("Always use uv"), reply(UV))
-    refresh_wiki(db)
+    refresh_wiki(core_of(db))
 
 
 @pytest.fixture
@@ -89,11 +90,11 @@ def test_a_page_as_editors_save_it_reads_like_a_clean_one(db, wiki, see_the_pair
     reformat = SAVED_AS[editor]
     for page in (wiki / PAIR, wiki / GLOBAL):
         page.write_bytes(reformat(page.read_text()).encode())
-    assert len(refresh_wiki(db)) == 2
+    assert len(refresh_wiki(core_of(db))) == 2
     assert texts(db) == ["Uses `uv`, never pip"]
     assert [pattern.files for pattern in see_the_pair_again() if pattern.dismissed] == [history.PAIR]
 
-    assert refresh_wiki(db, everything=True) == []
+    assert refresh_wiki(core_of(db), everything=True) == []
     assert wiki.properties(PAIR)["count"] == 5
     for name in (PAIR, GLOBAL):
         assert (wiki / name).read_text().rstrip().endswith("<!-- engram:end -->")
@@ -140,7 +141,7 @@ def test_the_worker_takes_up_a_reworded_memory_and_the_brief_follows(world, wiki
 
 def test_a_reworded_memory_yields_only_to_something_new_that_the_user_says_later(db, world, wiki, shop):
     wiki.replace(GLOBAL, "Uses uv, not pip", "My own wording")
-    refresh_wiki(db)
+    refresh_wiki(core_of(db))
     retracts = [memories.visible(db, None)[0].id]
     poetry = preference("Uses poetry", "switch to poetry")
     digest(db, world.transcript(shop).user("Always use uv"), reply(UV))
@@ -166,7 +167,7 @@ def test_something_missing_forgets_nothing(db, wiki, loss):
         (wiki / GLOBAL).unlink()
     else:
         shutil.rmtree(wiki.root)
-    assert refresh_wiki(db, everything=True) == []
+    assert refresh_wiki(core_of(db), everything=True) == []
     assert texts(db) == ["Uses uv, not pip"]
     assert (wiki / GLOBAL).read_text() == page
     assert pages.problems(db, str(wiki.root)) == []
@@ -184,7 +185,7 @@ def test_something_missing_forgets_nothing(db, wiki, loss):
 def test_typing_beside_a_memory_leaves_it_and_keeps_the_typing(db, wiki, old, new, kept):
     (memory,) = memories.visible(db, None)
     wiki.replace(GLOBAL, old.replace("ID", memory.id), new.replace("ID", memory.id))
-    assert refresh_wiki(db, everything=True) == []
+    assert refresh_wiki(core_of(db), everything=True) == []
     generated, own = (wiki / GLOBAL).read_text().split("<!-- engram:end -->")
     assert f"- Uses uv, not pip ^m-{memory.id}" in generated
     assert kept in own
@@ -203,9 +204,9 @@ def test_edits_in_a_wiki_that_was_moved_count(db, world, wiki):
 
 def test_new_pages_stay_in_the_projects_folder_when_its_overview_has_left(db, world, wiki, shop):
     (wiki / "projects/shop/shop.md").rename(wiki / "shop.md")
-    refresh_wiki(db)
+    refresh_wiki(core_of(db))
     learn(db, *(world.transcript(shop).user("Lint").run("ruff check") for _ in range(2)))
-    refresh_wiki(db)
+    refresh_wiki(core_of(db))
     assert (wiki / "projects/shop/habits/Linted with ruff check.md").is_file()
 
 
@@ -214,7 +215,7 @@ def test_a_renamed_page_is_followed(db, wiki, see_the_pair_again, folder):
     (wiki / folder).mkdir(exist_ok=True)
     renamed = (wiki / PAIR).rename(wiki / folder / "API contract.md")
     see_the_pair_again()
-    refresh_wiki(db)
+    refresh_wiki(core_of(db))
     assert wiki.properties(renamed)["count"] == 5
     assert not (wiki / PAIR).exists()
     assert wiki.broken_links() == []
@@ -233,7 +234,7 @@ def test_a_new_database_takes_the_pages_back_with_their_notes_and_dismissals(db,
 
 def test_a_table_that_the_user_has_changed_is_theirs(db, wiki):
     wiki.replace("Patterns.base", "name: Active", "name: Mine")
-    refresh_wiki(db, everything=True)
+    refresh_wiki(core_of(db), everything=True)
     assert "name: Mine" in (wiki / "Patterns.base").read_text()
 
 

@@ -6,6 +6,7 @@ import re
 import pytest
 import yaml
 
+from engram_core.app.old_core import core_of
 from engram_core.app.wiki import refresh_wiki
 from engram_core.wiki import markdown
 from tests.support import history
@@ -103,7 +104,7 @@ def test_hostile_names_stay_inside_and_every_link_resolves(db, world, wiki):
             reply(preference(text, "work", text), status=f"x {text}"),
         )
     before = set(files_under(world.home))
-    assert refresh_wiki(db) == []
+    assert refresh_wiki(core_of(db)) == []
 
     added = [path for path in set(files_under(world.home)) - before if world.data not in path.parents]
     assert len(added) > 150
@@ -121,7 +122,7 @@ def test_hostile_names_stay_inside_and_every_link_resolves(db, world, wiki):
     pages = wiki.stamps()
     for page in wiki.pages():
         page.write_bytes(page.read_bytes())
-    assert refresh_wiki(db, everything=True) == []
+    assert refresh_wiki(core_of(db), everything=True) == []
     assert wiki.stamps().keys() == pages.keys()
     assert world.run("patterns").stderr == ""
 
@@ -157,10 +158,10 @@ def test_other_files_are_left_alone_even_by_a_purge(world, wiki, planted):
 
 
 def test_only_the_pages_that_change_are_written(db, world, wiki, shop, planted):
-    refresh_wiki(db)
+    refresh_wiki(core_of(db))
     before = wiki.stamps()
     learn(db, world.transcript(shop).user("Explain the build").assistant("It uses make."))
-    refresh_wiki(db)
+    refresh_wiki(core_of(db))
     rewritten = {path.name for path, stamp in wiki.stamps().items() if before[path] != stamp}
     assert rewritten == {"Engram.md", "shop.md", "Handoffs.md"}
 

@@ -8,7 +8,7 @@ from engram_core import settings
 from engram_core.agents.claude_code import config
 from engram_core.app.digest_job import destination_for
 from engram_core.app.health import usage_today
-from engram_core.app.queue import current_route
+from engram_core.app.work import current_route
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.llm import call

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from engram_core.app import apply
-from engram_core.app.wiki import learn_quietly
+from engram_core.app.old_core import core_of
+from engram_core.app.wiki import update_quietly
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere
 from engram_core.data_folder import users_folder
@@ -62,7 +63,7 @@ def sync(
 def follow_up(db: Connection) -> None:
     if queue.has(db, queue.PURGE):
         apply.leave_no_trace(db)
-    learn_quietly(db)
+    update_quietly(core_of(db))
 
 
 def _publish(db: Connection, merged: Merged) -> None:
