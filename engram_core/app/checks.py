@@ -16,6 +16,7 @@ from engram_core.agents import CLAUDE_CODE
 from engram_core.agents.claude_code import config, version
 from engram_core.app import health
 from engram_core.app.agent_survey import survey
+from engram_core.app.core import Core
 from engram_core.app.digest_job import destination_for
 from engram_core.app.old_core import core_of
 from engram_core.app.wiki import update_quietly
@@ -70,7 +71,7 @@ def examine(folder: str, thorough: bool) -> Examination:
     checks += [Check(each["agent"], "warning", each["problem"]) for each in surveyed if each["problem"]]
     checks += [Check(each["agent"], "ok", ", ".join(each["parts"])) for each in others if not each["problem"]]
     checks += _client(db, chosen) if thorough else []
-    if db and (warning := health.format_warning(db)):
+    if db and (warning := health.format_warning(core_of(db))):
         checks.append(Check("transcripts", "warning", warning))
     if db and not chosen.problem:
         if thorough and not chosen.off:  # so that friction and unreadable pages are reported as they are now
@@ -79,7 +80,7 @@ def examine(folder: str, thorough: bool) -> Examination:
         checks += _queue(db, route)
         checks += _wiki(db, users_folder().wiki_root(chosen.wiki_dir))
     checks += _left_by_the_worker()
-    if warning := health.mount_warning():
+    if warning := health.mount_warning(Core.open(users_folder())):
         checks.append(Check("mount", "warning", warning))
     if marker := project.unusable_marker(folder):
         remedy = 'write {"project_id": "NAME"} in it, as UTF-8'
@@ -174,10 +175,10 @@ def _client(db: Connection | None, chosen: settings.Settings) -> list[Check]:
 
 
 def _queue(db: Connection, route: str) -> Iterator[Check]:
-    problems = health.queue_problems(db)
+    problems = health.queue_problems(core_of(db))
     for key, problem in problems.items():
         yield Check("queue", "warning" if key in ("cap", "consent") else "failed", problem)
-    for waiting in health.waiting_elsewhere(db, route):
+    for waiting in health.waiting_elsewhere(core_of(db), route):
         yield Check("queue", "warning", waiting)
     if not problems:
         yield Check("queue", "ok", "no failed digests")

@@ -1,96 +1,141 @@
-"""What is wrong with the queue, in words for `status`, `doctor` and the next session's start."""
+"""Says what is wrong with the queue, the data folder and the transcripts, for commands and for notices."""
 
 import time
 from collections import Counter
 from datetime import datetime
 
-from engram_core import settings
-from engram_core.data_folder import users_folder
+from engram_core.app.core import Core
 from engram_core.llm.consent import agreement, is_agreed, is_agreed_anywhere
+from engram_core.model.job import Job
 from engram_core.store import jobs, sessions
-from engram_core.store.connection import Connection
 from engram_core.system import mounts
-from engram_core.system.notices import Notices
 from engram_core.text.strings import counted
 
-QUEUE_NOTICES = ("paused", "failing", "parked", "cap", "consent")
-_MUTE_PROMPTS = 3
+_QUEUE_NOTICES = ("paused", "failing", "parked", "cap", "consent")
+_PROMPTS_WITHOUT_TURN_TO_WARN = 3
+_WEEKDAY_SHOWN_FROM = 20 * 3600  # seconds ahead
 
 
-def usage_today(db: Connection) -> jobs.Usage:
-    return jobs.usage_since(db, datetime.now().replace(hour=0, minute=0, second=0, microsecond=0).timestamp())
+def usage_today(core: Core) -> jobs.Usage:
+    """Returns the model calls and tokens since local midnight."""
+    midnight = datetime.now().replace(hour=0, minute=0, second=0, microsecond=0)
+    return jobs.usage_since(core.db, midnight.timestamp())
 
 
-def queue_problems(db: Connection) -> dict[str, str]:
-    problems, command, queued = {}, users_folder().command(), jobs.digests(db)
-    if pauses := jobs.pauses(db):
-        problems["paused"] = f"digests are paused until {_clock(pauses[0].until)}: {pauses[0].reason}"
-    if failing := [job for job in queued if job.error and not job.parked]:
-        problems["failing"] = (
-            f"{counted(len(failing), 'digest')} failed ({failing[0].error}); nothing is lost,"
-            f" and `{command} digest` tries again now"
-        )
-    if parked := [job for job in queued if job.parked]:
-        problems["parked"] = (
-            f"{counted(len(parked), 'digest')} parked after {jobs.MOST_ATTEMPTS} failures"
-            f" ({parked[0].error}); run `{command} digest --retry`"
-        )
-    cap = (chosen := settings.load()).daily_calls
-    if any(job.checked and not job.parked for job in queued) and 0 < cap <= usage_today(db).calls:
-        problems["cap"] = (
+def queue_problems(core: Core) -> dict[str, str]:
+    """Returns each reason why digests wait, with its remedy, by the key of its notice."""
+    queued = jobs.digests(core.db)
+    problems = {
+        "paused": _pause_problem(core),
+        "failing": _failure_problem(core, queued),
+        "parked": _parked_problem(core, queued),
+        "cap": _cap_problem(core, queued),
+        "consent": _consent_problem(core, queued),
+    }
+    return {key: problem for key, problem in problems.items() if problem}
+
+
+def _pause_problem(core: Core) -> str:
+    pauses = jobs.pauses(core.db)
+    if not pauses:
+        return ""
+    return f"digests are paused until {_time_of_day(pauses[0].until)}: {pauses[0].reason}"
+
+
+def _time_of_day(moment: float) -> str:
+    is_soon = moment - time.time() < _WEEKDAY_SHOWN_FROM
+    return time.strftime("%H:%M" if is_soon else "%a %H:%M", time.localtime(moment))
+
+
+def _failure_problem(core: Core, queued: list[Job]) -> str:
+    failing = [job for job in queued if job.error and not job.parked]
+    if not failing:
+        return ""
+    return (
+        f"{counted(len(failing), 'digest')} failed ({failing[0].error}); nothing is lost,"
+        f" and `{core.command} digest` tries again now"
+    )
+
+
+def _parked_problem(core: Core, queued: list[Job]) -> str:
+    parked = [job for job in queued if job.parked]
+    if not parked:
+        return ""
+    return (
+        f"{counted(len(parked), 'digest')} parked after {jobs.MOST_ATTEMPTS} failures"
+        f" ({parked[0].error}); run `{core.command} digest --retry`"
+    )
+
+
+def _cap_problem(core: Core, queued: list[Job]) -> str:
+    cap = core.settings.daily_calls
+    needs_a_call = any(job.checked and not job.parked for job in queued)
+    if needs_a_call and 0 < cap <= usage_today(core).calls:
+        return (
             f"today's cap of {counted(cap, 'model call')} is reached, so digests wait until tomorrow;"
-            f" `{command} config set daily_calls N` raises it"
+            f" `{core.command} config set daily_calls N` raises it"
         )
-    for session in (sessions.get(db, job.session) for job in queued):
-        if is_agreed_anywhere(chosen, session.agent) and not is_agreed(chosen, session.agent, session.route):
-            agree = f"{command} config set digest_agents --add '{agreement(session.agent, session.route)}'"
-            problems["consent"] = (
-                f"a {session.agent} session waits, as it would go to {session.route}, which you have not"
-                f" agreed to; `{agree}` agrees, or use `{command} digest --reroute`"
+    return ""
+
+
+def _consent_problem(core: Core, queued: list[Job]) -> str:
+    """Names the last queued session that would go by a route which the user has not agreed to."""
+    settings = core.settings
+    for job in reversed(queued):
+        session = sessions.get(core.db, job.session)
+        agent = session.agent
+        if is_agreed_anywhere(settings, agent) and not is_agreed(settings, agent, session.route):
+            agree = f"{core.command} config set digest_agents --add '{agreement(agent, session.route)}'"
+            return (
+                f"a {agent} session waits, as it would go to {session.route}, which you have not"
+                f" agreed to; `{agree}` agrees, or use `{core.command} digest --reroute`"
             )
-    return problems
+    return ""
 
 
-def waiting_elsewhere(db: Connection, route: str) -> list[str]:
-    routes = Counter(sessions.get(db, job.session).route for job in jobs.digests(db) if not job.parked)
+def waiting_elsewhere(core: Core, route: str) -> list[str]:
+    """Returns a message for each route, other than this one, that digests are waiting for."""
+    waiting = [job for job in jobs.digests(core.db) if not job.parked]
+    count_by_route = Counter(sessions.get(core.db, job.session).route for job in waiting)
     return [
         f"{counted(count, 'digest')} can only go through {other}, and will when a session next runs that way;"
-        f" `{users_folder().command()} digest --reroute` uses {route} instead"
-        for other, count in routes.items()
+        f" `{core.command} digest --reroute` uses {route} instead"
+        for other, count in count_by_route.items()
         if other != route
     ]
 
 
-def mount_warning() -> str:
-    kind = mounts.network_filesystem(users_folder().path)
-    return kind and (
-        f"{users_folder().path} is on a network mount ({kind}), where SQLite can lose data;"
+def mount_warning(core: Core) -> str:
+    """Returns a warning if the data folder is on a network mount, or else an empty string."""
+    filesystem = mounts.network_filesystem(core.folder.path)
+    if not filesystem:
+        return ""
+    return (
+        f"{core.folder.path} is on a network mount ({filesystem}), where SQLite can lose data;"
         " set ENGRAM_HOME to a local folder"
     )
 
 
-def format_warning(db: Connection) -> str:
-    """How a change in an agent's transcripts would show."""
-    mute = sessions.mute_prompts(db)
+def format_warning(core: Core) -> str:
+    """Returns a warning if recent prompts yielded no turns, as when an agent changes its transcripts."""
+    prompts_by_session = sessions.mute_prompts(core.db)
+    prompts = sum(prompts_by_session)
+    if prompts < _PROMPTS_WITHOUT_TURN_TO_WARN:
+        return ""
     return (
-        ""
-        if sum(mute) < _MUTE_PROMPTS
-        else (
-            f"the transcripts of the last {counted(len(mute), 'session')} yielded no turn for"
-            f" {counted(sum(mute), 'prompt')}, so their format may have changed; update Engram, or report it"
-            f" with `{users_folder().command()} doctor --report`"
-        )
+        f"the transcripts of the last {counted(len(prompts_by_session), 'session')} yielded no turn for"
+        f" {counted(prompts, 'prompt')}, so their format may have changed; update Engram, or report it"
+        f" with `{core.command} doctor --report`"
     )
 
 
-def post_notices(db: Connection) -> None:
-    problems = {**queue_problems(db), "mount": mount_warning(), "transcripts": format_warning(db)}
-    for key in (*QUEUE_NOTICES, "mount", "transcripts"):
+def post_notices(core: Core) -> None:
+    """Posts a notice for each problem that this module finds, and clears the notices of those solved."""
+    problems = queue_problems(core)
+    problems["mount"] = mount_warning(core)
+    problems["transcripts"] = format_warning(core)
+    for key in (*_QUEUE_NOTICES, "mount", "transcripts"):
         if problems.get(key):
-            Notices(users_folder()).post(key, problems[key])
+            core.notices.post(key, problems[key])
         else:
-            Notices(users_folder()).clear(key)
-
-
-def _clock(moment: float) -> str:
-    return time.strftime("%H:%M" if moment - time.time() < 20 * 3600 else "%a %H:%M", time.localtime(moment))
+            core.notices.clear(key)

@@ -98,5 +98,5 @@ def _rebuild(db: Connection) -> None:
     for solved in ("worker", "backup"):
         Notices(users_folder()).clear(solved)
     keep_up(core_of(db))
-    health.post_notices(db)
+    health.post_notices(core_of(db))
     database.empty_wal(db, wait_ms=0)

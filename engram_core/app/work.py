@@ -67,7 +67,7 @@ def work(
             after_job()
             if result in ("digested", "skipped"):  # its next job starts again at generation 0
                 tried.discard((job.session, job.generation))
-    health.post_notices(core.db)
+    health.post_notices(core)
     core.notices.clear_if_told("restored")
     if queue.has(core.db, queue.PURGE):  # whoever erased something was stopped halfway
         leave_no_trace(core.db)
@@ -84,7 +84,7 @@ def current_route(chosen: settings.Settings) -> str:
 def _may_call(core: Core, job: Job, route: str, chosen: settings.Settings, at_once: bool) -> bool:
     if chosen.skip_llm or route != current_route(chosen):
         return False
-    if health.usage_today(core.db).calls >= chosen.daily_calls:
+    if health.usage_today(core).calls >= chosen.daily_calls:
         return False
     resumes = max([job.not_before, *(pause.until for pause in jobs.pauses(core.db) if pause.route == route)])
     return at_once or resumes <= time.time()

@@ -47,7 +47,7 @@ def digest(backfill: int, retry: bool, reroute: bool, as_json: bool) -> None:
         raise EngramError("skip_llm is on, so nothing can be backfilled; turn it off first")
     route = current_route(chosen)
     results = digest_queue(db, backfill, retry, reroute)
-    problems = [*health.queue_problems(db).values(), *health.waiting_elsewhere(db, route)]
+    problems = [*health.queue_problems(core_of(db)).values(), *health.waiting_elsewhere(core_of(db), route)]
     if backfill and (held := " ".join(backlog.held_back(core_of(db), route))):
         agree = f"`{users_folder().command()} config set digest_agents --add '{held}'`"
         problems.append(f"sessions of {held} were left as drafts; {agree} lets them go to {route}")

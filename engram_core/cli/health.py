@@ -9,6 +9,7 @@ import click
 from engram_core import __version__
 from engram_core.app import agent_survey, bug_report, checks
 from engram_core.app.health import usage_today
+from engram_core.app.old_core import core_of
 from engram_core.app.repair import repair
 from engram_core.cli import friction, output
 from engram_core.cli.old_options import chosen_project, json_option, scope_options, whole_store_options
@@ -63,7 +64,7 @@ def status(as_json: bool) -> None:
 
 def _report(found: checks.Examination) -> dict[str, Any]:
     db = found.db
-    usage = usage_today(db) if db else jobs.Usage(0, 0, 0)
+    usage = usage_today(core_of(db)) if db else jobs.Usage(0, 0, 0)
     last_hook = sessions.last_seen(db) if db else 0
     problems = [check.detail for check in found.checks if check.level == "failed"]
     return {

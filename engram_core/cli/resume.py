@@ -107,7 +107,7 @@ def review(digest_now: bool, folder: str | None, all_projects: bool, as_json: bo
             queue.add_digest(db, session.n, "review", time.time())
         digest_queue(db)
     reports = [_review_of(db, session) for session in reviewed]
-    problems = list(health.queue_problems(db).values())
+    problems = list(health.queue_problems(core_of(db)).values())
     if any(settings_for(core_of(db), session).skip_llm for session in reviewed) or settings.load().skip_llm:
         problems.append("skip_llm is on, so only a draft is kept")
     is_safe = not any(report["undigested_prompts"] or report["undigested_files"] for report in reports)

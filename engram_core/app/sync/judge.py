@@ -8,6 +8,7 @@ from engram_core import settings
 from engram_core.agents.claude_code import config
 from engram_core.app.digest_job import destination_for
 from engram_core.app.health import usage_today
+from engram_core.app.old_core import core_of
 from engram_core.app.work import current_route
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
@@ -60,7 +61,7 @@ def judge(db: Connection, conflicts: list[Conflict]) -> None:
     redact = Redactor(chosen.redact_patterns)
     prompt = redact(render("judge/request.j2", conflicts=asked, day=moments.day))
     with transaction(db):
-        if usage_today(db).calls >= chosen.daily_calls:
+        if usage_today(core_of(db)).calls >= chosen.daily_calls:
             raise EngramError(
                 f"today's cap of calls is reached; `{users_folder().command()} config set daily_calls N` raises it"
             )
