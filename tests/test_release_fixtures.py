@@ -21,6 +21,8 @@ REMOTE = "git@example.com:acme/shop.git"
 MAY_DIFFER = ("score", "database_bytes")  # scores fall with age
 OVERVIEW = "projects/shop/shop.md"  # written before the project was renamed
 DECISIONS = "projects/shop/Decisions.md"
+OVERSIZED_TEXT = ("All work and no play makes a dull shop. " * 5400).strip() + "."  # 216,000 characters
+OVERSIZED_STORE = {OVERSIZED_TEXT, "A short memory beside the long one"}
 
 
 @pytest.fixture(autouse=True)
@@ -33,12 +35,11 @@ def change_old_store(world, statement, *values):
         db.execute(statement, values)
 
 
-def install_store(world, device):
-    """As if it had been written in this home folder, and its jobs and notes were from today."""
+def install_database(world, device):
+    """Installs it as if it had been written in this home folder, and its jobs and notes were from today."""
     world.data.mkdir(parents=True, exist_ok=True)
     packed = (RELEASE / device / "engram.db.xz").read_bytes()
     (world.data / "engram.db").write_bytes(lzma.decompress(packed))
-    shutil.copyfile(RELEASE / device / "settings.json", world.data / "settings.json")
 
     wiki_root = str(world.home / ".claude/patterns")
     change_old_store(world, "UPDATE pages SET root = ?", wiki_root)
@@ -46,6 +47,11 @@ def install_store(world, device):
     change_old_store(world, "UPDATE jobs SET queued_at = ?", time.time())
     change_old_store(world, "UPDATE notes SET time = ?", time.time())
 
+
+def install_store(world, device):
+    """Installs a device's database, its settings and its sync targets."""
+    install_database(world, device)
+    shutil.copyfile(RELEASE / device / "settings.json", world.data / "settings.json")
     links = json.loads((RELEASE / device / "sync.json").read_bytes())
     for link in links:
         link["target"] = str(copy_target(world, "team" if link["project"] else "personal"))
@@ -65,12 +71,12 @@ def key_of(name):
 
 
 def views_of(name):
-    """What the release printed, by the command's arguments."""
+    """Returns what the release printed, by the command's arguments."""
     return json.loads(lzma.decompress((RELEASE / name / "views.json.xz").read_bytes()))
 
 
 def comparable(now, then):
-    """`now`, less the keys that were added since, and with the old value of those that may differ."""
+    """Returns `now` less the keys that were added since, and with the old value of those that may differ."""
     if isinstance(now, dict) and isinstance(then, dict):
         kept = {key: comparable(now[key], then[key]) for key in then if key in now}
         return kept | {key: then[key] for key in MAY_DIFFER if key in kept}
@@ -93,8 +99,12 @@ def is_dated_ahead(views):
     return datetime.fromisoformat(newest) > datetime.now(UTC)
 
 
-def active_texts(world):
-    return {memory["text"] for memory in world.json("list", "--all-projects")}
+def active_texts(world, **env):
+    return {memory["text"] for memory in world.json("list", "--all-projects", **env)}
+
+
+def oversized_export():
+    return lzma.decompress((RELEASE / "oversized/export.jsonl.xz").read_bytes())
 
 
 def files_in(folder):
@@ -202,6 +212,31 @@ def test_the_export_adds_nothing_to_the_store_that_it_came_from(world):
     world.engram("import", RELEASE / "export/export.jsonl")
     then = views_of("laptop")["list --history --all-projects"]
     assert comparable(world.json("list", "--history", "--all-projects"), then) == then
+
+
+@pytest.mark.parametrize("flags", [[], ["--project", "shop"]], ids=["everything", "one project"])
+def test_a_store_with_an_oversized_memory_exports_and_imports_whole(world, home, flags):
+    install_database(world, "oversized")
+    exported = home / "all.jsonl"
+    assert world.json("export", exported, *flags)["memories"] == 2
+    assert exported.read_bytes() == oversized_export()
+    assert world.engram("export", "-", *flags) == exported.read_text("utf-8")
+    assert world.json("import", exported)["known"] == 2
+
+    elsewhere = {"ENGRAM_HOME": home / "second", "ENGRAM_WIKI_DIR": home / "second-wiki"}
+    assert world.json("import", exported, **elsewhere)["memories"] == 2
+    assert active_texts(world, **elsewhere) == OVERSIZED_STORE
+
+
+@pytest.mark.parametrize("has_patterns", [False, True], ids=["as it is", "redacted again"])
+def test_the_export_with_an_oversized_memory_imports_whole(world, home, has_patterns):
+    if has_patterns:
+        world.engram("config", "set", "redact_patterns", '["ACME-[0-9]+"]')
+    exported = home / "all.jsonl"
+    exported.write_bytes(oversized_export())
+    assert world.json("import", exported)["memories"] == 2
+    assert active_texts(world) == OVERSIZED_STORE
+    assert world.engram("export", "-") == exported.read_text("utf-8")
 
 
 def test_a_new_device_gets_all_of_the_personal_target(world):

@@ -1,29 +1,46 @@
 """The lines of an export. docs/export.md describes them.
 
-Keys and clocks are hexadecimal text: many JSON tools round a 64-bit number.
+Class names, field names and their order are all part of the format. Keys and clocks are hexadecimal text, as
+many JSON tools round a 64-bit number.
 """
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, Struct
 
+from engram_core.model.keys import from_hex, to_hex
+from engram_core.model.memory import Change, Entity
 from engram_core.model.transcript import Voice
 
-FORMAT, VERSION = "engram", 1
+FORMAT = "engram"
+VERSION = 1
 
 Hex = Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")]
+Clock = Annotated[str, Meta(pattern=r"\A[0-3][0-9a-f]{15}\Z")]
 Id = Annotated[str, Meta(pattern=r"\A[0-9a-z]{4,64}\Z")]
 Count = Annotated[int, Meta(ge=0, lt=2**53)]
 Time = Annotated[float, Meta(ge=0, lt=10**11)]
 
 
 class _Line(Struct, tag_field="type", tag=str.lower):
-    pass
+    """A JSON object whose `type` is the name of its class, in lower case."""
 
 
 class Header(_Line):
     format: str
     version: int
+
+
+class ProjectKey(NamedTuple):
+    key: str
+    merged: bool  # a merge brought it
+
+
+class Dismissal(NamedTuple):
+    """A pattern that the user has silenced."""
+
+    kind: str
+    key: str
 
 
 class Project(_Line):
@@ -32,16 +49,16 @@ class Project(_Line):
     root: str
     renamed: bool
     excluded: bool
-    keys: list[tuple[str, bool]]  # each, and whether a merge brought it
-    dismissals: list[tuple[str, str]]
+    keys: list[ProjectKey]
+    dismissals: list[Dismissal]
 
 
 class Entry(Struct, omit_defaults=True):
-    """Of the change log."""
+    """An entry of the change log, inside the line of the memory or handoff that it changed."""
 
     device: str
     seq: Count
-    clock: Annotated[str, Meta(pattern=r"\A[0-3][0-9a-f]{15}\Z")]
+    clock: Clock
     batch: str
     action: str
     author: str
@@ -49,14 +66,56 @@ class Entry(Struct, omit_defaults=True):
     fields: dict[str, Any]
     follows: str = ""
 
+    @classmethod
+    def from_change(cls, change: Change) -> "Entry":
+        return cls(
+            device=change.device,
+            seq=change.seq,
+            clock=to_hex(change.clock),
+            batch=change.batch,
+            action=change.action,
+            author=change.author,
+            undoes=change.undoes,
+            fields=change.fields,
+            follows=change.follows,
+        )
 
-class Memory(_Line):
+    def to_change(self, entity: Entity, entity_id: str) -> Change:
+        return Change(
+            device=self.device,
+            seq=self.seq,
+            clock=from_hex(self.clock),
+            entity=entity,
+            entity_id=entity_id,
+            fields=self.fields,
+            batch=self.batch,
+            action=self.action,
+            author=self.author,
+            undoes=self.undoes,
+            follows=self.follows,
+        )
+
+
+class Logged(_Line):
+    """A memory or a handoff: its current fields, and the changes that add up to them."""
+
     id: Id
     fields: dict[str, Any]
     history: list[Entry]
 
+    @property
+    def entity(self) -> Entity:
+        return "handoffs" if isinstance(self, Handoff) else "memories"
 
-class Handoff(Memory):
+    def changes(self) -> list[Change]:
+        return [entry.to_change(self.entity, self.id) for entry in self.history]
+
+
+class Memory(Logged):
+    pass
+
+
+class Handoff(Logged):
     pass
 
 
@@ -78,15 +137,31 @@ class Origin(Struct, omit_defaults=True):
     device: str = ""
 
 
-# seq, time, kind, call, tool, target, outcome, error, subagent, signature
-StepRow = tuple[Count, Time, str, str | None, str, str, str, str, bool, str]
+class StepRow(NamedTuple):
+    seq: Count
+    time: Time
+    kind: str
+    call: str | None
+    tool: str
+    target: str
+    outcome: str
+    error: str
+    subagent: bool
+    signature: str
+
+
+class Record(NamedTuple):
+    """A record of a transcript that has been read, so that a copy of it is not counted again."""
+
+    key: Hex
+    seq: Count
 
 
 class Session(_Line):
     session: Origin
     facts: dict[str, Any]
     steps: list[StepRow]
-    records: list[tuple[Hex, Count]]
+    records: list[Record]
 
 
 class Turn(_Line):

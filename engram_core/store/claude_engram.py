@@ -9,20 +9,24 @@ from pathlib import Path
 
 import msgspec
 
-from engram_core.errors import EngramError
+from engram_core.errors import Invalid
 
-_QUERIES = {
-    "memories": "SELECT m.id, m.topic, m.content, m.durability = 'durable' AS is_durable, m.created_at,"
-    " m.exposure_count, s.project, s.branch"
-    " FROM memories m LEFT JOIN sessions s ON s.session_id = m.source_session",
-    "facts": "SELECT f.id, 'decision' AS topic, f.content, 0 AS is_durable, f.created_at,"
-    " 1 AS exposure_count, s.project, s.branch"
-    " FROM facts f LEFT JOIN sessions s USING (session_id) WHERE f.type = 'decision'",
-}
+_MEMORIES = """
+    SELECT m.id, m.topic, m.content, m.durability = 'durable' AS is_durable, m.created_at,
+        m.exposure_count, s.project, s.branch
+    FROM memories m LEFT JOIN sessions s ON s.session_id = m.source_session
+"""
+_DECISIONS = """
+    SELECT f.id, 'decision' AS topic, f.content, 0 AS is_durable, f.created_at,
+        1 AS exposure_count, s.project, s.branch
+    FROM facts f LEFT JOIN sessions s USING (session_id) WHERE f.type = 'decision'
+"""
 
 
 @dataclass(frozen=True)
 class Row:
+    """A memory, or a decision from the table of facts."""
+
     table: str
     id: int | str
     topic: str | None
@@ -35,36 +39,40 @@ class Row:
 
 
 def rows(path: Path) -> list[Row]:
-    """From a copy: even opening it to read could leave files beside it, or miss what is in its WAL."""
+    """Returns its memories and decisions. Raises Invalid for a damaged database, or another program's."""
+    # Even opening the original to read could leave files beside it, or miss what is in its WAL.
     with tempfile.TemporaryDirectory() as folder:
-        shutil.copyfile(path, f"{folder}/copy")
+        copy = f"{folder}/copy"
+        shutil.copyfile(path, copy)
         with suppress(FileNotFoundError):
-            shutil.copyfile(f"{path.resolve()}-wal", f"{folder}/copy-wal")
+            shutil.copyfile(f"{path.resolve()}-wal", f"{copy}-wal")
         try:
-            with closing(sqlite3.connect(f"{folder}/copy")) as db:
+            with closing(sqlite3.connect(copy)) as db:
                 return _read(db, path)
         except sqlite3.Error as error:
             if "no such" in str(error):
-                raise EngramError(
-                    f"{path} is a database, but not claude-engram's ({error}); give its memory.db"
-                ) from None
-            raise EngramError(f"{path} is damaged ({error}); give a good copy") from None
+                cause = f"{path} is a database, but not claude-engram's ({error})"
+                raise Invalid(cause, "give its memory.db") from None
+            raise Invalid(f"{path} is damaged ({error})", "give a good copy") from None
 
 
 def _read(db: sqlite3.Connection, path: Path) -> list[Row]:
     db.row_factory = sqlite3.Row
-    if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+    verdict = db.execute("PRAGMA quick_check(1)").fetchone()[0]
+    if verdict != "ok":
         raise sqlite3.DatabaseError(verdict)
-    tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
+    tables = {row["name"] for row in db.execute("SELECT name FROM sqlite_master")}
     if "sessions" not in tables:  # the memories alone are still worth having
         db.execute("CREATE TABLE sessions (session_id, project, branch)")
-    found = []
-    for table, query in _QUERIES.items():
-        for row in db.execute(query) if table == "memories" or table in tables else ():
-            try:
-                found.append(msgspec.convert({**row, "table": table}, Row, strict=False))
-            except msgspec.ValidationError as error:
-                raise EngramError(
-                    f"{path}, {table} row {row['id']}: {error}; correct or delete that row"
-                ) from None
+
+    found = [_checked(row, "memories", path) for row in db.execute(_MEMORIES)]
+    if "facts" in tables:
+        found += [_checked(row, "facts", path) for row in db.execute(_DECISIONS)]
     return found
+
+
+def _checked(row: sqlite3.Row, table: str, path: Path) -> Row:
+    try:
+        return msgspec.convert({**row, "table": table}, Row, strict=False)
+    except msgspec.ValidationError as error:
+        raise Invalid(f"{path}, {table} row {row['id']}: {error}", "correct or delete that row") from None

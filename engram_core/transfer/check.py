@@ -1,132 +1,150 @@
-"""Reads an export line by line, and refuses one that is damaged or foreign."""
+"""Checks the whole of an export before any of it is imported."""
 
-import codecs
-from collections.abc import Iterator
-from dataclasses import fields as fields_of
+import dataclasses
+from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from engram_core import limits
-from engram_core.errors import EngramError
+from engram_core.errors import Invalid
 from engram_core.model import export_lines as lines
 from engram_core.model.memory import Handoff, Memory
 from engram_core.model.ranges import check_ranges
 from engram_core.model.session import Facts
-from engram_core.text.strings import clip
+from engram_core.redaction.redactor import Redactor
+from engram_core.transfer import hand_edits, reading
+from engram_core.transfer.refusal import refusal
 
-_DECODER: msgspec.json.Decoder[lines.Line] = msgspec.json.Decoder(lines.Line)
-_NAMES = {kind: {field.name for field in fields_of(kind)} - {"id"} for kind in (Memory, Handoff)}
-_FOREIGN = "this is not the start of an Engram export, a memory.db or a Markdown file"
-
-
-class _Refused(Exception):
-    def __init__(self, cause: str, remedy: str = "correct that line, or export again") -> None:
-        super().__init__(f"{clip(cause, 200)}; {remedy}")
+_ROW_TYPES = {"memories": Memory, "handoffs": Handoff}
 
 
-def is_export(path: Path) -> bool:
-    try:
-        return isinstance(next(read(path))[1], lines.Header)
-    except EngramError:
-        return False
+class _OpenExport:
+    """What has been read since a header. One file may hold several exports, joined with `cat`."""
 
-
-def read(path: Path) -> Iterator[tuple[int, lines.Line]]:
-    number, is_first = 0, True
-    with path.open("rb") as file:
-        while raw := file.readline(limits.EXPORT_LINE + 1):
-            number += 1
-            if text := raw.removeprefix(codecs.BOM_UTF8).strip():
-                try:
-                    yield number, _decode(text, len(raw), is_first)
-                except _Refused as cause:
-                    raise _refusal(path, number, cause) from None
-                is_first = False
-    if is_first:
-        raise _refusal(path, 1, _Refused("the file is empty", "give a file that `engram export` wrote"))
-
-
-def _refusal(path: Path, number: int, cause: Exception) -> EngramError:
-    return EngramError(f"{path}, line {number}: {cause}. Nothing was imported.")
-
-
-def _decode(text: bytes, length: int, is_first: bool) -> lines.Line:
-    if length > limits.EXPORT_LINE:
-        raise _Refused(f"it is over the limit of {limits.EXPORT_LINE // 2**20} MiB")
-    try:
-        if b"\0" in text[:4]:
-            raise UnicodeError
-        line = _DECODER.decode(text.decode())
-    except UnicodeError:
-        raise _Refused("it is not UTF-8 text", "save it as UTF-8") from None
-    except (msgspec.DecodeError, RecursionError) as error:
-        if is_first and b"engram" not in text[:200]:
-            raise _Refused(_FOREIGN, "give one of those (transcripts go to `engram ingest`)") from None
-        raise _Refused(f"it is not one whole JSON record of an export ({error})") from None
-    if is_first and not (isinstance(line, lines.Header) and line.format == lines.FORMAT):
-        raise _Refused("the header of an Engram export is missing", "give the whole file")
-    if isinstance(line, lines.Header) and line.version != lines.VERSION:
-        raise _Refused(
-            f"it is in version {line.version} of the format, and this Engram reads {lines.VERSION}",
-            "update Engram",
-        )
-    return line
+    def __init__(self) -> None:
+        self.line_count = 0
+        self.checksum = sha256()
+        self.oversized: Invalid | None = None  # the refusal of its first text that is past the limit
 
 
 def verify(path: Path) -> bool:
-    """Raises EngramError unless all of it can be imported. True if it is also exactly as it was exported."""
-    checksum, count, is_open, is_intact, number = sha256(), 0, False, True, 0
-    known: set[object] = {"", None}
-    for number, line in read(path):
+    """Returns whether the file is exactly as it was exported. Raises Invalid if any of it is unfit."""
+    checker = _Checker(path)
+    last_number = 0
+    for number, line in reading.read(path):
+        checker.check(number, line)
+        last_number = number
+    if checker.export:
+        raise refusal(path, last_number, "the file is cut short after this line", "use a whole copy")
+    return checker.is_intact
+
+
+class _Checker:
+    """Checks each line against those before it."""
+
+    def __init__(self, path: Path) -> None:
+        self.export: _OpenExport | None = None
+        self.is_intact = True
+        self._path = path
+        self._projects: set[str] = set()
+        self._sessions: set[tuple[str, str]] = set()  # by agent and id
+        self._redact = Redactor()
+
+    def check(self, number: int, line: lines.Line) -> None:
+        if isinstance(line, lines.Header):
+            if self.export:
+                raise refusal(self._path, number, "a second header stands inside an export")
+            self.export = _OpenExport()
+        elif not self.export:
+            raise refusal(self._path, number, "it comes after the end")
+        elif isinstance(line, lines.End):
+            self._close(self.export, number, line)
+        else:
+            self._add(self.export, number, line)
+
+    def _add(self, export: _OpenExport, number: int, line: lines.Line) -> None:
         try:
-            if isinstance(line, lines.Header) == is_open:
-                raise _Refused(
-                    "a second header stands inside an export" if is_open else "it comes after the end"
-                )
-            if isinstance(line, lines.Header):  # exports can be joined with cat
-                checksum, count, is_open = sha256(), 0, True
-            elif isinstance(line, lines.End):
-                if line.lines != count:
-                    raise _Refused(
-                        f"the export had {line.lines} records, but {count} are here", "use a whole copy"
-                    )
-                is_open, is_intact = False, is_intact and line.checksum == checksum.hexdigest()
-            else:
-                _check(line, known)
-                checksum.update(msgspec.json.encode(line))
-                count += 1
-        except _Refused as cause:
-            raise _refusal(path, number, cause) from None
-        except ValueError as error:
-            raise _refusal(path, number, _Refused(str(error))) from None
-    if is_open:
-        raise _refusal(path, number, _Refused("the file is cut short after this line", "use a whole copy"))
-    return is_intact
+            self._check_content(line)
+        except Invalid as error:
+            raise refusal(self._path, number, error.cause, error.remedy) from None
+        except ValueError as error:  # a field of the wrong type, or out of range
+            raise refusal(self._path, number, str(error)) from None
+
+        oversized_field = _oversized_field(line)
+        if oversized_field and not export.oversized:
+            cause = f"its {oversized_field} is over the limit of {limits.MEMORY:,} characters"
+            export.oversized = refusal(self._path, number, cause)
+        export.checksum.update(msgspec.json.encode(line))
+        export.line_count += 1
+
+    def _close(self, export: _OpenExport, number: int, end: lines.End) -> None:
+        if end.lines != export.line_count:
+            cause = f"the export had {end.lines} records, but {export.line_count} are here"
+            raise refusal(self._path, number, cause, "use a whole copy")
+        if end.checksum != export.checksum.hexdigest():
+            # A text from a store is imported whatever its size. Without the checksum, it may be a new one.
+            if export.oversized:
+                raise export.oversized
+            self.is_intact = False
+        self.export = None
+
+    def _check_content(self, line: lines.Line) -> None:
+        if isinstance(line, lines.Project):
+            self._projects.add(line.id)
+        elif isinstance(line, lines.Session):
+            facts = msgspec.convert({**line.facts, "session": 0}, Facts)
+            _check_numbers(msgspec.to_builtins(facts))
+            self._require_project(line.session.project)
+            self._sessions.add((line.session.agent, line.session.id))
+        elif isinstance(line, lines.Turn):
+            if (line.agent, line.session) not in self._sessions:
+                raise _orphan()
+        elif isinstance(line, lines.Logged):
+            self._require_project(_row_in(line).project)
+            hand_edits.edited_fields(line, self._redact)  # raises if they would be refused
+
+    def _require_project(self, project: str | None) -> None:
+        if project and project not in self._projects:
+            raise _orphan()
 
 
-def _check(line: lines.Line, known: set[object]) -> None:
-    """`known` has the projects and sessions of the lines before."""
-    belongs_to: object = ""
-    if isinstance(line, lines.Project):
-        known.add(line.id)
-    elif isinstance(line, lines.Session):
-        check_ranges(msgspec.to_builtins(msgspec.convert({**line.facts, "session": 0}, Facts)))
-        known.add((line.session.agent, line.session.id))
-        belongs_to = line.session.project
-    elif isinstance(line, lines.Turn):
-        belongs_to = (line.agent, line.session)
-    elif isinstance(line, lines.Memory):
-        kind = Handoff if isinstance(line, lines.Handoff) else Memory
-        state: dict[str, Any] = {"id": line.id}
-        for fields in (*(entry.fields for entry in line.history), line.fields):
-            if unknown := fields.keys() - _NAMES[kind]:
-                raise _Refused(f"it has the unknown field {min(unknown)!r}")
-            state |= fields
-            msgspec.convert(state, kind)
-            check_ranges(fields)
-        belongs_to = state["project"]
-    if belongs_to not in known:
-        raise _Refused("its project or session is in no line before it")
+def _orphan() -> Invalid:
+    return Invalid("its project or session is in no line before it")
+
+
+def _row_in(line: lines.Logged) -> Memory | Handoff:
+    """Returns the memory or handoff that a line holds. Raises unless every change leaves it a valid one."""
+    row_type = _ROW_TYPES[line.entity]
+    names = {field.name for field in dataclasses.fields(row_type)} - {"id"}
+    so_far: dict[str, object] = {"id": line.id}
+    for fields in _versions_of(line):
+        unknown = fields.keys() - names
+        if unknown:
+            raise Invalid(f"it has the unknown field {min(unknown)!r}")
+        so_far |= fields
+        row: Memory | Handoff = msgspec.convert(so_far, row_type)
+        _check_numbers(fields)
+    return row
+
+
+def _versions_of(line: lines.Line | lines.Logged) -> list[Mapping[str, object]]:
+    """Returns each set of fields that a line holds, oldest first."""
+    if isinstance(line, lines.Logged):
+        return [*(entry.fields for entry in line.history), line.fields]
+    if isinstance(line, lines.Session):
+        return [line.facts]
+    return []
+
+
+def _check_numbers(fields: Mapping[str, object]) -> None:
+    check_ranges({name: value for name, value in fields.items() if not isinstance(value, str)})
+
+
+def _oversized_field(line: lines.Line) -> str | None:
+    for fields in _versions_of(line):
+        for name, value in fields.items():
+            if isinstance(value, str) and len(value) > limits.REDACTED_MEMORY:
+                return name
+    return None

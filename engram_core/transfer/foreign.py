@@ -1,23 +1,29 @@
-"""Other tools' memories, as notes to be stored. None has the user's own words, so none is a preference."""
+"""Stores other tools' memories. None comes with the user's own words, so none becomes a preference."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from pathlib import Path
 
-from engram_core import limits
-from engram_core.errors import EngramError
-from engram_core.model.memory import Handoff, Memory, MemoryKind, topic_of, words_evidence
+from engram_core.errors import Invalid, TooLarge
+from engram_core.memories import gate
+from engram_core.memories.wording import CleanText, Sizes, Wording, clean_text, with_clipped_labels
+from engram_core.model.memory import Memory, MemoryKind, words_evidence
+from engram_core.model.policy import THE_USER
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import changelog, claude_engram, handoffs, index, indexing, memories
+from engram_core.store import changelog, handoffs, index, indexing, memories
 from engram_core.store.connection import Connection
-from engram_core.text.strings import clip, fingerprint, one_line, storable, text_hash
+from engram_core.text.strings import fingerprint, one_line, text_hash
+from engram_core.transfer.counts import Counts
+
+EARLIEST_TIME = 1  # a time of 0 would read as none
+_ID_LENGTH = 12
+_GREATEST_STRENGTH = 1000
 
 
 @dataclass(frozen=True)
 class ForeignMemory:
-    source: str  # the same while it is the same note, whatever its text
+    """A memory or a handoff as another tool kept it, not yet redacted."""
+
+    source: str  # identifies it from one import to the next, so its form must never change
     text: str
     origin: str
     time: float
@@ -29,89 +35,110 @@ class ForeignMemory:
     is_handoff: bool = False
     branch: str = ""
 
-
-def from_claude_engram(path: Path) -> list[ForeignMemory]:
-    return [_note_of(row, path) for row in claude_engram.rows(path)]
-
-
-def _note_of(row: claude_engram.Row, path: Path) -> ForeignMemory:
-    where, topic, text = f"{path}, {row.table} row {row.id}", row.topic or "", row.content or ""
-    limits.check(f"{where}: the memory", text, limits.MEMORY)
-    time = path.stat().st_mtime
-    if row.created_at:
-        try:
-            time = datetime.fromisoformat(row.created_at).replace(tzinfo=UTC).timestamp()
-        except ValueError:
-            cause = f"{clip(row.created_at, 40)!r} is not a time"
-            raise EngramError(f"{where}: {cause}; correct that row") from None
-    if is_handoff := topic.startswith("handoff_"):
-        slug = row.project or topic.removeprefix("handoff_")
-    else:
-        slug = "" if row.is_durable else row.project or ""
-    return ForeignMemory(
-        f"{row.table} {topic} {text}", text, "claude-engram", max(time, 1), slug,
-        kind="decision" if row.table == "facts" else "fact",
-        topic=topic if row.table == "memories" else "",
-        strength=max(row.exposure_count or 1, 1),
-        is_handoff=is_handoff,
-        branch=row.branch or "",
-    )  # fmt: skip
+    def id_in(self, project: str) -> str:
+        """Returns the id that it has in this project, which is the same on every import."""
+        return fingerprint(f"{self.origin} {project} {self.source}")[:_ID_LENGTH]
 
 
 def store(
-    db: Connection, notes: Iterable[ForeignMemory], project_of: Callable[[str | None], str], redact: Redactor
-) -> Counter[str]:
-    """Counts what was new, by type, and what was known."""
-    indexing.catch_up(db)
-    barred = {entry for memory in memories.forgotten(db) for entry in memory.evidence}
-    counts, seen = Counter[str](), set[tuple[str, str]]()
-    for note in notes:
-        text = redact(storable(note.text)).strip()
-        if not one_line(text):
+    db: Connection,
+    found: Iterable[ForeignMemory],
+    project_of: Callable[[str | None], str],
+    redact: Redactor,
+) -> Counts:
+    """Stores those that are new or have changed. `project_of` gives the project's id for a slug."""
+    writer = _Writer(db, redact)
+    counts = Counts()
+    for foreign in found:
+        text = _clean_unless_empty(foreign.text, redact)
+        if text is None:
             continue
-        project, hashed = project_of(note.slug), text_hash(text)
-        note_id = fingerprint(f"{note.origin} {project} {note.source}")[:12]
-        if note.is_handoff:
-            is_new = _store_handoff(db, note, note_id, project, text)
+        project = project_of(foreign.slug)
+        if not writer.write(foreign, project, text):
+            counts.known += 1
+        elif foreign.is_handoff:
+            counts.handoffs += 1
         else:
-            is_known = (
-                words_evidence(text) in barred
-                or (project, hashed) in seen
-                or index.same_text(db, project, hashed)
-            )
-            is_new = not is_known and _store_memory(db, note, note_id, project, text, redact)
-            seen.add((project, hashed))
-        counts["known" if not is_new else "handoffs" if note.is_handoff else "memories"] += 1
+            counts.memories += 1
     return counts
 
 
-def _store_handoff(db: Connection, note: ForeignMemory, note_id: str, project: str, text: str) -> bool:
-    if handoffs.get(db, note_id):
-        return False
-    branch = one_line(note.branch)
-    handoffs.add(
-        db, Handoff(note_id, project, note.origin, "", branch, "", "", "", text, True, note.time, note.time)
-    )
-    return True
+def _clean_unless_empty(text: str, redact: Redactor) -> CleanText | None:
+    try:
+        return clean_text(text, redact)
+    except TooLarge:
+        raise
+    except Invalid:  # it is blank, or all of it is private
+        return None
 
 
-def _store_memory(
-    db: Connection, note: ForeignMemory, note_id: str, project: str, text: str, redact: Redactor
-) -> bool:
-    """A note that has changed updates its memory, unless the user has changed that too."""
-    old, evidence = memories.get(db, note_id), [words_evidence(text)]
-    was_undone = old and old.state == "retracted" and changelog.history(db, note_id)[-1].action == "undo"
-    if old and not was_undone and (old.state != "active" or old.edited_at or old.evidence == evidence):
-        return False
-    if old:
-        memories.update(db, note_id, text=text, time=note.time, evidence=evidence, state="active")
+class _Writer:
+    def __init__(self, db: Connection, redact: Redactor) -> None:
+        self._db = db
+        self._redact = redact
+        indexing.catch_up(db)
+        # The index does not learn of this import's own texts until it ends.
+        self._seen: set[tuple[str, str]] = set()  # by project and hash
+        self._forgotten_evidence: set[str] = set()
+        for memory in memories.forgotten(db):
+            self._forgotten_evidence.update(memory.evidence)
+
+    def write(self, foreign: ForeignMemory, project: str, text: CleanText) -> bool:
+        """Returns whether that changed the store."""
+        if foreign.is_handoff:
+            return self._write_handoff(foreign, project, text)
+        return self._write_memory(foreign, project, text)
+
+    def _write_handoff(self, foreign: ForeignMemory, project: str, text: CleanText) -> bool:
+        handoff_id = foreign.id_in(project)
+        if handoffs.get(self._db, handoff_id):
+            return False
+        source = gate.HandoffSource(
+            project=project,
+            agent=foreign.origin,
+            branch=one_line(foreign.branch),
+            as_of=foreign.time,
+            created_at=foreign.time,
+            id=handoff_id,
+        )
+        gate.add_handoff(self._db, gate.HandoffText(text), source)
         return True
-    topic, *tags = (
-        clip(one_line(redact(storable(label))), limits.LABEL) for label in (note.topic, *note.tags)
-    )
-    memory = Memory(
-        note_id, note.kind, project, topic_of(topic), text, "", note.origin, "", note.time, evidence,
-        tags=list(dict.fromkeys(filter(None, tags)))[: limits.LABELS], strength=min(note.strength, 1000),
-    )  # fmt: skip
-    memories.add(db, memory)
-    return True
+
+    def _write_memory(self, foreign: ForeignMemory, project: str, text: CleanText) -> bool:
+        if self._is_known(project, text):
+            return False
+        self._seen.add((project, text_hash(text)))
+        imported_before = memories.get(self._db, foreign.id_in(project))
+        if imported_before is None:
+            self._add_memory(foreign, project, text)
+            return True
+        if self._follows_its_source(imported_before, text):
+            gate.follow_source(self._db, imported_before, text, foreign.time)
+            return True
+        return False
+
+    def _is_known(self, project: str, text: str) -> bool:
+        """Returns whether the project has this text already, or the user has forgotten it."""
+        if words_evidence(text) in self._forgotten_evidence:
+            return True
+        hashed = text_hash(text)
+        return (project, hashed) in self._seen or bool(index.same_text(self._db, project, hashed))
+
+    def _follows_its_source(self, memory: Memory, text: str) -> bool:
+        """Returns whether a memory takes its source's new text. One that the user has changed does not."""
+        if memory.state == "retracted":
+            last_change = changelog.history(self._db, memory.id)[-1]
+            return last_change.action == "undo"  # an import that was undone can be made again
+        has_source_changed = memory.evidence != [words_evidence(text)]
+        return memory.state == "active" and not memory.edited_at and has_source_changed
+
+    def _add_memory(self, foreign: ForeignMemory, project: str, text: CleanText) -> None:
+        labels = Wording(kind=foreign.kind, topic=foreign.topic, tags=foreign.tags)
+        wording = with_clipped_labels(text, labels, self._redact, Sizes())
+        provenance = gate.Provenance(
+            origin=foreign.origin,
+            time=foreign.time,
+            strength=min(foreign.strength, _GREATEST_STRENGTH),
+            id=foreign.id_in(project),
+        )
+        gate.add(self._db, THE_USER, wording, project, provenance)

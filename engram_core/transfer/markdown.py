@@ -1,157 +1,161 @@
-"""Markdown memories, such as Claude Code's own: a note for each file, or for each item of a MEMORY.md."""
+"""Finds Markdown memories, such as Claude Code's own: one for each file, or for each item of a MEMORY.md."""
 
-import json
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_args
-
-import yaml
-from frontmatter.default_handlers import YAMLHandler
+from typing import NamedTuple, NoReturn, get_args
 
 from engram_core import limits
-from engram_core.errors import EngramError
+from engram_core.errors import Invalid, TooLarge
 from engram_core.model.memory import MemoryKind
-from engram_core.transfer.foreign import ForeignMemory
+from engram_core.transfer import markdown_file
+from engram_core.transfer.foreign import EARLIEST_TIME, ForeignMemory
+from engram_core.transfer.markdown_file import Document, Item
 
-SUFFIXES = (".md", ".markdown")
+_SUFFIXES = (".md", ".markdown")
 _MOST_FILES = 20_000
-_YAML = YAMLHandler()
-# Claude writes these as prose, and does not quote a colon in them.
-_UNQUOTED = re.compile(
-    r"""(?m)^(name|description|title):[ \t]+(?![|>]|["'\[{].*["'\]}][ \t]*$)(\S.*?)[ \t]*$(?!\n[ \t]+\S)"""
-)
-_LINK_ITEM = re.compile(r"[-*+] +\[[^\]\n]*\]\(([^)\n]+)\)[^\n]*")
+_BULLET_WITH_LINK = re.compile(r"[-*+] +\[[^\]\n]*\]\((?P<target>[^)\n]+)\)[^\n]*")
+_TAG = re.compile(r"[^\s,#]+")
 _KINDS: dict[str, MemoryKind] = {kind: kind for kind in get_args(MemoryKind) if kind != "preference"}
 
 
-def notes_in(path: Path) -> list[ForeignMemory]:
+class _Source(NamedTuple):
+    """What all the memories of one file have in common."""
+
+    file: Path
+    origin: str
+    slug: str | None
+    changed_at: float
+
+
+def memories_in(path: Path) -> list[ForeignMemory]:
+    """Returns those of a file, or of all files under a folder. Raises Invalid if any file is unfit."""
     files = _files_under(path) if path.is_dir() else [path]
-    files = list(filter(_claudes_folder, files)) or files  # the rest of its history is no memory
-    notes = [note for file in files for note in _notes_of(file)]
-    if not notes:
-        raise EngramError(f"found no Markdown memory in {path}; give a folder with .md files")
-    return notes
-
-
-def _claudes_folder(file: Path) -> Path | None:
-    parents = file.resolve().parents
-    return next((p for p in parents if p.name == "memory" and p.parent.parent.name == "projects"), None)
-
-
-def _files_under(folder: Path) -> list[Path]:
-    def fail(error: OSError) -> None:
-        raise error
-
-    found: list[Path] = []
-    for parent, folders, names in os.walk(folder, onerror=fail):
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
-        files = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
-        found += [file for file in files if file.suffix.lower() in SUFFIXES and file.is_file()]
-        if len(found) > _MOST_FILES:
-            raise EngramError(
-                f"{folder} is over the limit of {_MOST_FILES:,} Markdown files; give a smaller folder"
-            )
+    claude_codes_own = [file for file in files if _claude_codes_slug(file)]
+    if claude_codes_own:
+        files = claude_codes_own  # the rest of its history is no memory
+    found = []
+    for file in files:
+        found += _memories_of_file(file)
+    if not found:
+        raise Invalid(f"found no Markdown memory in {path}", "give a folder with .md files")
     return found
 
 
-def _refusal(file: Path, line: int, cause: str) -> EngramError:
-    return EngramError(f"{file}, line {line}: {cause}. Nothing was imported.")
+def _claude_codes_slug(file: Path) -> str | None:
+    """Returns SLUG for a file under projects/SLUG/memory, where Claude Code keeps its own."""
+    for folder in file.resolve().parents:
+        if folder.name == "memory" and folder.parent.parent.name == "projects":
+            return folder.parent.name
+    return None
 
 
-def _read(file: Path) -> tuple[dict[Any, Any], str]:
-    """Its front matter and its body."""
-    with file.open("rb") as opened:
-        raw = opened.read(8 * limits.MEMORY)
-    too_long = f"it is over the limit of {limits.MEMORY:,} characters; split it or move it away"
-    if len(raw) == 8 * limits.MEMORY:
-        raise _refusal(file, 1, too_long)
-    try:
-        text = re.sub("\r\n?", "\n", raw.decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise _refusal(
-            file, raw.count(b"\n", 0, error.start) + 1, "it is not UTF-8; save it as UTF-8"
-        ) from None
-    if "\0" in text:
-        raise _refusal(
-            file, text.count("\n", 0, text.index("\0")) + 1, "it is not UTF-8 text; save it as UTF-8"
-        )
-    properties: Any = {}
-    if _YAML.detect(text.lstrip()):
-        above = text.count("\n", 0, text.index("---"))
-        try:
-            front, text = _YAML.split(text.lstrip())
-            properties = (
-                _YAML.load(_UNQUOTED.sub(lambda m: f"{m[1]}: {json.dumps(m[2], ensure_ascii=False)}", front))
-                or {}
-            )
-        except (yaml.YAMLError, RecursionError) as error:
-            mark = getattr(error, "problem_mark", None)
-            raise _refusal(
-                file, above + (mark.line if mark else 0) + 1, "its front matter does not parse; correct it"
-            ) from None
-        except ValueError:
-            raise _refusal(
-                file, above + 1, "its front matter has no closing --- or holds a bad date; correct it"
-            ) from None
-        if not isinstance(properties, dict):
-            raise _refusal(file, above + 2, "its front matter is not keys and values; correct it")
-    if len(text) > limits.MEMORY:
-        raise _refusal(file, 1, too_long)
-    return properties, "\n".join(line.rstrip() for line in text.split("\n")).strip()
+def _files_under(folder: Path) -> list[Path]:
+    def fail(error: OSError) -> NoReturn:
+        raise error
+
+    found = []
+    for parent, subfolders, names in os.walk(folder, onerror=fail):
+        subfolders[:] = sorted(filter(_is_worth_searching, subfolders))
+        for name in sorted(names):
+            file = Path(parent, name)
+            if not name.startswith(".") and file.suffix.lower() in _SUFFIXES and file.is_file():
+                found.append(file)
+        if len(found) > _MOST_FILES:
+            cause = f"{folder} is over the limit of {_MOST_FILES:,} Markdown files"
+            raise TooLarge(cause, "give a smaller folder")
+    return found
 
 
-def _notes_of(file: Path) -> Iterator[ForeignMemory]:
-    (properties, body), file = _read(file), file.resolve()
-    if "engram" in properties:
-        return  # a page of our own wiki
-    home = _claudes_folder(file)
-    origin, slug = ("claude-code", home.parent.name) if home else ("markdown", None)
-    changed = min(max(file.stat().st_mtime, 1), time.time())
-    if file.name.lower() == "memory.md":
-        for heading, item in _items(body):
-            link = _LINK_ITEM.fullmatch(item)
-            if not (link and link[1].lower().endswith(SUFFIXES) and os.path.isfile(file.parent / link[1])):
-                yield ForeignMemory(
-                    item, re.sub(r"\A(?:[-*+]|\d+\.) +", "", item), origin, changed, slug, topic=heading
-                )
-        return
-    nested = properties.get("metadata")
-    properties = {
-        str(key).lower(): value
-        for key, value in (properties | (nested if isinstance(nested, dict) else {})).items()
-    }
-    sort, description = (
-        _plain(properties.get("type") or properties.get("kind")).lower(),
-        _plain(properties.get("description")),
+def _is_worth_searching(folder_name: str) -> bool:
+    return not folder_name.startswith(".") and folder_name != "node_modules"
+
+
+def _memories_of_file(file: Path) -> list[ForeignMemory]:
+    document = markdown_file.read(file)
+    if "engram" in document.properties:
+        return []  # a page of our own wiki
+    source = _source_of(file.resolve())
+    if source.file.name.lower() == "memory.md":
+        items = markdown_file.items_of(document.body)
+        return [_memory_of_item(item, source) for item in items if not _links_to_a_memory(item, source.file)]
+    memory = _memory_of_document(document, source)
+    if len(memory.text) > limits.MEMORY:  # with its description
+        raise markdown_file.too_long(file)
+    return [memory] if memory.text else []
+
+
+def _source_of(file: Path) -> _Source:
+    slug = _claude_codes_slug(file)
+    origin = "claude-code" if slug else "markdown"
+    changed_at = max(file.stat().st_mtime, EARLIEST_TIME)
+    return _Source(file, origin, slug, min(changed_at, time.time()))
+
+
+def _links_to_a_memory(item: Item, index_file: Path) -> bool:
+    """Returns whether the item only points to another Markdown file, which is imported in its own right."""
+    link = _BULLET_WITH_LINK.fullmatch(item.text)
+    if not link:
+        return False
+    target = link["target"]
+    return target.lower().endswith(_SUFFIXES) and os.path.isfile(index_file.parent / target)
+
+
+def _memory_of_item(item: Item, source: _Source) -> ForeignMemory:
+    return ForeignMemory(
+        source=item.text,
+        text=item.without_bullet,
+        origin=source.origin,
+        time=source.changed_at,
+        slug=source.slug,
+        topic=item.heading,
     )
-    tags = properties.get("tags")
-    tags = list(map(_plain, tags)) if isinstance(tags, list) else re.findall(r"[^\s,#]+", _plain(tags))
-    text = body if description.casefold() in body.casefold() else f"{description}\n\n{body}".strip()
-    if text:
-        topic = _plain(properties.get("name") or properties.get("title")) or file.stem
-        labels = [*tags, *([] if sort in _KINDS else [sort])]
-        yield ForeignMemory(str(file), text, origin, changed, slug, _KINDS.get(sort, "fact"), topic, labels)
 
 
-def _plain(value: object) -> str:
-    return "" if value is None or isinstance(value, (list, dict)) else str(value).strip()
+def _memory_of_document(document: Document, source: _Source) -> ForeignMemory:
+    properties = _flattened(document.properties)
+    stated_type = _as_text(properties.get("type") or properties.get("kind")).lower()
+    name = _as_text(properties.get("name") or properties.get("title"))
+    tags = _tags_in(properties.get("tags"))
+    if stated_type not in _KINDS:
+        tags.append(stated_type)
+    return ForeignMemory(
+        source=str(source.file),
+        text=_with_description(document.body, _as_text(properties.get("description"))),
+        origin=source.origin,
+        time=source.changed_at,
+        slug=source.slug,
+        kind=_KINDS.get(stated_type, "fact"),
+        topic=name or source.file.stem,
+        tags=tags,
+    )
 
 
-def _items(body: str) -> Iterator[tuple[str, str]]:
-    """Each top-level bullet or paragraph, with the heading above it."""
-    heading, item, in_code, after_gap = "", list[str](), False, False
-    for line in [*body.split("\n"), None]:
-        title = re.match(r"#{1,6} +(.*)", line or "")
-        is_bullet = re.match(r"(?:[-*+]|\d+\.) ", line or "")
-        starts_anew = title or is_bullet or (after_gap and line and not line.startswith((" ", "\t", "```")))
-        if line is None or (starts_anew and not in_code):
-            if any(map(str.isalnum, text := "\n".join(item).strip())):
-                yield heading, text
-            heading, item = title[1] if title else heading, []
-        if line is not None and (in_code or not title):
-            item.append(line)
-            in_code ^= line.lstrip().startswith("```")
-        after_gap = not line
+def _flattened(properties: Mapping[object, object]) -> dict[str, object]:
+    """Returns the properties with those under `metadata` beside them, and every key in lower case."""
+    merged = dict(properties)
+    nested = properties.get("metadata")
+    if isinstance(nested, dict):
+        merged.update(nested)
+    return {str(key).lower(): value for key, value in merged.items()}
+
+
+def _with_description(body: str, description: str) -> str:
+    if description.casefold() in body.casefold():
+        return body
+    return f"{description}\n\n{body}".strip()
+
+
+def _tags_in(value: object) -> list[str]:
+    if isinstance(value, list):
+        return [_as_text(tag) for tag in value]
+    return _TAG.findall(_as_text(value))
+
+
+def _as_text(value: object) -> str:
+    """Returns a single value as text, and "" for none, a list or a mapping."""
+    if value is None or isinstance(value, (list, dict)):
+        return ""
+    return str(value).strip()

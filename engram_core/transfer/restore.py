@@ -1,127 +1,170 @@
 """Merges an export into the store. The later change of each field wins, and forgetting beats them all."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from engram_core.memories import erase
+from engram_core.memories import erase, gate
 from engram_core.model import export_lines as lines
-from engram_core.model.keys import from_hex
-from engram_core.model.memory import Change, Entity, Memory
-from engram_core.model.session import KeptTurn
+from engram_core.model.memory import Handoff, Memory
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import archive, changelog, conversation, forgetting, handoffs, memories, sessions
+from engram_core.store import changelog, forgetting, handoffs, memories, sessions, unarchive
 from engram_core.store.connection import Connection
-from engram_core.transfer import check
+from engram_core.transfer import hand_edits, reading
+from engram_core.transfer.counts import Counts
 
-_PROSE = (
-    *("text", "quote", "topic", "tags", "files", "status", "last_change", "next"),
-    *("title", "request", "edit_request", "reply", "recap", "snapshot", "steps"),
-)
+AnyLine = TypeVar("AnyLine", bound=msgspec.Struct)
+
+# The fields that hold words. The others hold ids and hashes, which a redactor could take for secrets.
+_WORDS_OF_MEMORIES = {"text", "quote", "topic", "tags", "files"}
+_WORDS_OF_SESSIONS = {"title", "request", "edit_request", "reply", "recap", "snapshot", "steps"}
+_WORD_FIELDS = {*_WORDS_OF_MEMORIES, *forgetting.HANDOFF_TEXTS, *_WORDS_OF_SESSIONS}
 
 
 @dataclass
 class Restored:
-    counts: Counter[str] = field(default_factory=Counter)  # by type, and "known" for what brought nothing new
-    sessions: set[int] = field(default_factory=set)  # those that need a new draft
-    scrubbed: set[int] = field(default_factory=set)
+    counts: Counts = field(default_factory=Counts)
+    changed_sessions: set[int] = field(default_factory=set)  # they need a new draft
+    scrubbed_sessions: set[int] = field(default_factory=set)  # they had forgotten text cut out
     has_erased: bool = False
 
 
-def restore(db: Connection, path: Path, redact: Redactor | None) -> Restored:
-    """Of a file that has been verified, inside a transaction."""
-    done, forgotten = Restored(), list[tuple[set[str], str]]()
-    for _, line in check.read(path):
-        if redact:
-            line = msgspec.convert(_redacted(msgspec.to_builtins(line), redact), type(line))
-        if isinstance(line, lines.Project):
-            archive.add_project(db, line)
-        elif isinstance(line, lines.Session):
-            n = archive.add_session(db, line)
-            done.sessions.update(filter(None, [n]))
-            done.counts["sessions" if n else "known"] += 1
-        elif isinstance(line, lines.Turn):
-            done.counts["turns" if _add_turn(db, line) else "known"] += 1
-        elif isinstance(line, lines.Memory):
-            entity: Entity = "handoffs" if isinstance(line, lines.Handoff) else "memories"
-            done.counts[entity if _merge(db, entity, line, done, forgotten) else "known"] += 1
-    # Last, as any line of an older export may repeat what has been forgotten here.
-    for wordings, said_in in forgotten if done.counts.keys() - {"known"} else ():
-        done.scrubbed |= erase.scrub(db, wordings, said_in)
-        done.has_erased = True
-    return done
+class _ForgottenWords(NamedTuple):
+    """What an export still holds of a memory that has been forgotten here."""
+
+    wordings: set[str]
+    session: str
 
 
-def _redacted(value: Any, redact: Redactor, is_prose: bool = False) -> Any:
+def restore(db: Connection, path: Path, redact: Redactor, is_redacted: bool) -> Restored:
+    """Merges a file that `check.verify` has passed. Call it inside a transaction.
+
+    `is_redacted` says that the file's words need no redacting, apart from those edited by hand.
+    """
+    merger = _Merger(db, redact, is_redacted)
+    for _, line in reading.read(path):
+        merger.add(line)
+    merger.scrub_forgotten_words()
+    return merger.restored
+
+
+class _Merger:
+    def __init__(self, db: Connection, redact: Redactor, is_redacted: bool) -> None:
+        self.restored = Restored()
+        self._counts = self.restored.counts
+        self._db = db
+        self._redact = redact
+        self._is_redacted = is_redacted
+        self._forgotten: list[_ForgottenWords] = []
+
+    def add(self, line: lines.Line) -> None:
+        match line:
+            case lines.Project():
+                unarchive.add_project(self._db, line)
+            case lines.Session():
+                self._add_session(line)
+            case lines.Turn():
+                self._add_turn(line)
+            case lines.Memory():
+                self._add_memory(line)
+            case lines.Handoff():
+                self._add_handoff(line)
+
+    def scrub_forgotten_words(self) -> None:
+        """Comes last, as any line of an older export may repeat what has been forgotten here."""
+        if not self._counts.has_news:
+            return
+        for forgotten in self._forgotten:
+            self.restored.scrubbed_sessions |= erase.scrub(self._db, forgotten.wordings, forgotten.session)
+            self.restored.has_erased = True
+
+    def _add_session(self, line: lines.Session) -> None:
+        n = unarchive.add_session(self._db, self._redacted(line))
+        if n is None:
+            self._counts.known += 1
+        else:
+            self._counts.sessions += 1
+            self.restored.changed_sessions.add(n)
+
+    def _add_turn(self, line: lines.Turn) -> None:
+        if unarchive.add_turn(self._db, self._redacted(line)):
+            self._counts.turns += 1
+        else:
+            self._counts.known += 1
+
+    def _add_memory(self, line: lines.Memory) -> None:
+        ours = memories.get(self._db, line.id)
+        if ours and ours.state == "forgotten":
+            wordings = forgetting.wordings(self._redacted(line).changes())
+            self._forgotten.append(_ForgottenWords(wordings, ours.session))
+        if self._merge(line, ours):
+            self._counts.memories += 1
+        else:
+            self._counts.known += 1
+
+    def _add_handoff(self, line: lines.Handoff) -> None:
+        if not self._merge(line, handoffs.get(self._db, line.id)):
+            self._counts.known += 1
+            return
+        self._counts.handoffs += 1
+        handoff = handoffs.get(self._db, line.id)
+        assert handoff
+        session = sessions.find(self._db, handoff.agent, handoff.session)
+        if session:
+            self.restored.changed_sessions.add(session.n)
+
+    def _merge(self, line: lines.Logged, ours: Memory | Handoff | None) -> bool:
+        """Returns whether the line changed anything."""
+        if ours and ours.state == "forgotten":
+            return False
+        has_new_history = self._adopt_history(line)
+        if ours and line.fields.get("state") == "forgotten":
+            self._erase(ours)
+            return True
+        has_new_edits = self._apply_hand_edits(line)
+        return has_new_history or has_new_edits
+
+    def _adopt_history(self, line: lines.Logged) -> bool:
+        new_changes = gate.adopt(self._db, self._redacted(line).changes())
+        if not new_changes:
+            return False
+        merged_history = changelog.history(self._db, line.id)
+        gate.set_row(self._db, line.entity, line.id, changelog.replay(merged_history))
+        return True
+
+    def _apply_hand_edits(self, line: lines.Logged) -> bool:
+        edited = hand_edits.edited_fields(line, self._redact)
+        if not edited:
+            return False
+        if any(change.fields == edited for change in changelog.history(self._db, line.id)):
+            return False  # an earlier import has brought them
+        gate.restate(self._db, line.entity, line.id, edited)
+        return True
+
+    def _erase(self, ours: Memory | Handoff) -> None:
+        if isinstance(ours, Memory):
+            self.restored.scrubbed_sessions |= erase.erase_memory(self._db, ours)
+        else:
+            self.restored.scrubbed_sessions |= erase.erase_handoff(self._db, ours)
+        self.restored.has_erased = True
+
+    def _redacted(self, line: AnyLine) -> AnyLine:
+        if self._is_redacted:
+            return line
+        redacted = _with_words_redacted(msgspec.to_builtins(line), self._redact)
+        return msgspec.convert(redacted, type(line))
+
+
+def _with_words_redacted(value: Any, redact: Redactor, holds_words: bool = False) -> Any:
+    """Returns a copy of a JSON value, with every string under one of the word fields redacted."""
     if isinstance(value, dict):
-        return {name: _redacted(part, redact, name in _PROSE) for name, part in value.items()}
+        return {
+            name: _with_words_redacted(part, redact, name in _WORD_FIELDS) for name, part in value.items()
+        }
     if isinstance(value, (list, tuple)):
-        return [_redacted(part, redact, is_prose) for part in value]
-    return redact(value) if is_prose and isinstance(value, str) else value
-
-
-def _add_turn(db: Connection, line: lines.Turn) -> bool:
-    session, key = sessions.find(db, line.agent, line.session), from_hex(line.key)
-    if session is None or conversation.has(db, key):
-        return False
-    conversation.add(db, KeptTurn(key, line.uuid, session.n, line.seq, line.time, line.voice, line.text))
-    return True
-
-
-def _merge(
-    db: Connection, entity: Entity, line: lines.Memory, done: Restored, forgotten: list[tuple[set[str], str]]
-) -> bool:
-    """True if that changed anything."""
-    ours = memories.get(db, line.id) if entity == "memories" else handoffs.get(db, line.id)
-    theirs = [
-        Change(
-            e.device,
-            e.seq,
-            from_hex(e.clock),
-            entity,
-            line.id,
-            e.fields,
-            e.batch,
-            e.action,
-            e.author,
-            e.undoes,
-            e.follows,
-        )
-        for e in line.history
-    ]
-    if ours and ours.state == "forgotten":
-        if entity == "memories":
-            forgotten.append((forgetting.wordings(theirs), ours.session))
-        return False
-    is_news = any([changelog.adopt(db, change) for change in theirs])  # noqa: C419 - each must be adopted
-    if is_news:
-        changelog.set_current(db, entity, line.id, changelog.replay(changelog.history(db, line.id)))
-    if ours and line.fields.get("state") == "forgotten":
-        done.scrubbed |= (
-            erase.erase_memory(db, ours) if isinstance(ours, Memory) else erase.erase_handoff(db, ours)
-        )
-        done.has_erased = is_news = True
-    elif edited := _edited_in_the_file(line, theirs, db):
-        changelog.write(db, entity, line.id, edited)
-        is_news = True
-    if entity == "handoffs" and is_news and (handoff := handoffs.get(db, line.id)):
-        done.sessions.update(s.n for s in [sessions.find(db, handoff.agent, handoff.session)] if s)
-    return is_news
-
-
-def _edited_in_the_file(line: lines.Memory, theirs: list[Change], db: Connection) -> dict[str, Any]:
-    """The fields that its history does not account for, unless an earlier import has brought them."""
-    replayed = {
-        "kept_beside": [],
-        "team": "",
-        "shares": "",
-        **changelog.replay(theirs),
-    }  # older logs lack those
-    edited = {
-        name: value for name, value in line.fields.items() if name not in replayed or replayed[name] != value
-    }
-    is_old = edited and any(edited == change.fields for change in changelog.history(db, line.id))
-    return {} if is_old else edited
+        return [_with_words_redacted(part, redact, holds_words) for part in value]
+    if holds_words and isinstance(value, str):
+        return redact(value)
+    return value

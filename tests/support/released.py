@@ -16,6 +16,7 @@ from unittest.mock import patch
 import click
 
 from engram_core import settings
+from engram_core.app.core import Core
 from engram_core.cli.root import engram
 from engram_core.data_folder import users_folder
 from engram_core.mcp import server
@@ -34,8 +35,8 @@ _KEYED_BY_DATA = ("tools", "kinds", "origins", "states", "terms", "fields", "set
 
 def run(*arguments):
     """In this process, as a process for each command would take a minute."""
-    with redirect_stdout(StringIO()) as printed:
-        engram.main([*map(str, arguments), "--json"], standalone_mode=False)
+    with redirect_stdout(StringIO()) as printed, closing(Core.open(users_folder())) as core:
+        engram.main([*map(str, arguments), "--json"], standalone_mode=False, obj=core)
     return json.loads(printed.getvalue())
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from engram_core.errors import EngramError
-from engram_core.transfer import check
+from engram_core.transfer import check, reading
 from engram_core.transfer.export import export
 from tests.support import history
 from tests.support.inprocess import digest, learn, read, remember
@@ -71,11 +71,11 @@ def test_changes_on_both_sides_are_merged(world, shop, exported, elsewhere):
 
 
 def test_a_file_as_editors_save_it_is_the_same_file(exported):
-    clean, lines = exported.read_bytes(), [line for _, line in check.read(exported)]
+    clean, lines = exported.read_bytes(), [line for _, line in reading.read(exported)]
     respelled = b"\n".join(json.dumps(json.loads(line)).encode() for line in clean.splitlines())
     for saved in (b"\xef\xbb\xbf" + clean, clean.replace(b"\n", b" \r\n\r\n"), clean.rstrip(), respelled):
         exported.write_bytes(saved)
-        assert [line for _, line in check.read(exported)] == lines
+        assert [line for _, line in reading.read(exported)] == lines
         assert check.verify(exported)
 
 
@@ -107,6 +107,44 @@ def test_a_damaged_file_changes_nothing_and_an_edited_one_is_redacted(world, sho
     world.engram("import", exported)
     assert world.json("list", "--kind", "fact", cwd=shop)[0]["text"].startswith("password=")
     assert "hunter2" not in world.on_disk()
+
+
+def edit_pinned_memory(exported, also_history=False, **fields):
+    lines = [json.loads(line) for line in exported.read_bytes().splitlines()]
+    memory = next(line for line in lines if line["type"] == "memory" and line["fields"]["pinned"])
+    memory["fields"].update(fields)
+    if also_history:
+        memory["history"][-1]["fields"].update(fields)
+    exported.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+    return memory["id"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        ({"text": "x" * 100_001}, "the memory is over the limit of 100,000"),
+        ({"text": "x" * 216_000, "also_history": True}, "its text is over the limit of 100,000"),
+        ({"text": "<private>all of it</private>"}, "the memory is empty"),
+        ({"topic": "x" * 201}, "the topic is over the limit"),
+        ({"tags": [str(n) for n in range(33)]}, "a memory can have 32 tags"),
+    ],
+    ids=["text", "text and history", "empty", "topic", "tags"],
+)
+def test_what_is_edited_by_hand_must_be_within_the_limits(exported, edit, cause):
+    edit_pinned_memory(exported, **edit)
+    with pytest.raises(EngramError, match=rf"line \d+: {cause}.*Nothing was imported"):
+        check.verify(exported)
+
+
+def test_what_is_edited_by_hand_is_cleaned_and_applied_once(world, exported):
+    memory = edit_pinned_memory(exported, text=" Port is 80 <private>for now</private>", topic="Web Ports")
+    assert world.json("import", exported)["memories"] == 1
+    shown = world.json("show", memory)
+    assert (shown["text"], shown["topic"]) == ("Port is 80", "web-ports")
+
+    world.engram("edit", memory, "--text", "Port is 81")
+    assert world.json("import", exported)["memories"] == 0
+    assert world.json("show", memory)["text"] == "Port is 81"
 
 
 def test_export_overwrites_only_an_export(world, home):

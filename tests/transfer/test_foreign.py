@@ -109,7 +109,7 @@ def test_claude_codes_own_memories_go_to_their_project_and_follow_their_files(wo
 def test_markdown_as_editors_save_it_is_the_same(home, name, text):
     def read(saved):
         (home / name).write_bytes(saved.encode())
-        return [(note.text, note.topic, note.tags) for note in markdown.notes_in(home / name)]
+        return [(note.text, note.topic, note.tags) for note in markdown.memories_in(home / name)]
 
     for saved in (
         "\ufeff" + text,
@@ -126,10 +126,11 @@ def test_markdown_as_editors_save_it_is_the_same(home, name, text):
         (NOTE.encode("utf-16"), "line 1: it is not UTF-8"),
         (b"---\nname: x\nno closing line", "no closing ---"),
         (b"x" * 100_001, "over the limit"),
+        (b"---\ndescription: Long\n---\n" + b"x" * 99_999, "over the limit"),
     ],
-    ids=["cp1252", "utf-16", "unclosed", "large"],
+    ids=["cp1252", "utf-16", "unclosed", "large", "large with its description"],
 )
 def test_other_markdown_is_refused_with_the_cause(home, saved, cause):
     (home / "note.md").write_bytes(saved)
     with pytest.raises(EngramError, match=cause):
-        markdown.notes_in(home)
+        markdown.memories_in(home)

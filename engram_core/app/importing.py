@@ -1,0 +1,121 @@
+"""Imports an Engram export, claude-engram's database, or Markdown memories.
+
+An import checks its whole source first, stores it in one transaction, and is safe to repeat.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from engram_core.agents.common import slugs
+from engram_core.app import apply, changes, scope
+from engram_core.app.core import Core
+from engram_core.brief import draft
+from engram_core.brief.publish import publish
+from engram_core.errors import Invalid
+from engram_core.memories import rivals
+from engram_core.memories.merge import merge_pending
+from engram_core.model.policy import THE_USER
+from engram_core.project import locate
+from engram_core.store import database, identity, projects, undo_marks
+from engram_core.transfer import check, foreign, memory_db, restore
+from engram_core.transfer.counts import Counts
+from engram_core.transfer.foreign import ForeignMemory
+
+_ACTION = "import"
+_MARKDOWN_SUFFIXES = (".md", ".markdown")
+
+ProjectOfSlug = Callable[[str | None], str]
+
+
+@dataclass(frozen=True)
+class Imported:
+    memories: int
+    handoffs: int
+    sessions: int
+    turns: int
+    known: int  # of any type, that brought nothing new
+    warnings: Sequence[str]  # where text that the export has forgotten is yet to go
+
+
+def import_from(core: Core, source: Path, everywhere: bool = False, project: str | None = None) -> Imported:
+    """Imports a file or a folder, of whichever type it turns out to be.
+
+    Markdown memories become global with `everywhere`, and go to `project` (a folder, a name or an id) if that
+    is given. Other sources say themselves where their memories belong, and ignore both.
+    """
+    if not (source.is_file() or source.is_dir()):
+        raise Invalid(f"{source} is not a file or a folder", "give the path of one")
+    if source.is_file() and memory_db.is_database(source):
+        imported = _import_foreign(core, memory_db.memories_in(source), _project_by_slug(core))
+    elif source.is_dir() or source.suffix.lower() in _MARKDOWN_SUFFIXES:
+        imported = _import_markdown(core, source, everywhere, project)
+    else:
+        imported = _import_export(core, source)
+    database.empty_wal(core.db, wait_ms=0)
+    return imported
+
+
+def _import_export(core: Core, source: Path) -> Imported:
+    db = core.db
+    is_intact = check.verify(source)
+    # The store that wrote it may not have had this user's own patterns.
+    is_redacted = is_intact and not core.settings.redact_patterns
+    with changes.changing(core, _ACTION, THE_USER):
+        restored = restore.restore(db, source, core.redactor(), is_redacted)
+        merge_pending(db)
+        if restored.counts.has_news:
+            rivals.settle_every_topic(db)
+            undo_marks.add_final(db, "import")
+        for session in restored.changed_sessions:
+            draft.refresh(db, session)
+        apply.redraft(db, restored.scrubbed_sessions)
+        publish(db, projects.names(db))
+    warnings = []
+    if restored.has_erased:
+        warnings = apply.leave_no_trace(db)
+    return _result(restored.counts, warnings)
+
+
+def _import_markdown(core: Core, source: Path, everywhere: bool, project: str | None) -> Imported:
+    from engram_core.transfer import markdown  # YAML is slow to import
+
+    project_by_slug = _project_by_slug(core)
+
+    def project_of(slug: str | None) -> str:
+        if everywhere:
+            return ""
+        if project or slug is None:
+            return changes.project_to_write(core, scope.place_of(core, project))
+        return project_by_slug(slug)
+
+    return _import_foreign(core, markdown.memories_in(source), project_of)
+
+
+def _import_foreign(core: Core, found: list[ForeignMemory], project_of: ProjectOfSlug) -> Imported:
+    with changes.changing(core, _ACTION, THE_USER):
+        counts = foreign.store(core.db, found, cache(project_of), core.redactor())
+        publish(core.db, projects.names(core.db))
+    return _result(counts, warnings=[])
+
+
+def _project_by_slug(core: Core) -> ProjectOfSlug:
+    """Returns a function that finds the project for one of Claude Code's slugs, and adds it if it is new."""
+    known = {slugs.slug_of(root): project for project, root in projects.roots(core.db).items()}
+
+    def project_of(slug: str | None) -> str:
+        if not slug:
+            return ""
+        project = known.get(slugs.slug_of(slug))
+        if project:
+            return project
+        # Where its folder is gone, it becomes a project that `projects merge` can join to the right one.
+        folder = slugs.folder_of(slug) or slug
+        return identity.register(core.db, locate(folder))
+
+    return project_of
+
+
+def _result(counts: Counts, warnings: Sequence[str]) -> Imported:
+    return Imported(counts.memories, counts.handoffs, counts.sessions, counts.turns, counts.known, warnings)

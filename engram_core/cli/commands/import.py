@@ -1,0 +1,43 @@
+"""`engram import`."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from engram_core.app.core import Core
+from engram_core.app.importing import import_from
+from engram_core.cli import options, output
+from engram_core.cli.ingest import embed_all
+from engram_core.cli.transfer_counts import in_words
+
+
+@click.command("import", short_help="Read an export, a memory.db or Markdown memories.")
+@click.argument("source", metavar="FILE|FOLDER", type=click.Path(readable=False, path_type=Path))
+@click.option("--global", "everywhere", is_flag=True, help="Markdown memories are for every project.")
+@click.option("--project", metavar="PATH", help="Markdown memories are for this folder's project.")
+@click.option("--all-projects", is_flag=True, hidden=True, expose_value=False)
+@options.json_option
+@click.pass_obj
+def command(core: Core, source: Path, everywhere: bool, project: str | None, as_json: bool) -> None:
+    """Read an Engram export, claude-engram's memory.db, or Markdown memories such as Claude Code's own.
+
+    It is safe to repeat, never writes to its source, and changes nothing if any of that is damaged. Markdown
+    goes to the project that Claude Code kept it for, or else to this folder's.
+    """
+    with output.progress("Importing"):
+        imported = import_from(core, source, everywhere, project)
+    for warning in imported.warnings:
+        output.remark(warning)
+    embed_all(core.db)
+
+    if as_json:
+        counts = asdict(imported)
+        del counts["warnings"]
+        output.print_json(counts)
+        return
+    what = in_words(imported.memories, imported.handoffs, imported.sessions, imported.turns)
+    if imported.known:
+        output.say(f"Imported {what}; {imported.known:,} already known.")
+    else:
+        output.say(f"Imported {what}.")

@@ -1,0 +1,18 @@
+"""Counts what an import brings."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Counts:
+    """How many of each type were new, and how many of any type brought nothing new."""
+
+    memories: int = 0
+    handoffs: int = 0
+    sessions: int = 0
+    turns: int = 0
+    known: int = 0
+
+    @property
+    def has_news(self) -> bool:
+        return any((self.memories, self.handoffs, self.sessions, self.turns))

@@ -1,0 +1,84 @@
+"""Reads an export line by line. `check` says whether the lines make sense together."""
+
+import codecs
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from engram_core import limits
+from engram_core.errors import Invalid, TooLarge
+from engram_core.model import export_lines as lines
+from engram_core.transfer.refusal import refusal
+
+_DECODER: msgspec.json.Decoder[lines.Line] = msgspec.json.Decoder(lines.Line)
+_HEADER_BYTES = 200  # even a damaged header names the format within these
+
+
+class NumberedLine(NamedTuple):
+    number: int
+    line: lines.Line
+
+
+def is_export(path: Path) -> bool:
+    """Returns whether the file starts as an export does."""
+    try:
+        next(read(path))
+    except Invalid:
+        return False
+    return True
+
+
+def read(path: Path) -> Iterator[NumberedLine]:
+    """Yields every line that is not blank. Raises Invalid at the first that cannot be read."""
+    number = 0
+    is_first = True
+    with path.open("rb") as file:
+        while raw := file.readline(limits.EXPORT_LINE + 1):
+            number += 1
+            text = raw.removeprefix(codecs.BOM_UTF8).strip()
+            if not text:
+                continue
+            try:
+                _check_length(raw)
+                line = _decode(text, is_first)
+                _check_header(line, is_first)
+            except Invalid as error:
+                raise refusal(path, number, error.cause, error.remedy) from None
+            yield NumberedLine(number, line)
+            is_first = False
+    if is_first:
+        raise refusal(path, 1, "the file is empty", "give a file that `engram export` wrote")
+
+
+def _check_length(raw: bytes) -> None:
+    if len(raw) > limits.EXPORT_LINE:
+        raise TooLarge(f"it is over the limit of {limits.EXPORT_LINE // 2**20} MiB")
+
+
+def _decode(text: bytes, is_first: bool) -> lines.Line:
+    if b"\0" in text[:4]:  # UTF-16 or UTF-32, which may pass for UTF-8
+        raise _not_utf8()
+    try:
+        return _DECODER.decode(text.decode())
+    except UnicodeError:
+        raise _not_utf8() from None
+    except (msgspec.DecodeError, RecursionError) as error:
+        if is_first and lines.FORMAT.encode() not in text[:_HEADER_BYTES]:
+            cause = "this is not the start of an Engram export, a memory.db or a Markdown file"
+            raise Invalid(cause, "give one of those (transcripts go to `engram ingest`)") from None
+        raise Invalid(f"it is not one whole JSON record of an export ({error})") from None
+
+
+def _not_utf8() -> Invalid:
+    return Invalid("it is not UTF-8 text", "save it as UTF-8")
+
+
+def _check_header(line: lines.Line, is_first: bool) -> None:
+    is_our_header = isinstance(line, lines.Header) and line.format == lines.FORMAT
+    if is_first and not is_our_header:
+        raise Invalid("the header of an Engram export is missing", "give the whole file")
+    if isinstance(line, lines.Header) and line.version != lines.VERSION:
+        cause = f"it is in version {line.version} of the format, and this Engram reads {lines.VERSION}"
+        raise Invalid(cause, "update Engram")
