@@ -1,44 +1,62 @@
-"""Work that is never due by itself, and that the user can ask for."""
+"""Digests that are never due by themselves, and that the user can ask for."""
 
-import os
 from dataclasses import replace
 
-from engram_core import agents, settings
+from engram_core import agents
 from engram_core.app.capture import redactor_for
 from engram_core.app.core import Core
 from engram_core.digest.undigested import is_worth_a_call, read_undigested
 from engram_core.llm.consent import is_agreed
+from engram_core.model.session import Session
+from engram_core.settings import variable
 from engram_core.store import jobs, projects, queue, sessions
 from engram_core.store.database import transaction
 
+_REASON = "backfill"
+
 
 def backfill(core: Core, count: int, route: str) -> None:
-    """Queues the newest undigested sessions that still have something to digest."""
-    hidden, chosen = projects.hidden(core.db), core.settings
-    for session in sessions.undigested(core.db) if count else ():
-        # One that ran on another route stays with it.
-        if session.project in hidden or session.route not in ("", route):
+    """Queues the newest `count` undigested sessions that still have something to digest."""
+    if count == 0:
+        return
+    hidden_projects = projects.hidden(core.db)
+    queued = 0
+    for session in sessions.undigested(core.db):
+        ran_on_another_route = session.route not in ("", route)  # then it stays with that one
+        if session.project in hidden_projects or ran_on_another_route:
             continue
-        if not is_agreed(chosen, session.agent, route):
+        if not is_agreed(core.settings, session.agent, route):
             continue
-        undigested = read_undigested(core.db, replace(session, send_from=0), redactor_for(core, session))
-        if is_worth_a_call(undigested, "backfill"):
-            with transaction(core.db):
-                sessions.set_route(core.db, session.n, route)
-                sessions.allow_model(core.db, session.n, os.environ.get(settings.variable("model"), ""))
-                queue.add_digest(core.db, session.n, "backfill", undigested.facts.last_at)
-            count -= 1
-        if not count:
-            break
+        if _queue_if_worth_a_call(core, session, route):
+            queued += 1
+        if queued == count:
+            return
+
+
+def _queue_if_worth_a_call(core: Core, session: Session, route: str) -> bool:
+    db = core.db
+    from_its_start = replace(session, send_from=0)
+    undigested = read_undigested(db, from_its_start, redactor_for(core, session))
+    if not is_worth_a_call(undigested, _REASON):
+        return False
+    model_switch = core.settings.variables.get(variable("model"), "")
+    with transaction(db):
+        sessions.set_route(db, session.n, route)
+        sessions.allow_model(db, session.n, model_switch)
+        queue.add_digest(db, session.n, _REASON, undigested.facts.last_at)
+    return True
 
 
 def reroute(core: Core, route: str) -> None:
+    """Moves the queued digests to this route, as far as the user has agreed to it for their agents."""
     for job in jobs.digests(core.db):
-        if is_agreed(core.settings, sessions.get(core.db, job.session).agent, route):
-            sessions.set_route(core.db, job.session, route)
+        session = sessions.get(core.db, job.session)
+        if is_agreed(core.settings, session.agent, route):
+            sessions.set_route(core.db, session.n, route)
 
 
 def held_back(core: Core, route: str) -> list[str]:
-    """The agents that have undigested sessions, and no agreement to this route."""
-    chosen, waiting = core.settings, {session.agent for session in sessions.undigested(core.db)}
-    return sorted(agent for agent in waiting & set(agents.names()) if not is_agreed(chosen, agent, route))
+    """Returns the agents that have undigested sessions, and no agreement to this route."""
+    waiting = {session.agent for session in sessions.undigested(core.db)}
+    known = waiting & set(agents.names())
+    return sorted(agent for agent in known if not is_agreed(core.settings, agent, route))

@@ -1,8 +1,7 @@
-"""The work that needs no model: spool, sweep, ingest, snapshot, draft and publish."""
+"""Brings the store up to date with the hooks and the transcripts. Nothing here calls a model."""
 
 import time
 
-from engram_core import settings
 from engram_core.app.core import Core
 from engram_core.brief import draft
 from engram_core.brief.publish import publish
@@ -10,92 +9,125 @@ from engram_core.capture.history import with_transcript
 from engram_core.capture.ingest import ingest
 from engram_core.capture.snapshot import take_snapshot
 from engram_core.capture.sweep import has_grown, sweep
-from engram_core.errors import EngramError
+from engram_core.errors import EngramError, SwitchedOff
 from engram_core.memories.merge import merge_pending
 from engram_core.model.session import Session
 from engram_core.redaction.redactor import Redactor, compile_patterns
+from engram_core.settings import Settings, variable
 from engram_core.store import inbox, opening, queue, sessions, spool
 from engram_core.store.connection import DatabaseError
 from engram_core.sync.store import channels
 
 _SETTLE_SECONDS = 1.0  # the last answer is often written after the Stop hook
 
+_CAPTURE_NOTICE = "capture"
+_PATTERNS_NOTICE = "patterns"
 
-def settings_for(core: Core, session: Session) -> settings.Settings:
+
+def require_on(core: Core) -> None:
+    """Raises SwitchedOff if Engram is off, for a use case that would record or send something."""
+    if core.settings.off:
+        raise SwitchedOff("Engram is off", "run `engram config set off false`, or unset ENGRAM_OFF")
+
+
+def settings_for(core: Core, session: Session) -> Settings:
+    """Returns the settings with the session's own switches applied."""
     return core.unchecked_settings.with_variables(session.switches).checked()
 
 
 def redactor_for(core: Core, session: Session) -> Redactor:
+    """Returns a redactor with the user's patterns and the session's, which add to them."""
     return Redactor([*core.settings.redact_patterns, *settings_for(core, session).redact_patterns])
 
 
+def capture(core: Core, session: Session) -> None:
+    """Reads what is new in a session's transcript, and publishes its draft."""
+    db = core.db
+    session = with_transcript(db, session)
+    redact = redactor_for(core, session)
+    ingested = ingest(db, session, redact, keep_turns=settings_for(core, session).keep_conversation)
+    if ingested.skipped_lines:
+        core.log.warning(
+            "skipped %d unreadable or oversized lines of session %s", ingested.skipped_lines, session.id
+        )
+    if session.snapshot_due:
+        take_snapshot(db, session, redact)
+    draft.refresh(db, session.n)
+    publish(db, [session.project])
+
+
 class CatchUp:
+    """Captures every session that has changed.
+
+    A session that has only just stopped is *settling*: its transcript may still grow, so each run looks at
+    it again until a moment has passed.
+    """
+
     def __init__(self, core: Core) -> None:
         self._core = core
-        self._db = core.db
-        self.settling: dict[int, float] = {}  # sessions whose transcript is watched, and until when
+        self.settling: dict[int, float] = {}  # until when, on the monotonic clock, by session
 
     def run(self) -> None:
-        db = self._db
+        db = self._core.db
         spool.drain(db)
-        if merged := merge_pending(db):
-            publish(db, merged)
+        merged_projects = merge_pending(db)
+        if merged_projects:
+            publish(db, merged_projects)
         if queue.has(db, queue.SWEEP):
             sweep(db)
-            channels.ask_for_pull(db)  # a session has started
-        for n, until in list(self.settling.items()):
-            if time.monotonic() > until:
-                del self.settling[n]
-            if has_grown(db, sessions.get(db, n)):
-                sessions.mark_changed(db, n)
+            channels.ask_for_pull(db)  # a sweep is queued when a session starts
+        self._look_at_settling_sessions()
         for session in sessions.changed(db):
-            self._read(session)
+            self._let_settle(session)
+            self._capture_or_report(session)
+            sessions.mark_caught_up(db, session)
 
-    def _read(self, session: Session) -> None:
+    def _look_at_settling_sessions(self) -> None:
+        db = self._core.db
+        for session_n, until in list(self.settling.items()):
+            if time.monotonic() > until:
+                del self.settling[session_n]
+            if has_grown(db, sessions.get(db, session_n)):
+                sessions.mark_changed(db, session_n)
+
+    def _let_settle(self, session: Session) -> None:
         since_stop = time.time() - session.stopped_at
         if 0 <= since_stop < _SETTLE_SECONDS:
             self.settling[session.n] = time.monotonic() + _SETTLE_SECONDS - since_stop
+
+    def _capture_or_report(self, session: Session) -> None:
+        """A failure that is this session's alone becomes a notice, as the others must not wait for it."""
+        core = self._core
         try:
-            if _has_valid_patterns(self._core, session):
-                capture(self._core, session)
+            if _has_valid_patterns(core, session):
+                capture(core, session)
             else:
-                inbox.switch_off(self._db, session.n)
-            self._core.notices.clear_if_told("capture")
+                _leave_unread(core, session)
+            core.notices.clear_if_told(_CAPTURE_NOTICE)
         except (DatabaseError, EngramError):
             raise
         except Exception as error:
             if opening.is_lack_of_room(error):
                 raise
-            # The sweep comes back to it; the other sessions must not wait.
-            self._core.log.exception("could not read session %s", session.id)
-            self._core.notices.post(
-                "capture",
-                f"a transcript could not be read ({type(error).__name__}); see `{self._core.command} log`",
-            )
-        sessions.mark_caught_up(self._db, session)
+            # The next sweep comes back to it.
+            core.log.exception("could not read session %s", session.id)
+            text = f"a transcript could not be read ({type(error).__name__}); see `{core.command} log`"
+            core.notices.post(_CAPTURE_NOTICE, text)
 
 
 def _has_valid_patterns(core: Core, session: Session) -> bool:
-    """Its own were meant to keep something private, and cannot be corrected afterwards."""
-    variable = settings.variable("redact_patterns")
+    if variable("redact_patterns") not in session.switches:
+        return True
     try:
-        if variable in session.switches:
-            compile_patterns(settings_for(core, session).redact_patterns)
+        compile_patterns(settings_for(core, session).redact_patterns)
     except EngramError:
-        core.notices.clear("patterns")
-        core.notices.post(
-            "patterns", f"a session was left unread, as its {variable} was invalid; correct that"
-        )
         return False
     return True
 
 
-def capture(core: Core, session: Session) -> None:
-    session, redact = with_transcript(core.db, session), redactor_for(core, session)
-    keep_turns = settings_for(core, session).keep_conversation
-    if skipped := ingest(core.db, session, redact, keep_turns=keep_turns).skipped_lines:
-        core.log.warning("skipped %d unreadable or oversized lines of session %s", skipped, session.id)
-    if session.snapshot_due:
-        take_snapshot(core.db, session, redact)
-    draft.refresh(core.db, session.n)
-    publish(core.db, [session.project])
+def _leave_unread(core: Core, session: Session) -> None:
+    """Switches a session off for good: its patterns were to keep something private, and cannot be mended."""
+    text = f"a session was left unread, as its {variable('redact_patterns')} was invalid; correct that"
+    core.notices.clear(_PATTERNS_NOTICE)  # so that each such session is told of
+    core.notices.post(_PATTERNS_NOTICE, text)
+    inbox.switch_off(core.db, session.n)

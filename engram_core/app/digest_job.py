@@ -1,9 +1,11 @@
 """One digest job, from reading its turns to publishing its brief."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from engram_core.agents.claude_code import config
 from engram_core.app.capture import capture, redactor_for, settings_for
@@ -12,12 +14,11 @@ from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere
 from engram_core.capture.ingest import recall_secrets
 from engram_core.digest.commit import commit
-from engram_core.digest.reply import InvalidReply, validate
-from engram_core.digest.undigested import is_worth_a_call, read_undigested
+from engram_core.digest.reply import InvalidReply, Reply, validate
+from engram_core.digest.undigested import Undigested, is_worth_a_call, read_undigested
 from engram_core.llm import call
-from engram_core.llm.protocol import Answer, Destination
+from engram_core.llm.protocol import Answer, Destination, Request
 from engram_core.model.job import Job
-from engram_core.model.session import Session
 from engram_core.redaction.redactor import Redactor
 from engram_core.settings import Settings
 from engram_core.store import jobs, memories, opening, queue, sessions
@@ -25,95 +26,159 @@ from engram_core.store.connection import DatabaseError
 from engram_core.store.database import transaction
 from engram_core.text.strings import clip, one_line
 
-Result = Literal["digested", "skipped", "failed", "paused", "waiting"]
+if TYPE_CHECKING:
+    from engram_core.digest.prompt import Prompt
+
+Outcome = Literal[
+    "digested",
+    "skipped",  # it needs no digest, and has left the queue
+    "waiting",  # it needs a call that has yet to be made
+    "failed",  # it is tried again later
+    "paused",  # its whole route cannot be used for now
+]
+
+_LONGEST_ERROR = 200
 
 
-def destination_for(chosen: Settings, seen_client: str) -> Destination:
+def destination_for(settings: Settings, seen_client: str) -> Destination:
+    """Returns where a model call goes. `seen_client` is the `claude` that a session was seen to run in."""
     env = config.effective_env()
-    overridden = any(env[name] != value for name, value in config.settings_env().items())
-    client = config.find_client(chosen.claude_path, seen_client)
-    url = chosen.base_url or (env.get("OPENAI_BASE_URL", "") if chosen.backend == "openai" else "")
-    return Destination(chosen.backend, chosen.model, url, client, overridden)
+    is_overridden = any(env[name] != value for name, value in config.settings_env().items())
+    client = config.find_client(settings.claude_path, seen_client)
+    url = settings.base_url
+    if not url and settings.backend == "openai":
+        url = env.get("OPENAI_BASE_URL", "")
+    return Destination(settings.backend, settings.model, url, client, is_overridden)
 
 
-def run_job(core: Core, job: Job, may_call: bool, meanwhile: Callable[[], object]) -> Result:
-    """Without `may_call` it only clears away a job that needs no call."""
-    session = sessions.get(core.db, job.session)
-    try:
-        return _digest(core, job, session, may_call, meanwhile)
-    except DatabaseError:
-        raise
-    except Exception as error:
-        if opening.is_lack_of_room(error):  # no fault of the job's
+def run_job(core: Core, job: Job, meanwhile: Callable[[], object]) -> Outcome:
+    """Digests the job's session. `meanwhile` is called again and again while the model answers."""
+    return _Attempt(core, job).run(meanwhile, may_call=True)
+
+
+def check_job(core: Core, job: Job) -> Outcome:
+    """Clears the job away if it needs no model call, and else leaves it waiting."""
+    return _Attempt(core, job).run(meanwhile=lambda: None, may_call=False)
+
+
+class _Attempt:
+    """One try at one job."""
+
+    def __init__(self, core: Core, job: Job) -> None:
+        self._core = core
+        self._db = core.db
+        self._job = job
+        self._session = sessions.get(core.db, job.session)
+
+    def run(self, meanwhile: Callable[[], object], may_call: bool) -> Outcome:
+        """Whatever breaks counts as a failure of this job, unless the store or the disk is at fault."""
+        try:
+            return self._digest(meanwhile, may_call)
+        except DatabaseError:
             raise
-        core.log.exception("digest of session %s broke", session.id)
-        return _fail(core, job, session, Answer(error=f"{type(error).__name__}: {error}"))
+        except Exception as error:
+            if opening.is_lack_of_room(error):
+                raise
+            self._core.log.exception("digest of session %s broke", self._session.id)
+            return self._fail(f"{type(error).__name__}: {error}")
 
-
-def _digest(
-    core: Core, job: Job, session: Session, may_call: bool, meanwhile: Callable[[], object]
-) -> Result:
-    redact, chosen = redactor_for(core, session), settings_for(core, session)
-    capture(core, session)
-    session = sessions.get(core.db, session.n)
-    recall_secrets(core.db, session, redact, Path(session.transcript))
-    undigested = read_undigested(core.db, session, redact)
-    if not is_worth_a_call(undigested, job.reason):
-        jobs.finish(core.db, job)
-        return "skipped"
-    jobs.mark_checked(core.db, job)
-    if not may_call:
-        return "waiting"
-    destination = destination_for(chosen, session.client or sessions.last_client(core.db))
-    if obstacle := call.obstacle(destination, config.effective_env(), core.command):
-        return _fail(core, job, session, Answer(error=obstacle, blocked=True))
-
-    from engram_core.digest.prompt import build_prompt, request_size  # Jinja is slow to import
-
-    prompt = build_prompt(core.db, core.settings, undigested, redact)
-    size = request_size(prompt.request)
-    call_n = jobs.begin_call(core.db, session.n, session.route, size, time.time())
-    answer = call.call(
-        core.folder, prompt.request, destination, config.effective_env(), chosen.digest_timeout, meanwhile
-    )
-    tokens = (answer.input_tokens, answer.output_tokens)
-    jobs.end_call(core.db, call_n, "failed" if answer.error else "answered", answer.payer, tokens)
-    if answer.error:
-        return _fail(core, job, session, answer)
-    try:
-        reply = validate(answer.value)
-    except InvalidReply as error:
-        return _fail(core, job, session, Answer(error=str(error)))
-
-    with transaction(core.db):
-        jobs.unpause(core.db, session.route)
-        if not jobs.is_queued(core.db, job):  # its project was excluded during the call
+    def _digest(self, meanwhile: Callable[[], object], may_call: bool) -> Outcome:
+        core = self._core
+        redact = redactor_for(core, self._session)
+        undigested = self._read_undigested(redact)
+        if not is_worth_a_call(undigested, self._job.reason):
+            jobs.finish(self._db, self._job)
             return "skipped"
-        if any(
-            memory.id in prompt.shown for memory in memories.forgotten(core.db)
-        ):  # the reply may repeat it
-            queue.add_digest(core.db, session.n, job.reason, job.queued_at)
+        jobs.mark_checked(self._db, self._job)
+        if not may_call:
             return "waiting"
-        kept = commit(core.db, undigested, reply, prompt.shown, redact)
-        jobs.finish(core.db, job)
-        draft.refresh(core.db, session.n)
-        publish_everywhere(core.db, session.project)
-    core.log.info(
-        "digested session %s: %d characters, %d of %d memories kept",
-        session.id,
-        size,
-        kept,
-        len(reply.memories),
-    )
-    return "digested"
 
+        settings = settings_for(core, self._session)
+        destination = destination_for(settings, self._session.client or sessions.last_client(self._db))
+        obstacle = call.obstacle(destination, config.effective_env(), core.command)
+        if obstacle:
+            return self._pause(obstacle, until=None)
 
-def _fail(core: Core, job: Job, session: Session, answer: Answer) -> Result:
-    error, now = clip(one_line(Redactor()(answer.error)), 200), time.time()
-    core.log.warning("digest of session %s failed: %s", session.id, error)
-    if answer.blocked:
-        jobs.pause(core.db, session.route, error, now, answer.resumes_at)
-    else:
-        jobs.unpause(core.db, session.route)  # whatever held it up before, this is something else
-        jobs.fail(core.db, job, error, now)
-    return "paused" if answer.blocked else "failed"
+        from engram_core.digest.prompt import build_prompt, request_size  # Jinja is slow to import
+
+        prompt = build_prompt(self._db, core.settings, undigested, redact)
+        size = request_size(prompt.request)
+        answer = self._ask(prompt.request, size, destination, settings.digest_timeout, meanwhile)
+        if answer.error and answer.blocked:
+            return self._pause(answer.error, until=answer.resumes_at)
+        if answer.error:
+            return self._fail(answer.error)
+        try:
+            reply = validate(answer.value)
+        except InvalidReply as error:
+            return self._fail(str(error))
+        return self._keep(reply, undigested, prompt, size, redact)
+
+    def _read_undigested(self, redact: Redactor) -> Undigested:
+        capture(self._core, self._session)
+        self._session = sessions.get(self._db, self._session.n)
+        recall_secrets(self._db, self._session, redact, Path(self._session.transcript))
+        return read_undigested(self._db, self._session, redact)
+
+    def _ask(
+        self,
+        request: Request,
+        size: int,
+        destination: Destination,
+        timeout: int,
+        meanwhile: Callable[[], object],
+    ) -> Answer:
+        """Makes the model call, and counts it."""
+        call_n = jobs.begin_call(self._db, self._session.n, self._session.route, size, time.time())
+        answer = call.call(
+            self._core.folder, request, destination, config.effective_env(), timeout, meanwhile
+        )
+        outcome = "failed" if answer.error else "answered"
+        jobs.end_call(self._db, call_n, outcome, answer.payer, (answer.input_tokens, answer.output_tokens))
+        return answer
+
+    def _keep(
+        self, reply: Reply, undigested: Undigested, prompt: Prompt, size: int, redact: Redactor
+    ) -> Outcome:
+        """Stores the reply, unless something that the user did during the call forbids that."""
+        db = self._db
+        job = self._job
+        session = self._session
+        with transaction(db):
+            jobs.unpause(db, session.route)
+            if not jobs.is_queued(db, job):  # its project was excluded
+                return "skipped"
+            if any(memory.id in prompt.shown for memory in memories.forgotten(db)):
+                # The reply may repeat what has been forgotten, so the model is asked again.
+                queue.add_digest(db, session.n, job.reason, job.queued_at)
+                return "waiting"
+            kept = commit(db, undigested, reply, prompt.shown, redact)
+            jobs.finish(db, job)
+            draft.refresh(db, session.n)
+            publish_everywhere(db, session.project)
+        self._core.log.info(
+            "digested session %s: %d characters, %d of %d memories kept",
+            session.id,
+            size,
+            kept,
+            len(reply.memories),
+        )
+        return "digested"
+
+    def _fail(self, error: str) -> Outcome:
+        cause = self._log_failure(error)
+        jobs.unpause(self._db, self._session.route)  # whatever held the route up, this is something else
+        jobs.fail(self._db, self._job, cause, time.time())
+        return "failed"
+
+    def _pause(self, error: str, until: float | None) -> Outcome:
+        cause = self._log_failure(error)
+        jobs.pause(self._db, self._session.route, cause, time.time(), until)
+        return "paused"
+
+    def _log_failure(self, error: str) -> str:
+        """Returns the error as it may be stored and shown: redacted, and on one short line."""
+        redact = Redactor()
+        cause = clip(one_line(redact(error)), _LONGEST_ERROR)
+        self._core.log.warning("digest of session %s failed: %s", self._session.id, cause)
+        return cause

@@ -1,112 +1,190 @@
-"""Reads the transcripts that `engram ingest` was given."""
+"""Reads transcripts that no hook announced into the store, with no model call."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
-from engram_core.app.capture import CatchUp, redactor_for, settings_for
+from engram_core.app.capture import CatchUp, redactor_for, require_on, settings_for
 from engram_core.app.core import Core
+from engram_core.app.progress import Progress, Stages, no_progress, no_stages
+from engram_core.app.semantic import embed_all
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_briefs
-from engram_core.capture import conversation, history, ingest
+from engram_core.capture import conversation, history
+from engram_core.capture import ingest as capturing
 from engram_core.capture.history import Source
-from engram_core.capture.read_ahead import (
-    LARGEST_FILE,
-    Reading,
-    Wishes,
-    parcels,
-    read_ahead,
-    size_of,
-)
+from engram_core.capture.ingest import Ingested
+from engram_core.capture.read_ahead import LARGEST_FILE, Reading, Wishes, parcels, read_ahead, size_of
+from engram_core.errors import NotFound
 from engram_core.model.session import Session
 from engram_core.model.transcript import Batch
-from engram_core.store import facts, inbox
+from engram_core.store import database, facts, inbox
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 
-
-@dataclass
-class Report(ingest.Ingested):
-    sessions: list[Session] = field(default_factory=list)
-    skipped: dict[str, str] = field(default_factory=dict)  # why, by path
+_ONLY_A_COPY = "only a copy of another session"
 
 
-def bring_in(core: Core, files: list[Source], show: Callable[[int, int], object]) -> Report:
-    """The store is opened, and perhaps made, while the first files are being read."""
-    chosen, report, in_order = core.settings, Report(), parcels(files)
-    new, folders = _new_and_small(core, in_order)
-    with read_ahead(new, Wishes(chosen.redact_patterns, chosen.keep_conversation, folders)) as results:
+@dataclass(frozen=True)
+class SkippedFile:
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class IngestReport:
+    sessions: int
+    records: int  # that were new
+    skipped_lines: int
+    skipped: list[SkippedFile]
+    warning: str = ""
+
+
+def ingest(
+    core: Core, given: Sequence[Path], whole_history: bool, stages: Stages = no_stages
+) -> IngestReport:
+    """Reads what is new in the recorded sessions, in the given files and folders, and in every agent's
+    history if `whole_history` is set. Raises NotFound if what was given holds no conversation.
+    """
+    agents_history = history.whole_history() if whole_history else []
+    sources = history.collect(given, agents_history)
+    require_on(core)
+    with stages("Reading transcripts") as progress:
+        report = read_sources(core, sources, progress)
+    with stages("Embedding") as progress:
+        warning = embed_all(core, progress)
+    database.empty_wal(core.db, wait_ms=0)
+
+    if given and _found_no_conversation(report):
+        named = given[0] if len(given) == 1 else "any of these"
+        remedy = f"give a main transcript of {history.known_agents()}, or --all"
+        raise NotFound(f"found no conversation in {named}", remedy)
+    return replace(report, warning=warning)
+
+
+def _found_no_conversation(report: IngestReport) -> bool:
+    return report.sessions == 0 and all(file.reason == history.NO_CONVERSATION for file in report.skipped)
+
+
+def read_sources(core: Core, sources: list[Source], progress: Progress = no_progress) -> IngestReport:
+    """Stores the sources in order, and publishes their projects' briefs. The next search indexes them."""
+    groups = parcels(sources)
+    to_read_ahead, known_folders = _plan_reading_ahead(core, groups)
+    wishes = Wishes(core.settings.redact_patterns, core.settings.keep_conversation, known_folders)
+    with read_ahead(to_read_ahead, wishes) as results:
+        # The store is opened, and perhaps made, only now, while the first files are being read.
         CatchUp(core).run()  # first, as the spool may say that one of these ran with Engram off
-        for parcel, wanted, result in zip(in_order, new, results, strict=True):
-            readings = dict(zip(wanted, result, strict=True))
-            with ExitStack() as lock:
-                for source in parcel:
-                    outcome = _bring_in_one(core, lock, source, readings.get(source), report)
-                    if isinstance(outcome, str):
-                        report.skipped[str(source.path)] = outcome
-                    else:
-                        report.sessions.append(outcome)
-            show(len(report.sessions) + len(report.skipped), len(files))
-    publish_briefs(core.db, {session.project for session in report.sessions})  # the next search indexes them
-    return report
+        importer = _Importer(core)
+        for group, read_already, readings in zip(groups, to_read_ahead, results, strict=True):
+            importer.store_group(group, dict(zip(read_already, readings, strict=True)))
+            progress(len(importer.sessions) + len(importer.skipped), len(sources))
+    publish_briefs(core.db, {session.project for session in importer.sessions})
+    return importer.report()
 
 
-def _new_and_small(core: Core, in_order: list[list[Source]]) -> tuple[list[list[Source]], list[str]]:
-    """With the known projects' folders."""
+class _Plan(NamedTuple):
+    groups: list[list[Source]]  # of each group, the sources that other processes read ahead
+    known_folders: list[str]
+
+
+def _plan_reading_ahead(core: Core, groups: list[list[Source]]) -> _Plan:
+    """Picks the sources that are small and new to the store."""
+    small = [[source for source in group if size_of(source) <= LARGEST_FILE] for group in groups]
     db = inbox.open_if_current(core.folder)
-
-    def is_wanted(source: Source) -> bool:
-        return size_of(source) <= LARGEST_FILE and not (db and history.known_session(db, source))
-
-    wanted = [list(filter(is_wanted, parcel)) for parcel in in_order]
-    folders = history.known_folders(db) if db else []
-    if db:
-        db.close()  # a connection must not be carried across a fork
-    return wanted, folders
+    if db is None:
+        return _Plan(small, known_folders=[])
+    with closing(db):  # a connection must not be carried across a fork
+        new = [[source for source in group if not history.known_session(db, source)] for group in small]
+        return _Plan(new, history.known_folders(db))
 
 
-def _bring_in_one(
-    core: Core, lock: ExitStack, source: Source, reading: Reading | None, report: Report
-) -> Session | str:
-    """The write lock is kept from one that was read ahead to the next, but not while a file is read."""
-    if reading and not reading.origin:
-        return history.NO_CONVERSATION
-    lock.enter_context(transaction(core.db)) if reading else lock.close()
-    try:
-        session = history.session_for(core.db, source, reading.origin if reading else None)
-        if isinstance(session, str):
-            return session
-        if not (read := reading and _store_if_new(core.db, session, reading)):
-            lock.close()
-            read = _catch_up(core, session, source.path)
-    except OSError as error:  # one unreadable file must not stop an import
-        return f"cannot be read ({error.strerror})"
-    report.records += read.records
-    report.skipped_lines += read.skipped_lines
-    return session if read.records or facts.load(core.db, session.n).seq else "only a copy of another session"
+class _Importer:
+    """Stores sources, and counts what came of them.
+
+    Sources that were read ahead share a transaction, which is faster. It is committed before any file is
+    read here, so that the write lock is not held meanwhile.
+    """
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._shared_transaction = ExitStack()
+        self._records = 0
+        self._skipped_lines = 0
+        self.sessions: list[Session] = []
+        self.skipped: dict[str, str] = {}  # why, by path
+
+    def report(self) -> IngestReport:
+        skipped = [SkippedFile(path, reason) for path, reason in self.skipped.items()]
+        return IngestReport(len(self.sessions), self._records, self._skipped_lines, skipped)
+
+    def store_group(self, group: list[Source], readings: dict[Source, Reading | None]) -> None:
+        with self._shared_transaction:
+            for source in group:
+                session_or_reason = self._store(source, readings.get(source))
+                if isinstance(session_or_reason, str):
+                    self.skipped[str(source.path)] = session_or_reason
+                else:
+                    self.sessions.append(session_or_reason)
+
+    def _store(self, source: Source, reading: Reading | None) -> Session | str:
+        """Returns the source's session, or else why it was skipped."""
+        db = self._core.db
+        if reading is None:
+            origin = None
+            self._shared_transaction.close()
+        elif reading.origin is None:
+            return history.NO_CONVERSATION
+        else:
+            origin = reading.origin
+            self._shared_transaction.enter_context(transaction(db))
+
+        try:
+            session_or_reason = history.session_for(db, source, origin)
+            if isinstance(session_or_reason, str):
+                return session_or_reason
+            session = session_or_reason
+            if reading and _claim(db, session, reading):
+                ingested = _save_reading(db, session, reading)
+            else:
+                self._shared_transaction.close()
+                ingested = _read_now(self._core, session, source.path)
+        except OSError as error:  # one unreadable file must not stop an import
+            return f"cannot be read ({error.strerror})"
+
+        self._records += ingested.records
+        self._skipped_lines += ingested.skipped_lines
+        if not ingested.records and not facts.load(db, session.n).seq:
+            return _ONLY_A_COPY
+        return session
 
 
-def _store_if_new(db: Connection, session: Session, reading: Reading) -> ingest.Ingested | None:
-    """Not where a hook has announced the session meanwhile, or where it repeats another, as a fork does."""
+def _claim(db: Connection, session: Session, reading: Reading) -> bool:
+    """Claims the reading's records for the session, and returns whether it can be saved as it is.
+
+    It cannot if a hook has announced the session meanwhile, or if it repeats another, as a fork does.
+    """
+    if session.route or not facts.is_unread(db, session.n):
+        return False
+    return facts.claim_all(db, session.n, reading.tallied.claims)
+
+
+def _save_reading(db: Connection, session: Session, reading: Reading) -> Ingested:
     tallied = reading.tallied
-    if (
-        session.route
-        or not facts.is_unread(db, session.n)
-        or not facts.claim_all(db, session.n, tallied.claims)
-    ):
-        return None
-    ingest.save(db, session.n, tallied)
-    for name, cursor, skipped_lines, size in reading.batches:
-        facts.save_cursor(db, session.n, name, Batch([], cursor, skipped_lines, size))
+    capturing.save(db, session.n, tallied)
+    for end in reading.batches:
+        facts.save_cursor(db, session.n, end.path, Batch([], end.cursor, end.skipped_lines, end.size))
     draft.begin(db, session, tallied.facts, tallied.steps)
-    return ingest.Ingested(tallied.records, sum(skipped for _, _, skipped, _ in reading.batches))
+    return Ingested(tallied.records, sum(end.skipped_lines for end in reading.batches))
 
 
-def _catch_up(core: Core, session: Session, path: Path) -> ingest.Ingested:
-    keep_turns, was_read = settings_for(core, session).keep_conversation, facts.load(core.db, session.n).seq
-    read = ingest.ingest(core.db, session, redactor_for(core, session), path, keep_turns)
-    if keep_turns and was_read:
-        conversation.keep_earlier(core.db, session, redactor_for(core, session), path)
-    draft.refresh(core.db, session.n)
-    return read
+def _read_now(core: Core, session: Session, path: Path) -> Ingested:
+    db = core.db
+    keep_turns = settings_for(core, session).keep_conversation
+    was_read_before = facts.load(db, session.n).seq > 0
+    ingested = capturing.ingest(db, session, redactor_for(core, session), path, keep_turns)
+    if keep_turns and was_read_before:
+        conversation.keep_earlier(db, session, redactor_for(core, session), path)
+    draft.refresh(db, session.n)
+    return ingested

@@ -1,4 +1,4 @@
-"""Sets semantic search up, and gives new documents their vectors."""
+"""Sets semantic search up, gives new documents their vectors, and offers it to a search."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from engram_core import paths
 from engram_core.app.core import Core
-from engram_core.errors import EngramError
+from engram_core.app.progress import Progress, no_progress
+from engram_core.errors import EngramError, Unavailable
 from engram_core.search import semantic
 from engram_core.setup import environment
 from engram_core.store import indexing
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from engram_core.search.find import Nearest
 
 _NOTICE = "semantic"
-_RETRY_AFTER = 3600
+_RETRY_SECONDS = 3600  # after an install or a download has failed
 
 
 class ByMeaning(NamedTuple):
@@ -28,45 +29,62 @@ def set_up(core: Core, model: str) -> None:
     if not semantic.has_extra():
         environment.add_semantic_extra()
     semantic.download(core.folder, model)
-    if problem := semantic.missing(core.folder, model):
-        raise EngramError(problem)
+    problem = semantic.missing(core.folder, model)
+    if problem:
+        raise Unavailable(problem)
 
 
 def embed_quietly(core: Core, at_once: bool) -> int:
-    """One slice, so that other work need not wait. Returns its size. A failure is told once."""
-    chosen = core.settings
-    if not chosen.semantic:
+    """Embeds a few documents, so that other work need not wait, and returns how many.
+
+    A failure becomes a notice. `at_once` tries the set-up again even if it has failed lately.
+    """
+    if not core.settings.semantic:
         core.notices.clear(_NOTICE)
         return 0
-    if (
-        semantic.missing(core.folder, chosen.semantic_model)
-        and not at_once
-        and core.notices.age(_NOTICE) < _RETRY_AFTER
-    ):
+    model = core.settings.semantic_model
+    has_failed_lately = core.notices.age(_NOTICE) < _RETRY_SECONDS
+    if has_failed_lately and not at_once and semantic.missing(core.folder, model):
         return 0
     try:
-        set_up(core, chosen.semantic_model)
+        set_up(core, model)
         indexing.catch_up(core.db)
-        done = semantic.embed_some(core.db, chosen.semantic_model)
+        embedded = semantic.embed_some(core.db, model)
     except EngramError as error:
-        core.notices.post(_NOTICE, _lexical_because(error))
+        core.notices.post(_NOTICE, _lexical_because(core, error))
         return 0
     core.notices.clear(_NOTICE)
-    return done
+    return embedded
+
+
+def embed_all(core: Core, progress: Progress = no_progress) -> str:
+    """Embeds every new document, if semantic search is on.
+
+    Returns why it could not, if so. That is no error, as search works without it.
+    """
+    total = 0
+    while embedded := embed_quietly(core, at_once=True):
+        total += embedded
+        progress(total, None)
+    return core.notices.standing().get(_NOTICE, "")
 
 
 def by_meaning(core: Core) -> ByMeaning:
-    """What a search needs to find by meaning, if that is on; and, the first time only, why it cannot."""
-    chosen, said = core.settings, core.folder.file(paths.SAID_LEXICAL)
+    """Returns what a search needs to find by meaning, if that is on. Each problem is warned of only once."""
+    settings = core.settings
+    last_problem_file = core.folder.file(paths.SAID_LEXICAL)
+    nearest = None
     try:
-        nearest = semantic.nearest_in(core.db, chosen.semantic_model) if chosen.semantic else None
+        if settings.semantic:
+            nearest = semantic.nearest_in(core.db, settings.semantic_model)
     except EngramError as error:
-        is_news = paths.read_text(said) != str(error)
-        paths.write_whole(said, str(error))
-        return ByMeaning(None, _lexical_because(error) if is_news else "")
-    paths.remove(said)
-    return ByMeaning(nearest, "")
+        if paths.read_text(last_problem_file) == str(error):
+            return ByMeaning(None, warning="")
+        paths.write_whole(last_problem_file, str(error))
+        return ByMeaning(None, warning=_lexical_because(core, error))
+    paths.remove(last_problem_file)
+    return ByMeaning(nearest, warning="")
 
 
-def _lexical_because(error: EngramError) -> str:
-    return f"search stays lexical, as {error}"
+def _lexical_because(core: Core, error: EngramError) -> str:
+    return f"search stays lexical, as {error.message(core.command)}"

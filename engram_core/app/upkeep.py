@@ -10,15 +10,28 @@ from engram_core.store import backups, hints, inbox, jobs, opening, pages, spool
 from engram_core.store.connection import DatabaseError
 from engram_core.system import processes
 
-_LEFTOVER = re.compile(r".+\.(\d{1,9})\.tmp(?:-journal|-wal|-shm)?")
-_JOBS_KEPT_FOR = 90 * 86400  # `digest --backfill` can still take the session up
+_JOBS_KEPT_SECONDS = 90 * 86400  # after that, `digest --backfill` can still take the session up
+_BACKUP_NOTICE = "backup"
+
+_TEMPORARY_FILE = re.compile(r".+\.(?P<pid>\d{1,9})\.tmp(?:-journal|-wal|-shm)?")
+_FOLDERS_WRITTEN_TO = (
+    "",
+    paths.BACKUPS,
+    paths.BRIEFS,
+    paths.NOTICES,
+    paths.OFF,
+    paths.RUN,
+    paths.SPOOL,
+    "bin",
+)
 
 
 def keep_up(core: Core) -> None:
+    """Prunes, and makes the day's backup if there is none."""
     now = time.time()
     spool.forget_drained(core.db)
     hints.prune(core.db, now)
-    jobs.prune(core.db, now - _JOBS_KEPT_FOR)
+    jobs.prune(core.db, now - _JOBS_KEPT_SECONDS)
     inbox.prune_files(core.folder, now)
     remove_leftovers(core)
     if not backups.todays(core.folder).exists():
@@ -27,24 +40,27 @@ def keep_up(core: Core) -> None:
 
 
 def back_up(core: Core) -> list[str]:
-    """Returns why it could not, which is also told once."""
+    """Makes a backup. Returns a warning if it could not, which is also posted as a notice."""
     try:
         backups.take(core.db)
     except (DatabaseError, OSError) as error:
-        core.notices.post(
-            "backup",
-            problem := f"no backup was made: {opening.explain(core.folder, error).message(core.command)}",
-        )
-        return [problem]
-    core.notices.clear("backup")
+        cause = opening.explain(core.folder, error).message(core.command)
+        warning = f"no backup was made: {cause}"
+        core.notices.post(_BACKUP_NOTICE, warning)
+        return [warning]
+    core.notices.clear(_BACKUP_NOTICE)
     return []
 
 
 def remove_leftovers(core: Core) -> None:
-    """The files that a killed process was writing."""
-    own = ("", paths.BACKUPS, paths.BRIEFS, paths.NOTICES, paths.OFF, paths.RUN, paths.SPOOL, "bin")
-    files = [file for name in own for file in Path(core.folder.file(name)).glob("*.tmp*")]
-    files += [file for folder in pages.folders(core.db) for file in Path(folder).glob("*.*.*.tmp")]
+    """Deletes the temporary files of processes that were killed while they wrote."""
+    files: list[Path] = []
+    for name in _FOLDERS_WRITTEN_TO:
+        files += Path(core.folder.file(name)).glob("*.tmp*")
+    for wiki_folder in pages.folders(core.db):
+        files += Path(wiki_folder).glob("*.*.*.tmp")
+
     for file in files:
-        if (found := _LEFTOVER.fullmatch(file.name)) and processes.is_gone(int(found[1])):
+        match = _TEMPORARY_FILE.fullmatch(file.name)
+        if match and processes.is_gone(int(match["pid"])):
             file.unlink(missing_ok=True)

@@ -1,16 +1,23 @@
-"""Does what is due until nothing is. The caller holds the worker lock."""
+"""The worker's loop, which does the queued jobs until none is due. The caller holds the worker lock.
+
+Each kind of job in `store.queue` has its place:
+
+- a sweep is done at the start of a round, with the rest of the catching up;
+- digests are done one to a round, so that a new session's draft never waits for a backlog;
+- a purge is done at the end, with the upkeep;
+- a reconcile is left to the sync, which each round wakes if it is due.
+"""
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
-from engram_core import settings
 from engram_core.agents.claude_code import config
 from engram_core.app import health
 from engram_core.app.apply import leave_no_trace
 from engram_core.app.capture import CatchUp
 from engram_core.app.core import Core
-from engram_core.app.digest_job import Result, run_job
+from engram_core.app.digest_job import Outcome, check_job, run_job
 from engram_core.app.semantic import embed_quietly
 from engram_core.app.sync.schedule import wake_sync_worker
 from engram_core.app.upkeep import keep_up
@@ -18,55 +25,51 @@ from engram_core.app.wiki import update_quietly
 from engram_core.llm.consent import is_agreed, is_agreed_anywhere
 from engram_core.llm.route import route_of
 from engram_core.model.job import Job
+from engram_core.model.session import Session
+from engram_core.settings import Settings, variable
 from engram_core.store import database, jobs, queue, sessions
+
+_SETTLE_POLL_SECONDS = 0.05
+
+
+def current_route(settings: Settings) -> str:
+    """Returns the route that a model call made by this process would take."""
+    return route_of(settings, config.effective_env())
 
 
 def work(
     core: Core, at_once: bool = False, after_job: Callable[[], object] = lambda: None
-) -> Counter[Result]:
-    """`at_once` ignores back-off, pauses and the settle wait, though not the daily cap."""
-    catch_up, results = CatchUp(core), Counter[Result]()
-    tried: set[tuple[int, int]] = set()
-    paused = False
+) -> Counter[Outcome]:
+    """Does what is due, and returns how often each outcome of a digest job came up.
+
+    `at_once` ignores back-off, pauses and the wait for a session to settle, though not the daily cap.
+    """
+    catch_up = CatchUp(core)
+    digests = _Digests(core, catch_up, at_once, after_job)
     while True:
         core.reread_settings()
-        chosen = core.settings
-        if chosen.off:
+        if core.settings.off:
             break
         catch_up.run()
         wake_sync_worker(core)
         if at_once:
             catch_up.settling.clear()
-        ready = (
-            job for job in jobs.digests(core.db) if job.session not in catch_up.settling and not job.parked
-        )
-        job = next((job for job in ready if (job.session, job.generation) not in tried), None)
-        if job is None and not catch_up.settling:
+
+        job = digests.next_job(leave_out=catch_up.settling)
+        if job:
+            digests.take_up(job)
+        elif catch_up.settling:
+            time.sleep(_SETTLE_POLL_SECONDS)
+        else:
             update_quietly(core)
-            if embed_quietly(core, at_once):
-                continue
-            break
-        if job is None:
-            time.sleep(0.05)
-            continue
-        tried.add((job.session, job.generation))
-        session = sessions.get(core.db, job.session)
-        is_for_drafts = settings.variable("skip_llm") in session.switches
-        if session.off or is_for_drafts or not is_agreed_anywhere(chosen, session.agent):
-            jobs.finish(core.db, job)
-            continue
-        if not is_agreed(chosen, session.agent, session.route):
-            continue  # it waits, and is reported
-        may_call = not paused and _may_call(core, job, session.route, chosen, at_once)
-        if may_call and not results:  # a digest is shown the patterns, and memories as the user edited them
-            update_quietly(core)
-        if may_call or not job.checked:
-            result = run_job(core, job, may_call, catch_up.run)
-            paused |= result == "paused"
-            results[result] += 1
-            after_job()
-            if result in ("digested", "skipped"):  # its next job starts again at generation 0
-                tried.discard((job.session, job.generation))
+            embedded = embed_quietly(core, at_once)
+            if not embedded:
+                break
+    _finish(core)
+    return digests.outcomes
+
+
+def _finish(core: Core) -> None:
     health.post_notices(core)
     core.notices.clear_if_told("restored")
     if queue.has(core.db, queue.PURGE):  # whoever erased something was stopped halfway
@@ -74,17 +77,70 @@ def work(
     keep_up(core)
     wake_sync_worker(core)
     database.empty_wal(core.db, wait_ms=0)
-    return results
 
 
-def current_route(chosen: settings.Settings) -> str:
-    return route_of(chosen, config.effective_env())
+class _Digests:
+    """The digest jobs of one run of the loop. Each is tried once, unless it is queued again meanwhile."""
+
+    def __init__(self, core: Core, catch_up: CatchUp, at_once: bool, after_job: Callable[[], object]) -> None:
+        self._core = core
+        self._catch_up = catch_up
+        self._at_once = at_once
+        self._after_job = after_job
+        self._tried: set[tuple[int, int]] = set()  # each job's session and generation
+        self.outcomes: Counter[Outcome] = Counter()
+
+    def next_job(self, leave_out: Container[int]) -> Job | None:
+        """Returns the newest job that has not been tried, of any session but those left out."""
+        for job in jobs.digests(self._core.db):
+            was_tried = (job.session, job.generation) in self._tried
+            if not (was_tried or job.parked or job.session in leave_out):
+                return job
+        return None
+
+    def take_up(self, job: Job) -> None:
+        """Runs the job, drops it, or leaves it waiting."""
+        core = self._core
+        self._tried.add((job.session, job.generation))
+        session = sessions.get(core.db, job.session)
+        if _gets_only_a_draft(core.settings, session):
+            jobs.finish(core.db, job)
+            return
+        if not is_agreed(core.settings, session.agent, session.route):
+            return  # it waits, and a notice says so
+
+        if self._may_call(job, session.route):
+            if not self.outcomes:
+                update_quietly(core)  # a digest is shown the patterns, and memories as the user edited them
+            self._record(job, run_job(core, job, meanwhile=self._while_the_model_answers))
+        elif not job.checked:
+            self._record(job, check_job(core, job))
+
+    def _may_call(self, job: Job, route: str) -> bool:
+        core = self._core
+        settings = core.settings
+        if settings.skip_llm or self.outcomes["paused"] or route != current_route(settings):
+            return False
+        if health.usage_today(core).calls >= settings.daily_calls:
+            return False
+        if self._at_once:
+            return True
+        now = time.time()
+        is_paused = any(pause.route == route and pause.until > now for pause in jobs.pauses(core.db))
+        return not is_paused and job.not_before <= now
+
+    def _while_the_model_answers(self) -> None:
+        """Keeps the drafts current, under the settings as they are now, since a call can take minutes."""
+        self._core.reread_settings()
+        self._catch_up.run()
+
+    def _record(self, job: Job, outcome: Outcome) -> None:
+        self.outcomes[outcome] += 1
+        self._after_job()
+        if outcome in ("digested", "skipped"):  # the session's next job starts again at generation 0
+            self._tried.discard((job.session, job.generation))
 
 
-def _may_call(core: Core, job: Job, route: str, chosen: settings.Settings, at_once: bool) -> bool:
-    if chosen.skip_llm or route != current_route(chosen):
-        return False
-    if health.usage_today(core).calls >= chosen.daily_calls:
-        return False
-    resumes = max([job.not_before, *(pause.until for pause in jobs.pauses(core.db) if pause.route == route)])
-    return at_once or resumes <= time.time()
+def _gets_only_a_draft(settings: Settings, session: Session) -> bool:
+    ran_with_skip_llm = variable("skip_llm") in session.switches
+    return session.off or ran_with_skip_llm or not is_agreed_anywhere(settings, session.agent)

@@ -8,10 +8,11 @@ import click
 from engram_core import limits, settings
 from engram_core.app import apply, health
 from engram_core.app.capture import CatchUp, settings_for
+from engram_core.app.digest import Extras
+from engram_core.app.digest import digest_now as digest_queue
 from engram_core.app.old_core import core_of
 from engram_core.capture.sweep import has_grown
 from engram_core.cli import output
-from engram_core.cli.digest import digest_queue
 from engram_core.cli.ingest import open_for_work
 from engram_core.cli.old_options import (
     TextCommand,
@@ -105,7 +106,7 @@ def review(digest_now: bool, folder: str | None, all_projects: bool, as_json: bo
     if digest_now:
         for session in sessions.live(db, project):
             queue.add_digest(db, session.n, "review", time.time())
-        digest_queue(db)
+        digest_queue(core_of(db), Extras(), output.progress)
     reports = [_review_of(db, session) for session in reviewed]
     problems = list(health.queue_problems(core_of(db)).values())
     if any(settings_for(core_of(db), session).skip_llm for session in reviewed) or settings.load().skip_llm:

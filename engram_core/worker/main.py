@@ -1,48 +1,70 @@
-"""The detached worker. It holds the worker lock from its launch, and exits when nothing is due."""
+"""The detached worker. It holds the worker lock from its launch, and exits when nothing is due.
+
+Its arguments are the data folder and the lock's descriptor.
+"""
 
 import gc
 import os
 import sys
 
-from engram_core import settings
 from engram_core.app.core import Core
-from engram_core.data_folder import users_folder
+from engram_core.data_folder import DataFolder
 from engram_core.errors import EngramError
+from engram_core.settings import PER_SESSION, variable
 from engram_core.store import opening
 from engram_core.store.connection import DatabaseError
 from engram_core.system import locks
-from engram_core.system.logs import logger_for
-from engram_core.system.notices import Notices
+
+_GC_THRESHOLD = 100_000  # importing makes many objects and no garbage
+
+_ENVIRONMENT_NOTICE = "environment"
+_SETTINGS_NOTICE = "settings"
+_WORKER_NOTICE = "worker"
 
 
 def main() -> None:
     if locks.PASS_TO_CHILDREN:
-        os.set_inheritable(int(sys.argv[2]), False)
-    # These belong to the session that happened to start this worker, and each job has its own.
-    for key in settings.PER_SESSION:
-        os.environ.pop(settings.variable(key), None)
-    gc.set_threshold(100_000)  # importing makes many objects and no garbage
+        os.set_inheritable(int(sys.argv[2]), False)  # a model call must not keep the lock
+    _drop_inherited_switches()
+    gc.set_threshold(_GC_THRESHOLD)
+    core = Core.open(DataFolder(sys.argv[1]))
+
     try:
-        from engram_core.app.work import work
+        from engram_core.app.work import work  # the first import that needs more than the standard library
     except ImportError as error:
         remedy = "unset ENGRAM_PYTHON" if os.environ.get("ENGRAM_PYTHON") else "reinstall the plugin"
-        Notices(users_folder()).post(
-            "environment", f"{sys.executable} lacks a dependency ({error}); {remedy}"
-        )
+        core.notices.post(_ENVIRONMENT_NOTICE, f"{sys.executable} lacks a dependency ({error}); {remedy}")
         return
+    core.notices.clear(_ENVIRONMENT_NOTICE)
 
-    Notices(users_folder()).clear("environment")
-    key = "settings"
+    problem = core.unchecked_settings.problem
+    if problem:
+        core.log.error("the worker stopped: %s", problem)
+        core.notices.post(_SETTINGS_NOTICE, f"on hold: {problem}")
+        return
+    core.notices.clear(_SETTINGS_NOTICE)
+
     try:
-        settings.load()
-        Notices(users_folder()).clear(key)
-        key = "worker"
-        work(Core.open(users_folder()))
-        Notices(users_folder()).clear(key)
+        work(core)
     except Exception as error:
-        logger_for(users_folder()).exception("the worker stopped")
-        if isinstance(error, (DatabaseError, OSError)):
-            cause = opening.explain(users_folder(), error).message(users_folder().command())
-        else:
-            cause = str(error) if isinstance(error, EngramError) else f"see `{users_folder().command()} log`"
-        Notices(users_folder()).post(key, f"on hold: {cause}")
+        core.log.exception("the worker stopped")
+        core.notices.post(_WORKER_NOTICE, f"on hold: {_explain(core, error)}")
+    else:
+        core.notices.clear(_WORKER_NOTICE)
+
+
+def _drop_inherited_switches() -> None:
+    """They belong to the session that happened to start this worker, and each job has its own.
+
+    They leave the environment itself, as the sync worker inherits it from here.
+    """
+    for key in PER_SESSION:
+        os.environ.pop(variable(key), None)
+
+
+def _explain(core: Core, error: Exception) -> str:
+    if isinstance(error, DatabaseError | OSError):
+        return opening.explain(core.folder, error).message(core.command)
+    if isinstance(error, EngramError):
+        return error.message(core.command)
+    return f"see `{core.command} log`"

@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from engram_core.app.ingest import bring_in
+from engram_core.app.ingest import read_sources
 from engram_core.app.old_core import core_of
 from engram_core.capture import history, ingest
 from tests.support.inprocess import read
@@ -54,5 +54,5 @@ def test_the_write_lock_is_not_held_while_a_fork_is_read_again(db, world, shop, 
 
     monkeypatch.setattr(ingest, "read_session", watched)
     files = history.collect([parent.path, fork.path])
-    assert bring_in(core_of(db), files, lambda *_: None).records == 2
+    assert read_sources(core_of(db), files).records == 2
     assert locked == [False]

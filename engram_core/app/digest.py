@@ -1,0 +1,89 @@
+"""Does the worker's jobs now, in this process, because the user has asked."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass
+from itertools import count
+
+from engram_core.app import backlog, health
+from engram_core.app.capture import require_on
+from engram_core.app.core import Core
+from engram_core.app.digest_job import Outcome
+from engram_core.app.progress import Progress, Stages, no_stages
+from engram_core.app.work import current_route, work
+from engram_core.capture.sweep import sweep
+from engram_core.errors import WrongState
+from engram_core.store import jobs, spool
+from engram_core.system import locks
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What to take up besides the jobs that are due."""
+
+    backfill: int = 0  # how many of the newest sessions that were never digested
+    retry: bool = False  # the parked jobs
+    reroute: bool = False  # the jobs that wait for another route
+
+
+@dataclass(frozen=True)
+class DigestReport:
+    digested: int
+    failed: int
+    pending_jobs: int
+    problems: list[str]
+
+
+def digest_now(core: Core, extras: Extras, stages: Stages = no_stages) -> DigestReport:
+    """Waits for any worker to finish, and then tries each job once."""
+    require_on(core)
+    if extras.backfill and core.settings.skip_llm:
+        raise WrongState("skip_llm is on, so nothing can be backfilled", "turn it off first")
+    route = current_route(core.settings)
+
+    with stages("Waiting for the worker"):
+        lock = locks.take_turn_after_workers(core.folder)
+    try:
+        core.reread_settings()  # the wait can take minutes
+        with stages("Digesting") as progress:
+            _fill_queue(core, extras, route)
+            outcomes = _work_at_once(core, progress)
+    finally:
+        os.close(lock)
+    # Whatever stopped the last worker has passed.
+    core.notices.clear("worker")
+    core.notices.clear("settings")
+
+    return DigestReport(
+        digested=outcomes["digested"],
+        failed=outcomes["failed"] + outcomes["paused"],
+        pending_jobs=jobs.pending_count(core.db),
+        problems=_problems(core, extras, route),
+    )
+
+
+def _fill_queue(core: Core, extras: Extras, route: str) -> None:
+    spool.drain(core.db)
+    sweep(core.db)
+    if extras.retry:
+        jobs.unpark(core.db)
+    if extras.reroute:
+        backlog.reroute(core, route)
+    backlog.backfill(core, extras.backfill, route)
+
+
+def _work_at_once(core: Core, progress: Progress) -> Counter[Outcome]:
+    total = len(jobs.digests(core.db))
+    done = count(1)
+    return work(core, at_once=True, after_job=lambda: progress(next(done), total))
+
+
+def _problems(core: Core, extras: Extras, route: str) -> list[str]:
+    problems = list(health.queue_problems(core).values())
+    problems += health.waiting_elsewhere(core, route)
+    if extras.backfill:
+        agents = " ".join(backlog.held_back(core, route))
+        if agents:
+            agree = f"`{core.command} config set digest_agents --add '{agents}'`"
+            problems.append(f"sessions of {agents} were left as drafts; {agree} lets them go to {route}")
+    return problems

@@ -1,0 +1,60 @@
+"""`engram ingest`: reads transcripts into the store."""
+
+import gc
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from engram_core import limits
+from engram_core.app.core import Core
+from engram_core.app.ingest import IngestReport, ingest
+from engram_core.cli import options, output
+from engram_core.text.strings import counted
+
+
+@click.command("ingest", short_help="Read transcripts, with no model call.")
+@click.argument("given", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path, readable=False))
+@click.option("--all", "whole_history", is_flag=True, help="Read every agent's history.")
+@options.json_option
+@options.whole_store_options
+@click.pass_obj
+def command(core: Core, given: tuple[Path, ...], whole_history: bool, as_json: bool) -> None:
+    """Read transcripts (files, or folders of them) into the store. Calls no model, and is safe to repeat.
+
+    It tells by itself whether one is Claude Code's, Codex's, Gemini CLI's, OpenCode's or Cursor's.
+
+    With no PATH, read what is new in the sessions that the hooks have recorded. Imported sessions get a
+    draft; only `engram digest --backfill N` spends model calls on them. Their patterns and wiki pages come
+    with `engram patterns`, or with the next session.
+    """
+    gc.freeze()  # or each forked reader would copy every page of memory in order to collect it
+    report = ingest(core, given, whole_history, output.progress)
+    if report.warning:
+        output.remark(report.warning)
+    if as_json:
+        output.print_json(_as_json(report))
+    elif given or whole_history:
+        _print_report(report, core.command)
+    else:
+        output.say(f"Recorded sessions are up to date. `{core.command} ingest --all` adds earlier ones.")
+
+
+def _as_json(report: IngestReport) -> dict[str, object]:
+    return {
+        "sessions": report.sessions,
+        "records": report.records,
+        "skipped_lines": report.skipped_lines,
+        "skipped": report.skipped,
+    }
+
+
+def _print_report(report: IngestReport, engram: str) -> None:
+    output.say(f"Read {counted(report.sessions, 'session')}: {counted(report.records, 'new record')}.")
+    for reason, count in Counter(file.reason for file in report.skipped).items():
+        output.say(f"Skipped {counted(count, 'file')}: {reason}.", "yellow")
+    if report.skipped_lines:
+        why = f"not JSON, or over the limit of {limits.TRANSCRIPT_LINE // 2**20} MiB"
+        output.say(f"Skipped {counted(report.skipped_lines, 'line')}: {why}.", "yellow")
+    if report.records:
+        output.remark(f"`{engram} patterns` builds the wiki from them.")
