@@ -5,6 +5,7 @@ import zlib
 from contextlib import closing, contextmanager
 from unittest.mock import patch
 
+from engram_core.app.core import Core
 from engram_core.brief.publish import publish_everywhere
 from engram_core.data_folder import users_folder
 from engram_core.store import database
@@ -44,6 +45,11 @@ class Machine:
     def store(self):
         with self.at_the_keyboard(), closing(database.connect(users_folder())) as db:
             yield db
+
+    @contextmanager
+    def core(self):
+        with self.at_the_keyboard(), closing(Core.open(users_folder())) as core:
+            yield core
 
     def __call__(self, *arguments):
         with self.at_the_keyboard():

@@ -95,7 +95,8 @@ def is_killed_at(step, machine, compact):
             os.kill(os.getpid(), signal.SIGKILL)
 
     try:
-        with machine.store() as db:
+        with machine.core() as core:
+            db = core.db
             db.set_trace_callback(
                 lambda sql: tick(sql == "COMMIT" or (not db.in_transaction and "INSERT" in sql))
             )
@@ -104,7 +105,7 @@ def is_killed_at(step, machine, compact):
                     event in ("os.rename", "subprocess.Popen") or (event == "os.remove" and "seg" in str(_))
                 )
             )
-            syncing.sync(db, links.load(users_folder())[0], compact=compact)
+            syncing.sync(core, links.load(users_folder())[0], compact=compact)
         code = 0
     finally:
         os._exit(code)
@@ -117,9 +118,9 @@ def is_killed_at(step, machine, compact):
 )
 def test_a_sync_that_is_killed_at_each_step_loses_nothing(request, laptop, desktop, kind, compact):
     def run(machine, compact=False):
-        with machine.store() as db:
-            syncing.sync(db, links.load(users_folder())[0], compact=compact)
-            return db.execute("SELECT id FROM memories ORDER BY 1").fetchall()
+        with machine.core() as core:
+            syncing.sync(core, links.load(users_folder())[0], compact=compact)
+            return core.db.execute("SELECT id FROM memories ORDER BY 1").fetchall()
 
     joined(request.getfixturevalue(kind), laptop, desktop)
     for step in count():
@@ -139,11 +140,11 @@ def test_two_devices_push_at_the_same_moment(laptop, desktop, bare):
     """The second pushes between the first's fetch and its push."""
     joined(bare, laptop, desktop)
     laptop.add("From the laptop"), desktop.add("From the desktop")
-    with laptop.store() as db:
+    with laptop.core() as core:
         transport = (link := links.load(users_folder())[0]).transport(users_folder())
         transport.listing()
         desktop("sync")
-        syncing.sync(db, link, transport)
+        syncing.sync(core, link, transport)
     laptop.add("Again here"), desktop.add("Again there")
     both = [subprocess.Popen(["sh", ENGRAM, "sync"], env=changed_env(each.env)) for each in (laptop, desktop)]
     assert [each.wait() for each in both] == [0, 0]

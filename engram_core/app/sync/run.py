@@ -1,18 +1,24 @@
-"""A sync, carried through to the briefs, the index and the wiki."""
+"""Syncs with the targets, and carries what arrives through to the briefs, the index and the wiki."""
 
 import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 
 from engram_core.app import apply
-from engram_core.app.old_core import core_of
+from engram_core.app.capture import CatchUp
+from engram_core.app.core import Core
+from engram_core.app.sync import problems
+from engram_core.app.sync.linked import link_at, not_set_up
+from engram_core.app.sync.switch import require_on
 from engram_core.app.wiki import update_quietly
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere
-from engram_core.data_folder import users_folder
+from engram_core.errors import Unavailable
+from engram_core.model.plain import Place
 from engram_core.store import queue, sessions
-from engram_core.store.connection import Connection
 from engram_core.sync import conflicts, links
 from engram_core.sync.exchange import Exchange, Outcome
 from engram_core.sync.incoming import Merged
@@ -20,14 +26,88 @@ from engram_core.sync.links import Link
 from engram_core.sync.store import channels, replica
 from engram_core.sync.transport import Transport, Unreachable
 from engram_core.system import locks
-from engram_core.system.logs import logger_for
-from engram_core.system.notices import Notices
 from engram_core.text.strings import counted
 
 
+@dataclass(frozen=True)
+class Synced:
+    pulled: int  # changes
+    pushed: int
+    problems: list[str]
+
+
+@dataclass(frozen=True)
+class Compacted:
+    synced: Synced
+    replaced: int  # segments
+    is_still_in_git_history: bool
+
+
+def sync_now(core: Core, only_channel: str | None = None) -> Synced:
+    """Syncs with every target, or with one. If any cannot be reached, raises Unavailable after the rest."""
+    require_on(core)
+    outcomes = []
+    failure = None
+    with _manual_sync(core) as linked:
+        for link in linked:
+            if only_channel and link.id != only_channel:
+                continue
+            try:
+                outcomes.append(sync(core, link))
+            except Unreachable as error:
+                failure = problems.cannot_sync(link, str(error))
+    if failure:
+        raise failure
+    return _summary(core, outcomes)
+
+
+def compact(core: Core, team_of: Place | None, drop_history: bool) -> Compacted:
+    """Replaces the segments of a team's target, or with None of the user's own, with a snapshot."""
+    require_on(core)
+    link = link_at(core, team_of)
+    outcome = None
+    with _manual_sync(core):
+        try:
+            outcome = sync(core, link, compact=True, forget_history=drop_history)
+        except Unreachable as error:
+            cause = str(error)
+    if outcome is None:
+        raise Unavailable(f"nothing was compacted in {link.shown} ({cause})", "then run this again")
+    return Compacted(
+        synced=_summary(core, [outcome]),
+        replaced=outcome.replaced,
+        is_still_in_git_history=link.is_git and not drop_history,
+    )
+
+
 @contextmanager
-def one_at_a_time() -> Iterator[None]:
-    lock = locks.acquire(users_folder().lock_path("sync"))
+def _manual_sync(core: Core) -> Iterator[list[Link]]:
+    """Holds the sync lock and yields every link. First it does the worker's part, so that all is sent."""
+    with one_at_a_time(core):
+        linked = links.opened(core.db)
+        if not linked:
+            raise not_set_up()
+        CatchUp(core).run()
+        follow_up(core)  # an edit may wait in the wiki
+        yield linked
+        follow_up(core)
+
+
+def _summary(core: Core, outcomes: list[Outcome]) -> Synced:
+    pulled = sum(outcome.pulled for outcome in outcomes)
+    pushed = sum(outcome.pushed for outcome in outcomes)
+    found = list(problems.standing(core).values())
+    if pulled:
+        undecided = conflicts.standing(core.db)
+        if undecided:
+            found.append(f"{counted(len(undecided), 'conflict')} to look at: `{core.command} conflicts`")
+    return Synced(pulled, pushed, found)
+
+
+@contextmanager
+def one_at_a_time(core: Core) -> Iterator[None]:
+    """Holds the sync lock, which guards both a sync and a change to the list of targets."""
+    lock = locks.acquire(core.folder.lock_path("sync"))
     try:
         yield
     finally:
@@ -35,62 +115,45 @@ def one_at_a_time() -> Iterator[None]:
 
 
 def sync(
-    db: Connection,
+    core: Core,
     link: Link,
     transport: Transport | None = None,
     compact: bool = False,
     forget_history: bool = False,
 ) -> Outcome:
-    """Raises Unreachable, which is also kept for `status` and told once. The caller holds the lock."""
-    channels.update(db, link.id, due=False, attempted_at=time.time())
+    """Pulls from one target and pushes to it. The caller holds the sync lock.
+
+    Raises Unreachable, whose cause is also kept for `status` and posted as a notice.
+    """
+    channels.update(core.db, link.id, due=False, attempted_at=time.time())
     try:
-        exchange = Exchange(
-            db, link, transport or link.transport(users_folder()), lambda merged: _publish(db, merged)
-        )
+        transport = transport or link.transport(core.folder)
+        exchange = Exchange(core.db, link, transport, partial(_publish, core))
         outcome = exchange.run(compact, forget_history)
     except Unreachable as error:
-        logger_for(users_folder()).warning("sync with %s failed: %s", link.shown, error)
-        channels.update(db, link.id, problem=str(error))
+        core.log.warning("sync with %s failed: %s", link.shown, error)
+        channels.update(core.db, link.id, problem=str(error))
         raise
     else:
-        channels.update(db, link.id, problem="")
-        conflicts.scan(db, outcome.memories)
+        channels.update(core.db, link.id, problem="")
+        conflicts.scan(core.db, outcome.memories)
         return outcome
     finally:
-        post_notices(db)
+        problems.post_notices(core)
 
 
-def follow_up(db: Connection) -> None:
-    if queue.has(db, queue.PURGE):
-        apply.leave_no_trace(db)
-    update_quietly(core_of(db))
+def follow_up(core: Core) -> None:
+    """Clears away what another device has forgotten, and brings the wiki up to date."""
+    if queue.has(core.db, queue.PURGE):
+        apply.leave_no_trace(core.db)
+    update_quietly(core)
 
 
-def _publish(db: Connection, merged: Merged) -> None:
-    apply.redraft(db, merged.sessions - merged.arrived)
-    for n in merged.arrived:
-        draft.refresh(db, n)
-        if replica.is_newest(db, n):
-            replica.tell_new_sessions(db, sessions.get(db, n).project)
-    publish_everywhere(db)
-
-
-def problems(db: Connection) -> dict[str, str]:
-    found, known = {}, channels.every(db)
-    for link in (link for link in links.load(users_folder()) if link.id in known):
-        if cause := known[link.id].problem:
-            retry = f"nothing is lost, and `{users_folder().command()} sync` tries again"
-            found["sync"] = f"cannot sync with {link.shown} ({cause}); {retry}"
-        if refused := [file for file in channels.files(db, link.id).values() if file.state == "refused"]:
-            command = "team" if link.project else "sync"
-            found["sync-files"] = (
-                f"set aside {counted(len(refused), 'file')} in {link.shown}: {refused[0].name}"
-                f" {refused[0].problem}. The rest is synced; `{users_folder().command()} {command} status` has more"
-            )
-    return found
-
-
-def post_notices(db: Connection) -> None:
-    found = problems(db)
-    for key in ("sync", "sync-files"):
-        Notices(users_folder()).post(key, found[key]) if key in found else Notices(users_folder()).clear(key)
+def _publish(core: Core, merged: Merged) -> None:
+    """Updates the drafts and the briefs with what one segment has brought."""
+    apply.redraft(core.db, merged.sessions - merged.arrived)
+    for session in merged.arrived:
+        draft.refresh(core.db, session)
+        if replica.is_newest(core.db, session):
+            replica.tell_new_sessions(core.db, sessions.get(core.db, session).project)
+    publish_everywhere(core.db)

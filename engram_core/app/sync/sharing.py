@@ -1,0 +1,89 @@
+"""Sharing memories with a project's team, one by one or by a rule."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from engram_core.app.changes import publishing
+from engram_core.app.core import Core
+from engram_core.app.sync.linked import link_at, link_of
+from engram_core.app.sync.run import one_at_a_time
+from engram_core.app.sync.switch import require_on
+from engram_core.errors import Invalid, NotAllowed, WrongState
+from engram_core.memories import lookup
+from engram_core.model.memory import Memory
+from engram_core.model.plain import Place
+from engram_core.store import outbox, undo_marks
+from engram_core.sync import links, team
+
+RULE_KINDS = ("decision", "fact", "bugfix")  # what a rule may share
+
+_ADD_AS_A_DECISION = "add it as a decision of the project"
+_SEE_THE_LIST = "`engram list` shows your active memories"
+
+
+@dataclass(frozen=True)
+class Sharing:
+    id: str
+    shared: bool
+    text: str  # as the team gets it; empty after a withdrawal
+
+
+@dataclass(frozen=True)
+class ShareRule:
+    rule: tuple[str, ...]  # the kinds that are shared without asking
+
+
+def share(core: Core, typed_id: str) -> Sharing:
+    """Gives the team of the memory's project an anonymised copy, which follows later edits."""
+    require_on(core)
+    with publishing(core):
+        memory = _shareable(core, typed_id)
+        if memory.state != "active":
+            raise WrongState(f"{memory.id} is {memory.state}", _SEE_THE_LIST)
+        copy = team.share(core.db, link_of(core, memory.project), memory)
+        undo_marks.add_final(core.db, "share")
+    return Sharing(memory.id, shared=True, text=copy.text)
+
+
+def withdraw(core: Core, typed_id: str) -> Sharing:
+    """Takes the team's copies of the memory back."""
+    require_on(core)
+    with publishing(core):
+        memory = _shareable(core, typed_id)
+        team.unshare(core.db, link_of(core, memory.project), memory)
+        undo_marks.add_final(core.db, "share")
+    return Sharing(memory.id, shared=False, text="")
+
+
+def _shareable(core: Core, typed_id: str) -> Memory:
+    """Returns the memory, unless it is a preference, is global, or came from the team."""
+    memory = lookup.memory(core.db, typed_id)
+    if memory.kind not in team.KINDS:
+        raise NotAllowed(f"{memory.id} is a preference, which is never shared", _ADD_AS_A_DECISION)
+    if not memory.project:
+        raise NotAllowed(f"{memory.id} is global, which is never shared", _ADD_AS_A_DECISION)
+    if memory.team:
+        raise WrongState(f"{memory.id} is the team's already", _SEE_THE_LIST)
+    return memory
+
+
+def rule_of(core: Core, place: Place) -> ShareRule:
+    require_on(core)
+    return ShareRule(link_at(core, place).rule)
+
+
+def set_rule(core: Core, place: Place, kinds: Sequence[str]) -> ShareRule:
+    """Shares the project's memories of these kinds, past and future. With none, no more are shared."""
+    require_on(core)
+    for kind in kinds:
+        if kind not in RULE_KINDS:
+            raise Invalid(f"a rule cannot share the kind {kind}", f"choose from {', '.join(RULE_KINDS)}")
+    link = link_at(core, place)
+    changed = replace(link, rule=tuple(dict.fromkeys(kinds)))
+    with one_at_a_time(core):
+        links.save(core.db, [changed if each == link else each for each in links.load(core.folder)])
+    with publishing(core):
+        outbox.hurry(core.db)
+    return ShareRule(changed.rule)

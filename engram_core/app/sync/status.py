@@ -1,0 +1,83 @@
+"""What this device knows of a target, without using the network."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from engram_core.app.core import Core
+from engram_core.app.sync.linked import OWN_DEVICES, find_link, link_at
+from engram_core.app.sync.problems import files_set_aside
+from engram_core.model.plain import Place
+from engram_core.store import changelog, memories, outbox
+from engram_core.sync import links
+from engram_core.sync.links import Link
+from engram_core.sync.store import channels
+
+
+@dataclass(frozen=True)
+class DeviceStatus:
+    id: str
+    name: str
+    last_push: datetime | None
+    this: bool
+
+
+@dataclass(frozen=True)
+class FileSetAside:
+    file: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class TargetStatus:
+    target: str
+    devices: list[DeviceStatus]  # this one, then the others by their last push
+    last_pull: datetime | None
+    last_push: datetime | None
+    waiting: int  # changes
+    problem: str
+    set_aside: list[FileSetAside]
+
+
+@dataclass(frozen=True)
+class TeamStatus:
+    target: TargetStatus
+    rule: tuple[str, ...]  # the kinds that are shared without asking
+    shared: list[str]  # the ids of the user's memories that the team has
+
+
+def of_own_target(core: Core) -> TargetStatus | None:
+    """Returns None if sync is off."""
+    link = find_link(core, links.opened(core.db), OWN_DEVICES)
+    if link is None:
+        return None
+    return _status(core, link)
+
+
+def of_team(core: Core, place: Place) -> TeamStatus:
+    link = link_at(core, place)
+    return TeamStatus(_status(core, link), link.rule, memories.shared_with(core.db, link.id))
+
+
+def _status(core: Core, link: Link) -> TargetStatus:
+    channel = channels.every(core.db)[link.id]
+    this_device = channels.Device(changelog.device(core.db), link.name, channel.pushed_at)
+    devices = [
+        DeviceStatus(device.id, device.name, _moment(device.time), this=device.id == this_device.id)
+        for device in [this_device, *channels.devices(core.db, link.id)]
+    ]
+    return TargetStatus(
+        target=link.shown,
+        devices=devices,
+        last_pull=_moment(channel.pulled_at),
+        last_push=_moment(channel.pushed_at),
+        waiting=outbox.count(core.db, link.id),
+        problem=channel.problem,
+        set_aside=[FileSetAside(file.name, file.problem) for file in files_set_aside(core, link)],
+    )
+
+
+def _moment(seconds: float) -> datetime | None:
+    """The store writes "never" as 0."""
+    if not seconds:
+        return None
+    return datetime.fromtimestamp(seconds, UTC)

@@ -1,0 +1,31 @@
+"""`engram share`."""
+
+import click
+
+from engram_core.app.core import Core
+from engram_core.app.sync import sharing
+from engram_core.cli import output
+from engram_core.cli.options import by_id_options, id_argument, json_option
+from engram_core.text.strings import clip
+
+_LONGEST_SHOWN = 600
+
+
+@click.command("share", short_help="Share a memory with its project's team.")
+@id_argument
+@click.option("--undo", is_flag=True, help="Withdraw it from the team.")
+@by_id_options
+@json_option
+@click.pass_obj
+def command(core: Core, typed_id: str, undo: bool, as_json: bool) -> None:
+    """Give the team a copy, without home paths, host names or addresses. It follows your later edits.
+
+    Preferences, handoffs and global memories are never shared.
+    """
+    result = sharing.withdraw(core, typed_id) if undo else sharing.share(core, typed_id)
+    if as_json:
+        output.print_json(result)
+    elif result.shared:
+        output.say(f"The team gets: {clip(result.text, _LONGEST_SHOWN)}")
+    else:
+        output.say(f"Withdrew {result.id}.")

@@ -1,0 +1,88 @@
+"""`engram sync`."""
+
+import click
+
+from engram_core.app.core import Core
+from engram_core.app.sync import membership, run, status
+from engram_core.cli import output, targets
+from engram_core.cli.key_input import ask_for_key
+from engram_core.cli.options import json_option, whole_store_options
+from engram_core.views.as_json import fields_of
+
+
+@click.group(
+    "sync", invoke_without_command=True, short_help="Keep your machines' memory the same, encrypted."
+)
+@json_option
+@whole_store_options
+@click.pass_obj
+def command(core: Core, as_json: bool) -> None:
+    """Pull and push now, with your own devices and every team. Once set up, this also happens by itself.
+
+    Start with `engram sync init TARGET`, where TARGET is a git URL, a bare repository or a folder.
+    """
+    if click.get_current_context().invoked_subcommand:
+        return
+    with output.progress("Syncing"):
+        synced = run.sync_now(core)
+    targets.print_synced(synced, as_json)
+
+
+@command.command()
+@click.argument("target")
+@targets.key_option
+@click.option("--name", help="What other devices call this one. [default: its host name]")
+@json_option
+@whole_store_options
+@click.pass_obj
+def init(core: Core, target: str, key: str | None, name: str | None, as_json: bool) -> None:
+    """Start syncing through TARGET, or join the devices that do.
+
+    TARGET is a git URL, a bare repository, or a folder that Dropbox, Syncthing or a share carries. The first
+    device makes the key.
+    """
+    joined = membership.join_devices(core, membership.JoinRequest(target, key, name, ask_for_key))
+    targets.sync_after_joining(core, joined, as_json)
+
+
+@command.command("key")
+@json_option
+@click.pass_obj
+def show_key(core: Core, as_json: bool) -> None:
+    """Print the key."""
+    targets.print_key(membership.key_of(core, team_of=None), as_json)
+
+
+@command.command("status")
+@json_option
+@whole_store_options
+@click.pass_obj
+def show_status(core: Core, as_json: bool) -> None:
+    """Show the devices, when each last pushed, and what is waiting. Does not use the network."""
+    target = status.of_own_target(core)
+    if as_json:
+        details = fields_of(target) if target else {}
+        output.print_json({"enabled": target is not None, **details})
+    elif target:
+        targets.print_status(target)
+    else:
+        output.say(f"Sync is off. `{core.command} sync init TARGET` starts it.")
+
+
+@command.command()
+@targets.history_option
+@json_option
+@click.pass_obj
+def compact(core: Core, drop_history: bool, as_json: bool) -> None:
+    """Replace the target's segments with a snapshot, which lacks all that was forgotten."""
+    with output.progress("Syncing"):
+        compacted = run.compact(core, team_of=None, drop_history=drop_history)
+    targets.print_compacted(compacted, as_json)
+
+
+@command.command()
+@json_option
+@click.pass_obj
+def off(core: Core, as_json: bool) -> None:
+    """Stop syncing, and drop the key from this device. Nothing else is deleted."""
+    targets.print_left(membership.leave(core, team_of=None), as_json)

@@ -1,0 +1,107 @@
+"""`engram team`."""
+
+import click
+
+from engram_core.app.core import Core
+from engram_core.app.scope import place_of
+from engram_core.app.sync import membership, run, sharing, status
+from engram_core.cli import output, targets
+from engram_core.cli.key_input import ask_for_key
+from engram_core.cli.options import json_option, project_option
+from engram_core.text.strings import counted
+from engram_core.views.as_json import fields_of
+
+
+@click.group("team", invoke_without_command=True, short_help="Share one project's memories with a team.")
+@project_option
+@json_option
+@click.pass_context
+def command(context: click.Context, project: str | None, as_json: bool) -> None:
+    """Link this project to a second target with its own key. Only what someone shares goes there."""
+    if context.invoked_subcommand is None:
+        context.invoke(show_status, project=project, as_json=as_json)
+
+
+@command.command()
+@click.argument("target")
+@targets.key_option
+@click.option("--name", help="What teammates see as the author. [default: git's user.name]")
+@project_option
+@json_option
+@click.pass_obj
+def init(
+    core: Core, target: str, key: str | None, name: str | None, project: str | None, as_json: bool
+) -> None:
+    """Start a team for this project at TARGET, or join one. TARGET is as for `sync init`."""
+    request = membership.JoinRequest(target, key, name, ask_for_key)
+    joined = membership.join_team(core, place_of(core, project), request)
+    targets.sync_after_joining(core, joined, as_json)
+
+
+@command.command("status")
+@project_option
+@json_option
+@click.pass_obj
+def show_status(core: Core, project: str | None, as_json: bool) -> None:
+    """Show the teammates, the rule, what you share and what is waiting."""
+    team = status.of_team(core, place_of(core, project))
+    if as_json:
+        output.print_json({**fields_of(team.target), "rule": team.rule, "shared": team.shared})
+        return
+    team_rows = [
+        ("rule", ", ".join(team.rule) or "none: only what you share"),
+        ("shared", counted(len(team.shared), "memory", "memories")),
+    ]
+    targets.print_status(team.target, team_rows)
+
+
+@command.command()
+@click.argument("kinds", metavar="[KIND]...", nargs=-1, type=click.Choice(sharing.RULE_KINDS))
+@click.option("--off", "turn_off", is_flag=True, help="Share nothing more by rule.")
+@project_option
+@json_option
+@click.pass_obj
+def rule(core: Core, kinds: tuple[str, ...], turn_off: bool, project: str | None, as_json: bool) -> None:
+    """Share all of this project's memories of these kinds, past and future. With none, show the rule."""
+    place = place_of(core, project)
+    if turn_off:
+        result = sharing.set_rule(core, place, kinds=())
+    elif kinds:
+        result = sharing.set_rule(core, place, kinds)
+    else:
+        result = sharing.rule_of(core, place)
+    if as_json:
+        output.print_json(result)
+    else:
+        output.say(f"Shared by rule: {', '.join(result.rule) or 'nothing'}.")
+
+
+@command.command("key")
+@project_option
+@json_option
+@click.pass_obj
+def show_key(core: Core, project: str | None, as_json: bool) -> None:
+    """Print the team's key."""
+    targets.print_key(membership.key_of(core, place_of(core, project)), as_json)
+
+
+@command.command()
+@targets.history_option
+@project_option
+@json_option
+@click.pass_obj
+def compact(core: Core, drop_history: bool, project: str | None, as_json: bool) -> None:
+    """As `sync compact`, for the team's target."""
+    place = place_of(core, project)
+    with output.progress("Syncing"):
+        compacted = run.compact(core, place, drop_history)
+    targets.print_compacted(compacted, as_json)
+
+
+@command.command()
+@project_option
+@json_option
+@click.pass_obj
+def off(core: Core, project: str | None, as_json: bool) -> None:
+    """Leave the team. Its memories stay here, and yours stay there."""
+    targets.print_left(membership.leave(core, place_of(core, project)), as_json)
