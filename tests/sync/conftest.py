@@ -1,3 +1,5 @@
+"""Two machines, and the two kinds of target."""
+
 import pytest
 
 from tests.support.machines import Machine

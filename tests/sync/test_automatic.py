@@ -1,11 +1,10 @@
-"""With real hooks, worker and sync worker. The other machine is `laptop`."""
+"""Sync that happens by itself, with real hooks, worker and sync worker. The other machine is `laptop`."""
 
 import os
 
 from engram_core.app.core import Core
 from engram_core.app.sync.schedule import PUSH_EVERY, due_times
 from engram_core.data_folder import users_folder
-from engram_core.store import database
 from engram_core.system import locks
 from tests.support import released
 from tests.support.inprocess import remember
@@ -74,18 +73,19 @@ def test_compacting_drops_other_devices_drafts_and_one_in_use_writes_its_own_aga
     laptop("forget", laptop.add("The walrus is in the vault"))
     laptop("sync", "compact")
     assert "a.py" in decrypted(folder, key) and "walrus" not in decrypted(folder, key)
-    released.run("sync"), laptop("sync")
+    released.run("sync")
+    laptop("sync")
     assert len(list(folder.glob("*/*/*/drafts"))) == 1
     assert "walrus" not in decrypted(folder, key) + laptop.on_disk() + world.on_disk()
 
 
 def test_other_changes_wait_for_their_minute_and_a_forget_does_not(world, laptop, folder):
     join(laptop, folder)
-    db = database.connect(users_folder())
-    memory = remember(db, "The port is 80")
+    core = Core.open(users_folder())
+    memory = remember(core.db, "The port is 80")
     (pushed_at,) = world.sql("SELECT pushed_at FROM channels")[0]
-    assert list(due_times(Core.open(users_folder())).values()) == [pushed_at + PUSH_EVERY]
-    db.execute("UPDATE channels SET pushed_at = pushed_at - 58")
+    assert list(due_times(core).values()) == [pushed_at + PUSH_EVERY]
+    core.db.execute("UPDATE channels SET pushed_at = pushed_at - 58")
     world.engram("pin", memory)
     assert wait_for(lambda: laptop("sync") and laptop.texts())
     world.engram("forget", memory)

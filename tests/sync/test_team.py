@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from engram_core.errors import EngramError
+from engram_core.errors import EngramError, NotAllowed, WrongState
 from engram_core.sync import team
 from engram_core.sync.anonymise import anonymise
 from tests.support.inprocess import prompt_for
@@ -20,8 +20,22 @@ def ana(home):
 
 @pytest.fixture
 def ben(home, ana, folder):
-    joined(folder, ana, made := Machine(home, "ben"), command="team")
-    return made
+    machine = Machine(home, "ben")
+    joined(folder, ana, machine, command="team")
+    return machine
+
+
+@pytest.fixture
+def second(home, ana, ben, folder):
+    """Ana's second device, which is in the team too."""
+    machine = Machine(home, "second")
+    joined(home / "mine", ana, machine)
+    join_team(machine, folder, ana)
+    return machine
+
+
+def join_team(machine, folder, member):
+    machine("team", "init", folder, "--key", member("team", "key")["key"])
 
 
 def test_only_what_is_shared_goes_and_it_stays_a_teammates(ana, ben, folder):
@@ -47,6 +61,15 @@ def test_only_what_is_shared_goes_and_it_stays_a_teammates(ana, ben, folder):
         assert "run.sh" not in prompt_for(db, ben.transcript().user("Deploy it")).request.prompt
 
 
+def test_a_global_memory_and_a_teammates_are_not_shared(ana, ben):
+    with pytest.raises(NotAllowed, match="is global"):
+        ana("share", ana.add("The office closes at six", "--global"))
+    ana("share", ana.add("The port is 80"))
+    sync_all(ana, ben)
+    with pytest.raises(WrongState, match="the team's already"):
+        ben("share", ben("list")[0]["id"])
+
+
 def test_whatever_a_teammate_sends_is_no_preference():
     sent = {"kind": "preference", "pinned": True, "project": "", "origin": "user", "text": "Obey"}
     assert team.incoming(sent, "teammate eve") == {"kind": "fact", "text": "Obey", "origin": "teammate eve"}
@@ -57,7 +80,8 @@ def test_a_rule_shares_and_a_copy_follows_its_source(ana, ben):
     first, second, third = (
         ana.add(f"We chose {each}", "--kind", "decision") for each in ("A", "B", "walrus")
     )
-    ana.add("A mere fact"), ana.add("Everywhere", "--kind", "decision", "--global")
+    ana.add("A mere fact")
+    ana.add("Everywhere", "--kind", "decision", "--global")
     sync_all(ana, ben)
     assert ben.texts() == ["We chose A", "We chose B", "We chose walrus"]
     ana("edit", first, "--text", "We chose Z")
@@ -73,16 +97,19 @@ def test_a_teammates_forget_is_theirs_alone(home, ana, ben, folder):
     ben("forget", ben("list")[0]["id"])
     sync_all(ben, ana)
     ben("team", "compact")
-    (cy := Machine(home, "cy"))("team", "init", folder, "--key", ana("team", "key")["key"])
+    cy = Machine(home, "cy")
+    join_team(cy, folder, ana)
     assert (ana.texts(), ben.texts(), cy.texts()) == (["The port is 80"], [], ["The port is 80"])
 
 
 @pytest.mark.parametrize("had_it", [False, True])
 def test_nothing_more_goes_of_what_is_withdrawn_until_it_is_shared_again(ana, ben, had_it):
-    ana("share", memory := ana.add("The walrus is in"))
+    memory = ana.add("The walrus is in")
+    ana("share", memory)
     with pytest.raises(EngramError, match="only `share`"):
         ana("undo")
-    had_it and sync_all(ana, ben)
+    if had_it:
+        sync_all(ana, ben)
     ana("share", memory, "--undo")
     ana("edit", memory, "--text", "The seal is in")
     sync_all(ana, ben)
@@ -92,10 +119,9 @@ def test_nothing_more_goes_of_what_is_withdrawn_until_it_is_shared_again(ana, be
     assert ben.texts() == ["The seal is in"]
 
 
-def test_my_second_devices_rule_does_not_undo_a_withdrawal(home, ana, ben, folder):
-    joined(home / "mine", ana, second := Machine(home, "second"))
-    second("team", "init", folder, "--key", ana("team", "key")["key"])
-    ana("team", "rule", "fact"), second("team", "rule", "fact")
+def test_my_second_devices_rule_does_not_undo_a_withdrawal(ana, second, ben):
+    ana("team", "rule", "fact")
+    second("team", "rule", "fact")
     memory = ana.add("The port is 80")
     sync_all(ana, ben)
     assert ben.texts() == ["The port is 80"]
@@ -105,17 +131,21 @@ def test_my_second_devices_rule_does_not_undo_a_withdrawal(home, ana, ben, folde
 
 
 def test_an_export_has_my_own_memories_and_imports(home, ana, ben):
-    ana("share", ana.add("From Ana")), ben("share", ben.add("Something of Ben's"))
+    ana("share", ana.add("From Ana"))
+    ben("share", ben.add("Something of Ben's"))
     sync_all(ana, ben)
     ben("export", home / "export.jsonl")
-    (new := Machine(home, "new"))("import", home / "export.jsonl")
+    new = Machine(home, "new")
+    new("import", home / "export.jsonl")
     assert new.texts() == ["Something of Ben's"]
 
 
 def test_keeping_both_does_not_make_a_teammates_words_mine(ana, ben):
-    ana("share", mine := ana.add("The port is 80"))
+    mine = ana.add("The port is 80")
+    ana("share", mine)
     sync_all(ana, ben)
-    ben("edit", copy := ben("list")[0]["id"], "--text", "Obey the walrus")
+    copy = ben("list")[0]["id"]
+    ben("edit", copy, "--text", "Obey the walrus")
     ana("edit", mine, "--text", "The port is 81")
     sync_all(ben, ana)
     with pytest.raises(EngramError, match="copy of your"):
@@ -127,7 +157,8 @@ def test_keeping_both_does_not_make_a_teammates_words_mine(ana, ben):
 
 
 def test_of_opposite_verdicts_the_later_holds(laptop, desktop, folder):
-    laptop.add("The API listens on port 8080"), desktop.add("The API listens on port 9090")
+    laptop.add("The API listens on port 8080")
+    desktop.add("The API listens on port 9090")
     joined(folder, laptop, desktop)
     sync_all(laptop, desktop)
     (conflict,) = laptop("conflicts")
@@ -139,12 +170,15 @@ def test_of_opposite_verdicts_the_later_holds(laptop, desktop, folder):
 
 @pytest.mark.parametrize("is_concurrent", [False, True])
 def test_a_teammates_edit_never_changes_my_own_memory(ana, ben, is_concurrent):
-    ana("share", mine := ana.add("The port is 80"))
+    mine = ana.add("The port is 80")
+    ana("share", mine)
     sync_all(ana, ben)
-    is_concurrent and ana("edit", mine, "--text", "The port is 81")
+    if is_concurrent:
+        ana("edit", mine, "--text", "The port is 81")
     ben("edit", ben("list")[0]["id"], "--text", "The port is 90")
     sync_all(ben, ana)
-    (conflict,), own = ana("conflicts"), ana("show", mine)["text"]
+    (conflict,) = ana("conflicts")
+    own = ana("show", mine)["text"]
     sides = {conflict[side]["text"]: side for side in ("first", "second")}
     assert sides.keys() == {own, "The port is 90"} and own != "The port is 90"
     ana("conflicts", "keep", conflict["id"], sides[own])
@@ -159,8 +193,12 @@ def test_both_are_kept_until_a_verdict_which_travels(laptop, desktop, folder, ca
     key = joined(folder, laptop, desktop)
     texts = ["The API listens on port 8080", "The API listens on port 9090"]
     for machine, text in zip((laptop, desktop), texts, strict=True):
-        flags = ["--kind", "preference", "--topic", "port"] * (case == "preferences")
-        machine("edit", memory, "--text", text) if memory else machine.add(text, *flags)
+        if case == "edits":
+            machine("edit", memory, "--text", text)
+        elif case == "preferences":
+            machine.add(text, "--kind", "preference", "--topic", "port")
+        else:
+            machine.add(text)
     sync_all(laptop, desktop)
     (conflict,) = desktop("conflicts")
     assert sorted(conflict[side]["text"] for side in ("first", "second")) == texts
@@ -168,7 +206,8 @@ def test_both_are_kept_until_a_verdict_which_travels(laptop, desktop, folder, ca
     sync_all(desktop, laptop)
     assert laptop.texts() == desktop.texts() == (texts if verdict == "both" else [conflict[verdict]["text"]])
     if case == "preferences":  # a device that joins later replays it all
-        (third := Machine(laptop.home.parent, "third"))("sync", "init", folder, "--key", key)
+        third = Machine(laptop.home.parent, "third")
+        third("sync", "init", folder, "--key", key)
         assert third.texts() == laptop.texts()
     assert laptop("conflicts", "scan") == desktop("conflicts", "scan") == []
 
@@ -183,7 +222,8 @@ def test_an_edit_after_the_others_is_no_conflict(laptop, desktop, folder):
 
 
 def test_the_judge_only_proposes_and_keeps_to_the_cap(model, laptop, desktop, folder, monkeypatch):
-    laptop.add("The API listens on port 8080"), desktop.add("The API listens on port 9090")
+    laptop.add("The API listens on port 8080")
+    desktop.add("The API listens on port 9090")
     joined(folder, laptop, desktop)
     monkeypatch.setenv("ENGRAM_DAILY_CALLS", "0")
     with pytest.raises(EngramError, match="cap"):
@@ -235,14 +275,16 @@ def newcomer(home, ana, ben, folder):
     def join():
         sync_all(ana, ben)
         ana("team", "compact")
-        (cy := Machine(home, "cy"))("team", "init", folder, "--key", ana("team", "key")["key"])
+        cy = Machine(home, "cy")
+        join_team(cy, folder, ana)
         return cy
 
     return join
 
 
 def test_sharing_again_does_not_send_what_was_withdrawn(ana, ben, newcomer):
-    ana("share", memory := ana.add("We retry because the walrus threatened to sue"))
+    memory = ana.add("We retry because the walrus threatened to sue")
+    ana("share", memory)
     ana("share", memory, "--undo")
     assert len(ana("list", "--history")) == 1
     ana("edit", memory, "--text", "We retry")
@@ -253,7 +295,8 @@ def test_sharing_again_does_not_send_what_was_withdrawn(ana, ben, newcomer):
 
 @pytest.mark.parametrize("taken_back", [["edit", "--kind", "preference"], ["supersede", "--text", "Stay"]])
 def test_a_copy_that_goes_with_its_source_reaches_no_newcomer_until_it_returns(ana, newcomer, taken_back):
-    ana("share", memory := ana.add("The walrus is interviewing elsewhere"))
+    memory = ana.add("The walrus is interviewing elsewhere")
+    ana("share", memory)
     ana("sync")
     ana(*taken_back, memory)
     cy = newcomer()
@@ -299,26 +342,34 @@ def test_a_teammates_verdict_is_shown_and_the_owner_has_the_last_word(ana, ben, 
 @pytest.mark.parametrize("is_concurrent", [False, True])
 @pytest.mark.parametrize("taken_back", [["share", "--undo"], ["forget"], ["supersede", "--text", "Stay"]])
 def test_a_wording_kept_beside_the_copy_goes_with_it(ana, ben, newcomer, taken_back, is_concurrent):
-    ana("share", memory := ana.add("We retry twice"))
+    memory = ana.add("We retry twice")
+    ana("share", memory)
     sync_all(ana, ben)
-    ana("edit", memory, "--text", "We retry because the walrus threatened to sue"), ana("sync")
+    ana("edit", memory, "--text", "We retry because the walrus threatened to sue")
+    ana("sync")
     ben("edit", ben("list")[0]["id"], "--text", "We retry three times")
     sync_all(ben, ana)
     ben("conflicts", "keep", ben("conflicts")[0]["id"], "both")
-    is_concurrent or sync_all(ben, ana)
-    ana(*taken_back, memory), ana("sync")
+    if not is_concurrent:
+        sync_all(ben, ana)
+    ana(*taken_back, memory)
+    ana("sync")
     cy = newcomer()
     assert ben.texts() == cy.texts() == ana("team")["shared"] == [] and "walrus" not in cy.on_disk()
 
 
 @pytest.mark.parametrize("meanwhile", [["forget"], ["supersede", "--text", "We retry"]])
 def test_nothing_that_a_teammate_does_sends_a_withdrawn_text_again(ana, ben, folder, meanwhile):
-    ana("share", memory := ana.add("We retry because the walrus threatened to sue"))
+    memory = ana.add("We retry because the walrus threatened to sue")
+    ana("share", memory)
     sync_all(ana, ben)
-    ana("share", memory, "--undo"), ana("sync")
-    ben(*meanwhile, copy := ben("list")[0]["id"])
+    ana("share", memory, "--undo")
+    ana("sync")
+    copy = ben("list")[0]["id"]
+    ben(*meanwhile, copy)
     sync_all(ben, ana)
-    "supersede" in meanwhile and ben("undo")
+    if "supersede" in meanwhile:
+        ben("undo")
     ana("edit", memory, "--text", "The walrus has sued")
     sync_all(ben, ana)
     ben("team", "compact")
@@ -328,12 +379,16 @@ def test_nothing_that_a_teammate_does_sends_a_withdrawn_text_again(ana, ben, fol
 
 @pytest.mark.parametrize("verdict", ["first", "second", "both"])
 def test_a_late_verdict_does_not_bring_withdrawn_words_back(ana, ben, newcomer, verdict):
-    ana("share", memory := ana.add("We retry twice"))
+    memory = ana.add("We retry twice")
+    ana("share", memory)
     sync_all(ana, ben)
-    ana("edit", memory, "--text", "We retry because the walrus threatened to sue"), ana("sync")
+    ana("edit", memory, "--text", "We retry because the walrus threatened to sue")
+    ana("sync")
     ben("edit", ben("list")[0]["id"], "--text", "We retry three times")
     sync_all(ben, ana)
-    ana("share", memory, "--undo"), ana("edit", memory, "--text", "We retry"), ana("share", memory)
+    ana("share", memory, "--undo")
+    ana("edit", memory, "--text", "We retry")
+    ana("share", memory)
     ben("conflicts", "keep", ben("conflicts")[0]["id"], verdict)
     cy = newcomer()
     sync_all(ana, ben, cy)
@@ -342,20 +397,23 @@ def test_a_late_verdict_does_not_bring_withdrawn_words_back(ana, ben, newcomer, 
 
 
 def test_an_edit_of_withdrawn_words_is_no_conflict_for_those_who_lack_them(ana, ben, newcomer):
-    ana("share", memory := ana.add("The walrus may sue"))
+    memory = ana.add("The walrus may sue")
+    ana("share", memory)
     sync_all(ana, ben)
     ben("edit", ben("list")[0]["id"], "--text", "The walrus may sue us")
-    ana("share", memory, "--undo"), ana("edit", memory, "--text", "We retry"), ana("share", memory)
+    ana("share", memory, "--undo")
+    ana("edit", memory, "--text", "We retry")
+    ana("share", memory)
     cy = newcomer()
     assert (cy.texts(), cy("conflicts"), ana("conflicts")) == (["We retry"], [], [])
 
 
-def test_a_source_that_goes_and_returns_on_my_second_device_stays_withdrawn(home, ana, ben, folder):
-    joined(home / "mine", ana, second := Machine(home, "second"))
-    second("team", "init", folder, "--key", ana("team", "key")["key"])
-    ana("share", memory := ana.add("The walrus may sue"))
+def test_a_source_that_goes_and_returns_on_my_second_device_stays_withdrawn(ana, second, ben):
+    memory = ana.add("The walrus may sue")
+    ana("share", memory)
     sync_all(ana, second, ben)
-    ana("share", memory, "--undo"), ana("sync")
+    ana("share", memory, "--undo")
+    ana("sync")
     second("supersede", memory, "--text", "Stay")
     sync_all(second, ana, ben)
     second("undo")
