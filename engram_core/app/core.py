@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from engram_core.data_folder import DataFolder
 from engram_core.settings import Settings, read_settings
-from engram_core.store import opening
+from engram_core.store import inbox, opening
 from engram_core.store.connection import Connection
 from engram_core.system.notices import Notices
 
@@ -35,6 +35,12 @@ class Core:
         if self._db is None:
             self._db = opening.connect(self.folder)
         return self._db
+
+    def open_store_if_current(self) -> bool:
+        """Opens the store for a quick read, unless it would have to be made, migrated or repaired first."""
+        self.close()
+        self._db = inbox.open_if_current(self.folder)
+        return self._db is not None
 
     @property
     def settings(self) -> Settings:

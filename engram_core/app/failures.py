@@ -1,26 +1,14 @@
-"""Turns a failure of the store into an error that a front end can word."""
-
-from collections.abc import Iterator
-from contextlib import contextmanager
+"""Turns a failure of the store into an error that a front end can word. `search --json` imports this."""
 
 from engram_core.app.core import Core
+from engram_core.errors import Unavailable
 from engram_core.store import opening
-from engram_core.store.connection import DatabaseError
+from engram_core.store.connection import DatabaseError as DatabaseError
+
+# What a use case raises, beside an EngramError, when the store or the data folder cannot be used.
+STORE_FAILURES = (DatabaseError, OSError)
 
 
-@contextmanager
-def store_failures_explained(core: Core) -> Iterator[None]:
-    """Raises Unavailable, with the cause and the remedy, in place of SQLite's error."""
-    try:
-        yield
-    except DatabaseError as error:
-        raise opening.explain(core.folder, error) from error
-
-
-@contextmanager
-def failures_explained(core: Core) -> Iterator[None]:
-    """Also explains an OSError, for a front end that touches no file outside the data folder."""
-    try:
-        yield
-    except (DatabaseError, OSError) as error:
-        raise opening.explain(core.folder, error) from error
+def explain(core: Core, failure: Exception) -> Unavailable:
+    """Returns the cause of one of the `STORE_FAILURES`, with its remedy."""
+    return opening.explain(core.folder, failure)

@@ -1,11 +1,47 @@
-"""Finds a memory or a handoff by the start of its id."""
+"""From an id as someone types it, or the start of one, to what it names."""
 
 from engram_core.app.core import Core
+from engram_core.errors import Invalid, NotAMemory, UnknownId
 from engram_core.model.memory import Handoff, Memory
-from engram_core.model.plain import Place
-from engram_core.store import handoffs, identity, memories
+from engram_core.model.plain import Document, Place
+from engram_core.model.policy import Actor
+from engram_core.store import handoffs, identity, index, indexing, memories
+from engram_core.text.strings import clip, storable
 
+_SHORTEST_ID = 4  # forgetting cannot be undone, so a stray character must not match
+_LONGEST_ID = 200
 _MOST_COMPLETIONS = 50
+
+
+def memory_or_handoff(core: Core, actor: Actor, typed_id: str) -> Memory | Handoff:
+    """Returns one of the two things that can be changed. Only the user reaches into an excluded project."""
+    if not actor.is_user:
+        typed_id = document(core, typed_id)["id"]
+    prefix = _prefix_of(typed_id)
+    ids = memories.ids_starting_with(core.db, prefix.lower(), most=2)
+    if not ids and len(prefix) >= _SHORTEST_ID:
+        others = index.starting_with(core.db, prefix)
+        if others and others[0]["source"] not in ("memory", "handoff"):
+            raise NotAMemory(prefix, others[0]["source"])
+    entity_id = _only_match(ids, prefix.lower(), "memory")
+    return handoffs.get(core.db, entity_id) or memories.require(core.db, entity_id)
+
+
+def memory(core: Core, actor: Actor, typed_id: str) -> Memory:
+    found = memory_or_handoff(core, actor, typed_id)
+    if isinstance(found, Handoff):
+        raise NotAMemory(found.id, "handoff")
+    return found
+
+
+def document(core: Core, typed_id: str) -> Document:
+    """Returns anything that search can find, which leaves out excluded projects."""
+    indexing.catch_up(core.db)
+    prefix = _prefix_of(typed_id)
+    matches = index.starting_with(core.db, prefix) or index.starting_with(core.db, prefix.lower())
+    ids = [match["id"] for match in matches]
+    document_id = _only_match(ids, prefix, "memory, handoff, session or pattern")
+    return matches[ids.index(document_id)]
 
 
 def completions(core: Core, place: Place, typed: str) -> list[Memory | Handoff]:
@@ -13,5 +49,19 @@ def completions(core: Core, place: Place, typed: str) -> list[Memory | Handoff]:
     if not typed:
         return [*memories.visible(core.db, identity.find(core.db, place), limit=_MOST_COMPLETIONS)]
     ids = memories.ids_starting_with(core.db, typed, _MOST_COMPLETIONS)
-    found = [memories.get(core.db, entity_id) or handoffs.get(core.db, entity_id) for entity_id in ids]
-    return [entry for entry in found if entry]
+    return [handoffs.get(core.db, entity_id) or memories.require(core.db, entity_id) for entity_id in ids]
+
+
+def _prefix_of(typed_id: str) -> str:
+    """The wiki shows a memory's id as `^m-ID`, so that form is taken too."""
+    return storable(typed_id).strip().removeprefix("^").removeprefix("m-")[:_LONGEST_ID]
+
+
+def _only_match(ids: list[str], prefix: str, what: str) -> str:
+    if prefix in ids:
+        return prefix
+    if not ids or len(prefix) < _SHORTEST_ID:
+        raise UnknownId(what, clip(prefix, 40))
+    if len(ids) > 1:
+        raise Invalid(f"more than one id starts with {prefix}", "give more of the id")
+    return ids[0]

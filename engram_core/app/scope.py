@@ -43,6 +43,18 @@ def place_of(core: Core, typed: str | None) -> Place:
     )
 
 
+def at_folder(folder: str) -> Place:
+    """Returns the place of a folder, given by its absolute path."""
+    return project.locate(folder)
+
+
+def afresh(place: Place) -> Place:
+    """Returns the place as it is now, for a process that runs for long: its branch may have changed."""
+    if "project" in place:
+        return place
+    return project.locate(place["root"])
+
+
 def place_of_project(core: Core, project_id: str) -> Place:
     """Returns the place of a known project, which may have no folder on this device."""
     from engram_core.store import projects

@@ -1,4 +1,4 @@
-"""The command's entry point. It imports nothing slow before it knows that it must."""
+"""The entry point of the `engram` command. It imports nothing slow before it knows that it must."""
 
 import gc
 import io
@@ -13,19 +13,23 @@ from engram_core.system import processes
 
 
 def main() -> None:
+    arguments = sys.argv[1:]
     if sys.getfilesystemencoding() != "utf-8":  # a folder must have the name that the hooks know it by
-        processes.replace_with([*paths.python_command(sys.executable, __name__), *sys.argv[1:]])
-    if sys.argv[1:2] == ["hook"] and sys.argv[2:]:  # installed as a package; a clone's launcher is quicker
-        from engram_core.hooks.main import main as hook
+        processes.replace_with([*paths.python_command(sys.executable, __name__), *arguments])
+    if len(arguments) > 1 and arguments[0] == "hook":  # installed as a package; a clone's launcher is quicker
+        from engram_core.hooks.main import main as run_hook
 
-        hook()
-    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())  # it may have been closed
-    quick.exit_if_answered(sys.argv[1:])
+        run_hook()
+    if sys.stdin is None:  # it was closed
+        sys.stdin = io.TextIOWrapper(io.BytesIO())
+    os.umask(0o077)
+    core = Core.open(users_folder())
+    if quick.answer(core, arguments):
+        return
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    os.umask(0o077)
     gc.set_threshold(100_000)  # imports and ingests make many containers, and few cycles
     from engram_core.cli.root import run
 
-    run(Core.open(users_folder()))
+    run(core)

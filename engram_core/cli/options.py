@@ -29,11 +29,15 @@ def scope_options(command: Decorated) -> Decorated:
 
 def place_or_all(core: Core, project: str | None, all_projects: bool) -> Place | None:
     """Returns the place that `scope_options` name, or None for every project."""
-    if project and all_projects:
-        raise click.UsageError("Give --project or --all-projects, not both.", click.get_current_context())
+    refuse_two_scopes(project, all_projects)
     if all_projects:
         return None
     return scope.place_of(core, project)
+
+
+def refuse_two_scopes(project: str | None, all_projects: bool) -> None:
+    if project and all_projects:
+        raise click.UsageError("Give --project or --all-projects, not both.", click.get_current_context())
 
 
 def by_id_options(command: Decorated) -> Decorated:

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
@@ -15,48 +15,45 @@ from engram_core.views.as_json import json_value
 if TYPE_CHECKING:
     from rich.console import Console
 
-Progress = Callable[[int, int | None], object]  # how much is done, and of how much
+Progress = Callable[[int, int | None], object]  # given how much is done, and of how much
 
 
-def _terminal(stderr: bool = False) -> "Console | None":
-    """None for a pipe, which is spared the time that importing rich takes."""
-    if not ((sys.stderr if stderr else sys.stdout).isatty() or os.environ.get("FORCE_COLOR")):
-        return None
-    from rich.console import Console
-
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
-
-
-def _print(*styled: tuple[str, str], stderr: bool = False) -> None:
-    if console := _terminal(stderr):
-        from rich.text import Text
-
-        console.print(Text.assemble(*styled), soft_wrap=True)
-    else:
-        click.echo("".join(text for text, _ in styled), err=stderr)
+class _Span(NamedTuple):
+    text: str
+    style: str = ""
 
 
 def say(text: str = "", style: str = "", label: str = "") -> None:
-    """One line. The style is the label's where there is one."""
-    _print((label, style), (one_line(text), "" if label else style))
+    """Prints one line. If it has a label, the style is the label's."""
+    if label:
+        _print(_Span(label, style), _Span(one_line(text)))
+    else:
+        _print(_Span(one_line(text), style))
 
 
 def remark(text: str) -> None:
-    """For the person, beside the output."""
-    _print((one_line(text), "dim"), stderr=True)
+    """Prints a line for the person on stderr, so that it is no part of the output."""
+    _print(_Span(one_line(text), "dim"), stderr=True)
+
+
+def paragraph(text: str, style: str = "") -> None:
+    """Prints a text with its line breaks and indents."""
+    _print(_Span(plain_lines(text), style))
 
 
 def fields(rows: Iterable[tuple[str, str]]) -> None:
+    """Prints each text after its label, aligned. It leaves out those whose text is empty."""
     shown = [(label, text) for label, text in rows if text]
-    width = max(len(label) for label, _ in shown) + 2
+    label_width = max(len(label) for label, _ in shown) + 2
     for label, text in shown:
-        say(text, "bold", label.ljust(width))
+        say(text, "bold", label.ljust(label_width))
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """The last column takes the room that is left."""
-    console, cells = _terminal(), [[one_line(str(cell)) for cell in row] for row in rows]
-    if not console:
+    """On a terminal the last column takes the room that is left. A pipe gets tabs between the columns."""
+    cells = [[one_line(str(cell)) for cell in row] for row in rows]
+    console = _terminal()
+    if console is None:
         click.echo("\n".join("\t".join(row) for row in [headers, *cells]))
         return
     from rich.table import Column, Table
@@ -65,13 +62,13 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     first, *middle, last = headers
     grid = Table(
         Column(first, style="cyan", no_wrap=True),
-        *(Column(header, no_wrap=True, max_width=24) for header in middle),
+        *[Column(header, no_wrap=True, max_width=24) for header in middle],
         Column(last, overflow="fold"),
         box=None,
         pad_edge=False,
     )
     for row in cells:
-        grid.add_row(*map(Text, row))
+        grid.add_row(*[Text(cell) for cell in row])
     console.print(grid)
 
 
@@ -86,7 +83,9 @@ def print_json_line(value: object) -> None:
 
 @contextmanager
 def progress(description: str) -> Iterator[Progress]:
-    if not (console := _terminal(stderr=True)):
+    """Shows a progress bar on a terminal, and yields the function that moves it."""
+    console = _terminal(stderr=True)
+    if console is None:
         yield lambda done, total: None
         return
     from rich import progress as bars
@@ -97,10 +96,27 @@ def progress(description: str) -> Iterator[Progress]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def paragraph(text: str, style: str = "") -> None:
-    """With its line breaks and indents."""
-    _print((plain_lines(text), style))
-
-
 def width() -> int:
-    return console.width if (console := _terminal()) else 0
+    """Returns the terminal's width, or 0 for a pipe."""
+    console = _terminal()
+    return console.width if console else 0
+
+
+def _print(*spans: _Span, stderr: bool = False) -> None:
+    console = _terminal(stderr)
+    if console is None:
+        click.echo("".join(span.text for span in spans), err=stderr)
+        return
+    from rich.text import Text
+
+    console.print(Text.assemble(*spans), soft_wrap=True)
+
+
+def _terminal(stderr: bool = False) -> "Console | None":
+    """Returns None for a pipe, which is spared the time that importing rich takes."""
+    stream = sys.stderr if stderr else sys.stdout
+    if not stream.isatty() and not os.environ.get("FORCE_COLOR"):
+        return None
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)

@@ -1,70 +1,102 @@
-"""`search --json` and `statusline` on the standard library, as importing click takes longer than either.
+"""Answers `search --json` and `statusline` without click, which takes longer to import than either to run.
 
-Anything out of the ordinary, every refusal included, is left to the full command.
+Both call the same use case as the full command. Anything unusual, and every refusal, is left to that command.
 """
 
 from __future__ import annotations
 
 import os
 import sys
-import time
 
-from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 
-_SEARCH_VALUES = ("-n", "--project", "--in", "--kind", "--tag", "--agent", "--since", "--until")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from engram_core.app.core import Core
+    from engram_core.app.search import Query
+
+_SWITCHES = ("--json", "--all-projects")
+_FLAGS_WITH_A_VALUE = ("-n", "--project", "--in", "--kind", "--tag", "--agent", "--since", "--until")
 
 
-def exit_if_answered(arguments: list[str]) -> None:
+def answer(core: Core, arguments: list[str]) -> bool:
+    """Prints the answer and returns True, or else prints nothing and returns False."""
     if arguments == ["statusline"]:
-        from engram_core.cli.statusline import for_stdin
+        from engram_core.cli.status_bar import line_for_stdin
 
-        answer = for_stdin(None)[0]
+        text: str | None = line_for_stdin(core)
     elif arguments[:1] == ["search"] and "--json" in arguments:
-        from engram_core.store.connection import DatabaseError
-
-        try:
-            answer = _search(arguments[1:])
-        except (EngramError, DatabaseError, OSError):
-            return
+        text = _search(core, arguments[1:])
     else:
-        return
-    if answer:
-        try:
-            sys.stdout.buffer.write(answer.encode("utf-8", "replace") + b"\n")
-            sys.stdout.flush()
-        except OSError:
-            os._exit(1)
-        os._exit(0)  # skips the interpreter's teardown
+        return False
+    if text is None:
+        core.close()
+        return False
+    try:
+        sys.stdout.buffer.write(text.encode("utf-8", "replace") + b"\n")
+        sys.stdout.flush()
+    except OSError:  # the reader has gone
+        os._exit(1)  # or Python would try to flush again, and complain
+    return True
 
 
-def _search(arguments: list[str]) -> str:
-    from engram_core import project, settings
-    from engram_core.search import find, present
-    from engram_core.store import identity, inbox, index
+def _search(core: Core, arguments: list[str]) -> str | None:
+    from engram_core.app import search
+    from engram_core.app.failures import STORE_FAILURES
     from engram_core.text import jsontext
+    from engram_core.views.entries import hit_as_json
 
-    words, given, rest = [], {}, iter(arguments)
-    for argument in rest:
-        if argument in _SEARCH_VALUES:
-            given[argument.lstrip("-")] = next(rest, "")
+    try:
+        if not search.needs_no_packages(core):
+            return None
+        query = _query_from(core, arguments)
+        if query is None:
+            return None
+        hits = search.search(core, query).hits
+    except (EngramError, *STORE_FAILURES):
+        return None
+    return jsontext.dumps([hit_as_json(hit) for hit in hits], ascii_only=False)
+
+
+def _query_from(core: Core, arguments: list[str]) -> Query | None:
+    """Returns None for arguments that only click can read, or can refuse in its own words."""
+    from engram_core.app import scope, search
+
+    words = []
+    values: dict[str, str] = {}
+    kinds = []
+    remaining = iter(arguments)
+    for argument in remaining:
+        if argument in _FLAGS_WITH_A_VALUE:
+            value = next(remaining, "")
+            if not value or value.startswith("-"):
+                return None
+            values[argument] = value
+            if argument == "--kind":
+                kinds.append(value)
         elif not argument.startswith("-"):
             words.append(argument)
-        elif argument not in ("--json", "--all-projects"):
-            return ""
-    everywhere, most = "--all-projects" in arguments, given.get("n", str(find.HITS))
-    folder = os.path.abspath(os.path.expanduser(given.get("project", ".")))
-    is_ordinary = (
-        words
-        and all(value and not value.startswith("-") for value in given.values())
-        and (most.isdecimal() and len(most) < 5 and 0 < int(most) <= find.MOST_HITS)
-        and given.get("in", "memories") in find.PLACES
-        and os.path.isdir(folder)
-        and not (everywhere and "project" in given)
+        elif argument not in _SWITCHES:
+            return None
+
+    all_projects = "--all-projects" in arguments
+    most = values.get("-n", str(search.DEFAULT_HITS))
+    part = values.get("--in")
+    if not words or (all_projects and "--project" in values):
+        return None
+    if not most.isdecimal() or len(most) > len(str(search.MOST_HITS)):
+        return None
+    if part and part not in search.PARTS:
+        return None
+    return search.Query(
+        " ".join(words).strip(),
+        scope.place_of(core, values.get("--project")),
+        all_projects=all_projects,
+        most=int(most),
+        sources=search.PARTS[part] if part else (),
+        kinds=kinds,
+        tag=values.get("--tag", ""),
+        agent=values.get("--agent", ""),
+        since=values.get("--since", ""),
+        until=values.get("--until", ""),
     )
-    db = inbox.open_if_current(users_folder()) if is_ordinary and not settings.load().semantic else None
-    if db is None or index.is_behind(db):
-        return ""
-    filters = find.filters_for(None if everywhere else identity.find(db, project.locate(folder)), given)
-    hits, names = find.find(db, " ".join(words), filters, int(most), time.time()), index.project_names(db)
-    return jsontext.dumps([present.describe_hit(hit, names) for hit in hits], ascii_only=False)

@@ -8,7 +8,7 @@ import click
 
 from engram_core import __version__
 from engram_core.app.core import Core
-from engram_core.app.failures import store_failures_explained
+from engram_core.app import failures
 from engram_core.errors import EngramError
 from engram_core.text.strings import one_line
 from engram_core.views import advice
@@ -103,8 +103,7 @@ def engram(context: click.Context) -> None:
 def run(core: Core) -> None:
     """Runs the command that the arguments name. Each gets `core` as click's `obj`."""
     try:
-        with store_failures_explained(core):
-            sys.exit(engram.main(prog_name="engram", standalone_mode=False, obj=core))
+        sys.exit(engram.main(prog_name="engram", standalone_mode=False, obj=core))
     except click.UsageError as error:
         command_path = error.ctx.command_path if error.ctx else "engram"
         _refuse(f"{error.format_message()} See `{command_path} --help`.", 2)
@@ -112,6 +111,8 @@ def run(core: Core) -> None:
         sys.exit(130)
     except EngramError as error:
         _refuse(advice.for_the_user(error, core.command))
+    except failures.DatabaseError as failure:
+        _refuse(advice.for_the_user(failures.explain(core, failure), core.command))
     except OSError as error:
         _refuse(f"{error}; check that the path exists and is yours, and that the disk has space")
 

@@ -19,14 +19,14 @@ _WHY_FINAL = {
 
 
 @dataclass(frozen=True)
-class Undone:
+class Reversal:
     action: str
     author: str
     entity_ids: list[str] = field(default_factory=list)  # the memories and handoffs that changed back
     renamed_project: str = ""  # the project that has its earlier name again
 
 
-def undo_last(db: Connection) -> Undone:
+def undo_last(db: Connection) -> Reversal:
     """Takes back the last thing that the user or an agent did by hand on this device."""
     change = changelog.last_made_by_hand(db)
     mark = undo_marks.newest(db)
@@ -42,7 +42,7 @@ def undo_last(db: Connection) -> Undone:
     return _undo_changes(db, change, changelog.of_batch(db, change.batch))
 
 
-def undo_last_of(db: Connection, entity_id: str) -> Undone:
+def undo_last_of(db: Connection, entity_id: str) -> Reversal:
     """Takes back the last change of one memory or handoff, whoever made it."""
     change = changelog.last_undoable_of(db, entity_id)
     if change is None:
@@ -62,15 +62,15 @@ def _require_undoable(change: Change) -> None:
         raise CannotUndo(_WHY_FINAL["forget"])
 
 
-def _undo_rename(db: Connection, mark: UndoMark) -> Undone:
+def _undo_rename(db: Connection, mark: UndoMark) -> Reversal:
     undo_marks.remove(db, mark)
     if projects.names(db).get(mark.project) != mark.new_name:
-        return Undone("rename", USER)  # another device has renamed it since, and that stays
+        return Reversal("rename", USER)  # another device has renamed it since, and that stays
     projects.rename(db, mark.project, mark.old_name)
-    return Undone("rename", USER, renamed_project=mark.project)
+    return Reversal("rename", USER, renamed_project=mark.project)
 
 
-def _undo_changes(db: Connection, last: Change, changes: list[Change]) -> Undone:
+def _undo_changes(db: Connection, last: Change, changes: list[Change]) -> Reversal:
     restored = []
     with changelog.action(db, "undo", USER, undoes=last.batch):
         for entity_id in dict.fromkeys(change.entity_id for change in changes):
@@ -80,7 +80,7 @@ def _undo_changes(db: Connection, last: Change, changes: list[Change]) -> Undone
             gate.restate(db, history[0].entity, entity_id, fields)
             if fields:
                 restored.append(entity_id)
-    return Undone(last.action, last.author, restored)
+    return Reversal(last.action, last.author, restored)
 
 
 def _fields_before(history: list[Change], batch: str) -> dict[str, object]:

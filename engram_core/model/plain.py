@@ -144,8 +144,8 @@ class Document(TypedDict):
     text: str
 
 
-class Hit(TypedDict):
-    """A document that a search found."""
+class Match(TypedDict):
+    """A document that fits a query, and how well."""
 
     document: Document
     score: float

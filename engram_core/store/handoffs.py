@@ -1,7 +1,9 @@
 """Handoffs, one for each digest and those written by hand, and the resume points derived from them."""
 
 from dataclasses import asdict
+from typing import NamedTuple
 
+from engram_core.store.index import NO_LIMIT
 from engram_core.model.memory import Handoff
 from engram_core.model.plain import ResumePoint
 from engram_core.model.session import Session
@@ -20,9 +22,10 @@ def get(db: Connection, handoff_id: str) -> Handoff | None:
     return select_one(db, Handoff, "SELECT * FROM handoffs WHERE id = ?", handoff_id)
 
 
-def newest(db: Connection, project: str | None, count: int) -> list[Handoff]:
+def newest(db: Connection, project: str | None, count: int | None) -> list[Handoff]:
+    """None stands for every project, and for any number."""
     query = f"{_ACTIVE} AND project = coalesce(?, project) ORDER BY as_of DESC, created_at DESC LIMIT ?"
-    return select(db, Handoff, query, project, count)
+    return select(db, Handoff, query, project, count or NO_LIMIT)
 
 
 def latest_of(db: Connection, session: Session) -> Handoff | None:
@@ -31,6 +34,7 @@ def latest_of(db: Connection, session: Session) -> Handoff | None:
 
 
 def last_made(db: Connection, project: str, count: int, agent: str = "") -> list[Handoff]:
+    """Returns the handoffs of the last digests, of any agent or of this one, the last first."""
     query = (
         f"{_ACTIVE} AND project = ? AND session != '' AND ? IN ('', agent) ORDER BY created_at DESC LIMIT ?"
     )
@@ -38,7 +42,7 @@ def last_made(db: Connection, project: str, count: int, agent: str = "") -> list
 
 
 def of_others(db: Connection, session: Session, since: float, until: float, count: int) -> list[Handoff]:
-    """The last handoff of each other session of the project, newest first."""
+    """Returns the last handoff of each other session of the project, newest first."""
     query = (
         "SELECT *, max(as_of) FROM handoffs WHERE project = ? AND session != ? AND substantial"
         " AND state = 'active' AND as_of BETWEEN ? AND ? GROUP BY session ORDER BY as_of DESC LIMIT ?"
@@ -54,12 +58,21 @@ def set_resume_point(db: Connection, session: int, point: ResumePoint | None) ->
         db.execute("DELETE FROM resume_points WHERE session = ?", (session,))
 
 
-def recent_points(db: Connection, project: str, count: int) -> list[tuple[ResumePoint, str]]:
-    """The newest sessions with something in them, each with its last digest's paragraph."""
+class RecentSession(NamedTuple):
+    point: ResumePoint
+    handoff: str  # the text of its last digest's, or ""
+
+
+def recent_points(db: Connection, project: str, count: int) -> list[RecentSession]:
+    """Returns the newest sessions that did real work."""
     query = (
         "SELECT p.session, (SELECT text FROM handoffs h WHERE h.session = p.session_id"
         " AND state = 'active' ORDER BY as_of DESC)"
         " FROM resume_points p WHERE project = ? AND substantial ORDER BY as_of DESC LIMIT ?"
     )
-    rows = db.execute(query, (project, count)).fetchall()
-    return [(point, text or "") for session, text in rows if (point := resume.point_of(db, session))]
+    recent = []
+    for session, handoff_text in db.execute(query, (project, count)).fetchall():
+        point = resume.point_of(db, session)
+        if point:
+            recent.append(RecentSession(point, handoff_text or ""))
+    return recent

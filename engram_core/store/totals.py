@@ -1,53 +1,74 @@
-"""How much is stored: for `stats`, `projects` and `review`."""
+"""Counts what is stored."""
 
-from typing import Any
+from dataclasses import dataclass
 
 from engram_core.store.connection import Connection
-from engram_core.store.database import column
 
-_ANY_OR = "(?1 IS NULL OR project = ?1)"
-_OF_SESSIONS = f"session IN (SELECT n FROM sessions WHERE {_ANY_OR})"
+_IN_PROJECT = "(:project IS NULL OR project = :project)"
+_OF_ITS_SESSIONS = f"session IN (SELECT n FROM sessions WHERE {_IN_PROJECT})"
 
 
-def of_scope(db: Connection, project: str | None) -> dict[str, Any]:
-    """One project with the global memories, or with None everything."""
+@dataclass(frozen=True)
+class Totals:
+    memories: int  # the active ones
+    kinds: dict[str, int]
+    origins: dict[str, int]
+    states: dict[str, int]  # of all memories
+    pinned: int
+    handoffs: int
+    sessions: int
+    prompts: int
+    patterns: int
+    kept_turns: int
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    database_bytes: int  # for all projects
+
+
+def of_scope(db: Connection, project: str | None) -> Totals:
+    """Counts one project with the global memories, or with None everything."""
+    values = {"project": project}
 
     def number(query: str) -> int:
-        return int(column(db, query, (project,))[0] or 0)
+        return int(db.execute(query, values).fetchone()[0] or 0)
 
-    def memories_by(name: str, condition: str) -> dict[str, int]:
-        query = f"SELECT {name}, count(*) FROM memories WHERE ({_ANY_OR} OR project = '') AND {condition}"
-        return dict(db.execute(f"{query} GROUP BY 1 ORDER BY 2 DESC, 1", (project,)))
+    def memories_by(column: str, condition: str) -> dict[str, int]:
+        query = (
+            f"SELECT {column}, count(*) AS count FROM memories WHERE ({_IN_PROJECT} OR project = '')"
+            f" AND {condition} GROUP BY {column} ORDER BY count DESC, {column}"
+        )
+        return dict(db.execute(query, values))
 
     kinds = memories_by("kind", "state = 'active'")
-    return {
-        "memories": sum(kinds.values()),
-        "kinds": kinds,
-        "origins": memories_by("origin", "state = 'active'"),
-        "states": memories_by("state", "1"),
-        "pinned": sum(memories_by("kind", "state = 'active' AND pinned").values()),
-        "handoffs": number(f"SELECT count(*) FROM handoffs WHERE {_ANY_OR} AND state = 'active'"),
-        "sessions": number(f"SELECT count(*) FROM facts WHERE seq AND {_OF_SESSIONS}"),
-        "prompts": number(f"SELECT sum(prompts) FROM facts WHERE {_OF_SESSIONS}"),
-        "patterns": number(f"SELECT count(*) FROM patterns WHERE {_ANY_OR}"),
-        "kept_turns": number(f"SELECT count(*) FROM turns WHERE {_OF_SESSIONS}"),
-        "calls": number(f"SELECT count(*) FROM calls WHERE {_OF_SESSIONS}"),
-        "input_tokens": number(f"SELECT sum(input_tokens) FROM calls WHERE {_OF_SESSIONS}"),
-        "output_tokens": number(f"SELECT sum(output_tokens) FROM calls WHERE {_OF_SESSIONS}"),
-    }
-
-
-def by_project(db: Connection) -> tuple[dict[str, int], dict[str, int]]:
-    """Sessions, and active memories."""
-    return (
-        dict(
-            db.execute(
-                "SELECT project, count(*) FROM sessions JOIN facts ON n = session WHERE seq GROUP BY 1"
-            )
-        ),
-        dict(db.execute("SELECT project, count(*) FROM memories WHERE state = 'active' GROUP BY 1")),
+    return Totals(
+        memories=sum(kinds.values()),
+        kinds=kinds,
+        origins=memories_by("origin", "state = 'active'"),
+        states=memories_by("state", "TRUE"),
+        pinned=sum(memories_by("kind", "state = 'active' AND pinned").values()),
+        handoffs=number(f"SELECT count(*) FROM handoffs WHERE {_IN_PROJECT} AND state = 'active'"),
+        sessions=number(f"SELECT count(*) FROM facts WHERE seq AND {_OF_ITS_SESSIONS}"),
+        prompts=number(f"SELECT sum(prompts) FROM facts WHERE {_OF_ITS_SESSIONS}"),
+        patterns=number(f"SELECT count(*) FROM patterns WHERE {_IN_PROJECT}"),
+        kept_turns=number(f"SELECT count(*) FROM turns WHERE {_OF_ITS_SESSIONS}"),
+        calls=number(f"SELECT count(*) FROM calls WHERE {_OF_ITS_SESSIONS}"),
+        input_tokens=number(f"SELECT sum(input_tokens) FROM calls WHERE {_OF_ITS_SESSIONS}"),
+        output_tokens=number(f"SELECT sum(output_tokens) FROM calls WHERE {_OF_ITS_SESSIONS}"),
+        database_bytes=database_bytes(db),
     )
 
 
+def sessions_by_project(db: Connection) -> dict[str, int]:
+    query = "SELECT project, count(*) FROM sessions JOIN facts ON n = session WHERE seq GROUP BY project"
+    return dict(db.execute(query))
+
+
+def memories_by_project(db: Connection) -> dict[str, int]:
+    """Counts the active ones."""
+    return dict(db.execute("SELECT project, count(*) FROM memories WHERE state = 'active' GROUP BY project"))
+
+
 def database_bytes(db: Connection) -> int:
-    return int(column(db, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0])
+    query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+    return int(db.execute(query).fetchone()[0])

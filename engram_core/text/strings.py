@@ -78,6 +78,11 @@ def storable(text: str) -> str:
     return text.encode("utf-8", "backslashreplace").decode()
 
 
+def is_hex(text: str) -> bool:
+    """Returns whether the text could be an id, or the start of one."""
+    return not text.lower().strip("0123456789abcdef")
+
+
 def fingerprint(text: str) -> str:
     """Returns a hash of exactly this text, as 16 hex digits."""
     return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).hexdigest()

@@ -1,0 +1,45 @@
+"""What a search or a timeline returns. `search --json` imports this, and dataclasses are slow to import."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from datetime import datetime
+
+    from engram_core.model.plain import Document, Match
+
+
+class Entry:
+    """Anything that search can find: a memory, a handoff, a session, a pattern or a kept turn."""
+
+    def __init__(self, document: Document, project_names: dict[str, str]) -> None:
+        self.id = document["id"]
+        self.kind = document["kind"]  # a memory's kind, or else handoff, session, pattern or conversation
+        self.text = document["text"]
+        self.timestamp = document["time"]
+        self.project = project_names.get(document["project"])  # its name; None for a global memory
+        self.agent = document["agent"] or None
+        self.state = document["state"]
+        self.pinned = bool(document["pinned"])
+        self.session = document["session"] or None
+        self.turn = document["turn"]  # only a kept turn has these two
+        self.speaker = document["speaker"]
+
+    @property
+    def time(self) -> datetime | None:
+        from engram_core.app.results import time_of
+
+        return time_of(self.timestamp)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(id={self.id!r}, kind={self.kind!r}, text={self.text!r})"
+
+
+class Hit(Entry):
+    """An entry that a search found."""
+
+    def __init__(self, match: Match, project_names: dict[str, str]) -> None:
+        super().__init__(match["document"], project_names)
+        self.score = match["score"]
+        self.factors = match["factors"]  # what the score is made of
+        self.terms: dict[str, float] = {}  # what each word adds, if the search was asked to explain

@@ -1,0 +1,51 @@
+"""Switches Engram off and on for one project."""
+
+import os
+import shlex
+from dataclasses import dataclass
+
+from engram_core.app.core import Core
+from engram_core.app.forget import withdraw
+from engram_core.brief.publish import publish_everywhere
+from engram_core.errors import Invalid, SwitchedOff, WrongState
+from engram_core.model.plain import Place
+from engram_core.store import event_files, identity, projects, spool
+from engram_core.store.database import transaction
+
+
+@dataclass(frozen=True)
+class Switched:
+    project: str  # its name
+    folder: str
+    excluded: bool
+    is_home_folder: bool  # excluding that covers only the sessions that run in it directly
+    warnings: list[str]  # where the wiki could not follow
+
+
+def set_excluded(core: Core, place: Place, excluded: bool) -> Switched:
+    db = core.db
+    folder = place["root"]
+    if not folder:
+        raise Invalid(f"{place['name']} has no folder on this device", "give the folder of a project")
+    spool.drain(db)  # events that wait there belong to the time before the switch
+    with transaction(db):
+        project = projects.set_excluded(db, place, excluded)
+        if not excluded:
+            _require_no_excluded_parent(core, place)
+        publish_everywhere(db, project)
+        event_files.set_exclusion_marker(core.folder, project, place if excluded else None)
+    is_home_folder = folder == os.path.realpath(os.path.expanduser("~"))
+    return Switched(place["name"], folder, excluded, is_home_folder, warnings=withdraw(core))
+
+
+def _require_no_excluded_parent(core: Core, place: Place) -> None:
+    parent = identity.excluded_by(core.db, place)
+    if parent:
+        cause = f"{place['root']} is inside the excluded {parent}"
+        raise WrongState(cause, f"run `engram include {shlex.quote(parent)}`")
+
+
+def require_on(core: Core, place: Place) -> None:
+    """Raises SwitchedOff if the user has switched Engram off, altogether or for this place."""
+    if core.settings.off or identity.is_excluded(core.db, place):
+        raise SwitchedOff(f"the user has switched Engram off for {place['root']}")

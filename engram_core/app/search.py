@@ -1,0 +1,170 @@
+"""Search, the same for every front end. `search --json` imports this, so slow imports wait until needed."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from engram_core import limits, paths
+from engram_core.app.entries import Hit
+from engram_core.errors import EngramError, Invalid
+from engram_core.search import find
+from engram_core.store import identity, index
+from engram_core.text import moments
+from engram_core.text.strings import storable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from engram_core.app.core import Core
+    from engram_core.model.plain import Filters, Place
+
+KINDS = (
+    "preference", "decision", "fact", "bugfix", "discovery", "reference",
+    "handoff", "session", "pattern", "conversation",
+)  # fmt: skip
+# The two parts of the store that can be searched on their own, each with the sources that it covers.
+PARTS = {"memories": ("memory", "handoff", "session", "pattern"), "conversation": ("conversation",)}
+DEFAULT_HITS = 10
+MOST_HITS = 1000
+WEIGHT_OF_MEANING = find.WEIGHT_OF_MEANING
+
+
+class Query:
+    """What to search for, with its filters as a person types them. An empty filter leaves that open."""
+
+    def __init__(
+        self,
+        words: str,
+        place: Place,
+        *,
+        all_projects: bool = False,
+        most: int = DEFAULT_HITS,
+        sources: Sequence[str] = (),
+        kinds: Sequence[str] = (),
+        tag: str = "",
+        file: str = "",
+        agent: str = "",
+        since: str = "",
+        until: str = "",
+        history: bool = False,
+        current_folder: str = "",
+        is_being_typed: bool = False,
+    ) -> None:
+        self.words = words
+        self.place = place
+        self.all_projects = all_projects
+        self.most = most
+        self.sources = sources
+        self.kinds = kinds
+        self.tag = tag
+        self.file = file
+        self.agent = agent
+        self.since = since
+        self.until = until
+        self.history = history  # also what was replaced, retracted or dismissed
+        self.current_folder = current_folder or place["root"]  # where a `file` such as ./a.py starts
+        self.is_being_typed = is_being_typed  # the last word may be unfinished
+
+
+class Found:
+    def __init__(self, hits: list[Hit], warning: str) -> None:
+        self.hits = hits  # best first
+        self.warning = warning  # why search by meaning could not be used; given only the first time
+
+
+def search(core: Core, query: Query, explain: bool = False) -> Found:
+    """With no words, it finds the newest entries that pass the filters."""
+    limits.check("the query", query.words, limits.QUERY)
+    if not 1 <= query.most <= MOST_HITS:
+        raise Invalid(f"a search cannot give {query.most} hits", f"ask for 1 to {MOST_HITS}")
+    filters = _filters_of(core, query)
+    _update_index(core)
+    nearest, warning = _search_by_meaning(core)
+    matches = find.find(core.db, query.words, filters, query.most, time.time(), nearest, query.is_being_typed)
+    project_names = index.project_names(core.db)
+    hits = [Hit(match, project_names) for match in matches]
+    if explain:
+        for hit, terms in zip(hits, find.term_scores(core.db, query.words, matches), strict=True):
+            hit.terms = terms
+    return Found(hits, warning)
+
+
+def needs_no_packages(core: Core) -> bool:
+    """Returns whether a search can run on the standard library: nothing to migrate, index or embed."""
+    if core.settings.semantic or not core.open_store_if_current():
+        return False
+    return not index.is_behind(core.db)
+
+
+def has_kept_conversation(core: Core) -> bool:
+    from engram_core.store import conversation
+
+    return conversation.count(core.db) > 0
+
+
+def _filters_of(core: Core, query: Query) -> Filters:
+    since = _trimmed(query.since)
+    until = _trimmed(query.until)
+    return {
+        "project": None if query.all_projects else identity.find(core.db, query.place),
+        "sources": " ".join(query.sources) or None,
+        "kinds": " ".join(_kinds_of(query)) or None,
+        "tag": _trimmed(query.tag).removeprefix("#").casefold() or None,
+        "file": _file_as_stored(query).strip("/") or None,
+        "agent": _trimmed(query.agent).lower() or None,
+        "since": moments.span_of(since)[0] if query.since else None,
+        "until": moments.span_of(until)[1] if query.until else None,
+        "history": query.history,
+    }
+
+
+def _trimmed(typed: str) -> str:
+    return storable(typed).strip()
+
+
+def _kinds_of(query: Query) -> list[str]:
+    """Several may be typed as one, with commas or spaces between them."""
+    kinds = _trimmed(" ".join(query.kinds)).replace(",", " ").lower().split()
+    for kind in kinds:
+        if kind not in KINDS:
+            raise Invalid(f"there is no kind {kind[:40]}", f"give one of {', '.join(KINDS)}")
+    return kinds
+
+
+def _file_as_stored(query: Query) -> str:
+    """A path that says where it starts is taken from the project's root instead. Any other stays as it is."""
+    typed = _trimmed(query.file)
+    if not os.path.isabs(typed) and not typed.replace(os.sep, "/").startswith(("./", "../", "~/")):
+        return typed
+    from engram_core.capture.excerpts import stored_path
+
+    path = os.path.realpath(os.path.join(query.current_folder, os.path.expanduser(typed)))
+    return stored_path(path, query.place["root"])
+
+
+def _update_index(core: Core) -> None:
+    if index.is_behind(core.db):
+        from engram_core.store import indexing
+
+        indexing.catch_up(core.db)
+
+
+def _search_by_meaning(core: Core) -> tuple[find.Nearest | None, str]:
+    """Returns how to find by meaning, if that is on and works; and why it does not, if that is news."""
+    last_failure = core.folder.file(paths.SAID_LEXICAL)
+    nearest = None
+    if core.settings.semantic:
+        from engram_core.search import semantic
+
+        try:
+            nearest = semantic.nearest_in(core.db, core.settings.semantic_model)
+        except EngramError as error:
+            failure = error.message(core.command)
+            if paths.read_text(last_failure) == failure:
+                return None, ""
+            paths.write_whole(last_failure, failure)
+            return None, f"search stays lexical, as {failure}"
+    paths.remove(last_failure)
+    return nearest, ""

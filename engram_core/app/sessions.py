@@ -1,0 +1,139 @@
+"""Lists sessions, and tells the story of one. The fields are the keys of the public JSON."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from engram_core.app import scope
+from engram_core.app.core import Core
+from engram_core.app.results import MemoryInfo, memory_of, time_of
+from engram_core.capture.excerpts import full_path, stored_path
+from engram_core.errors import Invalid, UnknownSession
+from engram_core.model.plain import Place
+from engram_core.model.session import Activity, Session
+from engram_core.store import facts, handoffs, memories, projects, resume, sessions, step_log
+from engram_core.store.connection import Connection
+
+_SHORT_ID = 8
+_LONGER_ID = 18  # some agents' ids start with the time, so that eight characters are not enough
+
+
+@dataclass(frozen=True)
+class SessionInfo:
+    """One session. Its counts are those of the main thread, with its subagents' beside them."""
+
+    id: str
+    agent: str
+    project: str  # its name
+    folder: str
+    device: str | None  # the other device that it ran on
+    branch: str
+    title: str
+    started: datetime | None
+    last_active: datetime | None
+    digested: bool
+    prompts: int
+    tools: dict[str, int]  # how often each was called
+    files: list[str]  # those that it edited
+    errors: int
+    subagents: Activity
+
+
+@dataclass(frozen=True)
+class SessionList:
+    sessions: list[SessionInfo]  # newest first
+    total: int  # with those that were not asked for
+    short_ids: dict[str, str]  # for each id, a start that tells it from the others
+
+
+@dataclass(frozen=True)
+class Failure:
+    tool: str
+    target: str
+    error: str
+
+
+@dataclass(frozen=True)
+class Story(SessionInfo):
+    status: str
+    last_change: str
+    next: str
+    handoff: str
+    failures: list[Failure]
+    memories: list[MemoryInfo]
+
+    @property
+    def edited(self) -> list[str]:
+        """The files that it or its subagents edited, from the project's root."""
+        paths = dict.fromkeys([*self.files, *self.subagents.files])
+        return [stored_path(path, self.folder) for path in paths]
+
+
+def list_sessions(core: Core, place: Place | None, most: int | None = None) -> SessionList:
+    every_session = sessions.with_activity(core.db, scope.project_at(core, place))
+    project_names = projects.names(core.db)
+    wanted = [_info(core.db, session, project_names) for session in every_session[:most]]
+    return SessionList(wanted, len(every_session), _short_ids(every_session))
+
+
+def story(core: Core, typed_id: str) -> Story:
+    db = core.db
+    session = _starting_with(db, typed_id)
+    project_names = projects.names(db)
+    point = resume.point_of(db, session.n)
+    handoff = handoffs.latest_of(db, session)
+    failed_steps = [step for step in step_log.read(db, session.n) if step.outcome == "error"]
+    return Story(
+        **vars(_info(db, session, project_names)),
+        status=point["status"] if point else "",
+        last_change=point["last_change"] if point else "",
+        next=point["next"] if point else "",
+        handoff=handoff.text if handoff else "",
+        failures=[Failure(step.tool, step.target, step.error) for step in failed_steps],
+        memories=[memory_of(memory, project_names) for memory in memories.from_session(db, session.id)],
+    )
+
+
+def _starting_with(db: Connection, prefix: str) -> Session:
+    matches = sessions.starting_with(db, prefix)
+    if not matches:
+        raise UnknownSession(prefix)
+    if len(matches) > 1 and matches[0].id != prefix:
+        raise Invalid(f"{len(matches)} sessions' ids start with {prefix}", "give more of the id")
+    return matches[0]
+
+
+def _short_ids(every_session: list[Session]) -> dict[str, str]:
+    starts = Counter(session.id[:_SHORT_ID] for session in every_session)
+    short_ids = {}
+    for session in every_session:
+        is_unique = starts[session.id[:_SHORT_ID]] == 1
+        short_ids[session.id] = session.id[: _SHORT_ID if is_unique else _LONGER_ID]
+    return short_ids
+
+
+def _info(db: Connection, session: Session, project_names: dict[str, str]) -> SessionInfo:
+    known = facts.load(db, session.n)
+    main_thread = _activity(db, session, subagent=False)
+    return SessionInfo(
+        id=session.id,
+        agent=session.agent,
+        project=project_names.get(session.project, ""),
+        folder=session.root,
+        device=session.device or None,
+        branch=session.branch or known.branch,
+        title=known.title,
+        started=time_of(known.first_at),
+        last_active=time_of(known.last_at),
+        digested=bool(known.digested_seq),
+        prompts=known.prompts,
+        tools=main_thread.tools,
+        files=main_thread.files,
+        errors=main_thread.errors,
+        subagents=_activity(db, session, subagent=True),
+    )
+
+
+def _activity(db: Connection, session: Session, subagent: bool) -> Activity:
+    activity = step_log.activity(db, session.n, subagent)
+    return replace(activity, files=sorted(full_path(path, session.root) for path in activity.files))

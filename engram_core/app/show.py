@@ -1,0 +1,169 @@
+"""All about one entry. The fields of each kind of details are the keys of its public JSON."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from engram_core.app import lookup, results
+from engram_core.app.core import Core
+from engram_core.app.results import HandoffInfo, MemoryInfo, time_of
+from engram_core.model.keys import from_hex
+from engram_core.model.memory import Change
+from engram_core.model.plain import Document
+from engram_core.model.session import Session
+from engram_core.store import (
+    changelog,
+    conversation,
+    handoffs,
+    memories,
+    patterns,
+    projects,
+    sessions,
+    step_log,
+)
+from engram_core.store.connection import Connection
+
+_FIELDS_IN_HISTORY = ("text", "kind", "topic", "tags", "files", "state", "superseded_by", "pinned", "strength")
+_TURNS_ON_EACH_SIDE = 2
+
+
+@dataclass(frozen=True)
+class HistoryEntry:
+    time: datetime | None
+    action: str
+    author: str
+    fields: dict[str, object]  # the values that it set
+
+
+@dataclass(frozen=True)
+class MemoryDetails(MemoryInfo):
+    device: str  # the one that it was added on
+    history: list[HistoryEntry]
+
+
+@dataclass(frozen=True)
+class HandoffDetails(HandoffInfo):
+    device: str
+    history: list[HistoryEntry]
+
+
+@dataclass(frozen=True)
+class EntryDetails:
+    """What is known of anything that is neither a memory nor a handoff."""
+
+    id: str
+    kind: str
+    text: str
+    origin: str
+    session: str
+    state: str
+    project: str | None
+    time: datetime | None
+
+
+@dataclass(frozen=True)
+class NearbyTurn:
+    id: str
+    voice: str
+    text: str
+
+
+@dataclass(frozen=True)
+class TurnDetails(EntryDetails):
+    turn: str
+    around: list[NearbyTurn]  # with the turn itself
+
+
+@dataclass(frozen=True)
+class SessionsMemory:
+    id: str
+    kind: str
+    text: str
+
+
+@dataclass(frozen=True)
+class SessionDetails(EntryDetails):
+    branch: str
+    handoff: str
+    files: list[str]
+    memories: list[SessionsMemory]
+
+
+@dataclass(frozen=True)
+class PatternDetails(EntryDetails):
+    files: list[str]
+    passed_after: list[str]  # what has fixed its error
+    sessions: list[str]
+
+
+Details = MemoryDetails | HandoffDetails | EntryDetails
+
+
+def show(core: Core, typed_id: str) -> Details:
+    db = core.db
+    document = lookup.document(core, typed_id)
+    if document["source"] in ("memory", "handoff"):
+        return _with_history(db, results.current(db, document["id"]))
+    entry = _entry_details(db, document)
+    if document["source"] == "conversation":
+        return _turn_details(db, document, entry)
+    session = sessions.find(db, document["agent"], document["session"])
+    if session:
+        return _session_details(db, session, entry)
+    return _pattern_details(db, document, entry)
+
+
+def _with_history(db: Connection, info: MemoryInfo | HandoffInfo) -> MemoryDetails | HandoffDetails:
+    logged = changelog.history(db, info.id)
+    history = [_history_entry(change) for change in logged]
+    if isinstance(info, MemoryInfo):
+        return MemoryDetails(**vars(info), device=logged[0].device, history=history)
+    return HandoffDetails(**vars(info), device=logged[0].device, history=history)
+
+
+def _history_entry(change: Change) -> HistoryEntry:
+    fields = {name: change.fields[name] for name in _FIELDS_IN_HISTORY if name in change.fields}
+    return HistoryEntry(time_of(change.time), change.action, change.author, fields)
+
+
+def _entry_details(db: Connection, document: Document) -> EntryDetails:
+    return EntryDetails(
+        id=document["id"],
+        kind=document["kind"],
+        text=document["text"],
+        origin=document["agent"],
+        session=document["session"],
+        state=document["state"],
+        project=projects.names(db).get(document["project"]),
+        time=time_of(document["time"]),
+    )
+
+
+def _turn_details(db: Connection, document: Document, entry: EntryDetails) -> TurnDetails:
+    key = from_hex(document["id"].removeprefix("t"))
+    turns = conversation.around(db, key, _TURNS_ON_EACH_SIDE)
+    around = [NearbyTurn(turn.id, turn.voice, turn.text) for turn in turns]
+    return TurnDetails(**vars(entry), turn=document["turn"], around=around)
+
+
+def _session_details(db: Connection, session: Session, entry: EntryDetails) -> SessionDetails:
+    handoff = handoffs.latest_of(db, session)
+    its_memories = memories.from_session(db, session.id)
+    return SessionDetails(
+        **vars(entry),
+        branch=session.branch,
+        handoff=handoff.text if handoff else "",
+        files=step_log.edited_files(db, session.n),
+        memories=[SessionsMemory(memory.id, memory.kind, memory.text) for memory in its_memories],
+    )
+
+
+def _pattern_details(db: Connection, document: Document, entry: EntryDetails) -> EntryDetails:
+    for pattern in patterns.of_project(db, document["project"]):
+        if pattern.id == document["id"]:
+            return PatternDetails(
+                **vars(entry),
+                files=pattern.files,
+                passed_after=[f"{fix.told(str)} ({fix.times} of {pattern.out_of})" for fix in pattern.fixes],
+                sessions=[label.id for label in sessions.labels(db, pattern.sessions).values()],
+            )
+    return entry  # the worker has dropped it since it was indexed

@@ -1,0 +1,74 @@
+"""What came just before and after an entry or a time."""
+
+import time
+from dataclasses import dataclass
+
+from engram_core.app import lookup, scope
+from engram_core.app.core import Core
+from engram_core.app.entries import Entry
+from engram_core.errors import Invalid, NotFound
+from engram_core.model.plain import Document, Filters, Place
+from engram_core.store import index, indexing
+from engram_core.text import moments
+from engram_core.text.strings import is_hex
+
+DEFAULT_REACH = 5
+
+
+@dataclass(frozen=True)
+class Timeline:
+    entries: list[Entry]  # oldest first
+    anchor_id: str  # the entry that was asked for, if it was not a time
+
+
+def timeline(core: Core, place: Place | None, anchor: str, reach: int = DEFAULT_REACH) -> Timeline:
+    """Returns `reach` entries on each side of an id or a time. Without an anchor, the latest."""
+    indexing.catch_up(core.db)
+    filters: Filters = {
+        "project": scope.project_at(core, place),
+        "sources": "memory handoff session",
+        "history": True,
+    }
+    anchor_id = ""
+    if not anchor:
+        documents = _around_time(core, filters, time.time(), before=2 * reach, after=reach)
+    else:
+        named = _named_by(core, anchor)
+        if isinstance(named, float):
+            documents = _around_time(core, filters, named, before=reach, after=reach)
+        else:
+            documents = _around_document(core, filters, named, reach)
+            anchor_id = named["id"]
+    project_names = index.project_names(core.db)
+    return Timeline([Entry(document, project_names) for document in documents], anchor_id)
+
+
+def _named_by(core: Core, anchor: str) -> Document | float:
+    """Tries an id first, as 20260301 could be either an id or a date."""
+    try:
+        return lookup.document(core, anchor)
+    except (NotFound, Invalid) as not_an_id:
+        try:
+            return moments.span_of(anchor)[0]
+        except Invalid:
+            if is_hex(anchor):
+                raise not_an_id from None
+            raise
+
+
+def _around_time(core: Core, filters: Filters, moment: float, before: int, after: int) -> list[Document]:
+    earlier = index.beside(core.db, filters, moment, n=0, most=before, later=False)
+    later = index.beside(core.db, filters, moment, n=0, most=after, later=True)
+    return [*reversed(earlier), *later]
+
+
+def _around_document(core: Core, filters: Filters, anchor: Document, reach: int) -> list[Document]:
+    """Stays in the anchor's own project, and beside a kept turn shows the other turns."""
+    filters = filters.copy()
+    if filters["project"] is not None and anchor["project"]:
+        filters["project"] = anchor["project"]
+    if anchor["source"] == "conversation":
+        filters["sources"] = "memory conversation"
+    earlier = index.beside(core.db, filters, anchor["time"], anchor["n"], reach, later=False)
+    later = index.beside(core.db, filters, anchor["time"], anchor["n"], reach, later=True)
+    return [*reversed(earlier), anchor, *later]

@@ -1,0 +1,34 @@
+"""Takes back the last change."""
+
+from dataclasses import dataclass
+
+from engram_core.app import changes, lookup, results
+from engram_core.app.core import Core
+from engram_core.app.results import HandoffInfo, MemoryInfo
+from engram_core.memories.undo import undo_last, undo_last_of
+from engram_core.model.policy import THE_USER
+from engram_core.store import projects
+
+
+@dataclass(frozen=True)
+class Undone:
+    action: str
+    author: str  # who had made the change
+    restored: list[MemoryInfo | HandoffInfo]
+    project_name: str  # after a rename was undone, the name that the project has again
+
+
+def undo(core: Core, typed_id: str | None = None) -> Undone:
+    """Takes back the last change made by hand. With an id, that memory's last change, even a digest's."""
+    db = core.db
+    with changes.publishing(core):
+        if typed_id:
+            reversal = undo_last_of(db, lookup.memory_or_handoff(core, THE_USER, typed_id).id)
+        else:
+            reversal = undo_last(db)
+        return Undone(
+            action=reversal.action,
+            author=reversal.author,
+            restored=[results.current(db, entity_id) for entity_id in reversal.entity_ids],
+            project_name=projects.names(db).get(reversal.renamed_project, ""),
+        )

@@ -1,0 +1,54 @@
+"""`engram brief`."""
+
+import click
+
+from engram_core.app import brief
+from engram_core.app.brief import Brief
+from engram_core.app.core import Core
+from engram_core.cli import output
+from engram_core.cli.options import json_option, place_or_all, scope_options
+
+
+@click.command("brief", short_help="Show what a new session here would be told.")
+@click.option("--prev", is_flag=True, help="Show the summary from before the last digest.")
+@click.option("--agent", default="", metavar="NAME", help="Take up this agent's thread, not the latest.")
+@scope_options
+@json_option
+@click.pass_obj
+def command(core: Core, prev: bool, agent: str, project: str | None, all_projects: bool, as_json: bool) -> None:
+    """Print the brief that a new session in this folder would get."""
+    one_place = place_or_all(core, project, all_projects)
+    places = [one_place] if one_place else brief.every_place(core)
+    brief_of = brief.previous if prev else brief.current
+    briefs = [brief_of(core, place, agent) for place in places]
+    if as_json:
+        described = [_as_json(found, prev) for found in briefs]
+        output.print_json(described if all_projects else described[0])
+    else:
+        _print(briefs)
+
+
+def _as_json(found: Brief, is_previous: bool) -> dict[str, object]:
+    if not found.text:
+        return {"project": found.project, "brief": "", "context": "", "reason": found.reason}
+    bullets = {"status": found.status, "last_change": found.last_change, "next": found.next}
+    if is_previous:
+        return {"project": found.project, "brief": found.text, **bullets}
+    return {
+        "project": found.project,
+        "brief": found.text,
+        "context": found.context,
+        **bullets,
+        "agent": found.agent,
+        "draft": found.draft,
+    }
+
+
+def _print(briefs: list[Brief]) -> None:
+    texts = [found.text for found in briefs if found.text]
+    if texts:
+        click.echo("\n\n".join(texts))
+    elif len(briefs) == 1:
+        output.remark(briefs[0].reason)
+    else:
+        output.remark("No project has a brief.")

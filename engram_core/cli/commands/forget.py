@@ -1,0 +1,30 @@
+"""`engram forget`."""
+
+import click
+
+from engram_core.app.core import Core
+from engram_core.app.forget import forget
+from engram_core.cli import output
+from engram_core.cli.options import by_id_options, id_argument, json_option
+from engram_core.model.policy import THE_USER
+from engram_core.text.strings import clip
+
+
+@click.command("forget", short_help="Erase a memory everywhere, at once.")
+@id_argument
+@by_id_options
+@json_option
+@click.pass_obj
+def command(core: Core, typed_id: str, as_json: bool) -> None:
+    """Erase a memory or a handoff from the brief, the wiki, the index and the history. This cannot be undone.
+
+    The same evidence will not bring it back; saying it again in a later session will. The first four
+    characters of an ID from `engram list` are enough.
+    """
+    forgotten = forget(core, THE_USER, typed_id)
+    for warning in forgotten.warnings:
+        output.remark(warning)
+    if as_json:
+        output.print_json({"id": forgotten.id, "forgotten": True})
+    else:
+        output.say(f"Forgot {forgotten.id}: {clip(forgotten.text, 400)}")

@@ -1,0 +1,25 @@
+"""`engram show`."""
+
+import click
+
+from engram_core.app.core import Core
+from engram_core.app.show import show
+from engram_core.cli import output
+from engram_core.cli.options import by_id_options, id_argument, json_option
+from engram_core.views.details import lines
+
+
+@click.command("show", short_help="Show one memory, with its evidence, origin and history.")
+@id_argument
+@by_id_options
+@json_option
+@click.pass_obj
+def command(core: Core, typed_id: str, as_json: bool) -> None:
+    """Show all about anything that `search`, `list` or `timeline` names. The start of an ID is enough."""
+    details = show(core, typed_id)
+    if as_json:
+        output.print_json(details)
+    else:
+        output.paragraph(details.text, "bold")
+        output.say()
+        output.fields(lines(details))

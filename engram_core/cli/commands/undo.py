@@ -1,0 +1,32 @@
+"""`engram undo`."""
+
+import click
+
+from engram_core.app.core import Core
+from engram_core.app.undo import undo
+from engram_core.cli import output
+from engram_core.cli.options import by_id_options, complete_id, json_option
+from engram_core.text.strings import clip, counted
+
+_MOST_LISTED = 10
+
+
+@click.command("undo", short_help="Take back the last change.")
+@click.argument("typed_id", metavar="[ID]", required=False, shell_complete=complete_id)
+@by_id_options
+@json_option
+@click.pass_obj
+def command(core: Core, typed_id: str | None, as_json: bool) -> None:
+    """Take back the last change that you or an agent made by hand, in any project. Repeat it to go further.
+
+    With an ID, take back that memory's last change, even a digest's. Forgetting cannot be undone.
+    """
+    undone = undo(core, typed_id)
+    if as_json:
+        output.print_json({"undone": undone.action, "author": undone.author, "restored": undone.restored})
+    elif undone.project_name:
+        output.say(f"Undid the rename by {undone.author}: the project is {undone.project_name} again.")
+    else:
+        output.say(f"Undid the {undone.action} by {undone.author}: {counted(len(undone.restored), 'change')}.")
+        for entry in undone.restored[:_MOST_LISTED]:
+            output.say(f"{entry.id} ({entry.state}): {clip(entry.text, 200)}", "dim", "  - ")

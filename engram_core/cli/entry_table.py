@@ -1,0 +1,40 @@
+"""The table that `search` and `timeline` print."""
+
+from collections.abc import Sequence
+
+from engram_core.app.entries import Entry
+from engram_core.cli import output
+from engram_core.text import moments
+from engram_core.text.strings import clip
+from engram_core.views.entries import short_id, snippet
+
+ROOM_IN_A_PIPE = 240
+_WIDTH_OF_OTHER_COLUMNS = 45
+_LEAST_ROOM = 80
+
+
+def print_entries(
+    entries: Sequence[Entry], with_project: bool, query: str = "", with_clock: bool = False, marked_id: str = ""
+) -> None:
+    """Of each text it shows the part that fits the query best."""
+    headers = ["ID", "KIND", "WHEN"]
+    if with_project:
+        headers.append("PROJECT")
+    format_time = moments.minute if with_clock else moments.day
+    room = _room_for_text()
+    rows = []
+    for entry in entries:
+        row = [short_id(entry), entry.kind, format_time(entry.timestamp)]
+        if with_project:
+            row.append(clip(entry.project or "global", 20))
+        marker = "» " if entry.id == marked_id else ""
+        rows.append([*row, marker + snippet(entry, query, room)])
+    output.table([*headers, "TEXT"], rows)
+
+
+def _room_for_text() -> int:
+    """On a terminal, two lines."""
+    width = output.width()
+    if not width:
+        return ROOM_IN_A_PIPE
+    return max(2 * (width - _WIDTH_OF_OTHER_COLUMNS), _LEAST_ROOM)

@@ -1,0 +1,119 @@
+"""An entry's details as labelled lines, for `show`, the MCP tool `get` and the TUI."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from engram_core.app.show import (
+    Details,
+    HandoffDetails,
+    HistoryEntry,
+    MemoryDetails,
+    PatternDetails,
+    SessionDetails,
+    TurnDetails,
+)
+from engram_core.text import moments
+from engram_core.text.strings import clip, one_line, some_of
+
+_MOST_LABELS = 20
+_MOST_HISTORY = 20
+
+
+class Line(NamedTuple):
+    label: str
+    text: str
+
+
+def lines(details: Details) -> list[Line]:
+    """Returns all but the entry's own text, leaving out each line that would be empty."""
+    every_line = [
+        Line("id", details.id),
+        Line("kind", _kind(details)),
+        Line("origin", _origin(details)),
+        *_particulars(details),
+    ]
+    return [line for line in every_line if line.text]
+
+
+def _kind(details: Details) -> str:
+    parts = [details.kind, details.project or "global"]
+    if details.state != "active":
+        parts.append(details.state)
+    if isinstance(details, MemoryDetails):
+        if details.pinned:
+            parts.append("pinned")
+        if details.strength > 1:
+            parts.append(f"said {details.strength} times")
+    return " · ".join(parts)
+
+
+def _origin(details: Details) -> str:
+    parts = [details.origin, _local_time(details.time)]
+    if details.session:
+        parts.append(f"session {details.session[:8]}")
+    return " · ".join(part for part in parts if part)
+
+
+def _particulars(details: Details) -> list[Line]:
+    match details:
+        case MemoryDetails():
+            return [
+                Line("evidence", f"“{details.quote}”" if details.quote else ""),
+                Line("topic", details.topic),
+                Line("superseded by", details.superseded_by or ""),
+                Line("tags", some_of(details.tags, _MOST_LABELS)),
+                Line("files", some_of(details.files, _MOST_LABELS)),
+                *_history(details.history),
+            ]
+        case HandoffDetails():
+            return [
+                Line("branch", details.branch),
+                Line("status", details.status),
+                Line("last change", details.last_change),
+                Line("next", details.next),
+                *_history(details.history),
+            ]
+        case SessionDetails():
+            return [
+                Line("branch", details.branch),
+                Line("handoff", details.handoff),
+                Line("files", some_of(details.files, _MOST_LABELS)),
+                *[Line(memory.kind, f"{clip(memory.text, 200)} ({memory.id})") for memory in details.memories],
+            ]
+        case PatternDetails():
+            return [
+                Line("files", some_of(details.files, _MOST_LABELS)),
+                Line("sessions", ", ".join(session[:8] for session in details.sessions)),
+                *[Line("passed after", fix) for fix in details.passed_after],
+            ]
+        case TurnDetails():
+            return _nearby_turns(details)
+        case _:
+            return []
+
+
+def _nearby_turns(details: TurnDetails) -> list[Line]:
+    turns = []
+    for turn in details.around:
+        text = "(this one)" if turn.id == details.id else clip(turn.text, 300)
+        turns.append(Line(turn.voice, text))
+    return turns
+
+
+def _history(history: list[HistoryEntry]) -> list[Line]:
+    first, *later = history
+    every_line = [_history_line(first, {"text": first.fields.get("text", "")})]  # it sets every field
+    every_line += [_history_line(entry, entry.fields) for entry in later]
+    return every_line[-_MOST_HISTORY:]
+
+
+def _history_line(entry: HistoryEntry, fields: dict[str, object]) -> Line:
+    text = f"{_local_time(entry.time)} {entry.action} by {entry.author}"
+    values = [f"{name}: {clip(one_line(str(value)), 120)}" for name, value in fields.items() if value != ""]
+    if values:
+        text += f" · {', '.join(values)}"
+    return Line("history", text)
+
+
+def _local_time(time: datetime | None) -> str:
+    return moments.minute(time.timestamp()) if time else ""
