@@ -28,7 +28,7 @@ def publishing(core: Core) -> Iterator[None]:
 @contextmanager
 def changing(core: Core, action: str, actor: Actor) -> Iterator[None]:
     """Like `publishing`. The history shows its changes under `action`, and `undo` takes them back as one."""
-    core.unchecked_settings.checked()
+    core.require_usable()
     with publishing(core), changelog.action(core.db, action, actor.name):
         yield
 

@@ -36,6 +36,11 @@ class Core:
             self._db = opening.connect(self.folder)
         return self._db
 
+    def require_usable(self) -> None:
+        """Raises Unavailable now, and not at some later call, if the settings or the store cannot be used."""
+        self.unchecked_settings.checked()
+        self._db = self.db
+
     def open_store_if_current(self) -> bool:
         """Opens the store for a quick read, unless it would have to be made, migrated or repaired first."""
         self.close()

@@ -46,6 +46,7 @@ def list_memories(
     core: Core, place: Place | None, kind: MemoryKind | None = None, history: bool = False
 ) -> list[MemoryInfo]:
     """Returns the place's memories and the global ones: preferences first, then the newest."""
+    wording.check_kind(kind)
     visible = memories.visible(core.db, scope.project_at(core, place), history)
     project_names = projects.names(core.db)
     return [memory_of(memory, project_names) for memory in visible if kind in (None, memory.kind)]

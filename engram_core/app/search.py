@@ -27,7 +27,7 @@ KINDS = (
 # The two parts of the store that can be searched on their own, each with the sources that it covers.
 PARTS = {"memories": ("memory", "handoff", "session", "pattern"), "conversation": ("conversation",)}
 DEFAULT_HITS = 10
-MOST_HITS = 1000
+MOST_HITS = 1000  # that a command can ask for
 WEIGHT_OF_MEANING = find.WEIGHT_OF_MEANING
 
 
@@ -77,8 +77,8 @@ class Found:
 def search(core: Core, query: Query, explain: bool = False) -> Found:
     """With no words, it finds the newest entries that pass the filters."""
     limits.check("the query", query.words, limits.QUERY)
-    if not 1 <= query.most <= MOST_HITS:
-        raise Invalid(f"a search cannot give {query.most} hits", f"ask for 1 to {MOST_HITS}")
+    if query.most < 1:
+        raise Invalid(f"a search cannot give {query.most} hits", "ask for one or more")
     filters = _filters_of(core, query)
     _update_index(core)
     nearest, warning = _search_by_meaning(core)

@@ -70,6 +70,8 @@ class Story(SessionInfo):
 
 
 def list_sessions(core: Core, place: Place | None, most: int | None = None) -> SessionList:
+    if most is not None and most < 1:
+        raise Invalid(f"{most} sessions cannot be listed", "ask for one or more")
     every_session = sessions.with_activity(core.db, scope.project_at(core, place))
     project_names = projects.names(core.db)
     wanted = [_info(core.db, session, project_names) for session in every_session[:most]]

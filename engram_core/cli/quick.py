@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from engram_core.app.core import Core
     from engram_core.app.search import Query
 
+_MOST_DIGITS = 9  # int() refuses a very long number
 _SWITCHES = ("--json", "--all-projects")
 _FLAGS_WITH_A_VALUE = ("-n", "--project", "--in", "--kind", "--tag", "--agent", "--since", "--until")
 
@@ -84,7 +85,7 @@ def _query_from(core: Core, arguments: list[str]) -> Query | None:
     part = values.get("--in")
     if not words or (all_projects and "--project" in values):
         return None
-    if not most.isdecimal() or len(most) > len(str(search.MOST_HITS)):
+    if not most.isdecimal() or len(most) > _MOST_DIGITS or int(most) > search.MOST_HITS:
         return None
     if part and part not in search.PARTS:
         return None

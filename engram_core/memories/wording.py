@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NewType
+from typing import NewType, get_args
 
 from engram_core import limits
 from engram_core.errors import Invalid, TooLarge
@@ -56,6 +56,12 @@ def guess_kind(text: str) -> MemoryKind:
     return "preference" if _START_OF_A_RULE.match(text) else "fact"
 
 
+def check_kind(kind: str | None) -> None:
+    kinds = get_args(MemoryKind)
+    if kind is not None and kind not in kinds:
+        raise Invalid(f"there is no kind {clip(str(kind), 40)}", f"give one of {', '.join(kinds)}")
+
+
 def clean_text(text: str, redact: Redactor, what: str = "the memory", most: int = limits.MEMORY) -> CleanText:
     """Raises Invalid for a text that is empty or too long."""
     limits.check(what, text, most)
@@ -75,6 +81,7 @@ def clipped_line(text: str, redact: Redactor, most: int) -> CleanText:
 
 def clean(wording: Wording, redact: Redactor) -> CleanWording:
     """For what a person or an agent gives, who can be told to correct it. Raises Invalid."""
+    check_kind(wording.kind)
     text = topic = tags = files = None
     if wording.text is not None:
         text = clean_text(wording.text, redact)

@@ -3,50 +3,54 @@
 Only a page of the list is ever loaded, so the size of the store does not matter.
 """
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
-from rich.console import Group
-from rich.table import Table
 from rich.text import Text
 from textual import on
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.timer import Timer
+from textual.widget import Widget
 from textual.widgets import Footer, Input, OptionList, Static
 from textual.widgets.option_list import Option
 
 from engram_core import limits
-from engram_core.app import apply
-from engram_core.data_folder import users_folder
+from engram_core.app import failures, lookup, memories, projects, scope, search
+from engram_core.app.core import Core
+from engram_core.app.entries import Hit
+from engram_core.app.forget import forget
+from engram_core.app.memories import Wording
+from engram_core.app.show import show
+from engram_core.app.undo import undo
 from engram_core.errors import EngramError
-from engram_core.memories import details, lookup, undo, write
-from engram_core.model.memory import USER
-from engram_core.model.plain import Document, Filters
-from engram_core.search import find, present
-from engram_core.store import indexing, opening, projects
-from engram_core.store.connection import Connection, DatabaseError
-from engram_core.text import moments
-from engram_core.text.strings import clip, one_line, plain_lines
-from engram_core.tui import dialogs
+from engram_core.model.plain import Place
+from engram_core.model.policy import THE_USER
+from engram_core.text.strings import clip, one_line
+from engram_core.tui import dialogs, rendering
+from engram_core.views import advice
 
-_TABS = {
-    "All": None,
-    "Memories": "memory",
-    "Handoffs": "handoff",
-    "Sessions": "session",
-    "Patterns": "pattern",
-}
+
+class _Tab(NamedTuple):
+    name: str
+    sources: tuple[str, ...]  # none stands for all
+
+
+_TABS = (
+    _Tab("All", ()),
+    _Tab("Memories", ("memory",)),
+    _Tab("Handoffs", ("handoff",)),
+    _Tab("Sessions", ("session",)),
+    _Tab("Patterns", ("pattern",)),
+)
 _PAGE = 100
-_TYPING_PAUSE = 0.06
-_LONGEST_SHOWN = 10_000
+_TYPING_PAUSE = 0.06  # seconds
 
 
 def _key(keys: str, action: str, label: str = "") -> Binding:
-    """With priority, each takes effect before the next key is read: a quick "/deploy" must not forget."""
+    """It has priority, so that it acts before the next key is read: the d of "/deploy" must not forget."""
     return Binding(keys, action, label, show=bool(label), priority=True)
 
 
@@ -75,19 +79,24 @@ class Browser(App[None]):
         _key("l,right", "pane(1)"),
         _key("left_square_bracket", "next_tab(-1)"),
         _key("right_square_bracket", "next_tab(1)"),
-        *(_key(str(tab + 1), f"tab({tab})") for tab in range(len(_TABS))),
+        *[_key(str(tab + 1), f"tab({tab})") for tab in range(len(_TABS))],
     ]
 
-    def __init__(self, db: Connection, project: str | None) -> None:
+    def __init__(self, core: Core, place: Place | None) -> None:
+        """It starts in the place's project, or with None in all."""
         super().__init__()
-        self._db, self._project, self._tab, self._most = db, project, 0, _PAGE
-        self._found: list[Document] = []
-        self._query = ""
-        self._pause: Timer | None = None
+        self._core = core
+        self._project = scope.project_at(core, place)
+        self._tab = 0
+        self._most = _PAGE
+        self._hits: list[Hit] = []
+        self._searched_for = ""
+        self._typing_timer: Timer | None = None
         self._search = Input(placeholder="/ to search", id="search", max_length=limits.QUERY)
-        self._projects, self._results = OptionList(id="projects"), OptionList(id="results")
-        self._text = Static()
-        self._details = VerticalScroll(self._text, id="details")
+        self._projects = OptionList(id="projects")
+        self._results = OptionList(id="results")
+        self._details_text = Static()
+        self._details = VerticalScroll(self._details_text, id="details")
 
     def compose(self) -> ComposeResult:
         yield self._search
@@ -95,80 +104,114 @@ class Browser(App[None]):
         yield Footer()
 
     def on_mount(self) -> None:
-        db = self._db
-        names, hidden = projects.names(db), projects.hidden(db)
-        listed = [each for each in dict.fromkeys([*projects.last_active(db), *names]) if each not in hidden]
+        options = [Option("All projects")]
+        for project in projects.list_projects(self._core):
+            if not project.excluded:
+                options.append(Option(Text(one_line(project.name)), project.id))
+        ids = [option.id for option in options]
+        if self._project not in ids:
+            self._project = None
         self._projects.border_title = "Projects"
-        self._projects.add_options(
-            [Option("All projects"), *(Option(Text(one_line(names[p])), p) for p in listed)]
-        )
-        self._project = self._project if self._project in listed else None
-        self._projects.highlighted = listed.index(self._project) + 1 if self._project else 0
+        self._projects.add_options(options)
+        self._projects.highlighted = ids.index(self._project)
         self._load()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """In a dialog no key of the browser's acts, and in the search box letters are typed."""
         if len(self.screen_stack) > 1:
             return False
         return self.focused is not self._search or action in ("move", "escape", "enter", "quit")
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def _reporting_errors(self) -> Iterator[None]:
         try:
             yield
-        except (EngramError, DatabaseError, OSError) as error:
-            cause = (
-                str(error)
-                if isinstance(error, EngramError)
-                else opening.explain(users_folder(), error).message(users_folder().command())
-            )
-            self.notify(one_line(cause), severity="error", markup=False)
+        except EngramError as error:
+            self._report(error)
+        except failures.STORE_FAILURES as failure:
+            self._report(failures.explain(self._core, failure))
 
-    def _load(self, keep_place: bool = False) -> None:
-        current, place, query = self._current(), self._results.highlighted or 0, self._search.value
-        self._query, self._most = query, self._most if keep_place else _PAGE
-        filters: Filters = {"project": self._project, "sources": list(_TABS.values())[self._tab]}
-        if not query.strip():
-            filters["sources"] = filters["sources"] or find.PLACES["memories"]
-        with self._reporting():
-            indexing.catch_up(self._db)
-            hits = find.find(self._db, query, filters, self._most, time.time(), is_being_typed=True)
-            self._found = [hit["document"] for hit in hits]
-        self._results.set_options(_row(document, query) for document in self._found)
-        tabs = (Text(f" {name} ", "reverse" if tab == self._tab else "") for tab, name in enumerate(_TABS))
-        self._results.border_title = Text().join(tabs)
-        self._results.border_subtitle = f"{len(self._found)}{'+' * (len(self._found) == self._most)}"
-        ids = [document["id"] for document in self._found]
-        place = ids.index(current["id"]) if current and current["id"] in ids else min(place, len(ids) - 1)
-        self._results.highlighted = (place if keep_place else 0) if ids else None
-        self._show()
+    def _report(self, error: EngramError) -> None:
+        self.notify(one_line(advice.for_the_user(error, self._core.command)), severity="error", markup=False)
 
-    def _current(self) -> Document | None:
-        place = self._results.highlighted
-        return self._found[place] if place is not None and place < len(self._found) else None
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """The browser may have been open for long, and a change must be redacted by today's settings."""
+        self._core.reread_settings()
+        with self._reporting_errors():
+            yield
+        self.action_reload()
 
-    def _show(self) -> None:
-        document = self._current()
-        if document is None:
-            self._text.update("Nothing matches." if self._search.value else "Nothing here yet.")
+    def _load(self, keep_cursor: bool = False) -> None:
+        under_cursor = self._under_cursor()
+        cursor = self._results.highlighted or 0
+        if not keep_cursor:
+            self._most = _PAGE
+        self._searched_for = self._search.value
+        with self._reporting_errors():
+            found = search.search(self._core, self._wanted())
+            self._hits = found.hits
+            if found.warning:
+                self.notify(found.warning, severity="warning", markup=False)
+
+        self._results.set_options(rendering.row(hit, self._searched_for) for hit in self._hits)
+        self._results.border_title = rendering.tab_bar([tab.name for tab in _TABS], _TABS[self._tab].name)
+        may_have_more = len(self._hits) == self._most
+        self._results.border_subtitle = f"{len(self._hits)}+" if may_have_more else str(len(self._hits))
+        if not self._hits:
+            self._results.highlighted = None
+        elif keep_cursor:
+            self._results.highlighted = self._row_of(under_cursor, otherwise=cursor)
+        else:
+            self._results.highlighted = 0
+        self._show_details()
+
+    def _wanted(self) -> search.Query:
+        sources = _TABS[self._tab].sources
+        if not sources and not self._searched_for.strip():
+            sources = search.PARTS["memories"]  # or the newest kept turns would crowd out all else
+        if self._project:
+            place = scope.place_of_project(self._core, self._project)
+        else:
+            place = scope.place_of(self._core, None)
+        return search.Query(
+            self._searched_for,
+            place,
+            all_projects=self._project is None,
+            most=self._most,
+            sources=sources,
+            is_being_typed=True,
+        )
+
+    def _row_of(self, wanted: Hit | None, otherwise: int) -> int:
+        ids = [hit.id for hit in self._hits]
+        if wanted and wanted.id in ids:
+            return ids.index(wanted.id)
+        return min(otherwise, len(ids) - 1)
+
+    def _under_cursor(self) -> Hit | None:
+        cursor = self._results.highlighted
+        if cursor is None or cursor >= len(self._hits):
+            return None
+        return self._hits[cursor]
+
+    def _show_details(self) -> None:
+        hit = self._under_cursor()
+        if hit is None:
+            self._details_text.update("Nothing matches." if self._search.value else "Nothing here yet.")
             return
-        with self._reporting():
-            shown, grid = details.of_document(self._db, document), Table.grid(padding=(0, 1))
-            grid.add_column(style="dim", no_wrap=True)
-            grid.add_column(overflow="fold")
-            for label, value in details.lines(shown):
-                if value:
-                    grid.add_row(label, Text(one_line(value)))
-            self._text.update(Group(Text(plain_lines(clip(shown["text"], _LONGEST_SHOWN)), "bold"), grid))
+        with self._reporting_errors():
+            self._details_text.update(rendering.details_pane(show(self._core, hit.id)))
             self._details.scroll_home(animate=False)
 
     @on(Input.Changed)
     def _search_after_a_pause(self) -> None:
-        if self._pause:
-            self._pause.stop()
-        self._pause = self.set_timer(_TYPING_PAUSE, self._follow_the_search)
+        if self._typing_timer:
+            self._typing_timer.stop()
+        self._typing_timer = self.set_timer(_TYPING_PAUSE, self._follow_the_search)
 
     def _follow_the_search(self) -> None:
-        if self._search.value != self._query:
+        if self._search.value != self._searched_for:
             self._load()
 
     @on(OptionList.OptionHighlighted, "#projects")
@@ -179,22 +222,23 @@ class Browser(App[None]):
 
     @on(OptionList.OptionHighlighted, "#results")
     def _follow_the_cursor(self) -> None:
-        if self._results.highlighted == self._most - 1:
+        is_at_end_of_page = self._results.highlighted == self._most - 1
+        if is_at_end_of_page:
             self._most += _PAGE
-            self._load(keep_place=True)
+            self._load(keep_cursor=True)
         else:
-            self._show()
+            self._show_details()
 
     async def action_enter(self) -> None:
         if self.focused is not self._search:
             self.action_pane(1)
             return
-        await dialogs.keys_arrived(self._search)
+        await dialogs.wait_for_typed_keys(self._search)
         self._follow_the_search()
         self.set_focus(self._results)
 
     async def action_escape(self) -> None:
-        """From the list, it clears the search."""
+        """Leaves the search box. From anywhere else, it clears the search."""
         if self.focused is not self._search:
             self._search.clear()
             self.set_focus(self._search)
@@ -204,14 +248,19 @@ class Browser(App[None]):
         self.set_focus(self._search)
 
     async def action_move(self, in_a_list: str, in_details: str) -> None:
-        pane = self._results if self.focused in (None, self._search) else self.focused
-        assert pane
+        pane = self._focused_pane()
         await pane.run_action(in_details if pane is self._details else in_a_list)
 
     def action_pane(self, step: int) -> None:
         panes = [self._projects, self._results, self._details]
-        place = next((place for place, pane in enumerate(panes) if pane is self.focused), 1)
-        self.set_focus(panes[min(max(place + step, 0), len(panes) - 1)])
+        wanted = panes.index(self._focused_pane()) + step
+        self.set_focus(panes[min(max(wanted, 0), len(panes) - 1)])
+
+    def _focused_pane(self) -> Widget:
+        """From the search box, keys that move act on the list."""
+        if self.focused is None or self.focused is self._search:
+            return self._results
+        return self.focused
 
     def action_tab(self, tab: int) -> None:
         self._tab = tab
@@ -221,64 +270,54 @@ class Browser(App[None]):
         self.action_tab((self._tab + step) % len(_TABS))
 
     def action_reload(self) -> None:
-        self._load(keep_place=True)
+        self._load(keep_cursor=True)
 
     def action_help(self) -> None:
         self.push_screen(dialogs.Help())
 
     def action_copy(self) -> None:
-        if document := self._current():
-            self.copy_to_clipboard(document["text"])
+        hit = self._under_cursor()
+        if hit:
+            self.copy_to_clipboard(hit.text)
             self.notify("Copied, if your terminal allows it.")
 
     async def action_edit(self) -> None:
+        hit = self._under_cursor()
+        if hit is None:
+            return
+
         def save(text: str | None) -> None:
             if text is not None:
-                with self._reporting(), apply.changing(self._db, "edit", USER) as redact:
-                    write.edit(
-                        self._db, lookup.memory(self._db, memory.id), write.Wording(text), USER, redact
-                    )
-                self.action_reload()
+                with self._changing():
+                    memories.edit(self._core, THE_USER, hit.id, Wording(text))
 
-        if document := self._current():
-            with self._reporting():
-                memory = lookup.memory(self._db, document["id"])
-                await self.push_screen(dialogs.Edit(memory.text), save)
+        with self._reporting_errors():
+            await self.push_screen(dialogs.Edit(memories.get(self._core, hit.id).text), save)
 
     def action_pin(self) -> None:
-        if document := self._current():
-            with self._reporting():
-                memory = lookup.memory(self._db, document["id"])
-                with apply.changing(self._db, "unpin" if memory.pinned else "pin", USER):
-                    write.pin(self._db, memory, not memory.pinned)
-            self.action_reload()
+        hit = self._under_cursor()
+        if hit:
+            with self._changing():
+                is_pinned = memories.get(self._core, hit.id).pinned
+                memories.set_pinned(self._core, hit.id, not is_pinned)
 
     async def action_forget(self) -> None:
-        def forget(is_sure: bool | None) -> None:
-            with self._reporting():
-                for warning in apply.forget(self._db, doomed.id, USER)[1] if is_sure else ():
-                    self.notify(warning, severity="warning", markup=False)
-            self.action_reload()
+        hit = self._under_cursor()
+        if hit is None:
+            return
 
-        if document := self._current():
-            with self._reporting():
-                doomed = lookup.memory_or_handoff(self._db, document["id"])
-                question = "Forget this? It cannot be undone"
-                await self.push_screen(dialogs.Confirm(question, clip(one_line(doomed.text), 400)), forget)
+        def forget_if(is_sure: bool | None) -> None:
+            if is_sure:
+                with self._changing():
+                    for warning in forget(self._core, THE_USER, hit.id).warnings:
+                        self.notify(warning, severity="warning", markup=False)
+
+        with self._reporting_errors():
+            text = lookup.memory_or_handoff(self._core, THE_USER, hit.id).text
+            question = dialogs.Confirm("Forget this? It cannot be undone", clip(one_line(text), 400))
+            await self.push_screen(question, forget_if)
 
     def action_undo(self) -> None:
-        with self._reporting():
-            with apply.publishing(self._db):
-                change = undo.undo_last(self._db)
-            self.notify(f"Undid the {change.action} by {one_line(change.author)}.", markup=False)
-        self.action_reload()
-
-
-def _row(document: Document, query: str) -> Text:
-    when, kind = moments.day(document["time"])[2:], document["kind"].replace("conversation", "turn")
-    return Text.assemble(
-        (f"{when} ", "dim"),
-        (f"{kind:<10}", "cyan"),
-        ("*" if document["pinned"] else " ", "yellow"),
-        present.snippet(document, query, 120),
-    )
+        with self._changing():
+            undone = undo(self._core)
+            self.notify(f"Undid the {undone.action} by {one_line(undone.author)}.", markup=False)

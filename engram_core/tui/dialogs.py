@@ -22,8 +22,8 @@ y            copy        r     reload
 q            quit"""
 
 
-async def keys_arrived(widget: Widget) -> None:
-    """A binding with priority overtakes the keys that were typed just before it."""
+async def wait_for_typed_keys(widget: Widget) -> None:
+    """Waits until the widget has had the keys typed so far, which a binding with priority overtakes."""
     arrived = asyncio.Event()
     widget.call_later(arrived.set)
     await arrived.wait()
@@ -31,7 +31,8 @@ async def keys_arrived(widget: Widget) -> None:
 
 def _frame(title: str, keys: str) -> Vertical:
     frame = Vertical()
-    frame.border_title, frame.border_subtitle = title, keys
+    frame.border_title = title
+    frame.border_subtitle = keys
     return frame
 
 
@@ -55,11 +56,11 @@ class Edit(ModalScreen[str | None]):
         self._area.move_cursor(self._area.document.end)
 
     async def action_new_line(self) -> None:
-        await keys_arrived(self._area)
+        await wait_for_typed_keys(self._area)
         self._area.insert("\n")
 
     async def action_save(self) -> None:
-        await keys_arrived(self._area)
+        await wait_for_typed_keys(self._area)
         self.dismiss(self._area.text)
 
 
@@ -71,7 +72,8 @@ class Confirm(ModalScreen[bool]):
 
     def __init__(self, question: str, text: str) -> None:
         super().__init__()
-        self._question, self._text = question, text
+        self._question = question
+        self._text = text
 
     def compose(self) -> ComposeResult:
         with _frame(self._question, "y yes · n no"):
