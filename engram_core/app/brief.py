@@ -46,7 +46,9 @@ def current(core: Core, place: Place, typed_agent: str = "", reader: str = agent
 
     text, point = deliver.for_place(core.folder, core.db, place, time.time(), reader, only_agent)
     if not text:
-        return Brief(place["name"], reason=f"No brief yet: this project has {no_recent_session(typed_agent)}.")
+        return Brief(
+            place["name"], reason=f"No brief yet: this project has {no_recent_session(typed_agent)}."
+        )
     if point is None:
         return Brief(place["name"], text)
     return Brief(
@@ -82,7 +84,9 @@ def previous(core: Core, place: Place, typed_agent: str = "") -> Brief:
         earlier.text,
     ]
     text = "\n".join(one_line(line) for line in lines).strip()
-    return Brief(place["name"], text, status=earlier.status, last_change=earlier.last_change, next=earlier.next)
+    return Brief(
+        place["name"], text, status=earlier.status, last_change=earlier.last_change, next=earlier.next
+    )
 
 
 def every_place(core: Core) -> list[Place]:

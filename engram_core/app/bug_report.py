@@ -28,7 +28,7 @@ def build(found: Examination) -> dict[str, Any]:
     changed = [
         key for key in settings.KEYS if getattr(found.settings, key) != getattr(settings.Settings, key)
     ]
-    counts = totals.of_scope(db, None) | {"pending_jobs": jobs.pending_count(db)} if db else {}
+    counts = vars(totals.of_scope(db, None)) | {"pending_jobs": jobs.pending_count(db)} if db else {}
     return {
         "version": __version__,
         "system": f"{platform.system()} {platform.release()} {platform.machine()}",

@@ -74,7 +74,9 @@ def _with_same_text(core: Core, memory: Memory) -> list[Memory]:
     """Returns the other memories that say the same, in any state and any project."""
     indexing.catch_up(core.db)
     documents = index.copies_of(core.db, text_hash(memory.text))
-    return memories.get_all(core.db, [document["id"] for document in documents if document["id"] != memory.id])
+    return memories.get_all(
+        core.db, [document["id"] for document in documents if document["id"] != memory.id]
+    )
 
 
 def _warnings_about_copies(core: Core, memory: Memory, duplicates: list[Memory]) -> list[str]:

@@ -106,7 +106,9 @@ def _with_same_text(db: Connection, project: str, text: str) -> Memory | None:
 def _replace_rivals(db: Connection, actor: Actor, memory_id: str) -> list[str]:
     """Has a preference replace the others on its topic, where the actor may. Returns their ids."""
     memory = memories.require(db, memory_id)
-    on_topic = [rival for rival in rivals.on_same_topic(db, memory) if policy.may_replace(actor, rival, memory)]
+    on_topic = [
+        rival for rival in rivals.on_same_topic(db, memory) if policy.may_replace(actor, rival, memory)
+    ]
     return [replacement.old_id for replacement in rivals.settle(db, actor, memory, on_topic)]
 
 

@@ -86,7 +86,9 @@ def merge(core: Core, typed_old: str, typed_new: str) -> Merged:
         old = scope.project_named(core, typed_old)
         new = scope.project_named(core, typed_new)
         if old == new:
-            raise Invalid(f"{typed_old} and {typed_new} are one project already", "`engram projects` lists all")
+            raise Invalid(
+                f"{typed_old} and {typed_new} are one project already", "`engram projects` lists all"
+            )
         if projects.hidden(db) & {old, new}:
             raise WrongState("one of them is excluded", "run `engram include` in its folder first")
         names = projects.names(db)

@@ -22,7 +22,17 @@ from engram_core.store import (
 )
 from engram_core.store.connection import Connection
 
-_FIELDS_IN_HISTORY = ("text", "kind", "topic", "tags", "files", "state", "superseded_by", "pinned", "strength")
+_FIELDS_IN_HISTORY = (
+    "text",
+    "kind",
+    "topic",
+    "tags",
+    "files",
+    "state",
+    "superseded_by",
+    "pinned",
+    "strength",
+)
 _TURNS_ON_EACH_SIDE = 2
 
 

@@ -14,10 +14,10 @@ from collections.abc import Callable, Container
 
 from engram_core.agents.claude_code import config
 from engram_core.app import health
-from engram_core.app.apply import leave_no_trace
 from engram_core.app.capture import CatchUp
 from engram_core.app.core import Core
 from engram_core.app.digest_job import Outcome, check_job, run_job
+from engram_core.app.forget import leave_no_trace
 from engram_core.app.semantic import embed_quietly
 from engram_core.app.sync.schedule import wake_sync_worker
 from engram_core.app.upkeep import keep_up
@@ -73,7 +73,7 @@ def _finish(core: Core) -> None:
     health.post_notices(core)
     core.notices.clear_if_told("restored")
     if queue.has(core.db, queue.PURGE):  # whoever erased something was stopped halfway
-        leave_no_trace(core.db)
+        leave_no_trace(core)
     keep_up(core)
     wake_sync_worker(core)
     database.empty_wal(core.db, wait_ms=0)

@@ -4,6 +4,7 @@ import os
 import sys
 
 from engram_core import paths
+from engram_core.app.core import Core
 from engram_core.cli import quick
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
@@ -24,7 +25,8 @@ def main() -> None:
 
 
 def _run(arguments: list[str]) -> None:
-    quick.exit_if_answered(arguments)
+    if quick.answer(Core.open(users_folder()), arguments):
+        return
     from engram_core.setup import environment
 
     if not environment.ready_python():

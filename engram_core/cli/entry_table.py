@@ -14,7 +14,11 @@ _LEAST_ROOM = 80
 
 
 def print_entries(
-    entries: Sequence[Entry], with_project: bool, query: str = "", with_clock: bool = False, marked_id: str = ""
+    entries: Sequence[Entry],
+    with_project: bool,
+    query: str = "",
+    with_clock: bool = False,
+    marked_id: str = "",
 ) -> None:
     """Of each text it shows the part that fits the query best."""
     headers = ["ID", "KIND", "WHEN"]

@@ -7,8 +7,8 @@ from typing import NoReturn
 import click
 
 from engram_core import __version__
-from engram_core.app.core import Core
 from engram_core.app import failures
+from engram_core.app.core import Core
 from engram_core.errors import EngramError
 from engram_core.text.strings import one_line
 from engram_core.views import advice

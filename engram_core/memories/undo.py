@@ -50,7 +50,9 @@ def undo_last_of(db: Connection, entity_id: str) -> Reversal:
     _require_undoable(change)
     batch = changelog.of_batch(db, change.batch)
     if change.action in ("digest", "import"):  # these also make much that is unrelated
-        batch = [other for other in batch if entity_id in (other.entity_id, other.fields.get("superseded_by"))]
+        batch = [
+            other for other in batch if entity_id in (other.entity_id, other.fields.get("superseded_by"))
+        ]
     return _undo_changes(db, change, batch)
 
 
@@ -94,4 +96,6 @@ def _fields_before(history: list[Change], batch: str) -> dict[str, object]:
         return {"state": "retracted"}  # the batch added it
     set_by_batch = changelog.replay([change for change in history if change.batch == batch])
     # A field that was changed again since then stays.
-    return {name: before[name] for name, value in set_by_batch.items() if name in before and now[name] == value}
+    return {
+        name: before[name] for name, value in set_by_batch.items() if name in before and now[name] == value
+    }

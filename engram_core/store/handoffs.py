@@ -3,13 +3,13 @@
 from dataclasses import asdict
 from typing import NamedTuple
 
-from engram_core.store.index import NO_LIMIT
 from engram_core.model.memory import Handoff
 from engram_core.model.plain import ResumePoint
 from engram_core.model.session import Session
 from engram_core.store import changelog, outbox, resume
 from engram_core.store.connection import Connection
 from engram_core.store.database import select, select_one, upsert
+from engram_core.store.index import NO_LIMIT
 
 _ACTIVE = "SELECT * FROM handoffs WHERE state = 'active'"
 

@@ -252,7 +252,7 @@ class Browser(App[None]):
         await pane.run_action(in_details if pane is self._details else in_a_list)
 
     def action_pane(self, step: int) -> None:
-        panes = [self._projects, self._results, self._details]
+        panes: list[Widget] = [self._projects, self._results, self._details]
         wanted = panes.index(self._focused_pane()) + step
         self.set_focus(panes[min(max(wanted, 0), len(panes) - 1)])
 

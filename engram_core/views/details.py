@@ -78,7 +78,10 @@ def _particulars(details: Details) -> list[Line]:
                 Line("branch", details.branch),
                 Line("handoff", details.handoff),
                 Line("files", some_of(details.files, _MOST_LABELS)),
-                *[Line(memory.kind, f"{clip(memory.text, 200)} ({memory.id})") for memory in details.memories],
+                *[
+                    Line(memory.kind, f"{clip(memory.text, 200)} ({memory.id})")
+                    for memory in details.memories
+                ],
             ]
         case PatternDetails():
             return [

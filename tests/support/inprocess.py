@@ -1,7 +1,10 @@
 """The worker's own steps, called directly, for tests of many small cases."""
 
 import time
+from contextlib import closing
 
+from engram_core.app import search as searching
+from engram_core.app.core import Core
 from engram_core.app.old_core import core_of
 from engram_core.app.wiki import update_patterns
 from engram_core.brief import draft
@@ -15,7 +18,6 @@ from engram_core.digest.undigested import read_undigested
 from engram_core.model.memory import Memory, words_evidence
 from engram_core.project import locate
 from engram_core.redaction.redactor import Redactor
-from engram_core.search import find
 from engram_core.settings import read_settings
 from engram_core.store import changelog, identity, indexing, memories, patterns
 
@@ -69,6 +71,6 @@ def remember(db, text, folder=None, kind="fact", days_old=0, origin="user", topi
 
 def search(db, query, **filters):
     """The texts found, best first."""
-    indexing.catch_up(db)
-    hits = find.find(db, query, find.filters_for(None, filters), 10, time.time())
-    return [hit["document"]["text"] for hit in hits]
+    with closing(Core.open(db.folder)) as core:
+        found = searching.search(core, searching.Query(query, locate("/"), all_projects=True, **filters))
+    return [hit.text for hit in found.hits]

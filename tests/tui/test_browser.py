@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from engram_core.app.core import Core
 from engram_core.store import memories
 from engram_core.tui.app import Browser
 from tests.support import history
@@ -16,7 +17,7 @@ def drive(db, steps):
     """`steps` gets a function that presses keys and returns the rows of the list."""
 
     async def run():
-        browser = Browser(db, None)
+        browser = Browser(Core.open(db.folder), None)
         async with browser.run_test(size=(80, 24)) as pilot:
 
             async def press(*keys):

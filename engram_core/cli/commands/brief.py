@@ -15,7 +15,9 @@ from engram_core.cli.options import json_option, place_or_all, scope_options
 @scope_options
 @json_option
 @click.pass_obj
-def command(core: Core, prev: bool, agent: str, project: str | None, all_projects: bool, as_json: bool) -> None:
+def command(
+    core: Core, prev: bool, agent: str, project: str | None, all_projects: bool, as_json: bool
+) -> None:
     """Print the brief that a new session in this folder would get."""
     one_place = place_or_all(core, project, all_projects)
     places = [one_place] if one_place else brief.every_place(core)

@@ -32,4 +32,6 @@ def command(core: Core, path: str | None, project: str | None, as_json: bool) ->
         include = f"{core.command} include {shlex.quote(switched.folder)}"
         output.say(f"Excluded {switched.folder}. `{include}` undoes this.")
     if switched.is_home_folder:
-        output.remark(f"Projects under your home folder stay on; `{core.command} config set off true` stops all.")
+        output.remark(
+            f"Projects under your home folder stay on; `{core.command} config set off true` stops all."
+        )

@@ -29,7 +29,9 @@ def command(core: Core, most: int | None, project: str | None, all_projects: boo
         headers = ["ID", "WHEN", "FROM", "PROJECT" if all_projects else "BRANCH", "TEXT"]
         output.table(headers, [_row(handoff, all_projects) for handoff in found])
     else:
-        output.remark(f"No handoffs here yet. A digest writes one, and so does `{core.command} handoff TEXT`.")
+        output.remark(
+            f"No handoffs here yet. A digest writes one, and so does `{core.command} handoff TEXT`."
+        )
 
 
 def _row(handoff: HandoffInfo, with_project: bool) -> list[str]:

@@ -23,7 +23,12 @@ _LAST_FAILURES = 5
 @json_option
 @click.pass_obj
 def command(
-    core: Core, session_id: str | None, most: int | None, project: str | None, all_projects: bool, as_json: bool
+    core: Core,
+    session_id: str | None,
+    most: int | None,
+    project: str | None,
+    all_projects: bool,
+    as_json: bool,
 ) -> None:
     """List this project's sessions, newest first, or tell the story of one. The start of an ID is enough.
 
@@ -96,7 +101,9 @@ def _print_story(story: Story) -> None:
 def _period(story: Story) -> str:
     if not story.started or not story.last_active:
         return ""
-    return f"{moments.iso_time(story.started.timestamp())} to {moments.iso_time(story.last_active.timestamp())}"
+    return (
+        f"{moments.iso_time(story.started.timestamp())} to {moments.iso_time(story.last_active.timestamp())}"
+    )
 
 
 def _tool_use(tools: dict[str, int], errors: int) -> str:

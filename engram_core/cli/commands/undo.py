@@ -27,6 +27,8 @@ def command(core: Core, typed_id: str | None, as_json: bool) -> None:
     elif undone.project_name:
         output.say(f"Undid the rename by {undone.author}: the project is {undone.project_name} again.")
     else:
-        output.say(f"Undid the {undone.action} by {undone.author}: {counted(len(undone.restored), 'change')}.")
+        output.say(
+            f"Undid the {undone.action} by {undone.author}: {counted(len(undone.restored), 'change')}."
+        )
         for entry in undone.restored[:_MOST_LISTED]:
             output.say(f"{entry.id} ({entry.state}): {clip(entry.text, 200)}", "dim", "  - ")
