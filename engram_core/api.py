@@ -104,7 +104,7 @@ class Engram:
         files: Sequence[str] = (),
         pin: bool = False,
     ) -> MemoryInfo:
-        """Adds a memory, or with `everywhere` a global one. If it is known already, that one is strengthened."""
+        """Adds a memory; with `everywhere`, a global one. One that is known already is strengthened."""
         wording = Wording(text, kind, topic, _as_list(tags), _as_list(files))
         with self._calling() as core:
             place = _place_or_none(core, project, everywhere, "everywhere")

@@ -94,7 +94,7 @@ def _warnings_about_copies(core: Core, memory: Memory, duplicates: list[Memory])
 
 
 def _erase_with_history(core: Core, memory: Memory, duplicates: list[Memory]) -> set[int]:
-    """Also erases the duplicates that were replaced or retracted. Returns the sessions that had text cut out."""
+    """Also erases its replaced or retracted duplicates. Returns the sessions that had text cut out."""
     scrubbed_sessions = erase.erase_memory(core.db, memory)
     for duplicate in duplicates:
         current = memories.require(core.db, duplicate.id)

@@ -14,19 +14,20 @@ from engram_core.text.strings import one_line
 from engram_core.views import advice
 
 EVERYDAY = (
-    "status", "brief", "search", "show", "list", "add", "edit", "forget", "undo", "handoff", "sessions", "doctor",
+    "status", "brief", "search", "show", "list", "add", "edit", "forget", "undo", "handoff", "sessions",
+    "doctor",
 )  # fmt: skip
 SECTIONS = {
     "Look": (
-        "search", "show", "timeline", "list", "brief", "sessions", "handoffs", "review", "patterns", "reflect",
-        "stats", "ui",
+        "search", "show", "timeline", "list", "brief", "sessions", "handoffs", "review", "patterns",
+        "reflect", "stats", "ui",
     ),
     "Change": ("add", "edit", "pin", "unpin", "supersede", "undo", "forget", "handoff", "projects"),
     "Bring in and take out": ("ingest", "digest", "import", "export", "watch", "mcp"),
     "Other machines and people": ("sync", "note", "team", "share", "conflicts"),
     "Set up and check": (
-        "demo", "setup", "status", "doctor", "log", "statusline", "config", "exclude", "include", "completion",
-        "help", "uninstall",
+        "demo", "setup", "status", "doctor", "log", "statusline", "config", "exclude", "include",
+        "completion", "help", "uninstall",
     ),
 }  # fmt: skip
 COMMANDS = sorted(name for names in SECTIONS.values() for name in names)

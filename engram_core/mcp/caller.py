@@ -55,7 +55,7 @@ class Callers:
                 raise ToolError(for_an_agent(failures.explain(core, failure), core.command)) from None
 
     def _place_of(self, core: Core, roots: ListRootsResult, folder: str) -> Place:
-        """An editor may start the server in the home folder and offer no root, so a call can name a folder."""
+        """An editor may start the server in the home folder and offer no root, so a call can name one."""
         folder = os.path.expanduser(folder)
         if folder and not (os.path.isabs(folder) and os.path.isdir(folder)):
             raise ToolError("folder must be the absolute path of the project's folder")

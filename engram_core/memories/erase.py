@@ -75,7 +75,8 @@ def _with_any_spacing(text: str) -> str:
 def _scrub_handoffs(db: Connection, pattern: re.Pattern[str], session: str) -> set[int]:
     def without_phrase(fields: dict[str, str]) -> dict[str, str]:
         return {
-            name: pattern.sub(GAP, value) if name in HANDOFF_TEXTS else value for name, value in fields.items()
+            name: pattern.sub(GAP, value) if name in HANDOFF_TEXTS else value
+            for name, value in fields.items()
         }
 
     touched: set[int] = set()

@@ -45,7 +45,9 @@ def ids_starting_with(db: Connection, prefix: str, most: int) -> list[str]:
     return column(db, query, (prefix, most))
 
 
-def visible(db: Connection, project: str | None, history: bool = False, limit: int = _NO_LIMIT) -> list[Memory]:
+def visible(
+    db: Connection, project: str | None, history: bool = False, limit: int = _NO_LIMIT
+) -> list[Memory]:
     """Returns a project's memories and the global ones (None: all), preferences first, then the newest.
 
     `history` adds those that were replaced or retracted.

@@ -86,7 +86,7 @@ def test_age_weighs_a_little_and_not_on_pins_and_preferences(db):
 def test_filters(db):
     remember(db, "lock a", kind="decision", tags=["Infra"], files=["src/db/lock.py"], days_old=30)
     remember(db, "lock b", origin="codex", files=["src/dbx.py"])
-    for filters in [{"kind": "decision"}, {"tag": "#infra"}, {"agent": "user"}, {"until": "7d"}]:
+    for filters in [{"kinds": ["decision"]}, {"tag": "#infra"}, {"agent": "user"}, {"until": "7d"}]:
         assert search(db, "lock", **filters) == search(db, "", **filters) == ["lock a"]
     for path in ("src/db", "./src/db/lock.py", "lock.py"):
         assert search(db, "lock", file=path) == ["lock a"]

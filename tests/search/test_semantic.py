@@ -5,7 +5,8 @@ import sys
 import pytest
 
 from engram_core.app.old_core import core_of
-from engram_core.app.semantic import by_meaning
+from engram_core.app.search import Query, search
+from engram_core.project import locate
 from engram_core.search import semantic
 from tests.support import isolation
 from tests.support.inprocess import remember
@@ -55,5 +56,6 @@ def test_a_damaged_model_is_named(db, world, home):
 def test_without_the_extra_search_says_so_once(db, monkeypatch):
     monkeypatch.setenv("ENGRAM_SEMANTIC", "1")
     monkeypatch.setattr(semantic, "find_spec", lambda name: None)
-    assert "extra is not installed" in by_meaning(core_of(db))[1]
-    assert by_meaning(core_of(db)) == (None, "")
+    query = Query("winter", locate("/"))
+    assert "extra is not installed" in search(core_of(db), query).warning
+    assert search(core_of(db), query).warning == ""
