@@ -4,13 +4,14 @@ An import checks its whole source first, stores it in one transaction, and is sa
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from engram_core.agents.common import slugs
-from engram_core.app import apply, changes, scope
+from engram_core.app import changes, forget, scope, semantic
 from engram_core.app.core import Core
+from engram_core.app.progress import Progress, no_progress
 from engram_core.brief import draft
 from engram_core.brief.publish import publish
 from engram_core.errors import Invalid
@@ -36,14 +37,21 @@ class Imported:
     sessions: int
     turns: int
     known: int  # of any type, that brought nothing new
-    warnings: Sequence[str]  # where text that the export has forgotten is yet to go
+    warnings: Sequence[str]  # where text that the export has forgotten is yet to go, and why embedding failed
 
 
-def import_from(core: Core, source: Path, everywhere: bool = False, project: str | None = None) -> Imported:
+def import_from(
+    core: Core,
+    source: Path,
+    everywhere: bool = False,
+    project: str | None = None,
+    progress: Progress = no_progress,
+) -> Imported:
     """Imports a file or a folder, of whichever type it turns out to be.
 
     Markdown memories become global with `everywhere`, and go to `project` (a folder, a name or an id) if that
     is given. Other sources say themselves where their memories belong, and ignore both.
+    `progress` counts what is embedded afterwards, where semantic search is on.
     """
     if not (source.is_file() or source.is_dir()):
         raise Invalid(f"{source} is not a file or a folder", "give the path of one")
@@ -53,6 +61,9 @@ def import_from(core: Core, source: Path, everywhere: bool = False, project: str
         imported = _import_markdown(core, source, everywhere, project)
     else:
         imported = _import_export(core, source)
+    embedding_problem = semantic.embed_all(core, progress)
+    if embedding_problem:
+        imported = replace(imported, warnings=[*imported.warnings, embedding_problem])
     database.empty_wal(core.db, wait_ms=0)
     return imported
 
@@ -70,11 +81,11 @@ def _import_export(core: Core, source: Path) -> Imported:
             undo_marks.add_final(db, "import")
         for session in restored.changed_sessions:
             draft.refresh(db, session)
-        apply.redraft(db, restored.scrubbed_sessions)
+        forget.redraft(core, restored.scrubbed_sessions)
         publish(db, projects.names(db))
     warnings = []
     if restored.has_erased:
-        warnings = apply.leave_no_trace(db)
+        warnings = forget.leave_no_trace(core)
     return _result(restored.counts, warnings)
 
 

@@ -8,7 +8,6 @@ import click
 from engram_core.app.core import Core
 from engram_core.app.importing import import_from
 from engram_core.cli import options, output
-from engram_core.cli.ingest import embed_all
 from engram_core.cli.transfer_counts import in_words
 
 
@@ -25,11 +24,10 @@ def command(core: Core, source: Path, everywhere: bool, project: str | None, as_
     It is safe to repeat, never writes to its source, and changes nothing if any of that is damaged. Markdown
     goes to the project that Claude Code kept it for, or else to this folder's.
     """
-    with output.progress("Importing"):
-        imported = import_from(core, source, everywhere, project)
+    with output.progress("Importing") as progress:
+        imported = import_from(core, source, everywhere, project, progress)
     for warning in imported.warnings:
         output.remark(warning)
-    embed_all(core.db)
 
     if as_json:
         counts = asdict(imported)
