@@ -1,69 +1,75 @@
-"""`doctor --fix`: a damaged database from its backup, and all that is derived from the database."""
+"""`doctor --fix`: restores a damaged database from its backup, and rebuilds all that is derived from it."""
 
 import os
 import time
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
+from dataclasses import dataclass
 
 from engram_core.app import health
 from engram_core.app.capture import CatchUp
-from engram_core.app.old_core import core_of
+from engram_core.app.core import Core
+from engram_core.app.failures import failures_explained
+from engram_core.app.salvage import salvage_from
 from engram_core.app.upkeep import keep_up
 from engram_core.app.wiki import refresh_wiki, update_patterns
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere
-from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
-from engram_core.store import (
-    backups,
-    database,
-    indexing,
-    opening,
-    projects,
-    queue,
-    sessions,
-    sightings,
-    spool,
-    step_log,
-)
+from engram_core.store import backups, indexing, opening, projects, queue, sessions, sightings, spool, step_log
 from engram_core.store.connection import Connection, DatabaseError
-from engram_core.store.database import transaction
-from engram_core.store.salvage import salvage
+from engram_core.store.database import empty_wal, transaction
 from engram_core.system import locks
-from engram_core.system.notices import Notices
 
 
-def repair() -> Iterator[str]:
-    """Yields each step as it is done."""
-    lock = locks.take_turn_after_workers(users_folder())
+@dataclass(frozen=True)
+class Repair:
+    steps: list[str]  # what was done, in order
+    failure: str = ""  # why it stopped early, with the remedy
+
+
+def repair(core: Core) -> Repair:
+    """Mends what it can. A failure is part of the result, so that the checks can still run after it."""
+    steps = []
     try:
-        kept = backups.set_aside(users_folder()) if _is_damaged() else None
-        with closing(
-            database.connect(users_folder())
-        ) as db:  # which restores the newest good backup into an empty file
-            if kept:
-                yield f"Kept the damaged database as {kept}."
-                yield _how_it_was_restored()
-                yield f"Memories and handoffs taken from what could still be read: {salvage(db, kept)}."
-            _rebuild(db)
-            yield "Rebuilt the search index, the briefs, the patterns and the wiki."
+        with failures_explained(core):
+            for step in _repair_steps(core):
+                steps.append(step)
+    except EngramError as error:
+        return Repair(steps, failure=error.message(core.command))
+    return Repair(steps)
+
+
+def _repair_steps(core: Core) -> Iterator[str]:
+    """Does the repair, and yields a description of each step that is done."""
+    lock = locks.take_turn_after_workers(core.folder)
+    try:
+        if _is_damaged(core):
+            yield from _restore(core)
+        _rebuild(core)
+        yield "Rebuilt the search index, the briefs, the patterns and the wiki."
     finally:
+        core.close()
         os.close(lock)
 
 
-def _is_damaged() -> bool:
+def _is_damaged(core: Core) -> bool:
     try:
-        with closing(database.connect(users_folder())) as db:
-            _check_or_mend_the_index(db)
+        _check_and_mend_the_index(core.db)
     except EngramError as error:
         if not opening.is_damage(error.__cause__):
             raise  # a newer format or a full disk is no reason to replace it
         return True
+    finally:
+        core.close()  # its file may be about to be replaced
     return False
 
 
-def _check_or_mend_the_index(db: Connection) -> None:
-    """A newer SQLite also checks the search index, which is no reason to go back to a backup."""
+def _check_and_mend_the_index(db: Connection) -> None:
+    """Raises Unavailable if the store is damaged, unless only the search index was.
+
+    A newer SQLite also checks the search index, and damage there is no reason to go back to a backup.
+    """
     try:
         backups.check_integrity(db)
     except EngramError as error:
@@ -74,15 +80,35 @@ def _check_or_mend_the_index(db: Connection) -> None:
         backups.check_integrity(db)
 
 
-def _how_it_was_restored() -> str:
-    Notices(users_folder()).clear("restored")
-    good = backups.newest_good(users_folder())
-    start = f"Restored {good}." if good else "There is no good backup, so it starts empty."
-    return f"{start} `{users_folder().command()} ingest --all` reads the sessions that it lacks."
+def _restore(core: Core) -> Iterator[str]:
+    damaged = backups.set_aside(core.folder)
+    opening.connect(core.folder).close()  # opening the empty file restores the newest good backup into it
+    yield f"Kept the damaged database as {damaged}."
+
+    core.notices.clear("restored")  # the user is told here
+    backup = backups.newest_good(core.folder)
+    outcome = f"Restored {backup}." if backup else "There is no good backup, so it starts empty."
+    yield f"{outcome} `{core.command} ingest --all` reads the sessions that it lacks."
+
+    salvaged = salvage_from(core, damaged)
+    yield f"Memories and handoffs taken from what could still be read: {salvaged}."
 
 
-def _rebuild(db: Connection) -> None:
-    spool.drain(db)  # first, as it may say what is excluded
+def _rebuild(core: Core) -> None:
+    spool.drain(core.db)  # first, as it may say what is excluded
+    _reset_derived_tables(core.db)
+    queue.add(core.db, queue.SWEEP, time.time())
+    CatchUp(core).run()
+    update_patterns(core, also_open=True)
+    refresh_wiki(core, everything=True)
+    core.notices.clear("worker")
+    core.notices.clear("backup")
+    keep_up(core)
+    health.post_notices(core)
+    empty_wal(core.db, wait_ms=0)
+
+
+def _reset_derived_tables(db: Connection) -> None:
     with transaction(db):
         indexing.start_over(db)
         step_log.drop_damaged(db)
@@ -91,12 +117,3 @@ def _rebuild(db: Connection) -> None:
         for project in projects.names(db):
             sightings.reset(db, project)
         publish_everywhere(db, *projects.names(db))
-    queue.add(db, queue.SWEEP, time.time())
-    CatchUp(core_of(db)).run()
-    update_patterns(core_of(db), also_open=True)
-    refresh_wiki(core_of(db), everything=True)
-    for solved in ("worker", "backup"):
-        Notices(users_folder()).clear(solved)
-    keep_up(core_of(db))
-    health.post_notices(core_of(db))
-    database.empty_wal(db, wait_ms=0)

@@ -23,9 +23,9 @@ _FLAGS_WITH_A_VALUE = ("-n", "--project", "--in", "--kind", "--tag", "--agent", 
 def answer(core: Core, arguments: list[str]) -> bool:
     """Prints the answer and returns True, or else prints nothing and returns False."""
     if arguments == ["statusline"]:
-        from engram_core.cli.statusline import for_stdin
+        from engram_core.cli.status_bar import line_for_stdin
 
-        text: str | None = for_stdin(None)[0]
+        text: str | None = line_for_stdin(core)
     elif arguments[:1] == ["search"] and "--json" in arguments:
         text = _search(core, arguments[1:])
     else:

@@ -1,10 +1,10 @@
-"""Copies of the database: daily, before a migration, and of a damaged one. Erasing text voids them all."""
+"""Copies of the database: daily, before a migration, and of a damaged one. Erasing text deletes them all."""
 
 import os
 import shutil
 import sqlite3
 import time
-from collections import deque
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -12,71 +12,94 @@ from engram_core import paths
 from engram_core.data_folder import DataFolder
 from engram_core.store import opening, queue
 from engram_core.store.connection import SCHEMA_VERSION, Connection
+from engram_core.store.database import column, transaction
 from engram_core.text import moments
 
-DAILY, BEFORE_MIGRATION, DAMAGED = "daily-", "format-", "damaged-"
+# How the name of each kind of copy starts.
+_DAILY = "daily-"
+_BEFORE_MIGRATION = "format-"
+_DAMAGED = "damaged-"
+
 KEPT_DAILY = 3
 _OTHERS_KEPT_FOR = 30 * 86400
+_TABLES_READ_TO_VERIFY = ("memories", "handoffs", "changes", "facts", "sessions", "projects")
 
 
 class Damaged(sqlite3.DatabaseError):
+    """Damage that a check has found. It reads as SQLite's own error, so it is explained in the same way."""
+
     sqlite_errorname = "SQLITE_CORRUPT"
 
 
-def _named(folder: DataFolder, *prefixes: str) -> list[Path]:
-    """Newest first, unfinished ones included."""
-    files = (file for prefix in prefixes for file in Path(folder.file(paths.BACKUPS)).glob(f"{prefix}*.db*"))
-    return sorted(files, key=lambda file: (file.name.startswith(DAILY), file.name), reverse=True)
-
-
 def restorable(folder: DataFolder) -> list[Path]:
-    return [file for file in _named(folder, DAILY, BEFORE_MIGRATION) if file.suffix == ".db"]
+    """Returns the backups, in the order in which to try them."""
+    return _copies(folder, _DAILY, _BEFORE_MIGRATION)
 
 
 def damaged_copies(folder: DataFolder) -> list[Path]:
-    return [file for file in _named(folder, DAMAGED) if file.suffix == ".db"]
+    return _copies(folder, _DAMAGED)
 
 
 def todays(folder: DataFolder) -> Path:
-    return Path(folder.file(paths.BACKUPS, f"{DAILY}{moments.day(time.time())}.db"))
+    """Returns the path of today's backup, which may not exist yet."""
+    return Path(folder.file(paths.BACKUPS, f"{_DAILY}{moments.day(time.time())}.db"))
 
 
-def _copy(db: Connection, path: Path) -> None:
-    paths.write_whole(str(path), "")
+def newest_good(folder: DataFolder) -> Path | None:
+    for backup in restorable(folder):
+        if not fault_in(backup):
+            return backup
+    return None
+
+
+def _copies(folder: DataFolder, *prefixes: str) -> list[Path]:
+    return [file for file in _files(folder, *prefixes) if file.suffix == ".db"]
+
+
+def _files(folder: DataFolder, *prefixes: str) -> list[Path]:
+    """Returns the copies, with unfinished ones and write-ahead logs: the daily first, and newest first."""
+    backups_folder = Path(folder.file(paths.BACKUPS))
+    files: list[Path] = []
+    for prefix in prefixes:
+        files += backups_folder.glob(f"{prefix}*.db*")
+    return sorted(files, key=lambda file: (file.name.startswith(_DAILY), file.name), reverse=True)
+
+
+def take(db: Connection) -> None:
+    """Makes today's backup. Raises Damaged rather than push a good copy out with a bad one.
+
+    The copy is dropped if it may hold text that has been erased.
+    """
+    was_purge_due = queue.has(db, queue.PURGE)
+    erasure_before = _last_erasure(db)
+    temporary = paths.temporary_for(str(todays(db.folder)))
+    try:
+        _copy(db, temporary)
+        fault = fault_in(Path(temporary))
+        if fault:
+            raise Damaged(fault)
+        with transaction(db):  # `void` runs under the same lock
+            is_purge_due = was_purge_due or queue.has(db, queue.PURGE)
+            if not is_purge_due and _last_erasure(db) == erasure_before:
+                paths.replace(temporary, str(todays(db.folder)))
+    finally:
+        paths.remove(temporary)
+
+
+def before_migration(db: Connection, version: int) -> None:
+    """Keeps a copy of the database in the format that it is about to leave."""
+    path = db.folder.file(paths.BACKUPS, f"{_BEFORE_MIGRATION}{version}.db")
+    temporary = paths.temporary_for(path)
+    _copy(db, temporary)
+    paths.replace(temporary, path)
+
+
+def _copy(db: Connection, path: str) -> None:
+    paths.write_whole(path, "")  # so that only its owner can read it
     with closing(sqlite3.connect(path)) as copy:
         copy.execute("PRAGMA journal_mode = OFF")  # it only counts once it is renamed
         db.backup(copy)
         copy.execute("PRAGMA journal_mode = DELETE")  # one file, with nothing beside it
-
-
-def before_migration(db: Connection, version: int) -> None:
-    path = db.folder.file(paths.BACKUPS, f"{BEFORE_MIGRATION}{version}.db")
-    _copy(db, temporary := Path(paths.temporary_for(path)))
-    paths.replace(str(temporary), path)
-
-
-def take(db: Connection) -> None:
-    """Today's. Raises Damaged rather than push a good copy out with a bad one."""
-    was_purge_due = queue.has(db, queue.PURGE)
-    erasures, temporary = _erasures(db), Path(paths.temporary_for(str(todays(db.folder))))
-    try:
-        _copy(db, temporary)
-        if problem := fault_in(temporary):
-            raise Damaged(problem)
-        db.execute("BEGIN IMMEDIATE")  # `void` runs under the same lock
-        with db:
-            if _erasures(db) == erasures and not was_purge_due and not queue.has(db, queue.PURGE):
-                paths.replace(str(temporary), str(todays(db.folder)))
-    finally:
-        paths.remove(str(temporary))
-
-
-def verify(db: sqlite3.Connection) -> None:
-    """Raises sqlite3.Error or UnicodeError. SQLite's own check does not look at text."""
-    if (verdict := str(db.execute("PRAGMA integrity_check(1)").fetchone()[0])) != "ok":
-        raise Damaged(verdict)
-    for table in ("memories", "handoffs", "changes", "facts", "sessions", "projects"):
-        deque(db.execute(f"SELECT * FROM {table}"), maxlen=0)
 
 
 def check_integrity(db: Connection) -> None:
@@ -87,48 +110,67 @@ def check_integrity(db: Connection) -> None:
         raise opening.explain(db.folder, error) from error
 
 
-def _opened(path: Path) -> closing[sqlite3.Connection]:
-    return closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True))
-
-
 def fault_in(path: Path) -> str:
-    """Why a copy cannot be restored, or nothing."""
+    """Returns why a copy cannot be restored, or an empty string if it can."""
     try:
-        with _opened(path) as db:
-            if not 0 < db.execute("PRAGMA user_version").fetchone()[0] <= SCHEMA_VERSION:
+        with closing(_open_copy(path)) as copy:
+            version = copy.execute("PRAGMA user_version").fetchone()[0]
+            if not 0 < version <= SCHEMA_VERSION:
                 return "it is not in a format that this version knows"
-            verify(db)
+            verify(copy)
     except (sqlite3.Error, UnicodeError) as error:
         return str(error)
     return ""
 
 
+def verify(db: sqlite3.Connection) -> None:
+    """Raises sqlite3.Error or UnicodeError if the database is damaged."""
+    verdict = str(db.execute("PRAGMA integrity_check(1)").fetchone()[0])
+    if verdict != "ok":
+        raise Damaged(verdict)
+    for table in _TABLES_READ_TO_VERIFY:
+        for _row in db.execute(f"SELECT * FROM {table}"):
+            pass  # reading a row decodes its text, which SQLite's own check does not look at
+
+
+def _open_copy(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)
+
+
 def prune(folder: DataFolder, now: float) -> None:
-    daily = [file for file in _named(folder, DAILY) if file.suffix == ".db"]
-    old = [f for f in _named(folder, BEFORE_MIGRATION, DAMAGED) if now - f.stat().st_mtime > _OTHERS_KEPT_FOR]
-    for file in (*daily[KEPT_DAILY:], *old):
+    """Deletes all but the newest daily backups, and the other copies once they are old."""
+    for file in _copies(folder, _DAILY)[KEPT_DAILY:]:
         file.unlink(missing_ok=True)
-
-
-def void(db: Connection) -> None:
-    """In the transaction that erases text, so that no crash leaves a copy from which it could come back."""
-    if restorable(db.folder):
-        verify(db)  # or they would be the only good copies
-    db.execute("INSERT OR REPLACE INTO meta VALUES ('erased', ?)", (os.urandom(8).hex(),))
-    queue.add(db, queue.PURGE, time.time())
-    for file in _named(db.folder, DAILY, BEFORE_MIGRATION, DAMAGED):
-        if file.suffix != ".tmp":  # its maker sees the change, or else it is swept as a leftover
+    for file in _files(folder, _BEFORE_MIGRATION, _DAMAGED):
+        if now - file.stat().st_mtime > _OTHERS_KEPT_FOR:
             file.unlink(missing_ok=True)
 
 
-def _erasures(db: Connection) -> list[object]:
-    return db.execute("SELECT * FROM meta WHERE key = 'erased'").fetchall()
+def void(db: Connection) -> None:
+    """Deletes every copy, and queues the purge that makes a new one.
+
+    Call it in the transaction that erases text, so that no crash leaves a copy from which it could come back.
+    """
+    if restorable(db.folder):
+        verify(db)  # if the database is damaged, they are the only good copies
+    db.execute("INSERT OR REPLACE INTO meta VALUES ('erased', ?)", (os.urandom(8).hex(),))
+    queue.add(db, queue.PURGE, time.time())
+    for file in _files(db.folder, _DAILY, _BEFORE_MIGRATION, _DAMAGED):
+        # An unfinished copy is dropped by its maker, which sees the erasure, or else swept as a leftover.
+        if file.suffix != ".tmp":
+            file.unlink(missing_ok=True)
+
+
+def _last_erasure(db: Connection) -> str:
+    """Returns a value that changes whenever text is erased."""
+    values = column(db, "SELECT value FROM meta WHERE key = 'erased'")
+    return str(values[0]) if values else ""
 
 
 def set_aside(folder: DataFolder) -> Path:
-    """Keeps a copy of the database, and leaves an empty file in its place."""
+    """Replaces the database with an empty file, and returns the copy that it has kept."""
     database = folder.file(paths.DATABASE)
-    kept = Path(folder.file(paths.BACKUPS, f"{DAMAGED}{time.strftime('%Y-%m-%d-%H%M%S')}.db"))
+    kept = Path(folder.file(paths.BACKUPS, f"{_DAMAGED}{time.strftime('%Y-%m-%d-%H%M%S')}.db"))
     paths.make_folder(str(kept.parent))
     for suffix in ("", "-wal"):
         with suppress(FileNotFoundError):
@@ -139,14 +181,20 @@ def set_aside(folder: DataFolder) -> Path:
     return kept
 
 
-def newest_good(folder: DataFolder) -> Path | None:
-    return next((file for file in restorable(folder) if not fault_in(file)), None)
-
-
 def restore_into(empty: Connection) -> Path | None:
-    if good := newest_good(empty.folder):
-        with _opened(good) as copy:
-            copy.backup(empty)
-        empty.execute("UPDATE meta SET value = 'restored' WHERE key = 'home'")  # it syncs as a new device
-        empty.execute("DELETE FROM pages")  # those on disk are newer than what it knows of them
-    return good
+    """Fills an empty database from the newest good backup, and returns that backup if there is one."""
+    backup = newest_good(empty.folder)
+    if backup is None:
+        return None
+    with closing(_open_copy(backup)) as copy:
+        copy.backup(empty)
+    empty.execute("UPDATE meta SET value = 'restored' WHERE key = 'home'")  # it syncs as a new device
+    empty.execute("DELETE FROM pages")  # those on disk are newer than what it knows of them
+    return backup
+
+
+def restore_row(db: Connection, table: str, values: Sequence[object]) -> None:
+    """Adds a row of a damaged copy, unless the table has it already or it does not fit the table."""
+    placeholders = ", ".join("?" * len(values))
+    with suppress(sqlite3.OperationalError):
+        db.execute(f"INSERT OR IGNORE INTO {table} VALUES ({placeholders})", values)

@@ -1,56 +1,49 @@
-"""Takes the memories and handoffs that can still be read out of a damaged database."""
+"""Reads what can still be read of a damaged database. The file is never written."""
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
-from engram_core.model.memory import Change, Handoff, Memory
-from engram_core.store import changelog
-from engram_core.store.connection import Connection
-from engram_core.store.database import transaction
+from engram_core.model.memory import Change
 
 
-def salvage(db: Connection, damaged: Path) -> int:
-    """Returns how many were new or newer. The file is only read."""
+class Row(NamedTuple):
+    table: str
+    values: tuple[object, ...]
+
+
+def project_rows(damaged: Path) -> Iterator[Row]:
+    """Yields the rows that say which projects there are, and which folders belong to them."""
+    for table in ("projects", "project_keys"):
+        for row in _readable_rows(damaged, table):
+            yield Row(table, tuple(row.values()))
+
+
+def changes_by_entity(damaged: Path) -> dict[str, list[Change]]:
+    """Returns the entries of the change log, by the id of their memory or handoff."""
     by_entity: dict[str, list[Change]] = {}
-    for row in _rows(damaged, "changes"):
-        with suppress(msgspec.DecodeError, UnicodeError, TypeError, KeyError):
-            change = msgspec.convert({**row, "fields": msgspec.json.decode(row["fields"])}, Change)
-            by_entity.setdefault(change.entity_id, []).append(change)
-    with transaction(db):
-        for table in ("projects", "project_keys"):
-            for row in _rows(damaged, table):
-                with suppress(sqlite3.OperationalError):
-                    db.execute(
-                        f"INSERT OR IGNORE INTO {table} VALUES ({','.join('?' * len(row))})", [*row.values()]
-                    )
-        return sum(_adopt(db, entity_id, changes) for entity_id, changes in by_entity.items())
+    for row in _readable_rows(damaged, "changes"):
+        try:
+            row["fields"] = msgspec.json.decode(row["fields"])
+            change = msgspec.convert(row, Change)
+        except (msgspec.DecodeError, UnicodeError, TypeError, KeyError):
+            continue  # the damage is inside this row
+        by_entity.setdefault(change.entity_id, []).append(change)
+    return by_entity
 
 
-def _adopt(db: Connection, entity_id: str, changes: list[Change]) -> bool:
-    kind, entity = Memory if changes[0].entity == "memories" else Handoff, changes[0].entity
-    state = changelog.replay(sorted(changelog.history(db, entity_id) + changes, key=lambda each: each.clock))
-    try:
-        msgspec.convert({**state, "id": entity_id}, kind)
-    except msgspec.ValidationError:
-        return False  # its first entry is lost
-    if not state.keys() <= set(kind.__slots__) or not sum(changelog.adopt(db, each) for each in changes):
-        return False
-    changelog.set_current(db, entity, entity_id, state)
-    return True
-
-
-def _rows(path: Path, table: str) -> Iterator[dict[str, Any]]:
-    """From each end, as far as the damage allows."""
+def _readable_rows(path: Path, table: str) -> Iterator[dict[str, Any]]:
+    """Reads from the table's start up to the damage, and then from its end back to the damage."""
     for order in ("ASC", "DESC"):
-        with (
-            suppress(sqlite3.Error, UnicodeError),
-            closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db,
-        ):
-            db.row_factory = sqlite3.Row
-            yield from map(dict, db.execute(f"SELECT * FROM {table} ORDER BY rowid {order}"))
-            return
+        try:
+            with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
+                db.row_factory = sqlite3.Row
+                for row in db.execute(f"SELECT * FROM {table} ORDER BY rowid {order}"):
+                    yield dict(row)
+        except (sqlite3.Error, UnicodeError):
+            continue
+        return  # the whole table was read

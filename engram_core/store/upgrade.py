@@ -4,7 +4,7 @@ import os
 
 from engram_core import paths
 from engram_core.errors import Unavailable
-from engram_core.store import backups, inbox
+from engram_core.store import backups, event_files
 from engram_core.store.connection import SCHEMA_VERSION, Connection
 from engram_core.store.migrations import migrate
 from engram_core.system import locks
@@ -12,6 +12,7 @@ from engram_core.system.notices import Notices
 
 
 def upgrade(db: Connection) -> None:
+    """Raises Unavailable for a newer format. Only one process at a time upgrades a database."""
     lock = locks.acquire(db.folder.lock_path("migration"))
     try:
         if db.format_version() > SCHEMA_VERSION:
@@ -19,7 +20,7 @@ def upgrade(db: Connection) -> None:
             cause = f"{path} was written by a newer Engram (format {db.format_version()})"
             raise Unavailable(cause, "update this one")
         if db.format_version() == 0:
-            inbox.spool_what_is_off(db.folder)
+            event_files.spool_markers(db.folder)
             _restore_if_lost(db)
         if 0 < db.format_version() < SCHEMA_VERSION:
             backups.before_migration(db, db.format_version())
@@ -30,7 +31,7 @@ def upgrade(db: Connection) -> None:
 
 
 def _restore_if_lost(empty: Connection) -> None:
-    """An empty database with backups beside it has been deleted or set aside."""
+    """Restores a backup if there is one: the database must then have been deleted or set aside."""
     backup = backups.restore_into(empty)
     if backup is None:
         return

@@ -1,0 +1,85 @@
+"""Runs every check, in the order in which `doctor` shows them."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from engram_core.agents import CLAUDE_CODE
+from engram_core.app.agent_survey import survey
+from engram_core.app.checks import claude_code, installation, worker
+from engram_core.app.checks.check import Check
+from engram_core.app.checks.model import check_model
+from engram_core.app.core import Core
+from engram_core.app.wiki import update_quietly
+from engram_core.app.work import current_route
+from engram_core.store import sessions
+from engram_core.store.connection import DatabaseError
+
+
+@dataclass(frozen=True)
+class Examination:
+    checks: list[Check]
+    has_store: bool  # if not, no use case that needs the store can run
+    route: str
+    payer: str
+    agents: list[dict[str, Any]]
+
+    @property
+    def is_healthy(self) -> bool:
+        return not any(check.has_failed for check in self.checks)
+
+
+def examine(core: Core, folder: str, thorough: bool) -> Examination:
+    """Checks the install, and the project marker of `folder`. Broken settings or a broken store are findings.
+
+    `thorough` also reads the whole database, runs Claude Code for its version and looks through its history.
+    """
+    settings = core.unchecked_settings
+    store_check = installation.check_store(core, thorough)
+    has_store = not store_check.has_failed
+    last_client = sessions.last_client(core.db) if has_store else ""
+    last_hook = sessions.last_seen(core.db, CLAUDE_CODE) if has_store else 0
+    route = current_route(settings)
+    model = check_model(core, route, last_client)
+    agents = survey(core.db if has_store else None, settings, route)
+
+    checks = [
+        installation.check_python(),
+        installation.check_settings(core),
+        store_check,
+        claude_code.check_plugin(last_hook, bool(_other_wired_agents(agents)), thorough),
+        model.check,
+        *_check_agents(agents),
+    ]
+    if thorough:
+        checks += claude_code.check_version(settings, last_client)
+    if has_store:
+        checks += worker.check_transcripts(core)
+    if has_store and not settings.problem:
+        if thorough and not settings.off:
+            _update_patterns_and_wiki(core)
+        checks += worker.check_queue(core, route)
+        checks += worker.check_wiki(core)
+    checks += worker.check_notices(core)
+    checks += installation.check_mount(core)
+    checks += installation.check_project_marker(folder)
+    return Examination(checks, has_store, route, model.payer, agents)
+
+
+def _other_wired_agents(agents: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [agent for agent in agents if agent["wired"] and agent["agent"] != CLAUDE_CODE]
+
+
+def _check_agents(agents: list[dict[str, Any]]) -> list[Check]:
+    """Returns the agents' problems, and then the wired agents that have none."""
+    checks = [Check(agent["agent"], "warning", agent["problem"]) for agent in agents if agent["problem"]]
+    for agent in _other_wired_agents(agents):
+        if not agent["problem"]:
+            checks.append(Check(agent["agent"], "ok", ", ".join(agent["parts"])))
+    return checks
+
+
+def _update_patterns_and_wiki(core: Core) -> None:
+    """Brings them up to date, so that friction and unreadable pages are reported as they are now."""
+    with suppress(DatabaseError, OSError):  # a full disk must not cost the findings
+        update_quietly(core, also_open=True)

@@ -1,0 +1,97 @@
+"""`status`: how Engram is doing, for every project at once."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from engram_core import __version__
+from engram_core.app.checks.examination import examine
+from engram_core.app.core import Core
+from engram_core.app.health import usage_today
+from engram_core.store import jobs, memories, projects, sessions
+
+_NO_USAGE = jobs.Usage(0, 0, 0)
+
+
+@dataclass(frozen=True)
+class Status:
+    version: str
+    healthy: bool
+    problems: list[str]
+    warnings: list[str]
+    pending_jobs: int
+    parked_jobs: int
+    calls_today: int
+    input_tokens_today: int
+    output_tokens_today: int
+    daily_calls: int
+    backend: str
+    model: str
+    skip_llm: bool
+    off: bool
+    route: str
+    payer: str
+    seconds_since_hook: int | None  # None if no hook has run
+    sessions: int
+    memories: int
+    excluded: list[str]  # the projects' folders
+    agents: list[dict[str, Any]]
+    data: str  # the data folder
+
+
+@dataclass(frozen=True)
+class _Stored:
+    """What the store adds to the status. The defaults stand for a store that cannot be used."""
+
+    pending_jobs: int = 0
+    parked_jobs: int = 0
+    usage: jobs.Usage = _NO_USAGE
+    seconds_since_hook: int | None = None
+    sessions: int = 0
+    memories: int = 0
+    excluded: tuple[str, ...] = ()
+
+
+def current_status(core: Core) -> Status:
+    """Returns the status, even if the settings or the store cannot be read."""
+    examination = examine(core, ".", thorough=False)
+    stored = _read_store(core) if examination.has_store else _Stored()
+    settings = core.unchecked_settings
+    return Status(
+        version=__version__,
+        healthy=examination.is_healthy,
+        problems=[check.detail for check in examination.checks if check.level == "failed"],
+        warnings=[check.detail for check in examination.checks if check.level == "warning"],
+        pending_jobs=stored.pending_jobs,
+        parked_jobs=stored.parked_jobs,
+        calls_today=stored.usage.calls,
+        input_tokens_today=stored.usage.input_tokens,
+        output_tokens_today=stored.usage.output_tokens,
+        daily_calls=settings.daily_calls,
+        backend=settings.backend,
+        model=settings.model,
+        skip_llm=settings.skip_llm,
+        off=settings.off,
+        route=examination.route,
+        payer=examination.payer,
+        seconds_since_hook=stored.seconds_since_hook,
+        sessions=stored.sessions,
+        memories=stored.memories,
+        excluded=list(stored.excluded),
+        agents=examination.agents,
+        data=core.folder.path,
+    )
+
+
+def _read_store(core: Core) -> _Stored:
+    db = core.db
+    last_hook = sessions.last_seen(db)
+    return _Stored(
+        pending_jobs=jobs.pending_count(db),
+        parked_jobs=len([job for job in jobs.digests(db) if job.parked]),
+        usage=usage_today(core),
+        seconds_since_hook=max(int(time.time() - last_hook), 0) if last_hook else None,
+        sessions=sessions.count_with_activity(db),
+        memories=memories.count_active(db),
+        excluded=tuple(projects.excluded(db).values()),
+    )

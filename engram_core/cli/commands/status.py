@@ -1,0 +1,78 @@
+"""`engram status`."""
+
+import click
+
+from engram_core.app import agent_survey
+from engram_core.app.core import Core
+from engram_core.app.status import Status, current_status
+from engram_core.cli import output
+from engram_core.cli.options import json_option, whole_store_options
+from engram_core.text.strings import ago, counted
+
+
+@click.command("status", short_help="Show health, the queue and today's model calls.")
+@json_option
+@whole_store_options
+@click.pass_obj
+def command(core: Core, as_json: bool) -> None:
+    """Show whether Engram is healthy, what is queued, who pays, today's calls, and which agents are wired.
+
+    Covers every project, and exits 0 whatever it finds. `engram doctor` looks deeper.
+    """
+    status = current_status(core)
+    if as_json:
+        output.print_json(status)
+        return
+    _print_verdict(status)
+    output.fields(
+        [
+            ("queue", f"{status.pending_jobs} pending, {status.parked_jobs} parked"),
+            ("today", _usage(status)),
+            ("model", _model(status)),
+            ("last hook", _last_hook(status)),
+            ("stored", _stored(status)),
+            ("excluded", ", ".join(status.excluded)),
+            *agent_survey.lines(status.agents),
+        ]
+    )
+    for problem in status.problems:
+        output.say(problem, "bold red", "! ")
+    for warning in status.warnings:
+        output.say(warning, "yellow", "! ")
+
+
+def _print_verdict(status: Status) -> None:
+    if not status.healthy:
+        verdict, style = "needs attention", "bold red"
+    elif status.warnings:
+        verdict, style = "see the warnings below", "yellow"
+    else:
+        verdict, style = "healthy", "green"
+    if status.off:
+        verdict = "off"
+    output.say(f"Engram {status.version}: {verdict}", style)
+
+
+def _usage(status: Status) -> str:
+    calls = f"{status.calls_today} of {counted(status.daily_calls, 'model call')}"
+    return f"{calls}; {status.input_tokens_today:,} tokens in, {status.output_tokens_today:,} out"
+
+
+def _model(status: Status) -> str:
+    if status.skip_llm:
+        return "none: skip_llm is on"
+    if status.payer:
+        return f"{status.model}, {status.route}, paid by {status.payer}"
+    return f"{status.model}, {status.route}"
+
+
+def _last_hook(status: Status) -> str:
+    if status.seconds_since_hook is None:
+        return "none yet"
+    return ago(status.seconds_since_hook)
+
+
+def _stored(status: Status) -> str:
+    sessions = counted(status.sessions, "session")
+    memories = counted(status.memories, "memory", "memories")
+    return f"{sessions}, {memories}, in {status.data}"
