@@ -9,14 +9,23 @@ from dataclasses import dataclass
 from engram_core.app import health
 from engram_core.app.capture import CatchUp
 from engram_core.app.core import Core
-from engram_core.app.failures import failures_explained
 from engram_core.app.salvage import salvage_from
 from engram_core.app.upkeep import keep_up
 from engram_core.app.wiki import refresh_wiki, update_patterns
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere
 from engram_core.errors import EngramError
-from engram_core.store import backups, indexing, opening, projects, queue, sessions, sightings, spool, step_log
+from engram_core.store import (
+    backups,
+    indexing,
+    opening,
+    projects,
+    queue,
+    sessions,
+    sightings,
+    spool,
+    step_log,
+)
 from engram_core.store.connection import Connection, DatabaseError
 from engram_core.store.database import empty_wal, transaction
 from engram_core.system import locks
@@ -32,11 +41,12 @@ def repair(core: Core) -> Repair:
     """Mends what it can. A failure is part of the result, so that the checks can still run after it."""
     steps = []
     try:
-        with failures_explained(core):
-            for step in _repair_steps(core):
-                steps.append(step)
+        for step in _repair_steps(core):
+            steps.append(step)
     except EngramError as error:
         return Repair(steps, failure=error.message(core.command))
+    except (DatabaseError, OSError) as error:
+        return Repair(steps, failure=opening.explain(core.folder, error).message(core.command))
     return Repair(steps)
 
 

@@ -60,7 +60,9 @@ def session_status(core: Core, payload: bytes, typed_project: str | None = None)
             db.close()
 
 
-def _read_status(core: Core, db: Connection | None, payload: bytes, typed_project: str | None) -> SessionStatus:
+def _read_status(
+    core: Core, db: Connection | None, payload: bytes, typed_project: str | None
+) -> SessionStatus:
     settings = core.unchecked_settings
     session, session_folder = claude_code.parse_status(payload)
     place = _place_named(core, typed_project) if db and typed_project else None
@@ -78,7 +80,9 @@ def _read_status(core: Core, db: Connection | None, payload: bytes, typed_projec
     prompts_to_digest = None
     if prompts and not settings.skip_llm:
         prompts_to_digest = settings.digest_every - prompts % settings.digest_every
-    return SessionStatus("trouble" if _has_trouble(core) else "on", brief_source["memories"], prompts_to_digest)
+    return SessionStatus(
+        "trouble" if _has_trouble(core) else "on", brief_source["memories"], prompts_to_digest
+    )
 
 
 def _place_named(core: Core, typed: str) -> Place | None:

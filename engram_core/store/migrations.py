@@ -1,4 +1,7 @@
-"""The schema, as numbered steps. Only ever append one, and raise `connection.SCHEMA_VERSION` with it."""
+"""The schema, as numbered steps.
+
+A released step never changes what it does. Append a new one, and raise `connection.SCHEMA_VERSION` with it.
+"""
 
 import secrets
 import sqlite3
@@ -16,6 +19,7 @@ _ADDED: dict[type, str] = {str: "TEXT NOT NULL DEFAULT ''", int: "INTEGER NOT NU
 
 
 def _create(db: Database, name: str, pk: Any, nullable: tuple[str, ...] = (), /, **columns: type) -> None:
+    """Creates a table. Each column is NOT NULL with a blank default, unless it is `nullable` or the key."""
     required = {column: kind for column, kind in columns.items() if column not in (*nullable, pk)}
     db.table(name).create(
         dict(columns),
@@ -90,7 +94,7 @@ def m001_initial(db: Database) -> None:
         text=str, substantial=int, as_of=float, created_at=float, state=str,
     )
 
-    # Derived, or the worker's own books.
+    # Derived, or the worker's own records.
     _create(
         db, "resume_points", "session",
         session=int, session_id=str, agent=str, project=str, worktree=str, branch=str, head=str, as_of=float,
@@ -152,7 +156,8 @@ def m001_initial(db: Database) -> None:
 
 
 def _create_search_index(db: Database) -> None:
-    """`documents` is narrow, as ranking reads a row of it for each match."""
+    """Creates the index's tables, and the triggers that queue each changed row for it."""
+    # `documents` is narrow, as ranking reads a row of it for each match.
     _create(
         db, "documents", "n",
         n=int, source=str, ref=str, id=str, kind=str, project=str, agent=str, session=str, turn=str,
@@ -222,10 +227,14 @@ def m003_packed_steps(db: Database) -> None:
         "SELECT session, seq, time, kind, tool, target, outcome, error, subagent, signature,"
         " coalesce(call, '') FROM steps ORDER BY session, seq"
     )
-    for session, own in groupby(rows, lambda row: row[0]):
-        steps = [(row[1], int(row[2]), *row[3:8], bool(row[8]), *row[9:]) for row in own]
-        as_a_tail = (session, 2**62, zlib.compress(msgspec.msgpack.encode(steps)))
-        db.execute("INSERT INTO step_runs VALUES (?, ?, ?)", as_a_tail)
+    open_ended = 2**62  # marks a session's last run, to which steps are still added
+    for session, its_rows in groupby(rows, key=lambda row: row[0]):
+        steps = [
+            (seq, int(time), kind, tool, target, outcome, error, bool(subagent), signature, call)
+            for _, seq, time, kind, tool, target, outcome, error, subagent, signature, call in its_rows
+        ]
+        packed = zlib.compress(msgspec.msgpack.encode(steps))
+        db.execute("INSERT INTO step_runs VALUES (?, ?, ?)", (session, open_ended, packed))
     db.execute("DROP TABLE steps")
     db.execute("CREATE INDEX memories_of_teams ON memories (superseded_by) WHERE team != ''")
     db.execute(f"ALTER TABLE facts ADD is_summary {_ADDED[int]}")
@@ -267,4 +276,5 @@ def m004_job_kinds_and_undo_marks(db: Database) -> None:
 
 
 def migrate(connection: sqlite3.Connection) -> None:
+    """Applies the steps that the database lacks."""
     migrations.apply(Database(connection, execute_plugins=False))
