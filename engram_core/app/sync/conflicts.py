@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from engram_core.app import scope
+from engram_core.app.capture import require_on
 from engram_core.app.changes import changing
 from engram_core.app.core import Core
 from engram_core.app.sync import judge
-from engram_core.app.sync.switch import require_on
 from engram_core.errors import NotFound
 from engram_core.model.plain import Place
 from engram_core.model.policy import THE_USER

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from engram_core import limits, paths
+from engram_core.app.capture import require_on
 from engram_core.app.changes import project_to_write
 from engram_core.app.core import Core
 from engram_core.app.sync import problems
 from engram_core.app.sync.linked import OWN_DEVICES, command_for, find_link, link_at
 from engram_core.app.sync.run import one_at_a_time
-from engram_core.app.sync.switch import require_on
 from engram_core.errors import Invalid, Unavailable, WrongState
 from engram_core.model.plain import Place
 from engram_core.store import outbox

@@ -4,10 +4,10 @@ import time
 from dataclasses import dataclass
 
 from engram_core import limits
+from engram_core.app.capture import require_on
 from engram_core.app.changes import changing
 from engram_core.app.core import Core
 from engram_core.app.sync.linked import link_at
-from engram_core.app.sync.switch import require_on
 from engram_core.memories.wording import clean_text
 from engram_core.model.plain import Place
 from engram_core.model.policy import THE_USER

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from engram_core.app import apply
-from engram_core.app.capture import CatchUp
+from engram_core.app.capture import CatchUp, require_on
 from engram_core.app.core import Core
 from engram_core.app.sync import problems
 from engram_core.app.sync.linked import link_at, not_set_up
-from engram_core.app.sync.switch import require_on
 from engram_core.app.wiki import update_quietly
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere

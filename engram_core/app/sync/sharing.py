@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from engram_core.app.capture import require_on
 from engram_core.app.changes import publishing
 from engram_core.app.core import Core
 from engram_core.app.sync.linked import link_at, link_of
 from engram_core.app.sync.run import one_at_a_time
-from engram_core.app.sync.switch import require_on
 from engram_core.errors import Invalid, NotAllowed, WrongState
 from engram_core.memories import lookup
 from engram_core.model.memory import Memory
