@@ -169,3 +169,24 @@ def test_redact_patterns_are_added_or_replaced_openly(world):
 
 def test_excluding_the_home_folder_says_what_it_covers(world):
     assert "Projects under your home folder stay on" in world.run("exclude", "~").stderr
+
+
+def test_search_finds_the_same_with_json_as_without(world, shop):
+    for kind in ("decision", "fact", "bugfix"):
+        world.engram("add", f"Deploy needs a {kind}", "--kind", kind, cwd=shop)
+    arguments = ("search", "deploy", "--kind", "decision", "--kind", "fact")
+    rows = world.engram(*arguments, cwd=shop).splitlines()[1:]  # this also brings the index up to date
+    hits = world.json(*arguments, cwd=shop)
+    assert [hit["id"] for hit in hits] == [row.split()[0] for row in rows]
+    assert sorted(hit["kind"] for hit in hits) == ["decision", "fact"]
+
+
+def test_supersede_holds_no_lock_while_it_waits_for_stdin(world, shop):
+    old = world.json("add", "The zeppelin is moored", cwd=shop)["id"]
+    with subprocess.Popen([ENGRAM, "supersede", old, "--text", "-"], stdin=subprocess.PIPE) as slow:
+        slow.stdin.write(b" " * 90_000)  # more than a pipe holds, so the command is reading once this returns
+        slow.stdin.flush()
+        with closing(sqlite3.connect(world.data / "engram.db", timeout=0)) as other_writer:
+            other_writer.execute("BEGIN IMMEDIATE")
+        slow.communicate(b"The zeppelin has left")
+    assert [memory["text"] for memory in world.json("list", cwd=shop)] == ["The zeppelin has left"]
