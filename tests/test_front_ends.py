@@ -123,7 +123,10 @@ SCENARIOS = {
     ),
     "forget": (forget_and_find, []),
     "forget twice": (forget_twice, "no memory has the id ID"),
-    "brief": (lambda engram, _: engram.brief().splitlines()[-2:], ["prefs: Uses uv, not pip", "</engram-notes>"]),
+    "brief": (
+        lambda engram, _: engram.brief().splitlines()[-2:],
+        ["prefs: Uses uv, not pip", "</engram-notes>"],
+    ),
 }
 
 

@@ -7,7 +7,7 @@ from engram_core.app import lookup
 from engram_core.app.core import Core
 from engram_core.app.sync.schedule import wake_sync_worker
 from engram_core.app.upkeep import back_up, remove_leftovers
-from engram_core.app.wiki import withdraw_from_wikis
+from engram_core.app.wiki import every_root, withdraw_from_wikis
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere
 from engram_core.errors import EngramError, TeamsCopy
@@ -135,6 +135,6 @@ def withdraw(core: Core) -> list[str]:
         withdraw_from_wikis(core)
     except EngramError as error:
         warnings.append(error.message(core.command))
-    for root in pages.roots(core.db):
+    for root in every_root(core):
         warnings += pages.problems(core.db, root)
     return warnings

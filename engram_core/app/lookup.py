@@ -16,7 +16,7 @@ _MOST_COMPLETIONS = 50
 def memory_or_handoff(core: Core, actor: Actor, typed_id: str) -> Memory | Handoff:
     """Returns one of the two things that can be changed. Only the user reaches into an excluded project."""
     if not actor.is_user:
-        typed_id = document(core, typed_id)["id"]
+        typed_id = document(core, typed_id, what="memory")["id"]
     prefix = _prefix_of(typed_id)
     ids = memories.ids_starting_with(core.db, prefix.lower(), most=2)
     if not ids and len(prefix) >= _SHORTEST_ID:
@@ -34,13 +34,13 @@ def memory(core: Core, actor: Actor, typed_id: str) -> Memory:
     return found
 
 
-def document(core: Core, typed_id: str) -> Document:
-    """Returns anything that search can find, which leaves out excluded projects."""
+def document(core: Core, typed_id: str, what: str = "memory, handoff, session or pattern") -> Document:
+    """Returns anything that search can find, which leaves out excluded projects. An error names `what`."""
     indexing.catch_up(core.db)
     prefix = _prefix_of(typed_id)
     matches = index.starting_with(core.db, prefix) or index.starting_with(core.db, prefix.lower())
     ids = [match["id"] for match in matches]
-    document_id = _only_match(ids, prefix, "memory, handoff, session or pattern")
+    document_id = _only_match(ids, prefix, what)
     return matches[ids.index(document_id)]
 
 

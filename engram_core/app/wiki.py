@@ -26,6 +26,17 @@ def wiki_root(core: Core) -> str:
     return core.folder.wiki_root(core.settings.wiki_dir)
 
 
+def every_root(core: Core) -> list[str]:
+    """Returns the wiki folders that have pages, with those that `wiki_dir` named before.
+
+    A copy of the user's data folder knows of the user's wiki too, and must leave it alone.
+    """
+    roots = pages.roots(core.db)
+    if core.folder.is_users_own:
+        return roots
+    return [root for root in roots if root == wiki_root(core)]
+
+
 def update_patterns(core: Core, also_open: bool = False, advance: Progress = lambda *_: None) -> None:
     changed_projects = update(core.db, also_open, advance)
     if changed_projects:
@@ -66,7 +77,7 @@ def _reword(db: Connection, redact: Redactor, memory_id: str, text: str) -> bool
 def withdraw_from_wikis(core: Core) -> None:
     """Takes what was forgotten or excluded out of the wiki, and of any that `wiki_dir` named before."""
     update_patterns(core)
-    for root in pages.roots(core.db):
+    for root in every_root(core):
         if os.path.isdir(root):
             refresh_wiki(core, everything=True, root=root)
 

@@ -1,7 +1,9 @@
 import json
 import os
 import pty
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -9,7 +11,7 @@ from engram_core.cli.root import engram
 from tests.support.inprocess import digest
 from tests.support.isolation import ROOT
 from tests.support.model import BULLETS, preference, reply
-from tests.support.world import changed_env, files_under
+from tests.support.world import ENGRAM, changed_env, files_under
 
 
 def on_a_terminal(*arguments, **env):

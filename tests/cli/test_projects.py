@@ -40,8 +40,12 @@ def test_project_takes_a_name_or_an_id_that_projects_printed(world, shop, is_fol
     if is_folder_gone:
         shutil.rmtree(shop)
     for typed in ("shop", "SHOP", printed_id):
-        assert [each["id"] for each in world.json("sessions", "--project", typed, cwd=elsewhere)] == [session.id]
-    assert world.json("add", "The zeppelin is moored", "--project", "shop", cwd=elsewhere)["project"] == "shop"
+        assert [each["id"] for each in world.json("sessions", "--project", typed, cwd=elsewhere)] == [
+            session.id
+        ]
+    assert (
+        world.json("add", "The zeppelin is moored", "--project", "shop", cwd=elsewhere)["project"] == "shop"
+    )
     assert len(world.json("search", "zeppelin", "--project", printed_id, cwd=elsewhere)) == 1
     assert world.json("brief", "--project", "shop", cwd=elsewhere)["status"]
     assert names(world) == ["shop"]

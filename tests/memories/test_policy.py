@@ -70,7 +70,9 @@ def test_who_may_replace(old, new, allowed):
 
 
 def test_only_the_users_words_make_a_preference():
-    assert who_passes(lambda actor: policy.kind_stated_by(actor, "preference") == "preference") == "user digest"
+    assert (
+        who_passes(lambda actor: policy.kind_stated_by(actor, "preference") == "preference") == "user digest"
+    )
 
 
 def test_the_later_preference_wins_unless_the_user_sets_one_by_hand():

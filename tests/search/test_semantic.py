@@ -9,6 +9,7 @@ from engram_core.app.search import Query, search
 from engram_core.project import locate
 from engram_core.search import semantic
 from tests.support import isolation
+from tests.support.browser import drive
 from tests.support.inprocess import remember
 from tests.support.model import preference, reply
 
@@ -27,6 +28,12 @@ def test_it_downloads_embeds_in_the_worker_and_fuses(db, world, model, shop):
     (hit,) = world.json("search", query, "--explain", cwd=shop)
     assert (hit["text"], hit["explain"]["factors"]["meaning"]) == (CAR, 1)
     assert world.json("search", "cold brew", cwd=shop)[0]["text"] == "Cold brew is in the kitchen"
+
+    async def in_the_browser(press, _):
+        (row,) = await press("/", *query)
+        assert row.endswith(CAR)
+
+    drive(db, in_the_browser)
 
     model.digest = reply(preference("Uses uv, not pip", "always use uv"))
     world.worked(shop, "Set it up, and always use uv")

@@ -1,34 +1,13 @@
 """`engram ui`, driven by keys."""
 
-import asyncio
-
 import pytest
 
-from engram_core.app.core import Core
 from engram_core.store import memories
-from engram_core.tui.app import Browser
 from tests.support import history
+from tests.support.browser import drive
 from tests.support.inprocess import learn, remember
 from tests.support.tmux import Tmux
 from tests.support.world import ENGRAM
-
-
-def drive(db, steps):
-    """`steps` gets a function that presses keys and returns the rows of the list."""
-
-    async def run():
-        browser = Browser(Core.open(db.folder), None)
-        async with browser.run_test(size=(80, 24)) as pilot:
-
-            async def press(*keys):
-                await pilot.press(*keys)
-                await pilot.pause(0.15)
-                await pilot.pause()  # on a busy machine, the typing timer has only just fired
-                return [str(row.prompt) for row in browser.query_one("#results").options]
-
-            await steps(press, browser)
-
-    asyncio.run(run())
 
 
 def test_search_as_you_type_then_edit_pin_copy_undo_and_forget(db, world, shop):

@@ -1,0 +1,121 @@
+"""The layers of docs/architecture.md. `hooks/test_imports.py` holds each hook event to its own list."""
+
+import ast
+import re
+from functools import cache
+
+from tests.support.isolation import ROOT
+
+PACKAGE = ROOT / "engram_core"
+
+FRONT_ENDS = {"cli", "mcp", "tui", "worker", "api", "__main__"}
+FEATURES = {"capture", "digest", "brief", "search", "patterns", "wiki", "sync", "transfer", "setup"}
+ADAPTERS = {"store", "agents", "llm"}
+BASE = {"model", "text", "redaction", "system", "errors", "limits", "paths", "project", "settings"}
+BASE |= {"data_folder", "__init__"}
+
+MAY_IMPORT = {
+    **dict.fromkeys(BASE, BASE),
+    **dict.fromkeys(ADAPTERS, BASE | ADAPTERS),
+    "memories": BASE | ADAPTERS,
+    **dict.fromkeys(FEATURES, BASE | ADAPTERS | {"memories"}),
+    "app": BASE | ADAPTERS | FEATURES | {"memories"},
+    "views": BASE | {"app"},
+    **dict.fromkeys(FRONT_ENDS, BASE | {"app", "views"}),
+    "cli": BASE | {"app", "views", "mcp", "tui", "hooks"},  # it starts those three
+    "__main__": {"cli"},
+    "hooks": BASE | ADAPTERS | FEATURES,  # the one short path past the use cases
+}
+# Where a process starts. Only these may find the user's data folder, or read settings from disk.
+ENTRY_POINTS = {"api.py", "cli/main.py", "cli/bootstrap.py", "hooks/main.py"}
+
+
+@cache
+def modules():
+    """The syntax tree of each module, by its path inside the package."""
+    paths = sorted(PACKAGE.rglob("*.py"))
+    return {path.relative_to(PACKAGE).as_posix(): ast.parse(path.read_text("utf-8")) for path in paths}
+
+
+def part_of(path):
+    return path.split("/")[0].removesuffix(".py")
+
+
+def imported_by(tree):
+    """The dotted name of all that a module imports, even inside a function or for type checking alone."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom):
+            assert node.level == 0, "a relative import would hide from these tests"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
+def modules_with(pattern, among=lambda path: True):
+    """The modules whose code matches, leaving out their comments."""
+    return {path for path, tree in modules().items() if among(path) and re.search(pattern, ast.unparse(tree))}
+
+
+def test_each_part_imports_only_the_layers_that_it_may():
+    forbidden = []
+    for path, tree in modules().items():
+        allowed = {part_of(path), "__version__", *MAY_IMPORT[part_of(path)]}
+        for name in imported_by(tree):
+            if name.startswith("engram_core.") and name.split(".")[1] not in allowed:
+                forbidden.append(f"{path} imports {name}")
+    assert forbidden == []
+
+
+def test_front_ends_reach_data_only_through_use_cases():
+    def is_front_end(path):
+        return part_of(path) in FRONT_ENDS | {"views"}
+
+    assert modules_with(r"\._?db\b|\bsqlite3\b|\bsqlite_utils\b", among=is_front_end) == set()
+    # Nor may one take a store module out of a use case's namespace.
+    from_app = []
+    for path, tree in modules().items():
+        if is_front_end(path):
+            from_app += [name for name in imported_by(tree) if name.startswith("engram_core.app.")]
+    store_modules = {path.stem for path in (PACKAGE / "store").glob("*.py")}
+    assert [name for name in from_app if name.count(".") > 2 and name.split(".")[-1] in store_modules] == []
+
+
+def test_only_front_ends_parse_and_print():
+    assert {part_of(path) for path in modules_with(r"\b(import|from) (click|rich|textual)\b")} == {
+        "cli",
+        "tui",
+    }
+    assert modules_with(r"\bprint\(|sys\.std(in|out)\b", among=lambda path: part_of(path) == "app") == set()
+
+
+def test_no_command_imports_another():
+    commands = modules_with("engram_core.cli.commands", among=lambda path: path.startswith("cli/commands/"))
+    assert commands == set()
+
+
+def test_only_the_gate_writes_memories_and_handoffs():
+    assert modules_with(r"changelog\.(write|adopt|set_current)\b") == {"memories/gate.py"}
+    assert modules_with(r"changelog import .*\b(write|adopt|set_current)\b") == set()
+    writes = r"(INSERT( OR \w+)? INTO|UPDATE|DELETE FROM) (memories|handoffs|changes)\b"
+    assert modules_with(writes) <= {"store/changelog.py", "store/migrations.py"}
+
+
+def test_the_policy_is_pure():
+    imported = {name.rpartition(".")[0] for name in imported_by(modules()["model/policy.py"])}
+    pure = {"collections.abc", "dataclasses", "typing", "engram_core.errors", "engram_core.model.memory"}
+    assert imported <= pure
+
+
+def test_all_sql_is_in_a_store_package():
+    theirs = "agents/opencode/storage.py"  # it reads OpenCode's database, not ours
+    folders = {path.rpartition("/")[0] for path in modules_with(r"\.execute(many)?\(") - {theirs}}
+    assert folders == {"store", "sync/store"}
+
+
+def test_only_an_entry_point_assumes_a_home():
+    assert modules_with(r"(?<!def )\busers_folder\(") <= ENTRY_POINTS
+    assert modules_with(r"(?<!def )\bread_settings\(") <= ENTRY_POINTS | {"app/core.py"}
+
+
+def test_nothing_stands_in_for_a_module():
+    assert modules_with(r"\bsys\.modules\b") == set()
