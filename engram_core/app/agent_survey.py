@@ -6,6 +6,7 @@ from typing import Any
 from engram_core import agents, settings
 from engram_core.agents.claude_code import config
 from engram_core.agents.common.protocol import Agent
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.llm.consent import is_agreed
 from engram_core.setup import launcher, wiring
@@ -32,9 +33,9 @@ def survey(db: Connection | None, chosen: settings.Settings, route: str) -> list
 
 def _wiring_of(agent: Agent, has_run: bool) -> dict[str, Any]:
     try:
-        parts = wiring.wired_parts(agent)
+        parts = wiring.wired_parts(users_folder(), agent)
         problem = agent.obstacle() if "hooks" in parts and not has_run else ""
-        if parts and not launcher.is_working():
+        if parts and not launcher.is_working(users_folder()):
             problem = (
                 f"{agent.label} calls a copy of Engram that has moved; run `engram setup {agent.name}` again"
             )

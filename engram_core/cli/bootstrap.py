@@ -1,56 +1,83 @@
-"""What the shell launchers run, on the standard library, before any environment exists."""
+"""What the shell scripts run: the command, the install or the uninstall.
 
-import os
+It runs on the standard library, before any environment exists, and imports only what each of them needs.
+"""
+
 import sys
 
 from engram_core import paths
 from engram_core.app.core import Core
 from engram_core.cli import quick
 from engram_core.data_folder import users_folder
-from engram_core.errors import EngramError
+from engram_core.errors import EngramError, Invalid
 from engram_core.system import processes
+
+_HELP_ARGUMENTS = (["-h"], ["--help"])
+_INSTALL_USAGE = "usage: ./install.sh"
+_UNINSTALL_USAGE = "usage: ./uninstall.sh [--purge]"
+_INTERRUPTED = 130
 
 
 def main() -> None:
     mode, *arguments = sys.argv[1:]
+    core = Core.open(users_folder())
     try:
         if mode == "run":
-            _run(arguments)
+            _run(core, arguments)
+        elif mode == "install":
+            _install(core, arguments)
         else:
-            _change_install(mode, arguments)
-    except (EngramError, OSError) as error:
+            _uninstall(core, arguments)
+    except EngramError as error:
+        sys.exit(f"engram: {error.message(core.command)}")
+    except OSError as error:
         sys.exit(f"engram: {error}")
     except KeyboardInterrupt:
-        sys.exit(130)
+        sys.exit(_INTERRUPTED)
 
 
-def _run(arguments: list[str]) -> None:
-    if quick.answer(Core.open(users_folder()), arguments):
-        return
-    from engram_core.setup import environment
+def _run(core: Core, arguments: list[str]) -> None:
+    if not quick.answer(core, arguments):
+        _run_in_environment(core, arguments)
 
-    if not environment.ready_python():
+
+def _run_in_environment(core: Core, arguments: list[str]) -> None:
+    """Replaces this process with the full command."""
+    from engram_core.app import runtime
+
+    if not runtime.is_built():
         print("engram: setting up its Python environment, once…", file=sys.stderr)
-    python = environment.ensure()
-    processes.replace_with([*paths.python_command(python, "engram_core.cli.main"), *arguments])
+    command = paths.python_command(runtime.python(), "engram_core.cli.main")
+    core.close()
+    processes.replace_with([*command, *arguments])
 
 
-def _change_install(mode: str, arguments: list[str]) -> None:
-    from engram_core.agents.claude_code import config
-    from engram_core.setup.install import install
-    from engram_core.setup.uninstall import uninstall
+def _install(core: Core, arguments: list[str]) -> None:
+    from engram_core.app import install
 
-    usage = "usage: ./install.sh" if mode == "install" else "usage: ./uninstall.sh [--purge]"
-    if arguments in (["-h"], ["--help"]):
-        print(usage)
+    if arguments in _HELP_ARGUMENTS:
+        print(_INSTALL_USAGE)
         return
-    if arguments and (mode, arguments) != ("uninstall", ["--purge"]):
-        raise EngramError(f"unknown argument {arguments[0]}; {usage}")
-    if mode == "uninstall" and os.path.exists(
-        users_folder().file(paths.WIRING)
-    ):  # an agent's TOML needs a package
-        if os.path.isdir(config.plugin_data_dir()):
-            os.environ["CLAUDE_PLUGIN_DATA"] = config.plugin_data_dir()
-        _run([mode, *arguments])
-    for step in install() if mode == "install" else uninstall(purge=bool(arguments)):
-        print(step, flush=True)
+    if arguments:
+        raise Invalid(f"unknown argument {arguments[0]}", _INSTALL_USAGE)
+    install.install(core, report=_print_step)
+
+
+def _uninstall(core: Core, arguments: list[str]) -> None:
+    from engram_core.app import install
+
+    if arguments in _HELP_ARGUMENTS:
+        print(_UNINSTALL_USAGE)
+        return
+    purge = arguments == ["--purge"]
+    if arguments and not purge:
+        raise Invalid(f"unknown argument {arguments[0]}", _UNINSTALL_USAGE)
+    if install.uninstall_needs_environment(core):
+        install.prefer_plugins_environment()
+        _run_in_environment(core, ["uninstall", *arguments])
+    else:
+        install.uninstall(core, purge, report=_print_step)
+
+
+def _print_step(step: str) -> None:
+    print(step, flush=True)

@@ -6,13 +6,14 @@ import shlex
 import click
 
 from engram_core.app.apply import withdraw
+from engram_core.app.core import Core
+from engram_core.app.install import uninstall as uninstall_steps
 from engram_core.brief.publish import publish_everywhere
 from engram_core.cli import output
 from engram_core.cli.old_options import json_option, place_of, project_option
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.model.plain import Place
-from engram_core.setup.uninstall import uninstall as uninstall_steps
 from engram_core.store import database, identity, inbox, projects, spool
 from engram_core.store.database import transaction
 
@@ -80,7 +81,8 @@ def _switch(folder: str | None, excluded: bool) -> Place:
 def uninstall(purge: bool, as_json: bool) -> None:
     """Stop the worker and undo all that Engram installed. Your data stays unless you give --purge."""
     # Only what is imported already may run from here on: the environment is deleted under us.
-    steps = uninstall_steps(purge)
+    steps: list[str] = []
+    uninstall_steps(Core.open(users_folder()), purge, steps.append)
     if as_json:
         output.print_json({"steps": list(steps), "purged": purge})
     else:

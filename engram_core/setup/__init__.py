@@ -1,1 +1,4 @@
-"""The Python environment, installing, wiring agents and uninstalling. It loads on the standard library."""
+"""Builds the Python environment, installs and uninstalls the plugin, and connects other agents.
+
+It runs before the environment exists, so importing it needs only the standard library.
+"""

@@ -1,131 +1,128 @@
-"""The pinned Python environment. It holds the dependencies only; the code runs from where it is."""
+"""The pinned Python environment. It holds only the dependencies; Engram's code runs from where it is.
+
+Every command and worker asks for it, so what is needed only to build it is imported late.
+"""
 
 import os
 import sys
 import time
 
 from engram_core import paths
-from engram_core.errors import EngramError
+from engram_core.errors import Unavailable
 from engram_core.system import locks
-from engram_core.text.strings import clip, fingerprint, one_line
+from engram_core.text.strings import fingerprint
 
 REQUIREMENTS = os.path.join(paths.CODE_ROOT, "requirements.txt")
 
 _SEMANTIC_REQUIREMENTS = os.path.join(paths.CODE_ROOT, "requirements-semantic.txt")
+_RUNTIME_VARIABLE = "CLAUDE_PLUGIN_DATA"
+_FOLDER_PREFIX = "env-"
 _PYTHON = "Scripts\\python.exe" if sys.platform == "win32" else "bin/python"
-_READY = "ready"  # written last, so that a half-built environment is never used
-_PIP_FLAGS = ("--no-input", "--no-user", "--no-compile")  # most of the modules are never imported
-_RETRY_AFTER = 600
-_UNUSED_FOR = 14 * 86400  # as long as Claude Code keeps an old version of the plugin
+_READY = "ready"  # a file that is written last, so that a half-built environment is never used
+_RETRY_AFTER_SECONDS = 600
+_KEEP_UNUSED_SECONDS = 14 * 86400  # as long as Claude Code keeps an old version of the plugin
 
 
 def runtime_dir() -> str:
-    return os.environ.get("CLAUDE_PLUGIN_DATA") or os.path.join(paths.CODE_ROOT, ".runtime")
+    """Returns the folder that holds the environments."""
+    return os.environ.get(_RUNTIME_VARIABLE) or os.path.join(paths.CODE_ROOT, ".runtime")
 
 
-def _folder() -> str:
-    return os.path.join(runtime_dir(), "env-" + fingerprint(paths.read_text(REQUIREMENTS)))
+def use_runtime_dir(folder: str) -> None:
+    """Has this process and its children keep the environments in another folder."""
+    os.environ[_RUNTIME_VARIABLE] = folder
 
 
 def ready_python() -> str:
-    """An interpreter that has the dependencies, or nothing."""
-    if chosen := os.environ.get("ENGRAM_PYTHON"):
-        return chosen if os.path.dirname(chosen) else sys.executable
-    python = os.path.join(_folder(), _PYTHON)
-    return python if os.path.exists(os.path.join(_folder(), _READY)) and os.path.exists(python) else ""
+    """Returns the path of an interpreter that has the dependencies, or "" if there is none yet."""
+    users_python = os.environ.get("ENGRAM_PYTHON")
+    if users_python:
+        # For a bare name, the shell has already found it on the PATH and started this process with it.
+        return users_python if os.path.dirname(users_python) else sys.executable
+    folder = _environment_dir()
+    python = os.path.join(folder, _PYTHON)
+    if os.path.exists(os.path.join(folder, _READY)) and os.path.exists(python):
+        return python
+    return ""
 
 
 def ensure(retry_now: bool = True) -> str:
-    """Builds the environment if need be. A failure is repeated for a while unless `retry_now`."""
+    """Returns the path of the environment's interpreter, and builds the environment first if need be.
+
+    Without `retry_now`, a recent failure is raised again and no build is tried.
+    """
     if not ready_python():
         os.makedirs(runtime_dir(), exist_ok=True)
-        lock = locks.acquire(os.path.join(runtime_dir(), "build.lock"))
+        lock = _acquire_build_lock()
         try:
-            if not ready_python():
+            if not ready_python():  # another process may have built it meanwhile
                 _build_unless_just_failed(lock, retry_now)
         finally:
             os.close(lock)
     if not os.environ.get("ENGRAM_PYTHON"):
-        os.utime(_folder())
+        os.utime(_environment_dir())  # marks it as in use
     return ready_python()
 
 
-def _build_unless_just_failed(lock: int, retry_now: bool) -> None:
-    failure = os.path.join(runtime_dir(), "build.failed")
-    if not retry_now and os.path.exists(failure) and time.time() - os.path.getmtime(failure) < _RETRY_AFTER:
-        raise EngramError(paths.read_text(failure))
-    try:
-        _build(lock)
-    except EngramError as error:
-        with open(failure, "w", encoding="utf-8") as file:
-            file.write(str(error))
-        raise
-    paths.remove(failure)
-
-
-def _build(lock: int) -> None:
-    import shutil  # a worker that finds its environment ready needs none of this
-
-    folder = _folder()
-    python = os.path.join(folder, _PYTHON)
-    for name in os.listdir(runtime_dir()):
-        old = os.path.join(runtime_dir(), name)
-        if old == folder or (name.startswith("env-") and time.time() - os.path.getmtime(old) > _UNUSED_FOR):
-            shutil.rmtree(old, ignore_errors=True)
-    if uv := shutil.which("uv"):
-        _run([uv, "venv", "--quiet", "--no-project", "--python", sys.executable, folder], lock)
-    else:
-        _run([sys.executable, "-I", "-X", "utf8", "-m", "venv", folder], lock)
-    _install(python, REQUIREMENTS, lock)
-    with open(os.path.join(folder, _READY), "w"):
-        pass
-
-
 def add_semantic_extra() -> None:
-    """Only to an environment that Engram built, and that this process runs in."""
-    if os.path.realpath(sys.prefix) != os.path.realpath(_folder()):
+    """Installs what semantic search needs, if this process runs in an environment that Engram built."""
+    if os.path.realpath(sys.prefix) != os.path.realpath(_environment_dir()):
         return
     import importlib
 
-    lock = locks.acquire(os.path.join(runtime_dir(), "build.lock"))
+    from engram_core.setup import installers
+
+    lock = _acquire_build_lock()
     try:
-        _install(sys.executable, _SEMANTIC_REQUIREMENTS, lock)
+        installers.install_packages(sys.executable, _SEMANTIC_REQUIREMENTS, lock)
     finally:
         os.close(lock)
     importlib.invalidate_caches()
 
 
-def _install(python: str, requirements: str, lock: int) -> None:
+def _environment_dir() -> str:
+    """Each set of pinned versions has an environment of its own."""
+    return os.path.join(runtime_dir(), _FOLDER_PREFIX + fingerprint(paths.read_text(REQUIREMENTS)))
+
+
+def _acquire_build_lock() -> int:
+    return locks.acquire(os.path.join(runtime_dir(), "build.lock"))
+
+
+def _build_unless_just_failed(lock: int, retry_now: bool) -> None:
+    failure_file = os.path.join(runtime_dir(), "build.failed")
+    just_failed = os.path.exists(failure_file) and _age(failure_file) < _RETRY_AFTER_SECONDS
+    if just_failed and not retry_now:
+        raise Unavailable(paths.read_text(failure_file))
+    try:
+        _build(lock)
+    except Unavailable as error:
+        with open(failure_file, "w", encoding="utf-8") as file:
+            file.write(str(error))
+        raise
+    paths.remove(failure_file)
+
+
+def _build(lock: int) -> None:
+    from engram_core.setup import installers
+
+    folder = _environment_dir()
+    _delete_unfinished_and_unused()
+    installers.create_environment(folder, lock)
+    installers.install_packages(os.path.join(folder, _PYTHON), REQUIREMENTS, lock)
+    with open(os.path.join(folder, _READY), "w"):
+        pass
+
+
+def _delete_unfinished_and_unused() -> None:
     import shutil
 
-    packages = ["--no-deps", "--quiet", "-r", requirements]
-    if uv := shutil.which("uv"):
-        _run([uv, "pip", "install", "--python", python, *packages], lock)
-    else:
-        _run([python, "-I", "-X", "utf8", "-m", "pip", "install", *_PIP_FLAGS, *packages], lock)
+    shutil.rmtree(_environment_dir(), ignore_errors=True)
+    for name in os.listdir(runtime_dir()):
+        folder = os.path.join(runtime_dir(), name)
+        if name.startswith(_FOLDER_PREFIX) and _age(folder) > _KEEP_UNUSED_SECONDS:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
-def _run(command: list[str], lock: int) -> None:
-    import subprocess
-
-    from engram_core.redaction.redactor import Redactor
-
-    try:
-        # The installer holds the lock too: if we are killed, the next build must not start beside it.
-        run = subprocess.run(
-            command, cwd="/", stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-            encoding="utf-8", errors="replace", timeout=900, pass_fds=[lock] * locks.PASS_TO_CHILDREN,
-        )  # fmt: skip
-        if run.returncode == 0:
-            return
-        output = run.stdout
-    except (OSError, subprocess.TimeoutExpired) as error:
-        output = type(error).__name__
-    if "ensurepip" in output:
-        raise EngramError("this Python cannot make a virtual environment; install python3-venv or uv")
-    lines = output.strip().splitlines() or ["no output"]
-    detail = next((line for line in lines if line.lower().startswith("error")), lines[-1])
-    raise EngramError(
-        f"the Python environment could not be built ({clip(one_line(Redactor()(detail)), 160)});"
-        " check the network and free space"
-    )
+def _age(path: str) -> float:
+    return time.time() - os.path.getmtime(path)

@@ -1,78 +1,103 @@
-"""`bin/engram` in the data folder: a path to the command that stays the same across updates."""
+"""`bin/engram` in the data folder: a script that runs the command, at a path that no update changes."""
 
 import os
 import sys
 
 from engram_core import __version__, paths
-from engram_core.data_folder import users_folder
+from engram_core.data_folder import DataFolder
 from engram_core.setup.environment import runtime_dir
 
-_STAMP = "# Written by Engram "
+_STAMP = "# Written by Engram "  # followed by the version
+_STAMP_WITHIN_BYTES = 100
+_ESCAPED_QUOTE = "'\\''"
 
 
-def write_launcher(for_agents: bool = False) -> None:
-    """A package brings its own command, and needs this one only for other agents to call."""
-    path, target = users_folder().file(paths.LAUNCHER), os.path.join(paths.CODE_ROOT, "scripts", "engram")
-    python = os.environ.get("ENGRAM_PYTHON", "")
-    if os.path.exists(target):
+def write_launcher(folder: DataFolder, for_agents: bool = False) -> None:
+    """Points the launcher at this copy of the code.
+
+    Installed as a package, Engram has a command of its own, and writes a launcher only `for_agents`.
+    """
+    entry_script = os.path.join(paths.CODE_ROOT, "scripts", "engram")
+    if os.path.exists(entry_script):
         command = f'sh "$engram" --plugin-data {_quoted(runtime_dir())}'
+        script = _script(folder, entry_script, command, python=os.environ.get("ENGRAM_PYTHON", ""))
     elif for_agents:
-        target = python = sys.executable
         command = '"$engram" -I -X utf8 -m engram_core'
+        script = _script(folder, sys.executable, command, python=sys.executable)
     else:
         return
-    defaults = {"ENGRAM_HOME": users_folder().path, "ENGRAM_PYTHON": python}
-    lines = [
-        "#!/bin/sh",
-        f"{_STAMP}{__version__}",
-        *(_default(name, value) for name, value in defaults.items() if value),
-        f"engram={_quoted(target.replace(os.sep, '/'))}",
-        '[ -r "$engram" ] || [ "$1" != hook ] || exit 0',
-        '[ -r "$engram" ] ||',
-        '  { echo "engram: it has moved; start Claude Code, or run engram setup again" >&2; exit 1; }',
-    ]
-    if paths.usual_claude_dir() != paths.claude_dir() == os.path.dirname(users_folder().path):
-        # Other agents pass on few variables, and the wiki and the login go with this folder.
-        lines.append(f"case $1 in hook | mcp) {_default('CLAUDE_CONFIG_DIR', paths.claude_dir())} ;; esac")
-    lines.append(f'exec {command} "$@"')
+
+    path = folder.file(paths.LAUNCHER)
     current = paths.read_text(path)
-    if current != "\n".join(lines) and not _is_newer(current):
-        paths.write_whole(path, "\n".join(lines) + "\n", 0o700)
+    # A session that was opened before an update still runs the old code, and must not undo the update.
+    if current != script and not _runs_newer_version(current):
+        paths.write_whole(path, script + "\n", 0o700)
 
 
-def is_working() -> bool:
-    return os.path.exists(_target_of(paths.read_text(users_folder().file(paths.LAUNCHER))))
+def is_working(folder: DataFolder) -> bool:
+    """Returns whether the launcher exists, and so does the program that it runs."""
+    script = paths.read_text(folder.file(paths.LAUNCHER))
+    return os.path.exists(_program_in(script))
 
 
-def _target_of(launcher: str) -> str:
-    return launcher.partition("\nengram='")[2].partition("'\n")[0].replace("'\\''", "'")
+def is_launcher(folder: DataFolder, path: str) -> bool:
+    """Returns whether the path is the launcher of this data folder, or of an earlier one.
 
-
-def is_launcher(path: str) -> bool:
-    """Ours, of this data folder or an earlier one. Other tools have a command of the same name."""
+    The name does not tell, as other tools have a command that is called `engram`.
+    """
     if not path.replace(os.sep, "/").endswith(paths.LAUNCHER):
         return False
-    if os.path.normpath(path) == os.path.normpath(users_folder().file(paths.LAUNCHER)):
+    if os.path.normpath(path) == os.path.normpath(folder.file(paths.LAUNCHER)):
         return True
     if not os.path.isfile(path):
         return path.endswith(f"/engram/{paths.LAUNCHER}")
     with open(path, "rb") as file:
-        return _STAMP.encode() in file.read(100)
+        return _STAMP.encode() in file.read(_STAMP_WITHIN_BYTES)
 
 
-def _default(name: str, value: str) -> str:
+def _script(folder: DataFolder, program: str, command: str, python: str) -> str:
+    """Returns the launcher's text. `command` refers to `program` as "$engram"."""
+    lines = ["#!/bin/sh", f"{_STAMP}{__version__}", _export_unless_set("ENGRAM_HOME", folder.path)]
+    if python:
+        lines.append(_export_unless_set("ENGRAM_PYTHON", python))
+    lines += [
+        f"engram={_quoted(program.replace(os.sep, '/'))}",
+        '[ -r "$engram" ] || [ "$1" != hook ] || exit 0',
+        '[ -r "$engram" ] ||',
+        '  { echo "engram: it has moved; start Claude Code, or run engram setup again" >&2; exit 1; }',
+    ]
+    claude_dir = paths.claude_dir()
+    if claude_dir != paths.usual_claude_dir() and claude_dir == os.path.dirname(folder.path):
+        # Other agents pass on few variables, and the wiki and the login go with this folder.
+        export = _export_unless_set("CLAUDE_CONFIG_DIR", claude_dir)
+        lines.append(f"case $1 in hook | mcp) {export} ;; esac")
+    lines.append(f'exec {command} "$@"')
+    return "\n".join(lines)
+
+
+def _export_unless_set(name: str, value: str) -> str:
     return f'[ -n "${name}" ] || export {name}={_quoted(value)}'
 
 
-def _is_newer(launcher: str) -> bool:
-    """A session opened before an update still runs the old code, and must not turn the launcher back."""
-    version = launcher.partition(_STAMP)[2].partition("\n")[0]
-    return _numbers(version) > _numbers(__version__) and os.path.exists(_target_of(launcher))
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(part) for part in version.split(".") if part.isdecimal()]
-
-
 def _quoted(text: str) -> str:
-    return "'" + text.replace("'", "'\\''") + "'"
+    """Quotes for the shell. Unlike `shlex.quote` it always adds the quotes, which `_program_in` relies on."""
+    return "'" + text.replace("'", _ESCAPED_QUOTE) + "'"
+
+
+def _program_in(script: str) -> str:
+    return _between(script, "\nengram='", "'\n").replace(_ESCAPED_QUOTE, "'")
+
+
+def _runs_newer_version(script: str) -> bool:
+    version = _between(script, _STAMP, "\n")
+    is_newer = _version_numbers(version) > _version_numbers(__version__)
+    return is_newer and os.path.exists(_program_in(script))
+
+
+def _between(text: str, opening: str, closing: str) -> str:
+    rest = text.partition(opening)[2]
+    return rest.partition(closing)[0]
+
+
+def _version_numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".") if part.isdecimal()]

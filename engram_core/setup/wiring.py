@@ -1,202 +1,174 @@
-"""Wires an agent to Engram and back: first a plan of whole files, and then the writing of it."""
+"""Adds Engram's entries to an agent's configuration, or takes them out.
 
-import json
+`plan` works out the new text of every file and changes nothing. `apply` then writes it.
+"""
+
+from __future__ import annotations
+
 import os
 import shutil
-from contextlib import suppress
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from engram_core import limits, paths
-from engram_core.agents.common import entries
-from engram_core.agents.common.entries import Entry, Launch
-from engram_core.data_folder import users_folder
-from engram_core.errors import EngramError
-from engram_core.setup.editors import Memo, editor_for
+from engram_core import paths
+from engram_core.agents.common.entries import Entry, Launch, Part
+from engram_core.data_folder import DataFolder
+from engram_core.errors import Unavailable, WrongState
+from engram_core.setup import agent_files
+from engram_core.setup.editors import editor_for
+from engram_core.setup.editors.protocol import Additions, Editor
 from engram_core.setup.launcher import write_launcher
-from engram_core.text import jsontext
+from engram_core.setup.receipt import Receipt
 
-if TYPE_CHECKING:
-    from collections.abc import Collection
-
+if TYPE_CHECKING:  # it needs a package, and `uninstall` may run without the environment
     from engram_core.agents.common.protocol import Agent
 
-EVERY_PART = ("hooks", "mcp", "rule", "statusline")
+EVERY_PART: tuple[Part, ...] = ("hooks", "mcp", "rule", "statusline")
+
 _BOM = "\ufeff"
+_OUR_STATES = ("current", "stale")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Edit:
+    """A change to one file. `before` or `after` is None where there is no file."""
+
     path: str
-    before: str | None  # None where there is no file
+    before: str | None
     after: str | None
-    memo: Memo
+    additions: Additions
 
 
-@dataclass
+@dataclass(frozen=True)
 class Plan:
-    agent: "Agent"
+    agent: Agent
     removes: bool
     entries: list[Entry]
     edits: list[Edit] = field(default_factory=list)
     left_alone: list[Entry] = field(default_factory=list)  # the user has their own in that place
 
 
-def launch() -> Launch:
-    launcher = users_folder().file(paths.LAUNCHER).replace(os.sep, "/")
-    return Launch((launcher,) if os.name == "posix" else ("sh", launcher))
+def launch(folder: DataFolder) -> Launch:
+    """Returns the command with which an agent starts Engram on this data folder."""
+    launcher = folder.file(paths.LAUNCHER).replace(os.sep, "/")
+    if os.name == "posix":
+        return Launch((launcher,))
+    return Launch(("sh", launcher))
 
 
-def is_installed(agent: "Agent") -> bool:
-    return os.path.isdir(agent.home()) or any(map(shutil.which, agent.programs))
+def is_installed(agent: Agent) -> bool:
+    return os.path.isdir(agent.home()) or any(shutil.which(program) for program in agent.programs)
 
 
-def wired_parts(agent: "Agent") -> list[str]:
-    """Those that are whole. Raises EngramError for a file that mentions Engram and cannot be read."""
-    whole: dict[str, bool] = {}
-    for entry in agent.wiring(launch()):
-        try:
-            state = editor_for(entry, None).state(_ours_to_read(entry.path).removeprefix(_BOM))
-        except ValueError as error:
-            raise _broken(entry.path, error) from None
-        whole[entry.part] = whole.get(entry.part, True) and state in ("current", "stale")
-    return [part for part, is_whole in whole.items() if is_whole]
+def wired_parts(folder: DataFolder, agent: Agent) -> list[Part]:
+    """Returns the parts that have all their entries. Raises for a broken file that mentions Engram."""
+    entries = agent.wiring(launch(folder))
+    incomplete = {entry.part for entry in entries if not _is_present(folder, entry)}
+    parts = dict.fromkeys(entry.part for entry in entries)
+    return [part for part in parts if part not in incomplete]
 
 
-def plan(agent: "Agent", remove: bool, parts: "Collection[str]" = EVERY_PART) -> Plan:
-    """Changes nothing. Raises EngramError where any of its files cannot be edited."""
-    receipt, wanted = _receipt(), agent.wiring(launch())
-    if remove:  # also from where its files were, should a variable have moved them since
-        earlier = [_entry_from(each) for each in receipt.get("entries", {}).get(agent.name, ())]
-        wanted = [*wanted, *(entry for entry in earlier if entry not in wanted)][::-1]
-    made = Plan(agent, remove, [entry for entry in wanted if entry.part in parts])
-    for path in dict.fromkeys(entry.path for entry in made.entries):
-        if remove and not _ours_to_read(path):
+def _is_present(folder: DataFolder, entry: Entry) -> bool:
+    if not agent_files.mentions_engram(entry.path):
+        return False
+    text = agent_files.read(entry.path) or ""
+    try:
+        return editor_for(folder, entry, None).state(text.removeprefix(_BOM)) in _OUR_STATES
+    except ValueError as error:
+        raise _unparsable(entry.path, error) from None
+
+
+def plan(folder: DataFolder, agent: Agent, remove: bool, parts: Collection[Part] = EVERY_PART) -> Plan:
+    """Returns what adding or removing the parts would change. Raises if a file cannot be edited."""
+    receipt = Receipt(folder)
+    entries = agent.wiring(launch(folder))
+    if remove:
+        # Also from where its files were, in case a variable has moved them since.
+        earlier = [entry for entry in receipt.entries_of(agent.name) if entry not in entries]
+        entries = list(reversed(entries + earlier))
+
+    planned = Plan(agent, remove, [entry for entry in entries if entry.part in parts])
+    for path in dict.fromkeys(entry.path for entry in planned.entries):
+        if remove and not agent_files.mentions_engram(path):
             continue
-        noted = receipt.get("files", {}).get(path)
         try:
-            edit = _edit(made, path, Memo(**noted) if noted else None)
+            _plan_file(folder, planned, path, receipt.additions_to(path))
         except ValueError as error:
-            raise _broken(path, error) from None
-        if edit.after != edit.before:
-            _require_writable(path)
-            made.edits.append(edit)
-    return made
+            raise _unparsable(path, error) from None
+    return planned
 
 
-def _edit(made: Plan, path: str, noted: Memo | None) -> Edit:
-    before, memo = _read(path), noted or Memo()
+def _plan_file(folder: DataFolder, planned: Plan, path: str, recorded: Additions | None) -> None:
+    """Adds the edit of one file to the plan, if the file needs any."""
+    before = agent_files.read(path)
+    additions = recorded or Additions()
     if before is None:
-        folders = [Path(path), *Path(path).parents]
-        memo = Memo(new_paths=[str(each) for each in folders if not os.path.lexists(each)])
-    text = (before or "").removeprefix(_BOM)
-    for entry in (entry for entry in made.entries if entry.path == path):
-        editor = editor_for(entry, noted if made.removes else memo)
-        state = editor.state(text)
-        if state == "stale" or (state == "current" and made.removes):
-            text = editor.remove(text)
-        if state in ("stale", "missing") and not made.removes:
-            text = editor.add(text)
-            if editor.state(text) != "current":
-                raise ValueError("Engram's entry does not fit into it")
-        if state == "theirs" and not made.removes:
-            made.left_alone.append(entry)
-    is_needless = not text and (before is None or noted is None or path in memo.new_paths)
-    return Edit(path, before, None if is_needless else _BOM * (before or "").startswith(_BOM) + text, memo)
+        additions = Additions(new_paths=agent_files.missing_paths(path))
+
+    text = before or ""
+    bom = _BOM if text.startswith(_BOM) else ""
+    text = text.removeprefix(bom)
+    for entry in planned.entries:
+        if entry.path != path:
+            continue
+        if planned.removes:
+            text = _without_entry(editor_for(folder, entry, recorded), text)
+            continue
+        editor = editor_for(folder, entry, additions)
+        if editor.state(text) == "theirs":
+            planned.left_alone.append(entry)
+        else:
+            text = _with_entry(editor, text)
+
+    # A file that is left empty is deleted, unless the user is known to have had it before setup.
+    was_the_users = before is not None and recorded is not None and path not in recorded.new_paths
+    after = bom + text if text or was_the_users else None
+    if after != before:
+        agent_files.require_writable(path)
+        planned.edits.append(Edit(path, before, after, additions))
 
 
-def apply(made: Plan) -> None:
-    """The receipt goes first and leaves last, so that a run that is cut short can be undone."""
-    if not made.removes:
-        write_launcher(for_agents=True)
-        _note(made)
-    for edit in made.edits:
-        if _read(edit.path) != edit.before:
-            raise EngramError(f"{edit.path} has changed meanwhile; run this again")
-        _write(edit)
-    if made.removes and os.path.exists(users_folder().file(paths.WIRING)):
-        _note(made)
+def _without_entry(editor: Editor, text: str) -> str:
+    if editor.state(text) in _OUR_STATES:
+        return editor.remove(text)
+    return text
 
 
-def _write(edit: Edit) -> None:
-    real = Path(os.path.realpath(edit.path))  # it may be a link into someone's dotfiles
-    if edit.after is None:
-        real.unlink()
-        return
-    real.parent.mkdir(parents=True, exist_ok=True)
-    temporary = Path(paths.temporary_for(str(real)))
-    try:
-        temporary.touch(0o600)
-        temporary.write_bytes(edit.after.encode())
-        if edit.before is not None:
-            shutil.copymode(real, temporary)
-        paths.replace(str(temporary), str(real))
-    finally:
-        temporary.unlink(missing_ok=True)
+def _with_entry(editor: Editor, text: str) -> str:
+    if editor.state(text) == "current":
+        return text
+    text = editor.add(_without_entry(editor, text))
+    if editor.state(text) != "current":
+        raise ValueError("Engram's entry does not fit into it")
+    return text
 
 
-def _note(made: Plan) -> None:
-    """It holds our own entries and the shape of each file, and nothing that the user wrote."""
-    receipt = _receipt()
-    files, by_agent = receipt.get("files", {}), receipt.get("entries", {})
-    kept = [each for each in by_agent.pop(made.agent.name, ()) if _entry_from(each) not in made.entries]
-    added = (
-        [] if made.removes else [{"kind": type(entry).__name__, **asdict(entry)} for entry in made.entries]
-    )
-    by_agent |= {made.agent.name: kept + added} if kept or added else {}
-    if not made.removes:
-        files |= {edit.path: asdict(edit.memo) for edit in made.edits}
-    folders = {*receipt.get("folders", ()), *(new for memo in files.values() for new in memo["new_paths"])}
-    in_use = {each["path"] for listed in by_agent.values() for each in listed}
-    for folder in sorted(folders, reverse=True) if made.removes else ():
-        with suppress(OSError):
-            os.rmdir(folder)
-    files = {path: memo for path, memo in files.items() if path in in_use}
-    whole = {"entries": by_agent, "files": files, "folders": sorted(filter(os.path.isdir, folders))}
-    if by_agent:
-        paths.write_whole(users_folder().file(paths.WIRING), json.dumps(whole, indent=1) + "\n")
+def apply(folder: DataFolder, planned: Plan) -> None:
+    """Writes the plan's edits.
+
+    The receipt is written before adding and after removing, so that a run that is cut short can be undone.
+    """
+    if planned.removes:
+        _write_files(planned)
+        Receipt(folder).record_removed(planned.agent.name, planned.entries)
     else:
-        paths.remove(users_folder().file(paths.WIRING))
+        write_launcher(folder, for_agents=True)
+        additions_by_file = {edit.path: edit.additions for edit in planned.edits}
+        Receipt(folder).record_added(planned.agent.name, planned.entries, additions_by_file)
+        _write_files(planned)
 
 
-def _receipt() -> dict[str, Any]:
-    try:
-        return jsontext.read_object(users_folder().file(paths.WIRING))
-    except ValueError:
-        return {}  # removing then takes out what it leaves empty
+def _write_files(planned: Plan) -> None:
+    for edit in planned.edits:
+        if agent_files.read(edit.path) != edit.before:
+            raise WrongState(f"{edit.path} has changed meanwhile", "run this again")
+        if edit.after is None:
+            agent_files.delete(edit.path)
+        else:
+            agent_files.write(edit.path, edit.after)
 
 
-def _entry_from(noted: dict[str, Any]) -> Entry:
-    fields = {name: tuple(value) if name == "keys" else value for name, value in noted.items()}
-    entry: Entry = getattr(entries, str(fields.pop("kind")))(**fields)
-    return entry
-
-
-def _read(path: str) -> str | None:
-    try:
-        if os.path.getsize(path) > limits.AGENT_CONFIG:
-            raise EngramError(f"{path} is over the limit of {limits.AGENT_CONFIG // 2**20} MiB; shorten it")
-        return Path(path).read_bytes().decode()
-    except FileNotFoundError:
-        return None
-    except UnicodeDecodeError:
-        raise EngramError(f"{path} is not UTF-8, so it was left as it is; save it as UTF-8") from None
-    except OSError as error:
-        raise EngramError(f"{path} cannot be read ({error.strerror}); correct that and try again") from None
-
-
-def _ours_to_read(path: str) -> str:
-    """Nothing for a file that does not mention Engram, whatever else is wrong with it."""
-    return (_read(path) or "") if "engram" in paths.read_text(path) else ""
-
-
-def _require_writable(path: str) -> None:
-    real = Path(os.path.realpath(path))
-    folder = next(filter(Path.exists, real.parents))
-    if not os.access(folder, os.W_OK) or (real.exists() and not os.access(real, os.W_OK)):
-        raise EngramError(f"{path} is read-only; make it writable, or edit it where it is generated")
-
-
-def _broken(path: str, error: ValueError) -> EngramError:
-    return EngramError(f"{path} does not parse ({error}), so it was left as it is; correct it and try again")
+def _unparsable(path: str, error: ValueError) -> Unavailable:
+    cause = f"{path} does not parse ({error}), so it was left as it is"
+    return Unavailable(cause, "correct it and try again")

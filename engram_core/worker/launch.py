@@ -25,7 +25,7 @@ def main() -> None:
     os.chdir("/")
     try:
         inbox.prune_files(folder, time.time())
-        launcher.write_launcher()
+        launcher.write_launcher(folder)
         python = environment.ensure(retry_now=at_start)
     except (EngramError, OSError) as error:
         Notices(folder).post(

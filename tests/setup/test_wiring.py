@@ -11,9 +11,11 @@ from hypothesis import strategies as st
 
 from engram_core import agents
 from engram_core.agents.common.entries import Element, Member, Required, Section
+from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.setup import jsonc, wiring
-from engram_core.setup.editors import Memo, editor_for
+from engram_core.setup.editors import editor_for
+from engram_core.setup.editors.protocol import Additions
 from tests.support import released
 from tests.support.world import files_under
 
@@ -38,6 +40,10 @@ SAVED = {
     "only comments": lambda text: text.partition("\n")[0] + "\n",
     "bare": lambda text: "{}" if "{" in text else "\n\n",
 }
+
+
+def launch():
+    return wiring.launch(users_folder())
 
 
 def setup(*arguments):
@@ -74,7 +80,7 @@ def outside_the_data(home):
 
 
 def write_configs(agent, saved):
-    shared = [entry for entry in agent.wiring(wiring.launch()) if isinstance(entry, (Member, Section))]
+    shared = [entry for entry in agent.wiring(launch()) if isinstance(entry, (Member, Section))]
     for path in {Path(entry.path) for entry in shared}:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(saved(theirs([entry for entry in shared if Path(entry.path) == path])).encode())
@@ -91,7 +97,9 @@ def test_setup_twice_and_remove_leave_every_agents_files_as_they_were(home, save
         )
         setup_agent(agent.name)
         once = outside_the_data(home)
-        assert set(wiring.wired_parts(agent)) == {entry.part for entry in agent.wiring(wiring.launch())}
+        assert set(wiring.wired_parts(users_folder(), agent)) == {
+            entry.part for entry in agent.wiring(launch())
+        }
         for path in configs if "crlf" in saved else ():
             assert once[path].count(b"\n") == once[path].count(b"\r\n")
         assert setup_agent(agent.name)["agents"][0]["changed"] == [] and outside_the_data(home) == once
@@ -110,8 +118,8 @@ VALUES = st.recursive(
 @given(VALUES, st.lists(VALUES, max_size=2), st.sampled_from([None, 0, 2, "\t"]), st.integers(0, 3))
 def test_plain_json_stays_plain_json_and_comes_back(other, listed, indent, there):
     content = [{}, {"x": other}, {"hooks": {}, "x": other}, {"hooks": {"Stop": listed}}][there]
-    text, ours = json.dumps(content, indent=indent), {"command": wiring.launch().line("hook", "codex")}
-    editor = editor_for(Element("hooks", "hooks.json", ("hooks", "Stop"), ours), Memo())
+    text, ours = json.dumps(content, indent=indent), {"command": launch().line("hook", "codex")}
+    editor = editor_for(users_folder(), Element("hooks", "hooks.json", ("hooks", "Stop"), ours), Additions())
     added = editor.add(text)
     assert json.loads(added) == {
         **content,
@@ -156,7 +164,7 @@ def test_what_the_user_changed_since_stays(home):
     config, hooks = home / ".codex/config.toml", home / ".codex/hooks.json"
     later = '# Mine\n[profiles.fast]\nmodel = "o6"\n'
     config.write_text(f'{config.read_text()}\n[mcp_servers.engram.env]\nA = "1"\n\n{later}')
-    content, mine = json.loads(hooks.read_text()), {"command": wiring.launch().line("brief")}
+    content, mine = json.loads(hooks.read_text()), {"command": launch().line("brief")}
     content["hooks"]["Stop"][0]["hooks"].append(mine)
     hooks.write_text(json.dumps(content))
     assert setup("codex")["agents"][0]["changed"] == []

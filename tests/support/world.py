@@ -12,7 +12,7 @@ from pathlib import Path
 
 from engram_core.brief.publish import publish_everywhere
 from engram_core.data_folder import users_folder
-from engram_core.setup.uninstall import stop_workers
+from engram_core.setup.workers import stop_workers
 from engram_core.store import database
 from engram_core.system import locks
 from tests.support import preloaded
@@ -76,7 +76,7 @@ class World:
         return self
 
     def __exit__(self, *_):
-        stop_workers()
+        stop_workers(users_folder())
         for terminal in self._terminals:
             terminal.kill()
             terminal.wait()

@@ -1,0 +1,77 @@
+"""Deletes Engram's data. The data folder may be shared with another tool, so files are deleted by name."""
+
+import os
+import shutil
+from pathlib import Path
+
+from engram_core import paths
+from engram_core.data_folder import DataFolder
+from engram_core.setup.folders import remove_if_empty
+from engram_core.store import inbox, pages
+from engram_core.store.connection import Connection
+from engram_core.text.strings import fingerprint
+
+_FILES = (
+    paths.DATABASE,
+    f"{paths.DATABASE}-wal",
+    f"{paths.DATABASE}-shm",
+    f"{paths.DATABASE}-journal",
+    paths.LOG,
+    f"{paths.LOG}.1",
+    paths.SETTINGS,
+    paths.MCP_TOKEN,
+    paths.SYNC,
+    paths.SAID_LEXICAL,
+)
+_FINGERPRINT_LENGTH = 16
+_CACHE_NAME = "[0-9a-f]" * _FINGERPRINT_LENGTH
+_FILE_NAMES_BY_FOLDER = {
+    paths.BRIEFS: "?" * _FINGERPRINT_LENGTH + ".json*",
+    paths.SPOOL: "[0-9]*-*.json*",
+    paths.OFF: "0-*.json*",
+    paths.BACKUPS: "*-[0-9]*.db*",
+    paths.NOTICES: "*",
+    paths.RUN: "*.lock",
+}
+
+
+def delete_wiki_pages(folder: DataFolder) -> int:
+    """Deletes the pages that are as Engram wrote them. Returns how many were kept, as they were edited."""
+    db = inbox.open_if_current(folder)
+    if db is None:
+        return 0
+    try:
+        return sum(_delete_pages_under(db, root) for root in pages.roots(db))
+    finally:
+        db.close()  # Windows deletes no open file
+
+
+def _delete_pages_under(db: Connection, root: str) -> int:
+    kept = 0
+    for page in pages.under(db, root).values():
+        file = Path(root, page.path)
+        if fingerprint(paths.read_text(str(file))) == page.content:
+            file.unlink()
+        if file.exists():
+            kept += 1
+        for parent in Path(page.path).parents:
+            remove_if_empty(os.path.normpath(Path(root, parent)))
+    return kept
+
+
+def delete_data(folder: DataFolder) -> None:
+    """Deletes Engram's files in the data folder, and then the folder if nothing else is in it."""
+    for name in _FILES:
+        paths.remove(folder.file(name))
+    remove_if_empty(folder.file(paths.RUN, "empty"))  # where a model call runs
+
+    for name in (paths.MODELS, paths.SYNC_CACHE):
+        for cache in Path(folder.file(name)).glob(_CACHE_NAME):
+            shutil.rmtree(cache)
+        remove_if_empty(folder.file(name))
+
+    for name, pattern in _FILE_NAMES_BY_FOLDER.items():
+        for file in Path(folder.file(name)).glob(pattern):
+            file.unlink()
+        remove_if_empty(folder.file(name))
+    remove_if_empty(folder.path)
