@@ -51,9 +51,14 @@ def imported_by(tree):
             yield from (alias.name for alias in node.names)
 
 
+@cache
+def code_of(path):
+    """A module's source without its comments, and with each statement on one line."""
+    return ast.unparse(modules()[path])
+
+
 def modules_with(pattern, among=lambda path: True):
-    """The modules whose code matches, leaving out their comments."""
-    return {path for path, tree in modules().items() if among(path) and re.search(pattern, ast.unparse(tree))}
+    return {path for path in modules() if among(path) and re.search(pattern, code_of(path))}
 
 
 def test_each_part_imports_only_the_layers_that_it_may():
@@ -70,7 +75,7 @@ def test_front_ends_reach_data_only_through_use_cases():
     def is_front_end(path):
         return part_of(path) in FRONT_ENDS | {"views"}
 
-    assert modules_with(r"\._?db\b|\bsqlite3\b|\bsqlite_utils\b", among=is_front_end) == set()
+    assert modules_with(r"(?<!memory)\._?db\b|\bsqlite3\b|\bsqlite_utils\b", among=is_front_end) == set()
     # Nor may one take a store module out of a use case's namespace.
     from_app = []
     for path, tree in modules().items():

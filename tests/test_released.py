@@ -9,7 +9,7 @@ import pytest
 
 from engram_core.data_folder import users_folder
 from engram_core.store import database
-from engram_core.store.connection import SCHEMA_VERSION
+from engram_core.store.connection import SCHEMA_VERSION, Connection
 from tests.support import released
 from tests.support.released import FORMATS
 
@@ -55,11 +55,11 @@ def test_a_migration_leaves_no_text_in_free_pages(home, monkeypatch):
         row = "INSERT INTO steps (session, seq, time, kind, target, subagent) VALUES (1, ?, 0, 'run', ?, 0)"
         db.executemany(row, [(seq, "deploy to the zanzibar cluster") for seq in range(1000, 9000)])
 
-    def connect(*arguments, real=sqlite3.connect, **options):
-        (db := real(*arguments, **options)).execute("PRAGMA secure_delete = OFF")
-        return db
+    def start_with_it_off(db, *arguments, real=Connection.__init__, **options):
+        real(db, *arguments, **options)
+        db.execute("PRAGMA secure_delete = OFF")
 
-    monkeypatch.setattr(sqlite3, "connect", connect)
+    monkeypatch.setattr(Connection, "__init__", start_with_it_off)
     database.connect(users_folder()).close()
     assert path.read_bytes().count(b"zanzibar") <= 1  # the packed steps may spell it out once
 
