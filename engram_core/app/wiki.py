@@ -4,12 +4,13 @@ import os
 from functools import partial
 
 from engram_core.app.core import Core
+from engram_core.app.progress import Progress, no_progress
 from engram_core.brief.publish import publish, publish_everywhere
 from engram_core.errors import EngramError, Unavailable
 from engram_core.memories import gate
 from engram_core.memories.wording import Wording, clean
 from engram_core.model import policy
-from engram_core.patterns.update import Progress, update
+from engram_core.patterns.update import update
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import memories, pages
 from engram_core.store.connection import Connection, DatabaseError
@@ -22,7 +23,7 @@ _PAGES_NOTICE = "pages"  # some of its pages have a problem
 
 
 def wiki_root(core: Core) -> str:
-    """Returns the user's own wiki folder."""
+    """Returns the wiki's folder."""
     return core.folder.wiki_root(core.settings.wiki_dir)
 
 
@@ -37,30 +38,29 @@ def every_root(core: Core) -> list[str]:
     return [root for root in roots if root == wiki_root(core)]
 
 
-def update_patterns(core: Core, also_open: bool = False, advance: Progress = lambda *_: None) -> None:
-    changed_projects = update(core.db, also_open, advance)
+def update_patterns(core: Core, also_open: bool = False, progress: Progress = no_progress) -> None:
+    """Counts what is new in the sessions that have ended, and with `also_open` in the open ones."""
+    changed_projects = update(core.db, also_open, progress)
     if changed_projects:
         publish(core.db, changed_projects)  # a brief has a line on friction
 
 
 def refresh_wiki(core: Core, everything: bool = False, root: str = "") -> list[str]:
     """Applies the user's edits, writes the pages that are due, and returns a description of each edit."""
-    current_settings = core.settings
-    root = root or core.folder.wiki_root(current_settings.wiki_dir)
-    reword = partial(_reword, core.db, Redactor(current_settings.redact_patterns))
+    root = root or wiki_root(core)
+    reword = partial(_reword, core.db, core.redactor())
     try:
         applied = refresh(core.db, root, reword, everything)
     except OSError as error:
-        remedy = f"make it a writable folder, or run `{core.command} config set wiki_dir PATH`"
+        remedy = "make it a writable folder, or run `engram config set wiki_dir PATH`"
         raise Unavailable(f"the wiki in {root} cannot be written ({error})", remedy) from error
 
     for edit in applied:
         core.log.info("wiki: %s", edit)
     if applied:
         publish_everywhere(core.db)
-    notices = core.notices
-    notices.clear(_WIKI_NOTICE)
-    _report_page_problems(notices, pages.problems(core.db, root))
+    core.notices.clear(_WIKI_NOTICE)
+    _report_page_problems(core.notices, pages.problems(core.db, root))
     return applied
 
 
@@ -84,16 +84,15 @@ def withdraw_from_wikis(core: Core) -> None:
 
 def update_quietly(core: Core, also_open: bool = False) -> None:
     """Updates the patterns and the wiki. A failure becomes a notice, as it must not cost a digest."""
-    logger = core.log
     try:
         update_patterns(core, also_open)
         refresh_wiki(core)
     except DatabaseError:
         raise
     except Exception as error:
-        logger.exception("could not update the patterns and the wiki")
+        core.log.exception("could not update the patterns and the wiki")
         if isinstance(error, EngramError):
-            text = str(error)
+            text = error.message(core.command)
         else:
             text = f"the wiki could not be updated ({type(error).__name__}); see `{core.command} log`"
         core.notices.post(_WIKI_NOTICE, text)

@@ -18,6 +18,7 @@ NO_SESSION = 0
 def add(
     db: Connection, kind: str, now: float, session: int = NO_SESSION, subject: str = "", reason: str = ""
 ) -> None:
+    """Queues a job. One that is queued already gets a new generation, and is no longer parked."""
     db.execute(
         "INSERT INTO jobs (kind, session, subject, reason, queued_at) VALUES (?, ?, ?, ?, ?)"
         " ON CONFLICT (kind, session, subject) DO UPDATE"

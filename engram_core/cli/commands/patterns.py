@@ -1,0 +1,121 @@
+"""`engram patterns`: what changes together, what keeps breaking and what fixed it."""
+
+import sys
+import time
+from itertools import groupby
+
+import click
+
+from engram_core.app.core import Core
+from engram_core.app.patterns import FoundPattern, PatternQuery, PatternReport, report_patterns
+from engram_core.cli import options, output
+from engram_core.model.pattern import Pattern
+from engram_core.text import moments
+from engram_core.text.strings import ago, counted
+
+_HEADINGS = {"error": "Recurring errors", "co-edit": "Changed together"}
+_MOST_FIXES = 3
+
+
+@click.command("patterns", short_help="Show what changes together, what keeps breaking and what fixed it.")
+@click.argument("words", metavar="[FILE|WORD]...", nargs=-1)
+@click.option("--rebuild", is_flag=True, help="Count everything again from the stored sessions.")
+@click.option("--dismissed", is_flag=True, help="Show the dismissed patterns instead.")
+@options.scope_options
+@options.json_option
+@click.pass_obj
+def command(
+    core: Core,
+    words: tuple[str, ...],
+    rebuild: bool,
+    dismissed: bool,
+    project: str | None,
+    all_projects: bool,
+    as_json: bool,
+) -> None:
+    """Refresh the patterns and the wiki, and report this project's. Calls no model.
+
+    A file or a word narrows the report; - reads them from stdin. To silence a pattern, set
+    `status: dismissed` on its wiki page. Your edits in the wiki survive a refresh and --rebuild.
+    """
+    place = options.place_or_all(core, project, all_projects)
+    if words == ("-",):
+        words = tuple(sys.stdin.read().split())
+    query = PatternQuery(place, words, dismissed=dismissed, with_sessions=as_json)
+    report = report_patterns(core, query, rebuild, output.progress)
+
+    if as_json:
+        output.print_json([_as_json(found) for found in report.found])
+    else:
+        _print_patterns(report.found, name_projects=all_projects)
+        if not report.found:
+            output.say(_why_none(query, report, core.command))
+        if report.overview_page:
+            output.say(report.overview_page, "bold", "Wiki: ")
+    for warning in report.warnings:
+        output.remark(warning)
+
+
+def _as_json(found: FoundPattern) -> dict[str, object]:
+    pattern = found.pattern
+    fields: dict[str, object] = {
+        "kind": pattern.kind,
+        "title": pattern.title,
+        "summary": pattern.summary,
+        "files": pattern.files,
+        "count": pattern.count,
+        "page": found.page,
+        "project": found.project_name,
+        "status": "dismissed" if pattern.dismissed else "active",
+        "first_seen": moments.iso_time(pattern.first),
+        "last_seen": moments.iso_time(pattern.last),
+        "sessions": found.session_ids,
+    }
+    if pattern.kind in ("error", "command"):
+        fields["command"] = pattern.subject
+    if pattern.kind == "error":
+        fields["passed"] = pattern.out_of
+        fields["fixes"] = pattern.fixes
+    return fields
+
+
+def _print_patterns(found: list[FoundPattern], name_projects: bool) -> None:
+    for _, group in groupby(found, key=lambda each: each.pattern.project):
+        of_project = list(group)
+        if name_projects:
+            output.say(of_project[0].project_name, "bold cyan")
+        patterns = [each.pattern for each in of_project]
+        for heading, under_heading in groupby(patterns, key=_heading):
+            output.say(heading, "bold")
+            for pattern in under_heading:
+                _print_pattern(pattern)
+        output.say()
+
+
+def _heading(pattern: Pattern) -> str:
+    return _HEADINGS.get(pattern.kind, "Habits")
+
+
+def _print_pattern(pattern: Pattern) -> None:
+    last = f"last {ago(time.time() - pattern.last)}"
+    if pattern.kind != "error":
+        output.say(f"{pattern.summary} · {last}", "dim", "  - ")
+        return
+    output.say(f"{pattern.title} · {counted(pattern.count, 'session')} · {last}", "dim", "  - ")
+    output.say(pattern.subject, "dim", "      in: ")
+    for fix in pattern.fixes[:_MOST_FIXES]:
+        how_often = f"{fix.times} of {counted(pattern.out_of, 'time')}"
+        output.say(f"{fix.told(str)} ({how_often})", "green", "      passed after: ")
+
+
+def _why_none(query: PatternQuery, report: PatternReport, engram: str) -> str:
+    if query.words:
+        return f"No pattern here matches {' '.join(query.words)}."
+    if query.dismissed:
+        return "No pattern here is dismissed."
+    if not report.has_history:
+        return f"No patterns yet. `{engram} ingest --all` reads your earlier sessions."
+    text = "No patterns here yet: an error takes two sessions, and files that change together three."
+    if report.patterns_in_all_projects:
+        text += f" Other projects have {report.patterns_in_all_projects}: add --all-projects."
+    return text
