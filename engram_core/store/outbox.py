@@ -1,94 +1,150 @@
-"""What each channel has yet to be sent. It names things, which are read as they stand when they are sent."""
+"""The outbox: what has yet to be sent on each channel.
+
+It only names things, which are read as they stand when they are sent. A row's kind is memories, handoffs,
+sessions, projects, notes or sources. A source is a memory of the user's whose team copy may have to be made
+or updated: it is never sent itself. A channel without a project is that of the user's own devices.
+"""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from engram_core.store.connection import Connection
+from engram_core.store.database import column
 
-_QUEUE = "INSERT OR REPLACE INTO outbox (channel, kind, ref)"
-_PERSONAL = "channels c WHERE c.project = ''"
-# A memory of the user's own reaches a team only as a copy, so there it is queued as that copy's source.
-_FOR_MEMORIES = (
-    f"{_QUEUE} SELECT c.id, CASE WHEN c.project = '' OR m.team != '' THEN 'memories' ELSE 'sources' END, m.id"
-    " FROM channels c CROSS JOIN memories m WHERE CASE WHEN m.team != '' THEN m.team = c.id"
-    " ELSE c.project = '' OR (c.project = m.project AND instr(c.rule, m.kind))"
-    "  OR EXISTS (SELECT 1 FROM memories copy WHERE shares = m.id AND shares != '' AND team = c.id) END"
-)
-_OF_KIND = {
-    "memories": f"{_FOR_MEMORIES} AND",
-    "handoffs": f"{_QUEUE} SELECT c.id, 'handoffs', m.id FROM handoffs m, {_PERSONAL} AND",
-    "sessions": f"{_QUEUE} SELECT c.id, 'sessions', m.session FROM resume_points m, {_PERSONAL} AND",
-}
-_PAGE = 500
+# Each of these queues all things of one kind. A caller narrows it with a further condition on `channel` or
+# on `thing`.
+_QUEUE_MEMORIES = """
+    INSERT OR REPLACE INTO outbox (channel, kind, ref)
+    SELECT channel.id, CASE WHEN channel.project = '' OR thing.team != '' THEN 'memories' ELSE 'sources' END,
+        thing.id
+    FROM channels channel CROSS JOIN memories thing
+    WHERE CASE
+        WHEN thing.team != '' THEN thing.team = channel.id
+        ELSE channel.project = ''
+            OR (channel.project = thing.project AND instr(channel.rule, thing.kind))
+            OR EXISTS (SELECT 1 FROM memories WHERE shares = thing.id AND shares != '' AND team = channel.id)
+    END
+"""
+_QUEUE_HANDOFFS = """
+    INSERT OR REPLACE INTO outbox (channel, kind, ref)
+    SELECT channel.id, 'handoffs', thing.id FROM handoffs thing, channels channel WHERE channel.project = ''
+"""
+_QUEUE_SESSIONS = """
+    INSERT OR REPLACE INTO outbox (channel, kind, ref)
+    SELECT channel.id, 'sessions', thing.session FROM resume_points thing, channels channel
+    WHERE channel.project = ''
+"""
+_QUEUE_NOTES = """
+    INSERT OR REPLACE INTO outbox (channel, kind, ref)
+    SELECT channel.id, 'notes', thing.id FROM notes thing, channels channel WHERE channel.id = thing.channel
+"""
+
+_PAGE = 500  # rows
+
+
+class Waiting(NamedTuple):
+    kind: str
+    ref: str  # the thing's id, or a session's number
 
 
 def queue_entity(db: Connection, entity: str, entity_id: str, came_from: str) -> None:
-    db.execute(f"{_OF_KIND[entity]} m.id = ? AND c.id != ?", (entity_id, came_from))
+    """Queues a memory or a handoff on each channel that it belongs on, except the one that it came from."""
+    statement = _QUEUE_MEMORIES if entity == "memories" else _QUEUE_HANDOFFS
+    db.execute(f"{statement} AND thing.id = ? AND channel.id != ?", (entity_id, came_from))
 
 
 def queue_source(db: Connection, channel: str, memory_id: str) -> None:
-    own = "memories WHERE id = ? AND team = ''"
-    db.execute(f"{_QUEUE} SELECT ?, 'sources', id FROM {own}", (channel, memory_id))
+    """Queues a memory as a source, if it is one of the user's own."""
+    statement = """
+        INSERT OR REPLACE INTO outbox (channel, kind, ref)
+        SELECT ?, 'sources', id FROM memories WHERE id = ? AND team = ''
+    """
+    db.execute(statement, (channel, memory_id))
 
 
 def queue_session(db: Connection, session: int, even_anothers: bool = False) -> None:
-    db.execute(f"{_OF_KIND['sessions']} m.session = ? AND (? OR m.device = '')", (session, even_anothers))
+    """Queues a session that ran on this device, or with `even_anothers` on any."""
+    statement = f"{_QUEUE_SESSIONS} AND thing.session = ? AND (? OR thing.device = '')"
+    db.execute(statement, (session, even_anothers))
 
 
 def queue_project(db: Connection, project: str) -> None:
-    """With all that is in it, as when it is no longer excluded."""
-    for start in _OF_KIND.values():
-        db.execute(f"{start} m.project = ?", (project,))
+    """Queues all that is in a project, as when it is no longer excluded."""
+    for statement in (_QUEUE_MEMORIES, _QUEUE_HANDOFFS, _QUEUE_SESSIONS):
+        db.execute(f"{statement} AND thing.project = ?", (project,))
 
 
 def queue_name(db: Connection, project: str) -> None:
-    db.execute(f"{_QUEUE} SELECT c.id, 'projects', ? FROM {_PERSONAL}", (project,))
+    statement = """
+        INSERT OR REPLACE INTO outbox (channel, kind, ref)
+        SELECT id, 'projects', ? FROM channels WHERE project = ''
+    """
+    db.execute(statement, (project,))
 
 
 def queue_everything(db: Connection, channel: str) -> None:
-    for start in _OF_KIND.values():
-        db.execute(f"{start} c.id = ?", (channel,))
-    db.execute(f"{_QUEUE} SELECT channel, 'notes', id FROM notes WHERE channel = ?", (channel,))
+    for statement in (_QUEUE_MEMORIES, _QUEUE_HANDOFFS, _QUEUE_SESSIONS, _QUEUE_NOTES):
+        db.execute(f"{statement} AND channel.id = ?", (channel,))
 
 
 def queue_note(db: Connection, channel: str, note: str) -> None:
-    db.execute(f"{_QUEUE} VALUES (?, 'notes', ?)", (channel, note))
+    db.execute("INSERT OR REPLACE INTO outbox (channel, kind, ref) VALUES (?, 'notes', ?)", (channel, note))
 
 
 def queue_own_note(db: Connection, note: str) -> None:
-    """Again, if it went to the user's own devices."""
-    db.execute(
-        f"{_QUEUE} SELECT c.id, 'notes', n.id FROM notes n, {_PERSONAL} AND c.id = channel AND n.id = ?",
-        (note,),
-    )
+    """Queues a note again, if it went to the user's own devices."""
+    db.execute(f"{_QUEUE_NOTES} AND channel.project = '' AND thing.id = ?", (note,))
 
 
 def hurry(db: Connection) -> None:
+    """Has each channel on which something waits sync at once."""
     db.execute("UPDATE channels SET due = 1 WHERE NOT due AND id IN (SELECT channel FROM outbox)")
 
 
 def count(db: Connection, channel: str) -> int:
-    return int(db.execute("SELECT count(*) FROM outbox WHERE channel = ?", (channel,)).fetchone()[0])
+    return int(column(db, "SELECT count(*) FROM outbox WHERE channel = ?", (channel,))[0])
 
 
 def last(db: Connection, channel: str) -> int:
-    """Whatever is queued after this, or again, gets a higher number."""
-    return int(db.execute("SELECT max(n) FROM outbox WHERE channel = ?", (channel,)).fetchone()[0] or 0)
+    """Returns the number of the last row, or 0. Whatever is queued later, or again, gets a higher one."""
+    return int(column(db, "SELECT max(n) FROM outbox WHERE channel = ?", (channel,))[0] or 0)
 
 
-def waiting(db: Connection, channel: str, up_to: int) -> Iterator[tuple[str, str]]:
+def waiting(db: Connection, channel: str, up_to: int) -> Iterator[Waiting]:
+    """Yields the rows up to that number, oldest first."""
+    # The plus has SQLite go by `n`, and not by an index on the channel.
     query = "SELECT n, kind, ref FROM outbox WHERE +channel = ? AND n > ? AND n <= ? ORDER BY n LIMIT ?"
     after = 0
-    while page := db.execute(query, (channel, after, up_to, _PAGE)).fetchall():
-        yield from ((kind, ref) for _, kind, ref in page)
-        after = page[-1][0]
+    while True:
+        page = db.execute(query, (channel, after, up_to, _PAGE)).fetchall()
+        if not page:
+            return
+        for number, kind, ref in page:
+            yield Waiting(kind, ref)
+            after = number
 
 
-def take_sources(db: Connection, channel: str, only_copied: bool) -> list[str]:
-    copied = " AND EXISTS (SELECT 1 FROM memories WHERE shares = ref AND shares != '' AND team = channel)"
-    where = "FROM outbox WHERE channel = ? AND kind = 'sources'" + copied * only_copied
-    found = [ref for (ref,) in db.execute(f"SELECT ref {where}", (channel,))]
-    db.execute(f"DELETE {where}", (channel,))
-    return found
+def take_sources(db: Connection, channel: str) -> list[str]:
+    """Removes the waiting sources, and returns their ids."""
+    source_ids = column(db, "SELECT ref FROM outbox WHERE channel = ? AND kind = 'sources'", (channel,))
+    _remove_sources(db, channel, source_ids)
+    return source_ids
+
+
+def take_sources_with_copies(db: Connection, channel: str) -> list[str]:
+    """Removes the waiting sources of which the team has a copy, and returns their ids."""
+    query = """
+        SELECT ref FROM outbox WHERE channel = ? AND kind = 'sources'
+        AND EXISTS (SELECT 1 FROM memories WHERE shares = ref AND shares != '' AND team = channel)
+    """
+    source_ids = column(db, query, (channel,))
+    _remove_sources(db, channel, source_ids)
+    return source_ids
+
+
+def _remove_sources(db: Connection, channel: str, source_ids: list[str]) -> None:
+    rows = [(channel, source_id) for source_id in source_ids]
+    db.executemany("DELETE FROM outbox WHERE channel = ? AND kind = 'sources' AND ref = ?", rows)
 
 
 def mark_sent(db: Connection, channel: str, up_to: int) -> None:

@@ -1,69 +1,106 @@
-"""What a team must not learn from shared text: home paths, host names and addresses."""
+"""Takes out of shared text what a team must not learn: home paths, host names and addresses."""
 
 import ipaddress
 import os
 import re
 import socket
 
-_PATH_END = r"""[^\s"'`<>|),;]*"""
+_HOME_MASK = "[home path]"
+_HOST_MASK = "[host]"
+_ADDRESS_MASK = "[address]"
+_SHORTEST_HOST_NAME = 3  # a shorter one is too likely to be a word
+
+_REST_OF_PATH = r"""[^\s"'`<>|),;]*"""
+
+# The start of a path, which may be straight after a flag, as in -I/home.
+_PATH_START = r"(?:(?<!\w)(?<!:/)|(?<=(?<!\w)-[A-Za-z]))"
 _ABOVE_HOMES = (
     r"(?:file://|/(?:mnt|cygdrive|Volumes)(?:/[\w.-]+)?|/System/Volumes/Data|/[a-z]"
     r"|/(?:var|usr|export|nfs|net|data|srv))?"
 )
-_HOME = re.compile(
-    rf"(?:(?:(?<!\w)(?<!:/)|(?<=(?<!\w)-[A-Za-z])){_ABOVE_HOMES}"  # also straight after a flag, as in -I/home
-    r"(?:/(?:home|Users)/(?:[A-Z]\w+(?: [A-Z]\w+){1,2}(?=/))?|/root\b)"
-    r"|(?<![\w/])~[\w.-]*/|(?<=/)-(?:home|Users)-"  # the last as agents name a project's folder
-    rf"|\b(?i:[a-z]:[\\/]+users)[\\/]+(?:\w+(?: \w+){{1,2}}\\)?){_PATH_END}"
-)
-_SHARED_DRIVE = re.compile(r"(?<![\w\\])\\\\[\w.$-]{2,}\\" + _PATH_END)
-_NO_HOST = r"(?:[\dv][\d.]*|latest|next|beta|canary|stable|main|master|HEAD)(?![\w-]|\.[a-z])"  # a version
-_EMAIL = re.compile(rf"(?<![\w.+-])[\w.+-]{{1,64}}@(?!{_NO_HOST})[\w-]+(?:\.[\w-]+)*")
-_URL_HOST = re.compile(r"(?<=://)(?!localhost\b|\[)[^\s/:'\"`)]+")
-# Not every suffix: `setup.py`, `run.sh` and `README.md` are no hosts.
-_SUFFIXES = (
+_NAME_WITH_SPACES = r"[A-Z]\w+(?: [A-Z]\w+){1,2}(?=/)"
+_UNIX_HOME = rf"{_PATH_START}{_ABOVE_HOMES}(?:/(?:home|Users)/(?:{_NAME_WITH_SPACES})?|/root\b)"
+_TILDE_HOME = r"(?<![\w/])~[\w.-]*/"
+_DASHED_HOME = r"(?<=/)-(?:home|Users)-"  # as agents name a project's folder
+_WINDOWS_HOME = r"\b(?i:[a-z]:[\\/]+users)[\\/]+(?:\w+(?: \w+){1,2}\\)?"
+_HOME_PATH = re.compile(rf"(?:{_UNIX_HOME}|{_TILDE_HOME}|{_DASHED_HOME}|{_WINDOWS_HOME}){_REST_OF_PATH}")
+
+_SHARED_DRIVE = re.compile(r"(?<![\w\\])\\\\[\w.$-]{2,}\\" + _REST_OF_PATH)
+
+# What follows the @ in `react@18` or `checkout@main`.
+_VERSION = r"(?:[\dv][\d.]*|latest|next|beta|canary|stable|main|master|HEAD)(?![\w-]|\.[a-z])"
+_EMAIL = re.compile(rf"(?<![\w.+-])[\w.+-]{{1,64}}@(?!{_VERSION})[\w-]+(?:\.[\w-]+)*")
+
+_HOST_IN_URL = re.compile(r"(?<=://)(?!localhost\b|\[)[^\s/:'\"`)]+")
+_LABELS = r"(?:[a-z0-9][a-z0-9-]{0,62}\.){1,10}"
+# These make a host anywhere, even in a path.
+_SURE_SUFFIXES = r"(?:com|org|net|co|edu|gov)\.(?!js|ts|py|md|sh|go|rs|rb)[a-z]{2}|com|org|internal|lan|corp"
+# These do not in a path, where `src/config.dev` is a file. `setup.py`, `run.sh` and `README.md` are no hosts.
+_LIKELY_SUFFIXES = (
     "com|net|org|io|dev|app|ai|co|cloud|tech|xyz|info|biz|edu|gov|me|tv|us|uk|de|fr|es|it|nl|ch|at|se|no|dk|fi"
     "|be|cz|pt|gr|hu|ua|il|za|mx|sg|hk|tw|vn"
     "|eu|ru|cn|jp|kr|br|au|ca|nz|ie|internal|local|localdomain|lan|corp|home|intranet|private|example|svc"
 )
-_LABELS = r"(?:[a-z0-9][a-z0-9-]{0,62}\.){1,10}"
+# Such as `logger.info`.
 _CODE = (
     r"(?:self|this|log|logger|logging|console|user|config|req|request|ctx|java|socket|asp|vb)\.\w+(?!\w|\.\w)"
 )
-# In a path, where `src/config.dev` is a file, only the plainest suffixes count.
-_HOST = re.compile(
-    rf"(?<![\w.-])(?:{_LABELS}(?:(?:com|org|net|co|edu|gov)\.(?!js|ts|py|md|sh|go|rs|rb)[a-z]{{2}}|com|org|internal|lan|corp)"
-    rf"|(?<!/)(?!{_CODE}){_LABELS}(?:{_SUFFIXES}))(?![\w(-]|\.\w)",
-    re.IGNORECASE,
-)
-_NUMERIC = re.compile(
-    r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d)|(?<![\w:])[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7}(?![\w:])",
-    re.IGNORECASE,
-)
-_HARDWARE = re.compile(r"\b[0-9a-f]{2}(?::[0-9a-f]{2}){5}\b", re.IGNORECASE)
+_SURE_HOST = rf"{_LABELS}(?:{_SURE_SUFFIXES})"
+_LIKELY_HOST = rf"(?<!/)(?!{_CODE}){_LABELS}(?:{_LIKELY_SUFFIXES})"
+_HOST = re.compile(rf"(?<![\w.-])(?:{_SURE_HOST}|{_LIKELY_HOST})(?![\w(-]|\.\w)", re.IGNORECASE)
+
+_IPV4 = r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d)"
+_IPV6 = r"(?<![\w:])[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7}(?![\w:])"
+_IP_ADDRESS = re.compile(f"{_IPV4}|{_IPV6}", re.IGNORECASE)
+_MAC_ADDRESS = re.compile(r"\b[0-9a-f]{2}(?::[0-9a-f]{2}){5}\b", re.IGNORECASE)
 
 
 def anonymise(text: str, root: str) -> str:
-    """A path inside the project, whose folder is `root`, stays as a relative one."""
-    if len(root) > 1:
-        text = re.sub(
-            rf"{re.escape(root)}(?:([/\\])|(?![\w.-]))", lambda found: "" if found[1] else ".", text
-        )
-    if len(home := os.path.expanduser("~")) > 1:
-        text = re.sub(rf"{re.escape(home)}(?![\w-]){_PATH_END}", "[home path]", text)
-    text = _SHARED_DRIVE.sub("[host]", _HOME.sub("[home path]", text))
-    text = _HARDWARE.sub("[address]", _EMAIL.sub("[address]", text))
-    text = _HOST.sub("[host]", _URL_HOST.sub("[host]", _NUMERIC.sub(_address, text)))
-    for name in dict.fromkeys([socket.gethostname(), socket.gethostname().partition(".")[0]]):
-        if len(name) > 2 and name != "localhost":
-            text = re.sub(rf"(?<![\w-]){re.escape(name)}(?![\w-])", "[host]", text, flags=re.IGNORECASE)
+    """Returns the text with masks. A path in the project, whose folder is `root`, stays as a relative one."""
+    text = _make_relative(text, root)
+    text = _mask_own_home(text)
+    text = _HOME_PATH.sub(_HOME_MASK, text)
+    text = _SHARED_DRIVE.sub(_HOST_MASK, text)
+    text = _EMAIL.sub(_ADDRESS_MASK, text)
+    text = _MAC_ADDRESS.sub(_ADDRESS_MASK, text)
+    text = _IP_ADDRESS.sub(_mask_ip_address, text)
+    text = _HOST_IN_URL.sub(_HOST_MASK, text)
+    text = _HOST.sub(_HOST_MASK, text)
+    return _mask_own_host(text)
+
+
+def _make_relative(text: str, root: str) -> str:
+    if len(root) <= 1:  # unknown, or "/"
+        return text
+    root_in_text = rf"{re.escape(root)}(?:(?P<separator>[/\\])|(?![\w.-]))"
+    return re.sub(root_in_text, lambda found: "" if found["separator"] else ".", text)
+
+
+def _mask_own_home(text: str) -> str:
+    """Masks this user's home folder, which may be in a place that no pattern knows."""
+    home = os.path.expanduser("~")
+    if len(home) <= 1:
+        return text
+    return re.sub(rf"{re.escape(home)}(?![\w-]){_REST_OF_PATH}", _HOME_MASK, text)
+
+
+def _mask_own_host(text: str) -> str:
+    full_name = socket.gethostname()
+    short_name = full_name.partition(".")[0]
+    for name in dict.fromkeys([full_name, short_name]):
+        if len(name) >= _SHORTEST_HOST_NAME and name != "localhost":
+            text = re.sub(rf"(?<![\w-]){re.escape(name)}(?![\w-])", _HOST_MASK, text, flags=re.IGNORECASE)
     return text
 
 
-def _address(found: re.Match[str]) -> str:
+def _mask_ip_address(found: re.Match[str]) -> str:
+    """Leaves what is no address, or says nothing about a network."""
+    text = found[0]
     try:
-        address = ipaddress.ip_address(found[0])
+        address = ipaddress.ip_address(text)
     except ValueError:
-        return found[0]
-    is_telling = not (address.is_loopback or address.is_unspecified) and any(map(str.isdigit, found[0]))
-    return "[address]" if is_telling else found[0]
+        return text
+    has_digits = any(character.isdigit() for character in text)  # `add::face` is more likely code
+    if address.is_loopback or address.is_unspecified or not has_digits:
+        return text
+    return _ADDRESS_MASK

@@ -1,4 +1,4 @@
-"""A folder that something else carries between machines."""
+"""A target that is a folder, which something else carries between machines."""
 
 import os
 from collections.abc import Collection, Iterator, Mapping
@@ -8,71 +8,87 @@ from pathlib import Path
 from engram_core import paths
 from engram_core.sync.transport import ROOT, Unreachable, Unreadable
 
+_READ_AND_WRITE_BITS = 0o666
+_ALL_MODE_BITS = 0o7777
+
 
 class Folder:
+    """A `Transport`."""
+
     def __init__(self, target: str) -> None:
         self._root = Path(target, ROOT)
 
     def create(self) -> None:
-        with self._reaching():
+        with _failing_as_unreachable():
             self._root.parent.mkdir(exist_ok=True)
-            _make_like_its_parent(self._root)
+            _make_folder(self._root)
 
     def is_empty(self) -> bool:
         return not self._root.exists()
 
     def listing(self) -> dict[str, str]:
-        found = {}
-        with self._reaching():
+        stamps = {}
+        with _failing_as_unreachable():
             os.listdir(self._root)  # an unmounted share must not pass for an empty target
-            for file in self._root.glob("*/*/*"):
-                with suppress(FileNotFoundError):
-                    stat = file.stat()
-                    found[file.relative_to(self._root).as_posix()] = f"{stat.st_size} {stat.st_mtime_ns}"
-        return found
+            for path in self._root.glob("*/*/*"):
+                try:
+                    stat = path.stat()
+                except FileNotFoundError:
+                    continue
+                name = path.relative_to(self._root).as_posix()
+                stamps[name] = f"{stat.st_size} {stat.st_mtime_ns}"
+        return stamps
 
     def read(self, name: str, most: int) -> bytes:
-        if not os.path.isfile(path := self._root / name):
+        path = self._root / name
+        if not os.path.isfile(path):
             raise FileNotFoundError(name)
         try:
             with path.open("rb") as file:
-                return file.read(min(most, os.fstat(file.fileno()).st_size))
+                size = os.fstat(file.fileno()).st_size
+                return file.read(min(most, size))
         except OSError as error:
             raise Unreadable(f"cannot be read ({error.strerror})") from None
 
     def publish(
         self, files: Mapping[str, bytes], remove: Collection[str], forget_history: bool = False
     ) -> None:
-        with self._reaching():
+        with _failing_as_unreachable():
             for name, data in files.items():
-                path = self._root / name
-                for folder in (path.parent.parent, path.parent):
-                    _make_like_its_parent(folder)
-                temporary = path.with_name(".writing")  # a killed sync's is used again
-                with temporary.open("wb") as file:
-                    file.write(data)
-                    file.flush()
-                    os.fsync(file.fileno())
-                with suppress(PermissionError):
-                    temporary.chmod(path.parent.stat().st_mode & 0o666)
-                paths.replace(str(temporary), str(path))
+                _write_whole(self._root / name, data)
             for name in remove:
                 (self._root / name).unlink(missing_ok=True)
 
     def drop_cache(self) -> None:
-        pass
-
-    @contextmanager
-    def _reaching(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise Unreachable(f"{error.strerror}; check that the folder is mounted and writable") from None
+        """A folder has no cache."""
 
 
-def _make_like_its_parent(folder: Path) -> None:
-    """Engram's own umask would lock teammates out of a shared folder."""
-    if not folder.exists():
-        folder.mkdir(exist_ok=True)
-        with suppress(PermissionError):
-            folder.chmod(folder.parent.stat().st_mode & 0o7777)
+@contextmanager
+def _failing_as_unreachable() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Unreachable(str(error.strerror), "check that the folder is mounted and writable") from None
+
+
+def _write_whole(path: Path, data: bytes) -> None:
+    device_folder = path.parent
+    _make_folder(device_folder.parent)
+    _make_folder(device_folder)
+    temporary = device_folder / ".writing"  # one name, so that what a killed sync left is used again
+    with temporary.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    with suppress(PermissionError):
+        temporary.chmod(device_folder.stat().st_mode & _READ_AND_WRITE_BITS)
+    paths.replace(str(temporary), str(path))
+
+
+def _make_folder(folder: Path) -> None:
+    """Makes it with its parent's mode, as Engram's own umask would lock teammates out of a shared folder."""
+    if folder.exists():
+        return
+    folder.mkdir(exist_ok=True)
+    with suppress(PermissionError):
+        folder.chmod(folder.parent.stat().st_mode & _ALL_MODE_BITS)

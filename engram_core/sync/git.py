@@ -1,4 +1,8 @@
-"""A branch of a git remote. Each push is one commit on top of the remote's last, so nothing is merged."""
+"""A target that is a branch of a git remote.
+
+Each push is one commit on top of the remote's last, so nothing is ever merged. The work is done in a bare
+repository in the data folder, which is only a cache.
+"""
 
 import os
 import random
@@ -8,6 +12,7 @@ import subprocess
 import time
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from engram_core.redaction.redactor import Redactor
 from engram_core.sync.transport import ROOT, Unreachable
@@ -15,34 +20,71 @@ from engram_core.system import processes
 from engram_core.text.strings import clip, one_line
 
 _BRANCH = "refs/heads/engram-sync"
-_NEXT = "refs/engram/next"
-_TO_ANSWER, _TO_TRANSFER = 20, 600  # seconds
-_PUSHES = 8
-_NEVER_ASK = {
-    "GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never",
-    "GCM_INTERACTIVE": "never", "GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "30",
+_NEXT_COMMIT = "refs/engram/next"
+_SECONDS_TO_ANSWER = 20
+_SECONDS_TO_TRANSFER = 600
+_MOST_PUSHES = 8
+_PAUSE_PER_PUSH = 0.1  # seconds
+_LONGEST_COMPLAINT = 160  # characters
+
+_CONFIG = ("core.askPass=", "gc.autoDetach=false", "maintenance.autoDetach=false", "push.gpgSign=false")
+# Git must never ask or hang, and must complain in English.
+_ENVIRONMENT = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+    "GIT_HTTP_LOW_SPEED_LIMIT": "1",
+    "GIT_HTTP_LOW_SPEED_TIME": "30",
     "LC_ALL": "C",
-}  # fmt: skip
-_OF_A_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
-_CAUSES = {
-    "terminal prompts disabled|Permission denied \\(|Authentication failed": (
-        "it wants a password; give git a credential helper or an SSH key that needs no prompt"
-    ),
-    "denying non-fast-forward|force.push": "it forbids force pushes; allow them for the branch engram-sync",
-    "hash algorithm|mismatched algorithms": "it is a SHA-256 repository; use git's default, SHA-1",
 }
+# These would point git at the repository that Engram was started from.
+_NOT_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+
+
+class _KnownFailure(NamedTuple):
+    pattern: str  # of what git prints
+    cause: str
+    remedy: str
+
+
+_KNOWN_FAILURES = (
+    _KnownFailure(
+        r"terminal prompts disabled|Permission denied \(|Authentication failed",
+        "it wants a password",
+        "give git a credential helper or an SSH key that needs no prompt",
+    ),
+    _KnownFailure(
+        "denying non-fast-forward|force.push",
+        "it forbids force pushes",
+        "allow them for the branch engram-sync",
+    ),
+    _KnownFailure(
+        "hash algorithm|mismatched algorithms", "it is a SHA-256 repository", "use git's default, SHA-1"
+    ),
+)
 
 
 class Git:
+    """A `Transport`."""
+
     def __init__(self, url: str, cache: str) -> None:
-        self._url, self._cache, self._tip = url, Path(cache), ""
+        self._url = url
+        self._cache = Path(cache)
+        self._tip = ""  # the remote's last commit; empty before a fetch, or if it has none
 
     def listing(self) -> dict[str, str]:
         if not self._tip:
             self._fetch()
-        entries = self._git("ls-tree", "-r", "-z", self._tip, ROOT).split(b"\0") if self._tip else []
-        found = (entry.decode(errors="replace").partition(f"\t{ROOT}/") for entry in entries if entry)
-        return {name: about.split()[-1] for about, _, name in found if name}
+        if not self._tip:
+            return {}
+        stamps = {}
+        for entry in self._git("ls-tree", "-r", "-z", self._tip, ROOT).split("\0"):
+            mode_type_and_hash, _, name = entry.partition(f"\t{ROOT}/")
+            if name:
+                stamps[name] = mode_type_and_hash.split()[-1]
+        return stamps
 
     def read(self, name: str, most: int) -> bytes:
         command = ["git", f"--git-dir={self._cache}", "cat-file", "blob", f"{self._tip}:{ROOT}/{name}"]
@@ -53,24 +95,17 @@ class Git:
     def publish(
         self, files: Mapping[str, bytes], remove: Collection[str], forget_history: bool = False
     ) -> None:
-        for attempt in range(_PUSHES):
-            base, commit = self._tip, self._commit(files, remove, forget_history)
+        """Tries again while other devices push first."""
+        for attempt in range(1, _MOST_PUSHES + 1):
+            base = self._tip
+            commit = self._commit(files, remove, forget_history)
             try:
-                lease = f"--force-with-lease={_BRANCH}:{base}"
-                self._git(
-                    "push",
-                    "-q",
-                    "--no-verify",
-                    lease,
-                    "--",
-                    self._url,
-                    f"{commit}:{_BRANCH}",
-                    wait=_TO_TRANSFER,
-                )
+                self._push(commit, base)
             except Unreachable:
-                time.sleep(random.uniform(0, 0.1 * (attempt + 1)))
+                time.sleep(random.uniform(0, _PAUSE_PER_PUSH * attempt))
                 self._fetch()
-                if (self._tip == base and attempt) or attempt == _PUSHES - 1:  # no other device is in the way
+                has_another_cause = self._tip == base and attempt > 1  # no other device is in the way
+                if has_another_cause or attempt == _MOST_PUSHES:
                     raise
             else:
                 self._git("update-ref", _BRANCH, commit)
@@ -81,78 +116,111 @@ class Git:
         shutil.rmtree(self._cache, ignore_errors=True)
         self._tip = ""
 
+    def _push(self, commit: str, base: str) -> None:
+        """Fails unless the remote is still at `base`."""
+        lease = f"--force-with-lease={_BRANCH}:{base}"
+        self._transfer("push", "-q", "--no-verify", lease, "--", self._url, f"{commit}:{_BRANCH}")
+
     def _fetch(self) -> None:
-        """The cache holds nothing of its own, so one that a killed git has left locked is made anew."""
+        cached_tip = self._open_cache()
+        tip_and_branch = self._git("ls-remote", "--", self._url, _BRANCH).split()
+        tip = tip_and_branch[0] if tip_and_branch else ""
+        if tip and tip != cached_tip:
+            self._transfer("fetch", "-q", "--depth=1", "--no-tags", "--", self._url, f"+{_BRANCH}:{_BRANCH}")
+            tip = self._git("rev-parse", _BRANCH)
+        self._tip = tip
+
+    def _open_cache(self) -> str:
+        """Returns the cache's last commit, if it has one.
+
+        The cache holds nothing of its own, so one that is damaged, or that a killed git has left locked, is
+        made anew.
+        """
         if any(self._cache.glob("*.lock")) or any(self._cache.glob("refs/**/*.lock")):
             self.drop_cache()
         try:
-            had = self._git("for-each-ref", "--format=%(objectname)", _BRANCH).decode().strip()
+            return self._git("for-each-ref", "--format=%(objectname)", _BRANCH)
         except Unreachable:
             self.drop_cache()
             self._cache.mkdir(parents=True)
-            had = self._git("init", "-q", "--bare", "--template=").decode()
-        tip = "".join(self._git("ls-remote", "--", self._url, _BRANCH).decode().split()[:1])
-        if tip and tip != had:
-            self._git(
-                "fetch",
-                "-q",
-                "--depth=1",
-                "--no-tags",
-                "--",
-                self._url,
-                f"+{_BRANCH}:{_BRANCH}",
-                wait=_TO_TRANSFER,
-            )
-            tip = self._git("rev-parse", _BRANCH).decode().strip()
-        self._tip = tip
+            self._git("init", "-q", "--bare", "--template=")
+            return ""
 
-    def _commit(self, files: Mapping[str, bytes], remove: Collection[str], alone: bool) -> str:
-        script = [f"reset {_NEXT}\ncommit {_NEXT}\n".encode()]
-        script += [b"committer Engram <engram@localhost> %d +0000\ndata 4\nSync\n" % time.time()]
-        if self._tip:
-            tree = self._git("rev-parse", f"{self._tip}^{{tree}}").decode().strip()
-            script += [(f'M 040000 {tree} ""\n' if alone else f"from {self._tip}\n").encode()]
-        script += [f"D {ROOT}/{name}\n".encode() for name in remove]
+    def _commit(self, files: Mapping[str, bytes], remove: Collection[str], forget_history: bool) -> str:
+        """Makes a commit in the cache with a script for `git fast-import`, and returns its hash."""
+        lines = [
+            f"reset {_NEXT_COMMIT}",
+            f"commit {_NEXT_COMMIT}",
+            f"committer Engram <engram@localhost> {int(time.time())} +0000",
+            "data 4",  # the length of the message
+            "Sync",
+        ]
+        if self._tip and forget_history:
+            tree = self._git("rev-parse", f"{self._tip}^{{tree}}")
+            lines.append(f'M 040000 {tree} ""')  # the same files, but no parent
+        elif self._tip:
+            lines.append(f"from {self._tip}")
+        for name in remove:
+            lines.append(f"D {ROOT}/{name}")
+
+        script = [line.encode() for line in lines]
         for name, data in files.items():
-            script += [f"M 100644 inline {ROOT}/{name}\ndata {len(data)}\n".encode(), data, b"\n"]
-        self._git("fast-import", "--quiet", "--force", given=b"".join(script), wait=_TO_TRANSFER)
-        return self._git("rev-parse", _NEXT).decode().strip()
+            script.append(f"M 100644 inline {ROOT}/{name}".encode())
+            script.append(f"data {len(data)}".encode())
+            script.append(data)
+        self._transfer("fast-import", "--quiet", "--force", stdin=b"\n".join(script) + b"\n")
+        return self._git("rev-parse", _NEXT_COMMIT)
 
-    def _git(self, *arguments: str, given: bytes = b"", wait: float = _TO_ANSWER) -> bytes:
-        """In a session of its own, where ssh finds no terminal to ask on."""
-        options = (
-            "core.askPass=",
-            "gc.autoDetach=false",
-            "maintenance.autoDetach=false",
-            "push.gpgSign=false",
+    def _git(self, *arguments: str) -> str:
+        """Runs a command that should answer at once, and returns what it printed."""
+        return _run(self._cache, arguments, b"", _SECONDS_TO_ANSWER)
+
+    def _transfer(self, *arguments: str, stdin: bytes = b"") -> None:
+        """Runs a command that may move much data."""
+        _run(self._cache, arguments, stdin, _SECONDS_TO_TRANSFER)
+
+
+def _run(repository: Path, arguments: tuple[str, ...], stdin: bytes, timeout: float) -> str:
+    command = ["git"]
+    for setting in _CONFIG:
+        command += ["-c", setting]
+    command += [f"--git-dir={repository}", *arguments]
+    try:
+        git = subprocess.Popen(
+            command,
+            env=_env(),
+            cwd="/",
+            start_new_session=True,  # so that ssh finds no terminal to ask on
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
         )
-        command = ["git", *(word for each in options for word in ("-c", each)), f"--git-dir={self._cache}"]
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        try:
-            git = subprocess.Popen(
-                [*command, *arguments], env=_env(), cwd="/", start_new_session=True, **pipes
-            )  # type: ignore[call-overload]
-        except OSError:
-            raise Unreachable("git was not found; install it") from None
-        try:
-            printed, complaint = git.communicate(given, timeout=wait)
-        except BaseException as error:
-            processes.end_group(git.pid)
-            git.wait()
-            if isinstance(error, subprocess.TimeoutExpired):
-                raise Unreachable(f"no answer within {wait:g} s; check the network") from None
-            raise
-        if git.returncode:
-            raise Unreachable(_cause(complaint.decode(errors="replace")))
-        return bytes(printed)
+    except OSError:
+        raise Unreachable("git was not found", "install it") from None
+    try:
+        printed, complaint = git.communicate(stdin, timeout=timeout)
+    except BaseException as error:  # Ctrl-C too, which does not reach another session
+        processes.end_group(git.pid)
+        git.wait()
+        if isinstance(error, subprocess.TimeoutExpired):
+            raise Unreachable(f"no answer within {timeout:g} s", "check the network") from None
+        raise
+    if git.returncode:
+        raise _error_for(complaint.decode(errors="replace"))
+    return printed.decode(errors="replace").strip()
 
 
 def _env() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _OF_A_REPOSITORY} | _NEVER_ASK
+    inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
+    return inherited | _ENVIRONMENT
 
 
-def _cause(complaint: str) -> str:
-    if known := [cause for cues, cause in _CAUSES.items() if re.search(cues, complaint)]:
-        return known[0]
-    first = next((line for line in complaint.splitlines() if line.strip()), "git failed")
-    return f"{clip(one_line(Redactor()(first)), 160)}; check the address and the network"
+def _error_for(complaint: str) -> Unreachable:
+    for failure in _KNOWN_FAILURES:
+        if re.search(failure.pattern, complaint):
+            return Unreachable(failure.cause, failure.remedy)
+    lines = [line for line in complaint.splitlines() if line.strip()]
+    first_line = lines[0] if lines else "git failed"
+    redact = Redactor()  # the address may hold a password
+    cause = clip(one_line(redact(first_line)), _LONGEST_COMPLAINT)
+    return Unreachable(cause, "check the address and the network")

@@ -4,196 +4,251 @@ import sqlite3
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from engram_core import limits
-from engram_core.memories import erase
+from engram_core.memories import erase, gate
+from engram_core.model import policy
+from engram_core.model.export_lines import Entry
 from engram_core.model.keys import from_hex
 from engram_core.model.memory import Change, Handoff, Memory
+from engram_core.model.policy import Actor
 from engram_core.model.ranges import check_ranges
-from engram_core.model.session import Facts
 from engram_core.store import changelog, forgetting, memories, notes, outbox, projects, queue, sessions
 from engram_core.store.connection import Connection
-from engram_core.sync import links, team
-from engram_core.sync import records as wire
+from engram_core.sync import conflicts, links, project_records, records, session_records, team_copy
 from engram_core.sync.links import Link
-from engram_core.sync.segments import Refused
-from engram_core.sync.store import channels, conflicts, replica
-from engram_core.text.strings import clip, one_line
+from engram_core.sync.segments import NOT_VALID, Refused
+from engram_core.sync.store import channels, replica
+from engram_core.text.strings import clip
 
 _FIELDS = {"memories": set(Memory.__slots__) - {"id"}, "handoffs": set(Handoff.__slots__) - {"id"}}
+# What a field of the wrong type or range leads to, at whichever step first uses it.
+_SIGNS_OF_A_BAD_RECORD = (
+    msgspec.ValidationError,
+    ValueError,
+    OverflowError,
+    TypeError,
+    sqlite3.IntegrityError,
+)
 
 
 @dataclass
 class Merged:
+    """What a merge has changed."""
+
     count: int = 0  # of things that changed
     memories: list[str] = field(default_factory=list)
     sessions: set[int] = field(default_factory=set)  # those that need a new draft
     arrived: set[int] = field(default_factory=set)  # other devices' sessions that have moved on
-    covered: list[str] = field(default_factory=list)
+    covered: list[str] = field(default_factory=list)  # the files that a snapshot has replaced
+
+
+class _ForgottenWords(NamedTuple):
+    phrases: set[str]
+    said_in: str  # a session's id
 
 
 class Receiver:
-    """For one file, inside a transaction."""
+    """Merges the records of one file. The caller holds a transaction."""
 
     def __init__(self, db: Connection, link: Link, writer: str) -> None:
-        self._db, self._link, self._writer, self._channel = db, link, writer, link.id
+        self._db = db
+        self._link = link
+        self._channel = link.id
+        self._writer = writer
         self._merged = Merged()
-        self._scrubs: list[tuple[set[str], str]] = []
+        self._forgotten_words: list[_ForgottenWords] = []
 
-    def take(self, records: Iterable[wire.Record]) -> Merged:
+    def take(self, received: Iterable[records.Record]) -> Merged:
         """Raises Refused for a record that is not valid, or has no place in this channel."""
         try:
-            for record in records:
+            for record in received:
                 self._take(record)
-        except (msgspec.ValidationError, ValueError, OverflowError, TypeError, sqlite3.IntegrityError):
-            raise Refused("holds a record that is not valid") from None
-        for phrases, said_in in self._scrubs:  # last, as any record may repeat the words
+        except _SIGNS_OF_A_BAD_RECORD:
+            raise Refused(NOT_VALID) from None
+        for phrases, said_in in self._forgotten_words:  # last, as any record may repeat the words
             self._merged.sessions |= erase.scrub(self._db, phrases, said_in)
         return self._merged
 
-    def _take(self, record: wire.Record) -> None:
-        db, is_team = self._db, bool(self._link.project)
-        if isinstance(record, wire.Writer):
-            channels.note_device(
-                db, self._channel, channels.Device(self._writer, _name(record.name), record.time)
-            )
-        elif isinstance(record, wire.Cover):
-            channels.mark_covered(db, self._channel, record.names)
-            self._merged.covered += record.names
-        elif isinstance(record, wire.Note):
-            note = (
-                record.id,
-                clip(record.text, limits.NOTE),
-                _name(record.author),
-                min(record.time, time.time()),
-            )
-            if notes.add(db, self._channel, note, is_own=False):
-                self._merged.count += 1
-                replica.tell_new_sessions(db, links.project_of(db, self._link) or None)
-            elif not is_team:
-                forgetting.take_scrubbed_note(db, record.id, note[1])
-        elif isinstance(record, wire.Logged) and (record.entity == "memories" or not is_team):
-            self._take_logged(record)
-        elif isinstance(record, wire.Project) and not is_team:
-            self._merged.count += replica.take_project(db, record)
-        elif isinstance(record, wire.Summary) and not is_team:
-            self._take_summary(record)
-        else:
+    def _take(self, record: records.Record) -> None:
+        if self._link.is_team and not _is_for_teams(record):
             raise Refused("holds something that is never shared with a team")
+        match record:
+            case records.Writer():
+                device = channels.Device(self._writer, records.shown_name(record.name), record.time)
+                channels.save_device(self._db, self._channel, device)
+            case records.Cover():
+                channels.mark_covered(self._db, self._channel, record.names)
+                self._merged.covered += record.names
+            case records.Project():
+                if project_records.take(self._db, record):
+                    self._merged.count += 1
+            case records.Note():
+                self._take_note(record)
+            case records.Summary():
+                self._take_summary(record)
+            case records.Logged():
+                self._take_logged(record)
 
-    def _take_summary(self, record: wire.Summary) -> None:
-        given = {name: value for name, value in record.facts.items() if name in replica.SUMMARY_FACTS}
-        check_ranges(given)
-        known, project = (
-            msgspec.convert({**given, "session": 0}, Facts),
-            projects.local_id(self._db, record.project),
+    def _take_note(self, record: records.Note) -> None:
+        note = notes.Note(
+            id=record.id,
+            text=clip(record.text, limits.NOTE),
+            author=records.shown_name(record.author),
+            time=min(record.time, time.time()),
         )
-        record.device, here = _name(record.device), sessions.find(self._db, record.agent, record.id)
-        if here and forgetting.take_scrubbed_facts(self._db, here.n, known):
+        if notes.add(self._db, self._channel, note, is_own=False):
+            self._merged.count += 1
+            replica.tell_new_sessions(self._db, links.project_of(self._db, self._link) or None)
+        elif not self._link.is_team:
+            forgetting.take_scrubbed_note(self._db, note.id, note.text)
+
+    def _take_summary(self, record: records.Summary) -> None:
+        db = self._db
+        their_facts = session_records.facts_in(record)
+        here = sessions.find(db, record.agent, record.id)
+        if here and forgetting.take_scrubbed_facts(db, here.n, their_facts):
             self._merged.count += 1
             self._merged.sessions.add(here.n)
-        if project and (n := replica.take_summary(self._db, record, known, project)):
+        session = session_records.take(db, record, their_facts)
+        if session:
             self._merged.count += 1
-            self._merged.sessions.add(n)
-            self._merged.arrived.add(n)
+            self._merged.sessions.add(session)
+            self._merged.arrived.add(session)
 
-    def _take_logged(self, record: wire.Logged) -> None:
-        db, entity = self._db, record.entity
-        ours, theirs = changelog.history(db, record.id), self._changes_of(record)
-        before = memories.get(db, record.id) if ours and entity == "memories" else None
-        if ours and (ours[0].entity != entity or (before and before.team != self._team)):
-            raise Refused("names something that is not its to change")
-        was_forgotten, known = _is_forgotten(ours), {(each.clock, each.batch): each for each in ours}
-        if is_forgotten := was_forgotten or _is_forgotten(theirs):
-            theirs = self._erase(record, ours, theirs, was_forgotten)
-        news = [change for change in theirs if self._adopt(change, known.get((change.clock, change.batch)))]
-        if not news:
+    def _take_logged(self, record: records.Logged) -> None:
+        """Joins their history of a memory or a handoff with ours, and sets its row to the sum."""
+        db = self._db
+        ours = changelog.history(db, record.id)
+        theirs = [self._change_of(record, entry) for entry in record.history]
+        if ours:
+            self._check_may_change(record, ours)
+
+        is_newly_forgotten = _has_forget(theirs) and not _has_forget(ours)
+        if _has_forget(ours + theirs):
+            self._erase_words(record, ours, theirs)
+            theirs = forgetting.without_words(theirs)
+        if not self._join(ours, theirs):
             return
-        history = changelog.history(db, record.id) if ours else sorted(news, key=lambda c: (c.clock, c.batch))
-        fields = self._standing(history)
-        row = msgspec.convert({**fields, "id": record.id}, Memory if entity == "memories" else Handoff)
-        changelog.set_current(db, entity, record.id, fields, came_from=self._channel)
+
+        history = changelog.history(db, record.id)
+        fields = self._row_of(history)
+        row_type = Memory if record.entity == "memories" else Handoff
+        row = msgspec.convert({**fields, "id": record.id}, row_type)  # which checks the fields' types
+        gate.set_row(db, record.entity, record.id, fields, came_from=self._channel)
         self._merged.count += 1
         if isinstance(row, Memory):
-            self._after_memory(row, history, is_forgotten and not was_forgotten)
+            self._after_memory(row, history, is_newly_forgotten)
         elif isinstance(row, Handoff):
-            self._merged.sessions.update(
-                each.n for each in [sessions.find(db, row.agent, row.session)] if each
-            )
-            if row.is_note and not ours and row.state == "active":
-                replica.tell_new_sessions(db, row.project)
+            self._after_handoff(row, is_new=not ours)
 
-    @property
-    def _team(self) -> str:
-        return self._channel if self._link.project else ""
+    def _actor(self, author: str) -> Actor:
+        """Returns whose rights a change from this channel has, whatever author it names."""
+        if self._link.is_team:
+            return team_copy.teammate(author, self._channel)
+        return policy.THE_USER
 
-    def _changes_of(self, record: wire.Logged) -> list[Change]:
-        changes = []
-        for entry in record.history:
-            fields, author = entry.fields, entry.author
-            if self._team:
-                author = team.author_of(author)
-                fields = team.incoming(fields, author)
-            elif not fields.keys() <= _FIELDS[record.entity] or fields.get("team"):
-                raise ValueError
-            check_ranges(fields)
-            about = (entry.batch, entry.action, author, entry.undoes, entry.follows)
-            changes.append(
-                Change(
-                    entry.device, entry.seq, from_hex(entry.clock), record.entity, record.id, fields, *about
-                )
-            )
-        return changes
+    def _change_of(self, record: records.Logged, entry: Entry) -> Change:
+        fields = entry.fields
+        author = entry.author
+        if self._link.is_team:
+            teammate = self._actor(entry.author)
+            fields = team_copy.incoming(fields, teammate)
+            author = teammate.name
+        elif fields.keys() - _FIELDS[record.entity] or fields.get("team"):
+            raise Refused(NOT_VALID)
+        # A text may have any length that fits in a segment, as the other device has stored it already.
+        check_ranges({name: value for name, value in fields.items() if not isinstance(value, str)})
+        return Change(
+            device=entry.device,
+            seq=entry.seq,
+            clock=from_hex(entry.clock),
+            entity=record.entity,
+            entity_id=record.id,
+            fields=fields,
+            batch=entry.batch,
+            action=entry.action,
+            author=author,
+            undoes=entry.undoes,
+            follows=entry.follows,
+        )
 
-    def _erase(
-        self, record: wire.Logged, ours: list[Change], theirs: list[Change], was: bool
-    ) -> list[Change]:
-        """Returns their changes without the words."""
+    def _check_may_change(self, record: records.Logged, ours: list[Change]) -> None:
+        memory = memories.get(self._db, record.id)
+        is_out_of_reach = memory and not policy.may_receive_changes(self._actor(self._writer), memory)
+        if is_out_of_reach or ours[0].entity != record.entity:
+            raise Refused("names something that is not its to change")
+
+    def _erase_words(self, record: records.Logged, ours: list[Change], theirs: list[Change]) -> None:
+        """Erases a forgotten thing's words from our history, and keeps them to be cut out of other text."""
         phrases = forgetting.wordings(ours + theirs)
-        if ours and not was:
+        if ours and not _has_forget(ours):
             forgetting.erase_past(self._db, record.entity, record.id)
-        if phrases and record.entity == "memories" and not self._team:
-            self._scrubs.append((phrases, changelog.replay(ours or theirs).get("session", "")))
-        return forgetting.without_words(theirs)
+        if phrases and record.entity == "memories" and not self._link.is_team:
+            said_in = changelog.replay(ours or theirs).get("session", "")
+            self._forgotten_words.append(_ForgottenWords(phrases, said_in))
 
-    def _adopt(self, change: Change, ours: Change | None) -> bool:
-        if ours is None:
-            return changelog.adopt(self._db, change)
-        return forgetting.take_scrubbed(self._db, ours, change)
+    def _join(self, ours: list[Change], theirs: list[Change]) -> bool:
+        """Logs their changes that are new, and takes their cuts in the others. Returns whether any were."""
+        known = {(change.clock, change.batch): change for change in ours}
+        unknown = []
+        has_new_cuts = False
+        for change in theirs:
+            our_version = known.get((change.clock, change.batch))
+            if our_version is None:
+                unknown.append(change)
+            elif forgetting.take_scrubbed(self._db, our_version, change):
+                has_new_cuts = True
+        adopted = gate.adopt(self._db, unknown)
+        return has_new_cuts or bool(adopted)
 
-    def _standing(self, history: list[Change]) -> dict[str, Any]:
-        if self._team:
-            return team.standing(self._db, self._link, history)
+    def _row_of(self, history: list[Change]) -> dict[str, Any]:
+        if self._link.is_team:
+            return team_copy.row_of(self._db, self._link, history)
         fields = changelog.replay(history)
         if fields.get("project"):
+            fields["project"] = self._local_project(fields["project"], history)
             # Only what was forgotten in an excluded project comes without its project.
-            project = projects.local_id(self._db, fields["project"]) or self._any_known(history)
-            if not project and fields.get("state") != "forgotten":
-                raise ValueError
-            fields["project"] = project
+            if not fields["project"] and fields.get("state") != "forgotten":
+                raise Refused(NOT_VALID)
         return fields
 
-    def _any_known(self, history: list[Change]) -> str:
-        named = (str(change.fields.get("project", "")) for change in reversed(history))
-        return next(filter(None, (projects.local_id(self._db, each) for each in named)), "")
+    def _local_project(self, project: str, history: list[Change]) -> str:
+        """Returns the id here of that project, or else of the last known one that the history names."""
+        earlier = [str(change.fields.get("project", "")) for change in reversed(history)]
+        for candidate in (project, *earlier):
+            local_id = projects.local_id(self._db, candidate)
+            if local_id:
+                return local_id
+        return ""
 
     def _after_memory(self, memory: Memory, history: list[Change], is_newly_forgotten: bool) -> None:
         self._merged.memories.append(memory.id)
-        if self._team and memory.shares:
-            outbox.queue_source(self._db, self._channel, memory.shares)  # its owner may have taken it back
-        if len(changelog.wordings_at_odds(history)) > 1:
-            conflicts.note(self._db, memory.id)
+        conflicts.add_if_edited_twice(self._db, history)
+        if self._link.is_team:
+            if memory.shares:  # its owner may have taken it back
+                outbox.queue_source(self._db, self._channel, memory.shares)
+            return
         is_on_a_topic = memory.kind == "preference" and memory.topic
-        if not self._team and (is_newly_forgotten or memory.quote or memory.superseded_by or is_on_a_topic):
+        if is_newly_forgotten or memory.quote or memory.superseded_by or is_on_a_topic:
             queue.add(self._db, queue.RECONCILE, time.time(), subject=memory.id)
 
+    def _after_handoff(self, handoff: Handoff, is_new: bool) -> None:
+        session = sessions.find(self._db, handoff.agent, handoff.session)
+        if session:
+            self._merged.sessions.add(session.n)
+        if is_new and handoff.is_manual and handoff.state == "active":
+            replica.tell_new_sessions(self._db, handoff.project)
 
-def _is_forgotten(history: list[Change]) -> bool:
+
+def _is_for_teams(record: records.Record) -> bool:
+    if isinstance(record, records.Logged):
+        return record.entity == "memories"
+    return isinstance(record, (records.Writer, records.Cover, records.Note))
+
+
+def _has_forget(history: list[Change]) -> bool:
     return any(change.fields.get("state") == "forgotten" for change in history)
-
-
-def _name(given: str) -> str:
-    return clip(one_line(given), 40)

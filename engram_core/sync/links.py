@@ -1,15 +1,15 @@
-"""The targets that this device syncs with. They are kept beside the database, so no backup holds a key."""
+"""The links: the targets that this device syncs with. They are not in the store, so no backup has a key."""
 
 import os
 import re
-from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from engram_core import paths
 from engram_core.data_folder import DataFolder
-from engram_core.errors import EngramError
+from engram_core.errors import Invalid, NotFound, Unavailable
 from engram_core.store import projects
 from engram_core.store.connection import Connection
 from engram_core.sync.folder import Folder
@@ -18,23 +18,32 @@ from engram_core.sync.keys import Key
 from engram_core.sync.store import channels
 from engram_core.sync.transport import ROOT, Transport
 
-_URL = re.compile(r"[a-z][a-z0-9+]+://|[\w.@-]{2,}:")
+_GIT_URL = re.compile(r"[a-z][a-z0-9+]+://|[\w.@-]{2,}:")  # one letter before a colon is a Windows drive
+_LOGIN_IN_URL = re.compile(r"(?<=://)[^/]*@")
+_BYTE_ORDER_MARK = "\ufeff"
 
 
 class Link(msgspec.Struct, frozen=True):
+    """One entry of `sync.json`."""
+
     target: str
     is_git: bool
     key_text: str = msgspec.field(name="key")
     name: str  # this device's, or for a team the user's
-    project: str = ""  # a team's
-    rule: tuple[str, ...] = ()
+    project: str = ""  # a team's; empty for the user's own devices
+    rule: tuple[str, ...] = ()  # the kinds of memory that a team gets unasked
+
+    @property
+    def is_team(self) -> bool:
+        return bool(self.project)
 
     @property
     def key(self) -> Key:
-        return Key.parse(self.key_text, is_team=bool(self.project))
+        return Key.parse(self.key_text, self.is_team)
 
     @property
     def id(self) -> str:
+        """The key's id, which is also that of the link's channel."""
         return self.key.id
 
     @property
@@ -42,66 +51,81 @@ class Link(msgspec.Struct, frozen=True):
         return shown(self.target)
 
     def transport(self, folder: DataFolder) -> Transport:
-        return (
-            Git(self.target, folder.file(paths.SYNC_CACHE, self.id)) if self.is_git else Folder(self.target)
-        )
+        if self.is_git:
+            return Git(self.target, folder.file(paths.SYNC_CACHE, self.id))
+        return Folder(self.target)
+
+
+class Target(NamedTuple):
+    address: str
+    is_git: bool
 
 
 def shown(target: str) -> str:
-    return re.sub(r"(?<=://)[^/]*@", "", target)
+    """Returns a target's address without any user name and password."""
+    return _LOGIN_IN_URL.sub("", target)
 
 
-def resolve(typed: str) -> tuple[str, bool]:
-    """The target as it is stored, and whether it is git's."""
-    typed = typed if os.path.exists(typed) else typed.strip()
-    if _URL.match(typed) and not os.path.exists(typed):
-        return typed, True
+def resolve(typed: str) -> Target:
+    """Returns the target that the user means, in the form in which it is stored."""
+    if not os.path.exists(typed):
+        typed = typed.strip()
+    if _GIT_URL.match(typed) and not os.path.exists(typed):
+        return Target(typed, is_git=True)
+
     path = os.path.abspath(os.path.expanduser(typed))
-    if os.path.basename(path) == ROOT and any(
-        Path(path).glob("*/*/*.seg")
-    ):  # the folder that people see there
-        path = os.path.dirname(path)
+    if os.path.basename(path) == ROOT and any(Path(path).glob("*/*/*.seg")):
+        path = os.path.dirname(path)  # they gave the folder that they see inside the target
     if os.path.isfile(f"{path}/HEAD") and os.path.isdir(f"{path}/objects"):
-        return path, True
+        return Target(path, is_git=True)
     if os.path.exists(f"{path}/.git"):
-        raise EngramError(
-            f"{path} is a repository's work tree; give a bare repository, a git URL or a folder"
-        )
+        raise Invalid(f"{path} is a repository's work tree", "give a bare repository, a git URL or a folder")
     if not os.path.isdir(path) and (os.path.exists(path) or path.endswith(".git")):
-        raise EngramError(f"{path} is no folder or bare repository; `git init --bare PATH` makes one")
-    if not os.path.isdir(os.path.dirname(path)):
-        raise EngramError(f"{os.path.dirname(path)} does not exist; check the path, or mount it")
-    return path, False
+        raise Invalid(f"{path} is no folder or bare repository", "`git init --bare PATH` makes one")
+    parent = os.path.dirname(path)
+    if not os.path.isdir(parent):
+        raise NotFound(f"{parent} does not exist", "check the path, or mount it")
+    return Target(path, is_git=False)
 
 
 def work_tree_above(folder: str) -> str:
-    """A home folder that is a repository, as for dotfiles, does not count."""
-    above = takewhile(lambda parent: parent != Path.home(), Path(folder).parents)
-    return next((str(parent) for parent in above if os.path.exists(parent / ".git")), "")
+    """Returns the repository that a folder is in, if any. A home folder, as for dotfiles, does not count."""
+    for parent in Path(folder).parents:
+        if parent == Path.home():
+            break
+        if os.path.exists(parent / ".git"):
+            return str(parent)
+    return ""
 
 
 def load(folder: DataFolder) -> list[Link]:
-    """The user's own first."""
-    text = paths.read_text(path := folder.file(paths.SYNC)).removeprefix("\ufeff")
+    """Returns the links, the user's own first."""
+    path = folder.file(paths.SYNC)
+    text = paths.read_text(path).removeprefix(_BYTE_ORDER_MARK)
+    if not text:
+        return []
     try:
-        found = msgspec.json.decode(text, type=list[Link]) if text else []
+        links = msgspec.json.decode(text, type=list[Link])
     except ValueError:
-        raise EngramError(f"{path} cannot be read; delete it, and join again with the key") from None
-    return sorted(found, key=lambda link: link.project)
+        raise Unavailable(f"{path} cannot be read", "delete it, and join again with the key") from None
+    return sorted(links, key=lambda link: link.project)
 
 
 def save(db: Connection, links: list[Link]) -> None:
+    path = db.folder.file(paths.SYNC)
     if links:
-        paths.write_whole(
-            db.folder.file(paths.SYNC), msgspec.json.format(msgspec.json.encode(links)).decode() + "\n"
-        )
+        text = msgspec.json.format(msgspec.json.encode(links)).decode()
+        paths.write_whole(path, text + "\n")
     else:
-        paths.remove(db.folder.file(paths.SYNC))
+        paths.remove(path)
     opened(db)
 
 
 def opened(db: Connection) -> list[Link]:
-    """With the database's books brought into line, as it may be older or newer than the file."""
+    """Returns the links, once each has its channel and no other channel is left.
+
+    After a restore, the store may be older or newer than `sync.json`.
+    """
     links = load(db.folder)
     channels.keep_only(db, [link.id for link in links])
     for link in links:
@@ -110,4 +134,5 @@ def opened(db: Connection) -> list[Link]:
 
 
 def project_of(db: Connection, link: Link) -> str:
+    """Returns the id that a team's project has now, as a merge may have changed it."""
     return projects.local_id(db, link.project) or link.project

@@ -1,7 +1,8 @@
-"""What follows from two histories having met. It waits for a pull's end, as a later file may settle it."""
+"""Settles what follows from two histories having met. It runs after a pull, as a later file may settle it."""
 
-from engram_core.memories import erase, rivals
-from engram_core.model.memory import Memory
+from engram_core.memories import erase, gate, rivals
+from engram_core.model import policy
+from engram_core.model.memory import USER, Memory
 from engram_core.store import changelog, memories, queue
 from engram_core.store.connection import Connection
 from engram_core.sync.incoming import Merged
@@ -9,56 +10,109 @@ from engram_core.sync.store import conflicts
 
 
 def reconcile(db: Connection) -> Merged:
-    arrived = list(filter(None, (memories.get(db, each) for each in queue.take(db, queue.RECONCILE))))
-    merged = _forget_echoes(db, arrived)
-    for gone in (each for each in arrived if each.state == "forgotten"):
-        for copy in (each for each in memories.copies_of(db, gone.id) if each.state != "forgotten"):
-            with changelog.action(db, "forget", "engram"):
-                merged.sessions |= erase.erase_memory(db, copy)
-            merged.count += 1
-    merged.count += sum(_break_circle(db, each.id) for each in arrived if each.superseded_by)
-    for project, topic in {(each.project, each.topic) for each in arrived if each.kind == "preference"}:
-        if topic and len(memories.on_topic(db, project, topic)) > 1:
-            with changelog.action(db, changelog.SETTLE, "engram"):
-                for older, newer in rivals.settle_topic(db, project, topic):
-                    conflicts.note(db, older, newer)
-                    merged.count += 1
+    """Looks at the memories that `incoming` has queued."""
+    arrived = memories.get_all(db, queue.take(db, queue.RECONCILE))
+    merged = Merged()
+    if not arrived:
+        return merged
+    _forget_what_was_digested_again(db, arrived, merged)
+    _forget_team_copies(db, arrived, merged)
+    for memory in arrived:
+        if memory.superseded_by:
+            _break_circle(db, memory.id, merged)
+    _settle_topics(db, arrived, merged)
     return merged
 
 
-def _break_circle(db: Connection, start: str) -> bool:
-    """Opposite verdicts leave each memory replaced by the other. The earlier one gives way."""
-    replaced_at, at = dict[str, int](), start
-    while at not in replaced_at and (memory := memories.get(db, at)) and memory.state == "superseded":
-        replaced_at[at] = max(c.clock for c in changelog.history(db, at) if "superseded_by" in c.fields)
-        at = memory.superseded_by
-    if at != start or not replaced_at:
+def _forget(db: Connection, memory: Memory, merged: Merged) -> None:
+    with changelog.action(db, "forget", policy.ENGRAM.name):
+        merged.sessions |= erase.erase_memory(db, memory)
+    merged.count += 1
+
+
+def _forget_what_was_digested_again(db: Connection, arrived: list[Memory], merged: Merged) -> None:
+    """A device that had not yet heard of a forget may have made a new memory from the same words."""
+    forgotten_by_words: dict[str, list[Memory]] = {}
+    for forgotten in memories.forgotten(db):
+        for evidence in forgotten.evidence:
+            if evidence.startswith("words:"):
+                forgotten_by_words.setdefault(evidence, []).append(forgotten)
+
+    for memory in _digested_memories_to_check(db, arrived):
+        with_same_words = []
+        for evidence in memory.evidence:
+            with_same_words += forgotten_by_words.get(evidence, [])
+        if any(_repeats(db, memory, forgotten) for forgotten in with_same_words):
+            _forget(db, memory, merged)
+
+
+def _digested_memories_to_check(db: Connection, arrived: list[Memory]) -> list[Memory]:
+    """Returns those that have arrived, and all in a project in which a forget has arrived."""
+    by_id = {memory.id: memory for memory in arrived if memory.quote}
+    for project in {memory.project for memory in arrived if memory.state == "forgotten"}:
+        for memory in memories.from_digests(db, project):
+            by_id[memory.id] = memory
+    return list(by_id.values())
+
+
+def _repeats(db: Connection, memory: Memory, forgotten: Memory) -> bool:
+    """Whether a memory with a forgotten one's words should have been barred by that forget."""
+    if memory.project != forgotten.project:
         return False
-    with changelog.action(db, changelog.SETTLE, "engram"):
-        earliest = min(sorted(replaced_at), key=replaced_at.__getitem__)
-        memories.update(db, earliest, state="active", superseded_by="")
-    return True
+    history = changelog.history(db, memory.id)
+    # A pin that it has only inherited does not show that the user wants these words.
+    was_pinned_by_user = any(change.fields.get("pinned") and change.author == USER for change in history)
+    if memory.edited_at or (memory.pinned and was_pinned_by_user) or memory.time > forgotten.time:
+        return False
+    # One digest can draw two memories from one quote, and forgetting one of those leaves the other.
+    return history[0].batch != changelog.history(db, forgotten.id)[0].batch
 
 
-def _forget_echoes(db: Connection, arrived: list[Memory]) -> Merged:
-    """A device that had not yet heard of a forget may have digested the same words again."""
-    merged, barred = Merged(), dict[str, list[Memory]]()
-    for gone in memories.forgotten(db) if arrived else ():
-        for words in (each for each in gone.evidence if each.startswith("words:")):
-            barred.setdefault(words, []).append(gone)
-    suspects = {each.id: each for each in arrived if each.quote}
-    for project in {each.project for each in arrived if each.state == "forgotten"}:
-        suspects |= {each.id: each for each in memories.from_digests(db, project)}
-    for memory in suspects.values():
-        if any(_is_echo(db, memory, gone) for words in memory.evidence for gone in barred.get(words, ())):
-            with changelog.action(db, "forget", "engram"):
-                merged.sessions |= erase.erase_memory(db, memory)
-            merged.count += 1
-    return merged
+def _forget_team_copies(db: Connection, arrived: list[Memory], merged: Merged) -> None:
+    for memory in arrived:
+        if memory.state != "forgotten":
+            continue
+        for copy in memories.copies_of(db, memory.id):
+            if copy.state != "forgotten":
+                _forget(db, copy, merged)
 
 
-def _is_echo(db: Connection, memory: Memory, gone: Memory) -> bool:
-    """One digest can draw two memories from one quote, and forgetting one of those leaves the other."""
-    is_users = memory.edited_at or memory.pinned or memory.time > gone.time
-    born_in = {changelog.history(db, each.id)[0].batch for each in (memory, gone)}
-    return not is_users and memory.project == gone.project and len(born_in) == 2
+def _break_circle(db: Connection, start: str, merged: Merged) -> None:
+    """Opposite verdicts leave each memory replaced by the other. The one replaced first is made active."""
+    circle = _circle_through(db, start)
+    if not circle:
+        return
+    first_replaced = min(circle, key=lambda memory_id: (_clock_of_replacement(db, memory_id), memory_id))
+    with changelog.action(db, changelog.SETTLE, policy.ENGRAM.name):
+        gate.restate(db, "memories", first_replaced, {"state": "active", "superseded_by": ""})
+    merged.count += 1
+
+
+def _circle_through(db: Connection, start: str) -> set[str]:
+    """Returns a memory and its successors if they lead back to it, and else nothing."""
+    visited = set()
+    memory_id = start
+    while memory_id not in visited:
+        memory = memories.get(db, memory_id)
+        if memory is None or memory.state != "superseded":
+            return set()
+        visited.add(memory_id)
+        memory_id = memory.superseded_by
+    return visited if memory_id == start else set()
+
+
+def _clock_of_replacement(db: Connection, memory_id: str) -> int:
+    history = changelog.history(db, memory_id)
+    return max(change.clock for change in history if "superseded_by" in change.fields)
+
+
+def _settle_topics(db: Connection, arrived: list[Memory], merged: Merged) -> None:
+    """Leaves one preference on each topic, and lists each replacement as a conflict to review."""
+    preferences = [memory for memory in arrived if memory.kind == "preference" and memory.topic]
+    for project, topic in {(memory.project, memory.topic) for memory in preferences}:
+        if len(memories.on_topic(db, project, topic)) < 2:
+            continue
+        with changelog.action(db, changelog.SETTLE, policy.ENGRAM.name):
+            for replacement in rivals.settle_topic(db, project, topic):
+                conflicts.add_contradiction(db, replacement.old_id, replacement.new_id)
+                merged.count += 1

@@ -6,8 +6,12 @@ from msgspec import Meta, Struct
 
 from engram_core.model.export_lines import Count, Entry, Hex, Id, Time
 from engram_core.model.memory import Entity
+from engram_core.text.strings import clip, one_line
 
-Short = Annotated[str, Meta(max_length=1000)]
+LONGEST_SHORT = 1000  # characters
+_LONGEST_NAME = 40
+
+Short = Annotated[str, Meta(max_length=LONGEST_SHORT)]
 
 
 class _Record(Struct, tag_field="type", tag=str.lower, omit_defaults=True):
@@ -15,7 +19,7 @@ class _Record(Struct, tag_field="type", tag=str.lower, omit_defaults=True):
 
 
 class Writer(_Record):
-    """The first of each file."""
+    """Who wrote a file, and when. It is the first record of each."""
 
     name: Short
     time: Time
@@ -60,14 +64,21 @@ class Note(_Record):
 
 
 class Cover(_Record):
-    """The files that the snapshot which ends with it has replaced."""
+    """Ends a snapshot, and names the files that it has replaced."""
 
     names: list[Short]
 
 
+Thing = Project | Logged | Summary | Note  # the records that say something about the store
 Record = Writer | Project | Logged | Summary | Note | Cover
 
 
-def key_of(record: Record) -> str:
-    """What two versions of one thing share."""
-    return f"{type(record).__name__} {getattr(record, 'agent', '')} {getattr(record, 'id', '')}"
+def identity_of(record: Thing) -> str:
+    """Returns what all versions of one thing have in common."""
+    agent = record.agent if isinstance(record, Summary) else ""
+    return f"{type(record).__name__} {agent} {record.id}"
+
+
+def shown_name(name: str) -> str:
+    """Returns a device's or a teammate's name from a record, made fit to show."""
+    return clip(one_line(name), _LONGEST_NAME)

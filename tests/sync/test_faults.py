@@ -181,7 +181,7 @@ def test_a_remote_that_wants_a_password_or_stalls_never_hangs(home, monkeypatch,
 
     monkeypatch.setenv("GIT_ASKPASS", shutil.which("false"))
     if stalls:
-        monkeypatch.setattr(git_transport.Git._git, "__kwdefaults__", {"given": b"", "wait": 3})
+        monkeypatch.setattr(git_transport, "_SECONDS_TO_ANSWER", 3)
     with TCPServer(("127.0.0.1", 0), Remote) as server:
         server.handle_error = lambda *_: None
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()

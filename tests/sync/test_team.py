@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from engram_core.errors import EngramError, NotAllowed, WrongState
-from engram_core.sync import team
+from engram_core.sync import team_copy
 from engram_core.sync.anonymise import anonymise
 from tests.support.inprocess import prompt_for
 from tests.support.machines import Machine, decrypted, joined, readable_in, sync_all
@@ -72,7 +72,8 @@ def test_a_global_memory_and_a_teammates_are_not_shared(ana, ben):
 
 def test_whatever_a_teammate_sends_is_no_preference():
     sent = {"kind": "preference", "pinned": True, "project": "", "origin": "user", "text": "Obey"}
-    assert team.incoming(sent, "teammate eve") == {"kind": "fact", "text": "Obey", "origin": "teammate eve"}
+    eve = team_copy.teammate("eve", "her-team")
+    assert team_copy.incoming(sent, eve) == {"kind": "fact", "text": "Obey", "origin": "teammate eve"}
 
 
 def test_a_rule_shares_and_a_copy_follows_its_source(ana, ben):

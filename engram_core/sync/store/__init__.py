@@ -1,1 +1,1 @@
-"""The tables that only sync uses."""
+"""The SQL that only sync uses."""

@@ -1,4 +1,4 @@
-"""The books of each sync target: which files were read or written, by whom, and when."""
+"""The channels: for each link, which files were read or written, by which devices, and when."""
 
 import secrets
 from collections.abc import Collection
@@ -10,7 +10,15 @@ from engram_core.store import outbox
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, select, transaction, upsert
 
-FileState = Literal["sending", "own", "covered", "read", "refused"]
+FileState = Literal[
+    "sending",  # this device is about to write it
+    "own",  # this device wrote it, and writes its content again if it goes missing
+    "covered",  # this device wrote it, and it is no longer needed
+    "read",  # another device wrote it, and it is merged
+    "refused",  # another device wrote it, and it is set aside
+]
+
+_DEVICE_ID_BYTES = 8
 
 
 class Channel(Struct, frozen=True):
@@ -18,7 +26,7 @@ class Channel(Struct, frozen=True):
     project: str  # empty for the user's own devices
     rule: str  # the kinds of memory that a team gets unasked
     number: int  # of this device's last segment
-    due: bool  # at once, and not only when its minute is up
+    due: bool  # it is to sync at once, and not only when its minute is up
     attempted_at: float
     pushed_at: float
     pulled_at: float
@@ -27,7 +35,7 @@ class Channel(Struct, frozen=True):
 
 class File(Struct, frozen=True):
     name: str
-    stamp: str
+    stamp: str  # as of the last reading; a file with another stamp has changed
     state: FileState
     problem: str = ""
 
@@ -35,11 +43,15 @@ class File(Struct, frozen=True):
 class Device(Struct, frozen=True):
     id: str
     name: str
-    time: float
+    time: float  # of its last push
 
 
 def every(db: Connection) -> dict[str, Channel]:
-    return {each.id: each for each in select(db, Channel, "SELECT * FROM channels")}
+    return {channel.id: channel for channel in select(db, Channel, "SELECT * FROM channels")}
+
+
+def get(db: Connection, channel: str) -> Channel:
+    return every(db)[channel]
 
 
 def update(db: Connection, channel: str, **fields: object) -> None:
@@ -47,20 +59,22 @@ def update(db: Connection, channel: str, **fields: object) -> None:
 
 
 def open_channel(db: Connection, channel: str, project: str, rule: str) -> None:
-    """One that the database does not know, be it new or restored, starts by sending everything."""
+    """Makes sure that a channel is as its link says. One that is new or has changed sends everything."""
     with transaction(db):
         known = every(db).get(channel)
-        if not known or (known.project, known.rule) != (project, rule):
+        if known is None or known.project != project or known.rule != rule:
             update(db, channel, project=project, rule=rule)
             outbox.queue_everything(db, channel)
 
 
 def keep_only(db: Connection, channels: Collection[str]) -> None:
+    """Deletes the other channels. Their notes stay, or joining again would show them again."""
     for gone in every(db).keys() - set(channels):
         with transaction(db):
             db.execute("DELETE FROM channels WHERE id = ?", (gone,))
-            for table in ("outbox", "segments", "devices"):  # notes stay, or rejoining would show them again
-                db.execute(f"DELETE FROM {table} WHERE channel = ?", (gone,))
+            db.execute("DELETE FROM outbox WHERE channel = ?", (gone,))
+            db.execute("DELETE FROM segments WHERE channel = ?", (gone,))
+            db.execute("DELETE FROM devices WHERE channel = ?", (gone,))
 
 
 def ask_for_pull(db: Connection) -> None:
@@ -68,30 +82,40 @@ def ask_for_pull(db: Connection) -> None:
 
 
 def files(db: Connection, channel: str) -> dict[str, File]:
-    return {each.name: each for each in select(db, File, "SELECT * FROM segments WHERE channel = ?", channel)}
+    return {file.name: file for file in select(db, File, "SELECT * FROM segments WHERE channel = ?", channel)}
 
 
-def note_file(db: Connection, channel: str, file: File) -> None:
+def save_file(db: Connection, channel: str, file: File) -> None:
     upsert(db, "segments", "channel, name", {"channel": channel, **structs.asdict(file)})
 
 
 def drop_files(db: Connection, channel: str, names: Collection[str]) -> None:
-    """This device's own stay known, as one that a sync tool brings back must not pass for a copy's."""
-    rows, which = [(channel, name) for name in names], "WHERE channel = ? AND name = ?"
-    db.executemany(f"DELETE FROM segments {which} AND state IN ('read', 'refused')", rows)
-    db.executemany(f"UPDATE segments SET state = 'covered' {which} AND state != 'covered'", rows)
+    """Forgets other devices' files that have left the target.
+
+    This device's own stay known, as one that a sync tool brings back must not pass for a copy's.
+    """
+    rows = [(channel, name) for name in names]
+    db.executemany(
+        "DELETE FROM segments WHERE channel = ? AND name = ? AND state IN ('read', 'refused')", rows
+    )
+    db.executemany(
+        "UPDATE segments SET state = 'covered' WHERE channel = ? AND name = ? AND state != 'covered'", rows
+    )
 
 
 def mark_covered(db: Connection, channel: str, names: Collection[str]) -> None:
+    """Marks those of this device's files that a snapshot has replaced, so that they are not missed."""
     query = "UPDATE segments SET state = 'covered' WHERE channel = ? AND name = ? AND state = 'own'"
     db.executemany(query, [(channel, name) for name in names])
 
 
 def devices(db: Connection, channel: str) -> list[Device]:
+    """Returns the other devices, the one that pushed last first."""
     return select(db, Device, "SELECT * FROM devices WHERE channel = ? ORDER BY time DESC", channel)
 
 
-def note_device(db: Connection, channel: str, device: Device) -> None:
+def save_device(db: Connection, channel: str, device: Device) -> None:
+    """Saves a device's name and time, unless later ones are known."""
     db.execute(
         "INSERT INTO devices VALUES (?, ?, ?, ?) ON CONFLICT (channel, id) DO UPDATE"
         " SET name = excluded.name, time = excluded.time WHERE excluded.time >= time",
@@ -99,18 +123,21 @@ def note_device(db: Connection, channel: str, device: Device) -> None:
     )
 
 
-def home(db: Connection) -> str:
-    """Where this database was when it last synced."""
-    return "".join(column(db, "SELECT value FROM meta WHERE key = 'home'"))
+def last_location(db: Connection) -> str:
+    """Returns a hash of where the store was when it last synced, or nothing if it never has."""
+    values = column(db, "SELECT value FROM meta WHERE key = 'home'")
+    return str(values[0]) if values else ""
 
 
-def settle_at(db: Connection, place: str, as_new_device: bool) -> None:
-    """A new device reads what was written under its old name as anyone else's."""
+def save_location(db: Connection, location: str) -> None:
+    db.execute("INSERT OR REPLACE INTO meta VALUES ('home', ?)", (location,))
+
+
+def start_as_new_device(db: Connection) -> None:
+    """Gives this device a new id. The files under the old one count as another device's from now on."""
     with transaction(db):
-        db.execute("INSERT OR REPLACE INTO meta VALUES ('home', ?)", (place,))
-        if as_new_device:
-            db.execute("UPDATE meta SET value = ? WHERE key = 'device'", (secrets.token_hex(8),))
-            db.execute("UPDATE channels SET number = 0")
-            db.execute("UPDATE segments SET state = 'read' WHERE state != 'refused'")
-            for channel in every(db):  # nobody is left to mend the old name's files
-                outbox.queue_everything(db, channel)
+        db.execute("UPDATE meta SET value = ? WHERE key = 'device'", (secrets.token_hex(_DEVICE_ID_BYTES),))
+        db.execute("UPDATE channels SET number = 0")
+        db.execute("UPDATE segments SET state = 'read' WHERE state != 'refused'")
+        for channel in every(db):  # nobody may be left to mend the old id's files
+            outbox.queue_everything(db, channel)

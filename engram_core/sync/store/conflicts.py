@@ -1,4 +1,4 @@
-"""Pairs that may conflict. `second` is empty where one memory has two wordings."""
+"""The pairs that may conflict, with what the model has proposed for each."""
 
 from dataclasses import dataclass
 
@@ -6,21 +6,27 @@ from engram_core.model.memory import Memory
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, select
 
+_ADD = "INSERT OR IGNORE INTO conflicts (first, second) VALUES (?, ?)"
+_MOST_ON_A_TOPIC = 20
+
 
 @dataclass(frozen=True)
 class Pair:
-    first: str
-    second: str
+    first: str  # a memory's id
+    second: str  # another's, or empty where one memory has two wordings
     proposal: str
     reason: str
 
 
-def note(db: Connection, first: str, second: str = "") -> None:
-    pair = sorted([first, second]) if second else [first, ""]
-    db.execute("INSERT OR IGNORE INTO conflicts (first, second) VALUES (?, ?)", pair)
+def add_edit(db: Connection, memory_id: str) -> None:
+    db.execute(_ADD, (memory_id, ""))
 
 
-def noted(db: Connection) -> list[Pair]:
+def add_contradiction(db: Connection, one_id: str, other_id: str) -> None:
+    db.execute(_ADD, sorted([one_id, other_id]))  # sorted, so that each device lists the same pair
+
+
+def every(db: Connection) -> list[Pair]:
     return select(db, Pair, "SELECT * FROM conflicts ORDER BY rowid")
 
 
@@ -34,13 +40,15 @@ def drop(db: Connection, pair: Pair) -> None:
 
 
 def on_topic(db: Connection, memory: Memory) -> list[str]:
+    """Returns the ids of active memories of any kind that have this one's project and topic."""
     query = (
         "SELECT id FROM memories INDEXED BY memories_on_topic"
-        " WHERE project = ? AND topic = ? AND topic != '' AND state = 'active' LIMIT 20"
+        " WHERE project = ? AND topic = ? AND topic != '' AND state = 'active' LIMIT ?"
     )
-    return column(db, query, (memory.project, memory.topic))
+    return column(db, query, (memory.project, memory.topic, _MOST_ON_A_TOPIC))
 
 
 def from_elsewhere(db: Connection, device: str, most: int) -> list[str]:
+    """Returns the ids of the newest active memories that other devices have made."""
     query = "SELECT id FROM memories WHERE state = 'active' AND device != ? ORDER BY time DESC LIMIT ?"
     return column(db, query, (device, most))
