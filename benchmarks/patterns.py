@@ -15,12 +15,11 @@ from pathlib import Path
 
 from scratch import ROOT, scratch_env
 
-from engram_core.app.old_core import core_of
-from engram_core.data_folder import users_folder
-
 sys.path.insert(0, str(ROOT))
 
+from engram_core.app.core import Core
 from engram_core.app.wiki import refresh_wiki, update_patterns
+from engram_core.data_folder import users_folder
 from engram_core.store import database, patterns, sightings
 from tests.support import history
 from tests.support.inprocess import read
@@ -35,7 +34,8 @@ class Store:
             home, home / "shop", size + UPDATES, ordinary_files=400, hours_apart=5
         )
         os.environ.update(self.env)
-        self.db = database.connect(users_folder())
+        self.core = Core.open(users_folder())
+        self.db = self.core.db
         for _ in range(size):
             self.ingest_one()
         self.update()
@@ -52,14 +52,14 @@ class Store:
         session.path.unlink()
 
     def update(self) -> None:
-        update_patterns(core_of(self.db))
-        refresh_wiki(core_of(self.db))
+        update_patterns(self.core)
+        refresh_wiki(self.core)
 
     def rebuild(self) -> None:
         with database.transaction(self.db):
             sightings.reset(self.db, self.project)
-        update_patterns(core_of(self.db))
-        refresh_wiki(core_of(self.db), everything=True)
+        update_patterns(self.core)
+        refresh_wiki(self.core, everything=True)
 
 
 def compare(name: str, stores: list[Store], runs: int, work: Callable[[Store], None]) -> float:

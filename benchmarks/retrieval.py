@@ -20,16 +20,16 @@ from pathlib import Path
 
 from scratch import ROOT, scratch_env
 
-from engram_core.app.old_core import core_of
 from engram_core.data_folder import users_folder
 
 sys.path.insert(0, str(ROOT))
 
 from engram_core import project
+from engram_core.app.core import Core
 from engram_core.app.semantic import by_meaning
 from engram_core.model.plain import Document
 from engram_core.search import find
-from engram_core.store import database, identity
+from engram_core.store import identity
 from tests.support.transcript import Transcript
 
 TARGETS = {"LoCoMo recall@10": (0.74, 0.77), "DevMemBench session recall@5": (0.90, 0.90)}
@@ -92,8 +92,9 @@ def devmembench(folder: Path) -> Callable[[Search], float]:
 def searcher(semantic: bool) -> Search:
     os.environ["ENGRAM_SEMANTIC"] = str(semantic)
     subprocess.run([ROOT / "scripts/engram", "ingest", "--all"], check=True, stdout=subprocess.DEVNULL)
-    db = database.connect(users_folder())
-    nearest, warning = by_meaning(core_of(db))
+    core = Core.open(users_folder())
+    db = core.db
+    nearest, warning = by_meaning(core)
     if warning:
         sys.exit(warning)
 

@@ -9,11 +9,10 @@ import time
 import pytest
 
 from engram_core import limits
-from engram_core.app.old_core import core_of
 from engram_core.app.upkeep import keep_up
 from engram_core.data_folder import users_folder
 from engram_core.store import inbox, queue
-from tests.support.inprocess import remember
+from tests.support.inprocess import core_of, remember
 from tests.support.transcript import Transcript
 from tests.support.world import ENGRAM, HOOKS, changed_env
 

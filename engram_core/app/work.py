@@ -17,7 +17,6 @@ from engram_core.app import health
 from engram_core.app.capture import CatchUp
 from engram_core.app.core import Core
 from engram_core.app.digest_job import Outcome, check_job, run_job
-from engram_core.app.forget import leave_no_trace
 from engram_core.app.semantic import embed_quietly
 from engram_core.app.sync.schedule import wake_sync_worker
 from engram_core.app.upkeep import keep_up
@@ -73,6 +72,8 @@ def _finish(core: Core) -> None:
     health.post_notices(core)
     core.notices.clear_if_told("restored")
     if queue.has(core.db, queue.PURGE):  # whoever erased something was stopped halfway
+        from engram_core.app.forget import leave_no_trace  # it brings in sync, which is slow to import
+
         leave_no_trace(core)
     keep_up(core)
     wake_sync_worker(core)

@@ -5,9 +5,8 @@ import shutil
 from pathlib import Path
 
 from engram_core.app.ingest import read_sources
-from engram_core.app.old_core import core_of
 from engram_core.capture import history, ingest
-from tests.support.inprocess import read
+from tests.support.inprocess import core_of, read
 
 RECORDED = Path(__file__).parents[1] / "fixtures/transcripts"
 

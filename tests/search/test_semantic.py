@@ -4,13 +4,12 @@ import sys
 
 import pytest
 
-from engram_core.app.old_core import core_of
 from engram_core.app.search import Query, search
 from engram_core.project import locate
 from engram_core.search import semantic
 from tests.support import isolation
 from tests.support.browser import drive
-from tests.support.inprocess import remember
+from tests.support.inprocess import core_of, remember
 from tests.support.model import preference, reply
 
 CAR = "The automobile would not start in winter"

@@ -5,7 +5,6 @@ from contextlib import closing
 
 from engram_core.app import search as searching
 from engram_core.app.core import Core
-from engram_core.app.old_core import core_of
 from engram_core.app.wiki import update_patterns
 from engram_core.brief import draft
 from engram_core.capture import history
@@ -20,6 +19,13 @@ from engram_core.project import locate
 from engram_core.redaction.redactor import Redactor
 from engram_core.settings import read_settings
 from engram_core.store import changelog, identity, indexing, memories, patterns
+
+
+def core_of(db):
+    """A Core with the settings as they are now, on the test's own connection."""
+    core = Core.open(db.folder)
+    core._db = db
+    return core
 
 
 def read(db, path, keep_turns=False):

@@ -7,12 +7,11 @@ import subprocess
 
 import pytest
 
-from engram_core.app.old_core import core_of
 from engram_core.app.wiki import refresh_wiki
 from engram_core.store import memories, pages
 from tests.support import history
 from tests.support.history import DAY
-from tests.support.inprocess import digest, learn
+from tests.support.inprocess import core_of, digest, learn
 from tests.support.isolation import ROOT
 from tests.support.model import preference, reply
 

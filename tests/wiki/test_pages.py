@@ -6,11 +6,10 @@ import re
 import pytest
 import yaml
 
-from engram_core.app.old_core import core_of
 from engram_core.app.wiki import refresh_wiki
 from engram_core.wiki import markdown
 from tests.support import history
-from tests.support.inprocess import digest, learn
+from tests.support.inprocess import core_of, digest, learn
 from tests.support.model import BULLETS, preference, reply
 from tests.support.world import files_under
 

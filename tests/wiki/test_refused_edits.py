@@ -3,10 +3,9 @@
 import pytest
 
 from engram_core import limits
-from engram_core.app.old_core import core_of
 from engram_core.app.wiki import refresh_wiki
 from engram_core.store import memories, pages
-from tests.support.inprocess import learn, remember
+from tests.support.inprocess import core_of, learn, remember
 
 GLOBAL = "Global memories.md"
 DECISIONS = "projects/shop/Decisions.md"
