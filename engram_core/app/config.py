@@ -1,0 +1,149 @@
+"""Reads and changes the settings.
+
+Changing one uses the others unchecked, so that a wrong value in the file can be corrected or removed.
+"""
+
+import difflib
+import os
+from dataclasses import dataclass, field
+
+from engram_core import agents
+from engram_core.app import semantic
+from engram_core.app.core import Core
+from engram_core.app.forget import leave_no_trace
+from engram_core.app.progress import Stages, no_stages
+from engram_core.app.work import current_route
+from engram_core.errors import Invalid, NotFound, Unavailable
+from engram_core.llm.consent import agreement
+from engram_core.redaction.redactor import compile_patterns
+from engram_core.settings import KEYS, Settings, parse, variable
+from engram_core.store import conversation
+from engram_core.text.strings import storable
+
+_PATH_KEYS = ("wiki_dir", "claude_path")
+
+
+@dataclass(frozen=True)
+class Setting:
+    key: str
+    value: object
+    overriding_variable: str  # the name of the variable that overrides the stored value here, or ""
+    dropped_patterns: list[str] = field(default_factory=list)  # what a new redact_patterns leaves out
+
+
+@dataclass(frozen=True)
+class ErasedConversation:
+    turns: int
+    warnings: list[str]
+
+
+def every(core: Core) -> list[Setting]:
+    """Returns each setting, with the value in effect."""
+    return [get(core, key) for key in KEYS]
+
+
+def get(core: Core, typed_key: str) -> Setting:
+    """Returns a setting, with the value in effect."""
+    settings = core.settings
+    key = _key_named(typed_key)
+    return Setting(key, getattr(settings, key), _overriding_variable(core, key))
+
+
+def set_value(core: Core, typed_key: str, typed_value: str, add: bool = False) -> Setting:
+    """Stores a value, and returns it as it was stored. `add` adds to a list instead of replacing it."""
+    key = _key_named(typed_key)
+    value = _parsed(key, typed_value)
+    stored = core.unchecked_settings.without_variables()
+    dropped_patterns = []
+
+    if key == "digest_agents":
+        assert isinstance(value, list)
+        earlier = stored.digest_agents if add else []
+        agreements = [_with_route(core, entry) for entry in value]
+        value = list(dict.fromkeys([*earlier, *agreements]))
+    elif key == "redact_patterns":
+        assert isinstance(value, list)
+        compile_patterns(value)  # refuses an invalid one
+        other_patterns = [pattern for pattern in stored.redact_patterns if pattern not in value]
+        if add:
+            value = other_patterns + value
+        else:
+            dropped_patterns = other_patterns
+    elif add:
+        raise Invalid(f"{key} is not a list", "leave out --add")
+    elif isinstance(value, str) and _is_path(key, value):
+        value = os.path.abspath(os.path.expanduser(value))  # the worker runs in another folder
+
+    _write(core, {**stored.file.values, key: value})
+    return Setting(key, value, _overriding_variable(core, key), dropped_patterns)
+
+
+def unset(core: Core, typed_key: str) -> Setting:
+    """Takes a key out of the file, even one that is no setting. Returns its default."""
+    file = core.unchecked_settings.file
+    if file.problem:
+        raise Unavailable(file.problem)
+    key = typed_key if typed_key in file.values else _key_named(typed_key)
+    _write(core, {name: value for name, value in file.values.items() if name != key})
+    default = getattr(Settings, key) if key in KEYS else ""
+    return Setting(key, default, _overriding_variable(core, key))
+
+
+def prepare_semantic_search(core: Core, stages: Stages = no_stages) -> str:
+    """If semantic search is on, gets what it needs and embeds everything. Returns why it could not, if so."""
+    if core.unchecked_settings.problem:
+        return ""
+    with stages("Embedding") as progress:
+        return semantic.embed_all(core, progress)
+
+
+def kept_turns(core: Core) -> int:
+    """Returns how many turns of conversation are kept."""
+    return conversation.count(core.db)
+
+
+def erase_conversation(core: Core) -> ErasedConversation:
+    """Erases every kept turn for good."""
+    turns = kept_turns(core)
+    conversation.erase_all(core.db)
+    warnings = leave_no_trace(core) if turns else []
+    return ErasedConversation(turns, warnings)
+
+
+def _key_named(typed: str) -> str:
+    key = typed.strip().lower().replace("-", "_")
+    if key in KEYS:
+        return key
+    similar = difflib.get_close_matches(key, KEYS, n=1)
+    remedy = f"did you mean {similar[0]}?" if similar else "`engram config` lists them"
+    raise NotFound(f"there is no setting {typed}", remedy)
+
+
+def _parsed(key: str, typed_value: str) -> object:
+    try:
+        return parse(key, storable(typed_value))
+    except ValueError as expected:
+        raise Invalid(f"{key} must be {expected}, not {typed_value!r}") from None
+
+
+def _with_route(core: Core, entry: str) -> str:
+    """Returns an entry of digest_agents as AGENT=ROUTE. A bare name gets the route that is in use."""
+    if "=" in entry:
+        return entry
+    return agreement(agents.named(entry).name, current_route(core.unchecked_settings))
+
+
+def _is_path(key: str, value: str) -> bool:
+    if key == "semantic_model":  # a folder, or a model's name
+        return os.path.isdir(value)
+    return key in _PATH_KEYS and value != ""
+
+
+def _overriding_variable(core: Core, key: str) -> str:
+    name = variable(key)
+    return name if name in core.unchecked_settings.variables else ""
+
+
+def _write(core: Core, values: dict[str, object]) -> None:
+    core.unchecked_settings.file.write(values)
+    core.reread_settings()

@@ -1,0 +1,143 @@
+"""`engram config`: shows and changes the settings."""
+
+import json
+
+import click
+
+from engram_core.app import config
+from engram_core.app.config import Setting
+from engram_core.app.core import Core
+from engram_core.cli import output
+from engram_core.cli.options import json_option
+from engram_core.cli.questions import agrees
+from engram_core.text.strings import counted
+
+MEANINGS = {
+    "digest_every": "prompts between digests",
+    "show_banner": "also show the brief to you",
+    "skip_llm": "make no model call; drafts only",
+    "off": "capture and inject nothing",
+    "backend": "claude (your own login), anthropic (an API key) or openai (any such server)",
+    "model": "an alias or a model id",
+    "base_url": "the endpoint, for the anthropic and openai backends",
+    "claude_path": "the claude command, where it is not on the PATH",
+    "digest_agents": "the other agents whose transcripts may go to the model, each with its route",
+    "daily_calls": "cap on model calls a day, failed ones included",
+    "digest_timeout": "seconds that one model call may take",
+    "wiki_dir": "the wiki's folder; patterns/ in Claude's config folder if empty",
+    "auto_sync": "once sync is set up, push and pull without being asked",
+    "hints": "tell Claude what worked before when a known error recurs",
+    "redact_patterns": "regular expressions to redact, beside the built-in rules",
+    "keep_conversation": "keep redacted prompts and replies, for search",
+    "recall_on_prompt": "add up to three clearly relevant memories to a prompt",
+    "semantic": "also search by meaning, with a small local model",
+    "semantic_model": "a Hugging Face model with ONNX weights, or a folder that holds one",
+}
+
+
+@click.group("config", invoke_without_command=True, short_help="Show or change the settings.")
+@json_option
+@click.pass_context
+def command(context: click.Context, as_json: bool) -> None:
+    """Show the settings in effect, or change one. ENGRAM_<KEY> in the environment overrides each."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_settings, as_json=as_json)
+
+
+@command.command("list")
+@json_option
+@click.pass_obj
+def list_settings(core: Core, as_json: bool) -> None:
+    """Show every setting, with its meaning."""
+    settings = config.every(core)
+    if as_json:
+        output.print_json({setting.key: setting.value for setting in settings})
+        return
+    rows = [[setting.key, _as_text(setting.value), MEANINGS[setting.key]] for setting in settings]
+    output.table(["KEY", "VALUE", "MEANING"], rows)
+    for setting in settings:
+        _remark_on_override(setting)
+
+
+@command.command("get")
+@click.argument("key")
+@json_option
+@click.pass_obj
+def get(core: Core, key: str, as_json: bool) -> None:
+    """Print the value in effect."""
+    setting = config.get(core, key)
+    if as_json:
+        output.print_json(setting.value)
+    else:
+        click.echo(_as_text(setting.value))
+
+
+@command.command("set", context_settings={"ignore_unknown_options": True})
+@click.argument("key")
+@click.argument("value")
+@click.option("--add", is_flag=True, help="Add to a list instead of replacing it.")
+@click.option("-y", "--yes", is_flag=True, help="Erase the kept conversation without asking.")
+@json_option
+@click.pass_obj
+def set_value(core: Core, key: str, value: str, add: bool, yes: bool, as_json: bool) -> None:
+    """Store a value, as in `engram config set digest_every 10`.
+
+    redact_patterns takes one regular expression or a JSON list of them. Switching keep_conversation off
+    erases what it kept, after asking. Switching semantic on downloads what it needs.
+    """
+    setting = config.set_value(core, key, value, add)
+    if setting.dropped_patterns:
+        dropped = _as_text(setting.dropped_patterns)
+        output.remark(f"No longer redacted: {dropped}. --add keeps the earlier patterns.")
+    _print_change(setting, as_json)
+
+    if setting.key == "keep_conversation" and setting.value:
+        output.remark(f"`{core.command} ingest --all` adds the sessions that you have had so far.")
+    elif setting.key == "keep_conversation":
+        _offer_to_erase_conversation(core, yes)
+    elif setting.key in ("semantic", "semantic_model"):
+        warning = config.prepare_semantic_search(core, output.progress)
+        if warning:
+            output.remark(warning)
+
+
+@command.command("unset")
+@click.argument("key")
+@json_option
+@click.pass_obj
+def unset(core: Core, key: str, as_json: bool) -> None:
+    """Go back to the default."""
+    _print_change(config.unset(core, key), as_json)
+
+
+def _offer_to_erase_conversation(core: Core, yes: bool) -> None:
+    turns = config.kept_turns(core)
+    kept = counted(turns, "kept turn")
+    if turns and not yes and not agrees(f"Erase the {kept}? This cannot be undone"):
+        again = f"`{core.command} config set keep_conversation false --yes`"
+        output.remark(f"No new text is kept, but the {kept} stay; {again} erases them.")
+        return
+    erased = config.erase_conversation(core)
+    for warning in erased.warnings:
+        output.remark(warning)
+    if erased.turns:
+        output.remark(f"Erased the {counted(erased.turns, 'kept turn')}.")
+
+
+def _print_change(setting: Setting, as_json: bool) -> None:
+    if as_json:
+        output.print_json({setting.key: setting.value})
+    else:
+        output.say(f"{setting.key} = {_as_text(setting.value)}")
+    _remark_on_override(setting)
+
+
+def _remark_on_override(setting: Setting) -> None:
+    if setting.overriding_variable:
+        output.remark(f"{setting.overriding_variable} is set here, and overrides the stored {setting.key}.")
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False)
