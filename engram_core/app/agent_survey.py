@@ -1,67 +1,90 @@
 """For `status` and `doctor`: which agents are wired, and when each last captured anything."""
 
 import time
-from typing import Any
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
 
-from engram_core import agents, settings
+from engram_core import agents
 from engram_core.agents.claude_code import config
 from engram_core.agents.common.protocol import Agent
-from engram_core.data_folder import users_folder
+from engram_core.app.core import Core
+from engram_core.app.results import time_of
 from engram_core.errors import EngramError
 from engram_core.llm.consent import is_agreed
 from engram_core.setup import launcher, wiring
 from engram_core.store import sessions
-from engram_core.store.connection import Connection
-from engram_core.text import moments
-from engram_core.text.strings import ago
 
 
-def survey(db: Connection | None, chosen: settings.Settings, route: str) -> list[dict[str, Any]]:
-    captured = sessions.last_captured(db) if db else {}
-    return [
-        {
-            **_wiring_of(agent, has_run=bool(db and sessions.last_seen(db, agent.name))),
-            "last_captured": moments.iso_time(captured.get(agent.name, 0)),
-            "seconds_since_capture": max(int(time.time() - at), 0)
-            if (at := captured.get(agent.name))
-            else None,
-            "digests": agent.leaves_transcripts and is_agreed(chosen, agent.name, route),
-        }
-        for agent in agents.every()
-    ]
+@dataclass(frozen=True)
+class AgentStatus:
+    """The fields are the keys of the public JSON."""
+
+    agent: str
+    installed: bool
+    wired: bool
+    parts: list[str]
+    problem: str
+    last_captured: datetime | None
+    seconds_since_capture: int | None
+    digests: bool  # whether its transcripts go to the model
+
+    @property
+    def label(self) -> str:
+        return agents.get(self.agent).label
+
+    @property
+    def is_in_use(self) -> bool:
+        """Whether this machine has any sign of the agent."""
+        return self.installed or self.wired or self.seconds_since_capture is not None
+
+    @property
+    def gets_only_drafts(self) -> bool:
+        return agents.get(self.agent).leaves_transcripts and not self.digests
 
 
-def _wiring_of(agent: Agent, has_run: bool) -> dict[str, Any]:
+class _Wiring(NamedTuple):
+    parts: list[str]
+    problem: str
+
+
+def survey(core: Core, route: str, has_store: bool) -> list[AgentStatus]:
+    """Returns the status of every agent. It works with unreadable settings, and without the store."""
+    captured_at = sessions.last_captured(core.db) if has_store else {}
+    statuses = []
+    for agent in agents.every():
+        has_run = has_store and bool(sessions.last_seen(core.db, agent.name))
+        parts, problem = _wiring_of(core, agent, has_run)
+        if agent.name == agents.CLAUDE_CODE and config.runs_our_hooks():
+            parts = ["hooks", *parts]  # they come with the plugin
+        status = AgentStatus(
+            agent=agent.name,
+            installed=wiring.is_installed(agent),
+            wired=bool(parts),
+            parts=parts,
+            problem=problem,
+            last_captured=time_of(captured_at.get(agent.name)),
+            seconds_since_capture=_seconds_since(captured_at.get(agent.name)),
+            digests=agent.leaves_transcripts and is_agreed(core.unchecked_settings, agent.name, route),
+        )
+        statuses.append(status)
+    return statuses
+
+
+def _wiring_of(core: Core, agent: Agent, has_run: bool) -> _Wiring:
     try:
-        parts = wiring.wired_parts(users_folder(), agent)
-        problem = agent.obstacle() if "hooks" in parts and not has_run else ""
-        if parts and not launcher.is_working(users_folder()):
-            problem = (
-                f"{agent.label} calls a copy of Engram that has moved; run `engram setup {agent.name}` again"
-            )
+        parts: list[str] = list(wiring.wired_parts(core.folder, agent))
     except EngramError as error:
-        parts, problem = [], str(error)
-    if agent.name == agents.CLAUDE_CODE and config.runs_our_hooks():
-        parts = ["hooks", *parts]
-    return {
-        "agent": agent.name,
-        "installed": wiring.is_installed(agent),
-        "wired": bool(parts),
-        "parts": parts,
-        "problem": problem,
-    }
+        return _Wiring([], error.message(core.command))
+    if parts and not launcher.is_working(core.folder):
+        remedy = f"run `engram setup {agent.name}` again"
+        return _Wiring(parts, f"{agent.label} calls a copy of Engram that has moved; {remedy}")
+    if "hooks" in parts and not has_run:
+        return _Wiring(parts, agent.obstacle())
+    return _Wiring(parts, problem="")
 
 
-def lines(surveyed: list[dict[str, Any]]) -> list[tuple[str, str]]:
-    """Of those that this machine has any sign of."""
-    found = []
-    for each in surveyed:
-        since, agent = each["seconds_since_capture"], agents.get(each["agent"])
-        if each["installed"] or each["wired"] or since is not None:
-            said = [
-                f"wired ({', '.join(each['parts'])})" if each["wired"] else "not wired",
-                "nothing captured yet" if since is None else f"last captured {ago(since)}",
-                "drafts only" if agent.leaves_transcripts and not each["digests"] else "",
-            ]
-            found.append((agent.label, "; ".join(filter(None, said))))
-    return found
+def _seconds_since(timestamp: float | None) -> int | None:
+    if not timestamp:
+        return None
+    return max(int(time.time() - timestamp), 0)

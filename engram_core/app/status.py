@@ -2,9 +2,9 @@
 
 import time
 from dataclasses import dataclass
-from typing import Any
 
 from engram_core import __version__
+from engram_core.app.agent_survey import AgentStatus
 from engram_core.app.checks.examination import examine
 from engram_core.app.core import Core
 from engram_core.app.health import usage_today
@@ -35,7 +35,7 @@ class Status:
     sessions: int
     memories: int
     excluded: list[str]  # the projects' folders
-    agents: list[dict[str, Any]]
+    agents: list[AgentStatus]
     data: str  # the data folder
 
 

@@ -54,7 +54,7 @@ def setup_agent(name, *flags):
     return setup(name, *(["--mcp", "--statusline"] if name == "claude-code" else []), *flags)
 
 
-def theirs(entries):
+def users_file(entries):
     """A file with comments, trailing commas, and something of the user's beside each place of ours."""
     if isinstance(entries[0], Section):
         return "# My rules\n\n- Use tabs, café\n"
@@ -66,7 +66,10 @@ def theirs(entries):
         for key in entry.keys[:-1]:
             holder = holder.setdefault(key, {})
         other = {"command": "other"}
-        holder |= {entry.keys[-1]: [other]} if isinstance(entry, Element) else {"docs": other}
+        if isinstance(entry, Element):
+            holder[entry.keys[-1]] = [other]
+        else:
+            holder["docs"] = other
     lines = json.dumps(content, indent=4, ensure_ascii=False).splitlines()
     ended = [line if line.endswith(("{", "[", ",")) else f"{line}, // mine" for line in lines[:-1]]
     return "\n".join(["// My settings", *ended, "    /* the end */", "}\n"])
@@ -83,7 +86,7 @@ def write_configs(agent, saved):
     shared = [entry for entry in agent.wiring(launch()) if isinstance(entry, (Member, Section))]
     for path in {Path(entry.path) for entry in shared}:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(saved(theirs([entry for entry in shared if Path(entry.path) == path])).encode())
+        path.write_bytes(saved(users_file([entry for entry in shared if Path(entry.path) == path])).encode())
     return {Path(entry.path) for entry in shared}
 
 
@@ -92,17 +95,18 @@ def test_setup_twice_and_remove_leave_every_agents_files_as_they_were(home, save
     for agent in agents.every():
         configs = write_configs(agent, SAVED[saved]) if saved in SAVED else set()
         before = outside_the_data(home)
-        assert (
-            setup_agent(agent.name, "--dry-run")["agents"][0]["changed"] and outside_the_data(home) == before
-        )
+        assert setup_agent(agent.name, "--dry-run")["agents"][0]["changed"]
+        assert outside_the_data(home) == before
         setup_agent(agent.name)
         once = outside_the_data(home)
         assert set(wiring.wired_parts(users_folder(), agent)) == {
             entry.part for entry in agent.wiring(launch())
         }
-        for path in configs if "crlf" in saved else ():
-            assert once[path].count(b"\n") == once[path].count(b"\r\n")
-        assert setup_agent(agent.name)["agents"][0]["changed"] == [] and outside_the_data(home) == once
+        if "crlf" in saved:
+            for path in configs:
+                assert once[path].count(b"\n") == once[path].count(b"\r\n")
+        assert setup_agent(agent.name)["agents"][0]["changed"] == []
+        assert outside_the_data(home) == once
         setup(agent.name, "--remove")
         assert outside_the_data(home) == before, agent.name
     assert not (home / ".claude/engram/wiring.json").exists()
@@ -118,7 +122,8 @@ VALUES = st.recursive(
 @given(VALUES, st.lists(VALUES, max_size=2), st.sampled_from([None, 0, 2, "\t"]), st.integers(0, 3))
 def test_plain_json_stays_plain_json_and_comes_back(other, listed, indent, there):
     content = [{}, {"x": other}, {"hooks": {}, "x": other}, {"hooks": {"Stop": listed}}][there]
-    text, ours = json.dumps(content, indent=indent), {"command": launch().line("hook", "codex")}
+    text = json.dumps(content, indent=indent)
+    ours = {"command": launch().line("hook", "codex")}
     editor = editor_for(users_folder(), Element("hooks", "hooks.json", ("hooks", "Stop"), ours), Additions())
     added = editor.add(text)
     assert json.loads(added) == {
@@ -137,7 +142,8 @@ def test_plain_json_stays_plain_json_and_comes_back(other, listed, indent, there
     ],
 )
 def test_each_way_of_writing_toml(home, text):
-    (config := home / ".codex/config.toml").parent.mkdir()
+    config = home / ".codex/config.toml"
+    config.parent.mkdir()
     config.write_text(text)
     setup("codex")
     assert tomllib.loads(config.read_text())["mcp_servers"]["engram"]["args"] == ["mcp"]
@@ -161,18 +167,18 @@ def test_json5_is_for_openclaw_alone(home):
 
 def test_what_the_user_changed_since_stays(home):
     setup("codex")
-    config, hooks = home / ".codex/config.toml", home / ".codex/hooks.json"
+    config = home / ".codex/config.toml"
+    hooks = home / ".codex/hooks.json"
     later = '# Mine\n[profiles.fast]\nmodel = "o6"\n'
     config.write_text(f'{config.read_text()}\n[mcp_servers.engram.env]\nA = "1"\n\n{later}')
-    content, mine = json.loads(hooks.read_text()), {"command": launch().line("brief")}
+    content = json.loads(hooks.read_text())
+    mine = {"command": launch().line("brief")}
     content["hooks"]["Stop"][0]["hooks"].append(mine)
     hooks.write_text(json.dumps(content))
     assert setup("codex")["agents"][0]["changed"] == []
     setup("codex", "--remove")
-    assert (config.read_text().lstrip(), json.loads(hooks.read_text())) == (
-        later,
-        {"hooks": {"Stop": [{"hooks": [mine]}]}},
-    )
+    assert config.read_text().lstrip() == later
+    assert json.loads(hooks.read_text()) == {"hooks": {"Stop": [{"hooks": [mine]}]}}
 
 
 @pytest.mark.parametrize(
@@ -207,7 +213,8 @@ def test_the_users_own_status_line_and_namesake_server_stay(home):
 
 
 def test_a_link_and_its_mode_are_kept_and_an_old_launcher_is_replaced(home, monkeypatch):
-    (real := home / "dotfiles.json").write_text("{}\n")
+    real = home / "dotfiles.json"
+    real.write_text("{}\n")
     real.chmod(0o640)
     (home / ".cursor").mkdir()
     (home / ".cursor/mcp.json").symlink_to(real)
@@ -225,7 +232,9 @@ def test_with_no_name_it_asks_and_uninstall_puts_things_back(world, home):
     (home / "other").mkdir()
     before = outside_the_data(home)
     refused = world.run("setup")
-    assert refused.returncode == 1 and "+[mcp_servers.engram]" in refused.stdout and "--yes" in refused.stderr
+    assert refused.returncode == 1
+    assert "+[mcp_servers.engram]" in refused.stdout
+    assert "--yes" in refused.stderr
     assert outside_the_data(home) == before
     assert "Codex: added hooks, MCP server" in world.engram("setup", stdin="y\n", CODEX_HOME=home / "other")
     assert "Took Engram out of Zed's settings" in world.engram("uninstall")

@@ -2,10 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 from engram_core.agents import CLAUDE_CODE
-from engram_core.app.agent_survey import survey
+from engram_core.app.agent_survey import AgentStatus, survey
 from engram_core.app.checks import claude_code, installation, worker
 from engram_core.app.checks.check import Check
 from engram_core.app.checks.model import check_model
@@ -22,7 +21,7 @@ class Examination:
     has_store: bool  # if not, no use case that needs the store can run
     route: str
     payer: str
-    agents: list[dict[str, Any]]
+    agents: list[AgentStatus]
 
     @property
     def is_healthy(self) -> bool:
@@ -41,7 +40,7 @@ def examine(core: Core, folder: str, thorough: bool) -> Examination:
     last_hook = sessions.last_seen(core.db, CLAUDE_CODE) if has_store else 0
     route = current_route(settings)
     model = check_model(core, route, last_client)
-    agents = survey(core.db if has_store else None, settings, route)
+    agents = survey(core, route, has_store)
 
     checks = [
         installation.check_python(),
@@ -66,16 +65,16 @@ def examine(core: Core, folder: str, thorough: bool) -> Examination:
     return Examination(checks, has_store, route, model.payer, agents)
 
 
-def _other_wired_agents(agents: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    return [agent for agent in agents if agent["wired"] and agent["agent"] != CLAUDE_CODE]
+def _other_wired_agents(agents: list[AgentStatus]) -> list[AgentStatus]:
+    return [agent for agent in agents if agent.wired and agent.agent != CLAUDE_CODE]
 
 
-def _check_agents(agents: list[dict[str, Any]]) -> list[Check]:
+def _check_agents(agents: list[AgentStatus]) -> list[Check]:
     """Returns the agents' problems, and then the wired agents that have none."""
-    checks = [Check(agent["agent"], "warning", agent["problem"]) for agent in agents if agent["problem"]]
+    checks = [Check(agent.agent, "warning", agent.problem) for agent in agents if agent.problem]
     for agent in _other_wired_agents(agents):
-        if not agent["problem"]:
-            checks.append(Check(agent["agent"], "ok", ", ".join(agent["parts"])))
+        if not agent.problem:
+            checks.append(Check(agent.agent, "ok", ", ".join(agent.parts)))
     return checks
 
 

@@ -2,7 +2,7 @@
 
 import click
 
-from engram_core.app import agent_survey
+from engram_core.app.agent_survey import AgentStatus
 from engram_core.app.core import Core
 from engram_core.app.status import Status, current_status
 from engram_core.cli import output
@@ -32,7 +32,7 @@ def command(core: Core, as_json: bool) -> None:
             ("last hook", _last_hook(status)),
             ("stored", _stored(status)),
             ("excluded", ", ".join(status.excluded)),
-            *agent_survey.lines(status.agents),
+            *((agent.label, _agent_line(agent)) for agent in status.agents if agent.is_in_use),
         ]
     )
     for problem in status.problems:
@@ -76,3 +76,14 @@ def _stored(status: Status) -> str:
     sessions = counted(status.sessions, "session")
     memories = counted(status.memories, "memory", "memories")
     return f"{sessions}, {memories}, in {status.data}"
+
+
+def _agent_line(agent: AgentStatus) -> str:
+    phrases = [f"wired ({', '.join(agent.parts)})" if agent.wired else "not wired"]
+    if agent.seconds_since_capture is None:
+        phrases.append("nothing captured yet")
+    else:
+        phrases.append(f"last captured {ago(agent.seconds_since_capture)}")
+    if agent.gets_only_drafts:
+        phrases.append("drafts only")
+    return "; ".join(phrases)
