@@ -237,3 +237,66 @@ def test_rejoining_shows_no_note_again(laptop, desktop, folder):
     for machine, unseen in ((laptop, 0), (desktop, 1)):
         with machine.store() as db:
             assert len(notes.take_unseen(db, "", time.time())) == unseen
+
+
+def pins(machine):
+    return [(memory["text"], memory["pinned"]) for memory in machine("list")]
+
+
+def test_a_pin_passes_to_a_later_preference_when_both_devices_settle(laptop, desktop, home):
+    """Each has its own copy of the target, so that it settles before it hears that the other has."""
+    here = home / "here"
+    there = home / "there"
+
+    def sync_both_and_carry_files():
+        laptop("sync")
+        desktop("sync")
+        shutil.copytree(here, there, dirs_exist_ok=True)
+        shutil.copytree(there, here, dirs_exist_ok=True)
+
+    desktop("sync", "init", there, "--key", joined(here, laptop))
+    on_the_topic = ("--kind", "preference", "--topic", "packaging")
+    laptop("pin", laptop.add("Use pip", *on_the_topic))
+    later = desktop.add("Use uv", *on_the_topic)
+    sync_both_and_carry_files()
+    for _ in range(2):
+        sync_both_and_carry_files()
+        assert pins(laptop) == pins(desktop) == [("Use uv", True)]
+
+    desktop("unpin", later)
+    sync_both_and_carry_files()
+    sync_both_and_carry_files()
+    assert pins(laptop) == pins(desktop) == [("Use uv", False)]
+
+
+def test_a_pin_passes_to_the_memory_that_a_verdict_keeps(laptop, desktop, folder):
+    laptop("pin", laptop.add("The API listens on port 8080"))
+    kept = desktop.add("The API listens on port 9090")
+    joined(folder, laptop, desktop)
+    sync_all(laptop, desktop)
+    (conflict,) = laptop("conflicts")
+    laptop("conflicts", "keep", conflict["id"], "first" if conflict["first"]["id"] == kept else "second")
+    sync_all(laptop, desktop)
+    assert pins(laptop) == pins(desktop) == [("The API listens on port 9090", True)]
+
+
+@pytest.mark.parametrize("verdict", ["first", "second", "both"])
+def test_undoing_a_verdict_reopens_an_edit_conflict_on_each_device(laptop, desktop, folder, verdict):
+    memory = laptop.add("The port is 80")
+    joined(folder, laptop, desktop)
+    laptop("edit", memory, "--text", "The port is 81")
+    desktop("edit", memory, "--text", "The port is 82")
+    sync_all(laptop, desktop)
+    (conflict,) = laptop("conflicts")
+    for _ in range(2):
+        laptop("conflicts", "keep", conflict["id"], verdict)
+        sync_all(laptop, desktop)
+        assert laptop("conflicts") == desktop("conflicts") == []
+        laptop("undo")
+        assert laptop("conflicts") == [conflict]
+        sync_all(laptop, desktop)
+        assert [each["id"] for each in desktop("conflicts")] == [conflict["id"]]
+
+    desktop("edit", memory, "--text", "The port is 83")
+    sync_all(desktop, laptop)
+    assert laptop("conflicts") == desktop("conflicts") == []
