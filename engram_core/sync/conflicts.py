@@ -161,9 +161,8 @@ def _is_open_to_verdict(db: Connection, memory: Memory, other: Memory) -> bool:
 
 def decide(db: Connection, conflict: Conflict, verdict: Verdict) -> None:
     """Writes a verdict as ordinary changes, so that it travels and can be undone."""
-    kept, other = conflict.first, conflict.second
-    if verdict == "second":
-        kept, other = other, kept
+    kept = conflict.second if verdict == "second" else conflict.first
+    other = conflict.first if verdict == "second" else conflict.second
 
     if not conflict.pair.second:
         # Written even if the memory says it now, as only a wording that follows both ends their conflict.

@@ -22,10 +22,8 @@ def test_a_handoff_an_edit_and_a_forget_travel_and_the_target_shows_nothing(lapt
     work = laptop.transcript().user("Move auth to JWT, and always use uv").edit("auth/tokens.py")
     work.tool("Write", {"file_path": "/etc/outside.conf"}).assistant("A remark in passing.")
     laptop.digest(work, reply(preference("Uses uv", "always use uv")))
-    port, gone = (
-        laptop.add("The port is 80", "--file", "/etc/outside.conf"),
-        laptop.add("The walrus key is under the mat"),
-    )
+    port = laptop.add("The port is 80", "--file", "/etc/outside.conf")
+    gone = laptop.add("The walrus key is under the mat")
     joined(target, laptop, desktop)
     brief = desktop("brief")["brief"]
     assert BULLETS["status"] in brief and "from laptop" in brief and "prefs: Uses uv" in brief
@@ -102,7 +100,8 @@ def test_forgotten_words_leave_the_handoffs_and_a_snapshot(home, laptop, desktop
     if target.suffix:
         assert git(target, "rev-list", "--count", "engram-sync") == "1\n"
     assert laptop("sync")["pushed"] == 0
-    (third := Machine(home, "third"))("sync", "init", target, "--key", key)
+    third = Machine(home, "third")
+    (third)("sync", "init", target, "--key", key)
     assert third.texts() == ["This stays"] and "from laptop" in third("brief")["brief"]
 
 
@@ -122,7 +121,8 @@ def test_an_excluded_project_stays_home_and_a_snapshot_drops_nobodys_memory(home
     desktop.add("From the desktop")
     sync_all(desktop, laptop)
     laptop("sync", "compact")
-    (third := Machine(home, "third"))("sync", "init", folder, "--key", key)
+    third = Machine(home, "third")
+    (third)("sync", "init", folder, "--key", key)
     assert third.texts() == ["From the desktop"]
     laptop("include")
     sync_all(laptop, third)
@@ -214,7 +214,8 @@ def test_a_key_is_found_in_what_is_pasted(form):
 
 def test_two_keys_in_one_target_are_reported_until_one_is_left(laptop, desktop, folder, home):
     key = joined(folder, laptop)
-    laptop.add("From the laptop"), laptop("sync")
+    laptop.add("From the laptop")
+    laptop("sync")
     mistaken = Key.parse(joined(home / "late", desktop), False)
     shutil.copytree(folder, home / "late", dirs_exist_ok=True)
     assert "another key" in desktop("sync")["problems"][0]
@@ -231,7 +232,9 @@ def test_a_near_miss_of_the_target_is_the_target(laptop, desktop, folder, ending
 
 def test_rejoining_shows_no_note_again(laptop, desktop, folder):
     key = joined(folder, laptop, desktop)
-    laptop("note", "Mind the gap"), laptop("sync"), laptop("sync", "off")
+    laptop("note", "Mind the gap")
+    laptop("sync")
+    laptop("sync", "off")
     laptop("sync", "init", folder, "--key", key)
     desktop("sync")
     for machine, unseen in ((laptop, 0), (desktop, 1)):

@@ -46,7 +46,8 @@ def plant(folder, key, number, make):
 
 def test_newer_oversized_and_invalid_files_are_set_aside_under_a_memory_cap(laptop, desktop, folder):
     key = Key.parse(joined(folder, laptop, desktop), False)
-    packer, header = zlib.compressobj(), b"ENGRAM\0\1"
+    packer = zlib.compressobj()
+    header = b"ENGRAM\0\1"
     megabyte = packer.compress(bytes(2**20)) + packer.flush(zlib.Z_FULL_FLUSH)
     bomb = megabyte + (packer.compress(bytes(2**20)) + packer.flush(zlib.Z_FULL_FLUSH)) * 2000
     newer = plant(folder, key, 1, lambda name: b"ENGRAM\0\2" + bytes(99))
@@ -84,11 +85,13 @@ def test_newer_oversized_and_invalid_files_are_set_aside_under_a_memory_cap(lapt
 
 def is_killed_at(step, machine, compact):
     """Runs a sync in a fork that dies by SIGKILL before its Nth commit, rename, removal or git command."""
-    if child := os.fork():
+    child = os.fork()
+    if child:
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         assert status in (0, -signal.SIGKILL)
         return bool(status)
-    steps, code = count(), 1
+    steps = count()
+    code = 1
 
     def tick(is_a_step):
         if is_a_step and next(steps) == step:
@@ -130,7 +133,9 @@ def test_a_sync_that_is_killed_at_each_step_loses_nothing(request, laptop, deskt
         run(desktop, compact)  # or each round would have more files, and so more steps
         was_killed = is_killed_at(step, laptop, compact)
         run(desktop)
-        assert len(here := run(laptop)) == 2 * step + 2 and here == run(desktop)
+        here = run(laptop)
+        assert len(here) == 2 * step + 2
+        assert here == run(desktop)
         if not was_killed:
             break
     assert step > 8 and len(desktop("sync", "status")["devices"]) == 2
@@ -139,13 +144,16 @@ def test_a_sync_that_is_killed_at_each_step_loses_nothing(request, laptop, deskt
 def test_two_devices_push_at_the_same_moment(laptop, desktop, bare):
     """The second pushes between the first's fetch and its push."""
     joined(bare, laptop, desktop)
-    laptop.add("From the laptop"), desktop.add("From the desktop")
+    laptop.add("From the laptop")
+    desktop.add("From the desktop")
     with laptop.core() as core:
-        transport = (link := links.load(users_folder())[0]).transport(users_folder())
+        link = links.load(users_folder())[0]
+        transport = link.transport(users_folder())
         transport.listing()
         desktop("sync")
         syncing.sync(core, link, transport)
-    laptop.add("Again here"), desktop.add("Again there")
+    laptop.add("Again here")
+    desktop.add("Again there")
     both = [subprocess.Popen(["sh", ENGRAM, "sync"], env=changed_env(each.env)) for each in (laptop, desktop)]
     assert [each.wait() for each in both] == [0, 0]
     sync_all(laptop, desktop)
@@ -171,7 +179,8 @@ def test_a_remote_that_wants_a_password_or_stalls_never_hangs(home, monkeypatch,
 
     class Remote(BaseHTTPRequestHandler):
         def do_GET(self):
-            stalls and done.wait(60)
+            if stalls:
+                done.wait(60)
             self.send_response(401)
             self.send_header("WWW-Authenticate", 'Basic realm="git"')
             self.end_headers()
@@ -196,7 +205,8 @@ def test_a_remote_that_wants_a_password_or_stalls_never_hangs(home, monkeypatch,
 def test_an_unreadable_file_holds_nothing_up_and_is_tried_again(laptop, desktop, folder, monkeypatch):
     joined(folder, laptop, desktop)
     for text in ("One", "Two"):
-        laptop.add(text), laptop("sync")
+        laptop.add(text)
+        laptop("sync")
     locked = next(folder.rglob("00000002-*.seg"))
 
     def open_unless_locked(path, *arguments, real=Path.open):  # a mode would not stop root

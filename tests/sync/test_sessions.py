@@ -44,19 +44,25 @@ def reinstall(machine, folder, key):
 def test_ingesting_after_a_reinstall_counts_once_and_brings_back_what_stayed_home(
     laptop, folder, home, by_export
 ):
-    laptop.digest(work := two_turns(laptop), reply())
-    key, before = joined(folder, laptop), laptop("sessions")
+    work = two_turns(laptop)
+    laptop.digest(work, reply())
+    key = joined(folder, laptop)
+    before = laptop("sessions")
     reinstall(laptop, folder, key)
     if by_export:
-        laptop("export", home / "all.jsonl"), shutil.rmtree(laptop.data), laptop("import", home / "all.jsonl")
-    laptop("ingest", work.path), laptop("ingest", work.path)
+        laptop("export", home / "all.jsonl")
+        shutil.rmtree(laptop.data)
+        laptop("import", home / "all.jsonl")
+    laptop("ingest", work.path)
+    laptop("ingest", work.path)
     assert but_for_labels(laptop("sessions")) == but_for_labels(before)
     assert counts(laptop) == [(2, 1, ["a.py", "b.py"])]
     assert BULLETS["status"] in laptop("brief")["brief"]
 
 
 def test_an_export_fills_in_a_summary(laptop, desktop, folder, home):
-    laptop("ingest", two_turns(laptop).path), laptop("export", home / "all.jsonl")
+    laptop("ingest", two_turns(laptop).path)
+    laptop("export", home / "all.jsonl")
     joined(folder, laptop, desktop)
     desktop("import", home / "all.jsonl")
     assert but_for_labels(desktop("sessions")) == but_for_labels(laptop("sessions"))
@@ -64,9 +70,11 @@ def test_an_export_fills_in_a_summary(laptop, desktop, folder, home):
 
 @pytest.mark.parametrize("is_synced_first", [False, True])
 def test_a_copy_of_the_transcript_does_not_hold_up_later_work(laptop, desktop, folder, is_synced_first):
-    laptop("ingest", (work := two_turns(laptop)).path)
+    work = two_turns(laptop)
+    laptop("ingest", work.path)
     copy = shutil.copy(work.path, desktop.home)
-    is_synced_first or desktop("ingest", copy)
+    if not is_synced_first:
+        desktop("ingest", copy)
     joined(folder, laptop, desktop)
     desktop("ingest", copy)
     assert counts(desktop) == counts(laptop)
@@ -79,17 +87,23 @@ def test_a_copy_of_the_transcript_does_not_hold_up_later_work(laptop, desktop, f
 
 
 def test_resuming_after_a_reinstall_counts_once_and_digests_only_what_is_new(world, model, laptop, folder):
-    key, shop = joined(folder, laptop), world.repo("shop", REMOTE)
+    key = joined(folder, laptop)
+    shop = world.repo("shop", REMOTE)
     session = world.session(shop, ENGRAM_AUTO_SYNC=0)
     with_a_subagent(session.transcript)
-    session.turn("Rename it now", "a.py"), session.turn("Fix the other", "b.py"), session.end()
+    session.turn("Rename it now", "a.py")
+    session.turn("Fix the other", "b.py")
+    session.end()
     world.settle()
     released.run("sync", "init", folder, "--key", key)
     shutil.rmtree(world.data)
     released.run("sync", "init", folder, "--key", key)
-    session.start("resume"), session.turn("Port the signup", "c.py"), session.end()
+    session.start("resume")
+    session.turn("Port the signup", "c.py")
+    session.end()
     world.settle()
-    released.run("sync"), laptop("sync")
+    released.run("sync")
+    laptop("sync")
     assert counts(laptop) == [(3, 0, ["a.py", "b.py", "c.py"])]
     assert [("Rename it now" in d.text, "Port the signup" in d.text) for d in model.digests] == [
         (True, False),
@@ -101,7 +115,8 @@ def test_resuming_after_a_reinstall_counts_once_and_digests_only_what_is_new(wor
 @pytest.mark.parametrize("compacts", [False, True])
 def test_words_forgotten_elsewhere_go_from_a_session_for_good(laptop, desktop, folder, place, compacts):
     """The desktop never holds the memory, so only the summary can tell it."""
-    key, work = joined(folder, laptop, desktop), two_turns(desktop)
+    key = joined(folder, laptop, desktop)
+    work = two_turns(desktop)
     if place == "recap":
         work.recap(f"{WORDS}.")
     elif place == "title":
@@ -112,22 +127,33 @@ def test_words_forgotten_elsewhere_go_from_a_session_for_good(laptop, desktop, f
     sync_all(desktop, laptop)
     assert "walrus" in laptop.on_disk()
     laptop("forget", laptop.add(WORDS))
-    laptop("sync", *["compact"] * compacts)
-    desktop("sync"), desktop("ingest", work.user("Go on with it").edit("c.py").path)
-    desktop("sync", "compact"), laptop("sync")
+    if compacts:
+        laptop("sync", "compact")
+    else:
+        laptop("sync")
+    desktop("sync")
+    desktop("ingest", work.user("Go on with it").edit("c.py").path)
+    desktop("sync", "compact")
+    laptop("sync")
     assert counts(laptop)[0][0] == 3
     assert "walrus" not in laptop.on_disk() + desktop.on_disk() + decrypted(folder, key)
 
 
 @pytest.mark.parametrize("way", ["ingest", "ingest before joining", "import"])
 def test_reading_it_again_does_not_undo_what_its_summary_has_forgotten(laptop, desktop, folder, home, way):
-    laptop("ingest", (work := with_a_subagent(two_turns(laptop))).path)
-    laptop("ingest", work.recap(f"{WORDS}.").path), laptop("export", home / "old.jsonl")
+    work = with_a_subagent(two_turns(laptop))
+    laptop("ingest", work.path)
+    laptop("ingest", work.recap(f"{WORDS}.").path)
+    laptop("export", home / "old.jsonl")
     laptop("forget", laptop.add(WORDS))
-    way == "ingest before joining" and desktop("ingest", work.path)
+    if way == "ingest before joining":
+        desktop("ingest", work.path)
     key = joined(folder, laptop, desktop)
     desktop("config", "set", "keep_conversation", "true")
-    desktop("import", home / "old.jsonl") if way == "import" else desktop("ingest", work.path)
+    if way == "import":
+        desktop("import", home / "old.jsonl")
+    else:
+        desktop("ingest", work.path)
     sync_all(desktop, laptop)
     shown = desktop("brief")["brief"] + str(desktop("search", "walrus"))
     assert "walrus" not in shown + laptop.on_disk() + decrypted(folder, key)
@@ -135,11 +161,14 @@ def test_reading_it_again_does_not_undo_what_its_summary_has_forgotten(laptop, d
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_fork_and_its_parent_keep_their_counts_after_a_reinstall(laptop, desktop, folder, order):
-    laptop("ingest", (work := two_turns(laptop)).path)
-    (fork := laptop.transcript()).path.write_text(work.path.read_text().replace(work.id, fork.id))
+    work = two_turns(laptop)
+    laptop("ingest", work.path)
+    fork = laptop.transcript()
+    fork.path.write_text(work.path.read_text().replace(work.id, fork.id))
     laptop("ingest", fork.user("Try another way").edit("f.py").path)
     laptop("ingest", work.user("A third thing").edit("c.py").path)
-    key, before = joined(folder, laptop, desktop), counts(laptop)
+    key = joined(folder, laptop, desktop)
+    before = counts(laptop)
     reinstall(laptop, folder, key)
     for each in [work, fork][::order]:
         laptop("ingest", each.path)
@@ -147,19 +176,26 @@ def test_a_fork_and_its_parent_keep_their_counts_after_a_reinstall(laptop, deskt
 
 
 def test_a_session_that_goes_on_in_another_clone_comes_back(world, desktop, folder):
-    key, shop = joined(folder, desktop), world.repo("shop", REMOTE)
+    key = joined(folder, desktop)
+    shop = world.repo("shop", REMOTE)
     session = world.session(shop, ENGRAM_AUTO_SYNC=0)
-    session.turn("Rename it now", "a.py"), session.end()
+    session.turn("Rename it now", "a.py")
+    session.end()
     world.settle()
-    released.run("sync", "init", folder, "--key", key), desktop("sync")
-    shutil.copy(session.transcript.path, (copy := desktop.transcript(session_id=session.id)).path)
+    released.run("sync", "init", folder, "--key", key)
+    desktop("sync")
+    copy = desktop.transcript(session_id=session.id)
+    shutil.copy(session.transcript.path, copy.path)
     desktop("ingest", copy.user("Port the signup").edit("c.py").path)
-    desktop("sync"), released.run("sync")
+    desktop("sync")
+    released.run("sync")
     assert counts(lambda command: released.run(command, "--all-projects")) == [(2, 0, ["a.py", "c.py"])]
 
 
 def test_a_digest_reaches_a_device_that_has_ingested_a_copy(laptop, desktop, folder):
-    laptop("ingest", (work := two_turns(laptop)).path), desktop("ingest", work.path)
+    work = two_turns(laptop)
+    laptop("ingest", work.path)
+    desktop("ingest", work.path)
     joined(folder, laptop, desktop)
     laptop.digest(work, reply())
     sync_all(laptop, desktop)
