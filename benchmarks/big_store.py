@@ -6,9 +6,10 @@ import time
 
 from engram_core.brief.publish import publish
 from engram_core.data_folder import users_folder
+from engram_core.memories import gate
 from engram_core.model.memory import Memory
 from engram_core.project import locate
-from engram_core.store import changelog, database, identity, indexing, memories
+from engram_core.store import changelog, database, identity, indexing, opening
 
 _COMMON = (
     "test file error user request config build database cache token server client query deploy module"
@@ -31,12 +32,12 @@ def texts(count: int) -> list[str]:
 
 def add_memories(folder: str, count: int) -> None:
     """All in one project, over a year. One in 500 is a preference."""
-    db, now = database.connect(users_folder()), time.time()
+    db, now = opening.connect(users_folder()), time.time()
     with database.transaction(db):
         project = identity.register(db, locate(folder))
         for number, text in enumerate(texts(count)):
             kind, when = "fact" if number % 500 else "preference", now - (1 - number / count) * 365 * 86400
-            memories.add(db, Memory(changelog.new_id(), kind, project, "", text, "", "user", "", when))
+            gate.add_copy(db, Memory(changelog.new_id(), kind, project, "", text, "", "user", "", when))
         indexing.catch_up(db)
         publish(db, [project])
     database.empty_wal(db, wait_ms=0)

@@ -17,6 +17,7 @@ from scratch import ROOT, scratch_env
 
 from engram_core.data_folder import users_folder
 from engram_core.settings import read_settings
+from engram_core.store import opening
 
 sys.path.insert(0, str(ROOT))
 
@@ -29,12 +30,12 @@ from engram_core.digest.prompt import build_prompt, request_size
 from engram_core.digest.reply import validate
 from engram_core.digest.undigested import read_undigested
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import database, memories
+from engram_core.store import memories
 
 
 def try_one(transcript: history.Source, out: Path) -> int | None:
     """Returns the request's size in characters."""
-    db, redact, name = database.connect(users_folder()), Redactor(), transcript.session_id[:8]
+    db, redact, name = opening.connect(users_folder()), Redactor(), transcript.session_id[:8]
     session = history.session_for(db, transcript)
     if isinstance(session, str):
         return None

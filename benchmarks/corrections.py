@@ -9,6 +9,7 @@ from pathlib import Path
 from scratch import ROOT, scratch_env
 
 from engram_core.data_folder import users_folder
+from engram_core.store import opening
 
 sys.path.insert(0, str(ROOT))
 
@@ -17,7 +18,6 @@ from engram_core.capture.ingest import ingest
 from engram_core.digest.undigested import read_undigested
 from engram_core.patterns.friction import corrections_in
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import database
 from engram_core.text.strings import clip, one_line
 
 
@@ -28,7 +28,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ.clear()
         os.environ.update(scratch_env(Path(home)))
-        db = database.connect(users_folder())
+        db = opening.connect(users_folder())
         for session in (history.session_for(db, transcript) for transcript in transcripts):
             if isinstance(session, str):
                 continue

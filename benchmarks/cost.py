@@ -17,6 +17,7 @@ from scratch import ROOT, scratch_env
 
 from engram_core.data_folder import users_folder
 from engram_core.settings import read_settings
+from engram_core.store import opening
 
 sys.path.insert(0, str(ROOT))
 
@@ -31,7 +32,6 @@ from engram_core.digest.undigested import is_worth_a_call, read_undigested
 from engram_core.model.transcript import Cursor, Mark, Speech
 from engram_core.redaction.redactor import Redactor
 from engram_core.settings import Settings
-from engram_core.store import database
 
 _REPLY = Reply(*["word " * 30] * 3, "word " * 120)
 
@@ -53,7 +53,7 @@ def request_sizes(path: Path, home: Path) -> list[int] | None:
     """None for a file that holds no session."""
     sizes, growing, content = [], home / path.name, path.read_bytes()
     growing.write_bytes(content)
-    with closing(database.connect(users_folder())) as db:
+    with closing(opening.connect(users_folder())) as db:
         if isinstance(session := history.session_for(db, history.Source(CLAUDE_CODE, growing)), str):
             return None
         for written, reason in triggers(path):

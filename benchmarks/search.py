@@ -19,13 +19,13 @@ from pathlib import Path
 from scratch import ROOT, scratch_env
 
 from engram_core.data_folder import users_folder
+from engram_core.store import opening
 
 sys.path.insert(0, str(ROOT))
 
 import big_store
 from timing import Process, bare, hook_command, medians
 
-from engram_core.store import database
 from engram_core.tui.app import Browser
 
 MEMORIES, RUNS = 100_000, 30
@@ -65,7 +65,7 @@ def cases(folder: Path) -> Iterator[tuple[str, Process, float, int]]:
 async def keystrokes() -> tuple[float, float, float]:
     """Seconds to the first screen, and the median and the longest from a keystroke to its list."""
     start, times = time.perf_counter(), []
-    browser = Browser(database.connect(users_folder()), None)
+    browser = Browser(opening.connect(users_folder()), None)
     async with browser.run_test(size=(80, 24)):
         opened, typed = time.perf_counter() - start, f"test error {big_store.WORDS[900]}"
         for length in range(1, len(typed) + 1):

@@ -11,6 +11,8 @@ from unittest.mock import patch
 from scratch import ROOT, scratch_env
 
 from engram_core.data_folder import users_folder
+from engram_core.memories import gate
+from engram_core.store import opening
 
 sys.path.insert(0, str(ROOT))
 
@@ -20,7 +22,7 @@ from timing import Process, medians
 
 from engram_core.model.memory import Memory
 from engram_core.project import locate
-from engram_core.store import changelog, database, identity, memories
+from engram_core.store import changelog, identity
 
 ENGRAM = ["/bin/sh", str(ROOT / "scripts/engram")]
 
@@ -45,9 +47,9 @@ class Pair:
 
     def _change(self) -> None:
         with patch.dict(os.environ, self._env):
-            db, text = database.connect(users_folder()), f"One more change, number {next(self._numbers)}"
+            db, text = opening.connect(users_folder()), f"One more change, number {next(self._numbers)}"
             project = identity.find(db, locate(str(self._shop)))
-            memories.add(db, Memory(changelog.new_id(), "fact", project, "", text, "", "user", "", 1))
+            gate.add_copy(db, Memory(changelog.new_id(), "fact", project, "", text, "", "user", "", 1))
             db.close()
 
 

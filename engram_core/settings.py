@@ -172,25 +172,3 @@ def _parse_list(value: object, of_what: str) -> list[str]:
     if not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
         raise expected
     return [item for item in value if item]
-
-
-# SHIMS: to be deleted
-def load_leniently(env: Mapping[str, str] = os.environ) -> Settings:
-    from engram_core.data_folder import users_folder
-
-    return Settings(SettingsFile(users_folder()), env)
-
-
-def load(env: Mapping[str, str] = os.environ) -> Settings:
-    return load_leniently(env).checked()
-
-
-def read_file() -> dict[str, object]:
-    file = load_leniently().file
-    if file.problem:
-        raise Unavailable(file.problem)
-    return file.values
-
-
-def write_file(stored: dict[str, object]) -> None:
-    load_leniently().file.write(stored)

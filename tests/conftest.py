@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from engram_core.data_folder import users_folder
-from engram_core.store import database
+from engram_core.store import opening
 from tests.support import isolation, pinned_client, preloaded
 from tests.support.model import StubModel
 from tests.support.wiki import Wiki
@@ -93,5 +93,5 @@ def wiki(world):
 
 @pytest.fixture
 def db(home):
-    with closing(database.connect(users_folder())) as connection:
+    with closing(opening.connect(users_folder())) as connection:
         yield connection

@@ -9,7 +9,7 @@ import pytest
 from engram_core.data_folder import users_folder
 from engram_core.memories import erase
 from engram_core.model.memory import USER
-from engram_core.store import backups, changelog, database, memories
+from engram_core.store import backups, changelog, memories, opening
 from tests.support import history, isolation
 from tests.support.inprocess import learn, remember
 from tests.support.world import files_under
@@ -59,7 +59,7 @@ def bad_schema(content):
     "damage", [bad_text, bad_schema, lambda c: c[:44] + b"\xff" * 4 + c[48:], lambda c: c[:9000]]
 )
 def test_any_damage_is_named_and_mended(world, damage):
-    with closing(database.connect(users_folder())) as db:
+    with closing(opening.connect(users_folder())) as db:
         remember(db, "Port is 80")
         backups.take(db)
     path = world.data / "engram.db"

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from engram_core.data_folder import users_folder
-from engram_core.store import database
+from engram_core.store import opening
 from engram_core.store.connection import SCHEMA_VERSION, Connection
 from tests.support import released
 from tests.support.released import FORMATS
@@ -60,7 +60,7 @@ def test_a_migration_leaves_no_text_in_free_pages(home, monkeypatch):
         db.execute("PRAGMA secure_delete = OFF")
 
     monkeypatch.setattr(Connection, "__init__", start_with_it_off)
-    database.connect(users_folder()).close()
+    opening.connect(users_folder()).close()
     assert path.read_bytes().count(b"zanzibar") <= 1  # the packed steps may spell it out once
 
 

@@ -22,6 +22,8 @@ jobs:
         shell: bash
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # some tests run the last release beside this code
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}

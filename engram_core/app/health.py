@@ -118,7 +118,7 @@ def mount_warning(core: Core) -> str:
 
 def format_warning(core: Core) -> str:
     """Returns a warning if recent prompts yielded no turns, as when an agent changes its transcripts."""
-    prompts_by_session = sessions.mute_prompts(core.db)
+    prompts_by_session = sessions.prompts_missing_from_transcripts(core.db)
     prompts = sum(prompts_by_session)
     if prompts < _PROMPTS_WITHOUT_TURN_TO_WARN:
         return ""

@@ -16,7 +16,14 @@ from engram_core.capture import conversation, history
 from engram_core.capture import ingest as capturing
 from engram_core.capture.history import Source
 from engram_core.capture.ingest import Ingested
-from engram_core.capture.read_ahead import LARGEST_FILE, Reading, Wishes, parcels, read_ahead, size_of
+from engram_core.capture.read_ahead import (
+    LARGEST_FILE,
+    Reading,
+    ReadOptions,
+    into_groups,
+    read_ahead,
+    size_of,
+)
 from engram_core.errors import NotFound
 from engram_core.model.session import Session
 from engram_core.model.transcript import Batch
@@ -70,10 +77,10 @@ def _found_no_conversation(report: IngestReport) -> bool:
 
 def read_sources(core: Core, sources: list[Source], progress: Progress = no_progress) -> IngestReport:
     """Stores the sources in order, and publishes their projects' briefs. The next search indexes them."""
-    groups = parcels(sources)
+    groups = into_groups(sources)
     to_read_ahead, known_folders = _plan_reading_ahead(core, groups)
-    wishes = Wishes(core.settings.redact_patterns, core.settings.keep_conversation, known_folders)
-    with read_ahead(to_read_ahead, wishes) as results:
+    options = ReadOptions(core.settings.redact_patterns, core.settings.keep_conversation, known_folders)
+    with read_ahead(to_read_ahead, options) as results:
         # The store is opened, and perhaps made, only now, while the first files are being read.
         CatchUp(core).run()  # first, as the spool may say that one of these ran with Engram off
         importer = _Importer(core)

@@ -1,6 +1,10 @@
 """Finds the interpreter that has Engram's dependencies. Every command starts here, so it imports little."""
 
-from engram_core.setup import environment
+import time
+
+from engram_core.data_folder import DataFolder
+from engram_core.setup import environment, launcher
+from engram_core.store import event_files
 
 
 def is_built() -> bool:
@@ -10,3 +14,13 @@ def is_built() -> bool:
 def python() -> str:
     """Returns the interpreter's path. It first builds the environment if need be, which takes a while."""
     return environment.ensure()
+
+
+def prepare_for_worker(folder: DataFolder, retry_now: bool) -> str:
+    """Returns the interpreter's path, like `python`. `retry_now` builds even if that has failed lately.
+
+    First it does what must not wait for a build that may keep failing.
+    """
+    event_files.prune(folder, time.time())
+    launcher.write_launcher(folder)
+    return environment.ensure(retry_now=retry_now)

@@ -104,6 +104,10 @@ def has_kept_conversation(core: Core) -> bool:
     return conversation.count(core.db) > 0
 
 
+def lexical_because(failure: str) -> str:
+    return f"search stays lexical, as {failure}"
+
+
 def _filters_of(core: Core, query: Query) -> Filters:
     since = _trimmed(query.since)
     until = _trimmed(query.until)
@@ -165,6 +169,6 @@ def _search_by_meaning(core: Core) -> tuple[find.Nearest | None, str]:
             if paths.read_text(last_failure) == failure:
                 return None, ""
             paths.write_whole(last_failure, failure)
-            return None, f"search stays lexical, as {failure}"
+            return None, lexical_because(failure)
     paths.remove(last_failure)
     return nearest, ""

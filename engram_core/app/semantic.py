@@ -1,27 +1,15 @@
-"""Sets semantic search up, gives new documents their vectors, and offers it to a search."""
+"""Sets semantic search up, and gives new documents their vectors."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple
-
-from engram_core import paths
 from engram_core.app.core import Core
 from engram_core.app.progress import Progress, no_progress
+from engram_core.app.search import lexical_because
 from engram_core.errors import EngramError, Unavailable
 from engram_core.search import semantic
 from engram_core.setup import environment
 from engram_core.store import indexing
 
-if TYPE_CHECKING:
-    from engram_core.search.find import Nearest
-
 _NOTICE = "semantic"
 _RETRY_SECONDS = 3600  # after an install or a download has failed
-
-
-class ByMeaning(NamedTuple):
-    nearest: Nearest | None  # None when search is only lexical
-    warning: str
 
 
 def set_up(core: Core, model: str) -> None:
@@ -51,7 +39,7 @@ def embed_quietly(core: Core, at_once: bool) -> int:
         indexing.catch_up(core.db)
         embedded = semantic.embed_some(core.db, model)
     except EngramError as error:
-        core.notices.post(_NOTICE, _lexical_because(core, error))
+        core.notices.post(_NOTICE, lexical_because(error.message(core.command)))
         return 0
     core.notices.clear(_NOTICE)
     return embedded
@@ -67,24 +55,3 @@ def embed_all(core: Core, progress: Progress = no_progress) -> str:
         total += embedded
         progress(total, None)
     return core.notices.standing().get(_NOTICE, "")
-
-
-def by_meaning(core: Core) -> ByMeaning:
-    """Returns what a search needs to find by meaning, if that is on. Each problem is warned of only once."""
-    settings = core.settings
-    last_problem_file = core.folder.file(paths.SAID_LEXICAL)
-    nearest = None
-    try:
-        if settings.semantic:
-            nearest = semantic.nearest_in(core.db, settings.semantic_model)
-    except EngramError as error:
-        if paths.read_text(last_problem_file) == str(error):
-            return ByMeaning(None, warning="")
-        paths.write_whole(last_problem_file, str(error))
-        return ByMeaning(None, warning=_lexical_because(core, error))
-    paths.remove(last_problem_file)
-    return ByMeaning(nearest, warning="")
-
-
-def _lexical_because(core: Core, error: EngramError) -> str:
-    return f"search stays lexical, as {error.message(core.command)}"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engram_core import paths
 from engram_core.app.core import Core
-from engram_core.store import backups, hints, inbox, jobs, opening, pages, spool
+from engram_core.store import backups, event_files, hints, jobs, opening, pages, spool
 from engram_core.store.connection import DatabaseError
 from engram_core.system import processes
 
@@ -32,7 +32,7 @@ def keep_up(core: Core) -> None:
     spool.forget_drained(core.db)
     hints.prune(core.db, now)
     jobs.prune(core.db, now - _JOBS_KEPT_SECONDS)
-    inbox.prune_files(core.folder, now)
+    event_files.prune(core.folder, now)
     remove_leftovers(core)
     if not backups.todays(core.folder).exists():
         back_up(core)

@@ -41,7 +41,7 @@ _FEWEST_GROUPS_PER_PROCESS = 2
 _GROUPS_AHEAD_PER_PROCESS = 3
 
 
-class Wishes(NamedTuple):
+class ReadOptions(NamedTuple):
     """What a reading process needs from the settings and the store."""
 
     redact_patterns: Sequence[str]
@@ -78,7 +78,7 @@ def size_of(source: Source) -> int:
     return size
 
 
-def parcels(sources: Sequence[Source]) -> list[list[Source]]:
+def into_groups(sources: Sequence[Source]) -> list[list[Source]]:
     """Returns the sources in order, in groups. The last are smaller, so the processes finish together."""
     sizes = [size_of(source) for source in sources]
     bytes_left = sum(sizes)
@@ -95,7 +95,7 @@ def parcels(sources: Sequence[Source]) -> list[list[Source]]:
 
 
 @contextmanager
-def read_ahead(groups: list[list[Source]], options: Wishes) -> Iterator[Iterator[Readings]]:
+def read_ahead(groups: list[list[Source]], options: ReadOptions) -> Iterator[Iterator[Readings]]:
     """Starts to read at once, and gives an iterator over each group's readings, in order."""
     processes = _process_count(groups)
     if processes < 2:
@@ -121,7 +121,7 @@ def _process_count(groups: list[list[Source]]) -> int:
 
 
 def _read_in_pool(
-    pool: "Executor", groups: list[list[Source]], options: Wishes, groups_ahead: int
+    pool: "Executor", groups: list[list[Source]], options: ReadOptions, groups_ahead: int
 ) -> Iterator[Readings]:
     """Submits the first groups at once, and one more for each result taken, to bound the memory used."""
     submitted = deque(pool.submit(_read_packed, group, options) for group in groups[:groups_ahead])
@@ -150,12 +150,12 @@ def _tie_to_parent() -> None:
     threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
-def _read_packed(group: list[Source], options: Wishes) -> bytes:
+def _read_packed(group: list[Source], options: ReadOptions) -> bytes:
     """Returns the group's readings as MessagePack, which crosses between processes faster than a pickle."""
     return msgspec.msgpack.encode(_read_group(group, options))
 
 
-def _read_group(group: list[Source], options: Wishes) -> Readings:
+def _read_group(group: list[Source], options: ReadOptions) -> Readings:
     locate = cache(project.locate)
     readings: Readings = []
     for source in group:
@@ -166,7 +166,7 @@ def _read_group(group: list[Source], options: Wishes) -> Readings:
     return readings
 
 
-def _read_source(source: Source, options: Wishes, locate: Callable[[str], Place]) -> Reading | None:
+def _read_source(source: Source, options: ReadOptions, locate: Callable[[str], Place]) -> Reading | None:
     """Reads a whole session, holding one batch of raw records at a time."""
     batch_ends: list[BatchEnd] = []
 

@@ -32,26 +32,8 @@ SECTIONS = {
 }  # fmt: skip
 COMMANDS = sorted(name for names in SECTIONS.values() for name in names)
 
-# SHIM: commands that have yet to move to cli/commands/
-_OLD = (
-    "recall.search recall.show recall.timeline memories.list review.brief review.sessions"
-    " resume.handoffs resume.review patterns.patterns patterns.reflect projects.stats serve.ui"
-    " memories.add memories.edit memories.pin memories.unpin memories.supersede memories.undo"
-    " memories.forget resume.handoff projects.projects"
-    " ingest.ingest digest.digest transfer.import transfer.export watch.watch serve.mcp"
-    " sync.sync note.note team.team team.share conflicts.conflicts"
-    " demo.demo setup.setup health.status health.doctor health.log resume.statusline"
-    " configure.config control.exclude control.include control.uninstall"
-)
-
 
 def load_command(name: str) -> click.Command:
-    from importlib.util import find_spec
-
-    if not find_spec(f"engram_core.cli.commands.{name}"):  # SHIM
-        module = next(each.split(".")[0] for each in _OLD.split() if each.endswith(f".{name}"))
-        members = vars(import_module(f"engram_core.cli.{module}")).values()
-        return next(m for m in members if isinstance(m, click.Command) and m.name == name)
     command: click.Command = import_module(f"engram_core.cli.commands.{name}").command
     return command
 

@@ -57,10 +57,6 @@ class Handoff:
     state: Literal["active", "retracted", "forgotten"] = "active"
 
     @property
-    def is_note(self) -> bool:  # SHIM
-        return self.is_manual
-
-    @property
     def is_manual(self) -> bool:
         """Whether it was set with `engram handoff`, and not by a digest."""
         return not self.session

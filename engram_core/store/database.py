@@ -8,7 +8,6 @@ import msgspec
 
 from engram_core.store.connection import Connection
 from engram_core.store.opening import LOCK_TIMEOUT_MS
-from engram_core.store.opening import connect as connect  # SHIM
 
 Row = TypeVar("Row")
 

@@ -1,21 +1,16 @@
 """Handoffs, one for each digest and those written by hand, and the resume points derived from them."""
 
-from dataclasses import asdict
 from typing import NamedTuple
 
 from engram_core.model.memory import Handoff
 from engram_core.model.plain import ResumePoint
 from engram_core.model.session import Session
-from engram_core.store import changelog, outbox, resume
+from engram_core.store import outbox, resume
 from engram_core.store.connection import Connection
 from engram_core.store.database import select, select_one, upsert
 from engram_core.store.index import NO_LIMIT
 
 _ACTIVE = "SELECT * FROM handoffs WHERE state = 'active'"
-
-
-def add(db: Connection, handoff: Handoff) -> None:
-    changelog.write(db, "handoffs", handoff.id, asdict(handoff))
 
 
 def get(db: Connection, handoff_id: str) -> Handoff | None:

@@ -19,12 +19,6 @@ if TYPE_CHECKING:
 
 _BUSY_TIMEOUT = 0.05  # seconds that a hook waits for another writer
 
-# SHIMS: to be deleted once their callers use `event_files`
-note_exclusion = event_files.set_exclusion_marker
-prune_files = event_files.prune
-spool_what_is_off = event_files.spool_markers
-spooled = event_files.spooled
-
 
 def open_if_current(folder: DataFolder) -> Connection | None:
     """Opens the database quickly. Returns None if it is missing, unusable or of another version."""

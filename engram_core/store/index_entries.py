@@ -74,7 +74,7 @@ def _handoff_entry(db: Connection, handoff_id: str) -> Entry | None:
     if handoff is None or handoff.state == "forgotten":
         return None
     parts = [handoff.text]
-    if not handoff.is_note:
+    if not handoff.is_manual:
         parts += [handoff.status, handoff.last_change, handoff.next]
     return Entry(
         id=handoff.id,

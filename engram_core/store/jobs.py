@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from engram_core.model.job import Job
-from engram_core.store import inbox, queue
+from engram_core.store import event_files, queue
 from engram_core.store.connection import Connection
 from engram_core.store.database import select, select_one, upsert
 
@@ -58,7 +58,7 @@ def pending_count(db: Connection) -> int:
         " UNION SELECT n FROM sessions WHERE changes > 0"
     )
     waiting_sessions = db.execute(query).fetchall()
-    return len(waiting_sessions) + len(inbox.spooled(db.folder))
+    return len(waiting_sessions) + len(event_files.spooled(db.folder))
 
 
 def finish(db: Connection, job: Job) -> None:

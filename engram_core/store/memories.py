@@ -1,10 +1,8 @@
 """Reading memories. They are written by `memories.gate`, through the change log."""
 
-from dataclasses import asdict
 from typing import NamedTuple
 
 from engram_core.model.memory import Memory
-from engram_core.store import changelog
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, select, select_one
 
@@ -131,12 +129,3 @@ def shared_with(db: Connection, team: str) -> list[str]:
         " WHERE copy.shares != '' AND copy.team = ? AND copy.state IN ('active', 'shared')"
     )
     return column(db, query, (team,))
-
-
-# SHIMS: to be deleted
-def add(db: Connection, memory: Memory) -> None:
-    changelog.write(db, "memories", memory.id, {**asdict(memory), "device": changelog.device(db)})
-
-
-def update(db: Connection, memory_id: str, **fields: object) -> None:
-    changelog.write(db, "memories", memory_id, fields)

@@ -138,7 +138,7 @@ def last_captured(db: Connection) -> dict[str, float]:
     return dict(db.execute(query))
 
 
-def mute_prompts(db: Connection) -> list[int]:
+def prompts_missing_from_transcripts(db: Connection) -> list[int]:
     """Returns how many prompts the hooks counted in each of the newest sessions whose transcript showed none.
 
     The list ends at the first session that was read properly. A long one suggests that a format has changed.

@@ -72,6 +72,16 @@ def try_acquire(path: str) -> int | None:
     return descriptor
 
 
+def from_argument(argument: str) -> int | None:
+    """Returns the lock that a worker was started with, or None if another process has taken it.
+
+    The argument is the lock's descriptor, or its path where a child cannot inherit a lock.
+    """
+    if PASS_TO_CHILDREN:
+        return int(argument)
+    return try_acquire(argument)
+
+
 def sign(descriptor: int) -> None:
     """Writes this process's id into the lock's file.
 

@@ -7,12 +7,11 @@ import gc
 import os
 import sys
 
+from engram_core.app import failures
 from engram_core.app.core import Core
 from engram_core.data_folder import DataFolder
 from engram_core.errors import EngramError
 from engram_core.settings import PER_SESSION, variable
-from engram_core.store import opening
-from engram_core.store.connection import DatabaseError
 from engram_core.system import locks
 
 _GC_THRESHOLD = 100_000  # importing makes many objects and no garbage
@@ -63,8 +62,8 @@ def _drop_inherited_switches() -> None:
 
 
 def _explain(core: Core, error: Exception) -> str:
-    if isinstance(error, DatabaseError | OSError):
-        return opening.explain(core.folder, error).message(core.command)
+    if isinstance(error, failures.STORE_FAILURES):
+        return failures.explain(core, error).message(core.command)
     if isinstance(error, EngramError):
         return error.message(core.command)
     return f"see `{core.command} log`"

@@ -1,4 +1,7 @@
-"""The sync worker: a detached process of its own, so that a slow network holds up no draft."""
+"""The sync worker: a detached process of its own, so that a slow network holds up no draft.
+
+Its arguments are the data folder and its lock.
+"""
 
 import os
 import sys
@@ -6,30 +9,23 @@ import sys
 from engram_core.app.core import Core
 from engram_core.app.sync.automatic import AutomaticSync
 from engram_core.app.sync.problems import CANNOT_SYNC
-from engram_core.data_folder import users_folder
+from engram_core.data_folder import DataFolder
 from engram_core.errors import EngramError
 from engram_core.system import locks, processes
 
 
 def main() -> None:
-    lock = _lock_from(sys.argv[2])
+    lock = locks.from_argument(sys.argv[2])
     if lock is None:
         return
     processes.leave_the_session()
     os.chdir("/")
-    core = Core.open(users_folder())
+    core = Core.open(DataFolder(sys.argv[1]))
     try:
         _sync_until_done(core, lock)
     except Exception as error:
         core.log.exception("the sync stopped")
         core.notices.post(CANNOT_SYNC, _notice_for(core, error))
-
-
-def _lock_from(argument: str) -> int | None:
-    """The argument is the lock's descriptor where a child can inherit one, and otherwise its path."""
-    if locks.PASS_TO_CHILDREN:
-        return int(argument)
-    return locks.try_acquire(argument)
 
 
 def _sync_until_done(core: Core, lock: int | None) -> None:

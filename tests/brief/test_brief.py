@@ -8,8 +8,8 @@ import pytest
 
 from engram_core import project
 from engram_core.brief import assemble, deliver
+from engram_core.memories import gate
 from engram_core.model.memory import Memory
-from engram_core.store import memories
 from engram_core.store.database import transaction
 from tests.support.inprocess import digest, read
 from tests.support.model import BULLETS, preference, reply
@@ -131,7 +131,7 @@ def test_a_huge_store_stays_within_budget_with_pinned_and_newest_first(db, world
     with transaction(db):
         for n in range(5000):
             text = "huge " * 16_000 if n == 4998 else f"Rule {n}"
-            memories.add(
+            gate.add_copy(
                 db, Memory(f"m{n}", "preference", "", f"t{n}", text, "", "user", "", n, pinned=n == 7)
             )
     context = assemble.wrap(brief(db, shop))

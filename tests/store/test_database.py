@@ -6,7 +6,7 @@ import pytest
 
 from engram_core import paths
 from engram_core.data_folder import users_folder
-from engram_core.store import database, opening, upgrade
+from engram_core.store import opening, upgrade
 from engram_core.store.connection import SCHEMA_VERSION
 from engram_core.store.migrations import migrations
 from engram_core.system import mounts
@@ -30,7 +30,7 @@ def test_a_backup_precedes_a_migration(world, db, monkeypatch):
         monkeypatch.setattr(module, "SCHEMA_VERSION", SCHEMA_VERSION + 1)
     monkeypatch.setattr(migrations, "_migrations", list(migrations._migrations))
     migrations(name="later")(lambda db: db.execute("DELETE FROM meta"))
-    database.connect(users_folder()).close()
+    opening.connect(users_folder()).close()
     assert db.execute("SELECT count(*) FROM meta").fetchone() == (0,)
     with closing(sqlite3.connect(world.data / f"backups/format-{SCHEMA_VERSION}.db")) as backup:
         assert backup.execute("SELECT key FROM meta").fetchall() == [("device",)]

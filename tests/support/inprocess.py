@@ -14,11 +14,12 @@ from engram_core.digest.commit import commit
 from engram_core.digest.prompt import build_prompt
 from engram_core.digest.reply import validate
 from engram_core.digest.undigested import read_undigested
+from engram_core.memories import gate
 from engram_core.model.memory import Memory, words_evidence
 from engram_core.project import locate
 from engram_core.redaction.redactor import Redactor
 from engram_core.settings import read_settings
-from engram_core.store import changelog, identity, indexing, memories, patterns
+from engram_core.store import changelog, identity, indexing, patterns
 
 
 def core_of(db):
@@ -70,7 +71,7 @@ def remember(db, text, folder=None, kind="fact", days_old=0, origin="user", topi
     project = identity.register(db, locate(str(folder))) if folder else ""
     when, evidence = time.time() - days_old * 86400, [words_evidence(text)]
     memory = Memory(changelog.new_id(), kind, project, topic, text, "", origin, "", when, evidence, **fields)
-    memories.add(db, memory)
+    gate.add_copy(db, memory)
     indexing.catch_up(db)
     return memory.id
 

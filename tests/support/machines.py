@@ -8,7 +8,7 @@ from unittest.mock import patch
 from engram_core.app.core import Core
 from engram_core.brief.publish import publish_everywhere
 from engram_core.data_folder import users_folder
-from engram_core.store import database
+from engram_core.store import opening
 from engram_core.sync import segments
 from engram_core.sync.keys import Key
 from tests.support import inprocess, released
@@ -43,7 +43,7 @@ class Machine:
 
     @contextmanager
     def store(self):
-        with self.at_the_keyboard(), closing(database.connect(users_folder())) as db:
+        with self.at_the_keyboard(), closing(opening.connect(users_folder())) as db:
             yield db
 
     @contextmanager

@@ -20,7 +20,7 @@ from engram_core.app.core import Core
 from engram_core.cli.root import engram
 from engram_core.data_folder import users_folder
 from engram_core.mcp import server
-from engram_core.store import database
+from engram_core.store import database, opening
 from engram_core.store.connection import SCHEMA_VERSION
 from tests.support import history, isolation
 from tests.support.inprocess import digest, learn, read
@@ -42,7 +42,7 @@ def run(*arguments):
 
 def fill(home):
     """Something of everything that can be stored."""
-    with closing(database.connect(users_folder())) as db:
+    with closing(opening.connect(users_folder())) as db:
         learn(db, *history.generate(home / "history", PROJECT, 10))
         for _ in range(2):
             talk = Transcript(home / "history", PROJECT).user("Plan the kiwi launch").edit("plan.md")
@@ -87,7 +87,7 @@ def _keys(value, path):
 def interface(home):
     """A line for each command, flag, setting, MCP argument and JSON key."""
     lines = {*_flags(engram, "engram"), *(f"setting {key}" for key in settings.KEYS)}
-    for tool in asyncio.run(server.build("").list_tools()):
+    for tool in asyncio.run(server.build(users_folder(), None).list_tools()):
         required = tool.input_schema.get("required", [])
         lines.add(f"mcp {tool.name}({', '.join(required)})")
         for name, schema in tool.input_schema["properties"].items():
@@ -137,13 +137,13 @@ def interface(home):
 
 def _write_store(folder, home):
     fill(home)
-    with closing(database.connect(users_folder())) as db:
+    with closing(opening.connect(users_folder())) as db:
         for table, column in (("sessions", "transcript"), ("sources", "path")):
             db.execute(f"UPDATE {table} SET {column} = replace({column}, ?, '/srv/sample')", (str(home),))
     folder.mkdir(parents=True)
     (folder / "views.json").write_text(json.dumps(views(), ensure_ascii=False) + "\n", "utf-8")
     run("export", folder / "export.jsonl")
-    with closing(database.connect(users_folder())) as db:
+    with closing(opening.connect(users_folder())) as db:
         db.executescript("DELETE FROM pages; DELETE FROM meta WHERE key = 'wiki_root'; VACUUM")
         database.empty_wal(db, wait_ms=0)
     (folder / "engram.db.xz").write_bytes(lzma.compress((home / ".claude/engram/engram.db").read_bytes()))

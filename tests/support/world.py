@@ -13,7 +13,7 @@ from pathlib import Path
 from engram_core.brief.publish import publish_everywhere
 from engram_core.data_folder import users_folder
 from engram_core.setup.workers import stop_workers
-from engram_core.store import database
+from engram_core.store import opening
 from engram_core.system import locks
 from tests.support import preloaded
 from tests.support.inprocess import digest
@@ -116,7 +116,7 @@ class World:
     def remembered(self, cwd, prompt="Move auth to JWT", **options):
         """As `worked`, for a test that only needs a digest to be there: importing an SDK takes seconds."""
         session = self.worked(cwd, prompt, ENGRAM_SKIP_LLM=1, **options)
-        with closing(database.connect(users_folder())) as db:
+        with closing(opening.connect(users_folder())) as db:
             publish_everywhere(db, digest(db, session.transcript, self.model.digest).project)
         return session
 
@@ -170,7 +170,7 @@ class World:
         return run.stderr
 
     def sql(self, query, *values):
-        with closing(database.connect(users_folder())) as db:
+        with closing(opening.connect(users_folder())) as db:
             return db.execute(query, values).fetchall()
 
     def on_disk(self):

@@ -1,7 +1,4 @@
-"""A memory that 0.6.1 stored past the size limit syncs, and holds nothing else up.
-
-With ENGRAM_OLD_CHECKOUT set to a checkout of 0.6.1, that release also syncs with this code.
-"""
+"""A memory that 0.6.1 stored past the size limit syncs, and holds nothing else up, even for 0.6.1."""
 
 import json
 import lzma
@@ -13,7 +10,8 @@ from engram_core import limits
 from engram_core.memories import gate
 from engram_core.sync import pull, records, segments
 from engram_core.sync.keys import Key
-from tests.support.isolation import OUTSIDE, ROOT
+from tests.support import last_release
+from tests.support.isolation import ROOT
 from tests.support.machines import Machine, joined, sync_all
 from tests.support.world import changed_env, files_under
 
@@ -26,16 +24,16 @@ class OldMachine(Machine):
     """Runs 0.6.1."""
 
     def __call__(self, *arguments):
-        command = ["sh", f"{OUTSIDE['ENGRAM_OLD_CHECKOUT']}/scripts/engram", *arguments, "--json"]
-        env = changed_env({**self.env, "PYTHONDONTWRITEBYTECODE": "1"})
+        command = ["sh", self.checkout / "scripts/engram", *arguments, "--json"]
+        env = changed_env(self.env)
         return json.loads(subprocess.check_output(command, cwd=self.shop, env=env, stdin=subprocess.DEVNULL))
 
 
 @pytest.fixture
 def old(home):
-    if "ENGRAM_OLD_CHECKOUT" not in OUTSIDE:
-        pytest.skip("ENGRAM_OLD_CHECKOUT is not set")
-    return OldMachine(home, "old")
+    machine = OldMachine(home, "old")
+    machine.checkout = last_release.unpack_into(home / "release")
+    return machine
 
 
 def install_oversized_store(machine):

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from engram_core import paths
 from engram_core.capture.sweep import sweep
 from engram_core.data_folder import users_folder
-from engram_core.store import database, jobs
+from engram_core.store import jobs, opening
 from engram_core.system import locks
 from tests.support.isolation import endpoints
 from tests.support.model import BULLETS, HttpError, StubModel, preference, reply
@@ -88,7 +88,7 @@ def test_a_missing_transcript_is_not_retried(world, model, shop):
 def test_the_sweep_finishes_an_idle_session_and_leaves_an_active_one(world, shop, monkeypatch):
     world.session(shop).turn("Move auth to JWT")
     world.settle()
-    now, db = time.time(), database.connect(users_folder())
+    now, db = time.time(), opening.connect(users_folder())
     for minutes, queued in ((29, 0), (31, 1)):
         monkeypatch.setattr(time, "time", lambda later=now + minutes * 60: later)
         sweep(db)

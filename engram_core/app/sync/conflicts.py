@@ -84,7 +84,7 @@ def scan(core: Core, place: Place | None, ask_the_model: bool) -> ConflictList:
 def keep(core: Core, typed_id: str, verdict: Verdict) -> Decided:
     """Decides a conflict, in a change that is synced and can be undone."""
     require_on(core)
-    with changing(core, "verdict", THE_USER):
+    with changing(core, conflicts.VERDICT_ACTION, THE_USER):
         conflict = _conflict_with_id(core, typed_id)
         conflicts.decide(core.db, conflict, verdict)
     return Decided(conflict.id, verdict)

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from engram_core.app import apply
 from engram_core.app.capture import CatchUp, require_on
 from engram_core.app.core import Core
+from engram_core.app.forget import leave_no_trace, redraft
 from engram_core.app.sync import problems
 from engram_core.app.sync.linked import link_at, not_set_up
 from engram_core.app.wiki import update_quietly
@@ -144,13 +144,13 @@ def sync(
 def follow_up(core: Core) -> None:
     """Clears away what another device has forgotten, and brings the wiki up to date."""
     if queue.has(core.db, queue.PURGE):
-        apply.leave_no_trace(core.db)
+        leave_no_trace(core)
     update_quietly(core)
 
 
 def _publish(core: Core, merged: Merged) -> None:
     """Updates the drafts and the briefs with what one segment has brought."""
-    apply.redraft(core.db, merged.sessions - merged.arrived)
+    redraft(core, merged.sessions - merged.arrived)
     for session in merged.arrived:
         draft.refresh(core.db, session)
         if replica.is_newest(core.db, session):

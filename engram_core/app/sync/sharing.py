@@ -5,15 +5,16 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from engram_core.app import lookup
 from engram_core.app.capture import require_on
 from engram_core.app.changes import publishing
 from engram_core.app.core import Core
 from engram_core.app.sync.linked import link_at, link_of
 from engram_core.app.sync.run import one_at_a_time
 from engram_core.errors import Invalid, NotAllowed, WrongState
-from engram_core.memories import lookup
 from engram_core.model.memory import Memory
 from engram_core.model.plain import Place
+from engram_core.model.policy import THE_USER
 from engram_core.store import outbox, undo_marks
 from engram_core.sync import links, team
 
@@ -59,7 +60,7 @@ def withdraw(core: Core, typed_id: str) -> Sharing:
 
 def _shareable(core: Core, typed_id: str) -> Memory:
     """Returns the memory, unless it is a preference, is global, or came from the team."""
-    memory = lookup.memory(core.db, typed_id)
+    memory = lookup.memory(core, THE_USER, typed_id)
     if memory.kind not in team.KINDS:
         raise NotAllowed(f"{memory.id} is a preference, which is never shared", _ADD_AS_A_DECISION)
     if not memory.project:
