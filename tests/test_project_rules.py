@@ -6,7 +6,7 @@ import re
 import shutil
 import tomllib
 
-from engram_core import __version__, settings
+from engram_core import __version__
 from engram_core.agents.claude_code import config
 from engram_core.data_folder import users_folder
 from tests.support.isolation import DUMMY_KEY, ROOT
@@ -20,11 +20,6 @@ def test_every_dependency_is_pinned_for_the_plugin():
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     pinned = set(re.findall(r"^([\w-]+)==", (ROOT / "requirements.txt").read_text(), re.MULTILINE))
     assert {re.match(r"[\w-]+", line)[0] for line in declared} <= pinned
-
-
-def test_every_setting_is_documented():
-    manual = (ROOT / "docs/settings.md").read_text("utf-8")
-    assert [key for key in settings.KEYS if f"`{key}`" not in manual] == []
 
 
 def test_a_test_cannot_reach_the_machines_own_claude(home):

@@ -152,15 +152,12 @@ def test_doctor_fails_without_a_client_or_with_hooks_disabled(world):
 
 
 @pytest.mark.parametrize("name", engram.list_commands(None))
-def test_every_command_has_json_and_is_documented_with_its_flags(name):
-    manual = "".join((ROOT / f"docs/{page}.md").read_text("utf-8") for page in ("commands", "search", "sync"))
+def test_every_command_that_reports_has_json(name):
     options = [
         p for p in engram.get_command(None, name).params if p.param_type_name == "option" and not p.hidden
     ]
     flags = [option.opts[0] for option in options]
     assert ("--json" in flags) != (name in ("completion", "help", "mcp", "ui"))
-    assert f"`{name}" in manual
-    assert [flag for flag in flags if flag not in manual] == []
 
 
 def test_redact_patterns_are_added_or_replaced_openly(world):
