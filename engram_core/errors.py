@@ -14,11 +14,12 @@ class EngramError(Exception):
         self.cause = cause
         self.remedy = remedy
 
-    def message(self, command: str) -> str:
-        """Returns cause and remedy, with `engram` in the remedy spelled as `command`."""
-        if not self.remedy:
+    def message(self, command: str, advice: str = "") -> str:
+        """Returns the cause, then the front end's advice or else the remedy. `command` spells `engram`."""
+        remedy = advice or self.remedy
+        if not remedy:
             return self.cause
-        return f"{self.cause}; {with_command(self.remedy, command)}"
+        return f"{self.cause}; {with_command(remedy, command)}"
 
 
 def with_command(advice: str, command: str) -> str:

@@ -1,6 +1,6 @@
 """Reads and changes the settings.
 
-Changing one uses the others unchecked, so that a wrong value in the file can be corrected or removed.
+Changing one setting does not validate the rest, so that a wrong value can be corrected or removed.
 """
 
 import difflib
@@ -28,7 +28,7 @@ class Setting:
     key: str
     value: object
     overriding_variable: str  # the name of the variable that overrides the stored value here, or ""
-    dropped_patterns: list[str] = field(default_factory=list)  # what a new redact_patterns leaves out
+    dropped_patterns: list[str] = field(default_factory=list)  # the redact_patterns that this change removed
 
 
 @dataclass(frozen=True)
@@ -42,17 +42,17 @@ def every(core: Core) -> list[Setting]:
     return [get(core, key) for key in KEYS]
 
 
-def get(core: Core, typed_key: str) -> Setting:
+def get(core: Core, given_key: str) -> Setting:
     """Returns a setting, with the value in effect."""
     settings = core.settings
-    key = _key_named(typed_key)
+    key = _key_named(given_key)
     return Setting(key, getattr(settings, key), _overriding_variable(core, key))
 
 
-def set_value(core: Core, typed_key: str, typed_value: str, add: bool = False) -> Setting:
+def set_value(core: Core, given_key: str, given_value: str, add: bool = False) -> Setting:
     """Stores a value, and returns it as it was stored. `add` adds to a list instead of replacing it."""
-    key = _key_named(typed_key)
-    value = _parsed(key, typed_value)
+    key = _key_named(given_key)
+    value = _parsed(key, given_value)
     stored = core.unchecked_settings.without_variables()
     dropped_patterns = []
 
@@ -78,19 +78,22 @@ def set_value(core: Core, typed_key: str, typed_value: str, add: bool = False) -
     return Setting(key, value, _overriding_variable(core, key), dropped_patterns)
 
 
-def unset(core: Core, typed_key: str) -> Setting:
+def unset(core: Core, given_key: str) -> Setting:
     """Takes a key out of the file, even one that is no setting. Returns its default."""
     file = core.unchecked_settings.file
     if file.problem:
         raise Unavailable(file.problem)
-    key = typed_key if typed_key in file.values else _key_named(typed_key)
+    key = given_key if given_key in file.values else _key_named(given_key)
     _write(core, {name: value for name, value in file.values.items() if name != key})
     default = getattr(Settings, key) if key in KEYS else ""
     return Setting(key, default, _overriding_variable(core, key))
 
 
 def prepare_semantic_search(core: Core, stages: Stages = no_stages) -> str:
-    """If semantic search is on, gets what it needs and embeds everything. Returns why it could not, if so."""
+    """If semantic search is on, gets what it needs and embeds everything. Returns a warning, or "".
+
+    It does nothing while the settings cannot be read.
+    """
     if core.unchecked_settings.problem:
         return ""
     with stages("Embedding") as progress:
@@ -119,15 +122,18 @@ def _key_named(typed: str) -> str:
     raise NotFound(f"there is no setting {typed}", remedy)
 
 
-def _parsed(key: str, typed_value: str) -> object:
+def _parsed(key: str, given_value: str) -> object:
     try:
-        return parse(key, storable(typed_value))
+        return parse(key, storable(given_value))
     except ValueError as expected:
-        raise Invalid(f"{key} must be {expected}, not {typed_value!r}") from None
+        raise Invalid(f"{key} must be {expected}, not {given_value!r}") from None
 
 
 def _with_route(core: Core, entry: str) -> str:
-    """Returns an entry of digest_agents as AGENT=ROUTE. A bare name gets the route that is in use."""
+    """Returns an entry of digest_agents as AGENT=ROUTE: consent to send its transcripts to that model.
+
+    A bare name gets the route that is in use.
+    """
     if "=" in entry:
         return entry
     return agreement(agents.named(entry).name, current_route(core.unchecked_settings))

@@ -51,14 +51,14 @@ def destination_for(settings: Settings, seen_client: str) -> Destination:
     return Destination(settings.backend, settings.model, url, client, is_overridden)
 
 
-def run_job(core: Core, job: Job, meanwhile: Callable[[], object]) -> Outcome:
-    """Digests the job's session. `meanwhile` is called again and again while the model answers."""
-    return _Attempt(core, job).run(meanwhile, may_call=True)
+def run_job(core: Core, job: Job, while_waiting: Callable[[], object]) -> Outcome:
+    """Digests the job's session. `while_waiting` is called again and again while the model answers."""
+    return _Attempt(core, job).run(while_waiting, may_call=True)
 
 
 def check_job(core: Core, job: Job) -> Outcome:
     """Clears the job away if it needs no model call, and else leaves it waiting."""
-    return _Attempt(core, job).run(meanwhile=lambda: None, may_call=False)
+    return _Attempt(core, job).run(while_waiting=lambda: None, may_call=False)
 
 
 class _Attempt:
@@ -70,10 +70,10 @@ class _Attempt:
         self._job = job
         self._session = sessions.get(core.db, job.session)
 
-    def run(self, meanwhile: Callable[[], object], may_call: bool) -> Outcome:
+    def run(self, while_waiting: Callable[[], object], may_call: bool) -> Outcome:
         """Whatever breaks counts as a failure of this job, unless the store or the disk is at fault."""
         try:
-            return self._digest(meanwhile, may_call)
+            return self._digest(while_waiting, may_call)
         except DatabaseError:
             raise
         except Exception as error:
@@ -82,7 +82,7 @@ class _Attempt:
             self._core.log.exception("digest of session %s broke", self._session.id)
             return self._fail(f"{type(error).__name__}: {error}")
 
-    def _digest(self, meanwhile: Callable[[], object], may_call: bool) -> Outcome:
+    def _digest(self, while_waiting: Callable[[], object], may_call: bool) -> Outcome:
         core = self._core
         redact = redactor_for(core, self._session)
         undigested = self._read_undigested(redact)
@@ -94,7 +94,7 @@ class _Attempt:
             return "waiting"
 
         settings = settings_for(core, self._session)
-        destination = destination_for(settings, self._session.client or sessions.last_client(self._db))
+        destination = destination_for(settings, self._session.client or sessions.last_claude_path(self._db))
         obstacle = call.obstacle(destination, config.effective_env(), core.command)
         if obstacle:
             return self._pause(obstacle, until=None)
@@ -103,7 +103,7 @@ class _Attempt:
 
         prompt = build_prompt(self._db, core.settings, undigested, redact)
         size = request_size(prompt.request)
-        answer = self._ask(prompt.request, size, destination, settings.digest_timeout, meanwhile)
+        answer = self._ask(prompt.request, size, destination, settings.digest_timeout, while_waiting)
         if answer.error and answer.blocked:
             return self._pause(answer.error, until=answer.resumes_at)
         if answer.error:
@@ -126,12 +126,12 @@ class _Attempt:
         size: int,
         destination: Destination,
         timeout: int,
-        meanwhile: Callable[[], object],
+        while_waiting: Callable[[], object],
     ) -> Answer:
         """Makes the model call, and counts it."""
         call_n = jobs.begin_call(self._db, self._session.n, self._session.route, size, time.time())
         answer = call.call(
-            self._core.folder, request, destination, config.effective_env(), timeout, meanwhile
+            self._core.folder, request, destination, config.effective_env(), timeout, while_waiting
         )
         outcome = "failed" if answer.error else "answered"
         jobs.end_call(self._db, call_n, outcome, answer.payer, (answer.input_tokens, answer.output_tokens))

@@ -45,7 +45,7 @@ def _require_no_excluded_parent(core: Core, place: Place) -> None:
         raise WrongState(cause, f"run `engram include {shlex.quote(parent)}`")
 
 
-def require_on(core: Core, place: Place) -> None:
+def require_on_at(core: Core, place: Place) -> None:
     """Raises SwitchedOff if the user has switched Engram off, altogether or for this place."""
     if core.settings.off or identity.is_excluded(core.db, place):
         raise SwitchedOff(f"the user has switched Engram off for {place['root']}")

@@ -113,7 +113,7 @@ class _Digests:
         if self._may_call(job, session.route):
             if not self.outcomes:
                 update_quietly(core)  # a digest is shown the patterns, and memories as the user edited them
-            self._record(job, run_job(core, job, meanwhile=self._while_the_model_answers))
+            self._record(job, run_job(core, job, while_waiting=self._while_the_model_answers))
         elif not job.checked:
             self._record(job, check_job(core, job))
 

@@ -19,6 +19,8 @@ project_option = click.option(
     metavar="PROJECT",
     help="Act on this project, not the current one: a folder, a name or an id.",
 )
+# A script may pass the same scope to every command, so one that has no use for it accepts it.
+ignored_all_projects = click.option("--all-projects", is_flag=True, hidden=True, expose_value=False)
 
 
 def scope_options(command: Decorated) -> Decorated:
@@ -57,8 +59,7 @@ def whole_store_options(command: Decorated) -> Decorated:
 
 def _with_ignored_scope(command: Decorated, on_project: Callable[..., None] | None) -> Decorated:
     project = click.option("--project", hidden=True, expose_value=False, callback=on_project)
-    all_projects = click.option("--all-projects", is_flag=True, hidden=True, expose_value=False)
-    return project(all_projects(command))
+    return project(ignored_all_projects(command))
 
 
 def label_options(command: Decorated) -> Decorated:

@@ -15,7 +15,7 @@ from engram_core.store import memories
 from engram_core.store.connection import Connection
 from engram_core.text.strings import comparable
 
-_MOST_A_DIGEST = 12
+_MOST_PER_DIGEST = 12
 _SHORTEST_QUOTE = 3
 _LONGEST_TEXT = 400
 _LABEL_SIZES = Sizes(topic=60, tag=40, file=200, labels=8)
@@ -51,7 +51,7 @@ def remember(
     actor = policy.digest(undigested.session.agent)
     forgotten = memories.forgotten(db)
     candidates = []
-    for proposal in reply.memories[:_MOST_A_DIGEST]:
+    for proposal in reply.memories[:_MOST_PER_DIGEST]:
         turn = _turn_with_quote(proposal, undigested.turns)
         if turn is None:
             continue

@@ -46,11 +46,11 @@ def call(
     destination: Destination,
     env: Mapping[str, str],
     seconds: float,
-    meanwhile: Callable[[], object],
+    while_waiting: Callable[[], object],
 ) -> Answer:
     """Returns the model's answer, or one with an error if none came within `seconds`.
 
-    `meanwhile` runs a few times a second until the answer comes.
+    `while_waiting` runs a few times a second until the answer comes.
     """
     child = _start_child(folder, env)
     assert child.stdin and child.stdout
@@ -64,7 +64,7 @@ def call(
         while output.line is None:
             if time.monotonic() > deadline:
                 return Answer(error=f"no answer within {seconds:g} s (the digest_timeout setting)")
-            meanwhile()
+            while_waiting()
             output.wait(_POLL_SECONDS)
         return msgspec.json.decode(output.line, type=Answer)
     except msgspec.DecodeError:

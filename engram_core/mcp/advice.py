@@ -5,10 +5,7 @@ from engram_core import errors
 
 def for_an_agent(error: errors.EngramError, command: str) -> str:
     """`command` is how the user spells `engram` on this machine."""
-    advice = _advice(error)
-    if not advice:
-        return error.message(command)
-    return f"{error.cause}; {errors.with_command(advice, command)}"
+    return error.message(command, _advice(error))
 
 
 def _advice(error: errors.EngramError) -> str:

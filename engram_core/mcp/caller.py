@@ -46,7 +46,7 @@ class Callers:
         with closing(Core.open(self._data_folder)) as core:
             try:
                 place = self._place_of(core, roots, folder)
-                exclusion.require_on(core, place)
+                exclusion.require_on_at(core, place)
                 client = context.session.client_params
                 yield Call(core, place, clients.actor_for(client.client_info.name if client else ""))
             except EngramError as error:

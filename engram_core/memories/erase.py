@@ -34,7 +34,7 @@ def erase_handoff(db: Connection, handoff: Handoff) -> set[int]:
 
 def scrub(db: Connection, phrases: set[str], said_in: str) -> set[int]:
     """Cuts each phrase out of all stored text, or, if it is short, out of the session it was said in."""
-    backups.void(db)
+    backups.delete_all(db)
     step_log.drop_damaged(db)  # they cannot be searched
     touched: set[int] = set()
     for phrase in sorted(phrases, key=len, reverse=True):

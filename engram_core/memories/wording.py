@@ -22,7 +22,7 @@ CleanText = NewType("CleanText", str)
 
 @dataclass(frozen=True)
 class Wording:
-    """What someone wants a memory to say. In an edit, None leaves a part as it is."""
+    """What a memory is to say: its text, kind and labels. In an edit, None leaves a part as it is."""
 
     text: str | None = None
     kind: MemoryKind | None = None

@@ -62,7 +62,7 @@ class TodoChange(_Untracked):
     """A change to the agent's to-do list."""
 
     open: dict[str, str]  # the text of each open to-do, by its id
-    closed: tuple[str, ...] = ()  # ids
+    closed: tuple[str, ...] = ()  # ids; one that is also in `open` is closed
     replaces_all: bool = False
 
 

@@ -78,7 +78,7 @@ def take(db: Connection) -> None:
         fault = fault_in(Path(temporary))
         if fault:
             raise Damaged(fault)
-        with transaction(db):  # `void` runs under the same lock
+        with transaction(db):  # `delete_all` runs under the same lock
             is_purge_due = was_purge_due or queue.has(db, queue.PURGE)
             if not is_purge_due and _last_erasure(db) == erasure_before:
                 paths.replace(temporary, str(todays(db.folder)))
@@ -146,7 +146,7 @@ def prune(folder: DataFolder, now: float) -> None:
             file.unlink(missing_ok=True)
 
 
-def void(db: Connection) -> None:
+def delete_all(db: Connection) -> None:
     """Deletes every copy, and queues the purge that makes a new one.
 
     Call it in the transaction that erases text, so that no crash leaves a copy from which it could come back.

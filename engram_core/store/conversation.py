@@ -1,4 +1,7 @@
-"""The redacted prompts and replies that are kept for search where `keep_conversation` is on."""
+"""The redacted prompts and replies that are kept for search where `keep_conversation` is on.
+
+A turn is one message, the user's or the agent's.
+"""
 
 from dataclasses import astuple
 
@@ -49,7 +52,8 @@ def erase_all(db: Connection) -> None:
     with transaction(db):
         erased = db.execute("DELETE FROM turns").rowcount
         if erased:
-            backups.void(db)  # they still hold the turns
+            backups.delete_all(db)  # they still hold the turns
+        # `switches` holds the ENGRAM_ variables that a session was started with.
         db.execute(
             "UPDATE sessions SET switches = json_remove(switches, '$.ENGRAM_KEEP_CONVERSATION')"
             " WHERE instr(switches, 'ENGRAM_KEEP_CONVERSATION')"
@@ -57,4 +61,5 @@ def erase_all(db: Connection) -> None:
 
 
 def drop(db: Connection, session: int, seq: int) -> None:
+    """Deletes a turn that the agent has since withdrawn from its transcript."""
     db.execute("DELETE FROM turns WHERE session = ? AND seq = ?", (session, seq))

@@ -45,7 +45,7 @@ def without_words(history: list[Change]) -> list[Change]:
 
 def erase_past(db: Connection, entity: Entity, entity_id: str) -> None:
     """Blanks the words in every logged change of a memory or a handoff."""
-    backups.void(db)
+    backups.delete_all(db)
     changelog.rewrite_history(db, entity_id, lambda fields: blanked(entity, fields))
     db.execute("DELETE FROM conflicts WHERE ? IN (first, second)", (entity_id,))  # a proposal may quote it
 
@@ -65,7 +65,7 @@ def take_scrubbed(db: Connection, ours: Change, theirs: Change) -> bool:
     """Takes another device's version of a handoff's change if that has more gaps. Returns whether it did."""
     if ours.entity != "handoffs" or str(theirs.fields).count(GAP) <= str(ours.fields).count(GAP):
         return False
-    backups.void(db)
+    backups.delete_all(db)
     changelog.rewrite(db, ours, theirs.fields)
     return True
 
@@ -74,7 +74,7 @@ def take_scrubbed_note(db: Connection, note_id: str, text: str) -> None:
     """Takes another device's text of a note if that has more gaps."""
     stored = column(db, "SELECT text FROM notes WHERE id = ?", (note_id,))
     if stored and text.count(GAP) > stored[0].count(GAP):
-        backups.void(db)
+        backups.delete_all(db)
         db.execute("UPDATE notes SET text = ? WHERE id = ?", (text, note_id))
 
 
@@ -86,7 +86,7 @@ def take_scrubbed_facts(db: Connection, session: int, theirs: Facts) -> bool:
     ours = facts.load(db, session)
     if not keep_gaps(ours, theirs):
         return False
-    backups.void(db)
+    backups.delete_all(db)
     facts.save(db, ours)
     mark_scrubbed(db, {session})
     return True

@@ -112,7 +112,7 @@ def agents_in(db: Connection, project: str) -> list[str]:
     return column(db, query, (project,))
 
 
-def last_client(db: Connection) -> str:
+def last_claude_path(db: Connection) -> str:
     """Returns the `claude` program of the newest session that named one, or ""."""
     row = db.execute("SELECT client FROM sessions WHERE client != '' ORDER BY n DESC LIMIT 1").fetchone()
     return str(row[0]) if row else ""

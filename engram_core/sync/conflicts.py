@@ -48,7 +48,7 @@ class Conflict:
 def add_if_edited_twice(db: Connection, history: list[Change]) -> None:
     """Lists a conflict if two devices have each reworded the memory, unaware of the other."""
     if len(_open_wordings(history)) > 1:
-        stored.add_edit(db, history[0].entity_id)
+        stored.add_edit_conflict(db, history[0].entity_id)
 
 
 def scan(db: Connection, memory_ids: Iterable[str]) -> None:
@@ -71,7 +71,7 @@ def _similar_to(db: Connection, memory: Memory) -> list[Memory]:
     return memories.get_all(db, ids)
 
 
-def standing(db: Connection) -> list[Conflict]:
+def prune_and_list(db: Connection) -> list[Conflict]:
     """Returns the open conflicts, and drops those that a verdict or an edit, on any device, has settled."""
     hidden_projects = projects.hidden(db)
     found = []

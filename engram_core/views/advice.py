@@ -12,10 +12,7 @@ _INSTEAD_OF_A_MEMORY = {
 
 def for_the_user(error: errors.EngramError, command: str) -> str:
     """`command` is how to spell `engram` on this machine."""
-    advice = _advice(error)
-    if not advice:
-        return error.message(command)
-    return f"{error.cause}; {errors.with_command(advice, command)}"
+    return error.message(command, _advice(error))
 
 
 def _advice(error: errors.EngramError) -> str:

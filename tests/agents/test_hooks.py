@@ -9,11 +9,12 @@ from mcp import Client, types
 
 from engram_core import agents
 from engram_core.agents.common.entries import Launch
+from engram_core.app.handoffs import set_handoff
 from engram_core.mcp import server
-from engram_core.memories.write import leave_handoff
-from engram_core.redaction.redactor import Redactor
+from engram_core.model import policy
+from engram_core.project import locate
 from tests.support import released
-from tests.support.inprocess import read
+from tests.support.inprocess import core_of, read
 from tests.support.model import BULLETS, preference, reply
 from tests.support.other_transcripts import Chat, Conversation, Rollout
 from tests.support.world import ENGRAM, HOOKS, ROOT, changed_env, wait_for
@@ -194,11 +195,11 @@ def test_the_docs_have_a_row_for_each_agent_and_no_adapter_writes_outside_the_ho
 
 def test_an_editor_names_the_folder_and_picks_a_thread(db, home, shop):
     read(db, Rollout(home, shop).user("Move auth to JWT").edit("a.py").path)
-    session = read(db, Chat(home, shop).user("Tidy the logs").edit("b.py").path)
+    read(db, Chat(home, shop).user("Tidy the logs").edit("b.py").path)
 
     async def resume(**arguments):
         me = types.Implementation(name="gemini-cli-mcp-client", version="1")
-        async with Client(server.build(""), client_info=me) as client:
+        async with Client(server.build(db.folder, None), client_info=me) as client:
             return (await client.call_tool("resume", arguments)).content[0].text
 
     assert "has no session" in asyncio.run(resume())
@@ -207,6 +208,6 @@ def test_an_editor_names_the_folder_and_picks_a_thread(db, home, shop):
     assert "Tidy the logs" in latest and "via" not in latest
     assert "JWT" in picked and "via Codex" in picked
     for agent in ("zed", "codex"):
-        leave_handoff(db, f"Left by {agent}", session.project, "main", agent, Redactor())
+        set_handoff(core_of(db), policy.agent(agent), locate(str(shop)), f"Left by {agent}")
     assert "handoff from Zed (just now): Left by zed" in asyncio.run(resume(folder=str(shop), agent="zed"))
     assert "absolute path" in asyncio.run(resume(folder="shop"))

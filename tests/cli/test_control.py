@@ -3,7 +3,7 @@
 import subprocess
 
 from engram_core import limits
-from engram_core.memories.write import guess_kind
+from engram_core.memories.wording import guess_kind
 from tests.support.inprocess import digest, remember
 from tests.support.model import BULLETS, preference, reply
 from tests.support.world import ENGRAM, changed_env, git

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from engram_core.agents.codex.outputs import CallOutput
 from engram_core.agents.common import items
-from engram_core.agents.common.fields import Json, object_at, objects_at, text_at, texts_in
+from engram_core.agents.common.fields import Json, first_text, object_at, objects_at, texts_in
 from engram_core.agents.common.items import Ending
 from engram_core.agents.common.jsonlines import as_object
 from engram_core.model.transcript import Item, Speech, ToolCall
@@ -40,7 +40,7 @@ class CallTracker:
 
     def items_for(self, kind: str, body: Json, cwd: str) -> list[Item]:
         """Returns the items of the next entry, which are none unless it is about a tool call."""
-        call_id = text_at(body, "call_id", "id")
+        call_id = first_text(body, "call_id", "id")
         if kind in _CALL_KINDS:
             return self._call_items(call_id, body, cwd)
         if kind.removesuffix("_output") in _CALL_KINDS:
@@ -50,29 +50,29 @@ class CallTracker:
         return []
 
     def _call_items(self, call_id: str, body: Json, cwd: str) -> list[Item]:
-        tool = text_at(body, "name") or "local_shell"
+        tool = first_text(body, "name") or "local_shell"
         arguments = as_object(body.get("arguments") or body.get("action"))
-        workdir = items.resolve_path(text_at(arguments, "workdir", "working_directory"), cwd)
+        workdir = items.resolve_path(first_text(arguments, "workdir", "working_directory"), cwd)
         if not self.first_workdir and workdir.startswith("/"):
             self.first_workdir = workdir
 
         if tool == "apply_patch":
-            patch = text_at(body, "input") or text_at(arguments, "input", "patch")
+            patch = first_text(body, "input") or first_text(arguments, "input", "patch")
             return self._begin(_patch_calls(call_id, items.patched_files(patch), cwd))
         if tool in _SHELL_TOOLS:
             command = _command_line(arguments.get("cmd") or arguments.get("command"))
             return self._begin(_shell_calls(call_id, tool, command, workdir or cwd))
         if tool == "write_stdin":
             self._process_by_poll_id[call_id] = str(arguments.get("session_id"))
-        namespace = text_at(body, "namespace")
+        namespace = first_text(body, "namespace")
         if namespace.startswith("mcp__"):
             tool = f"{namespace.rstrip('_')}__{tool}"
 
-        call_items = self._begin([ToolCall(call_id, tool, "other", text_at(arguments, "path"))])
+        call_items = self._begin([ToolCall(call_id, tool, "other", first_text(arguments, "path"))])
         if tool == "update_plan":
             call_items.append(items.todo_list(objects_at(arguments, "plan")))
         for question in objects_at(arguments, "questions"):
-            call_items.append(Speech("question", text_at(question, "question")))
+            call_items.append(Speech("question", first_text(question, "question")))
         return call_items
 
     def _output_items(self, call_id: str, output: CallOutput) -> list[Item]:
@@ -130,7 +130,7 @@ class CallTracker:
         """Returns the call's results, unless it has ended already: most ends are in the rollout twice."""
         if call_id not in self._open_calls:
             return []
-        return items.results(self._open_calls.pop(call_id), ending)
+        return items.results_for(self._open_calls.pop(call_id), ending)
 
 
 class _FinishedCall(NamedTuple):
@@ -151,7 +151,7 @@ def _finished_patch(call_id: str, body: Json, cwd: str) -> _FinishedCall:
     changes = object_at(body, "changes")
     files = list(changes)
     for file in changes:
-        moved_to = text_at(object_at(changes, file), "move_path")
+        moved_to = first_text(object_at(changes, file), "move_path")
         if moved_to:
             files.append(moved_to)
     return _FinishedCall(_patch_calls(call_id, files, cwd), _ending_by_status(body))
@@ -159,9 +159,9 @@ def _finished_patch(call_id: str, body: Json, cwd: str) -> _FinishedCall:
 
 def _finished_mcp_call(call_id: str, body: Json) -> _FinishedCall:
     invocation = object_at(body, "invocation") or body
-    tool = f"mcp__{text_at(invocation, 'server')}__{text_at(invocation, 'tool')}"
+    tool = f"mcp__{first_text(invocation, 'server')}__{first_text(invocation, 'tool')}"
     result = object_at(body, "result", "Ok") or object_at(body, "result")
-    error = text_at(result, "Err") or text_at(object_at(body, "error"), "message")
+    error = first_text(result, "Err") or first_text(object_at(body, "error"), "message")
     if error:
         ending = Ending("error", error)
     elif _has_failed(body) or result.get("isError"):
@@ -182,7 +182,7 @@ def _has_failed(body: Json) -> bool:
 
 
 def _printed_text(body: Json) -> str:
-    return text_at(body, "aggregated_output", "formatted_output", "stderr", "stdout")
+    return first_text(body, "aggregated_output", "formatted_output", "stderr", "stdout")
 
 
 def _command_line(command: object) -> str:

@@ -3,7 +3,7 @@
 import re
 
 from engram_core.agents.common import items
-from engram_core.agents.common.fields import Json, object_at, text_at, texts_in
+from engram_core.agents.common.fields import Json, first_text, object_at, texts_in
 from engram_core.agents.common.items import Ending
 from engram_core.agents.common.jsonlines import as_object
 from engram_core.model.transcript import Outcome
@@ -29,7 +29,7 @@ class CallOutput:
     def __init__(self, output: object) -> None:
         self._text = "\n".join(texts_in(output))
         if not self._text and isinstance(output, dict):
-            self._text = text_at(output, "content")
+            self._text = first_text(output, "content")
         self._header, _, self._printed = self._text.partition("\nOutput:\n")
 
         self._json: Json = {}
@@ -49,7 +49,7 @@ class CallOutput:
     def ending(self) -> Ending:
         metadata = object_at(self._json, "metadata")
         if "exit_code" in metadata:
-            printed = text_at(self._json, "output")
+            printed = first_text(self._json, "output")
             ending = items.command_ending(metadata["exit_code"], printed)
             if ending.outcome != "error":
                 return ending

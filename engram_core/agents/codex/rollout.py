@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from engram_core.agents.codex.calls import CallTracker
-from engram_core.agents.common.fields import Json, object_at, objects_at, text_at, texts_in
+from engram_core.agents.common.fields import Json, first_text, object_at, objects_at, texts_in
 from engram_core.agents.common.items import iso_time, keyed_record
 from engram_core.model.transcript import Item, Mark, Record, Speech
 
@@ -40,7 +40,7 @@ def header_in(entry: Json) -> Json | None:
 def parent_id_in(header: Json) -> str:
     """Returns the id of the session that started this subagent, or "" if it is no subagent's header."""
     spawn = object_at(header, "source", "subagent", "thread_spawn")
-    return text_at(spawn, "parent_thread_id") or text_at(header, "parent_thread_id")
+    return first_text(spawn, "parent_thread_id") or first_text(header, "parent_thread_id")
 
 
 class RolloutParser:
@@ -68,7 +68,7 @@ class RolloutParser:
             self._read_header(header)
             return
 
-        time = iso_time(text_at(entry, "timestamp"))
+        time = iso_time(first_text(entry, "timestamp"))
         if time:
             self._time = time
         body = object_at(entry, "payload") if "payload" in entry else entry
@@ -78,10 +78,10 @@ class RolloutParser:
             self._is_in_parents_copy = False
 
         if entry.get("type") == "turn_context":
-            self._cwd = text_at(body, "cwd") or self._cwd
+            self._cwd = first_text(body, "cwd") or self._cwd
         if body.get("type") == "item_completed":
             body = object_at(body, "item")
-        kind = text_at(body, "type")
+        kind = first_text(body, "type")
         if kind in ("user_message", "UserMessage"):
             yield from self._read_prompt_event(body)
         elif kind == "message" and body.get("role") == "user":
@@ -101,9 +101,9 @@ class RolloutParser:
         if not self._has_header:
             self._has_header = True
             self._header = header
-            self._cwd = text_at(header, "cwd")
-            self._time = iso_time(text_at(header, "timestamp"))
-        elif text_at(header, "id") != self._session_id:
+            self._cwd = first_text(header, "cwd")
+            self._time = iso_time(first_text(header, "timestamp"))
+        elif first_text(header, "id") != self._session_id:
             self._is_in_parents_copy = True  # a fork starts with a copy of its parent, header included
 
     def _was_copied_from_parent(self, body: Json, time: float | None) -> bool:
@@ -112,10 +112,10 @@ class RolloutParser:
         The copy is dated anew, so the ids are compared if they sort by time. Otherwise, what is dated just
         after the fork counts as copied.
         """
-        turn_id = text_at(body, "turn_id")
+        turn_id = first_text(body, "turn_id")
         if _sorts_by_time(turn_id) and _sorts_by_time(self._session_id):
             return turn_id < self._session_id
-        forked_at = iso_time(text_at(self._header, "timestamp")) or 0
+        forked_at = iso_time(first_text(self._header, "timestamp")) or 0
         return (time or 0) < forked_at + _SECONDS_TO_COPY_PARENT
 
     def _read_prompt_event(self, body: Json) -> Iterator[Record]:
@@ -172,13 +172,13 @@ class RolloutParser:
 
     def _record(self, entry_id: str, items: list[Item]) -> Record:
         record = keyed_record(self._session_id, entry_id, items, time=self._time, cwd=self._cwd)
-        record.branch = text_at(object_at(self._header, "git"), "branch")
+        record.branch = first_text(object_at(self._header, "git"), "branch")
         record.unattended = self._is_subagent() or self._header.get("source") in ("exec", "mcp")
         return record
 
 
 def _event_text(body: Json) -> str:
-    return text_at(body, "message") or "\n".join(texts_in(body.get("content")))
+    return first_text(body, "message") or "\n".join(texts_in(body.get("content")))
 
 
 def _sorts_by_time(uuid: str) -> bool:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from engram_core.agents.codex.rollout import RolloutParser, header_in, parent_id_in
 from engram_core.agents.common import jsonlines
-from engram_core.agents.common.fields import Json, objects_at, text_at
+from engram_core.agents.common.fields import Json, first_text, objects_at
 from engram_core.agents.common.replay import ReplayReader, file_stamp
 from engram_core.model.transcript import Record
 
@@ -84,7 +84,7 @@ def _ids_of(path: Path) -> _Ids:
 @lru_cache(maxsize=4096)
 def _read_ids(path: Path) -> _Ids:
     header = header_in(jsonlines.opening(path)) or {}
-    return _Ids(session_id=text_at(header, "id"), parent_id=parent_id_in(header))
+    return _Ids(session_id=first_text(header, "id"), parent_id=parent_id_in(header))
 
 
 def _day_of(path: Path) -> date | None:

@@ -9,7 +9,7 @@ from typing import Any
 Json = dict[str, Any]
 
 
-def text_at(holder: Json, *keys: str) -> str:
+def first_text(holder: Json, *keys: str) -> str:
     """Returns the text under the first of the keys that has any."""
     for key in keys:
         value = holder.get(key)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from engram_core.agents.common.fields import Json, text_at
+from engram_core.agents.common.fields import Json, first_text
 from engram_core.model.keys import record_key
 from engram_core.model.transcript import Item, Outcome, Record, TodoChange, ToolCall, ToolResult
 
@@ -18,7 +18,7 @@ _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.
 _ABSOLUTE_PATH = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
 # A slash or a backslash that is not the path's first character.
 _INNER_SEPARATOR = re.compile(r"(?<=.)[/\\]")
-_LONGEST_PATH = 1000
+_LONGEST_PATH = 1000  # bounds the work on a path that a transcript has made up
 
 
 class Ending(NamedTuple):
@@ -68,7 +68,7 @@ def edit_calls(call_id: str, tool: str, files: list[str]) -> list[ToolCall]:
     return calls
 
 
-def results(calls: list[ToolCall], ending: Ending) -> list[Item]:
+def results_for(calls: list[ToolCall], ending: Ending) -> list[Item]:
     """Returns a result for each of the `calls`, which stand for one tool call, as in `edit_calls`.
 
     Only the first can be an error, so that a failure counts once, however many files the call named.
@@ -81,6 +81,7 @@ def results(calls: list[ToolCall], ending: Ending) -> list[Item]:
     else:
         error = ending.error
     items: list[Item] = [ToolResult(first.id, ending.outcome, error)]
+    # Their files were not changed either, but "error" would count the failure again.
     others_outcome: Outcome = "ok" if ending.outcome == "ok" else "cancelled"
     for call in others:
         items.append(ToolResult(call.id, others_outcome))
@@ -88,13 +89,16 @@ def results(calls: list[ToolCall], ending: Ending) -> list[Item]:
 
 
 def edit_error(output: str) -> str:
-    """Returns the first line of a failed edit's output, as "Error: …". The other lines quote the file."""
+    """Returns the first line of a failed edit's output, as the other lines quote the file.
+
+    It starts with "Error: ", by which the line is later recognised as the error's message.
+    """
     first_line = output.partition("\n")[0]
     return "Error: " + first_line.removeprefix("Error: ")
 
 
 def command_ending(exit_code: object, output: str) -> Ending:
-    """Returns how a command with this exit code ended."""
+    """Returns how a command ended. A failure is worded as Claude Code words it, which later steps parse."""
     if exit_code:
         return Ending("error", f"Exit code {exit_code}\n{output}")
     return Ending("ok")
@@ -106,14 +110,17 @@ def todo_list(todos: list[Json]) -> TodoChange:
     pending = [todo for todo in ordered if todo.get("status") not in CLOSED_TODO_STATUSES]
     open_todos = {}
     for number, todo in enumerate(pending):
-        text = text_at(todo, "content", "step", "description")
+        text = first_text(todo, "content", "step", "description")
         if text:
             open_todos[f"todo-{number}"] = text
     return TodoChange(open_todos, replaces_all=True)
 
 
 def paths_and_parents(paths: Iterable[str]) -> Iterator[str]:
-    """Yields each absolute path and the folders above it. One of them may be the session's folder."""
+    """Yields each absolute path and the folders above it.
+
+    Some agents record a session's folder only as a hash or a slug, and these are the candidates to match.
+    """
     for path in paths:
         if not _ABSOLUTE_PATH.match(path):
             continue

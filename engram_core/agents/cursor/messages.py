@@ -4,7 +4,7 @@ import re
 from datetime import datetime, timedelta, timezone
 
 from engram_core.agents.common import items
-from engram_core.agents.common.fields import Json, object_at, objects_at, text_at, texts_in
+from engram_core.agents.common.fields import Json, first_text, object_at, objects_at, texts_in
 from engram_core.agents.common.items import Ending
 from engram_core.model.transcript import Item, Mark, Speech, TodoChange, ToolCall
 
@@ -51,7 +51,7 @@ def entry_items(entry_id: str, entry: Json) -> list[Item]:
         prompt = _typed_prompt(text)
         return [Speech("prompt", prompt)] if prompt else []
     if entry.get("type") == "turn_ended":
-        was_aborted = "abort" in text_at(entry, "error", "status")
+        was_aborted = "abort" in first_text(entry, "error", "status")
         return [Mark("interrupt")] if was_aborted else []
 
     agent_items: list[Item] = []
@@ -86,18 +86,19 @@ def _call_items(call_id: str, block: Json) -> list[Item]:
 
     Cursor records no results. So a command's outcome stays unknown, and any other call counts as a success.
     """
-    tool = text_at(block, "name")
+    tool = first_text(block, "name")
     arguments = object_at(block, "input")
     if tool in _SHELL_TOOLS:
-        return [ToolCall(id="", tool=tool, action="run", target=text_at(arguments, "command"))]
+        # It has no id, as no result will follow.
+        return [ToolCall(id="", tool=tool, action="run", target=first_text(arguments, "command"))]
     if tool == "ApplyPatch":
-        patch = text_at(block, "input") or text_at(arguments, "patch", "input")
+        patch = first_text(block, "input") or first_text(arguments, "patch", "input")
         calls = items.edit_calls(call_id, tool, items.patched_files(patch))
     elif tool in _EDIT_TOOLS:
-        calls = [ToolCall(call_id, tool, "edit", text_at(arguments, *_PATH_KEYS))]
+        calls = [ToolCall(call_id, tool, "edit", first_text(arguments, *_PATH_KEYS))]
     else:
-        calls = [ToolCall(call_id, tool, "other", text_at(arguments, *_PATH_KEYS))]
-    call_items = [*calls, *items.results(calls, Ending("ok"))]
+        calls = [ToolCall(call_id, tool, "other", first_text(arguments, *_PATH_KEYS))]
+    call_items = [*calls, *items.results_for(calls, Ending("ok"))]
     if tool == "TodoWrite":
         call_items.append(_todo_change(arguments))
     return call_items
@@ -110,7 +111,7 @@ def _todo_change(arguments: Json) -> TodoChange:
     texts = {}
     closed_ids = []
     for todo_id, todo in todos_by_id.items():
-        text = text_at(todo, "content")
+        text = first_text(todo, "content")
         if text:
             texts[todo_id] = text
         if todo.get("status") in items.CLOSED_TODO_STATUSES:

@@ -10,7 +10,7 @@ A revision is an entry with one of these keys:
 from pathlib import Path
 
 from engram_core.agents.common import jsonlines
-from engram_core.agents.common.fields import Json, object_at, objects_at, text_at
+from engram_core.agents.common.fields import Json, first_text, object_at, objects_at
 from engram_core.agents.gemini.messages import message_text
 
 
@@ -33,7 +33,7 @@ class Chat:
 
     def _add_message(self, message: Json) -> None:
         """Adds a message, or updates the one that has its id."""
-        message_id = text_at(message, "id") or f"message-{len(self.messages)}"
+        message_id = first_text(message, "id") or f"message-{len(self.messages)}"
         if message_id not in self.messages:
             self._new_ids.append(message_id)
             self.messages[message_id] = {}
@@ -44,7 +44,7 @@ class Chat:
         if "$patch" in entry:
             self._withdraw_new_repeats()
         self._new_ids.clear()
-        self._rewind_to(text_at(entry, "$rewindTo"))
+        self._rewind_to(first_text(entry, "$rewindTo"))
 
         changes = object_at(entry, "$set") or entry
         for key, value in changes.items():

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from engram_core.agents.common import items
-from engram_core.agents.common.fields import Json, object_at, objects_at, text_at, texts_in
+from engram_core.agents.common.fields import Json, first_text, object_at, objects_at, texts_in
 from engram_core.agents.common.items import Ending
 from engram_core.model.transcript import Item, Mark, Record, Speech, ToolCall, Withdrawal
 
@@ -44,15 +44,15 @@ def message_text(message: Json) -> str:
 
 
 def message_records(session_id: str, message_id: str, message: Json, is_withdrawn: bool) -> Iterator[Record]:
-    message_time = items.iso_time(text_at(message, "timestamp"))
+    message_time = items.iso_time(first_text(message, "timestamp"))
     item = _text_item(message)
     if item is not None:
         if is_withdrawn:
             item = Withdrawal()
         yield items.keyed_record(session_id, message_id, [item], message_time)
     for number, call in enumerate(objects_at(message, "toolCalls")):
-        call_id = text_at(call, "id") or f"{message_id}-{number}"
-        call_time = items.iso_time(text_at(call, "timestamp")) or message_time
+        call_id = first_text(call, "id") or f"{message_id}-{number}"
+        call_time = items.iso_time(first_text(call, "timestamp")) or message_time
         yield from _call_records(session_id, call_id, call, call_time)
 
 
@@ -94,15 +94,17 @@ def _call_records(session_id: str, call_id: str, call: Json, time: float | None)
 
     ending = _ending(call)
     if ending is not None:
-        yield items.keyed_record(session_id, f"{call_id} result", items.results([tool_call], ending), time)
+        yield items.keyed_record(
+            session_id, f"{call_id} result", items.results_for([tool_call], ending), time
+        )
 
 
 def _tool_call(call_id: str, call: Json) -> ToolCall:
-    tool = text_at(call, "name")
+    tool = first_text(call, "name")
     arguments = object_at(call, "args")
     if tool == _SHELL_TOOL:
-        return ToolCall(call_id, tool, "run", text_at(arguments, "command"))
-    path = items.resolve_path(text_at(arguments, "file_path", "absolute_path"), folder="")
+        return ToolCall(call_id, tool, "run", first_text(arguments, "command"))
+    path = items.resolve_path(first_text(arguments, "file_path", "absolute_path"), folder="")
     if tool in _EDIT_TOOLS:
         return ToolCall(call_id, tool, "edit", path)
     if tool.startswith("mcp_"):
@@ -114,14 +116,14 @@ def _ending(call: Json) -> Ending | None:
     """Returns how the call ended, or None if it has not."""
     status = call.get("status")
     response = _response_to(call)
-    error = text_at(response, "error")
-    output = text_at(response, "output")
+    error = first_text(response, "error")
+    output = first_text(response, "output")
     if status == "cancelled" or output.startswith("Command was cancelled by user"):
         if "User denied" in error or "did not allow" in error:
             return Ending("rejected")
         return Ending("cancelled")
     if status == "error" or error:
-        return Ending("error", error or text_at(call, "resultDisplay"))
+        return Ending("error", error or first_text(call, "resultDisplay"))
     if status != "success":
         return None
     if call.get("name") == _SHELL_TOOL:  # a command that fails still has the status "success"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from engram_core import paths
 from engram_core.agents.common import items, jsonlines
-from engram_core.agents.common.fields import Json, object_at, text_at
+from engram_core.agents.common.fields import Json, first_text, object_at
 from engram_core.agents.common.replay import UNKNOWN_FOLDER, ReplayReader
 from engram_core.agents.gemini.chat import Chat
 from engram_core.agents.gemini.messages import message_records
@@ -36,7 +36,7 @@ class GeminiReader(ReplayReader):
         return [file]
 
     def session_id(self, path: Path) -> str:
-        return text_at(jsonlines.opening(path), "sessionId") or path.stem
+        return first_text(jsonlines.opening(path), "sessionId") or path.stem
 
     def folder(self, path: Path, known: Sequence[str]) -> str:
         project_root = paths.read_text(str(path.parent.parent / ".project_root"))
@@ -44,7 +44,7 @@ class GeminiReader(ReplayReader):
             return project_root
         # An older chat has only a hash of its folder, so every likely folder is hashed in turn.
         chat = Chat(path)
-        project_hash = text_at(chat.header, "projectHash")
+        project_hash = first_text(chat.header, "projectHash")
         candidates = [os.getcwd(), *known, *self._registered_projects(), *_paths_named_in(chat)]
         for folder in items.paths_and_parents(candidates):
             if sha256(os.fsencode(folder)).hexdigest() == project_hash:
@@ -58,7 +58,7 @@ class GeminiReader(ReplayReader):
 
     def replay(self, path: Path) -> Iterator[Record | None]:
         chat = Chat(path)
-        session_id = text_at(chat.header, "sessionId") or path.stem
+        session_id = first_text(chat.header, "sessionId") or path.stem
         is_subagent = chat.header.get("kind") == "subagent"
         for _ in range(chat.unreadable_lines):
             yield None
@@ -69,7 +69,7 @@ class GeminiReader(ReplayReader):
             for record in message_records(session_id, message_id, message, is_withdrawn):
                 record.unattended = is_subagent
                 yield record
-        summary = text_at(chat.header, "summary")
+        summary = first_text(chat.header, "summary")
         if summary:
             yield Record(key=None, items=[Title(summary, AGENTS_TITLE_RANK)])
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from engram_core.agents.common import items
-from engram_core.agents.common.fields import Json, object_at, objects_at, text_at
+from engram_core.agents.common.fields import Json, first_text, object_at, objects_at
 from engram_core.agents.common.items import Ending
 from engram_core.agents.opencode.storage import Message
 from engram_core.model.transcript import Item, Mark, Record, Speech, ToolCall
@@ -44,7 +44,7 @@ def message_records(message: Message, session_id: str, cwd: str) -> Iterator[Rec
 
 def _user_entries(message: Message, cwd: str) -> Iterator[_Entry]:
     typed_parts = [part for part in message.parts if _is_speech(part) and not part.get("ignored")]
-    text = "\n".join(text_at(part, "text") for part in typed_parts)
+    text = "\n".join(first_text(part, "text") for part in typed_parts)
     prompt = _unquoted(text.strip())
     if prompt:
         yield _Entry(f"prompt-{fingerprint(cwd + prompt)}", [Speech("prompt", prompt)])
@@ -82,7 +82,7 @@ def _is_speech(part: Json) -> bool:
 
 
 def _reply_entries(info: Json, number: int, part: Json, cwd: str) -> Iterator[_Entry]:
-    reply = text_at(part, "text").strip()
+    reply = first_text(part, "text").strip()
     times = object_at(part, "time")
     is_message_finished = "completed" in object_at(info, "time") or "error" in info or "finish" in info
     if reply and (is_message_finished or "end" in times):
@@ -95,10 +95,10 @@ def _tool_entries(part: Json, cwd: str) -> Iterator[_Entry]:
     status = state.get("status")
     if status not in ("running", "completed", "error"):
         return
-    call_id = text_at(part, "callID", "id")
+    call_id = first_text(part, "callID", "id")
     arguments = object_at(state, "input")
     times = object_at(state, "time")
-    calls = _tool_calls(call_id, text_at(part, "tool"), arguments, cwd)
+    calls = _tool_calls(call_id, first_text(part, "tool"), arguments, cwd)
     entry_id = f"{call_id}-{fingerprint(cwd + calls[0].target)}"
 
     call_items: list[Item] = list(calls)
@@ -106,16 +106,16 @@ def _tool_entries(part: Json, cwd: str) -> Iterator[_Entry]:
         call_items.append(items.todo_list(objects_at(arguments, "todos")))
     yield _Entry(entry_id, call_items, _seconds(times, "start"))
     if status != "running":
-        yield _Entry(f"{entry_id} result", items.results(calls, _ending(state)), _seconds(times, "end"))
+        yield _Entry(f"{entry_id} result", items.results_for(calls, _ending(state)), _seconds(times, "end"))
 
 
 def _tool_calls(call_id: str, tool: str, arguments: Json, cwd: str) -> list[ToolCall]:
     if tool in _SHELL_TOOLS:
-        return [ToolCall(call_id, tool, "run", text_at(arguments, "command"))]
+        return [ToolCall(call_id, tool, "run", first_text(arguments, "command"))]
     if tool in _PATCH_TOOLS:
-        files = items.patched_files(text_at(arguments, "patchText"))
+        files = items.patched_files(first_text(arguments, "patchText"))
         return items.edit_calls(call_id, tool, [items.resolve_path(file, cwd) for file in files])
-    path = items.resolve_path(text_at(arguments, "filePath", "path"), cwd)
+    path = items.resolve_path(first_text(arguments, "filePath", "path"), cwd)
     if tool in _EDIT_TOOLS:
         return [ToolCall(call_id, tool, "edit", path)]
     return [ToolCall(call_id, tool, "other", path)]
@@ -124,8 +124,8 @@ def _tool_calls(call_id: str, tool: str, arguments: Json, cwd: str) -> list[Tool
 def _ending(state: Json) -> Ending:
     if state["status"] == "completed":
         exit_code = object_at(state, "metadata").get("exit")
-        return items.command_ending(exit_code, text_at(state, "output"))
-    error = text_at(state, "error")
+        return items.command_ending(exit_code, first_text(state, "output"))
+    error = first_text(state, "error")
     if "rejected permission" in error or "user dismissed" in error:
         return Ending("rejected")
     if "aborted" in error[:_ERROR_START_LENGTH]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from engram_core.agents.common import jsonlines
-from engram_core.agents.common.fields import Json, object_at, objects_at, text_at, texts_in
+from engram_core.agents.common.fields import Json, first_text, object_at, objects_at, texts_in
 from engram_core.agents.common.jsonlines import as_object
 
 _V1_SESSION_TABLE = "session"
@@ -137,7 +137,7 @@ def _v2_messages(database: Path, session_id: str) -> Iterator[Message]:
     for kind, data in _query(database, sql, session_id):
         info = as_object(data)
         if kind == "user":
-            text_part = {"type": "text", "text": text_at(info, "text")}
+            text_part = {"type": "text", "text": first_text(info, "text")}
             yield Message(info={**info, "role": "user"}, parts=[text_part])
         elif kind == "compaction" and info.get("status") == "completed":
             yield Message(info={**info, "role": "user"}, parts=[{"type": "compaction"}])
@@ -154,7 +154,7 @@ def _as_v1_part(part: Json) -> Json:
     v1_state = {
         **state,
         "output": outputs[0] if outputs else "",
-        "error": text_at(object_at(state, "error"), "message"),
+        "error": first_text(object_at(state, "error"), "message"),
         "time": {"start": times.get("created"), "end": times.get("completed")},
     }
     return {**part, "tool": part.get("name"), "state": v1_state}
@@ -166,7 +166,7 @@ def _messages_outside_database(path: Path) -> Iterator[Message]:
         for message in objects_at(document, "messages"):
             yield Message(info=object_at(message, "info"), parts=objects_at(message, "parts"))
     else:
-        yield from _messages_in_files(path, text_at(document, "id"))
+        yield from _messages_in_files(path, first_text(document, "id"))
 
 
 def _messages_in_files(session_file: Path, session_id: str) -> Iterator[Message]:

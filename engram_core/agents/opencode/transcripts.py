@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from engram_core.agents.common.fields import Json, object_at, text_at
+from engram_core.agents.common.fields import Json, first_text, object_at
 from engram_core.agents.common.protocol import MISSING, Stamp
 from engram_core.agents.common.replay import ReplayReader, file_stamp
 from engram_core.agents.opencode import storage
@@ -28,7 +28,7 @@ class OpenCodeReader(ReplayReader):
             return storage.main_sessions(file)
         is_export = "messages" in opening
         session = object_at(opening, "info") if is_export else opening
-        if not text_at(session, "id").startswith("ses") or "time" not in session:
+        if not first_text(session, "id").startswith("ses") or "time" not in session:
             return None
         if session.get("parentID"):
             return []
@@ -37,7 +37,7 @@ class OpenCodeReader(ReplayReader):
     def session_id(self, path: Path) -> str:
         if storage.is_in_database(path):
             return path.name
-        return text_at(storage.session_info(path), "id")
+        return first_text(storage.session_info(path), "id")
 
     def subagent_files(self, path: Path) -> list[Path]:
         descendants: list[Path] = []
@@ -60,12 +60,12 @@ class OpenCodeReader(ReplayReader):
 
     def replay(self, path: Path) -> Iterator[Record | None]:
         session = storage.session_info(path)
-        session_id = text_at(session, "id")
-        cwd = text_at(session, "directory")
+        session_id = first_text(session, "id")
+        cwd = first_text(session, "directory")
         for message in storage.messages(path):
             if not cwd:
-                cwd = text_at(object_at(message.info, "path"), "cwd")
+                cwd = first_text(object_at(message.info, "path"), "cwd")
             yield from message_records(message, session_id, cwd)
-        title = text_at(session, "title")
+        title = first_text(session, "title")
         if title and not title.startswith(_PLACEHOLDER_TITLE_STARTS):
             yield Record(key=None, items=[Title(title, AGENTS_TITLE_RANK)])

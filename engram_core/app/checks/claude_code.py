@@ -44,9 +44,9 @@ def _last_transcript_written() -> float:
     return max((transcript.stat().st_mtime for transcript in transcripts), default=0)
 
 
-def check_version(settings: Settings, last_client: str) -> list[Check]:
+def check_version(settings: Settings, last_claude_path: str) -> list[Check]:
     """Returns no check if there is no client, or it does not tell its version."""
-    client = config.find_client(settings.claude_path, last_client)
+    client = config.find_client(settings.claude_path, last_claude_path)
     if not client:
         return []
     installed = version.version_of(client, login.without_session(os.environ))

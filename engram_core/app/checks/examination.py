@@ -36,10 +36,10 @@ def examine(core: Core, folder: str, thorough: bool) -> Examination:
     settings = core.unchecked_settings
     store_check = installation.check_store(core, thorough)
     has_store = not store_check.has_failed
-    last_client = sessions.last_client(core.db) if has_store else ""
+    last_claude_path = sessions.last_claude_path(core.db) if has_store else ""
     last_hook = sessions.last_seen(core.db, CLAUDE_CODE) if has_store else 0
     route = current_route(settings)
-    model = check_model(core, route, last_client)
+    model = check_model(core, route, last_claude_path)
     agents = survey(core, route, has_store)
 
     checks = [
@@ -51,7 +51,7 @@ def examine(core: Core, folder: str, thorough: bool) -> Examination:
         *_check_agents(agents),
     ]
     if thorough:
-        checks += claude_code.check_version(settings, last_client)
+        checks += claude_code.check_version(settings, last_claude_path)
     if has_store:
         checks += worker.check_transcripts(core)
     if has_store and not settings.problem:

@@ -14,12 +14,12 @@ class ModelAccess(NamedTuple):
     payer: str = ""  # empty if it is unknown, or no call can be made
 
 
-def check_model(core: Core, route: str, last_client: str) -> ModelAccess:
+def check_model(core: Core, route: str, last_claude_path: str) -> ModelAccess:
     settings = core.unchecked_settings
     if settings.skip_llm or settings.off or not settings.daily_calls:
         return ModelAccess(Check("model", "ok", "no calls are made"))
 
-    destination = destination_for(settings, last_client)
+    destination = destination_for(settings, last_claude_path)
     env = config.effective_env()
     obstacle = call.obstacle(destination, env, core.command)
     if obstacle:

@@ -64,7 +64,7 @@ class Decided:
 
 def list_conflicts(core: Core, place: Place | None) -> ConflictList:
     """Returns the conflicts of the place's project and the global ones, or with None all of them."""
-    everywhere = conflicts.standing(core.db)
+    everywhere = conflicts.prune_and_list(core.db)
     here = _in_scope(core, everywhere, place)
     names = _device_names(core)
     listed = [_listed(core, conflict, names) for conflict in here]
@@ -77,7 +77,7 @@ def scan(core: Core, place: Place | None, ask_the_model: bool) -> ConflictList:
     newest = stored_pairs.from_elsewhere(core.db, changelog.device(core.db), conflicts.MOST_SCANNED)
     conflicts.scan(core.db, newest)
     if ask_the_model:
-        judge.propose_verdicts(core, _in_scope(core, conflicts.standing(core.db), place))
+        judge.propose_verdicts(core, _in_scope(core, conflicts.prune_and_list(core.db), place))
     return list_conflicts(core, place)
 
 
@@ -91,7 +91,7 @@ def keep(core: Core, typed_id: str, verdict: Verdict) -> Decided:
 
 
 def _conflict_with_id(core: Core, typed_id: str) -> Conflict:
-    matches = [each for each in conflicts.standing(core.db) if each.id.startswith(typed_id.lower())]
+    matches = [each for each in conflicts.prune_and_list(core.db) if each.id.startswith(typed_id.lower())]
     if len(typed_id) < _SHORTEST_ID or len(matches) != 1:
         raise NotFound(f"no conflict has the id {clip(typed_id, 40)}", "`engram conflicts` lists them")
     return matches[0]

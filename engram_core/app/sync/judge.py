@@ -21,7 +21,7 @@ from engram_core.text import moments
 from engram_core.text.rendering import render
 from engram_core.text.strings import clip, one_line
 
-_PAIRS_A_CALL = 20
+_PAIRS_PER_CALL = 20
 _LONGEST_REASON = 200
 _NO_SESSION = 0
 
@@ -55,7 +55,7 @@ _REPLY_SCHEMA = {
 def propose_verdicts(core: Core, found: list[Conflict]) -> None:
     """Makes one model call, about the first conflicts that have no proposal yet."""
     without_proposal = [conflict for conflict in found if not conflict.pair.proposal]
-    asked = without_proposal[:_PAIRS_A_CALL]
+    asked = without_proposal[:_PAIRS_PER_CALL]
     if not asked:
         return
     redact = core.redactor()
@@ -69,7 +69,7 @@ def propose_verdicts(core: Core, found: list[Conflict]) -> None:
 
     by_number = dict(enumerate(asked, start=1))
     with transaction(core.db):
-        still_standing = conflicts.standing(core.db)  # one may have been forgotten meanwhile
+        still_standing = conflicts.prune_and_list(core.db)  # one may have been forgotten meanwhile
         for proposal in reply.proposals:
             conflict = by_number.get(proposal.pair)
             if conflict and conflict in still_standing:
@@ -82,7 +82,7 @@ def _call_model(core: Core, prompt: str) -> Answer:
     settings = core.settings
     if settings.skip_llm:
         raise SwitchedOff("skip_llm is on", "turn it off first")
-    destination = destination_for(settings, sessions.last_client(core.db))
+    destination = destination_for(settings, sessions.last_claude_path(core.db))
     env = config.effective_env()
     obstacle = call.obstacle(destination, env, core.command)
     if obstacle:
@@ -96,7 +96,7 @@ def _call_model(core: Core, prompt: str) -> Answer:
         call_number = jobs.begin_call(core.db, _NO_SESSION, current_route(settings), len(prompt), time.time())
     request = Request(render("judge/system.j2"), prompt, _REPLY_SCHEMA)
     answer = call.call(
-        core.folder, request, destination, env, settings.digest_timeout, meanwhile=lambda: None
+        core.folder, request, destination, env, settings.digest_timeout, while_waiting=lambda: None
     )
     outcome = "failed" if answer.error else "answered"
     jobs.end_call(core.db, call_number, outcome, answer.payer, (answer.input_tokens, answer.output_tokens))

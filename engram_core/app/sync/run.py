@@ -97,7 +97,7 @@ def _summary(core: Core, outcomes: list[Outcome]) -> Synced:
     pushed = sum(outcome.pushed for outcome in outcomes)
     found = list(problems.standing(core).values())
     if pulled:
-        undecided = conflicts.standing(core.db)
+        undecided = conflicts.prune_and_list(core.db)
         if undecided:
             found.append(f"{counted(len(undecided), 'conflict')} to look at: `{core.command} conflicts`")
     return Synced(pulled, pushed, found)

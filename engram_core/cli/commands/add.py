@@ -22,7 +22,7 @@ from engram_core.text.strings import clip
 @click.option(
     "--kind",
     type=click.Choice([*get_args(MemoryKind), "auto"]),
-    help="auto takes a rule for a preference. [default: fact]",
+    help="auto: a preference if it reads like a rule, else a fact. [default: fact]",
 )
 @click.option("--global", "is_global", is_flag=True, help="For every project.")
 @label_options
@@ -42,7 +42,7 @@ def command(
     project: str | None,
     as_json: bool,
 ) -> None:
-    """Add a memory to this project; - reads it from stdin. A preference goes into every brief.
+    """Add a memory to this project. Give - as TEXT to read stdin. Every new session is told a preference.
 
     Adding what is already known strengthens that memory. A near match is named, and both are kept.
     """

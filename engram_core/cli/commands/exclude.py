@@ -23,7 +23,7 @@ def command(core: Core, path: str | None, project: str | None, as_json: bool) ->
     Its queued work is dropped, and sessions that run while it is excluded are never read, even later.
     What is already stored stays; `engram forget` erases a memory.
     """
-    switched = exclusion.set_excluded(core, scope.place_of(core, path or project), True)
+    switched = exclusion.set_excluded(core, scope.place_of(core, path or project), excluded=True)
     for warning in switched.warnings:
         output.remark(warning)
     if as_json:

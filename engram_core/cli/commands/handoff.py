@@ -20,7 +20,7 @@ _ROOM_IN_A_BRIEF = 300
 @json_option
 @click.pass_obj
 def command(core: Core, words: tuple[str, ...], project: str | None, as_json: bool) -> None:
-    """Set the resume point that the next brief leads with; - reads it from stdin.
+    """Set the resume point that the next brief leads with. Give - as TEXT to read stdin.
 
     It stands for 7 days, until a later session on this branch has done real work, or until you set another.
     """

@@ -12,17 +12,18 @@ from engram_core.cli.transfer_counts import in_words
 
 
 @click.command("import", short_help="Read an export, a memory.db or Markdown memories.")
+# click does not check the file, as the use case words a refusal better.
 @click.argument("source", metavar="FILE|FOLDER", type=click.Path(readable=False, path_type=Path))
 @click.option("--global", "everywhere", is_flag=True, help="Markdown memories are for every project.")
-@click.option("--project", metavar="PATH", help="Markdown memories are for this folder's project.")
-@click.option("--all-projects", is_flag=True, hidden=True, expose_value=False)
+@click.option("--project", metavar="PROJECT", help="Markdown memories are for this project.")
+@options.ignored_all_projects
 @options.json_option
 @click.pass_obj
 def command(core: Core, source: Path, everywhere: bool, project: str | None, as_json: bool) -> None:
     """Read an Engram export, claude-engram's memory.db, or Markdown memories such as Claude Code's own.
 
-    It is safe to repeat, never writes to its source, and changes nothing if any of that is damaged. Markdown
-    goes to the project that Claude Code kept it for, or else to this folder's.
+    It is safe to repeat, never writes to its source, and changes nothing if the source is damaged.
+    Markdown goes to the project that Claude Code kept it for, or else to this folder's.
     """
     with output.progress("Importing") as progress:
         imported = import_from(core, source, everywhere, project, progress)

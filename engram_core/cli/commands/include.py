@@ -15,7 +15,7 @@ from engram_core.cli.options import json_option, project_option
 @click.pass_obj
 def command(core: Core, path: str | None, project: str | None, as_json: bool) -> None:
     """Undo `engram exclude` for this project (or the one at PATH), from its next session on."""
-    switched = exclusion.set_excluded(core, scope.place_of(core, path or project), False)
+    switched = exclusion.set_excluded(core, scope.place_of(core, path or project), excluded=False)
     for warning in switched.warnings:
         output.remark(warning)
     if as_json:

@@ -19,7 +19,7 @@ from engram_core.views.entries import entry_as_json
     type=click.IntRange(1, MOST_HITS),
     default=DEFAULT_REACH,
     show_default=True,
-    help="On each side.",
+    help="How many on each side; without an ID or a time, twice as many of the latest.",
 )
 @scope_options
 @json_option

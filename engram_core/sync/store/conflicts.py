@@ -14,11 +14,11 @@ _MOST_ON_A_TOPIC = 20
 class Pair:
     first: str  # a memory's id
     second: str  # another's, or empty where one memory has two wordings
-    proposal: str
+    proposal: str  # which to keep: first, second or both; empty until the model is asked
     reason: str
 
 
-def add_edit(db: Connection, memory_id: str) -> None:
+def add_edit_conflict(db: Connection, memory_id: str) -> None:
     db.execute(_ADD, (memory_id, ""))
 
 
@@ -40,7 +40,10 @@ def drop(db: Connection, pair: Pair) -> None:
 
 
 def on_topic(db: Connection, memory: Memory) -> list[str]:
-    """Returns the ids of active memories of any kind that have this one's project and topic."""
+    """Returns the ids of a few active memories, of any kind, that have this one's project and topic.
+
+    The memory itself may be among them.
+    """
     query = (
         "SELECT id FROM memories INDEXED BY memories_on_topic"
         " WHERE project = ? AND topic = ? AND topic != '' AND state = 'active' LIMIT ?"
@@ -48,7 +51,7 @@ def on_topic(db: Connection, memory: Memory) -> list[str]:
     return column(db, query, (memory.project, memory.topic, _MOST_ON_A_TOPIC))
 
 
-def from_elsewhere(db: Connection, device: str, most: int) -> list[str]:
+def from_elsewhere(db: Connection, this_device: str, most: int) -> list[str]:
     """Returns the ids of the newest active memories that other devices have made."""
     query = "SELECT id FROM memories WHERE state = 'active' AND device != ? ORDER BY time DESC LIMIT ?"
-    return column(db, query, (device, most))
+    return column(db, query, (this_device, most))
