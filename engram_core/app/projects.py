@@ -1,5 +1,6 @@
 """Listing, renaming and merging projects, and counting what they hold."""
 
+import os
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -7,7 +8,7 @@ from engram_core import limits
 from engram_core.app import changes, scope
 from engram_core.app.core import Core
 from engram_core.app.results import time_of
-from engram_core.errors import Invalid, WrongState
+from engram_core.errors import Invalid, UnknownProject, WrongState
 from engram_core.memories.merge import merge_pending
 from engram_core.model.plain import Place
 from engram_core.model.policy import THE_USER
@@ -84,7 +85,7 @@ def merge(core: Core, typed_old: str, typed_new: str) -> Merged:
     spool.drain(db)  # an event that waits there may belong to the old one
     with changes.changing(core, "merge", THE_USER):
         old = scope.project_named(core, typed_old)
-        new = scope.project_named(core, typed_new)
+        new = _merge_target(core, typed_new)
         if old == new:
             raise Invalid(
                 f"{typed_old} and {typed_new} are one project already", "`engram projects` lists all"
@@ -96,6 +97,16 @@ def merge(core: Core, typed_old: str, typed_new: str) -> Merged:
         merge_pending(db)
         undo_marks.add_final(db, "merge")
     return Merged(old, names[old], new, names[new])
+
+
+def _merge_target(core: Core, typed: str) -> str:
+    """A folder that has had no session yet will do, as it may be where the old project was moved to."""
+    try:
+        return scope.project_named(core, typed)
+    except UnknownProject:
+        if not os.path.isdir(os.path.expanduser(typed)):
+            raise
+    return changes.project_to_write(core, scope.place_of(core, typed))
 
 
 def stats(core: Core, place: Place | None) -> Totals:

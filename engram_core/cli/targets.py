@@ -41,7 +41,9 @@ def _print_joined(joined: Joined) -> None:
             advice = "Keep this key, and give it to your other machines"
         output.say(f"{advice}. Without it nothing in the target can be read:")
         output.say(joined.key, "bold")
-        output.remark("The key is new. If another device's files are still to come, join again then.")
+        output.remark(
+            "The key is new, as the target was empty. If you meant to join others, run this again with --key."
+        )
     elif joined.was_empty:
         output.remark("The target is empty. If another device uses it, its files have yet to arrive.")
 

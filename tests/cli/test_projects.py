@@ -56,3 +56,19 @@ def test_a_mistyped_or_ambiguous_project_is_refused(world, shop):
     assert "is not a folder" in world.refusal("list", "--project", "shpo", cwd=shop)
     world.engram("add", "Another", cwd=world.repo("work/shop"))
     assert "2 projects are called shop" in world.refusal("list", "--project", "shop", cwd=shop)
+
+
+def test_a_moved_folder_can_be_merged_into_before_it_has_a_session(world, home):
+    (home / "shop").mkdir()
+    world.engram("add", "The zeppelin is moored", cwd=home / "shop")
+    moved = (home / "shop").rename(home / "webshop")
+    assert "there is no project nowhere" in world.refusal("projects", "merge", "shop", "nowhere")
+    world.engram("projects", "merge", "shop", ".", cwd=moved)
+    assert [memory["project"] for memory in world.json("list", cwd=moved)] == ["webshop"]
+
+
+def test_doctor_says_why_a_project_is_off(world):
+    project = world.repo("clients/shop")
+    world.engram("exclude", project.parent)
+    assert f"{project.parent} is excluded" in world.run("doctor", cwd=project).stdout
+    assert "Engram is off; unset ENGRAM_OFF" in world.run("doctor", ENGRAM_OFF=1).stdout

@@ -61,6 +61,8 @@ def examine(core: Core, folder: str, thorough: bool) -> Examination:
         checks += worker.check_wiki(core)
     checks += worker.check_notices(core)
     checks += installation.check_mount(core)
+    if thorough and has_store:
+        checks += installation.check_exclusion(core, folder)
     checks += installation.check_project_marker(folder)
     return Examination(checks, has_store, route, model.payer, agents)
 

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shlex
 import shutil
 import sqlite3
 import sys
@@ -12,7 +13,7 @@ from engram_core.app.checks.check import Check
 from engram_core.app.core import Core
 from engram_core.errors import EngramError
 from engram_core.redaction.redactor import compile_patterns
-from engram_core.store import backups, opening, step_log
+from engram_core.store import backups, identity, opening, step_log
 from engram_core.text.strings import counted
 
 _LEAST_FREE_BYTES = 2**18
@@ -33,8 +34,15 @@ def check_settings(core: Core) -> Check:
     if unknown:
         return Check("settings", "warning", f"no such setting: {', '.join(unknown)}; correct or remove it")
     if core.settings.off:
-        return Check("settings", "warning", f"Engram is off; `{core.command} config set off false`")
+        return Check("settings", "warning", f"Engram is off; {_how_to_switch_on(core)}")
     return Check("settings", "ok", file.path if os.path.exists(file.path) else "the defaults")
+
+
+def _how_to_switch_on(core: Core) -> str:
+    variable = settings.variable("off")
+    if variable in core.settings.variables:
+        return f"unset {variable}"
+    return f"`{core.command} config set off false`"
 
 
 def check_store(core: Core, thorough: bool) -> Check:
@@ -70,6 +78,15 @@ def check_mount(core: Core) -> list[Check]:
     if not warning:
         return []
     return [Check("mount", "warning", warning)]
+
+
+def check_exclusion(core: Core, folder: str) -> list[Check]:
+    excluded_folder = identity.excluded_by(core.db, project.locate(folder))
+    if not excluded_folder:
+        return []
+    include = f"{core.command} include {shlex.quote(excluded_folder)}"
+    detail = f"{excluded_folder} is excluded, so sessions here get no brief; `{include}` undoes that"
+    return [Check("project", "warning", detail)]
 
 
 def check_project_marker(folder: str) -> list[Check]:

@@ -68,7 +68,7 @@ def rename(core: Core, project: str, name: str, as_json: bool) -> None:
 def merge(core: Core, old: str, new: str, as_json: bool) -> None:
     """Move all of one project into another. From then on, both folders are one project.
 
-    This cannot be undone.
+    INTO may also be a folder that Engram has not seen yet. This cannot be undone.
     """
     merged = projects.merge(core, old, new)
     if as_json:
