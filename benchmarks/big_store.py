@@ -1,13 +1,17 @@
-"""Generated memories whose words are as unevenly spread as those of real text."""
+"""Generates memories whose words are as unevenly spread as those of real text."""
 
 import itertools
 import random
 import time
+from contextlib import closing
+from pathlib import Path
+
+import scratch  # noqa: F401  (it makes engram_core importable)
 
 from engram_core.brief.publish import publish
 from engram_core.data_folder import users_folder
 from engram_core.memories import gate
-from engram_core.model.memory import Memory
+from engram_core.model.memory import USER, Memory, MemoryKind
 from engram_core.project import locate
 from engram_core.store import changelog, database, identity, indexing, opening
 
@@ -17,28 +21,50 @@ _COMMON = (
 )
 _SYLLABLES = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"]
 _MADE_UP = ["".join(parts) for parts in itertools.product(_SYLLABLES, repeat=3)][::11]
-WORDS = [*_COMMON.split(), *_MADE_UP]
-_BY_ZIPF = list(itertools.accumulate(1 / (rank + 2) for rank in range(len(WORDS))))
+WORDS = [*_COMMON.split(), *_MADE_UP]  # the most frequent first
+_ZIPF_WEIGHTS = list(itertools.accumulate(1 / (rank + 2) for rank in range(len(WORDS))))
+
+_YEAR = 365 * 86400
+_MEMORIES_PER_PREFERENCE = 500
 
 
 def prose(chance: random.Random, words: int) -> str:
-    return " ".join(chance.choices(WORDS, cum_weights=_BY_ZIPF, k=words))
+    return " ".join(chance.choices(WORDS, cum_weights=_ZIPF_WEIGHTS, k=words))
 
 
 def texts(count: int) -> list[str]:
+    """Returns the same texts each time."""
     chance = random.Random(1)
     return [f"The {prose(chance, chance.randint(8, 30))}." for _ in range(count)]
 
 
-def add_memories(folder: str, count: int) -> None:
-    """All in one project, over a year. One in 500 is a preference."""
-    db, now = opening.connect(users_folder()), time.time()
-    with database.transaction(db):
-        project = identity.register(db, locate(folder))
-        for number, text in enumerate(texts(count)):
-            kind, when = "fact" if number % 500 else "preference", now - (1 - number / count) * 365 * 86400
-            gate.add_copy(db, Memory(changelog.new_id(), kind, project, "", text, "", "user", "", when))
-        indexing.catch_up(db)
-        publish(db, [project])
-    database.empty_wal(db, wait_ms=0)
-    db.close()
+def add_memories(folder: Path, count: int) -> None:
+    """Adds them to the folder's project, dated over the last year.
+
+    They go straight to the gate in one transaction, as the use case would compare each with all the others.
+    """
+    a_year_ago = time.time() - _YEAR
+    with closing(opening.connect(users_folder())) as db:
+        with database.transaction(db):
+            project = identity.register(db, locate(str(folder)))
+            for number, text in enumerate(texts(count)):
+                kind: MemoryKind = "preference" if number % _MEMORIES_PER_PREFERENCE == 0 else "fact"
+                said_at = a_year_ago + _YEAR * number / count
+                gate.add_copy(db, new_memory(project, kind, text, said_at))
+            indexing.catch_up(db)
+            publish(db, [project])
+        database.empty_wal(db, wait_ms=0)
+
+
+def new_memory(project: str, kind: MemoryKind, text: str, said_at: float) -> Memory:
+    return Memory(
+        id=changelog.new_id(),
+        kind=kind,
+        project=project,
+        topic="",
+        text=text,
+        quote="",
+        origin=USER,
+        session="",
+        time=said_at,
+    )

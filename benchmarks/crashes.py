@@ -5,33 +5,40 @@ The seed fixes the history and the dice, but not the timing. Stops at the first 
 
 import argparse
 import shutil
-import sys
 import tempfile
 from collections import Counter
 from itertools import count
 from pathlib import Path
 
-from scratch import ROOT
-
-sys.path.insert(0, str(ROOT))
+import scratch  # noqa: F401  (it makes tests importable)
 
 from tests.support.campaign import live
+
+_PACE = 8
+
+
+def live_twice(seed: int, sessions: int, turns: int, disk: Path | None) -> Counter[str]:
+    """Returns counts of what befell the stormy run. If it ends differently, its folder is kept."""
+    folder = Path(tempfile.mkdtemp()).resolve()
+    print(f"seed {seed}, in {folder}: ", end="", flush=True)
+    calm, _ = live(seed, folder, sessions, turns, stormy=False)
+    stormy, counts = live(seed, folder, sessions, turns, stormy=True, disk=disk, pace=_PACE)
+    assert stormy == calm, (stormy, calm)
+    shutil.rmtree(folder)
+    return counts
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=1000)
+    parser.add_argument("--kills", type=int, default=1000, help="it ends with the seed that reaches this")
     parser.add_argument("--seed", type=int, default=1, help="the first")
+    parser.add_argument("--sessions", type=int, default=8, help="in parallel (default: 8)")
+    parser.add_argument("--turns", type=int, default=11, help="of each session (default: 11)")
     parser.add_argument("--disk", type=Path, help="a small file system of its own, such as a tmpfs, to fill")
-    given, total = parser.parse_args(), Counter[str]()
+    given = parser.parse_args()
+    total = Counter[str]()
     for seed in count(given.seed):
-        folder = Path(tempfile.mkdtemp()).resolve()
-        print(f"seed {seed}, in {folder}: ", end="", flush=True)
-        calm, _ = live(seed, folder, sessions=8, turns=11, stormy=False)
-        stormy, counts = live(seed, folder, sessions=8, turns=11, stormy=True, disk=given.disk, pace=8)
-        assert stormy == calm, (stormy, calm)
-        shutil.rmtree(folder)
-        total += counts
+        total += live_twice(seed, given.sessions, given.turns, given.disk)
         kills = sum(number for what, number in total.items() if what.startswith("kills"))
         print(f"the same; {kills} kills so far", flush=True)
         if kills >= given.kills:

@@ -1,36 +1,32 @@
 """Lives many seeded histories of three syncing devices. Exits 1 if any ends wrongly."""
 
 import argparse
-import os
 import sys
-import tempfile
 from collections import Counter
-from pathlib import Path
 
-from scratch import ROOT, scratch_env
+from scratch import scratch_home
 
-sys.path.insert(0, str(ROOT))
 from tests.support import histories
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--histories", type=int, default=10_000)
     parser.add_argument("--first-seed", type=int, default=0)
-    arguments, happened, failed = parser.parse_args(), Counter[str](), []
-    with tempfile.TemporaryDirectory() as name:
-        os.environ.clear()
-        os.environ.update(scratch_env(folder := Path(name)))
-        template = histories.template_in(folder)
-        for seed in range(arguments.first_seed, arguments.first_seed + arguments.histories):
+    given = parser.parse_args()
+    happened = Counter[str]()
+    failures = 0
+    with scratch_home() as home:
+        template = histories.template_in(home)
+        for seed in range(given.first_seed, given.first_seed + given.histories):
             try:
-                happened.update(histories.live(folder / str(seed), template, seed))
+                happened.update(histories.live(home / str(seed), template, seed))
             except AssertionError as error:
-                failed.append(seed)
+                failures += 1
                 print(f"seed {seed}: {error}", flush=True)
-    print(f"{arguments.histories - len(failed):,} of {arguments.histories:,} held:", dict(happened))
-    sys.exit(bool(failed))
+    print(f"{given.histories - failures:,} of {given.histories:,} held:", dict(happened))
+    return 1 if failures else 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

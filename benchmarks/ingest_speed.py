@@ -1,21 +1,31 @@
-"""`engram ingest` as a whole process, on copies of real transcripts."""
+"""Times `engram ingest` as a whole process, on copies of real transcripts."""
 
 import os
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import copies
 from measure import Measure
-from scratch import ROOT
+from scratch import ENGRAM, run_engram
 from timing import Process, medians
 
 from tests.support.transcript import Transcript
 
-_ENGRAM = ROOT / "scripts/engram"
-_LOOP = """
+KB = 1e3
+MB = 1e6
+GB = 1e9
+HISTORY_RUNS = 11
+NEW_TURN_RUNS = 9
+
+MOST_AGAINST_JSON_LOADS = 1
+MOST_DATABASE_PERCENT = 2
+MOST_GROWTH_PER_BYTE = 1.2
+MOST_MEGABYTES = 150
+MOST_GROWTH_OF_NEW_TURN = 1.5
+
+_JSON_LOADS_LOOP = """
 import json, pathlib, sys
 for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
     for line in path.open("rb"):
@@ -26,52 +36,78 @@ for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
 """
 
 
+def measure(source: Path, scale: float) -> Iterator[Measure]:
+    history = Path.home() / "200-mb"
+    size = copies.write_history(source, history, 200 * MB * scale)
+    ingest = _into_an_empty_store(history)
+    loop = Process([sys.executable, "-I", "-c", _JSON_LOADS_LOOP, history])
+    seconds, loop_seconds = medians(_runs(HISTORY_RUNS, scale), ingest, loop)
+    name = "Ingest of 200 MB, against json.loads"
+    detail = f"{seconds:.1f} s, {loop_seconds:.1f} s"
+    yield Measure(name, seconds / loop_seconds, "×", MOST_AGAINST_JSON_LOADS, detail)
+    yield Measure("The same in processor time", ingest.processor_seconds / loop.processor_seconds, "×")
+
+    yield _database_size("Database, against the transcripts", ingest, size)
+    run_engram("patterns", "--all-projects", env=ingest.env)
+    yield _database_size("The same once patterns are counted", ingest, size)
+
+    yield _large_history(source, scale, seconds_per_byte=seconds / size)
+    yield _large_transcript(source, scale)
+    yield _new_turn(source, scale)
+
+
+def _runs(usual: int, scale: float) -> int:
+    """A trial run, whose sizes are scaled down, times each process once."""
+    return usual if scale >= 1 else 1
+
+
 def _into_an_empty_store(path: Path) -> Process:
     store = Path.home() / "imported"
-    env = {**os.environ, "ENGRAM_HOME": str(store)}
-    return Process([_ENGRAM, "ingest", path], lambda: shutil.rmtree(store, ignore_errors=True), "Read ", env)
+
+    def remove_store() -> None:
+        shutil.rmtree(store, ignore_errors=True)
+
+    return Process([ENGRAM, "ingest", path], remove_store, "Read ", {**os.environ, "ENGRAM_HOME": str(store)})
 
 
-def _one_new_turn(source: Path, size: float) -> Process:
-    folder = Path.home() / f"open-{size:.0f}"
-    transcript, env = Transcript(folder, folder), {**os.environ, "ENGRAM_HOME": str(folder / "store")}
+def _database_size(name: str, ingest: Process, transcript_bytes: int) -> Measure:
+    database = Path(ingest.env["ENGRAM_HOME"], "engram.db")
+    return Measure(name, 100 * database.stat().st_size / transcript_bytes, "%", MOST_DATABASE_PERCENT)
+
+
+def _large_history(source: Path, scale: float, seconds_per_byte: float) -> Measure:
+    folder = Path.home() / "2-gb"
+    size = copies.write_history(source, folder, 2 * GB * scale)
+    seconds = _into_an_empty_store(folder).seconds()
+    shutil.rmtree(folder)
+    growth = seconds / size / seconds_per_byte
+    return Measure("Ingest of 2 GB, per byte", growth, "×", MOST_GROWTH_PER_BYTE, f"{seconds:.1f} s")
+
+
+def _large_transcript(source: Path, scale: float) -> Measure:
+    folder = Path.home() / "1-gb"
+    copies.write_one_transcript(source, folder / "one.jsonl", GB * scale)
+    megabytes = _into_an_empty_store(folder).peak_megabytes()
+    shutil.rmtree(folder)
+    return Measure("Ingest's peak on one 1 GB transcript", megabytes, " MB", MOST_MEGABYTES)
+
+
+def _new_turn(source: Path, scale: float) -> Measure:
+    of_long = _ingest_of_one_new_turn(source, Path.home() / "open-long", 100 * MB * scale)
+    of_short = _ingest_of_one_new_turn(source, Path.home() / "open-short", 100 * KB * scale)
+    long, short = medians(_runs(NEW_TURN_RUNS, scale), of_long, of_short)
+    name = "One new turn of 100 MB, against one of 100 KB"
+    return Measure(name, long / short, "×", MOST_GROWTH_OF_NEW_TURN, f"{long * 1000:.0f} ms")
+
+
+def _ingest_of_one_new_turn(source: Path, folder: Path, size: float) -> Process:
+    transcript = Transcript(folder, folder)
+    env = {**os.environ, "ENGRAM_HOME": str(folder / "store")}
     copies.write_one_transcript(source, transcript.path, size)
-    subprocess.run([_ENGRAM, "ingest", transcript.path], env=env, check=True, capture_output=True)
 
     def add_a_turn() -> None:
         transcript.user("One more thing").edit("a.py").assistant("Done.")
 
-    return Process([_ENGRAM, "ingest", transcript.path], add_a_turn, "4 new records", env)
-
-
-def measure(source: Path) -> Iterator[Measure]:
-    small, large = Path.home() / "200-mb", Path.home() / "2-gb"
-    size, ingest = copies.write_history(source, small, 200e6), _into_an_empty_store(small)
-    loop = Process([sys.executable, "-I", "-c", _LOOP, small])
-    seconds, plain = medians(11, ingest, loop)
-    yield Measure(
-        "Ingest of 200 MB, against json.loads", seconds / plain, "×", 1, f"{seconds:.1f} s, {plain:.1f} s"
-    )
-    yield Measure("The same in processor time", ingest.processor_seconds / loop.processor_seconds, "×")
-    database = Path(ingest.env["ENGRAM_HOME"], "engram.db")
-    yield Measure("Database, against the transcripts", 100 * database.stat().st_size / size, "%", 2)
-    subprocess.run([_ENGRAM, "patterns", "--all-projects"], env=ingest.env, check=True, capture_output=True)
-    yield Measure("The same once patterns are counted", 100 * database.stat().st_size / size, "%", 2)
-
-    large_size = copies.write_history(source, large, 2e9)
-    longer = _into_an_empty_store(large).seconds()
-    yield Measure(
-        "Ingest of 2 GB, per byte", longer / large_size / (seconds / size), "×", 1.2, f"{longer:.1f} s"
-    )
-    shutil.rmtree(large)
-
-    copies.write_one_transcript(source, large / "one.jsonl", 1e9)
-    yield Measure(
-        "Ingest's peak on one 1 GB transcript", _into_an_empty_store(large).peak_megabytes(), " MB", 150
-    )
-    shutil.rmtree(large)
-
-    long, short = medians(9, _one_new_turn(source, 100e6), _one_new_turn(source, 100e3))
-    yield Measure(
-        "One new turn of 100 MB, against one of 100 KB", long / short, "×", 1.5, f"{long * 1000:.0f} ms"
-    )
+    add_a_turn()  # a very short copy may hold no conversation
+    run_engram("ingest", transcript.path, env=env)
+    return Process([ENGRAM, "ingest", transcript.path], add_a_turn, "4 new records", env)

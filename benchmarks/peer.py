@@ -1,4 +1,4 @@
-"""engrim, the fastest comparable tool, in its lexical mode."""
+"""Installs and fills engrim, the fastest comparable tool, in its lexical mode."""
 
 import os
 import sqlite3
@@ -9,24 +9,24 @@ from pathlib import Path
 
 PACKAGE = "engrim==1.4.11"
 HOOKS = {"SessionStart": "hook", "UserPromptSubmit": "assist", "Stop": "log --hook"}
+_COPY_FIRST_MEMORY = """
+    INSERT INTO memories (ts, project, type, tags, links, origin_agent, summary)
+    SELECT ts, project, type, tags, links, origin_agent, ? FROM memories WHERE id = 1
+"""
 
 
-def install(folder: Path) -> Path:
-    """Without its one dependency, which only its semantic mode needs."""
+def install(folder: Path) -> Path | None:
+    """Returns its program. If it cannot be installed, says so and returns None."""
     uv = Path(sys.executable).with_name("uv")
-    subprocess.run([uv, "venv", "--quiet", "--no-project", "--python", sys.executable, folder], check=True)
-    install = [
-        uv,
-        "pip",
-        "install",
-        "--quiet",
-        "--no-deps",
-        "--compile-bytecode",
-        "--python",
-        folder,
-        PACKAGE,
-    ]
-    subprocess.run(install, check=True)
+    make_environment = [uv, "venv", "--quiet", "--no-project", "--python", sys.executable, folder]
+    # Only its semantic mode needs its one dependency.
+    add_package = [uv, "pip", "install", "--quiet", "--no-deps", "--compile-bytecode"]
+    try:
+        subprocess.run(make_environment, check=True)
+        subprocess.run([*add_package, "--python", folder, PACKAGE], check=True)
+    except (OSError, subprocess.CalledProcessError):
+        print(f"{PACKAGE} could not be installed, so the hooks are not compared with it.", flush=True)
+        return None
     return folder / "bin/engrim"
 
 
@@ -34,13 +34,14 @@ def command(engrim: Path, event: str) -> list[str]:
     return ["/bin/sh", "-c", f"'{engrim}' {HOOKS[event]}"]
 
 
-def fill_store(engrim: Path, folder: Path, texts: list[str]) -> dict[str, str]:
-    """Returns its variables. Its command adds the first memory, and the others are copies of that row."""
-    own = {"ENGRIM_EMBED": "off", "ENGRIM_DB": str(Path.home() / "engrim.db")}
+def variables() -> dict[str, str]:
+    return {"ENGRIM_EMBED": "off", "ENGRIM_DB": str(Path.home() / "engrim.db")}
+
+
+def fill_store(engrim: Path, folder: Path, texts: list[str]) -> None:
+    """Adds the first memory with engrim's command, and the others as copies of that row."""
+    env = {**os.environ, **variables()}
     add = [engrim, "add", "--type", "fact", "--summary", texts[0]]
-    subprocess.run(add, env={**os.environ, **own}, cwd=folder, check=True, capture_output=True)
-    columns = "ts, project, type, tags, links, origin_agent"
-    with closing(sqlite3.connect(own["ENGRIM_DB"])) as db, db:
-        copy = f"INSERT INTO memories ({columns}, summary) SELECT {columns}, ? FROM memories WHERE id = 1"
-        db.executemany(copy, [(text,) for text in texts[1:]])
-    return own
+    subprocess.run(add, env=env, cwd=folder, check=True, capture_output=True)
+    with closing(sqlite3.connect(env["ENGRIM_DB"])) as db, db:
+        db.executemany(_COPY_FIRST_MEMORY, [(text,) for text in texts[1:]])

@@ -3,17 +3,18 @@
 import argparse
 import json
 import re
+import statistics
 import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from scratch import ROOT
-
-sys.path.insert(0, str(ROOT))
+import scratch  # noqa: F401  (it makes engram_core and tests importable)
 
 from engram_core.agents.claude_code import transcripts
+from engram_core.agents.claude_code.subagents import is_subagent_file
 from engram_core.model.transcript import Cursor, Speech, Title, TodoChange, ToolCall, ToolResult
 from engram_core.redaction.redactor import MASK, Redactor
 from engram_core.redaction.rules import RULES
@@ -25,31 +26,53 @@ MUST_SURVIVE = {
     "uuids": re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"),
     "paths": re.compile(r"(?<![\w/:.+-])(?:[\w.~-]{0,80}/){1,30}[\w.-]{1,80}\.[a-z]{1,5}\b"),
 }
-CLEARLY_SUPERLINEAR = 30  # at ten times the size, linear is 10 and quadratic 100
+# At ten times the size, linear time grows 10 times and quadratic 100.
+SIZE_RATIO = 10
+WORTH_TIMING_AGAIN = 15
+CLEARLY_SUPERLINEAR = 30
+
+_CHARACTERS_BEFORE = 40
+_CHARACTERS_OF_VALUE = 70
+_FIRST_PLACEHOLDER = re.compile(r"(?<!\{)\{\w+\}")
+_OTHER_CUES = {"<private>", "<private ", "\x1b[", "a.", "Ab1-"}
+_VALUE_STARTS = (
+    "", "password=", "token: ", "the key is ", "mysql ", "://a:", "password=$", "kind: Secret\ndata:\n",
+    "eyJ",
+)  # fmt: skip
+_VALUE_PIECES = (*"a1 \n\"'\\/:(_", "aB", "aBC", "pw", "a ", "a.", "\n a")
 
 
-def recall(seeds: int) -> None:
-    tried, missed = Counter[str](), Counter[str]()
+def report_recall(seeds: int) -> None:
+    tried = Counter[str]()
+    missed = Counter[str]()
     for seed in range(seeds):
-        samples = [("token", sample) for sample in secrets.tokens(seed)]
-        for kind, sample in samples + [(sample.kind, sample) for sample in secrets.passwords(seed)]:
+        tokens = [("token", sample) for sample in secrets.tokens(seed)]
+        passwords = [(sample.kind, sample) for sample in secrets.passwords(seed)]
+        for kind, sample in tokens + passwords:
             tried[kind] += 1
-            if sample.leaks_into(Redactor()(sample.text)):
+            redact = Redactor()
+            if sample.leaks_into(redact(sample.text)):
                 missed[kind] += 1
                 print(f"  missed: {sample.text!r}")
-    print(f"Made-up secrets, in the shapes of {len(secrets.SHAPES)} issuers:")
+    print(f"Made-up secrets, in the formats of {len(secrets.SHAPES)} issuers:")
     for kind, count in tried.items():
         print(f"  {kind}: {count - missed[kind]} of {count} masked")
 
 
 def read_by_engram(path: Path) -> Iterator[str]:
-    for batch in transcripts.read(path, Cursor(), subagent=transcripts.is_subagent_file(path)):
-        for item in (item for record in batch.records for item in record.items):
-            match item:
-                case Speech(text=text) | Title(text=text) | ToolCall(target=text) | ToolResult(error=text):
-                    yield text
-                case TodoChange():
-                    yield from item.open.values()
+    for batch in transcripts.read(path, Cursor(), subagent=is_subagent_file(path)):
+        for record in batch.records:
+            for item in record.items:
+                yield from strings_of_item(item)
+
+
+def strings_of_item(item: object) -> list[str]:
+    match item:
+        case Speech(text=text) | Title(text=text) | ToolCall(target=text) | ToolResult(error=text):
+            return [text]
+        case TodoChange():
+            return list(item.open.values())
+    return []
 
 
 def all_strings(path: Path) -> Iterator[str]:
@@ -62,100 +85,153 @@ def all_strings(path: Path) -> Iterator[str]:
             value = pending.pop()
             if isinstance(value, str):
                 yield value
-            elif isinstance(value, (list, dict)):
-                pending += value.values() if isinstance(value, dict) else value
+            elif isinstance(value, dict):
+                pending.extend(value.values())
+            elif isinstance(value, list):
+                pending.extend(value)
 
 
-def losses(title: str, files: list[list[str]], listed: bool) -> None:
-    found, had, lost, masks, size, seconds = dict[str, str](), Counter[str](), Counter[str](), 0, 0, 0.0
-    for texts in files:
-        redact, started = Redactor(), time.process_time()
+class Losses:
+    """Counts what redaction takes out of real text."""
+
+    def __init__(self) -> None:
+        self._strings = 0
+        self._characters = 0
+        self._seconds = 0.0
+        self._masks = 0
+        self._text_before: dict[str, str] = {}  # by redacted value
+        self._had = Counter[str]()  # by kind of MUST_SURVIVE
+        self._lost: dict[str, list[str]] = {kind: [] for kind in MUST_SURVIVE}
+
+    def add_file(self, texts: list[str]) -> None:
+        redact = Redactor()
+        started = time.process_time()
         results = [redact(text) for text in texts]
-        seconds += time.process_time() - started
+        self._seconds += time.process_time() - started
         for text, redacted in zip(texts, results, strict=True):
-            size += len(text)
-            added = redacted.count(MASK) - text.count(MASK)
-            masks += added
-            for start, end in find_secrets(text, set()) if added else ():
-                found.setdefault(text[start:end], text[max(start - 40, 0) : start])
-            for kind, pattern in MUST_SURVIVE.items():
-                values = pattern.findall(text)
-                had[kind] += len(values)
-                gone = [value for value in values if added and value not in redacted]
-                lost[kind] += len(gone)
-                for value in gone if listed else ():
-                    print(f"  lost, of the {kind}: {value}")
-    strings = sum(map(len, files))
-    print(f"{title}: {strings} strings, {size / 1e6:.1f} million characters, {seconds:.2f} s")
-    print(f"  {masks} redactions of {len(found)} different values")
-    print("  lost: " + ", ".join(f"{lost[kind]} of {had[kind]} {kind}" for kind in MUST_SURVIVE))
-    for number, (value, before) in enumerate(found.items() if listed else (), 1):
-        print(f"  {number}. {before!r} {value[:70]!r}")
+            self._add_string(text, redacted)
+
+    def _add_string(self, text: str, redacted: str) -> None:
+        new_masks = redacted.count(MASK) - text.count(MASK)
+        self._strings += 1
+        self._characters += len(text)
+        self._masks += new_masks
+        if new_masks:
+            for start, end in find_secrets(text, set()):
+                before = text[max(start - _CHARACTERS_BEFORE, 0) : start]
+                self._text_before.setdefault(text[start:end], before)
+        for kind, pattern in MUST_SURVIVE.items():
+            values = pattern.findall(text)
+            self._had[kind] += len(values)
+            if new_masks:
+                self._lost[kind] += [value for value in values if value not in redacted]
+
+    def print_counts(self, title: str) -> None:
+        millions = self._characters / 1e6
+        print(f"{title}: {self._strings} strings, {millions:.1f} million characters, {self._seconds:.2f} s")
+        print(f"  {self._masks} redactions of {len(self._text_before)} different values")
+        shares = [f"{len(self._lost[kind])} of {self._had[kind]} {kind}" for kind in MUST_SURVIVE]
+        print(f"  lost: {', '.join(shares)}")
+
+    def print_values(self) -> None:
+        for kind, values in self._lost.items():
+            for value in values:
+                print(f"  lost, of the {kind}: {value}")
+        for number, (value, before) in enumerate(self._text_before.items(), 1):
+            print(f"  {number}. {before!r} {value[:_CHARACTERS_OF_VALUE]!r}")
 
 
-def adversarial() -> Iterator[tuple[str, str]]:
-    """A start and a piece to repeat: every cue, and every place cut off where its secret begins."""
-    cues = {cue.partition("(")[0] for rule in RULES for cue in rule.cues.split()}
-    starts = {
-        re.split(r"(?<!\{)\{\w+\}", place)[0].format()
-        for places in secrets.PLACES.values()
-        for place in places
-    }
-    prefixes = {shape.partition("<")[0] for shapes in secrets.SHAPES.values() for shape in shapes.split()}
-    for piece in sorted((cues | starts | {"<private>", "<private ", "\x1b[", "a.", "Ab1-"}) - {""}):
-        yield from (("", piece), ("", f"{piece}\n"))
-    yield from (("", f"{prefix}-") for prefix in sorted(prefixes))
-    for start in (
-        "",
-        "password=",
-        "token: ",
-        "the key is ",
-        "mysql ",
-        "://a:",
-        "password=$",
-        "kind: Secret\ndata:\n",
-        "eyJ",
-    ):
-        yield from ((start, piece) for piece in (*"a1 \n\"'\\/:(_", "aB", "aBC", "pw", "a ", "a.", "\n a"))
+def report_losses(folder: Path, with_values: bool) -> None:
+    paths = sorted(folder.rglob("*.jsonl"))
+    for title, strings_in in (("What Engram reads", read_by_engram), ("Every string", all_strings)):
+        losses = Losses()
+        for path in paths:
+            losses.add_file(list(strings_in(path)))
+        losses.print_counts(title)
+        if with_values:
+            losses.print_values()
+
+
+class SlowInput(NamedTuple):
+    """A text that is built to be slow to redact: a start, and a piece that is repeated."""
+
+    start: str
+    piece: str
+
+    def of_length(self, length: int) -> str:
+        return self.start + self.piece * (length // len(self.piece))
+
+
+class Timing(NamedTuple):
+    growth: float  # how many times as long the larger input takes
+    seconds_per_character: float
+    name: str
+
+
+def slow_inputs() -> Iterator[SlowInput]:
+    """Yields every cue, every place cut off where its secret begins, and values that never end."""
+    pieces = set(_OTHER_CUES)
+    for rule in RULES:
+        pieces.update(cue.partition("(")[0] for cue in rule.cues.split())
+    for places in secrets.PLACES.values():
+        pieces.update(_FIRST_PLACEHOLDER.split(place)[0].format() for place in places)
+    pieces.discard("")
+    for piece in sorted(pieces):
+        yield SlowInput("", piece)
+        yield SlowInput("", f"{piece}\n")
+
+    prefixes: set[str] = set()
+    for formats in secrets.SHAPES.values():
+        prefixes.update(token_format.partition("<")[0] for token_format in formats.split())
+    for prefix in sorted(prefixes):
+        yield SlowInput("", f"{prefix}-")
+
+    for start in _VALUE_STARTS:
+        for piece in _VALUE_PIECES:
+            yield SlowInput(start, piece)
 
 
 def seconds_for(text: str) -> float:
     started = time.process_time()
-    Redactor()(text)
+    redact = Redactor()
+    redact(text)
     return time.process_time() - started
 
 
-def linearity(size: int) -> bool:
-    rows = []
-    for start, piece in adversarial():
-        small, large = (start + piece * (length // len(piece)) for length in (size, 10 * size))
-        base, seconds = min(seconds_for(small) for _ in range(2)), seconds_for(large)
-        if seconds > 15 * base:  # noise, unless it repeats
-            seconds = min(seconds, seconds_for(large), seconds_for(large))
-        rows.append((seconds / base, seconds / len(large), start + piece))
-    ratio, _, worst = max(rows)
-    _, per_character, slowest = max(rows, key=lambda row: row[1])
-    print(f"{len(rows)} adversarial inputs, at {10 * size} characters against {size}:")
-    print(
-        f"  time grows {sorted(rows)[len(rows) // 2][0]:.1f} times at the median, {ratio:.1f} for {worst!r}"
-    )
-    print(f"  the slowest takes {per_character * 1e6:.1f} µs a character: {slowest!r}")
-    return ratio < CLEARLY_SUPERLINEAR
+def timing_of(slow: SlowInput, size: int) -> Timing:
+    small = slow.of_length(size)
+    large = slow.of_length(SIZE_RATIO * size)
+    shorter = min(seconds_for(small), seconds_for(small))
+    longer = seconds_for(large)
+    if longer > WORTH_TIMING_AGAIN * shorter:  # noise, unless it repeats
+        longer = min(longer, seconds_for(large), seconds_for(large))
+    return Timing(longer / shorter, longer / len(large), slow.start + slow.piece)
 
 
-def main() -> None:
+def report_growth(size: int) -> float:
+    """Returns the worst growth."""
+    timings = [timing_of(slow, size) for slow in slow_inputs()]
+    usual = statistics.median_high(timing.growth for timing in timings)
+    worst = max(timings, key=lambda timing: timing.growth)
+    slowest = max(timings, key=lambda timing: timing.seconds_per_character)
+    print(f"{len(timings)} adversarial inputs, at {SIZE_RATIO * size} characters against {size}:")
+    print(f"  time grows {usual:.1f} times at the median, {worst.growth:.1f} for {worst.name!r}")
+    print(f"  the slowest takes {slowest.seconds_per_character * 1e6:.1f} µs a character: {slowest.name!r}")
+    return worst.growth
+
+
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="holds transcripts")
     parser.add_argument("--list", action="store_true", help="print each redacted value, for labelling")
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--size", type=int, default=2000, help="of the smaller adversarial input")
-    options = parser.parse_args()
-    recall(options.seeds)
-    paths = sorted(options.folder.rglob("*.jsonl"))
-    losses("What Engram reads", [list(read_by_engram(path)) for path in paths], options.list)
-    losses("Every string", [list(all_strings(path)) for path in paths], options.list)
-    sys.exit(0 if linearity(options.size) else 1)
+    given = parser.parse_args()
+    report_recall(given.seeds)
+    report_losses(given.folder, with_values=given.list)
+    worst_growth = report_growth(given.size)
+    return int(worst_growth >= CLEARLY_SUPERLINEAR)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -1,88 +1,111 @@
-"""How a sync's cost grows with the store, through a folder and through git."""
+"""How a sync's cost grows with the store, through a folder and through git. Exits 1 where it is too much."""
 
+import argparse
 import os
 import subprocess
 import sys
-import tempfile
-from itertools import count
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 from unittest.mock import patch
 
-from scratch import ROOT, scratch_env
+import big_store
+from measure import Measure, report
+from scratch import ENGRAM, run_engram, scratch_env, scratch_home
+from timing import Process, medians
 
 from engram_core.data_folder import users_folder
 from engram_core.memories import gate
-from engram_core.store import opening
-
-sys.path.insert(0, str(ROOT))
-
-from big_store import add_memories
-from measure import Measure
-from timing import Process, medians
-
-from engram_core.model.memory import Memory
 from engram_core.project import locate
-from engram_core.store import changelog, identity
+from engram_core.store import identity, opening
 
-ENGRAM = ["/bin/sh", str(ROOT / "scripts/engram")]
+MOST_GROWTH_OF_ONE_CHANGE = 2  # with a hundred times the memories
+MOST_GROWTH_OF_FIRST_SYNC = 12  # with ten times the memories
+MOST_MEGABYTES = 200
+
+
+class FirstSync(NamedTuple):
+    processor_seconds: float
+    megabytes: float
 
 
 class Pair:
     """A device with that many memories, and an empty one that joins it."""
 
-    def __init__(self, folder: Path, size: int, is_git: bool) -> None:
-        self._shop, self._numbers, target = folder / "shop", count(), folder / "target"
+    def __init__(self, folder: Path, memories: int, transport: str) -> None:
+        self.memories = memories
+        self._changes = 0
+        self._shop = folder / "shop"
         self._shop.mkdir(parents=True)
-        first, second = (scratch_env(folder / name) | {"ENGRAM_AUTO_SYNC": "0"} for name in "ab")
-        if is_git:
-            subprocess.run(["git", "init", "-q", "--bare", target], env=first, check=True)
-        self._env = first
-        with patch.dict(os.environ, first):
-            add_memories(str(self._shop), size)
-        self.first_push = _once(Process([*ENGRAM, "sync", "init", target], env=first))
-        key = subprocess.check_output([*ENGRAM, "sync", "key"], env=first, text=True).strip()
-        self.first_pull = _once(Process([*ENGRAM, "sync", "init", target, "--key", key], env=second))
-        self.push = Process([*ENGRAM, "sync"], self._change, "sent 1.", first)
-        self.pull = Process([*ENGRAM, "sync"], self.push.seconds, "Received", second)
+        self._sender = _device_env(folder / "a")
+        receiver = _device_env(folder / "b")
+        target = folder / "target"
+        if transport == "git":
+            subprocess.run(["git", "init", "-q", "--bare", target], env=self._sender, check=True)
+        with patch.dict(os.environ, self._sender):
+            big_store.add_memories(self._shop, memories)
 
-    def _change(self) -> None:
-        with patch.dict(os.environ, self._env):
-            db, text = opening.connect(users_folder()), f"One more change, number {next(self._numbers)}"
+        first_push = _run_once(Process([ENGRAM, "sync", "init", target], env=self._sender))
+        key = run_engram("sync", "key", env=self._sender).strip()
+        first_pull = _run_once(Process([ENGRAM, "sync", "init", target, "--key", key], env=receiver))
+        self.first_sync = {"push": first_push, "pull": first_pull}
+
+        push = Process([ENGRAM, "sync"], prepare=self._add_a_memory, must_print="sent 1.", env=self._sender)
+        pull = Process([ENGRAM, "sync"], prepare=push.seconds, must_print="Received", env=receiver)
+        self.one_change = {"push": push, "pull": pull}
+
+    def _add_a_memory(self) -> None:
+        self._changes += 1
+        text = f"One more change, number {self._changes}"
+        with patch.dict(os.environ, self._sender), closing(opening.connect(users_folder())) as db:
             project = identity.find(db, locate(str(self._shop)))
-            gate.add_copy(db, Memory(changelog.new_id(), "fact", project, "", text, "", "user", "", 1))
-            db.close()
+            gate.add_copy(db, big_store.new_memory(project, "fact", text, said_at=1))
 
 
-def _once(process: Process) -> tuple[float, float]:
-    """Processor seconds and megabytes, as a first sync cannot be repeated."""
+def _device_env(home: Path) -> dict[str, str]:
+    return scratch_env(home) | {"ENGRAM_AUTO_SYNC": "0"}
+
+
+def _run_once(process: Process) -> FirstSync:
+    """Takes both figures from one run, as a first sync cannot be repeated."""
     megabytes = process.peak_megabytes()
-    return process.processor_seconds, megabytes
+    return FirstSync(process.processor_seconds, megabytes)
 
 
-def measure(folder: Path, is_git: bool) -> list[Measure]:
-    small, middle, large = (Pair(folder / str(size), size, is_git) for size in (1000, 10_000, 100_000))
-    found, kind = [], "git" if is_git else "folder"
+def measure(folder: Path, transport: str, memories: int, runs: int) -> Iterator[Measure]:
+    small = Pair(folder / "small", memories // 100, transport)
+    middle = Pair(folder / "middle", memories // 10, transport)
+    large = Pair(folder / "large", memories, transport)
     for way in ("push", "pull"):
-        few, many = medians(7, getattr(small, way), getattr(large, way))
-        name, detail = f"{kind}: {way} one change, 100,000 against 1,000", f"{few:.2f} s, {many:.2f} s"
-        found.append(Measure(name, many / few, "x", 2, detail))
-        (less, _), (more, megabytes) = (getattr(each, f"first_{way}") for each in (middle, large))
-        name, detail = f"{kind}: first {way}, 100,000 against 10,000", f"{less:.1f} s, {more:.1f} s"
-        found.append(Measure(name, more / less, "x", 12, detail))
-        found.append(Measure(f"{kind}: peak memory of that {way}", megabytes, " MB", 200))
-    return found
+        with_few, with_many = medians(runs, small.one_change[way], large.one_change[way])
+        name = f"{transport}: {way} one change, {large.memories:,} against {small.memories:,}"
+        detail = f"{with_few:.2f} s, {with_many:.2f} s"
+        yield Measure(name, with_many / with_few, "×", MOST_GROWTH_OF_ONE_CHANGE, detail)
+
+        shorter = middle.first_sync[way].processor_seconds
+        longer = large.first_sync[way].processor_seconds
+        name = f"{transport}: first {way}, {large.memories:,} against {middle.memories:,}"
+        detail = f"{shorter:.1f} s, {longer:.1f} s"
+        yield Measure(name, longer / shorter, "×", MOST_GROWTH_OF_FIRST_SYNC, detail)
+
+        name = f"{transport}: peak memory of that {way}"
+        yield Measure(name, large.first_sync[way].megabytes, " MB", MOST_MEGABYTES)
 
 
-def main() -> None:
-    found = []
-    for is_git in (False, True):
-        with tempfile.TemporaryDirectory() as name:
-            os.environ.clear()
-            os.environ.update(scratch_env(Path(name)))
-            found += (measured := measure(Path(name), is_git))
-        print(*measured, sep="\n", flush=True)
-    sys.exit(any(each.is_missed for each in found))
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--memories", type=int, default=100_000, help="in the largest store")
+    parser.add_argument("--runs", type=int, default=7, help="of a sync of one change (default: 7)")
+    parser.add_argument("--only", choices=["folder", "git"])
+    given = parser.parse_args()
+    transports = [given.only] if given.only else ["folder", "git"]
+    missed = False
+    for transport in transports:
+        with scratch_home() as home:
+            missed |= report(measure(home, transport, given.memories, given.runs))
+    return int(missed)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

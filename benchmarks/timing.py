@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from unittest.mock import patch
 
 from scratch import ROOT
@@ -16,41 +17,72 @@ from engram_core.data_folder import users_folder
 from engram_core.system import locks
 
 HOOKS = json.loads((ROOT / "hooks/hooks.json").read_text("utf-8"))["hooks"]
+_BARE_PYTHON = (sys.executable, "-I", "-S", "-c")
 # A child's peak starts at its parent's, so a small process in between does the measuring.
-_PEAK = (
-    "import os, sys; _, _, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0);"
-    " print(usage.ru_maxrss / (2**20 if sys.platform == 'darwin' else 2**10), file=sys.stderr)"
-)
+_PRINT_PEAK = """
+import os, sys
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ)
+_, _, usage = os.wait4(child, 0)
+per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
+print(usage.ru_maxrss / per_megabyte, file=sys.stderr)
+"""
+
+
+class _Run(NamedTuple):
+    seconds: float
+    stderr: str
 
 
 @dataclass
 class Process:
+    """A command that can be timed again and again."""
+
     command: Sequence[object]
-    stdin: Callable[[], object] = str  # called before each run, outside its time; it gives the JSON to send
+    # Called before each run, outside its time. What it returns is sent to the process as JSON.
+    prepare: Callable[[], object] = lambda: ""
     must_print: str = ""
     env: dict[str, str] = field(default_factory=lambda: dict(os.environ))
     processor_seconds: float = 0  # of its last run, with its children's
 
-    def _run(self, *wrapper: str) -> tuple[float, str]:
-        command, stdin = [*wrapper, *map(str, self.command)], json.dumps(self.stdin())
-        used, start = sum(os.times()[2:4]), time.perf_counter()
-        run = subprocess.run(command, input=stdin, env=self.env, capture_output=True, text=True, check=True)
-        seconds, self.processor_seconds = time.perf_counter() - start, sum(os.times()[2:4]) - used
-        if self.must_print not in run.stdout:
-            sys.exit(f"{self.command} did not print {self.must_print!r}, so its time would mean nothing")
-        with patch.dict(os.environ, self.env):  # the next one must not share the machine with a worker
-            os.close(locks.take_turn_after_workers(users_folder()))
-        return seconds, run.stderr
-
     def seconds(self) -> float:
-        return self._run()[0]
+        """Runs it once, and returns how long that took."""
+        return self._run().seconds
 
     def peak_megabytes(self) -> float:
-        return float(self._run(*map(str, bare().command[:-1]), _PEAK)[1].splitlines()[-1])
+        """Runs it once, and returns the most memory that it held."""
+        run = self._run(wrapper=(*_BARE_PYTHON, _PRINT_PEAK))
+        return float(run.stderr.splitlines()[-1])
+
+    def _run(self, wrapper: Sequence[str] = ()) -> _Run:
+        command = [*wrapper, *map(str, self.command)]
+        stdin = json.dumps(self.prepare())
+        used_before = _childrens_processor_seconds()
+        start = time.perf_counter()
+        run = subprocess.run(command, input=stdin, env=self.env, capture_output=True, text=True)
+        seconds = time.perf_counter() - start
+        self.processor_seconds = _childrens_processor_seconds() - used_before
+
+        if run.returncode:
+            sys.exit(f"{self.command} failed: {run.stderr}")
+        if self.must_print not in run.stdout:
+            sys.exit(f"{self.command} did not print {self.must_print!r}, so its time would mean nothing")
+        self._wait_for_workers()
+        return _Run(seconds, run.stderr)
+
+    def _wait_for_workers(self) -> None:
+        """Keeps the next process from sharing the machine with a worker."""
+        with patch.dict(os.environ, self.env):
+            os.close(locks.take_turn_after_workers(users_folder()))
+
+
+def _childrens_processor_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def bare() -> Process:
-    return Process([sys.executable, "-I", "-S", "-c", "pass"])
+    """Returns an interpreter that does nothing."""
+    return Process([*_BARE_PYTHON, "pass"])
 
 
 def hook_command(event: str) -> list[str]:
@@ -58,10 +90,13 @@ def hook_command(event: str) -> list[str]:
 
 
 def medians(runs: int, *processes: Process, warm_up: int = 1) -> list[float]:
-    """In seconds. Each round starts with the next process, so that none always follows the same one."""
+    """Returns each process's median time in seconds.
+
+    Each round starts with the next process, so that none always follows the same one.
+    """
     times: list[list[float]] = [[] for _ in processes]
     for round_number in range(warm_up + runs):
         for step in range(len(processes)):
-            place = (round_number + step) % len(processes)
-            times[place].append(processes[place].seconds())
+            index = (round_number + step) % len(processes)
+            times[index].append(processes[index].seconds())
     return [statistics.median(each[warm_up:]) for each in times]
