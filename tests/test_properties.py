@@ -21,15 +21,17 @@ from engram_core.capture.ingest import ingest
 from engram_core.cli.root import engram
 from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
-from engram_core.memories import erase, undo, write
+from engram_core.memories import erase, gate, rivals, undo
+from engram_core.memories.wording import Wording, clean, clean_text
 from engram_core.model.memory import USER
+from engram_core.model.policy import THE_USER
 from engram_core.project import locate
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import changelog, database, facts, handoffs, identity, memories, step_log
 from engram_core.text.strings import one_line, storable
 from engram_core.wiki import document, region
 from engram_core.wiki.refresh import refresh
-from tests.support.inprocess import digest, prompt_for, read, remember
+from tests.support.inprocess import core_of, digest, prompt_for, read, remember
 from tests.support.isolation import ROOT
 from tests.support.model import reply
 from tests.support.transcript import Transcript
@@ -127,26 +129,41 @@ CHANGE = st.tuples(
 )
 
 
+def change_through_the_gate(db, action, number, text):
+    known = memories.visible(db, None, history=True)
+    wording = clean(Wording(text, "preference" if number % 2 else None, f"topic{number % 3}"), Redactor())
+    if action == "handoff":
+        leave_handoff(db, text, "")
+        return
+    if action == "add" or not known:
+        added = gate.add(db, THE_USER, wording, "", gate.Provenance(USER, time.time()))
+        rivals.settle(db, THE_USER, added, rivals.on_same_topic(db, added))
+        return
+    memory = known[number % len(known)]
+    match action:
+        case "edit":
+            gate.edit(db, THE_USER, memory, wording)
+        case "pin":
+            gate.set_pinned(db, THE_USER, memory, not memory.pinned)
+        case "supersede":
+            gate.replace(db, THE_USER, memory, known[0])
+        case "forget":
+            erase.erase_memory(db, memory)
+        case "undo":
+            undo.undo_last_of(db, memory.id)
+
+
+def leave_handoff(db, text, project):
+    source = gate.HandoffSource(project, USER, branch="", as_of=time.time())
+    gate.add_handoff(db, gate.HandoffText(clean_text(text, Redactor())), source)
+
+
 @given(st.lists(CHANGE, max_size=15))
 def test_replaying_the_change_log_gives_the_current_state(db, changes):
     with undone_afterwards(db):
         for action, number, text in changes:
-            known, redact = memories.visible(db, None, history=True), Redactor()
-            memory = known[number % len(known)] if known else None
-            wording = write.Wording(text, "preference" if number % 2 else None, f"topic{number % 3}")
             with suppress(EngramError), changelog.action(db, action, USER):
-                if action == "handoff":
-                    write.leave_handoff(db, text, "", "main", USER, redact)
-                elif action == "add" or not memory:
-                    write.add(db, wording, "", USER, redact)
-                else:
-                    {
-                        "edit": lambda m=memory, w=wording, r=redact: write.edit(db, m, w, USER, r),
-                        "pin": lambda m=memory: write.pin(db, m, not m.pinned),
-                        "supersede": lambda m=memory, new=known[0]: write.supersede(db, m, new),
-                        "forget": lambda m=memory: erase.erase_memory(db, m),
-                        "undo": lambda m=memory: undo.undo_last_of(db, m.id),
-                    }[action]()
+                change_through_the_gate(db, action, number, text)
         for table, get in (("memories", memories.get), ("handoffs", handoffs.get)):
             for each in database.column(db, f"SELECT id FROM {table}"):
                 assert {"id": each, **changelog.replay(changelog.history(db, each))} == asdict(get(db, each))
@@ -165,7 +182,7 @@ def fill(db, home, texts, many=1):
         kind = ("preference", "decision", "fact")[number % 3]
         remember(db, f"{text} {number}", folder, kind, pinned=number % 3 == 2)
     project = identity.find(db, locate(str(folder)))
-    write.leave_handoff(db, texts[0], project, "", USER, Redactor())
+    leave_handoff(db, texts[0], project)
     publish(db, [project])
     return (
         Transcript(home / "history", folder, age=5).user(texts[1]).run(texts[0], texts[2]).assistant(texts[2])
@@ -237,7 +254,11 @@ def test_stored_text_stays_text_in_the_terminal(db, home, texts):
             [name, "--all-projects"] for name in ("list", "brief", "sessions", "handoffs", "timeline")
         ]
         for command in (*everywhere, ["search", "say", "--all-projects"], ["show", first.id]):
-            printed = CliRunner().invoke(engram, command, catch_exceptions=False, color=True).stdout
+            printed = (
+                CliRunner()
+                .invoke(engram, command, obj=core_of(db), catch_exceptions=False, color=True)
+                .stdout
+            )
             assert printed and is_plain(printed)
         assert "[red]end" in printed
 

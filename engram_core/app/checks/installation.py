@@ -81,7 +81,7 @@ def check_mount(core: Core) -> list[Check]:
 
 
 def check_exclusion(core: Core, folder: str) -> list[Check]:
-    excluded_folder = identity.excluded_by(core.db, project.locate(folder))
+    excluded_folder = identity.excluded_by(core.db, project.locate(os.path.abspath(folder)))
     if not excluded_folder:
         return []
     include = f"{core.command} include {shlex.quote(excluded_folder)}"
