@@ -13,8 +13,9 @@ from __future__ import annotations
 import builtins
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import date
 from typing import Self
 
 from engram_core.app import brief, failures, memories, scope, search, sessions
@@ -58,6 +59,7 @@ __all__ = [
 ]
 
 PathLike = str | os.PathLike[str]
+Labels = PathLike | Iterable[PathLike]
 
 
 class Engram:
@@ -100,8 +102,8 @@ class Engram:
         everywhere: bool = False,
         kind: MemoryKind | None = None,
         topic: str | None = None,
-        tags: Sequence[str] = (),
-        files: Sequence[str] = (),
+        tags: Labels = (),
+        files: Labels = (),
         pin: bool = False,
     ) -> MemoryInfo:
         """Adds a memory; with `everywhere`, a global one. One that is known already is strengthened."""
@@ -121,8 +123,8 @@ class Engram:
         *,
         kind: MemoryKind | None = None,
         topic: str | None = None,
-        tags: Sequence[str] | None = None,
-        files: Sequence[str] | None = None,
+        tags: Labels | None = None,
+        files: Labels | None = None,
     ) -> MemoryInfo:
         """Changes the parts that are given, and returns the memory as it is then."""
         wording = Wording(text, kind, topic, _as_list(tags), _as_list(files))
@@ -153,13 +155,13 @@ class Engram:
         *,
         project: PathLike | None = None,
         all_projects: bool = False,
-        limit: int = search.DEFAULT_HITS,
-        kinds: Sequence[str] = (),
-        tag: str = "",
-        file: PathLike = "",
-        agent: str = "",
-        since: str = "",
-        until: str = "",
+        limit: int | None = None,
+        kinds: Labels = (),
+        tag: str | None = None,
+        file: PathLike | None = None,
+        agent: str | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
         history: bool = False,
     ) -> builtins.list[Hit]:
         """Returns the best hits first. With filters and no words, the newest that pass them."""
@@ -169,13 +171,13 @@ class Engram:
                 words,
                 place or _place(core, None),
                 all_projects=all_projects,
-                most=limit,
+                most=search.DEFAULT_HITS if limit is None else limit,
                 kinds=_as_list(kinds) or (),
-                tag=tag,
-                file=os.fspath(file),
-                agent=agent,
-                since=since,
-                until=until,
+                tag=tag or "",
+                file=os.fspath(file or ""),
+                agent=agent or "",
+                since=str(since or ""),  # a date or a datetime prints as it would be typed
+                until=str(until or ""),
                 history=history,
             )
             return search.search(core, query).hits
@@ -226,8 +228,10 @@ def _path_of(given: PathLike, what: str) -> str:
     return path
 
 
-def _as_list(labels: Sequence[str] | None) -> Sequence[str] | None:
+def _as_list(labels: Labels | None) -> list[str] | None:
     """A lone string is one label, and not a label for each letter."""
-    if isinstance(labels, str):
-        return [labels]
-    return labels
+    if labels is None:
+        return None
+    if isinstance(labels, str | os.PathLike):
+        return [os.fspath(labels)]
+    return [os.fspath(label) for label in labels]

@@ -1,17 +1,20 @@
 """The Python API. `test_front_ends` holds it to the same results as the command line and MCP."""
 
 import json
+import os
 import re
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
 from engram_core import api
 from engram_core.api import Engram, Invalid, NotFound, SwitchedOff, TooLarge, Unavailable, WrongState
+from engram_core.data_folder import DataFolder
+from engram_core.system import locks
 from tests.support.isolation import ROOT
 from tests.support.world import files_under, text_under
 
@@ -141,3 +144,30 @@ def test_the_documented_example_runs_and_every_public_name_is_documented(home, c
     Path("code/shop").mkdir(parents=True)
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
     assert capsys.readouterr().out == re.search(r"```text\n(.*?)```", page, re.DOTALL)[1]
+
+
+def test_a_copy_of_the_users_folder_never_syncs_by_itself(world, shop):
+    memory = world.json("add", "The zeppelin is moored", cwd=shop)
+    world.engram("sync", "init", world.home / "target", ENGRAM_AUTO_SYNC=0)
+    copy = shutil.copytree(world.data, world.home / "copy")
+    with Engram.open(copy) as engram:
+        engram.forget(memory["id"])
+    os.close(locks.acquire(DataFolder(str(copy)).lock_path(locks.SYNC_WORKER)))  # waits for any that started
+    world.engram("sync")
+    assert [each["id"] for each in world.json("list", cwd=shop)] == [memory["id"]]
+
+
+def test_it_takes_paths_dates_and_none_as_a_script_would_give_them(home, shop, monkeypatch):
+    (shop / "src").mkdir()
+    monkeypatch.chdir(shop / "src")
+    with Engram.open(home / "data") as engram:
+        memory = engram.add("The zeppelin is moored", files=[Path("src/a.py")], tags=(tag for tag in "ab"))
+        assert (memory.files, memory.tags) == (["src/a.py"], ["a", "b"])
+        for filters in [
+            {"file": "./a.py"},
+            {"file": "../src/a.py"},
+            {"since": date.today(), "tag": None, "limit": None},
+            {"until": datetime.now(UTC) + timedelta(hours=1)},
+        ]:
+            assert [hit.id for hit in engram.search("zeppelin", **filters)] == [memory.id]
+        assert engram.search("zeppelin", since=datetime.now() + timedelta(hours=1)) == []

@@ -49,7 +49,6 @@ class Query:
         since: str = "",
         until: str = "",
         history: bool = False,
-        current_folder: str = "",
         is_being_typed: bool = False,
     ) -> None:
         self.words = words
@@ -64,7 +63,6 @@ class Query:
         self.since = since
         self.until = until
         self.history = history  # also what was replaced, retracted or dismissed
-        self.current_folder = current_folder or place["root"]  # where a `file` such as ./a.py starts
         self.is_being_typed = is_being_typed  # the last word may be unfinished
 
 
@@ -138,14 +136,21 @@ def _kinds_of(query: Query) -> list[str]:
 
 
 def _file_as_stored(query: Query) -> str:
-    """A path that says where it starts is taken from the project's root instead. Any other stays as it is."""
+    """Returns a path that says where it starts as one from the project's root. Any other stays as it is.
+
+    ./a.py starts at the current folder, or at the root if it would otherwise be outside the project.
+    """
     typed = _trimmed(query.file)
     if not os.path.isabs(typed) and not typed.replace(os.sep, "/").startswith(("./", "../", "~/")):
         return typed
     from engram_core.capture.excerpts import stored_path
 
-    path = os.path.realpath(os.path.join(query.current_folder, os.path.expanduser(typed)))
-    return stored_path(path, query.place["root"])
+    root = query.place["root"]
+    expanded = os.path.expanduser(typed)
+    path = os.path.realpath(expanded)
+    if not os.path.join(path, "").startswith(os.path.join(root, "")):
+        path = os.path.realpath(os.path.join(root, expanded))
+    return stored_path(path, root)
 
 
 def _update_index(core: Core) -> None:

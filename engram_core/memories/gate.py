@@ -141,6 +141,14 @@ def add_handoff(db: Connection, text: HandoffText, source: HandoffSource) -> Han
     return handoff
 
 
+def take_hand_edits(db: Connection, entity: Entity, entity_id: str, fields: Mapping[str, object]) -> None:
+    """Logs the fields that the user has changed in an export, once `wording` has cleaned their words."""
+    for name, value in fields.items():
+        if isinstance(value, str):
+            limits.check(f"its {name}", value, limits.REDACTED_MEMORY)
+    changelog.write(db, entity, entity_id, fields)
+
+
 def add_copy(db: Connection, memory: Memory) -> None:
     """Adds a memory whose words are those of a stored one, such as the copy that a team gets."""
     changelog.write(db, "memories", memory.id, {**asdict(memory), "device": changelog.device(db)})

@@ -48,8 +48,9 @@ def kind_stated_by(actor: Actor, kind: MemoryKind) -> MemoryKind:
 
 
 def may_strengthen(actor: Actor, memory: Memory) -> bool:
-    """An agent that repeats a preference gives no evidence of what the user wants."""
-    return memory.kind != "preference" or actor.role in ("user", "digest")
+    """An agent that repeats a preference or a pinned memory changes nothing, as it may not edit those."""
+    is_users_alone = memory.kind == "preference" or memory.pinned
+    return not is_users_alone or actor.role in ("user", "digest")
 
 
 def check_edit(actor: Actor, memory: Memory, changes: Mapping[str, object]) -> None:

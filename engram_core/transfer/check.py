@@ -13,7 +13,7 @@ from engram_core.model import export_lines as lines
 from engram_core.model.memory import Handoff, Memory
 from engram_core.model.ranges import check_ranges
 from engram_core.model.session import Facts
-from engram_core.redaction.redactor import Redactor
+from engram_core.redaction.redactor import MASK, Redactor
 from engram_core.transfer import hand_edits, reading
 from engram_core.transfer.refusal import refusal
 
@@ -75,7 +75,7 @@ class _Checker:
         oversized_field = _oversized_field(line)
         if oversized_field and not export.oversized:
             cause = f"its {oversized_field} is over the limit of {limits.MEMORY:,} characters"
-            export.oversized = refusal(self._path, number, cause)
+            export.oversized = refusal(self._path, number, cause, "shorten it, or import the export unedited")
         export.checksum.update(msgspec.json.encode(line))
         export.line_count += 1
 
@@ -145,6 +145,11 @@ def _check_numbers(fields: Mapping[str, object]) -> None:
 def _oversized_field(line: lines.Line) -> str | None:
     for fields in _versions_of(line):
         for name, value in fields.items():
-            if isinstance(value, str) and len(value) > limits.REDACTED_MEMORY:
+            if isinstance(value, str) and _is_oversized(value):
                 return name
     return None
+
+
+def _is_oversized(text: str) -> bool:
+    """Only redaction makes a text that was within the limit longer."""
+    return len(text) > (limits.REDACTED_MEMORY if MASK in text else limits.MEMORY)

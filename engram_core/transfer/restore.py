@@ -140,7 +140,7 @@ class _Merger:
             return False
         if any(change.fields == edited for change in changelog.history(self._db, line.id)):
             return False  # an earlier import has brought them
-        gate.restate(self._db, line.entity, line.id, edited)
+        gate.take_hand_edits(self._db, line.entity, line.id, edited)
         return True
 
     def _erase(self, ours: Memory | Handoff) -> None:

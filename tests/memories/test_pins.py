@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.front_ends import Mcp
 from tests.support.inprocess import digest
 
 SAID = "From now on use poetry"
@@ -43,3 +44,10 @@ def test_a_successor_by_hand_takes_the_pin_and_undo_gives_it_back(world, shop, p
     assert active(world, shop) == [("Uses poetry", True)]
     world.engram("undo")
     assert active(world, shop) == [("Uses uv", True)]
+
+
+def test_an_agent_that_repeats_a_pinned_memory_changes_nothing(world, shop):
+    before = world.json("add", "The zeppelin is moored", "--pin", cwd=shop)
+    assert Mcp(world, shop).add("The zeppelin is moored", tags=["mine"], files=["a.py"]) == before["id"]
+    (after,) = world.json("list", cwd=shop)
+    assert after.items() <= before.items()

@@ -151,3 +151,12 @@ def test_export_overwrites_only_an_export(world, home):
     (home / "notes.txt").write_text("Mine")
     assert "not an export" in world.refusal("export", home / "notes.txt")
     assert (home / "notes.txt").read_text() == "Mine"
+
+
+def test_an_edited_history_cannot_carry_a_text_past_the_limit(world, shop, home):
+    world.engram("add", "The zeppelin is moored", cwd=shop)
+    edited = world.engram("export", "-").replace("The zeppelin is moored", "long " * 36_000)
+    (home / "edited.jsonl").write_text(edited, "utf-8")
+    other = {"ENGRAM_HOME": home / "other"}
+    assert "over the limit of 100,000" in world.refusal("import", home / "edited.jsonl", **other)
+    assert world.json("list", "--all-projects", **other) == []

@@ -28,6 +28,8 @@ def due_times(core: Core) -> dict[str, float]:
 
 def is_automatic(core: Core) -> bool:
     """Returns whether this device has a target, and may sync without being asked."""
+    if not core.folder.is_users_own:
+        return False  # a copy of the user's folder has their key, and must not change their memory
     if not os.path.exists(core.folder.file(paths.SYNC)):
         return False
     settings = core.unchecked_settings

@@ -1,7 +1,5 @@
 """`engram search`. For speed, `cli.quick` answers the usual forms of `search --json` without click."""
 
-import os
-
 import click
 
 from engram_core.app import scope, search
@@ -86,7 +84,6 @@ def command(
         since=since,
         until=until,
         history=history,
-        current_folder=os.curdir,
     )
     found = search.search(core, query, explain)
     if found.warning:

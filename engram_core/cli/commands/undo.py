@@ -19,6 +19,7 @@ _MOST_LISTED = 10
 def command(core: Core, typed_id: str | None, as_json: bool) -> None:
     """Take back the last change that you or an agent made by hand, in any project. Repeat it to go further.
 
+    It covers memories, handoffs and projects' names, but not settings, exclusions or notes.
     With an ID, take back that memory's last change, even a digest's. Forgetting cannot be undone.
     """
     undone = undo(core, typed_id)
