@@ -37,8 +37,8 @@ def main() -> None:
 
 
 def _run(core: Core, arguments: list[str]) -> None:
-    if not quick.answer(core, arguments):
-        _run_in_environment(core, arguments)
+    quick.exit_if_answered(core, arguments)
+    _run_in_environment(core, arguments)
 
 
 def _run_in_environment(core: Core, arguments: list[str]) -> None:

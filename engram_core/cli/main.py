@@ -24,8 +24,7 @@ def main() -> None:
         sys.stdin = io.TextIOWrapper(io.BytesIO())
     os.umask(0o077)
     core = Core.open(users_folder())
-    if quick.answer(core, arguments):
-        return
+    quick.exit_if_answered(core, arguments)
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -20,8 +20,8 @@ _SWITCHES = ("--json", "--all-projects")
 _FLAGS_WITH_A_VALUE = ("-n", "--project", "--in", "--kind", "--tag", "--agent", "--since", "--until")
 
 
-def answer(core: Core, arguments: list[str]) -> bool:
-    """Prints the answer and returns True, or else prints nothing and returns False."""
+def exit_if_answered(core: Core, arguments: list[str]) -> None:
+    """Prints the answer and ends the process, or else prints nothing and returns."""
     if arguments == ["statusline"]:
         from engram_core.cli.status_bar import line_for_stdin
 
@@ -29,16 +29,16 @@ def answer(core: Core, arguments: list[str]) -> bool:
     elif arguments[:1] == ["search"] and "--json" in arguments:
         text = _search(core, arguments[1:])
     else:
-        return False
+        return
     if text is None:
         core.close()
-        return False
+        return
     try:
         sys.stdout.buffer.write(text.encode("utf-8", "replace") + b"\n")
         sys.stdout.flush()
     except OSError:  # the reader has gone
-        os._exit(1)  # or Python would try to flush again, and complain
-    return True
+        os._exit(1)
+    os._exit(0)  # as a hook does: closing the store would checkpoint it, which is the worker's job
 
 
 def _search(core: Core, arguments: list[str]) -> str | None:
