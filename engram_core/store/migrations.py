@@ -272,6 +272,16 @@ def m004_job_kinds_and_undo_marks(db: Database) -> None:
     """)
     db.execute("DELETE FROM meta WHERE key GLOB 'sealed*'")
     db.execute("PRAGMA user_version = 4")
+
+
+@migrations()
+def m005_privacy(db: Database) -> None:
+    from importlib import import_module  # SHIM: the parts are to be folded in here
+    from pathlib import Path
+
+    for part in sorted(Path(__file__).parent.glob("format5_*.py")):
+        import_module(f"engram_core.store.{part.stem}").migrate(db)
+    db.execute("PRAGMA user_version = 5")
 # fmt: on
 
 
