@@ -80,5 +80,7 @@ def remember(db, text, folder=None, kind="fact", days_old=0, origin="user", topi
 def search(db, query, **filters):
     """The texts found, best first."""
     with closing(Core.open(db.folder)) as core:
-        found = searching.search(core, searching.Query(query, locate(os.getcwd()), all_projects=True, **filters))
+        found = searching.search(
+            core, searching.Query(query, locate(os.getcwd()), all_projects=True, **filters)
+        )
     return [hit.text for hit in found.hits]
