@@ -8,8 +8,9 @@ from engram_core.app.core import Core
 from engram_core.app.forget import withdraw
 from engram_core.brief.publish import publish_everywhere
 from engram_core.errors import Invalid, SwitchedOff, WrongState
+from engram_core.memories.merge import merge_pending
 from engram_core.model.plain import Place
-from engram_core.store import event_files, identity, projects, spool
+from engram_core.store import exclusion_periods, identity, projects, spool
 from engram_core.store.database import transaction
 
 
@@ -29,11 +30,16 @@ def set_excluded(core: Core, place: Place, excluded: bool) -> Switched:
         raise Invalid(f"{place['name']} has no folder on this device", "give the folder of a project")
     spool.drain(db)  # events that wait there belong to the time before the switch
     with transaction(db):
-        project = projects.set_excluded(db, place, excluded)
+        if not identity.is_excluded(db, place):
+            identity.register(db, place)
+        merged = merge_pending(db)  # first, so that all that has become one project here is switched
+        with exclusion_periods.noting_switches(db):
+            project = projects.set_excluded(db, place, excluded)
         if not excluded:
             _require_no_excluded_parent(core, place)
-        publish_everywhere(db, project)
-        event_files.set_exclusion_marker(core.folder, project, place if excluded else None)
+            merged |= merge_pending(db)  # those that have waited for this
+        publish_everywhere(db, project, *merged)
+        projects.write_exclusion_markers(db)
     is_home_folder = folder == os.path.realpath(os.path.expanduser("~"))
     return Switched(place["name"], folder, excluded, is_home_folder, warnings=withdraw(core))
 

@@ -42,14 +42,25 @@ def mark_session_off(folder: DataFolder, event: Event) -> None:
         paths.write_whole(path, jsontext.dumps(event))
 
 
-def set_exclusion_marker(folder: DataFolder, project: str, place: Place | None) -> None:
-    """Marks the project at this place as excluded. Without a place, removes the marker."""
-    path = folder.file(paths.OFF, f"{_EXCLUSION_PREFIX}{project}.json")
-    if place:
-        event: Event = {"kind": "exclude", "agent": "", "session": "", "time": 0, "place": place}
-        paths.write_whole(path, jsontext.dumps(event))
-    else:
-        paths.remove(path)
+def write_exclusion_marker(folder: DataFolder, project: str, place: Place) -> None:
+    event: Event = {"kind": "exclude", "agent": "", "session": "", "time": 0, "place": place}
+    paths.write_whole(_exclusion_marker_path(folder, project), jsontext.dumps(event))
+
+
+def remove_other_exclusion_markers(folder: DataFolder, excluded_projects: list[str]) -> None:
+    kept = [_exclusion_marker_path(folder, project) for project in excluded_projects]
+    for path in exclusion_markers(folder):
+        if path not in kept:
+            paths.remove(path)
+
+
+def exclusion_markers(folder: DataFolder) -> list[str]:
+    prefix = folder.file(paths.OFF, _EXCLUSION_PREFIX)
+    return [path for path in _files_in(folder.file(paths.OFF)) if path.startswith(prefix)]
+
+
+def _exclusion_marker_path(folder: DataFolder, project: str) -> str:
+    return folder.file(paths.OFF, f"{_EXCLUSION_PREFIX}{project}.json")
 
 
 def spool_markers(folder: DataFolder) -> None:

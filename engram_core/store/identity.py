@@ -10,13 +10,24 @@ from __future__ import annotations
 
 import os
 
-from engram_core.project import BIRTHMARK_KEY, FOLDER_KEY, MARKER_KEY, REMOTE_KEY, REPOSITORY_KEY, default_id
+from engram_core.project import (
+    BIRTHMARK_KEY,
+    FOLDER_KEY,
+    MARKER_KEY,
+    REMOTE_KEY,
+    REPOSITORY_KEY,
+    default_id,
+    locate,
+)
+from engram_core.store import event_files
 from engram_core.text.strings import fingerprint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from engram_core.model.plain import Place
     from engram_core.store.connection import Connection
+
+_PATH_KEYS = (REPOSITORY_KEY, FOLDER_KEY)
 
 
 def find(db: Connection | None, place: Place) -> str:
@@ -88,29 +99,128 @@ def excluded_by(db: Connection, place: Place) -> str:
     """
     if not db.execute("SELECT 1 FROM projects WHERE excluded").fetchone():
         return ""
-    projects = _matching_projects(db, place)
+    if excluded_projects_at(db, place):
+        return place["root"]
+
     folders = [place["root"]]
     for key in place["keys"]:
         if key.startswith(REPOSITORY_KEY):
             folders.append(key.removeprefix(REPOSITORY_KEY))
-    for project in projects:
+    for project in _matching_projects(db, place):
         folders += [root for (root,) in db.execute("SELECT root FROM projects WHERE id = ?", (project,))]
 
-    for folder in folders:
-        excluded_folder = excluding(db, projects, folder)
-        if excluded_folder:
+    for excluded_folder, project in excluded_folders(db).items():
+        is_inside = any(folder.startswith(excluded_folder + os.sep) for folder in folders)
+        if is_inside and not has_another_repository(db, excluded_folder, project):
             return excluded_folder
-    return ""
+    return _excluded_repository_around(db, place["root"])
 
 
-def excluding(db: Connection, projects: list[str], folder: str) -> str:
-    """Returns the root of an excluded project that is one of `projects` or holds `folder`, or else ""."""
+def excluded_projects_at(db: Connection, place: Place) -> list[str]:
+    """Returns the excluded projects that the place is a clone of, whatever remote or marker it has now."""
+    candidates = _matching_projects(db, place)
+    known_as = _owners(db, place["keys"], BIRTHMARK_KEY)
+    candidates += known_as or _owners(db, place["keys"], REMOTE_KEY)
+    query = """
+        SELECT id FROM projects WHERE excluded AND (id = :id OR id IN (
+            SELECT project FROM project_successors JOIN projects new ON new.id = successor
+            WHERE successor = :id AND new.root = ''
+        ))
+    """
+    found = []
+    for candidate in dict.fromkeys(candidates):
+        found += [project for (project,) in db.execute(query, {"id": candidate})]
+    return found
+
+
+def excluded_folders(db: Connection) -> dict[str, str]:
+    """Returns each folder in which an excluded project has been seen, with that project."""
+    folders = {}
     for project, root in db.execute("SELECT id, root FROM projects WHERE excluded").fetchall():
-        # Excluding the home folder does not exclude every project in it.
-        holds_folder = folder.startswith(root + os.sep) and root != os.path.realpath(os.path.expanduser("~"))
-        if holds_folder or project in projects:
-            return str(root)
-    return ""
+        folders[root] = project
+        for key in _keys_of(db, project, FOLDER_KEY):
+            folders[key.removeprefix(FOLDER_KEY)] = project
+    folders.pop("", None)
+    folders.pop(_home(), None)  # excluding the home folder does not exclude every project in it
+    return folders
+
+
+def has_another_repository(db: Connection, folder: str, excluded_project: str) -> bool:
+    """Returns whether a repository that is not excluded now stands where an excluded one stood."""
+    place = locate(folder)
+    if place["root"] != folder or not _is_another_repository(db, excluded_project, place):
+        return False
+    return not excluded_projects_at(db, place)
+
+
+def _excluded_repository_around(db: Connection, folder: str) -> str:
+    """Returns the root of an excluded repository that holds the folder. It may have been moved just now."""
+    while True:
+        parent = os.path.dirname(folder)
+        if parent in (folder, _home()):
+            return ""
+        outer = locate(parent)
+        is_plain_folder = outer["keys"][0].startswith(FOLDER_KEY)
+        if is_plain_folder or len(outer["root"]) >= len(folder):
+            return ""
+        if excluded_projects_at(db, outer):
+            return outer["root"]
+        folder = outer["root"]
+
+
+def note_excluded_place(db: Connection, place: Place) -> None:
+    """Gives an excluded project the keys of a new clone, path or remote, so that it is known by those too."""
+    for project in excluded_projects_at(db, place)[:1]:
+        if _add_unowned_keys(db, project, _identifying_keys(place)):
+            write_exclusion_marker(db, project)
+
+
+def write_exclusion_marker(db: Connection, project: str) -> None:
+    """Writes all that identifies an excluded project to a file that outlasts the store."""
+    name, root = db.execute("SELECT name, root FROM projects WHERE id = ?", (project,)).fetchone()
+    keys = _keys_of(db, project, "")
+    place: Place = {"project": project, "keys": keys, "name": name, "root": root, "branch": "", "head": ""}
+    event_files.write_exclusion_marker(db.folder, project, place)
+
+
+def exclude_again(db: Connection, marked: Place) -> None:
+    """Applies an exclusion's marker to a store that is new, or older than the marker."""
+    if "project" in marked:
+        keys = marked["keys"]
+        project = marked["project"]
+    else:  # as 0.7 and earlier wrote it
+        keys = _identifying_keys(marked)
+        project = _unused_id(db, marked)
+    # A repository's path may have belonged to another one in the older store.
+    telling_keys = [key for key in keys if not key.startswith(_PATH_KEYS)] or keys
+    projects = _owners(db, telling_keys, "") or [project]
+    db.executemany(
+        "INSERT INTO projects (id, name, root, excluded) VALUES (?, ?, ?, 1) ON CONFLICT (id)"
+        " DO UPDATE SET excluded = 1, root = coalesce(nullif(root, ''), excluded.root)",
+        [(each, marked["name"], marked["root"]) for each in projects],
+    )
+    _add_unowned_keys(db, projects[0], keys)
+    db.execute("INSERT INTO index_due SELECT source, ref FROM documents")  # some are to be hidden
+
+
+def _add_unowned_keys(db: Connection, project: str, keys: list[str]) -> bool:
+    """Returns whether there were any."""
+    statement = "INSERT OR IGNORE INTO project_keys (key, project) VALUES (?, ?)"
+    return db.executemany(statement, [(key, project) for key in keys]).rowcount > 0
+
+
+def _owners(db: Connection, keys: list[str], kind: str) -> list[str]:
+    """Returns the projects that have those of the keys that are of this kind."""
+    query = "SELECT project FROM project_keys WHERE key = ?"
+    owners = []
+    for key in keys:
+        if key.startswith(kind):
+            owners += [project for (project,) in db.execute(query, (key,))]
+    return owners
+
+
+def _home() -> str:
+    return os.path.realpath(os.path.expanduser("~"))
 
 
 def _unused_id(db: Connection, place: Place) -> str:
@@ -146,7 +256,7 @@ def _matching_projects(db: Connection, place: Place) -> list[str]:
 
 def _is_contradicted(db: Connection, project: str, matching_key: str, place: Place) -> bool:
     """Returns whether a stronger key denies the match, as when another repository is put at an old path."""
-    only_path_matches = matching_key.startswith((REPOSITORY_KEY, FOLDER_KEY))
+    only_path_matches = matching_key.startswith(_PATH_KEYS)
     if only_path_matches and _is_another_repository(db, project, place):
         return True
 

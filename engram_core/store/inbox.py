@@ -9,6 +9,7 @@ import os
 
 from engram_core import paths
 from engram_core.data_folder import DataFolder
+from engram_core.project import locate
 from engram_core.store import event_files, identity, queue
 from engram_core.store.connection import SCHEMA_VERSION, Connection, DatabaseError
 from engram_core.text import jsontext
@@ -48,10 +49,18 @@ def record(folder: DataFolder, db: Connection | None, event: Event) -> bool:
     return event["kind"] != "off"
 
 
-def record_off(folder: DataFolder, db: Connection | None, agent: str, session: str) -> None:
-    """Records that a session runs with Engram off, also in a file that outlasts the database."""
+def record_off(
+    folder: DataFolder, db: Connection | None, agent: str, session: str, place: Place | None = None
+) -> None:
+    """Records that a session runs with Engram off, also in a file that outlasts the database.
+
+    From `place`, an excluded project learns of its new path or remote.
+    """
     event: Event = {"kind": "off", "agent": agent, "session": session, "time": 0}
-    record(folder, db, event)
+    if place:
+        record(folder, db, {**event, "place": place})
+    else:
+        record(folder, db, event)
     event_files.mark_session_off(folder, event)
 
 
@@ -63,6 +72,28 @@ def is_off(db: Connection, event: Event) -> bool:
     return identity.is_excluded(db, event["place"])
 
 
+def admit(db: Connection, event: Event) -> bool:
+    """Returns whether the event may be recorded.
+
+    A session that only visits an excluded folder goes on, as capture leaves those turns out. Its event is
+    given the session's own place.
+    """
+    if not is_off(db, event):
+        return True
+    query = (
+        "SELECT coalesce(nullif(worktree, ''), root) FROM sessions"
+        " WHERE id = :session AND agent = :agent AND NOT off AND root != ''"
+    )
+    row = db.execute(query, event).fetchone()
+    if row is None:
+        return False
+    own_place = locate(row[0])
+    if identity.is_excluded(db, own_place):
+        return False
+    event["place"] = own_place
+    return True
+
+
 def switch_off(db: Connection, session: int) -> None:
     """Switches a session off for good, because its transcript holds turns that must never be read."""
     db.execute("UPDATE sessions SET off = 1, changes = 0, follows = NULL WHERE n = ?", (session,))
@@ -72,15 +103,16 @@ def switch_off(db: Connection, session: int) -> None:
 def apply(db: Connection, event: Event) -> bool:
     """Updates the store, within the caller's transaction. Returns whether that leaves work for the worker."""
     if event["kind"] == "exclude":
-        project = identity.register(db, event["place"])
-        db.execute("UPDATE projects SET excluded = 1 WHERE id = ?", (project,))
+        identity.exclude_again(db, event["place"])
         return False
 
     db.execute("INSERT OR IGNORE INTO sessions (agent, id) VALUES (:agent, :session)", event)
     query = "SELECT n, project FROM sessions WHERE id = :session AND agent = :agent"
     session, project = db.execute(query, event).fetchone()
-    if event["kind"] == "off" or is_off(db, event):
+    if event["kind"] == "off" or not admit(db, event):
         switch_off(db, session)
+        if "place" in event:
+            identity.note_excluded_place(db, event["place"])
         return False
     return _APPLY_BY_KIND[event["kind"]](db, event, session, project)
 

@@ -1,8 +1,11 @@
 """The table of projects: their names and folders, exclusion, and the rows that a merge moves."""
 
+import os
+
 from engram_core.model.memory import Entity
 from engram_core.model.plain import Place
-from engram_core.store import identity, inbox, index, outbox, pages, sightings
+from engram_core.project import locate
+from engram_core.store import event_files, identity, inbox, index, outbox, pages, sightings
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, transaction
 
@@ -41,10 +44,32 @@ def excluded(db: Connection) -> dict[str, str]:
 
 
 def hidden(db: Connection) -> set[str]:
-    """Returns the excluded projects, and those in folders under them."""
-    if not excluded(db):
-        return set()
-    return {project for project, root in roots(db).items() if identity.excluding(db, [project], root)}
+    """Returns the excluded projects, those in folders under them, and their successors on other devices."""
+    found = set(excluded(db))
+    if not found:
+        return found
+    all_roots = roots(db)
+    for folder, excluded_project in identity.excluded_folders(db).items():
+        inside = {project: root for project, root in all_roots.items() if root.startswith(folder + os.sep)}
+        if inside and identity.has_another_repository(db, folder, excluded_project):
+            # What stands there now is part of that other repository. What has gone went with the excluded.
+            found.update(project for project, root in inside.items() if not _stands_at(db, project, root))
+        else:
+            found.update(inside)
+    for project, successor in db.execute("SELECT project, successor FROM project_successors").fetchall():
+        if project in found and all_roots.get(successor) == "":
+            found.add(successor)
+    return found
+
+
+def _stands_at(db: Connection, project: str, folder: str) -> bool:
+    return os.path.isdir(folder) and identity.find(db, locate(folder)) == project
+
+
+def add_successor(db: Connection, project: str, successor: str) -> None:
+    """Records that another device knows a hidden project by a new remote, and so as a new project."""
+    db.execute("INSERT OR IGNORE INTO project_successors VALUES (?, ?)", (project, successor))
+    _queue_for_indexing(db, successor)
 
 
 def last_active(db: Connection) -> dict[str, float]:
@@ -62,9 +87,17 @@ def last_active(db: Connection) -> dict[str, float]:
 def set_excluded(db: Connection, place: Place, value: bool) -> str:
     """Excludes or includes the place's project, and returns its id."""
     with transaction(db):
-        project = identity.register(db, place)
         hidden_before = hidden(db)
-        db.execute("UPDATE projects SET excluded = ?, root = ? WHERE id = ?", (value, place["root"], project))
+        already_excluded = identity.excluded_projects_at(db, place)
+        if not value:
+            db.executemany("UPDATE projects SET excluded = 0 WHERE id = ?", [(p,) for p in already_excluded])
+        if value and already_excluded:
+            project = already_excluded[0]
+            identity.note_excluded_place(db, place)
+        else:
+            project = identity.register(db, place)
+            query = "UPDATE projects SET excluded = ?, root = ? WHERE id = ?"
+            db.execute(query, (value, place["root"], project))
         hidden_now = hidden(db)
         for switched in hidden_now ^ hidden_before:
             _queue_for_indexing(db, switched)
@@ -72,6 +105,14 @@ def set_excluded(db: Connection, place: Place, value: bool) -> str:
         for hidden_project in hidden_now:
             _switch_off_unfinished_sessions(db, hidden_project)
     return project
+
+
+def write_exclusion_markers(db: Connection) -> None:
+    """Leaves a marker for each excluded project, and for no other."""
+    excluded_projects = list(excluded(db))
+    for project in excluded_projects:
+        identity.write_exclusion_marker(db, project)
+    event_files.remove_other_exclusion_markers(db.folder, excluded_projects)
 
 
 def _switch_off_unfinished_sessions(db: Connection, project: str) -> None:
@@ -110,8 +151,31 @@ def ask_merge(db: Connection, old: str, new: str) -> None:
 
 
 def pending_merges(db: Connection) -> dict[str, str]:
-    """Returns, for each project that is to be merged, the one that it goes into."""
-    return dict(db.execute("SELECT id, merge_into FROM projects WHERE merge_into != ''"))
+    """Returns, for each project that can be merged now, the one that it goes into.
+
+    A merge with a hidden project waits until the user includes that, so that each folder keeps its state.
+    """
+    query = "SELECT id, merge_into FROM projects WHERE merge_into IN (SELECT id FROM projects) ORDER BY id"
+    asked = db.execute(query).fetchall()
+    if not asked:
+        return {}
+    waiting = hidden(db)
+    merges: dict[str, str] = {}
+    for old, asked_for in asked:
+        new = merges.get(asked_for, asked_for)
+        if old == new or old in waiting or new in waiting:
+            continue
+        for earlier, its_target in merges.items():
+            if its_target == old:
+                merges[earlier] = new
+        merges[old] = new
+    return merges
+
+
+def wait_to_merge(db: Connection, first: str, second: str) -> bool:
+    """Returns whether one of the two is to be merged into the other."""
+    query = "SELECT 1 FROM projects WHERE (id = ?1 AND merge_into = ?2) OR (id = ?2 AND merge_into = ?1)"
+    return bool(column(db, query, (first, second)))
 
 
 def entity_ids(db: Connection, entity: Entity, project: str) -> list[str]:
@@ -119,12 +183,8 @@ def entity_ids(db: Connection, entity: Entity, project: str) -> list[str]:
 
 
 def keep_local_folder(db: Connection, old: str, new: str) -> None:
-    """Gives a project that came by sync, and so has no folder here, the folder and exclusion of `old`."""
-    db.execute(
-        "UPDATE projects SET (root, excluded) = (SELECT root, excluded FROM projects WHERE id = ?)"
-        " WHERE id = ? AND root = ''",
-        (old, new),
-    )
+    """Gives a project that came by sync, and so has no folder here, the folder of `old`."""
+    db.execute("UPDATE projects SET root = ? WHERE id = ? AND root = ''", (root_of(db, old), new))
 
 
 def move_rows(db: Connection, old: str, new: str) -> None:
@@ -135,6 +195,8 @@ def move_rows(db: Connection, old: str, new: str) -> None:
     db.execute("UPDATE OR IGNORE dismissals SET project = ? WHERE project = ?", (new, old))
     db.execute("DELETE FROM patterns WHERE project = ?", (old,))
     db.execute("DELETE FROM projects WHERE id = ?", (old,))
+    db.execute("UPDATE projects SET merge_into = ? WHERE merge_into = ?", (new, old))
+    db.execute("UPDATE projects SET merge_into = '' WHERE merge_into = id")
     db.execute("UPDATE project_aliases SET ours = ? WHERE ours = ?", (new, old))
     db.execute("INSERT OR REPLACE INTO project_aliases VALUES (?, ?)", (old, new))
     sightings.reset(db, old)

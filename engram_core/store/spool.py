@@ -25,6 +25,13 @@ def drain(db: Connection) -> None:
         paths.remove(path)
 
 
+def apply_exclusions(db: Connection) -> None:
+    """Applies the markers of the excluded projects at once, as not every command drains the spool."""
+    with transaction(db):
+        for path in event_files.exclusion_markers(db.folder):
+            _apply(db, path, paths.read_text(path))
+
+
 def forget_drained(db: Connection) -> None:
     """Deletes the marks of drained files that no process can still need."""
     query = "DELETE FROM meta WHERE key GLOB 'drained:*' AND CAST(value AS REAL) < ?"

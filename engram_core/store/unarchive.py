@@ -5,7 +5,17 @@ import msgspec
 from engram_core.model import export_lines as lines
 from engram_core.model.keys import from_hex
 from engram_core.model.session import Facts, KeptTurn, Session, Step
-from engram_core.store import conversation, facts, forgetting, inbox, patterns, sessions, sightings, step_log
+from engram_core.store import (
+    conversation,
+    facts,
+    forgetting,
+    inbox,
+    patterns,
+    projects,
+    sessions,
+    sightings,
+    step_log,
+)
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
 
@@ -13,18 +23,38 @@ _STRONGEST_KEYS_FIRST = ("id:", "remote:", "repo:", "folder:")
 
 
 def add_project(db: Connection, line: lines.Project) -> None:
-    """Adds a project. One that is known here under another id is marked for merging into that."""
-    db.execute(
-        "INSERT OR IGNORE INTO projects (id, name, root, renamed, excluded, merge_into)"
-        " VALUES (?, ?, ?, ?, ?, ?)",
-        (line.id, line.name, line.root, line.renamed, line.excluded, _other_id_of(db, line)),
-    )
-    db.executemany(
-        "INSERT OR IGNORE INTO project_keys (key, project, merged) VALUES (?, ?, ?)",
-        [(key, line.id, merged) for key, merged in line.keys],
-    )
+    """Adds a project. One that is known here under another id is marked for merging into that.
+
+    Whether a project that is known here is excluded stays as it is.
+    """
+    same_project = _other_id_of(db, line)
+    hidden = projects.hidden(db)
+    is_new_id = not projects.local_id(db, line.id)
+    if is_new_id and same_project in hidden and not _names_an_unknown_repository(db, line):
+        db.execute("INSERT INTO project_aliases VALUES (?, ?)", (line.id, same_project))
+    elif is_new_id:
+        db.execute(
+            "INSERT INTO projects (id, name, root, renamed, excluded, merge_into) VALUES (?, ?, ?, ?, ?, ?)",
+            (line.id, line.name, line.root, line.renamed, line.excluded and not same_project, same_project),
+        )
+
+    project = projects.local_id(db, line.id)
+    if project not in hidden:
+        db.executemany(
+            "INSERT OR IGNORE INTO project_keys (key, project, merged) VALUES (?, ?, ?)",
+            [(key, project, merged) for key, merged in line.keys],
+        )
     for dismissal in line.dismissals:
-        patterns.set_dismissed(db, line.id, dismissal.kind, dismissal.key, True)
+        patterns.set_dismissed(db, project, dismissal.kind, dismissal.key, True)
+
+
+def _names_an_unknown_repository(db: Connection, line: lines.Project) -> bool:
+    """Returns whether a merge has given the project a marker or a remote that no project has here."""
+    for key, merged in line.keys:
+        is_known = column(db, "SELECT 1 FROM project_keys WHERE key = ?", (key,))
+        if merged and key.startswith(("id:", "remote:")) and not is_known:
+            return True
+    return False
 
 
 def _other_id_of(db: Connection, line: lines.Project) -> str:
@@ -89,7 +119,9 @@ def _insert_session(db: Connection, origin: lines.Origin) -> int:
             :attended, :read_from, :send_from, :device, 0, 'imported'
         )
     """
-    n = db.execute(statement, msgspec.structs.asdict(origin)).lastrowid
+    row = msgspec.structs.asdict(origin)
+    row["project"] = projects.local_id(db, origin.project or "") or origin.project
+    n = db.execute(statement, row).lastrowid
     assert n
     return n
 

@@ -4,7 +4,7 @@ import os
 
 from engram_core import paths
 from engram_core.errors import Unavailable
-from engram_core.store import backups, event_files
+from engram_core.store import backups, event_files, spool
 from engram_core.store.connection import SCHEMA_VERSION, Connection
 from engram_core.store.migrations import migrate
 from engram_core.system import locks
@@ -19,13 +19,16 @@ def upgrade(db: Connection) -> None:
             path = db.folder.file(paths.DATABASE)
             cause = f"{path} was written by a newer Engram (format {db.format_version()})"
             raise Unavailable(cause, "update this one")
-        if db.format_version() == 0:
+        is_new = db.format_version() == 0
+        if is_new:
             event_files.spool_markers(db.folder)
             _restore_if_lost(db)
         if 0 < db.format_version() < SCHEMA_VERSION:
             backups.before_migration(db, db.format_version())
         db.execute("PRAGMA journal_mode = WAL")
         migrate(db)
+        if is_new:
+            spool.apply_exclusions(db)
     finally:
         os.close(lock)
 

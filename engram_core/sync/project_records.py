@@ -1,6 +1,7 @@
 """Projects, to records and back. Two devices give one project different ids, and match it by its keys."""
 
 from engram_core.memories.merge import merge_pending
+from engram_core.project import MARKER_KEY, REMOTE_KEY
 from engram_core.store import pages, projects
 from engram_core.store.connection import Connection
 from engram_core.sync import records
@@ -23,21 +24,50 @@ def record_of(db: Connection, project: str) -> records.Project | None:
 
 def take(db: Connection, record: records.Project) -> bool:
     """Adds the project, or joins it with those here that are the same. Returns whether it was renamed."""
-    project, *duplicates = _matching_projects(db, record) or [record.id]
+    matches = _matching_projects(db, record)
+    project = _receiving_project(db, record, matches)
     replica.add_project(db, project, record.name)
+    duplicates = [match for match in matches if match != project]
     if duplicates:
         for duplicate in duplicates:
             projects.ask_merge(db, duplicate, project)
-        merge_pending(db)
+        merge_pending(db)  # which leaves an excluded project as it is
 
-    keys = [key for key in record.keys if key.startswith(("id:", "remote:"))]
+    keys = [key for key in record.keys if key.startswith((MARKER_KEY, REMOTE_KEY))]
     replica.add_keys(db, project, keys, merged=len(record.keys) > 1)
-    replica.add_aliases(db, project, [alias for alias in (record.id, *record.aliases) if alias != project])
+    replica.add_aliases(db, project, _unknown_ids(db, record))
 
-    is_renamed = replica.rename_if_later(db, project, replica.Naming(record.name, record.renames))
+    named_project = projects.local_id(db, record.id)
+    is_renamed = replica.rename_if_later(db, named_project, replica.Naming(record.name, record.renames))
     if is_renamed:
-        pages.mark_due(db, [project])
+        pages.mark_due(db, [named_project])
     return is_renamed
+
+
+def _receiving_project(db: Connection, record: records.Project, matches: list[str]) -> str:
+    """Returns the project, known or new, that takes those of the record's keys and ids that are new here.
+
+    An excluded project does not take those of a repository that another device has merged with it.
+    """
+    if not matches:
+        return record.id
+    unknown_ids = _unknown_ids(db, record)
+    unknown_keys = [key for key in record.keys if not replica.projects_with_key(db, key)]
+    names_another_repository = bool(unknown_ids and unknown_keys) and len(record.keys) > 1
+    if len(matches) == 1 and not names_another_repository:
+        return matches[0]
+
+    hidden = projects.hidden(db)
+    for match in matches:
+        if match not in hidden:
+            return match
+    if names_another_repository:
+        return unknown_ids[0]
+    return matches[0]
+
+
+def _unknown_ids(db: Connection, record: records.Project) -> list[str]:
+    return [their_id for their_id in (record.id, *record.aliases) if not projects.local_id(db, their_id)]
 
 
 def _matching_projects(db: Connection, record: records.Project) -> list[str]:

@@ -8,7 +8,7 @@ import msgspec
 from engram_core.model.ranges import check_ranges
 from engram_core.model.session import Facts, Session, Step
 from engram_core.project import is_in_repository
-from engram_core.store import facts, forgetting, jobs, pages, projects, resume, sessions, step_log
+from engram_core.store import facts, forgetting, jobs, pages, placement, projects, resume, sessions, step_log
 from engram_core.store.connection import Connection
 from engram_core.sync import records
 from engram_core.sync.records import LONGEST_SHORT
@@ -84,6 +84,7 @@ def take(db: Connection, record: records.Summary, their_facts: Facts) -> int | N
         if not _is_further(db, record, their_facts, here, our_facts):
             return None
         forgetting.keep_gaps(their_facts, our_facts)
+        project = placement.after_move(db, here.project, project)
 
     device = records.shown_name(record.device) or "another device"
     session = replica.save_session(db, record, project, device)
