@@ -23,10 +23,12 @@ from engram_core.store import (
     indexing,
     memories,
     pages,
+    projects,
     queue,
     sessions,
     sightings,
 )
+from engram_core.store.scrubbing import Cuts
 from engram_core.sync import team
 from engram_core.sync.store import channels
 from engram_core.text.strings import text_hash
@@ -35,10 +37,35 @@ _WAIT_FOR_READERS_MS = 5000
 
 
 @dataclass(frozen=True)
+class SessionCuts:
+    """How many of one session's texts had words cut out."""
+
+    id: str
+    project: str  # its name
+    excerpts: int  # the title and todos too
+    steps: int
+    turns: int
+
+
+@dataclass(frozen=True)
+class AlsoChanged:
+    """What a forget has changed beside what was named."""
+
+    memories: list[str]  # the ids of replaced or retracted ones that said the same, and are erased too
+    team_copies: int
+    handoffs: list[str]  # the ids of those that had words cut out
+    notes: int
+    sessions: list[SessionCuts]
+    backups_deleted: list[str]  # file names
+    backups_kept: list[str]
+
+
+@dataclass(frozen=True)
 class Forgotten:
     id: str
     text: str  # what it said
     warnings: list[str]  # where the same words stay, and what else was deleted
+    changed: AlsoChanged
 
 
 def forget(core: Core, actor: Actor, typed_id: str) -> Forgotten:
@@ -46,21 +73,34 @@ def forget(core: Core, actor: Actor, typed_id: str) -> Forgotten:
     db = core.db
     damaged_copies = backups.damaged_copies(core.folder)  # erasing deletes them
     warnings = []
+    cuts = Cuts()
+    erased_duplicates = []
     with changelog.action(db, "forget", actor.name):
+        backups_before = backups.restorable(core.folder)
         found = lookup.memory_or_handoff(core, actor, typed_id)
         if isinstance(found, Handoff):
-            scrubbed_sessions = erase.erase_handoff(db, found)
+            cuts.sessions = erase.erase_handoff(db, found)
         else:
             _require_forgettable(core, actor, found)
             duplicates = _with_same_text(core, found)
             warnings += _warnings_about_copies(core, found, duplicates)
-            scrubbed_sessions = _erase_with_history(core, found, duplicates)
-        redraft(core, scrubbed_sessions)
+            erase.erase_and_count(db, found, cuts)
+            erased_duplicates = _erase_inactive(core, duplicates, cuts)
+        redraft(core, cuts.sessions)
         publish_everywhere(db)
+        changed = AlsoChanged(
+            memories=erased_duplicates,
+            team_copies=cuts.team_copies,
+            handoffs=sorted(cuts.handoffs),
+            notes=len(cuts.notes),
+            sessions=_cuts_by_session(core, cuts),
+            backups_deleted=[backup.name for backup in backups_before if not backup.exists()],
+            backups_kept=[backup.name for backup in backups_before if backup.exists()],
+        )
     wake_sync_worker(core)
     warnings += [f"Also deleted {file}, which may have held it." for file in damaged_copies]
     warnings += leave_no_trace(core)
-    return Forgotten(found.id, found.text, warnings)
+    return Forgotten(found.id, found.text, warnings, changed)
 
 
 def _require_forgettable(core: Core, actor: Actor, memory: Memory) -> None:
@@ -93,23 +133,34 @@ def _warnings_about_copies(core: Core, memory: Memory, duplicates: list[Memory])
     return warnings
 
 
-def _erase_with_history(core: Core, memory: Memory, duplicates: list[Memory]) -> set[int]:
-    """Also erases its replaced or retracted duplicates. Returns the sessions that had text cut out."""
-    scrubbed_sessions = erase.erase_memory(core.db, memory)
+def _erase_inactive(core: Core, duplicates: list[Memory], cuts: Cuts) -> list[str]:
+    """Erases the duplicates that were replaced or retracted, and returns their ids."""
+    erased = []
     for duplicate in duplicates:
         current = memories.require(core.db, duplicate.id)
         if current.state not in ("active", "forgotten"):
-            scrubbed_sessions |= erase.erase_memory(core.db, current)
-    return scrubbed_sessions
+            erase.erase_and_count(core.db, current, cuts)
+            erased.append(current.id)
+    return erased
+
+
+def _cuts_by_session(core: Core, cuts: Cuts) -> list[SessionCuts]:
+    names = projects.names(core.db)
+    listed = []
+    for n in sorted(cuts.excerpts + cuts.steps + cuts.turns):
+        session = sessions.get(core.db, n)
+        project = names.get(session.project, "")
+        listed.append(SessionCuts(session.id, project, cuts.excerpts[n], cuts.steps[n], cuts.turns[n]))
+    return listed
 
 
 def redraft(core: Core, scrubbed_sessions: Iterable[int]) -> None:
     """Makes the drafts and patterns of these sessions anew, as they may quote what was erased."""
-    projects = set()
+    changed_projects = set()
     for session in scrubbed_sessions:
         draft.refresh(core.db, session)
-        projects.add(sessions.get(core.db, session).project)
-    for project in projects:
+        changed_projects.add(sessions.get(core.db, session).project)
+    for project in changed_projects:
         sightings.reset(core.db, project)
 
 

@@ -10,6 +10,7 @@ from engram_core.app import health
 from engram_core.app.capture import CatchUp
 from engram_core.app.core import Core
 from engram_core.app.salvage import salvage_from
+from engram_core.app.uncut import restore_wrong_cuts
 from engram_core.app.upkeep import keep_up
 from engram_core.app.wiki import refresh_wiki, update_patterns
 from engram_core.brief import draft
@@ -29,6 +30,7 @@ from engram_core.store import (
 from engram_core.store.connection import Connection, DatabaseError
 from engram_core.store.database import empty_wal, transaction
 from engram_core.system import locks
+from engram_core.text.strings import counted
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ def _repair_steps(core: Core) -> Iterator[str]:
     try:
         if _is_damaged(core):
             yield from _restore(core)
+        spool.drain(core.db)  # first, as it may say what is excluded
+        yield from _restore_wrong_cuts(core)
         _rebuild(core)
         yield "Rebuilt the search index, the briefs, the patterns and the wiki."
     finally:
@@ -104,8 +108,21 @@ def _restore(core: Core) -> Iterator[str]:
     yield f"Memories and handoffs taken from what could still be read: {salvaged}."
 
 
+def _restore_wrong_cuts(core: Core) -> Iterator[str]:
+    uncut = restore_wrong_cuts(core)
+    if uncut.pieces:
+        where = f"{counted(uncut.pieces, 'piece')} of text in {counted(uncut.sessions, 'session')}"
+        yield f"Restored {where}, which an earlier release's `forget` had cut by mistake."
+    if uncut.with_gaps_left:
+        yield f"Left the gaps in {counted(uncut.with_gaps_left, 'session')} that may be forgotten words."
+    if uncut.without_transcript:
+        yield f"Cannot check the gaps in {counted(uncut.without_transcript, 'session')} without a transcript."
+    if uncut.other_texts:
+        texts = counted(uncut.other_texts, "handoff, note or snapshot", "handoffs, notes or snapshots")
+        yield f"Cannot restore the gaps in {texts}: no transcript holds their text."
+
+
 def _rebuild(core: Core) -> None:
-    spool.drain(core.db)  # first, as it may say what is excluded
     _reset_derived_tables(core.db)
     queue.add(core.db, queue.SWEEP, time.time())
     CatchUp(core).run()

@@ -1,29 +1,42 @@
-"""Erases a memory or a handoff: its row, its history, and its words wherever else they were repeated.
+"""Erases a memory or a handoff: its row, its history, and its own words wherever else they were repeated.
 
-Each function returns the sessions that had text cut out, and so need a new draft.
+`model.own_words` decides which text that is. A returned set holds the sessions that need a new draft.
 """
 
-import re
 import time
 
 from engram_core.memories import gate
-from engram_core.model.memory import Handoff, Memory
-from engram_core.store import backups, changelog, forgetting, memories, scrubbing, step_log
+from engram_core.model import gaps
+from engram_core.model.memory import Handoff, Memory, words_evidence
+from engram_core.store import backup_search, changelog, forgetting, memories, scrubbing, step_log, traces
 from engram_core.store.connection import Connection
-from engram_core.store.forgetting import GAP, HANDOFF_TEXTS, WORDS
-
-_DISTINCTIVE = 12  # characters; a shorter phrase, such as "SQLite", means something else in another session
+from engram_core.store.forgetting import HANDOFF_TEXTS, WORDS
+from engram_core.store.scrubbing import Cuts, Cutter
 
 
 def erase_memory(db: Connection, memory: Memory) -> set[int]:
+    cuts = Cuts()
+    erase_and_count(db, memory, cuts)
+    return cuts.sessions
+
+
+def erase_and_count(db: Connection, memory: Memory, cuts: Cuts) -> None:
+    """Erases a memory and its team copies, and adds all else that it changes to `cuts`."""
+    sources = traces.sources_of(db, memory)
     phrases = forgetting.wordings(changelog.history(db, memory.id))
+    phrases |= _later_quotes(db, memory, phrases)
+
     forgetting.erase_past(db, "memories", memory.id)
-    forgotten = {"state": "forgotten", "pinned": False, "time": time.time()}
-    gate.restate(db, "memories", memory.id, {**WORDS["memories"], **forgotten})
+    forgotten = {**WORDS["memories"], "state": "forgotten", "pinned": False, "time": time.time()}
+    if not memory.team:  # a team gets no hashes
+        forgotten["evidence"] = traces.evidence_left_by(memory, phrases, sources)
+    gate.restate(db, "memories", memory.id, forgotten)
+
     for copy in memories.copies_of(db, memory.id):
         if copy.state != "forgotten":
-            erase_memory(db, copy)
-    return scrub(db, phrases, memory.session)
+            cuts.team_copies += 1
+            erase_and_count(db, copy, cuts)
+    _cut_everywhere(db, phrases, sources, cuts)
 
 
 def erase_handoff(db: Connection, handoff: Handoff) -> set[int]:
@@ -33,55 +46,60 @@ def erase_handoff(db: Connection, handoff: Handoff) -> set[int]:
 
 
 def scrub(db: Connection, phrases: set[str], said_in: str) -> set[int]:
-    """Cuts each phrase out of all stored text, or, if it is short, out of the session it was said in."""
-    backups.delete_all(db)
+    """Cuts out the phrases of a memory that is forgotten already, as when the forget has come by sync."""
+    hashes = {words_evidence(phrase) for phrase in phrases}
+    sources = {said_in} - {""}
+    for memory in memories.forgotten(db):
+        if memory.session == said_in and hashes.intersection(memory.evidence):
+            sources |= traces.sources_of(db, memory)
+    cuts = Cuts()
+    _cut_everywhere(db, phrases, sources, cuts)
+    return cuts.sessions
+
+
+def _later_quotes(db: Connection, memory: Memory, phrases: set[str]) -> set[str]:
+    """Returns the words by which later digests found the memory again, of which it keeps only hashes."""
+    unknown = traces.word_hashes(memory.evidence) - {words_evidence(phrase) for phrase in phrases}
+    quotes: set[str] = set()
+    if not unknown:
+        return quotes
+    for key in traces.turn_keys(memory):
+        for text in scrubbing.texts_from_record(db, key):
+            quotes |= gaps.phrases_in(text, unknown)
+    return quotes
+
+
+def _cut_everywhere(db: Connection, phrases: set[str], sources: set[str], cuts: Cuts) -> None:
+    if not phrases:
+        return
+    cutter = Cutter(phrases, sources)
+    backup_search.delete_with_words(db, cutter)
     step_log.drop_damaged(db)  # they cannot be searched
-    touched: set[int] = set()
-    for phrase in sorted(phrases, key=len, reverse=True):
-        session = scrubbing.EVERY_SESSION if len(phrase) >= _DISTINCTIVE else said_in
-        words = " ".join(phrase.rstrip(".…").split())
-        if not session or not words:
+    changed = _cut_handoffs(db, cutter, cuts)
+    changed |= scrubbing.cut_excerpts(db, cutter, cuts)
+    changed |= scrubbing.cut_steps(db, cutter, cuts)
+    changed |= scrubbing.cut_turns(db, cutter, cuts)
+    scrubbing.cut_notes(db, cutter, cuts)
+    forgetting.mark_scrubbed(db, changed)
+    cuts.sessions |= changed
+
+
+def _cut_handoffs(db: Connection, cutter: Cutter, cuts: Cuts) -> set[int]:
+    changed: set[int] = set()
+    for handoff in scrubbing.handoff_texts(db):
+        texts = {name: cutter.cut(text, handoff.session) for name, text in handoff.texts.items()}
+        if texts == handoff.texts:
             continue
-        pattern = _pattern_for(words)
-        touched |= _scrub_handoffs(db, pattern, session)
-        touched |= scrubbing.scrub_excerpts(db, pattern, session)
-        touched |= scrubbing.scrub_steps(db, pattern, session)
-        scrubbing.scrub_conversation(db, pattern, session)
-        if session == scrubbing.EVERY_SESSION:
-            scrubbing.scrub_notes(db, pattern)
-    forgetting.mark_scrubbed(db, touched)
-    return touched
+        _cut_past_of_handoff(db, handoff, cutter)
+        gate.restate(db, "handoffs", handoff.id, texts)
+        cuts.handoffs.add(handoff.id)
+        changed |= scrubbing.session_numbers(db, handoff.session)
+    return changed
 
 
-def _pattern_for(phrase: str) -> re.Pattern[str]:
-    """Matches the phrase, or its start or its end where an excerpt was cut short with "…"."""
-    whole = _with_any_spacing(phrase)
-    if len(phrase) < _DISTINCTIVE and phrase.isascii():
-        whole = f"(?<![a-z0-9]){whole}(?![a-z0-9])"  # "uv" is not in "uvicorn"
-    forms = [whole]
-    if len(phrase) > _DISTINCTIVE:
-        start = _with_any_spacing(phrase[:_DISTINCTIVE])
-        end = _with_any_spacing(phrase[-_DISTINCTIVE:])
-        up_to_its_length = f"[^…]{{0,{len(phrase)}}}"
-        forms.append(rf"{start}{up_to_its_length}…\]?")
-        forms.append(rf"\[…\]{up_to_its_length}{end}")
-    return re.compile("|".join(forms), re.IGNORECASE)
-
-
-def _with_any_spacing(text: str) -> str:
-    return r"\s*".join(re.escape(word) for word in text.split())
-
-
-def _scrub_handoffs(db: Connection, pattern: re.Pattern[str], session: str) -> set[int]:
-    def without_phrase(fields: dict[str, str]) -> dict[str, str]:
-        return {
-            name: pattern.sub(GAP, value) if name in HANDOFF_TEXTS else value
-            for name, value in fields.items()
-        }
-
-    touched: set[int] = set()
-    for handoff in scrubbing.handoffs_matching(db, pattern, session):
-        changelog.rewrite_history(db, handoff.id, without_phrase)
-        gate.restate(db, "handoffs", handoff.id, without_phrase(handoff.texts))
-        touched |= scrubbing.session_numbers(db, handoff.session)
-    return touched
+def _cut_past_of_handoff(db: Connection, handoff: scrubbing.HandoffTexts, cutter: Cutter) -> None:
+    for change in changelog.history(db, handoff.id):
+        fields = dict(change.fields)
+        for name in fields.keys() & HANDOFF_TEXTS:
+            fields[name] = cutter.cut(fields[name], handoff.session)
+        changelog.rewrite(db, change, fields)

@@ -1,12 +1,13 @@
-"""Copies of the database: daily, before a migration, and of a damaged one. Erasing text deletes them all."""
+"""Copies of the database: daily, before a migration, and of a damaged one. None keeps erased text."""
 
 import os
 import shutil
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from engram_core import paths
 from engram_core.data_folder import DataFolder
@@ -31,9 +32,42 @@ class Damaged(sqlite3.DatabaseError):
     sqlite_errorname = "SQLITE_CORRUPT"
 
 
+class _Progress(NamedTuple):
+    """How far a copy's content has got. These only grow, even when the computer's clock is set back."""
+
+    last_change: int = -1
+    changes: int = 0
+    items_read: int = 0
+    sessions: int = 0
+
+
 def restorable(folder: DataFolder) -> list[Path]:
     """Returns the backups, in the order in which to try them."""
-    return _copies(folder, _DAILY, _BEFORE_MIGRATION)
+    return _latest_first(folder, _copies(folder, _DAILY, _BEFORE_MIGRATION))
+
+
+def _latest_first(folder: DataFolder, copies: list[Path]) -> list[Path]:
+    """Sorts by content, as a name has the date of a clock that may have been wrong."""
+    todays_name = todays(folder).name
+
+    def rank(copy: Path) -> tuple[_Progress, bool]:
+        is_dated_ahead = copy.name.startswith(_DAILY) and copy.name > todays_name
+        return _progress_of(copy), not is_dated_ahead
+
+    return sorted(copies, key=rank, reverse=True)
+
+
+def _progress_of(path: Path) -> _Progress:
+    query = """
+        SELECT coalesce(max(clock), 0), count(*), (SELECT coalesce(sum(seq), 0) FROM facts),
+            (SELECT count(*) FROM sessions)
+        FROM changes
+    """
+    try:
+        with closing(_open_copy(path)) as copy:
+            return _Progress(*map(int, copy.execute(query).fetchone()))
+    except (sqlite3.Error, ValueError):
+        return _Progress()
 
 
 def damaged_copies(folder: DataFolder) -> list[Path]:
@@ -78,7 +112,7 @@ def take(db: Connection) -> None:
         fault = fault_in(Path(temporary))
         if fault:
             raise Damaged(fault)
-        with transaction(db):  # `delete_all` runs under the same lock
+        with transaction(db):  # `delete_where` runs under the same lock
             is_purge_due = was_purge_due or queue.has(db, queue.PURGE)
             if not is_purge_due and _last_erasure(db) == erasure_before:
                 paths.replace(temporary, str(todays(db.folder)))
@@ -139,26 +173,48 @@ def _open_copy(path: Path) -> sqlite3.Connection:
 
 def prune(folder: DataFolder, now: float) -> None:
     """Deletes all but the newest daily backups, and the other copies once they are old."""
-    for file in _copies(folder, _DAILY)[KEPT_DAILY:]:
-        file.unlink(missing_ok=True)
+    daily = _copies(folder, _DAILY)
+    if len(daily) > KEPT_DAILY:
+        for file in _latest_first(folder, daily)[KEPT_DAILY:]:
+            file.unlink(missing_ok=True)
     for file in _files(folder, _BEFORE_MIGRATION, _DAMAGED):
         if now - file.stat().st_mtime > _OTHERS_KEPT_FOR:
             file.unlink(missing_ok=True)
 
 
 def delete_all(db: Connection) -> None:
-    """Deletes every copy, and queues the purge that makes a new one.
+    delete_where(db, lambda copy: True)
+
+
+def delete_with_row(db: Connection, table: str, row_id: str) -> None:
+    """Deletes the copies that have this memory, handoff, note or session."""
+    query = f"SELECT 1 FROM {table} WHERE id = ?"
+    delete_where(db, lambda copy: bool(copy.execute(query, (row_id,)).fetchone()))
+
+
+def delete_where(db: Connection, has_text: Callable[[sqlite3.Connection], bool]) -> None:
+    """Deletes the copies that have some text or cannot be searched, and queues a purge, which backs up.
 
     Call it in the transaction that erases text, so that no crash leaves a copy from which it could come back.
     """
-    if restorable(db.folder):
+    backups = _copies(db.folder, _DAILY, _BEFORE_MIGRATION)
+    kept = [backup for backup in backups if not _may_have(backup, has_text)]
+    if kept != backups:
         verify(db)  # if the database is damaged, they are the only good copies
     db.execute("INSERT OR REPLACE INTO meta VALUES ('erased', ?)", (os.urandom(8).hex(),))
     queue.add(db, queue.PURGE, time.time())
     for file in _files(db.folder, _DAILY, _BEFORE_MIGRATION, _DAMAGED):
         # An unfinished copy is dropped by its maker, which sees the erasure, or else swept as a leftover.
-        if file.suffix != ".tmp":
+        if file.suffix != ".tmp" and file not in kept:
             file.unlink(missing_ok=True)
+
+
+def _may_have(path: Path, has_text: Callable[[sqlite3.Connection], bool]) -> bool:
+    try:
+        with closing(_open_copy(path)) as copy:
+            return has_text(copy)
+    except (sqlite3.Error, UnicodeError):
+        return True
 
 
 def _last_erasure(db: Connection) -> str:

@@ -8,13 +8,14 @@ import time
 from dataclasses import replace
 from typing import Any
 
+from engram_core.model import gaps
 from engram_core.model.memory import Change, Entity
+from engram_core.model.own_words import GAP as GAP
 from engram_core.model.session import Facts
-from engram_core.store import backups, changelog, facts
+from engram_core.store import backups, changelog, facts, sessions, traces, wrong_cuts
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
 
-GAP = "[forgotten]"
 HANDOFF_TEXTS = ("status", "last_change", "next", "text")
 # The fields that hold words, each with the value that it has once they are erased.
 WORDS: dict[Entity, dict[str, object]] = {
@@ -22,7 +23,7 @@ WORDS: dict[Entity, dict[str, object]] = {
     "handoffs": dict.fromkeys(HANDOFF_TEXTS, ""),
 }
 FINAL_TITLE = 99  # a rank that no title in a transcript has, so none replaces it
-_FIRST_PROMPT_TITLE = 1
+FIRST_PROMPT_TITLE = 1
 
 
 def wordings(history: list[Change]) -> set[str]:
@@ -45,7 +46,10 @@ def without_words(history: list[Change]) -> list[Change]:
 
 def erase_past(db: Connection, entity: Entity, entity_id: str) -> None:
     """Blanks the words in every logged change of a memory or a handoff."""
-    backups.delete_all(db)
+    backups.delete_with_row(db, entity, entity_id)
+    history = changelog.history(db, entity_id)
+    if entity == "memories":
+        traces.keep_edges(db, entity_id, wordings(history), history)
     changelog.rewrite_history(db, entity_id, lambda fields: blanked(entity, fields))
     db.execute("DELETE FROM conflicts WHERE ? IN (first, second)", (entity_id,))  # a proposal may quote it
 
@@ -65,7 +69,7 @@ def take_scrubbed(db: Connection, ours: Change, theirs: Change) -> bool:
     """Takes another device's version of a handoff's change if that has more gaps. Returns whether it did."""
     if ours.entity != "handoffs" or str(theirs.fields).count(GAP) <= str(ours.fields).count(GAP):
         return False
-    backups.delete_all(db)
+    backups.delete_with_row(db, "handoffs", ours.entity_id)
     changelog.rewrite(db, ours, theirs.fields)
     return True
 
@@ -73,20 +77,25 @@ def take_scrubbed(db: Connection, ours: Change, theirs: Change) -> bool:
 def take_scrubbed_note(db: Connection, note_id: str, text: str) -> None:
     """Takes another device's text of a note if that has more gaps."""
     stored = column(db, "SELECT text FROM notes WHERE id = ?", (note_id,))
-    if stored and text.count(GAP) > stored[0].count(GAP):
-        backups.delete_all(db)
+    if not stored:
+        return
+    text = wrong_cuts.note_without_wrong_cuts(db, stored[0], text)
+    if text.count(GAP) > stored[0].count(GAP):
+        backups.delete_with_row(db, "notes", note_id)
         db.execute("UPDATE notes SET text = ? WHERE id = ?", (text, note_id))
 
 
 def take_scrubbed_facts(db: Connection, session: int, theirs: Facts) -> bool:
     """Takes the gaps of another device's version of a session. Returns whether there were new ones.
 
-    A device that never held the memory has no other way to learn which words are to go.
+    A device that never held the memory has no other way to learn which words are to go. Gaps that are
+    shown to be wrong are first filled in `theirs`, so that storing it afterwards does not bring them either.
     """
+    wrong_cuts.fill_wrong_cuts(db, session, theirs)
     ours = facts.load(db, session)
     if not keep_gaps(ours, theirs):
         return False
-    backups.delete_all(db)
+    backups.delete_with_row(db, "sessions", sessions.get(db, session).id)
     facts.save(db, ours)
     mark_scrubbed(db, {session})
     return True
@@ -95,21 +104,29 @@ def take_scrubbed_facts(db: Connection, session: int, theirs: Facts) -> bool:
 def keep_gaps(ours: Facts, theirs: Facts) -> bool:
     """Cuts out of `ours` what was forgotten in `theirs`. Returns whether that changed it."""
     before = replace(ours)
-    if GAP in theirs.title and theirs.title_rank != _FIRST_PROMPT_TITLE:
+    if GAP in theirs.title and theirs.title_rank != FIRST_PROMPT_TITLE:
         ours.title = _with_gaps_of_both(ours.title, theirs.title)
         ours.title_rank = FINAL_TITLE
     is_read_as_far = ours.seq == theirs.seq  # two readings may number a subagent's steps differently
     if is_read_as_far or ours.recap_seq == theirs.recap_seq:
         ours.recap = _with_gaps_of_both(ours.recap, theirs.recap)
-    if (is_read_as_far or ours.todos_seq == theirs.todos_seq) and not theirs.todos:
-        ours.todos = {}
+    if is_read_as_far or ours.todos_seq == theirs.todos_seq:
+        ours.todos = _todos_with_gaps_of_both(ours.todos, theirs.todos)
     return ours.title != before.title or ours.recap != before.recap or ours.todos != before.todos
+
+
+def _todos_with_gaps_of_both(ours: dict[str, str], theirs: dict[str, str]) -> dict[str, str]:
+    if not theirs:
+        return {}  # an older release drops them all for a cut in one
+    return {key: _with_gaps_of_both(text, theirs.get(key, text)) for key, text in ours.items()}
 
 
 def _with_gaps_of_both(ours: str, theirs: str) -> str:
     """Returns a text that holds nothing that either version has cut out."""
     if GAP not in theirs or ours == theirs:
         return ours
-    if GAP in ours:
+    if gaps.pieces_cut(theirs, ours):
+        return ours  # it has their gaps, and more
+    if GAP in ours and not gaps.pieces_cut(ours, theirs):
         return GAP  # each has cut something else
     return theirs

@@ -1,18 +1,43 @@
-"""Cuts a forgotten phrase out of the stored text of sessions and notes.
+"""Cuts a forgotten memory's own words out of the stored text of sessions and notes.
 
-`session` is an agent's id for one session, or `EVERY_SESSION`. A returned set holds the sessions changed.
+A returned set holds the numbers of the sessions that were changed.
 """
 
-import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from engram_core.store import outbox, step_log
+from engram_core.model.own_words import OwnWords
+from engram_core.store import facts, outbox, step_log
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
-from engram_core.store.forgetting import FINAL_TITLE, GAP, HANDOFF_TEXTS
+from engram_core.store.forgetting import FINAL_TITLE, FIRST_PROMPT_TITLE, HANDOFF_TEXTS
 
-EVERY_SESSION = "*"
-_EXCERPTS = ("title", "request", "edit_request", "reply", "recap", "todos", "snapshot")
+EXCERPTS = ("title", "request", "edit_request", "reply", "recap", "snapshot")
+
+
+class Cutter:
+    """One memory's own words, and the ids of the sessions that it was drawn from."""
+
+    def __init__(self, phrases: set[str], sources: set[str]) -> None:
+        self.sources = sources
+        self._words = OwnWords(phrases)
+
+    def cut(self, text: str, session_id: str = "") -> str:
+        return self._words.cut(text, in_source=session_id in self.sources)
+
+
+@dataclass
+class Cuts:
+    """What an erasure has changed beside the memory itself. The counters are by session number."""
+
+    sessions: set[int] = field(default_factory=set)  # all that need a new draft
+    excerpts: Counter[int] = field(default_factory=Counter)  # titles and todos too
+    steps: Counter[int] = field(default_factory=Counter)
+    turns: Counter[int] = field(default_factory=Counter)
+    handoffs: set[str] = field(default_factory=set)
+    notes: set[str] = field(default_factory=set)
+    team_copies: int = 0
 
 
 class HandoffTexts(NamedTuple):
@@ -25,61 +50,80 @@ def session_numbers(db: Connection, session_id: str) -> set[int]:
     return set(column(db, "SELECT n FROM sessions WHERE id = ?", (session_id,)))
 
 
-def handoffs_matching(db: Connection, pattern: re.Pattern[str], session: str) -> list[HandoffTexts]:
-    query = f"SELECT id, session, {', '.join(HANDOFF_TEXTS)} FROM handoffs WHERE ? IN ('*', session)"
-    matching = []
-    for handoff_id, session_id, *texts in db.execute(query, (session,)):
-        if any(pattern.search(text) for text in texts):
-            by_field = dict(zip(HANDOFF_TEXTS, texts, strict=True))
-            matching.append(HandoffTexts(handoff_id, session_id, by_field))
-    return matching
+def handoff_texts(db: Connection) -> list[HandoffTexts]:
+    rows = db.execute(f"SELECT id, session, {', '.join(HANDOFF_TEXTS)} FROM handoffs")
+    found = []
+    for handoff_id, session_id, *texts in rows:
+        found.append(HandoffTexts(handoff_id, session_id, dict(zip(HANDOFF_TEXTS, texts, strict=True))))
+    return found
 
 
-def scrub_excerpts(db: Connection, pattern: re.Pattern[str], session: str) -> set[int]:
-    query = f"SELECT n, {', '.join(_EXCERPTS)} FROM facts JOIN sessions ON n = session WHERE ? IN ('*', id)"
-    touched = set()
-    for n, *texts in db.execute(query, (session,)).fetchall():
-        for name, text in zip(_EXCERPTS, texts, strict=True):
-            if pattern.search(text):
-                _scrub_excerpt(db, n, name, pattern.sub(GAP, text))
-                touched.add(n)
-    return touched
+def texts_from_record(db: Connection, key: int) -> list[str]:
+    """Returns the stored texts that may have been made from one record of a transcript."""
+    texts: list[str] = column(db, "SELECT text FROM turns WHERE key = ?", (key,))
+    for session, seq in db.execute("SELECT session, seq FROM records WHERE key = ?", (key,)).fetchall():
+        known = facts.load(db, session)
+        texts += [getattr(known, name) for name in EXCERPTS]
+        texts.append(step_log.one(db, session, seq).target)
+    return texts
 
 
-def _scrub_excerpt(db: Connection, session: int, name: str, scrubbed: str) -> None:
-    if name == "todos":
-        scrubbed = "{}"  # they are JSON, which a cut inside could break
-    db.execute(f"UPDATE facts SET {name} = ? WHERE session = ?", (scrubbed, session))
-    if name == "title":
+def cut_excerpts(db: Connection, cutter: Cutter, cuts: Cuts) -> set[int]:
+    changed = set()
+    for n, session_id in db.execute("SELECT n, id FROM sessions JOIN facts ON session = n").fetchall():
+        before = facts.load(db, n)
+        after = replace(before)
+        for name in EXCERPTS:
+            setattr(after, name, cutter.cut(getattr(before, name), session_id))
+        after.todos = {key: cutter.cut(text, session_id) for key, text in before.todos.items()}
+        if after == before:
+            continue
         # The transcript repeats a title, unless it is the first prompt, and must not bring it back.
-        query = "UPDATE facts SET title_rank = ? WHERE session = ? AND title_rank > 1"
-        db.execute(query, (FINAL_TITLE, session))
-    outbox.queue_session(db, session, even_anothers=True)
+        if after.title != before.title and before.title_rank > FIRST_PROMPT_TITLE:
+            after.title_rank = FINAL_TITLE
+        facts.save(db, after)
+        outbox.queue_session(db, n, even_anothers=True)
+        cuts.excerpts[n] += sum(getattr(after, name) != getattr(before, name) for name in EXCERPTS)
+        cuts.excerpts[n] += sum(after.todos[key] != text for key, text in before.todos.items())
+        changed.add(n)
+    return changed
 
 
-def scrub_steps(db: Connection, pattern: re.Pattern[str], session: str) -> set[int]:
-    touched = set()
-    for n in column(db, "SELECT n FROM sessions WHERE ? IN ('*', id)", (session,)):
+def cut_steps(db: Connection, cutter: Cutter, cuts: Cuts) -> set[int]:
+    changed = set()
+    for n, session_id in db.execute("SELECT n, id FROM sessions").fetchall():
         steps = step_log.read(db, n)
         for step in steps:
-            if step.kind != "edit" and (pattern.search(step.target) or pattern.search(step.error)):
-                step.target = pattern.sub(GAP, step.target)
-                step.error = pattern.sub(GAP, step.error)
-                touched.add(n)
-        if n in touched:
+            before = (step.target, step.error)
+            if step.kind != "edit":  # an edited file's path is a fact of the repository
+                step.target = cutter.cut(step.target, session_id)
+            step.error = cutter.cut(step.error, session_id)
+            if (step.target, step.error) != before:
+                cuts.steps[n] += 1
+                changed.add(n)
+        if n in changed:
             step_log.replace(db, n, steps)
-    return touched
+    return changed
 
 
-def scrub_conversation(db: Connection, pattern: re.Pattern[str], session: str) -> None:
-    query = "SELECT key, text FROM turns JOIN sessions ON n = session WHERE ? IN ('*', id)"
-    turns = db.execute(query, (session,))
-    scrubbed = [(pattern.sub(GAP, text), key) for key, text in turns if pattern.search(text)]
-    db.executemany("UPDATE turns SET text = ? WHERE key = ?", scrubbed)
+def cut_turns(db: Connection, cutter: Cutter, cuts: Cuts) -> set[int]:
+    changed = set()
+    updates = []
+    turns = db.execute("SELECT n, id, key, text FROM turns JOIN sessions ON n = session")
+    for n, session_id, key, text in turns:
+        with_gaps = cutter.cut(text, session_id)
+        if with_gaps != text:
+            updates.append((with_gaps, key))
+            cuts.turns[n] += 1
+            changed.add(n)
+    db.executemany("UPDATE turns SET text = ? WHERE key = ?", updates)
+    return changed
 
 
-def scrub_notes(db: Connection, pattern: re.Pattern[str]) -> None:
+def cut_notes(db: Connection, cutter: Cutter, cuts: Cuts) -> None:
     for note_id, text in db.execute("SELECT id, text FROM notes").fetchall():
-        if pattern.search(text):
-            db.execute("UPDATE notes SET text = ? WHERE id = ?", (pattern.sub(GAP, text), note_id))
+        with_gaps = cutter.cut(text)
+        if with_gaps != text:
+            db.execute("UPDATE notes SET text = ? WHERE id = ?", (with_gaps, note_id))
             outbox.queue_own_note(db, note_id)
+            cuts.notes.add(note_id)

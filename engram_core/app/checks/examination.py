@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from engram_core.agents import CLAUDE_CODE
 from engram_core.app.agent_survey import AgentStatus, survey
-from engram_core.app.checks import claude_code, installation, worker
+from engram_core.app.checks import claude_code, cuts, installation, worker
 from engram_core.app.checks.check import Check
 from engram_core.app.checks.model import check_model
 from engram_core.app.core import Core
@@ -57,6 +57,7 @@ def examine(core: Core, folder: str, thorough: bool) -> Examination:
     if has_store and not settings.problem:
         if thorough and not settings.off:
             _update_patterns_and_wiki(core)
+            checks += cuts.check_cuts(core)
         checks += worker.check_queue(core, route)
         checks += worker.check_wiki(core)
     checks += worker.check_notices(core)

@@ -1,5 +1,7 @@
 """`engram forget`."""
 
+from dataclasses import asdict
+
 import click
 
 from engram_core.app.core import Core
@@ -8,6 +10,7 @@ from engram_core.cli import output
 from engram_core.cli.options import by_id_options, id_argument, json_option
 from engram_core.model.policy import THE_USER
 from engram_core.text.strings import clip
+from engram_core.views.forgotten import also_changed
 
 
 @click.command("forget", short_help="Erase a memory everywhere, at once.")
@@ -25,6 +28,8 @@ def command(core: Core, typed_id: str, as_json: bool) -> None:
     for warning in forgotten.warnings:
         output.remark(warning)
     if as_json:
-        output.print_json({"id": forgotten.id, "forgotten": True})
+        output.print_json({"id": forgotten.id, "forgotten": True, "changed": asdict(forgotten.changed)})
     else:
         output.say(f"Forgot {forgotten.id}: {clip(forgotten.text, 400)}")
+        for line in also_changed(forgotten.changed):
+            output.say(line)

@@ -1,0 +1,190 @@
+"""The rule for which text is a memory's own, and so is cut when the memory is forgotten.
+
+A *phrase* is a text or a quote that the memory has had. Its *source* is the sessions that it was drawn from.
+
+- A whole phrase goes, where it starts and ends on word boundaries.
+- So does a true start or end of one, where the rest was cut off and enough is left to tell.
+- Outside the source, nothing goes that is too short or too commonplace to be this memory's alone.
+
+Case, white space, bold marks and a closing full stop make no difference.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from engram_core.model.common_words import COMMON_WORDS
+
+GAP = "[forgotten]"
+ELLIPSIS = "…"
+OMISSION = "[…]"  # stands for the middle of a long text
+
+# In characters, without white space.
+SHORTEST_PART = 20
+_SHORTEST_PART_IN_SOURCE = 10
+_SHORTEST_WITH_TWO_RARE_WORDS = 12
+_SHORTEST_WITH_ONE_RARE_WORD = 15
+
+# Thai, Lao, kana and Han are written without spaces, so each of their characters counts as a word.
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+WORD = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+"
+_WORD = re.compile(WORD)
+_UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
+_INSIDE_A_NUMBER = re.compile(r"(?<=\d)(?=[.,]\d)|(?<=\d[.,])(?=\d)")
+_IGNORED = "*\u00ad\u200b\u200e\u200f\ufeff"  # bold marks, and invisible characters that excerpts drop
+_CUT_OFF = re.compile("|".join(re.escape(mark) for mark in (OMISSION, ELLIPSIS, GAP)))
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+class _Phrase(NamedTuple):
+    letters: str
+    is_telling: bool
+    is_clipped: bool  # so its last word may be only half of one
+
+
+def letters_of(text: str) -> str:
+    """Returns the form in which texts are compared."""
+    letters = "".join(text.split()).casefold()
+    for character in _IGNORED:
+        letters = letters.replace(character, "")
+    return letters
+
+
+def letters_of_phrase(phrase: str) -> str:
+    return letters_of(phrase).rstrip(".…")
+
+
+def is_telling(text: str) -> bool:
+    """Whether these words are long and rare enough to mean the same thing in any session."""
+    rare_words = set(_WORD.findall(text.casefold())) - COMMON_WORDS
+    length = len(letters_of_phrase(text))
+    if len(rare_words) >= 2:
+        return length >= _SHORTEST_WITH_TWO_RARE_WORDS
+    return bool(rare_words) and length >= _SHORTEST_WITH_ONE_RARE_WORD
+
+
+def is_telling_part(text: str) -> bool:
+    """Whether the start or the end of a phrase is enough to tell the phrase by."""
+    return len(letters_of(text)) >= SHORTEST_PART and is_telling(text)
+
+
+class OwnWords:
+    """Finds one memory's phrases in other text."""
+
+    def __init__(self, phrases: Iterable[str]) -> None:
+        self._phrases = set()
+        for phrase in phrases:
+            for form in (phrase, phrase.replace("&lt;", "<")):  # a digest reads its turns with escapes
+                if letters_of_phrase(form):
+                    self._phrases.add(_Phrase(letters_of_phrase(form), is_telling(form), form.endswith("…")))
+
+    def cut(self, text: str, in_source: bool) -> str:
+        """Returns the text with a gap in place of the memory's own words."""
+        if not self._may_be_in(text):
+            return text
+        kept = []
+        position = 0
+        for span in sorted(self._spans(_Text(text), in_source)):
+            if span.start >= position:
+                kept += [text[position : span.start], GAP]
+            position = max(position, span.end)
+        return "".join([*kept, text[position:]])
+
+    def _may_be_in(self, text: str) -> bool:
+        """A quick test that nearly all text fails."""
+        letters = letters_of(text)
+        for phrase in self._phrases:
+            start = phrase.letters[:_SHORTEST_PART_IN_SOURCE]
+            end = phrase.letters[-_SHORTEST_PART_IN_SOURCE:]
+            if start in letters or end in letters:
+                return True
+        return False
+
+    def _spans(self, text: "_Text", in_source: bool) -> Iterator[Span]:
+        for phrase in self._phrases:
+            if not in_source and not phrase.is_telling:
+                continue
+            yield from text.wholes(phrase)
+            for span in text.parts(phrase):
+                if in_source or is_telling_part(text.original[span.start : span.end].rstrip(ELLIPSIS)):
+                    yield span
+
+
+class _Text:
+    """A text's letters, and where each of them stands in it."""
+
+    def __init__(self, original: str) -> None:
+        self.original = original
+        self._letters = letters_of(original)
+        self._positions: list[int] = []
+        for position, character in enumerate(original):
+            if not character.isspace() and character not in _IGNORED:
+                self._positions += [position] * len(character.casefold())
+        self._gaps = [Span(*gap.span()) for gap in re.finditer(re.escape(GAP), original)]
+
+    def wholes(self, phrase: _Phrase) -> Iterator[Span]:
+        for first in _occurrences(phrase.letters, self._letters):
+            span = self._span(first, first + len(phrase.letters))
+            ends_well = phrase.is_clipped or self._is_boundary(span.end)
+            is_in_a_gap = any(gap.start <= span.start and span.end <= gap.end for gap in self._gaps)
+            if self._is_boundary(span.start) and ends_well and not is_in_a_gap:
+                yield span
+
+    def parts(self, phrase: _Phrase) -> Iterator[Span]:
+        """Yields each start of the phrase that runs up to a cut, and each end that follows one."""
+        for mark in _CUT_OFF.finditer(self._letters):
+            start = self._start_before(mark.start(), phrase.letters)
+            if start and mark[0] == ELLIPSIS:
+                yield Span(start.start, self._positions[mark.start()] + 1)
+            elif start:
+                yield start
+            end = self._end_after(mark.end(), phrase.letters)
+            if end:
+                yield end
+
+    def _start_before(self, cut: int, phrase: str) -> Span | None:
+        reach = max(cut - len(phrase) + 1, 0)
+        for offset in _occurrences(phrase[:_SHORTEST_PART_IN_SOURCE], self._letters[reach:cut]):
+            first = reach + offset
+            span = self._span(first, cut)
+            if phrase.startswith(self._letters[first:cut]) and self._is_boundary(span.start):
+                return span
+        return None
+
+    def _end_after(self, cut: int, phrase: str) -> Span | None:
+        ending = phrase[-_SHORTEST_PART_IN_SOURCE:]
+        following = self._letters[cut : cut + len(phrase) - 1]
+        for offset in reversed(list(_occurrences(ending, following))):
+            length = offset + len(ending)
+            span = self._span(cut, cut + length)
+            if phrase.endswith(following[:length]) and self._is_boundary(span.end):
+                return span
+        return None
+
+    def _span(self, first: int, after_last: int) -> Span:
+        return Span(self._positions[first], self._positions[after_last - 1] + 1)
+
+    def _is_boundary(self, position: int) -> bool:
+        if position in (0, len(self.original)):
+            return True
+        if _INSIDE_A_NUMBER.match(self.original, position):
+            return False
+        return not (_is_in_word(self.original[position - 1]) and _is_in_word(self.original[position]))
+
+
+def _is_in_word(character: str) -> bool:
+    if _UNSPACED_CHARACTER.match(character):
+        return False
+    return character.isalnum() or character == "_" or unicodedata.category(character).startswith("M")
+
+
+def _occurrences(part: str, whole: str) -> Iterator[int]:
+    index = whole.find(part)
+    while index >= 0:
+        yield index
+        index = whole.find(part, index + 1)

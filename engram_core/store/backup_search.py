@@ -1,0 +1,46 @@
+"""Finds the backups that hold a forgotten memory's words, so that the others can stay."""
+
+import sqlite3
+from collections.abc import Iterator
+from typing import cast
+
+import msgspec
+
+from engram_core.store import backups, step_log
+from engram_core.store.connection import Connection
+from engram_core.store.scrubbing import Cutter
+
+# Every place that holds prose. Drafts and patterns are shortened from these, so they need no search.
+_PROSE = (
+    "SELECT title, request, edit_request, reply, recap, snapshot FROM facts",
+    "SELECT value FROM facts, json_each(todos)",
+    "SELECT value FROM changes, json_each(fields) WHERE type = 'text'",
+    "SELECT text FROM turns",
+    "SELECT text FROM notes",
+    "SELECT proposal, reason FROM conflicts",
+)
+
+
+def delete_with_words(db: Connection, cutter: Cutter) -> None:
+    """Deletes each backup that has the words, or a session in which they were said."""
+
+    def has_words(copy: sqlite3.Connection) -> bool:
+        source_query = "SELECT 1 FROM sessions WHERE id IN (SELECT value FROM json_each(?))"
+        if copy.execute(source_query, (msgspec.json.encode(cutter.sources).decode(),)).fetchone():
+            return True
+        return any(cutter.cut(text) != text for text in _texts_in(copy))
+
+    backups.delete_where(db, has_words)
+
+
+def _texts_in(copy: sqlite3.Connection) -> Iterator[str]:
+    for query in _PROSE:
+        for row in copy.execute(query):
+            yield from row
+    store = cast(Connection, copy)  # reading steps needs no data folder
+    if step_log.damaged(store):
+        raise backups.Damaged("a run of steps cannot be read")
+    for (session,) in copy.execute("SELECT n FROM sessions"):
+        for step in step_log.read(store, session):
+            yield step.target
+            yield step.error

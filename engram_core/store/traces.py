@@ -1,0 +1,101 @@
+"""What is left of forgotten memories: hashes of their words, and the sessions that they were drawn from."""
+
+from collections.abc import Iterable
+
+from engram_core.model import gaps
+from engram_core.model.gaps import EDGE, Traces
+from engram_core.model.memory import Change, Memory, words_evidence
+from engram_core.store import changelog, memories
+from engram_core.store.connection import Connection
+from engram_core.store.database import column
+
+# How the entries of a memory's evidence start.
+_WORDS = "words:"
+_TURN = "turn:"
+_SESSION = "session:"
+
+
+def word_hashes(evidence: Iterable[str]) -> set[str]:
+    return {entry for entry in evidence if entry.startswith(_WORDS)}
+
+
+def turn_keys(memory: Memory) -> list[int]:
+    keys = _values(memory.evidence, _TURN)
+    return [int(key) for key in keys if key.removeprefix("-").isdecimal() and abs(int(key)) < 2**63]
+
+
+def _values(evidence: list[str], prefix: str) -> list[str]:
+    return [entry.removeprefix(prefix) for entry in evidence if entry.startswith(prefix)]
+
+
+def sources_of(db: Connection, memory: Memory) -> set[str]:
+    """Returns the ids of the session that a memory came from, and of those that have said it again."""
+    sources = {memory.session, *_values(memory.evidence, _SESSION)}
+    for key in turn_keys(memory):
+        sources.update(
+            column(db, "SELECT id FROM records JOIN sessions ON n = session WHERE key = ?", (key,))
+        )
+    return sources - {""}
+
+
+def evidence_left_by(memory: Memory, phrases: set[str], sources: set[str]) -> list[str]:
+    """Returns a memory's evidence once it is forgotten. By it any device can tell which gaps are its own."""
+    hashes = sorted(words_evidence(phrase) for phrase in phrases)
+    sessions = sorted(_SESSION + source for source in sources - {memory.session})
+    return list(dict.fromkeys([*memory.evidence, *hashes, *gaps.edges_of(phrases), *sessions]))
+
+
+def keep_edges(db: Connection, memory_id: str, phrases: set[str], history: list[Change]) -> None:
+    """Keeps the edges of the phrases that are known here, as a forget from an older release brings none."""
+    known_texts = sum(1 for change in history if change.fields.get("text"))
+    entries = [str(known_texts), *gaps.edges_of(phrases), *sorted(map(words_evidence, phrases))]
+    db.execute("INSERT OR IGNORE INTO meta VALUES (?, ?)", (f"edges:{memory_id}", " ".join(entries)))
+
+
+def load(db: Connection) -> Traces:
+    evidence: set[str] = set()
+    sources: set[str] = set()
+    without_edges = 0
+    forgotten = memories.forgotten(db)
+    is_complete = bool(forgotten)
+    for memory in forgotten:
+        texts = _changes_of_text(db, memory)
+        entries = [*memory.evidence, *_kept_edges(db, memory, len(texts))]
+        evidence.update(entries)
+        sources |= sources_of(db, memory)
+        if _values(entries, EDGE) or _is_anothers_to_cut(db, memory):
+            continue
+        without_edges += 1
+        if not all(word_hashes(change.fields.get("evidence", [])) for change in texts):
+            is_complete = False  # an edit left no hash of its wording
+    return Traces(
+        hashes=frozenset(word_hashes(evidence)),
+        edges=frozenset(entry for entry in evidence if entry.startswith(EDGE)),
+        sources=frozenset(sources),
+        without_edges=without_edges,
+        is_complete=is_complete,
+    )
+
+
+def _changes_of_text(db: Connection, memory: Memory) -> list[Change]:
+    history = changelog.history(db, memory.id)
+    return [each for each in history if "text" in each.fields and each.fields.get("state") != "forgotten"]
+
+
+def _kept_edges(db: Connection, memory: Memory, texts: int) -> list[str]:
+    """Returns what `keep_edges` has kept, unless the memory had a text that never came here."""
+    for value in column(db, "SELECT value FROM meta WHERE key = ?", (f"edges:{memory.id}",)):
+        known_texts, *entries = str(value).split()
+        if int(known_texts) >= texts:
+            return entries
+    return []
+
+
+def _is_anothers_to_cut(db: Connection, memory: Memory) -> bool:
+    """Whether it is a team copy whose source here has its traces, or that was forgotten somewhere else."""
+    if not memory.team:
+        return False
+    if memories.get(db, memory.shares):
+        return True
+    forgets = [each for each in changelog.history(db, memory.id) if each.fields.get("state") == "forgotten"]
+    return all(change.device != changelog.device(db) for change in forgets)
