@@ -68,14 +68,15 @@ def add(
     kind_if_new = wording.guess_kind(given.text or "") if guess_kind else "fact"
     with changes.changing(core, "add", actor):
         project = changes.project_to_write(core, place) if place else ""
-        added = _add_or_strengthen(db, actor, project, clean, kind_if_new)
+        folder = place["root"] if place else ""
+        added = _add_or_strengthen(db, actor, project, folder, clean, kind_if_new)
         if pin:
             gate.set_pinned(db, actor, memories.require(db, added.memory.id), True)
         return replace(added, memory=current_memory(db, added.memory.id))
 
 
 def _add_or_strengthen(
-    db: Connection, actor: Actor, project: str, clean: CleanWording, kind_if_new: MemoryKind
+    db: Connection, actor: Actor, project: str, folder: str, clean: CleanWording, kind_if_new: MemoryKind
 ) -> Added:
     text = clean.text or ""
     indexing.catch_up(db)
@@ -86,7 +87,7 @@ def _add_or_strengthen(
         return Added(current_memory(db, known.id), is_duplicate=True, similar=[], replaced=replaced)
 
     near = near_matches(db, project, text)
-    source = gate.Provenance(origin=actor.name, time=time.time())
+    source = gate.Provenance(origin=actor.name, time=time.time(), folder=folder)
     memory = gate.add(db, actor, replace(clean, kind=clean.kind or kind_if_new), project, source)
     replaced = _replace_rivals(db, actor, memory.id)
     project_names = projects.names(db)
@@ -144,7 +145,8 @@ def supersede_with_text(core: Core, typed_id: str, text: str) -> Superseded:
         old = lookup.memory(core, THE_USER, typed_id)
         policy.require_active(old)
         clean = wording.clean(Wording(text, old.kind, old.topic, old.tags, old.files), redact)
-        added = _add_or_strengthen(core.db, THE_USER, old.project, clean, old.kind)
+        folder = projects.root_of(core.db, old.project)
+        added = _add_or_strengthen(core.db, THE_USER, old.project, folder, clean, old.kind)
         return _supersede(core.db, old.id, added.memory.id)
 
 

@@ -5,6 +5,7 @@ says whether the actor may write them. The last functions are for words that hav
 or on another device: those are stored whatever their size, so that nothing already stored is ever lost.
 """
 
+import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -12,10 +13,11 @@ from dataclasses import asdict, dataclass, field
 from engram_core import limits
 from engram_core.errors import Invalid, NotAllowed
 from engram_core.memories.wording import CleanText, CleanWording
-from engram_core.model import policy
+from engram_core.model import homes, policy
 from engram_core.model.memory import USER, Change, Entity, Handoff, Memory, words_evidence
 from engram_core.model.policy import Actor
-from engram_core.store import changelog, memories
+from engram_core.project import locate
+from engram_core.store import changelog, memories, origins, projects, sessions
 from engram_core.store.connection import Connection
 
 _NO_TEXT = CleanText("")
@@ -31,6 +33,7 @@ class Provenance:
     quote: CleanText = _NO_TEXT
     evidence: Sequence[str] = ()  # beside the hash of its own text
     strength: int = 1
+    folder: str = ""  # where it was added; a session's memory has the session's
     id: str = field(default_factory=changelog.new_id)
 
 
@@ -76,8 +79,23 @@ def add(db: Connection, actor: Actor, wording: CleanWording, project: str, sourc
         edited_at=source.time if is_in_users_words else 0,
         strength=source.strength,
     )
-    add_copy(db, memory)
+    add_copy(db, memory, _home_of(db, project, source))
     return memory
+
+
+def _home_of(db: Connection, project: str, source: Provenance) -> str:
+    """Returns the home of a new memory, or nothing if it is global or its folder is not known."""
+    folder = source.folder
+    if source.session:
+        session = sessions.find(db, source.origin, source.session)
+        folder = session.root if session else ""
+    if not project or not folder:
+        return ""
+    if not os.path.isdir(folder) and not origins.is_merged(db, project):
+        folder = projects.root_of(db, project)  # a worktree is often removed as its session ends
+        if not os.path.isdir(folder):
+            return ""
+    return homes.home_of(locate(folder)["keys"])
 
 
 def edit(db: Connection, actor: Actor, memory: Memory, wording: CleanWording) -> bool:
@@ -149,9 +167,15 @@ def take_hand_edits(db: Connection, entity: Entity, entity_id: str, fields: Mapp
     changelog.write(db, entity, entity_id, fields)
 
 
-def add_copy(db: Connection, memory: Memory) -> None:
+def add_copy(db: Connection, memory: Memory, home: str = "") -> None:
     """Adds a memory whose words are those of a stored one, such as the copy that a team gets."""
-    changelog.write(db, "memories", memory.id, {**asdict(memory), "device": changelog.device(db)})
+    changelog.write(db, "memories", memory.id, {**asdict(memory), "device": changelog.device(db)}, home)
+
+
+def log_wish(db: Connection, actor: Actor, memory_id: str, action: str, terms: str = "") -> None:
+    """Logs that a memory is to be shared, or kept from teams. It changes none of its fields."""
+    with changelog.action(db, action, actor.name, apart=True):
+        changelog.write(db, "memories", memory_id, {}, terms)
 
 
 def restate(db: Connection, entity: Entity, entity_id: str, fields: Mapping[str, object]) -> None:

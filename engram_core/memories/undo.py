@@ -6,7 +6,8 @@ from engram_core.errors import CannotUndo, NothingToUndo
 from engram_core.memories import gate
 from engram_core.model.memory import USER, Change
 from engram_core.model.shares import is_taken_back
-from engram_core.store import changelog, projects, undo_marks
+from engram_core.model.wishes import SHARE, UNSHARE
+from engram_core.store import changelog, memories, projects, undo_marks
 from engram_core.store.connection import Connection
 from engram_core.store.undo_marks import UndoMark
 
@@ -16,6 +17,7 @@ _WHY_FINAL = {
     "import": "an imported export brings its own history",
     "share": "only `share` changes what is shared",
 }
+_ONLY_ITS_AUTHOR = "only its author withdraws a shared memory, with `share --undo`"
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,9 @@ def undo_last(db: Connection) -> Reversal:
 def undo_last_of(db: Connection, entity_id: str) -> Reversal:
     """Takes back the last change of one memory or handoff, whoever made it."""
     change = changelog.last_undoable_of(db, entity_id)
+    memory = memories.get(db, entity_id)
+    if memory and memory.team:
+        _require_no_withdrawal(db, entity_id, change)
     if change is None:
         raise NothingToUndo
     _require_undoable(change)
@@ -54,6 +59,15 @@ def undo_last_of(db: Connection, entity_id: str) -> Reversal:
             other for other in batch if entity_id in (other.entity_id, other.fields.get("superseded_by"))
         ]
     return _undo_changes(db, change, batch)
+
+
+def _require_no_withdrawal(db: Connection, copy_id: str, change: Change | None) -> None:
+    """To undo what made a team's memory would take it from the whole team."""
+    if change is None or change.action in (SHARE, UNSHARE):
+        raise CannotUndo(_ONLY_ITS_AUTHOR)
+    first = changelog.history(db, copy_id)[0]
+    if change.batch == first.batch and change.device != changelog.device(db):
+        raise CannotUndo(_ONLY_ITS_AUTHOR)
 
 
 def _require_undoable(change: Change) -> None:

@@ -19,7 +19,7 @@ from engram_core.store.connection import Connection
 from engram_core.store.database import column, select, select_one, transaction, upsert
 
 SETTLE = "settle"  # the action by which the later of two devices' preferences replaces the other
-_SYNCED_AT_ONCE = ("digest", "forget")
+_SYNCED_AT_ONCE = ("digest", "forget", "unshare")
 
 
 class _Action(NamedTuple):
@@ -71,14 +71,16 @@ def action(db: Connection, name: str, author: str, undoes: str = "", apart: bool
         _CURRENT_ACTION.reset(token)
 
 
-def write(db: Connection, entity: Entity, entity_id: str, fields: Mapping[str, object]) -> None:
+def write(
+    db: Connection, entity: Entity, entity_id: str, fields: Mapping[str, object], follows: str = ""
+) -> None:
+    """`follows` is for an entry that replaces no wording: a new memory's home, or the terms of a wish."""
     changed = {name: value for name, value in fields.items() if name != "id"}
     current = _CURRENT_ACTION.get() or _Action(new_id(), "change", "engram")
     with transaction(db):
         this_device = device(db)
         position = position_of(db, this_device)
         entity_clock = _last_clock_of(db, entity_id)
-        follows = ""
         if entity_clock and entity == "memories" and "text" in changed:
             follows = " ".join(change.batch for change in _last_wordings(history(db, entity_id)))
         change = Change(
@@ -163,9 +165,10 @@ def of_batch(db: Connection, batch: str) -> list[Change]:
 
 
 def last_undoable_of(db: Connection, entity_id: str) -> Change | None:
-    """Returns the last change of one memory or handoff that is no undo and has not been undone."""
+    """Returns the last change of one memory or handoff that is no undo or wish, and has not been undone."""
     query = """
         SELECT * FROM changes WHERE entity_id = ?1 AND undoes = ''
+        AND NOT (action IN ('share', 'unshare', 'withhold') AND fields = '{}')
         AND batch NOT IN (SELECT undoes FROM changes WHERE undoes != '' AND entity_id = ?1)
         ORDER BY clock DESC LIMIT 1
     """
@@ -176,7 +179,7 @@ def last_made_by_hand(db: Connection) -> Change | None:
     """Returns the last change that was asked for on this device, is no undo and has not been undone."""
     query = """
         SELECT * FROM changes WHERE device = ? AND undoes = ''
-        AND action NOT IN ('digest', 'change', 'share', 'unshare', 'settle')
+        AND action NOT IN ('digest', 'change', 'share', 'unshare', 'withhold', 'settle')
         AND batch NOT IN (SELECT undoes FROM changes WHERE undoes != '')
         ORDER BY seq DESC LIMIT 1
     """

@@ -5,7 +5,7 @@ sessions, projects, notes or sources. A source is a memory of the user's whose t
 or updated: it is never sent itself. A channel without a project is that of the user's own devices.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from engram_core.store.connection import Connection
@@ -23,6 +23,9 @@ _QUEUE_MEMORIES = """
         ELSE channel.project = ''
             OR (channel.project = thing.project AND instr(channel.rule, thing.kind))
             OR EXISTS (SELECT 1 FROM memories WHERE shares = thing.id AND shares != '' AND team = channel.id)
+            OR (channel.project = thing.project AND EXISTS (
+                SELECT 1 FROM changes WHERE entity_id = thing.id AND action IN ('share', 'unshare')
+            ))
     END
 """
 _QUEUE_HANDOFFS = """
@@ -124,27 +127,19 @@ def waiting(db: Connection, channel: str, up_to: int) -> Iterator[Waiting]:
             after = number
 
 
-def take_sources(db: Connection, channel: str) -> list[str]:
-    """Removes the waiting sources, and returns their ids."""
-    source_ids = column(db, "SELECT ref FROM outbox WHERE channel = ? AND kind = 'sources'", (channel,))
-    _remove_sources(db, channel, source_ids)
-    return source_ids
+def sources(db: Connection, channel: str) -> set[str]:
+    """Returns the ids of the waiting sources."""
+    return set(column(db, "SELECT ref FROM outbox WHERE channel = ? AND kind = 'sources'", (channel,)))
 
 
-def take_sources_with_copies(db: Connection, channel: str) -> list[str]:
-    """Removes the waiting sources of which the team has a copy, and returns their ids."""
-    query = """
-        SELECT ref FROM outbox WHERE channel = ? AND kind = 'sources'
-        AND EXISTS (SELECT 1 FROM memories WHERE shares = ref AND shares != '' AND team = channel)
-    """
-    source_ids = column(db, query, (channel,))
-    _remove_sources(db, channel, source_ids)
-    return source_ids
+def drop_sources(db: Connection, channel: str) -> None:
+    db.execute("DELETE FROM outbox WHERE channel = ? AND kind = 'sources'", (channel,))
 
 
-def _remove_sources(db: Connection, channel: str, source_ids: list[str]) -> None:
-    rows = [(channel, source_id) for source_id in source_ids]
-    db.executemany("DELETE FROM outbox WHERE channel = ? AND kind = 'sources' AND ref = ?", rows)
+def queue_again(db: Connection, channel: str, memory_ids: Iterable[str]) -> None:
+    """Moves memories that a push has had to leave out to the end of the outbox."""
+    rows = [(channel, memory_id) for memory_id in memory_ids]
+    db.executemany("INSERT OR REPLACE INTO outbox (channel, kind, ref) VALUES (?, 'memories', ?)", rows)
 
 
 def mark_sent(db: Connection, channel: str, up_to: int) -> None:

@@ -55,12 +55,21 @@ def scan(db: Connection, memory_ids: Iterable[str]) -> None:
     """Pairs each memory with those from elsewhere that have its topic, or most of its words."""
     indexing.catch_up(db)
     for memory in memories.get_all(db, list(memory_ids)):
+        _add_if_overruled(db, memory)
         if memory.state != "active":
             continue
         for other in _similar_to(db, memory):
             is_from_elsewhere = other.device != memory.device or other.team != memory.team
             if is_from_elsewhere and other.project == memory.project and _are_undecided(db, memory, other):
                 stored.add_contradiction(db, memory.id, other.id)
+
+
+def _add_if_overruled(db: Connection, copy: Memory) -> None:
+    """Pairs a memory of the user's with what a teammate has put in the place of its copy."""
+    source = team.own_source(db, copy)
+    successor = memories.get(db, copy.superseded_by)
+    if source and successor and successor.team and _are_undecided(db, source, successor):
+        stored.add_contradiction(db, source.id, successor.id)
 
 
 def _similar_to(db: Connection, memory: Memory) -> list[Memory]:
@@ -206,10 +215,10 @@ def _keep_instead(db: Connection, kept: Memory, other: Memory) -> None:
         gate.restate(db, "memories", kept.id, _active_again())
     link = _link_of_team(db, other)
     if link and other.shares == kept.id:
-        team.share(db, link, kept)  # the other is its team copy, which gets the user's words back
+        team.reset_copy(db, link, kept)  # the other is its team copy, which gets the user's words back
         return
     if link and team.overruled_by(db, kept, other):
-        team.share(db, link, kept)
+        team.reset_copy(db, link, kept)
     gate.replace(db, policy.THE_USER, other, kept)
 
 

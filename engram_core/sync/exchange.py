@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
-from engram_core.sync import device, segments, team
+from engram_core.sync import device, segments, team, wish_log
 from engram_core.sync.incoming import Merged
 from engram_core.sync.links import Link
-from engram_core.sync.pull import Pull
+from engram_core.sync.outgoing import Scope
+from engram_core.sync.pull import Pull, Pulled
 from engram_core.sync.push import Push
 from engram_core.sync.reconcile import reconcile
 from engram_core.sync.store import channels
@@ -21,6 +22,7 @@ from engram_core.sync.store.channels import File
 from engram_core.sync.transport import Transport
 
 _OF_ANOTHER_KEY = "is another key's folder: join again with that key, or delete it"
+_MOST_SOURCES_REPORTED = 200
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,8 @@ class Outcome:
     pulled: int = 0  # things that changed here
     pushed: int = 0  # records
     replaced: int = 0  # segments, by a snapshot
-    memories: list[str] = field(default_factory=list)  # the ids of the last that came in
+    memories: list[str] = field(default_factory=list)  # the ids of the last that came in, or were shared
+    postponed: int = 0  # copies that wait until the user's own target has been read
 
 
 class Exchange:
@@ -41,13 +44,13 @@ class Exchange:
         self._transport = transport
         self._after_merge = after_merge
 
-    def run(self, compact: bool = False, forget_history: bool = False) -> Outcome:
+    def run(self, compact: bool = False, forget_history: bool = False, scope: Scope = "all") -> Outcome:
         """`compact` replaces all segments with a snapshot. `forget_history` starts a git branch anew."""
         db = self._db
         link = self._link
         device.renew_id_if_moved(db)
         if link.is_team:
-            team.update_copies(db, link)  # first, so that an edit here does not pass for an answer
+            team.pass_on_edits(db, link)  # first, so that an edit here does not pass for an answer
 
         listing_by_key = segments.by_key(self._transport.listing())
         listing = listing_by_key.pop(link.id, {})
@@ -55,13 +58,22 @@ class Exchange:
 
         pulled = Pull(db, link, self._transport, self._after_merge).run(listing)
         self._reconcile()
-        pushed = Push(db, link, self._transport, pulled).run(compact, forget_history)
+        wish_log.gather(db)
+        pushed = Push(db, link, self._transport, pulled, scope).run(compact, forget_history)
 
         for other_key in listing_by_key:  # as when two devices began before either saw the other's files
             channels.save_file(db, link.id, File(f"../{other_key}", "", "refused", _OF_ANOTHER_KEY))
         if compact or pulled.has_met_snapshot:
             self._transport.drop_cache()
-        return Outcome(pulled.changes, pushed.records, pushed.replaced, pulled.memories)
+        changed = pulled.memories + pushed.sources[-_MOST_SOURCES_REPORTED:]
+        return Outcome(pulled.changes, pushed.records, pushed.replaced, changed, pushed.postponed)
+
+    def send_withdrawals(self) -> None:
+        """Sends the withdrawals that wait, without any words. It takes nothing in."""
+        device.renew_id_if_moved(self._db)
+        listing = segments.by_key(self._transport.listing()).get(self._link.id, {})
+        device.renew_id_if_in_use(self._db, self._link.id, listing)
+        Push(self._db, self._link, self._transport, Pulled(list(listing)), "withdrawals").add_segments()
 
     def _reconcile(self) -> None:
         with transaction(self._db):

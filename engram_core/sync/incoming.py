@@ -16,11 +16,21 @@ from engram_core.model.keys import from_hex
 from engram_core.model.memory import Change, Handoff, Memory
 from engram_core.model.policy import Actor
 from engram_core.model.ranges import check_ranges
-from engram_core.store import changelog, forgetting, memories, notes, outbox, projects, queue, sessions
+from engram_core.store import (
+    changelog,
+    forgetting,
+    memories,
+    notes,
+    origins,
+    outbox,
+    projects,
+    queue,
+    sessions,
+)
 from engram_core.store.connection import Connection
 from engram_core.sync import conflicts, links, project_records, records, session_records, team_copy
 from engram_core.sync.links import Link
-from engram_core.sync.segments import NOT_VALID, Refused
+from engram_core.sync.segments import NOT_VALID, Refused, writer_of
 from engram_core.sync.store import channels, replica
 from engram_core.text.strings import clip
 
@@ -80,9 +90,11 @@ class Receiver:
             case records.Writer():
                 device = channels.Device(self._writer, records.shown_name(record.name), record.time)
                 channels.save_device(self._db, self._channel, device)
+                self._note_own_devices([self._writer])
             case records.Cover():
                 channels.mark_covered(self._db, self._channel, record.names)
                 self._merged.covered += record.names
+                self._note_own_devices([writer_of(name) for name in record.names])
             case records.Project():
                 if project_records.take(self._db, record):
                     self._merged.count += 1
@@ -92,6 +104,10 @@ class Receiver:
                 self._take_summary(record)
             case records.Logged():
                 self._take_logged(record)
+
+    def _note_own_devices(self, device_ids: list[str]) -> None:
+        if not self._link.is_team:
+            origins.add_own_devices(self._db, device_ids)
 
     def _take_note(self, record: records.Note) -> None:
         note = notes.Note(

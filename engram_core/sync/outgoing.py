@@ -1,6 +1,8 @@
 """Turns what waits in the outbox into records: each thing as it now stands, less what must stay here."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Literal
 
 from engram_core import limits
 from engram_core.model import shares
@@ -8,33 +10,51 @@ from engram_core.model.export_lines import Entry
 from engram_core.model.keys import to_hex
 from engram_core.model.memory import Change, Entity, Handoff, Memory
 from engram_core.model.session import Session
+from engram_core.model.team_rule import Decision
 from engram_core.project import is_in_repository
 from engram_core.store import changelog, forgetting, handoffs, memories, notes, projects, sessions
 from engram_core.store.connection import Connection
 from engram_core.store.outbox import Waiting
-from engram_core.sync import project_records, records, segments, session_records, team_copy
+from engram_core.sync import (
+    decisions,
+    project_records,
+    records,
+    segments,
+    session_records,
+    team_copy,
+    wish_log,
+)
 from engram_core.sync.links import Link
 from engram_core.sync.segments import Line
 
 _LARGEST_HISTORY = limits.SEGMENT // 2  # bytes
 
+# What a push may send. "by hand" is for a team while the user's own target cannot be read: of the user's own
+# words, only those go that were just shared on this device. "withdrawals" sends no words at all.
+Scope = Literal["all", "by hand", "withdrawals"]
+
 
 class Sender:
     """Makes the lines of one push."""
 
-    def __init__(self, db: Connection, link: Link) -> None:
+    def __init__(self, db: Connection, link: Link, scope: Scope = "all") -> None:
         self._db = db
         self._link = link
+        self._scope = scope
         self._hidden_projects = projects.hidden(db)
         self._encoded_projects: dict[str, bytes] = {}
         self.sent: set[str] = set()  # the identities of the records so far
+        self.postponed: list[str] = []  # the copies that wait until the user's own target has been read
         self.has_met_sessions = False  # if so, the drafts file may be out of date
 
     def lines(self, waiting: Iterable[Waiting]) -> Iterator[Line]:
         for kind, ref in waiting:
-            line = self._line_for(kind, ref)
-            if line:
-                yield line
+            if kind == "memories":
+                yield from self._memory_lines(ref)
+            elif self._scope != "withdrawals":
+                line = self._line_for(kind, ref)
+                if line:
+                    yield line
 
     def drafts(self) -> Iterator[Line]:
         """Yields the summaries of the sessions that are still open."""
@@ -47,18 +67,64 @@ class Sender:
         """Blanks what a team copy said before its owner took it back."""
         if not self._link.is_team or not isinstance(record, records.Logged):
             return
-        changes = shares.with_withdrawn_words(changelog.history(self._db, record.id))
+        history = changelog.history(self._db, record.id)
+        changes = shares.with_withdrawn_words(history)
+        decision = self._decision_on(history)
+        if decision and not decision.is_shared:
+            changes = history
         withdrawn = {(to_hex(change.clock), change.batch) for change in changes}
         for entry in record.history:
             if (entry.clock, entry.batch) in withdrawn:
                 entry.fields = forgetting.blanked("memories", entry.fields)
 
+    @cached_property
+    def _decisions(self) -> dict[str, Decision]:
+        return decisions.of_team(self._db, self._link)
+
+    def _decision_on(self, copy_history: list[Change]) -> Decision | None:
+        """Returns what the rule says of a copy's source, or None if that is not the user's."""
+        source_id = changelog.replay(copy_history).get("shares", "")
+        decision = self._decisions.get(source_id)
+        if decision is None or decision.ruling == "anothers":
+            return None
+        return decision
+
+    def _memory_lines(self, memory_id: str) -> Iterator[Line]:
+        memory = memories.get(self._db, memory_id)
+        if memory is None:
+            return
+        history = changelog.history(self._db, memory_id)
+        may_have_words = memory.project not in self._hidden_projects and self._scope != "withdrawals"
+        if self._link.is_team:
+            if self._may_send_copy(memory, history, may_have_words):
+                yield self._logged_line("memories", memory, history)
+        elif may_have_words or memory.state == "forgotten":
+            yield self._logged_line("memories", memory, history)
+        else:
+            for carrier in wish_log.carriers_for(history):
+                yield self._line(carrier)
+
+    def _may_send_copy(self, copy: Memory, history: list[Change], may_have_words: bool) -> bool:
+        decision = self._decision_on(history)
+        if copy.state == "forgotten":  # to forget a teammate's memory erases it here alone
+            return decision is not None or team_copy.is_forgotten_by_team(history)
+        if shares.is_taken_back(history):
+            return True  # it goes without its words
+        if not may_have_words:
+            return False
+        if decision is None:
+            return True
+        if not decision.is_shared:
+            return False  # the next round takes it back
+        if self._scope == "by hand" and not decisions.is_just_shared_here(self._db, decision):
+            self.postponed.append(copy.id)
+            return False
+        return True
+
     def _line_for(self, kind: str, ref: str) -> Line | None:
         """Returns None for what is not to be sent."""
-        if kind == "memories":
-            return self._logged_line("memories", memories.get(self._db, ref))
         if kind == "handoffs":
-            return self._logged_line("handoffs", handoffs.get(self._db, ref))
+            return self._handoff_line(ref)
         if kind == "sessions":
             self.has_met_sessions = True
             session = sessions.get(self._db, int(ref))
@@ -82,15 +148,13 @@ class Sender:
             return None
         return self._line(session_records.summary_of(self._db, session, self._link.name), session.project)
 
-    def _logged_line(self, entity: Entity, row: Memory | Handoff | None) -> Line | None:
-        if row is None:
+    def _handoff_line(self, handoff_id: str) -> Line | None:
+        handoff = handoffs.get(self._db, handoff_id)
+        if handoff is None or (handoff.project in self._hidden_projects and handoff.state != "forgotten"):
             return None
-        is_forgotten = row.state == "forgotten"
-        if row.project in self._hidden_projects and not is_forgotten:
-            return None
-        history = changelog.history(self._db, row.id)
-        if self._link.is_team and is_forgotten and not team_copy.is_forgotten_by_owner(self._db, history):
-            return None  # to forget a teammate's memory erases it here alone
+        return self._logged_line("handoffs", handoff, changelog.history(self._db, handoff_id))
+
+    def _logged_line(self, entity: Entity, row: Memory | Handoff, history: list[Change]) -> Line:
         record = records.Logged(entity, row.id, [self._entry(change) for change in history])
         self.blank_withdrawn_words(record)
         _blank_oldest_texts(record)

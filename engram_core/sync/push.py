@@ -8,9 +8,9 @@ from typing import NamedTuple
 from engram_core.store import changelog, outbox
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
-from engram_core.sync import records, segments, team
+from engram_core.sync import records, segments, team, wish_log
 from engram_core.sync.links import Link
-from engram_core.sync.outgoing import Sender
+from engram_core.sync.outgoing import Scope, Sender
 from engram_core.sync.pull import Pulled, read_file
 from engram_core.sync.segments import Line, Refused
 from engram_core.sync.store import channels
@@ -24,10 +24,14 @@ _MOST_COVERED = 20_000
 class Pushed(NamedTuple):
     records: int
     replaced: int  # segments, by a snapshot
+    postponed: int  # copies that wait until the user's own target has been read
+    sources: list[str]  # the ids of the user's memories whose copies may have changed
 
 
 class Push:
-    def __init__(self, db: Connection, link: Link, transport: Transport, pulled: Pulled) -> None:
+    def __init__(
+        self, db: Connection, link: Link, transport: Transport, pulled: Pulled, scope: Scope
+    ) -> None:
         self._db = db
         self._link = link
         self._channel = link.id
@@ -35,13 +39,16 @@ class Push:
         self._present = pulled.present
         self._damaged = pulled.damaged
         self._this_device = changelog.device(db)
-        self._sender = Sender(db, link)
+        self._sender = Sender(db, link, scope)
 
     def run(self, compact: bool, forget_history: bool) -> Pushed:
         db = self._db
         lost = self._queue_what_is_missing(compact)
+        updated = []
         if self._link.is_team:
-            team.update_copies_and_apply_rule(db, self._link)
+            updated = team.carry_out_decisions(db, self._link)
+        else:
+            wish_log.note_what_descends(db, self._channel)
 
         last_waiting = outbox.last(db, self._channel)
         lines = self._sender.lines(outbox.waiting(db, self._channel, last_waiting))
@@ -65,8 +72,17 @@ class Push:
 
         if files or remove:
             self._publish(files, set(remove) - files.keys(), forget_history)
-        outbox.mark_sent(db, self._channel, last_waiting)
-        return Pushed(len(self._sender.sent), len(replaced))
+        with transaction(db):
+            outbox.queue_again(db, self._channel, self._sender.postponed)
+            outbox.mark_sent(db, self._channel, last_waiting)
+        return Pushed(len(self._sender.sent), len(replaced), len(self._sender.postponed), updated)
+
+    def add_segments(self) -> None:
+        """Writes what the sender lets through, and leaves the outbox as it is for the next whole round."""
+        waiting = outbox.waiting(self._db, self._channel, outbox.last(self._db, self._channel))
+        files = self._segments_of(self._sender.lines(waiting))
+        if files:
+            self._publish(files, remove=set(), forget_history=False)
 
     def _queue_what_is_missing(self, compact: bool) -> list[str]:
         """Queues everything if a snapshot or a mend needs it. Returns this device's files that have gone."""

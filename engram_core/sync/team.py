@@ -1,95 +1,73 @@
-"""Sharing. A team gets a copy of a memory, so nothing that a teammate does can touch the user's own."""
+"""Sharing. A team gets a copy of a memory, so nothing that a teammate does can touch the user's own.
 
+Only this module writes the owner's entries to a copy, and only as `model.team_rule` has decided.
+"""
+
+from contextlib import AbstractContextManager
 from typing import Any
 
-from engram_core.errors import WrongState
+from engram_core.errors import NotAllowed
 from engram_core.memories import erase, gate
-from engram_core.model.memory import USER, Change, Memory
-from engram_core.model.shares import SHARE, UNSHARE, is_taken_back, is_withdrawn, withdrawn_wordings
-from engram_core.store import changelog, memories, outbox
+from engram_core.model import wishes
+from engram_core.model.memory import USER, Memory
+from engram_core.model.policy import THE_USER
+from engram_core.model.shares import is_taken_back, is_withdrawn, withdrawn_wordings
+from engram_core.model.team_rule import COPIED_FIELDS, Decision
+from engram_core.model.wishes import SHARE, UNSHARE, Wish
+from engram_core.store import changelog, memories, outbox, projects, team_sources
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
-from engram_core.sync import links, team_copy
+from engram_core.sync import decisions, links, team_copy
+from engram_core.sync.anonymise import anonymise
 from engram_core.sync.links import Link
-
-KINDS = ("decision", "fact", "bugfix", "discovery", "reference")  # those that can be shared
-
-_COPIED_FIELDS = ("kind", "topic", "text", "tags", "files", "time", "state")
 
 
 def share(db: Connection, link: Link, source: Memory) -> Memory:
-    """Makes the team's copy of a memory, or sets it to the memory, whatever teammates have made of it."""
-    copy_id = team_copy.id_for(link.id, source.id)
-    history = changelog.history(db, copy_id)
-    if history:
-        _update_copy(db, link, source, history, compared_with=history)
-    else:
-        _add_copy(db, link, source)
-    return memories.require(db, copy_id)
+    """Logs the user's wish, and sets the team's copy to the memory, whatever teammates have made of it."""
+    _wish_to_share(db, source, link.id, link.name)
+    decision = decisions.of_team(db, link)[source.id]
+    _require_author(decision)
+    _set_copy(db, link, decision)
+    return memories.require(db, team_copy.id_for(link.id, source.id))
 
 
-def _add_copy(db: Connection, link: Link, source: Memory) -> None:
-    copy = Memory(
-        id=team_copy.id_for(link.id, source.id),
-        project=links.project_of(db, link),
-        origin=USER,
-        team=link.id,
-        shares=source.id,
-        **(team_copy.EMPTY_FIELDS | _fields_to_share(db, link, source)),
-    )
-    with changelog.action(db, SHARE, USER, apart=True):
-        gate.add_copy(db, copy)
-        _set_row(db, link, copy.id)
-    for replaced_id in memories.replaced_in_team(db, link.id, source.id):
-        # Logged again: so far the replacement held here alone, as the team did not know the successor.
-        with changelog.action(db, "change", USER, apart=True):
-            gate.restate(db, "memories", replaced_id, {"state": "superseded", "superseded_by": source.id})
+def ask_other_devices_to_share(db: Connection, source: Memory, earlier: Wish) -> str:
+    """Logs a wish for the team that an earlier one names. Returns the text as that team will get it."""
+    _wish_to_share(db, source, earlier.team, earlier.name)
+    return anonymise(source.text, projects.root_of(db, source.project))
 
 
-def _update_copy(
-    db: Connection, link: Link, source: Memory, history: list[Change], compared_with: list[Change]
-) -> None:
-    """Writes to the copy those fields of the source that differ from what `compared_with` adds up to."""
-    copy_id = team_copy.id_for(link.id, source.id)
-    fields = _fields_to_share(db, link, source)
-    is_shared_anew = is_taken_back(history) and fields["state"] != "retracted"
-    if not is_shared_anew:  # or else all fields go, as the team may never have had its words
-        before = changelog.replay(compared_with)
-        fields = {name: value for name, value in fields.items() if before.get(name) != value}
-    with changelog.action(db, SHARE, USER, apart=True):
-        if fields:
-            gate.restate(db, "memories", copy_id, fields)
-        _set_row(db, link, copy_id)
+def _wish_to_share(db: Connection, source: Memory, team: str, name: str) -> None:
+    wordings = [change for change in changelog.history(db, source.id) if "text" in change.fields]
+    gate.log_wish(db, THE_USER, source.id, SHARE, wishes.terms_of_share(team, name, wordings[-1].batch))
 
 
-def _fields_to_share(db: Connection, link: Link, source: Memory) -> dict[str, Any]:
-    if source.kind not in KINDS or source.state != "active":
-        return {"state": "retracted"}
-    fields = {name: getattr(source, name) for name in _COPIED_FIELDS}
-    return team_copy.anonymous(db, link, fields)
+def withdraw(db: Connection, linked: list[Link], source: Memory) -> None:
+    """Logs the user's wish, and takes back the copies of the memory and of what descends from it."""
+    gate.log_wish(db, THE_USER, source.id, UNSHARE)
+    for link in linked:
+        if not link.is_team:
+            continue
+        decided = decisions.of_team(db, link)
+        if source.id in decided:
+            _require_author(decided[source.id])
+        for decision in decided.values():
+            if decision.is_withdrawn:
+                _withdraw_copies(db, link, decision)
 
 
-def _set_row(db: Connection, link: Link, copy_id: str) -> None:
-    row = team_copy.row_of(db, link, changelog.history(db, copy_id))
-    gate.set_row(db, "memories", copy_id, row, came_from=link.id)
+def _require_author(decision: Decision) -> None:
+    if decision.ruling == "anothers":
+        author = decision.source.copy_history[0].author
+        cause = f"{decision.source.memory.id} was shared by {author}, and only its author changes that"
+        raise NotAllowed(cause, "if that is you, run `engram team init` again with that --name")
 
 
-def unshare(db: Connection, link: Link, source: Memory) -> None:
-    copies = _copies(db, link, source)
-    if not copies:
-        raise WrongState(f"{source.id} is not shared", "`engram team` shows what is")
-    _withdraw(db, copies)
-
-
-def _copies(db: Connection, link: Link, source: Memory) -> list[Memory]:
-    """Returns the team's copies of a memory: several where a conflict ended with both wordings kept."""
-    return [copy for copy in memories.copies_of(db, source.id) if copy.team == link.id]
-
-
-def _withdraw(db: Connection, copies: list[Memory]) -> None:
-    with changelog.action(db, UNSHARE, USER):
-        for copy in copies:
-            gate.restate(db, "memories", copy.id, {"state": "retracted"})
+def reset_copy(db: Connection, link: Link, source: Memory) -> None:
+    """Gives a copy the user's words back after a verdict, if the team may have them."""
+    decision = decisions.of_team(db, link).get(source.id)
+    if decision and decision.may_update:
+        _set_copy(db, link, decision)
 
 
 def overruled_by(db: Connection, own: Memory, other: Memory) -> str:
@@ -110,73 +88,183 @@ def own_source(db: Connection, copy: Memory) -> Memory | None:
     return None
 
 
-def update_copies(db: Connection, link: Link) -> None:
+def pass_on_edits(db: Connection, link: Link) -> None:
     """Passes the changes of the user's memories on to the copies that the team has of them."""
     with transaction(db):
-        for source_id in outbox.take_sources_with_copies(db, link.id):
-            _follow_source(db, link, source_id)
+        waiting = outbox.sources(db, link.id)
+        if not waiting:
+            return
+        for source_id, decision in decisions.of_team(db, link).items():
+            history = decision.source.copy_history
+            is_live = bool(history) and not is_taken_back(history) and not decision.has_stale_words
+            if source_id in waiting and is_live and decision.may_update:
+                _pass_on_changes(db, link, decision)
 
 
-def update_copies_and_apply_rule(db: Connection, link: Link) -> None:
-    """Also shares the memories that the link's rule names.
+def carry_out_decisions(db: Connection, link: Link) -> list[str]:
+    """Makes, updates and takes back copies as the rule says. Returns the ids of the sources that changed.
 
     Call it only after a pull, which may bring a copy that another of the user's devices has made.
     """
+    changed = []
     with transaction(db):
-        for source_id in outbox.take_sources(db, link.id):
-            _follow_source(db, link, source_id)
+        waiting = outbox.sources(db, link.id)
+        is_excluded = links.project_of(db, link) in projects.hidden(db)
+        for source_id, decision in decisions.of_team(db, link).items():
+            if decision.source.copy_history:
+                _bring_in_line(db, link, decision, has_changed=source_id in waiting)
+            elif decision.may_update and not is_excluded:
+                _add_copy(db, link, decision)
+                waiting.add(source_id)
+            if decision.is_shared and source_id in waiting:
+                changed.append(source_id)
+        outbox.drop_sources(db, link.id)
+        _review_replacements(db, link)
+    return changed
 
 
-def _follow_source(db: Connection, link: Link, source_id: str) -> None:
-    source = memories.get(db, source_id)
-    if source is None:
+def _bring_in_line(db: Connection, link: Link, decision: Decision, has_changed: bool) -> None:
+    history = decision.source.copy_history
+    if decision.ruling == "anothers":
         return
-    copy = memories.get(db, team_copy.id_for(link.id, source.id))
+    if decision.source.memory.state == "forgotten":
+        _forget_copies(db, link, decision)
+    elif decision.is_withdrawn:
+        _withdraw_copies(db, link, decision)
+    elif not decision.is_shared:
+        _take_back(db, decision, SHARE, _live_copies(db, link, decision))
+    elif decision.may_update and (is_taken_back(history) or decision.has_stale_words):
+        _set_copy(db, link, decision)
+        _withdraw_again(db, link, decision)
+    elif has_changed:
+        if decision.may_update:
+            _pass_on_changes(db, link, decision)
+        _withdraw_again(db, link, decision)
+
+
+def _as_owner(db: Connection, decision: Decision, action: str) -> AbstractContextManager[None]:
+    """Returns the action under which a decision is carried out on a copy."""
+    return changelog.action(db, action, USER, undoes=decision.basis.text, apart=True)
+
+
+def _copy_id(link: Link, decision: Decision) -> str:
+    return team_copy.id_for(link.id, decision.source.memory.id)
+
+
+def _add_copy(db: Connection, link: Link, decision: Decision) -> None:
+    source = decision.source.memory
+    copy = Memory(
+        id=_copy_id(link, decision),
+        project=links.project_of(db, link),
+        origin=USER,
+        team=link.id,
+        shares=source.id,
+        **(team_copy.EMPTY_FIELDS | _fields_to_share(db, link, source)),
+    )
+    with _as_owner(db, decision, SHARE):
+        gate.add_copy(db, copy)
+        _set_row(db, link, copy.id)
+    for replaced_id in memories.replaced_in_team(db, link.id, source.id):
+        # Logged again: so far the replacement held here alone, as the team did not know the successor.
+        with changelog.action(db, "change", USER, apart=True):
+            gate.restate(db, "memories", replaced_id, {"state": "superseded", "superseded_by": source.id})
+
+
+def _set_copy(db: Connection, link: Link, decision: Decision, is_anew: bool = False) -> None:
+    """Makes the copy say what the source does. With `is_anew`, none of its earlier words go further."""
+    copy = memories.get(db, _copy_id(link, decision))
     if copy is None:
-        if _is_shared_by_rule(db, link, source):
-            share(db, link, source)
-    elif source.state == "forgotten":
-        _forget_copies(db, link, source)
-    else:
-        _pass_on_changes(db, link, source, copy)
-        _withdraw_again(db, link, source, copy)
-
-
-def _is_shared_by_rule(db: Connection, link: Link, source: Memory) -> bool:
-    if source.state != "active" or source.kind not in link.rule:
-        return False
-    history = changelog.history(db, source.id)
-    was_a_preference = any(change.fields.get("kind") == "preference" for change in history)
-    return not was_a_preference
-
-
-def _forget_copies(db: Connection, link: Link, source: Memory) -> None:
-    with changelog.action(db, "forget", USER):
-        for copy in _copies(db, link, source):
-            if copy.state != "forgotten":
-                erase.erase_memory(db, copy)
-
-
-def _pass_on_changes(db: Connection, link: Link, source: Memory, copy: Memory) -> None:
-    """Sends only what has changed since the source was last shared, so that teammates' edits stay."""
-    history = changelog.history(db, copy.id)
-    if copy.state == "forgotten" or is_withdrawn(history) or source.superseded_by == copy.id:
+        _add_copy(db, link, decision)
         return
-    shared_so_far = [change for change in history if change.action == SHARE]
-    _update_copy(db, link, source, history, compared_with=shared_so_far)
-
-
-def _withdraw_again(db: Connection, link: Link, source: Memory, copy: Memory) -> None:
-    """Withdraws what a teammate, who had not heard of a withdrawal, has kept of its words in a conflict."""
+    if copy.state == "forgotten":
+        return
+    if (is_anew or decision.has_stale_words) and not is_taken_back(changelog.history(db, copy.id)):
+        _take_back(db, decision, SHARE, [copy])
     history = changelog.history(db, copy.id)
-    is_all_taken_back = is_taken_back(history)
+    if is_taken_back(history):
+        _update_copy(db, link, decision, before={})  # all fields go, as the team may never have had its words
+    else:
+        _update_copy(db, link, decision, before=changelog.replay(history))
+
+
+def _pass_on_changes(db: Connection, link: Link, decision: Decision) -> None:
+    """Sends only what has changed since the source was last shared, so that teammates' edits stay."""
+    history = decision.source.copy_history
+    state = changelog.replay(history)["state"]
+    if state == "forgotten":
+        return
+    before = changelog.replay([change for change in history if change.action == SHARE])
+    if state == "retracted":  # by a teammate's `undo`, which counts for those who run 0.6.1
+        before["state"] = state
+    _update_copy(db, link, decision, before)
+
+
+def _update_copy(db: Connection, link: Link, decision: Decision, before: dict[str, Any]) -> None:
+    """Writes to the copy those fields of the source that differ from `before`."""
+    copy_id = _copy_id(link, decision)
+    fields = _fields_to_share(db, link, decision.source.memory)
+    fields = {name: value for name, value in fields.items() if before.get(name) != value}
+    with _as_owner(db, decision, SHARE):
+        if fields:
+            gate.restate(db, "memories", copy_id, fields)
+        _set_row(db, link, copy_id)
+
+
+def _fields_to_share(db: Connection, link: Link, source: Memory) -> dict[str, Any]:
+    fields = {name: getattr(source, name) for name in COPIED_FIELDS}
+    return team_copy.anonymous(db, link, fields)
+
+
+def _set_row(db: Connection, link: Link, copy_id: str) -> None:
+    row = team_copy.row_of(db, link, changelog.history(db, copy_id))
+    gate.set_row(db, "memories", copy_id, row, came_from=link.id)
+
+
+def _copies(db: Connection, link: Link, decision: Decision) -> list[Memory]:
+    """Returns the team's copies of a memory, bar forgotten ones: several where both wordings were kept."""
+    copies = memories.copies_of(db, decision.source.memory.id)
+    return [copy for copy in copies if copy.team == link.id and copy.state != "forgotten"]
+
+
+def _live_copies(db: Connection, link: Link, decision: Decision) -> list[Memory]:
+    return [copy for copy in _copies(db, link, decision) if not is_taken_back(changelog.history(db, copy.id))]
+
+
+def _take_back(db: Connection, decision: Decision, action: str, copies: list[Memory]) -> None:
+    with _as_owner(db, decision, action):
+        for copy in copies:
+            gate.restate(db, "memories", copy.id, {"state": "retracted"})
+
+
+def _withdraw_copies(db: Connection, link: Link, decision: Decision) -> None:
+    copies = _copies(db, link, decision)
+    standing = [copy for copy in copies if not is_withdrawn(changelog.history(db, copy.id))]
+    _take_back(db, decision, UNSHARE, standing)
+
+
+def _forget_copies(db: Connection, link: Link, decision: Decision) -> None:
+    with changelog.action(db, "forget", USER):
+        for copy in _copies(db, link, decision):
+            erase.erase_memory(db, copy)
+
+
+def _withdraw_again(db: Connection, link: Link, decision: Decision) -> None:
+    """Withdraws what a teammate, who had not heard of a withdrawal, has kept of its words in a conflict."""
+    copy_id = _copy_id(link, decision)
+    history = changelog.history(db, copy_id)
     withdrawn_texts = withdrawn_wordings(history)
-    to_withdraw = []
-    for each in _copies(db, link, source):
-        if each.state == "forgotten" or is_taken_back(changelog.history(db, each.id)):
+    for copy in _live_copies(db, link, decision):
+        if not is_taken_back(history) and copy.text not in withdrawn_texts:
             continue
-        if is_all_taken_back or each.text in withdrawn_texts:
-            to_withdraw.append(each)
-    _withdraw(db, to_withdraw)
-    if any(each.id == copy.id for each in to_withdraw):
-        share(db, link, source)  # the source itself is still shared, in its present words
+        if copy.id != copy_id:
+            _take_back(db, decision, UNSHARE, [copy])
+        elif decision.may_update:  # the source itself is still shared, in its present words
+            _set_copy(db, link, decision, is_anew=True)
+
+
+def _review_replacements(db: Connection, link: Link) -> None:
+    """Brings back the copies whose successor has gone, and hides those whose successor has come."""
+    for copy in team_sources.replaced_copies(db, link.id):
+        row = team_copy.row_of(db, link, changelog.history(db, copy.id))
+        if row["state"] != copy.state:
+            gate.set_row(db, "memories", copy.id, row, came_from=link.id)

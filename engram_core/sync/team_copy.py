@@ -5,7 +5,9 @@ from typing import Any, get_args
 from engram_core.model import policy
 from engram_core.model.memory import Change, MemoryKind
 from engram_core.model.policy import Actor
-from engram_core.model.shares import SHARE, is_taken_back
+from engram_core.model.shares import is_taken_back, without_others_retractions
+from engram_core.model.team_rule import TEAMMATE
+from engram_core.model.wishes import SHARE
 from engram_core.project import is_in_repository
 from engram_core.store import changelog, memories, projects
 from engram_core.store.connection import Connection
@@ -17,7 +19,6 @@ from engram_core.text.strings import fingerprint
 # What a copy's row has where its history says nothing.
 EMPTY_FIELDS: dict[str, Any] = {"topic": "", "quote": "", "session": ""}
 
-_TEAMMATE = "teammate "  # before an author's name, so that no teammate can pass for the user
 _ID_LENGTH = 12
 _FIELDS_THAT_TRAVEL = (
     "kind",
@@ -71,7 +72,7 @@ def outgoing(db: Connection, link: Link, change: Change) -> dict[str, Any]:
 def outgoing_author(link: Link, change: Change) -> str:
     """Returns the name under which the team sees a change."""
     if _is_by_teammate(change):
-        return change.author.removeprefix(_TEAMMATE)
+        return change.author.removeprefix(TEAMMATE)
     return link.name
 
 
@@ -85,7 +86,7 @@ def _id_known_to_team(db: Connection, team: str, memory_id: str) -> str:
 
 def teammate(name: str, team: str) -> Actor:
     """Returns the actor for a name in a team's records."""
-    return policy.teammate(_TEAMMATE + records.shown_name(name), team)
+    return policy.teammate(TEAMMATE + records.shown_name(name), team)
 
 
 def incoming(fields: dict[str, Any], sender: Actor) -> dict[str, Any]:
@@ -105,16 +106,41 @@ def _travelling(fields: dict[str, Any]) -> dict[str, Any]:
 
 def row_of(db: Connection, link: Link, history: list[Change]) -> dict[str, Any]:
     """Returns the fields of a copy's row."""
-    fields = EMPTY_FIELDS | changelog.replay(history)
+    fields = EMPTY_FIELDS | changelog.replay(without_others_retractions(history))
     fields["project"] = links.project_of(db, link)
     fields["team"] = link.id
     fields["device"] = history[0].device
     fields["pinned"] = False
     if is_taken_back(history) and fields["state"] != "forgotten":
         fields["state"] = "retracted"
+    if fields.get("state") == "superseded" and not _has_standing_successor(db, history):
+        fields["state"] = "active"
+        fields["superseded_by"] = ""
     if fields.get("state") == "active" and _repeats_own_memory(db, str(fields.get("shares")), history):
         fields["state"] = "shared"  # which keeps it out of sight
     return fields
+
+
+def _has_standing_successor(db: Connection, history: list[Change]) -> bool:
+    """Whether a replaced copy leads to a memory that is still there.
+
+    If not it comes back, or anyone could withdraw it by replacing it and withdrawing the replacement.
+    """
+    visited = {history[0].entity_id}
+    successor_id = changelog.replay(history).get("superseded_by", "")
+    while successor_id not in visited:
+        visited.add(successor_id)
+        successors_history = changelog.history(db, successor_id)
+        if not successors_history or is_taken_back(successors_history):
+            return False
+        successor = memories.get(db, successor_id)
+        if successor and not successor.team:
+            return successor.state in ("active", "superseded")  # the user's own choice, which holds here
+        fields = changelog.replay(without_others_retractions(successors_history))
+        if fields.get("state") != "superseded":
+            return fields.get("state") == "active"
+        successor_id = fields.get("superseded_by", "")
+    return False
 
 
 def _repeats_own_memory(db: Connection, source_id: str, history: list[Change]) -> bool:
@@ -126,13 +152,10 @@ def _repeats_own_memory(db: Connection, source_id: str, history: list[Change]) -
     return bool(wordings) and wordings[-1].action == SHARE
 
 
-def is_forgotten_by_owner(db: Connection, history: list[Change]) -> bool:
-    """Whether a forgotten copy's source is the user's, or its forget came from the team."""
-    forgets = [change for change in history if change.fields.get("state") == "forgotten"]
-    if any(_is_by_teammate(change) for change in forgets):
-        return True
-    return memories.get(db, history[0].fields.get("shares", "")) is not None
+def is_forgotten_by_team(history: list[Change]) -> bool:
+    """Whether a copy's forget came from the team, and so from its owner."""
+    return any(_is_by_teammate(change) for change in history if change.fields.get("state") == "forgotten")
 
 
 def _is_by_teammate(change: Change) -> bool:
-    return change.author.startswith(_TEAMMATE)
+    return change.author.startswith(TEAMMATE)

@@ -360,16 +360,16 @@ def test_a_wording_kept_beside_the_copy_goes_with_it(ana, ben, newcomer, taken_b
 
 
 @pytest.mark.parametrize("meanwhile", [["forget"], ["supersede", "--text", "We retry"]])
-def test_nothing_that_a_teammate_does_sends_a_withdrawn_text_again(ana, ben, folder, while_waiting):
+def test_nothing_that_a_teammate_does_sends_a_withdrawn_text_again(ana, ben, folder, meanwhile):
     memory = ana.add("We retry because the walrus threatened to sue")
     ana("share", memory)
     sync_all(ana, ben)
     ana("share", memory, "--undo")
     ana("sync")
     copy = ben("list")[0]["id"]
-    ben(*while_waiting, copy)
+    ben(*meanwhile, copy)
     sync_all(ben, ana)
-    if "supersede" in while_waiting:
+    if "supersede" in meanwhile:
         ben("undo")
     ana("edit", memory, "--text", "The walrus has sued")
     sync_all(ben, ana)

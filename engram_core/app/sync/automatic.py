@@ -5,7 +5,6 @@ import time
 from engram_core.app.core import Core
 from engram_core.app.sync import run, schedule
 from engram_core.sync import links
-from engram_core.sync.transport import Unreachable
 
 _POLL_SECONDS = 0.25
 _LONGEST_WAIT = schedule.PUSH_EVERY + 5  # seconds; it ends the wait even if the clock has gone back
@@ -52,11 +51,6 @@ class AutomaticSync:
 
     def _sync(self, due: list[str]) -> None:
         with run.one_at_a_time(self._core):
-            for link in links.opened(self._core.db):
-                if link.id not in due:
-                    continue
-                try:
-                    run.sync(self._core, link)
-                except Unreachable:
-                    self._failed.add(link.id)
+            rounds = run.sync_each(self._core, links.opened(self._core.db), due)
+            self._failed.update(rounds.failures)
         run.follow_up(self._core)

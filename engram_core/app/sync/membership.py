@@ -20,7 +20,7 @@ from engram_core.errors import Invalid, Unavailable, WrongState
 from engram_core.model.plain import Place
 from engram_core.store import outbox
 from engram_core.store.database import transaction
-from engram_core.sync import keys, links, segments
+from engram_core.sync import decisions, keys, links, segments
 from engram_core.sync.folder import Folder
 from engram_core.sync.keys import Key
 from engram_core.sync.links import Link
@@ -74,7 +74,11 @@ def join_team(core: Core, place: Place, request: JoinRequest) -> Joined:
     with transaction(core.db):
         project = project_to_write(core, place)
     name = request.name or _author_name(place["root"])
-    return _join(core, request, name, project)
+    is_new = find_link(core, links.load(core.folder), project) is None
+    joined = _join(core, request, name, project)
+    if is_new:
+        decisions.accept_home(core.db, joined.channel, place)
+    return joined
 
 
 def leave(core: Core, team_of: Place | None) -> Left:

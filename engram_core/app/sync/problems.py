@@ -13,10 +13,10 @@ FILES_SET_ASIDE = "sync-files"
 
 
 def standing(core: Core) -> dict[str, str]:
-    """Returns each problem by its notice's key. Of two targets with the same problem, it names the last."""
+    """Returns each problem by its notice's key. Of two targets with the same problem, it names the first."""
     found = {}
     known = channels.every(core.db)
-    for link in links.load(core.folder):
+    for link in reversed(links.load(core.folder)):
         if link.id not in known:
             continue
         cause = known[link.id].problem

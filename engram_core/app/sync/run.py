@@ -2,15 +2,15 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from engram_core.app.capture import CatchUp, require_on
 from engram_core.app.core import Core
 from engram_core.app.forget import leave_no_trace, redraft
-from engram_core.app.sync import problems
+from engram_core.app.sync import problems, told
 from engram_core.app.sync.linked import link_at, not_set_up
 from engram_core.app.wiki import update_quietly
 from engram_core.brief import draft
@@ -22,10 +22,13 @@ from engram_core.sync import conflicts, links
 from engram_core.sync.exchange import Exchange, Outcome
 from engram_core.sync.incoming import Merged
 from engram_core.sync.links import Link
+from engram_core.sync.outgoing import Scope
 from engram_core.sync.store import channels, replica
 from engram_core.sync.transport import Transport, Unreachable
 from engram_core.system import locks
 from engram_core.text.strings import counted
+
+_WAITS_FOR_OWN_TARGET = "your memories wait until your own target can be read, as it may hold a withdrawal"
 
 
 @dataclass(frozen=True)
@@ -42,22 +45,54 @@ class Compacted:
     is_still_in_git_history: bool
 
 
+@dataclass(frozen=True)
+class Rounds:
+    outcomes: list[Outcome] = field(default_factory=list)
+    failures: dict[str, str] = field(default_factory=dict)  # the cause, by channel
+
+
 def sync_now(core: Core, only_channel: str | None = None) -> Synced:
     """Syncs with every target, or with one. If any cannot be reached, raises Unavailable after the rest."""
     require_on(core)
-    outcomes = []
-    failure = None
     with _manual_sync(core) as linked:
-        for link in linked:
-            if only_channel and link.id != only_channel:
-                continue
+        wanted = [link.id for link in linked if only_channel in (None, link.id)]
+        result = sync_each(core, linked, wanted)
+    for link in linked:
+        if link.id in wanted and link.id in result.failures:
+            raise problems.cannot_sync(link, result.failures[link.id])
+    return _summary(core, result.outcomes)
+
+
+def sync_each(core: Core, linked: list[Link], wanted: Collection[str]) -> Rounds:
+    """Syncs the wanted channels. The caller holds the sync lock.
+
+    The user's own target goes before any team, wanted or not, as a withdrawal may wait there.
+    """
+    result = Rounds()
+    scope: Scope = "all"
+    for link in linked:  # the user's own is the first
+        if link.is_team and link.id not in wanted:
+            continue
+        try:
+            result.outcomes.append(sync(core, link, scope=scope))
+        except Unreachable as error:
+            result.failures[link.id] = str(error)
+            if not link.is_team:
+                scope = "by hand"
+    return result
+
+
+def send_withdrawals(core: Core) -> list[str]:
+    """Sends nothing but withdrawals to every target, for when Engram is off. Returns what failed."""
+    failures = []
+    with one_at_a_time(core):
+        for link in links.opened(core.db):
+            exchange = Exchange(core.db, link, link.transport(core.folder), partial(_publish, core))
             try:
-                outcomes.append(sync(core, link))
+                exchange.send_withdrawals()
             except Unreachable as error:
-                failure = problems.cannot_sync(link, str(error))
-    if failure:
-        raise failure
-    return _summary(core, outcomes)
+                failures.append(f"{link.shown} has not been told ({error}); run this again")
+    return failures
 
 
 def compact(core: Core, team_of: Place | None, drop_history: bool) -> Compacted:
@@ -65,8 +100,10 @@ def compact(core: Core, team_of: Place | None, drop_history: bool) -> Compacted:
     require_on(core)
     link = link_at(core, team_of)
     outcome = None
-    with _manual_sync(core):
+    with _manual_sync(core) as linked:
         try:
+            if link.is_team and sync_each(core, linked, wanted=()).failures:
+                raise Unreachable(_WAITS_FOR_OWN_TARGET)
             outcome = sync(core, link, compact=True, forget_history=drop_history)
         except Unreachable as error:
             cause = str(error)
@@ -119,6 +156,7 @@ def sync(
     transport: Transport | None = None,
     compact: bool = False,
     forget_history: bool = False,
+    scope: Scope = "all",
 ) -> Outcome:
     """Pulls from one target and pushes to it. The caller holds the sync lock.
 
@@ -128,14 +166,17 @@ def sync(
     try:
         transport = transport or link.transport(core.folder)
         exchange = Exchange(core.db, link, transport, partial(_publish, core))
-        outcome = exchange.run(compact, forget_history)
+        outcome = exchange.run(compact, forget_history, scope)
+        conflicts.scan(core.db, outcome.memories)
+        told.post_conflicts(core)
+        if outcome.postponed:
+            raise Unreachable(_WAITS_FOR_OWN_TARGET)
     except Unreachable as error:
         core.log.warning("sync with %s failed: %s", link.shown, error)
         channels.update(core.db, link.id, problem=str(error))
         raise
     else:
         channels.update(core.db, link.id, problem="")
-        conflicts.scan(core.db, outcome.memories)
         return outcome
     finally:
         problems.post_notices(core)

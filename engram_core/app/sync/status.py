@@ -7,8 +7,9 @@ from engram_core.app.core import Core
 from engram_core.app.sync.linked import OWN_DEVICES, find_link, link_at
 from engram_core.app.sync.problems import files_set_aside
 from engram_core.model.plain import Place
+from engram_core.model.team_rule import Ruling
 from engram_core.store import changelog, memories, outbox
-from engram_core.sync import links
+from engram_core.sync import decisions, links
 from engram_core.sync.links import Link
 from engram_core.sync.store import channels
 
@@ -39,10 +40,19 @@ class TargetStatus:
 
 
 @dataclass(frozen=True)
+class HeldBack:
+    """A memory that the rule names, but does not share."""
+
+    id: str
+    reason: Ruling
+
+
+@dataclass(frozen=True)
 class TeamStatus:
     target: TargetStatus
     rule: tuple[str, ...]  # the kinds that are shared without asking
     shared: list[str]  # the ids of the user's memories that the team has
+    held_back: list[HeldBack]
 
 
 def of_own_target(core: Core) -> TargetStatus | None:
@@ -55,7 +65,8 @@ def of_own_target(core: Core) -> TargetStatus | None:
 
 def of_team(core: Core, place: Place) -> TeamStatus:
     link = link_at(core, place)
-    return TeamStatus(_status(core, link), link.rule, memories.shared_with(core.db, link.id))
+    held_back = [HeldBack(each.source.memory.id, each.ruling) for each in decisions.held_back(core.db, link)]
+    return TeamStatus(_status(core, link), link.rule, memories.shared_with(core.db, link.id), held_back)
 
 
 def _status(core: Core, link: Link) -> TargetStatus:

@@ -29,3 +29,5 @@ def command(core: Core, typed_id: str, undo: bool, as_json: bool) -> None:
         output.say(f"The team gets: {clip(result.text, _LONGEST_SHOWN)}")
     else:
         output.say(f"Withdrew {result.id}.")
+        for warning in result.warnings:
+            output.remark(f"{warning}.")

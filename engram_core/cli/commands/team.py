@@ -11,6 +11,16 @@ from engram_core.cli.options import json_option, project_option
 from engram_core.text.strings import counted
 from engram_core.views.as_json import fields_of
 
+_MOST_IDS_SHOWN = 5
+_WHY_HELD_BACK = {
+    "withdrawn": "withdrawn",
+    "descends": "descended from a withdrawn memory",
+    "imported": "imported",
+    "global": "once global",
+    "preference": "once a preference",
+    "elsewhere": "from another project or remote",
+}
+
 
 @click.group("team", invoke_without_command=True, short_help="Share one project's memories with a team.")
 @project_option
@@ -46,13 +56,33 @@ def show_status(core: Core, project: str | None, as_json: bool) -> None:
     """Show the teammates, the rule, what you share and what is waiting."""
     team = status.of_team(core, place_of(core, project))
     if as_json:
-        output.print_json({**fields_of(team.target), "rule": team.rule, "shared": team.shared})
+        of_team = {"rule": team.rule, "shared": team.shared, "held_back": team.held_back}
+        output.print_json({**fields_of(team.target), **of_team})
         return
     team_rows = [
         ("rule", ", ".join(team.rule) or "none: only what you share"),
         ("shared", counted(len(team.shared), "memory", "memories")),
     ]
+    team_rows += [("held back", line) for line in _held_back_lines(team.held_back, core.command)]
     targets.print_status(team.target, team_rows)
+
+
+def _held_back_lines(held_back: list[status.HeldBack], command: str) -> list[str]:
+    """Returns a line for each reason, and one that says how to share them."""
+    lines = []
+    for reason, why in _WHY_HELD_BACK.items():
+        ids = [each.id for each in held_back if each.reason == reason]
+        if not ids:
+            continue
+        listed = ", ".join(ids[:_MOST_IDS_SHOWN])
+        if len(ids) > _MOST_IDS_SHOWN:
+            listed += f" and {len(ids) - _MOST_IDS_SHOWN} more"
+        lines.append(f"{why}: {listed}")
+    if lines:
+        lines.append(f"`{command} share ID` shares one")
+    if any(each.reason == "elsewhere" for each in held_back):
+        lines.append("setting the rule again shares what arose under this folder's present remote")
+    return lines
 
 
 @command.command()
@@ -62,7 +92,10 @@ def show_status(core: Core, project: str | None, as_json: bool) -> None:
 @json_option
 @click.pass_obj
 def rule(core: Core, kinds: tuple[str, ...], turn_off: bool, project: str | None, as_json: bool) -> None:
-    """Share all of this project's memories of these kinds, past and future. With none, show the rule."""
+    """Share this project's own memories of these kinds, past and future. With none, show the rule.
+
+    What was imported, merged in or withdrawn is held back, and `engram team` lists it.
+    """
     place = place_of(core, project)
     if turn_off:
         result = sharing.set_rule(core, place, kinds=())

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
-from engram_core.store import outbox
+from engram_core.store import origins, outbox
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, select, transaction, upsert
 
@@ -75,6 +75,7 @@ def keep_only(db: Connection, channels: Collection[str]) -> None:
             db.execute("DELETE FROM outbox WHERE channel = ?", (gone,))
             db.execute("DELETE FROM segments WHERE channel = ?", (gone,))
             db.execute("DELETE FROM devices WHERE channel = ?", (gone,))
+            origins.drop_homes(db, gone)
 
 
 def ask_for_pull(db: Connection) -> None:
@@ -136,6 +137,7 @@ def save_location(db: Connection, location: str) -> None:
 def start_as_new_device(db: Connection) -> None:
     """Gives this device a new id. The files under the old one count as another device's from now on."""
     with transaction(db):
+        origins.add_own_devices(db, origins.own_devices(db))  # which keeps the old id
         db.execute("UPDATE meta SET value = ? WHERE key = 'device'", (secrets.token_hex(_DEVICE_ID_BYTES),))
         db.execute("UPDATE channels SET number = 0")
         db.execute("UPDATE segments SET state = 'read' WHERE state != 'refused'")

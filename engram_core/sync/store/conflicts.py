@@ -35,6 +35,12 @@ def propose(db: Connection, pair: Pair, proposal: str, reason: str) -> None:
     db.execute(query, (proposal, reason, pair.first, pair.second))
 
 
+def mark_told(db: Connection, pair: Pair) -> bool:
+    """Notes that the user has been given a notice of the pair. Returns False if they had been already."""
+    query = "UPDATE conflicts SET told = 1 WHERE first = ? AND second = ? AND NOT told"
+    return db.execute(query, (pair.first, pair.second)).rowcount > 0
+
+
 def drop(db: Connection, pair: Pair) -> None:
     db.execute("DELETE FROM conflicts WHERE first = ? AND second = ?", (pair.first, pair.second))
 

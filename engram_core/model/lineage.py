@@ -1,0 +1,108 @@
+"""Which of a project's memories descend from which. These rules read and write nothing."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+from engram_core.model.memory import Change, Memory, words_evidence
+from engram_core.model.wishes import WITHHOLD, Wish
+
+
+@dataclass(frozen=True)
+class Source:
+    """One of the user's own memories, with all that decides whether a team may have it."""
+
+    memory: Memory
+    history: list[Change]
+    copy_history: list[Change]  # of its copy in the team; empty if there is none
+
+    @property
+    def first(self) -> Change:
+        return self.history[0]
+
+    @property
+    def split_from(self) -> list[str]:
+        """The memory whose other wording this was, if a conflict ended with both kept."""
+        return list(self.first.fields.get("kept_beside", []))
+
+    def values_of(self, name: str) -> set[str]:
+        """Returns every value that a field has had, bar the empty one."""
+        return {change.fields[name] for change in self.history if change.fields.get(name)}
+
+
+class Lineage:
+    def __init__(self, sources: Iterable[Source]) -> None:
+        self._sources = {source.memory.id: source for source in sources}
+        self._successors: dict[str, set[str]] = defaultdict(set)
+        self._by_text: dict[str, list[Source]] = defaultdict(list)
+        self._by_evidence: dict[str, list[Source]] = defaultdict(list)
+        for memory_id, source in self._sources.items():
+            for change in source.history + source.copy_history:
+                if change.fields.get("superseded_by"):
+                    self._successors[memory_id].add(change.fields["superseded_by"])
+            for parent_id in source.split_from:
+                self._successors[parent_id].add(memory_id)
+
+    def successors_of(self, memory_id: str) -> set[str]:
+        """Returns the memories that have ever replaced it, or been split from it."""
+        return self._successors[memory_id] & self._sources.keys()
+
+    def heirs_of_withdrawals(self, wishes: Mapping[str, Wish], exempt: Collection[str] = ()) -> set[str]:
+        """Returns the memories that have no wish of their own, and descend from a withdrawn one.
+
+        `wishes` has the latest wish of each memory that has one.
+        """
+        withdrawals = {memory_id: wish for memory_id, wish in wishes.items() if not wish.is_share}
+        to_visit = [memory_id for memory_id, source in self._sources.items() if is_withheld(source)]
+        if not withdrawals and not to_visit:
+            return set()
+        self._index_words()
+        for memory_id, wish in withdrawals.items():
+            to_visit += self._children_of(memory_id)
+            to_visit += self._made_on_topic_since(memory_id, wish.clock)
+
+        heirs = set()
+        while to_visit:
+            memory_id = to_visit.pop()
+            if memory_id not in heirs and memory_id not in wishes and memory_id not in exempt:
+                heirs.add(memory_id)
+                to_visit += self._children_of(memory_id)
+        return heirs
+
+    def _index_words(self) -> None:
+        for source in self._sources.values():
+            for words in _texts_of(source):
+                self._by_text[words].append(source)
+            for words in _evidence_of(source):
+                self._by_evidence[words].append(source)
+
+    def _children_of(self, memory_id: str) -> set[str]:
+        """Returns its successors, the memories with one of its texts, and later digests of its quote."""
+        parent = self._sources[memory_id]
+        children = self.successors_of(memory_id)
+        for words in _texts_of(parent) | _evidence_of(parent):
+            children.update(twin.memory.id for twin in self._by_text[words])
+            for other in self._by_evidence[words]:
+                # One digest can draw two memories from one quote, and neither descends from the other.
+                if other.first.clock > parent.first.clock and other.first.batch != parent.first.batch:
+                    children.add(other.memory.id)
+        return children
+
+    def _made_on_topic_since(self, memory_id: str, clock: int) -> list[str]:
+        topics = self._sources[memory_id].values_of("topic")
+        later = [source for source in self._sources.values() if source.first.clock > clock]
+        return [source.memory.id for source in later if source.memory.topic in topics]
+
+
+def is_withheld(source: Source) -> bool:
+    """Whether one of the user's devices has found that it descends from a withdrawn memory."""
+    return any(change.action == WITHHOLD for change in source.history)
+
+
+def _texts_of(source: Source) -> set[str]:
+    return {words_evidence(text) for text in source.values_of("text")}
+
+
+def _evidence_of(source: Source) -> set[str]:
+    """Returns the hashes of its first text and its quotes, which outlast a forget."""
+    return {evidence for evidence in source.memory.evidence if evidence.startswith("words:")}

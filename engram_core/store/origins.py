@@ -1,0 +1,38 @@
+"""What tells the user's own work from what has come another way: their devices, and each rule's homes."""
+
+from collections.abc import Iterable, Mapping
+
+from engram_core.store.connection import Connection
+from engram_core.store.database import column
+
+
+def own_devices(db: Connection) -> set[str]:
+    """Returns this device's ids, past and present, and those of the devices that it has synced with."""
+    return set(column(db, "SELECT id FROM own_devices UNION SELECT value FROM meta WHERE key = 'device'"))
+
+
+def add_own_devices(db: Connection, device_ids: Iterable[str]) -> None:
+    rows = [(device_id,) for device_id in device_ids]
+    db.executemany("INSERT OR IGNORE INTO own_devices VALUES (?)", rows)
+
+
+def homes_of(db: Connection, channel: str) -> dict[str, float]:
+    """Returns the homes that a team's rule accepts, each with the time until which it does."""
+    return dict(db.execute("SELECT home, until FROM rule_homes WHERE channel = ?", (channel,)))
+
+
+def add_homes(db: Connection, channel: str, homes: Mapping[str, float]) -> None:
+    statement = """
+        INSERT INTO rule_homes VALUES (?, ?, ?)
+        ON CONFLICT (channel, home) DO UPDATE SET until = max(until, excluded.until)
+    """
+    db.executemany(statement, [(channel, home, until) for home, until in homes.items()])
+
+
+def drop_homes(db: Connection, channel: str) -> None:
+    db.execute("DELETE FROM rule_homes WHERE channel = ?", (channel,))
+
+
+def is_merged(db: Connection, project: str) -> bool:
+    """Whether the project was made of several, so that its id and its folder may be any one's."""
+    return bool(column(db, "SELECT 1 FROM project_keys WHERE project = ? AND merged LIMIT 1", (project,)))
