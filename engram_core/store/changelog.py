@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from engram_core.model.memory import CLOCK_COUNTER_BITS, Change, Entity
-from engram_core.store import outbox
+from engram_core.store import outbox, placement
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, select, select_one, transaction, upsert
 
@@ -126,7 +126,10 @@ def set_current(
     db: Connection, entity: Entity, entity_id: str, fields: Mapping[str, object], came_from: str = ""
 ) -> None:
     """Sets fields of the current row that the log already holds, and queues it for sync and the wiki."""
-    upsert(db, entity, "id", {"id": entity_id, **fields})
+    row = {"id": entity_id, **fields}
+    if row.get("project"):
+        row["project"] = placement.of_row(db, entity, entity_id, str(row["project"]))
+    upsert(db, entity, "id", row)
     outbox.queue_entity(db, entity, entity_id, came_from)
     db.execute(f"INSERT OR REPLACE INTO wiki_due SELECT project, 0 FROM {entity} WHERE id = ?", (entity_id,))
 

@@ -212,7 +212,8 @@ class Receiver:
         known = {(change.clock, change.batch): change for change in ours}
         unknown = []
         has_new_cuts = False
-        for change in theirs:
+        for received in theirs:
+            change = wrong_cuts.without_wrong_cuts(self._db, received)
             our_version = known.get((change.clock, change.batch))
             if our_version is None:
                 unknown.append(change)

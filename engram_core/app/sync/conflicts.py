@@ -7,7 +7,7 @@ from engram_core.app import scope
 from engram_core.app.capture import require_on
 from engram_core.app.changes import changing
 from engram_core.app.core import Core
-from engram_core.app.sync import judge, told
+from engram_core.app.sync import judge, team_notices
 from engram_core.errors import NotFound
 from engram_core.model.plain import Place
 from engram_core.model.policy import THE_USER
@@ -87,7 +87,7 @@ def keep(core: Core, typed_id: str, verdict: Verdict) -> Decided:
     with changing(core, conflicts.VERDICT_ACTION, THE_USER):
         conflict = _conflict_with_id(core, typed_id)
         conflicts.decide(core.db, conflict, verdict)
-    told.post_conflicts(core)
+    team_notices.post_conflicts(core)
     return Decided(conflict.id, verdict)
 
 

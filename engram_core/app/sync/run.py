@@ -10,7 +10,7 @@ from functools import partial
 from engram_core.app.capture import CatchUp, require_on
 from engram_core.app.core import Core
 from engram_core.app.forget import leave_no_trace, redraft
-from engram_core.app.sync import problems, told
+from engram_core.app.sync import problems, team_notices
 from engram_core.app.sync.linked import link_at, not_set_up
 from engram_core.app.wiki import update_quietly
 from engram_core.brief import draft
@@ -168,7 +168,7 @@ def sync(
         exchange = Exchange(core.db, link, transport, partial(_publish, core))
         outcome = exchange.run(compact, forget_history, scope)
         conflicts.scan(core.db, outcome.memories)
-        told.post_conflicts(core)
+        team_notices.post_conflicts(core)
         if outcome.postponed:
             raise Unreachable(_WAITS_FOR_OWN_TARGET)
     except Unreachable as error:
