@@ -26,6 +26,7 @@ from engram_core.store import (
     projects,
     queue,
     sessions,
+    wrong_cuts,
 )
 from engram_core.store.connection import Connection
 from engram_core.sync import conflicts, links, project_records, records, session_records, team_copy
