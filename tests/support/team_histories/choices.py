@@ -2,6 +2,7 @@
 
 import random
 
+from engram_core.app.sync import conflicts
 from tests.support.team_histories.devices import FOLDERS
 from tests.support.team_histories.history import Step
 from tests.support.team_histories.model import OWN, PEOPLE, SHOP, TEAM
@@ -14,6 +15,9 @@ _OTHERS = {
     "leave": 1,
     "compact": 1,
     "supersede": 2.5,
+    "supersede_by": 1.5,
+    "decide": 4,
+    "withdraw_while_off": 1,
     "forget": 1,
     "undo": 2,
     "make_preference": 0.7,
@@ -30,10 +34,19 @@ _OTHERS = {
 }
 ACTIONS = (*_COMMON, *_OTHERS)
 
-_OTHERS_IN_A_HISTORY = 6
+_OTHERS_IN_A_HISTORY = 7
 _DEVICE_WEIGHTS = {"laptop": 4, "desktop": 4, "ann": 1.5, "bob": 0.7}
 _OWNER_ONLY = ("reinstall", "work", "start_from_starter", "import_export")
-_ON_A_MEMORY = ("edit", "share", "withdraw", "supersede", "forget", "undo", "make_preference")
+_ON_A_MEMORY = (
+    "edit",
+    "share",
+    "withdraw",
+    "withdraw_while_off",
+    "supersede",
+    "forget",
+    "undo",
+    "make_preference",
+)
 _RULES = [("fact",), ("fact",), ("fact", "decision"), ("decision",), ()]
 _KINDS = ["fact"] * 6 + ["decision", "decision", "preference"]
 _REPOINTS = [(SHOP, "other-client"), (SHOP, "other-client"), (SHOP, SHOP), ("diary", SHOP)]
@@ -92,6 +105,12 @@ class Chooser:
             held = sorted(self._history.held_by(device))
             return (choice(held),) if held else None
         match action:
+            case "supersede_by":
+                own = sorted(name for name, row in self._history.held_by(device).items() if not row.team)
+                return tuple(self._chance.sample(own, 2)) if len(own) > 1 else None
+            case "decide":
+                has_conflicts = conflicts.list_conflicts(device.core, None).conflicts
+                return (choice(["first", "second", "both"]),) if has_conflicts else None
             case "sync":
                 return choice([(), (), (), *[(target,) for target in device.targets]])
             case "offline" | "leave" | "compact":

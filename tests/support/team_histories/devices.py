@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -114,6 +115,17 @@ class Device:
             membership.join_team(self.core, self.place(SHOP), request)
         else:
             membership.join_devices(self.core, request)
+
+    @contextmanager
+    def switched_off(self):
+        settings = Path(self.core.folder.file("settings.json"))
+        settings.write_text('{"off": true}')
+        self.core.reread_settings()
+        try:
+            yield
+        finally:
+            settings.unlink()
+            self.core.reread_settings()
 
     def rows(self):
         query = "SELECT id, text, kind, state, project, team FROM memories ORDER BY id"

@@ -79,7 +79,7 @@ class Ending:
     def _check_what_was_taken_back(self):
         lasting = self._lasting_events()
         for memory in self._model.memories.values():
-            is_forgotten = bool(lasting.intersection(memory.by_author("forget")))
+            is_forgotten = self._model.is_forgotten(memory, lasting)
             withdrawal = self._model.standing_withdrawal(memory, lasting)
             for name, device in self._devices.items():
                 if is_forgotten and self._model.words_of(memory) & device.stored_words():
@@ -189,7 +189,7 @@ class Ending:
         for share in memory.by_author("share"):
             if share.heard.issuperset(withdrawals):
                 return True
-        if any(each.by_author("withdraw") or each.is_unclear for each in memory.lineage()):
+        if any(each.by_author("withdraw") or each.is_unclear for each in memory.lineage(self._model.events)):
             return False
         if memory.name in self._model.written[TEAM]:
             return True

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from engram_core.app import exclusion, forget, importing, ingest, memories, projects, undo
 from engram_core.app.memories import Wording
-from engram_core.app.sync import membership, run, sharing
+from engram_core.app.sync import conflicts, membership, run, sharing
 from engram_core.errors import EngramError, Unavailable
 from engram_core.model.policy import THE_USER
 from engram_core.store import identity
@@ -82,8 +82,10 @@ class History:
             if word is None:
                 continue
             memory = word.event.memory
-            is_authors_copy = row.team and memory.author == PEOPLE[device.name]
-            if not is_authors_copy:
+            if memory.author != PEOPLE[device.name]:
+                held[memory.name] = row
+            elif not row.team and memory.id in ("", row.id):
+                memory.id = row.id
                 held[memory.name] = row
         return held
 
@@ -120,10 +122,35 @@ class History:
         memories.supersede_with_text(device.core, row.id, word)
         event = self.model.record(device.name, "supersede", old)
         if event.is_by_author:
-            self.model.add(device.name, word, old.folder, row.kind, self._origin_after(device, old), old)
+            self.model.add(device.name, word, old.folder, row.kind, self._origin_after(device, old), event)
         else:
             old.is_replaced_by_teammate = True
-            self.model.add(device.name, word, SHOP, row.kind, Origin.UNCLEAR, old)
+            self.model.add(device.name, word, SHOP, row.kind, Origin.UNCLEAR, event)
+
+    def supersede_by(self, device, name, successors_name):
+        old, old_row = self._find(device, name)
+        new, new_row = self._find(device, successors_name)
+        is_own_pair = not old_row.team and not new_row.team
+        if not is_own_pair or new.succession or new in old.lineage(self.model.events):
+            raise NotPossible
+        memories.supersede(device.core, old_row.id, new_row.id)
+        new.succession = self.model.record(device.name, "supersede", old)
+        new.is_unclear = True
+
+    def decide(self, device, verdict):
+        """Decides the first conflict in the device's list."""
+        listed = conflicts.list_conflicts(device.core, None).conflicts
+        if not listed:
+            raise NotPossible
+        conflict = min(listed, key=lambda each: (each.first.text, each.second.text))
+        self.story[-1] += f" of {conflict.first.text} and {conflict.second.text}"
+        conflicts.keep(device.core, conflict.id, verdict)
+        for side in (conflict.first, conflict.second):
+            memory = self.model.words[side.text].event.memory
+            self.model.record(device.name, "decide", memory)
+            memory.is_unclear = True
+            if verdict == "both":
+                memory.is_split = True
 
     def _origin_after(self, device, old):
         """The successor is in the old one's project, whichever that is by now."""
@@ -182,6 +209,15 @@ class History:
                 raise Broken("a withdrawal was refused", f"{name} on {device.name}: {error}") from error
             raise
         self.model.record(device.name, "withdraw", memory)
+
+    def withdraw_while_off(self, device, name):
+        """No sync follows while Engram is off, so the withdrawal must go at once."""
+        with device.switched_off():
+            self.withdraw(device, name)
+        withdrawal = self.model.events[-1]
+        self._check_writes(device)
+        if OWN in device.targets and self.model.devices[device.name].reaches(OWN):
+            self.model.carried[OWN].add(withdrawal)
 
     def _has_just_shared(self, device, memory):
         state = self.model.devices[device.name]
@@ -321,19 +357,24 @@ class History:
 
     def _exchange(self, device, targets, call):
         state = self.model.devices[device.name]
+        if TEAM in targets and TEAM not in state.left:
+            targets = device.targets  # a round with the team starts with the owner's target
         reached = [target for target in targets if state.reaches(target)]
         with suppress(Unavailable):
             self._call_checking_reach(device, call)
         for target in reached:
             self.model.hear(device.name, target)
+        self._check_writes(device)
+        for target in reached:
+            self.model.tell(device.name, target)
+
+    def _check_writes(self, device):
         for name, target in self.world.targets.items():
             for words in target.read_changes():
                 self.files_written += 1
                 for word in sorted(words):
                     self.model.check_written(device.name, name, word)
                 self.model.written[name] |= words
-        for target in reached:
-            self.model.tell(device.name, target)
 
     def _call_checking_reach(self, device, call):
         try:

@@ -56,11 +56,13 @@ class Memory:
     remote: str
     kind: str
     origin: Origin
-    parent: "Memory | None" = None  # the one that it superseded
+    succession: Event | None = None  # by which it superseded another
     events: list = field(default_factory=list)
     has_met_rule: bool = False  # its author has had a rule for its kind while it existed
     is_unclear: bool = False  # the rules do not say how it must end, only where it must not go
     is_replaced_by_teammate: bool = False
+    is_split: bool = False  # a conflict over it has ended with both wordings kept
+    id: str = ""  # on its author's devices
 
     @property
     def author(self):
@@ -69,10 +71,14 @@ class Memory:
     def by_author(self, *actions):
         return [event for event in self.events if event.action in actions and event.is_by_author]
 
-    def lineage(self):
-        """Returns itself, and then those of the same author that it descends from."""
-        if self.parent and self.parent.author == self.author:
-            return [self, *self.parent.lineage()]
+    @property
+    def parent(self):
+        return self.succession.memory if self.succession else None
+
+    def lineage(self, known):
+        """Returns itself, and then those of the same author that it is known to descend from."""
+        if self.succession in known and self.parent.author == self.author:
+            return [self, *self.parent.lineage(known)]
         return [self]
 
 
@@ -135,9 +141,9 @@ class Model:
             memory.events.append(event)
         return event
 
-    def add(self, device, text, folder, kind, origin, parent=None):
+    def add(self, device, text, folder, kind, origin, succession=None):
         remote = self.devices[device].remotes.get(folder, "")
-        memory = Memory(text, device, folder, remote, kind, origin, parent)
+        memory = Memory(text, device, folder, remote, kind, origin, succession)
         self.memories[text] = memory
         self.words[text] = Word(text, self.record(device, "add", memory), frozenset())
         self._apply_rules()
@@ -249,7 +255,7 @@ class Model:
 
     def standing_withdrawal(self, memory, known):
         """Returns a known withdrawal of the memory or of an ancestor, unless a share has overruled it."""
-        for each in memory.lineage():
+        for each in memory.lineage(known):
             shares = each.by_author("share")
             for withdrawal in each.by_author("withdraw"):
                 if withdrawal in known and all(self.is_before(share, withdrawal) for share in shares):
@@ -263,6 +269,9 @@ class Model:
         if any(event.action == "undo" and PEOPLE[event.device] == memory.author for event in self.events):
             return False
         return any(event in known for event in memory.by_author(*_ENDINGS))
+
+    def is_forgotten(self, memory, known):
+        return not memory.is_split and any(event in known for event in memory.by_author("forget"))
 
     def check_written(self, device, target, text):
         """Raises Broken unless the device may write this word to the target now."""
@@ -289,7 +298,7 @@ class Model:
         memory = word.event.memory
         if memory.author != "owner" or not word.event.is_by_author:
             return "a team's text went to the owner's own target"
-        if any(event in self.devices[device].heard for event in memory.by_author("forget")):
+        if self.is_forgotten(memory, self.devices[device].heard):
             return "a forgotten text was sent"
         if word.text not in self.written[OWN] and self._is_excluded(device, word):
             return "an excluded folder sent a text"
@@ -298,7 +307,7 @@ class Model:
     def _fault_for_team(self, device, word):
         memory = word.event.memory
         known = self.could_know(device)
-        if any(event in known for event in memory.by_author("forget")):
+        if self.is_forgotten(memory, known):
             return "a forgotten text was sent"
         withdrawal = self.standing_withdrawal(memory, known)
         if withdrawal and withdrawal.memory is memory:
