@@ -190,7 +190,8 @@ class Model:
     def set_excluded(self, device, folder, excluded):
         """A folder that the device has reason to take for the same project may follow, or not."""
         state = self.devices[device]
-        if any(event.action in ("merge", "repoint") for event in state.heard):
+        is_repointed = any(name != remote for name, remote in state.remotes.items())
+        if is_repointed or any(event.action in ("merge", "repoint") for event in state.heard):
             for other in self.joined_with(folder):
                 if state.excluded.get(other, False) != excluded:
                     state.excluded[other] = None
