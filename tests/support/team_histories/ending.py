@@ -24,6 +24,8 @@ class Ending:
         for name, state in self._model.devices.items():
             if state.remotes[SHOP] != SHOP:
                 self._take(name, "repoint", SHOP, SHOP)
+            if TEAM in state.left and state.excluded.get(SHOP, False) is not False:
+                self._take(name, "include", SHOP)  # an excluded folder cannot join a team
             if state.offline or state.left:
                 self._take(name, "reconnect")
         self._settle()
