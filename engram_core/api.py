@@ -22,7 +22,7 @@ from engram_core.app import brief, failures, memories, scope, search, sessions
 from engram_core.app.brief import Brief
 from engram_core.app.core import Core
 from engram_core.app.entries import Hit
-from engram_core.app.forget import Forgotten, forget
+from engram_core.app.forget import AlsoChanged, Forgotten, SessionCuts, forget
 from engram_core.app.memories import Wording
 from engram_core.app.results import MemoryInfo
 from engram_core.app.sessions import SessionInfo
@@ -42,6 +42,7 @@ from engram_core.model.plain import Place
 from engram_core.model.policy import THE_USER
 
 __all__ = [
+    "AlsoChanged",
     "Brief",
     "Engram",
     "EngramError",
@@ -51,6 +52,7 @@ __all__ = [
     "MemoryInfo",
     "NotAllowed",
     "NotFound",
+    "SessionCuts",
     "SessionInfo",
     "SwitchedOff",
     "TooLarge",

@@ -15,13 +15,25 @@ _REPLIES = """
     yep yes
 """
 _WORK = """
-    add added address apply approach branch bug bugs build carry change changed changes check checks ci
-    clean code comment comments commit commits committed committing continue create delete deploy docs error
-    errors fail failed failing failure failures file files finish fix fixed following format get go going
-    green help implement implementation install issue issues keep left lint linter look looks main make
-    makes master merge move open option origin pass passed passes passing plan pr proceed pull push pushed
-    pushing read rebase remove request retry revert review run running see ship show start status step steps
-    stop suite take task test tests try unit update use verify work working works write
+    add added address apply approach branch bug bugs build building carry change changed changes check
+    checking checks ci clean code comment comments commit commits committed committing continue coverage
+    create debug delete deploy doc docs documentation draft edit error errors fail failed failing failure
+    failures file files finish fix fixed fixes fixing following format function get go going green help
+    implement implementation install integration issue issues keep left lint linter linting log logs look
+    looks main make makes master merge method move open option origin pass passed passes passing plan pr
+    proceed project pull push pushed pushing read readme rebase refactor remove rename repo request rerun
+    results retry revert review run running runs save script see ship show start status step steps stop
+    suite summary take task test testing tests try undo unit update updated use verify version work working
+    works write
+"""
+_EVERYDAY = """
+    above actually already anyway ask away bad below best bit call case come current currently different
+    double early easy either end enough even ever example explain far feel few find forever found full give
+    got guess happen happened happens idea instruction instructions know later leave less line lines little
+    long lot made many maybe mean means meant mind most moment name often old part point possible previous
+    probably problem put question quick quickly ready real really remember rule said say second seems set
+    short simple since small soon tell though through time times today tomorrow understand used using wait
+    whatever whenever whole worked wouldn yet
 """
 _COMMANDS = "cargo cd diff git ls npm npx pip pnpm pytest python yarn"
 _OTHER_LANGUAGES = """
@@ -30,4 +42,7 @@ _OTHER_LANGUAGES = """
     давай да пожалуйста продолжай спасибо
 """
 
-COMMON_WORDS = frozenset(" ".join([_GRAMMAR, _REPLIES, _WORK, _COMMANDS, _OTHER_LANGUAGES]).split())
+_DIGITS = "0 1 2 3 4 5 6 7 8 9"
+
+_GROUPS = (_GRAMMAR, _REPLIES, _WORK, _EVERYDAY, _COMMANDS, _OTHER_LANGUAGES, _DIGITS)
+COMMON_WORDS = frozenset(" ".join(_GROUPS).split())

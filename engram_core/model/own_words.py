@@ -25,6 +25,7 @@ SHORTEST_PART = 20
 _SHORTEST_PART_IN_SOURCE = 10
 _SHORTEST_WITH_TWO_RARE_WORDS = 12
 _SHORTEST_WITH_ONE_RARE_WORD = 15
+_SHORTEST_WITHOUT_RARE_WORDS = 40
 
 # Thai, Lao, kana and Han are written without spaces, so each of their characters counts as a word.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
@@ -63,6 +64,8 @@ def is_telling(text: str) -> bool:
     """Whether these words are long and rare enough to mean the same thing in any session."""
     rare_words = set(_WORD.findall(text.casefold())) - COMMON_WORDS
     length = len(letters_of_phrase(text))
+    if length >= _SHORTEST_WITHOUT_RARE_WORDS:
+        return True
     if len(rare_words) >= 2:
         return length >= _SHORTEST_WITH_TWO_RARE_WORDS
     return bool(rare_words) and length >= _SHORTEST_WITH_ONE_RARE_WORD

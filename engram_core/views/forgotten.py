@@ -23,7 +23,7 @@ def also_changed(changed: AlsoChanged) -> list[str]:
         lines.append(f"Cut its words from {counted(len(changed.sessions), 'session')}:")
         lines += [_session_line(session) for session in changed.sessions[:_MOST_NAMED]]
     if len(changed.sessions) > _MOST_NAMED:
-        lines.append(f"  and {len(changed.sessions) - _MOST_NAMED} more")
+        lines.append(f"- and {len(changed.sessions) - _MOST_NAMED} more")
     if changed.backups_deleted:
         deleted = counted(len(changed.backups_deleted), "backup")
         lines.append(f"Deleted {deleted} that may have held it: {', '.join(changed.backups_deleted)}.")
@@ -34,4 +34,4 @@ def _session_line(session: SessionCuts) -> str:
     counts = {"excerpt": session.excerpts, "step": session.steps, "kept turn": session.turns}
     parts = [counted(count, noun) for noun, count in counts.items() if count]
     where = one_line(f"{session.id[:_SESSION_ID]} in {session.project}")
-    return f"  {where}: {', '.join(parts)}"
+    return f"- {where}: {', '.join(parts)}"

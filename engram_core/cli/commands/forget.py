@@ -21,8 +21,9 @@ from engram_core.views.forgotten import also_changed
 def command(core: Core, typed_id: str, as_json: bool) -> None:
     """Erase a memory or a handoff from the brief, the wiki, the index and the history. This cannot be undone.
 
-    The same evidence will not bring it back; saying it again in a later session will. The first four
-    characters of an ID from `engram list` are enough.
+    Its own words are also cut from text that repeats them, and the command says where. The same evidence
+    will not bring it back; saying it again in a later session will. The first four characters of an ID from
+    `engram list` are enough.
     """
     forgotten = forget(core, THE_USER, typed_id)
     for warning in forgotten.warnings:

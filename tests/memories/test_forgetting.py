@@ -1,0 +1,114 @@
+"""A forget erases what was named, says what else it changed, and spares the backups that it can."""
+
+import shutil
+
+import pytest
+
+from engram_core.api import Engram
+from engram_core.data_folder import users_folder
+from engram_core.store import backups
+from tests.support.inprocess import digest, read
+from tests.support.machines import Machine, joined, sync_all
+from tests.support.model import preference, reply
+
+DATABASE = "The database for local development is Postgres 16 on port 5433"
+MIGRATION = "The database migration is half applied; do not deploy until step 3…"
+
+
+def back_up_as(db, name):
+    backups.take(db)
+    today = backups.todays(users_folder())
+    return today.rename(today.with_name(name))
+
+
+def test_a_handoff_that_only_starts_alike_stays_and_so_does_its_backup(db, world, shop):
+    blog = world.repo("blog")
+    world.engram("handoff", MIGRATION, cwd=blog)
+    backup = back_up_as(db, "daily-2020-01-01.db")
+    before = backup.read_bytes()
+    printed = world.engram("forget", world.json("add", DATABASE, cwd=shop)["id"])
+    assert world.json("handoffs", cwd=blog)[0]["text"] == MIGRATION
+    assert backup.read_bytes() == before
+    assert printed.endswith("Nothing else was changed.\n")
+    assert "5433" not in world.on_disk()
+
+
+@pytest.mark.parametrize("place", ["prompt", "command", "todo", "handoff"])
+def test_a_backup_from_before_the_memory_goes_if_it_has_the_words(db, world, shop, place):
+    back_up_as(db, "daily-2020-01-01.db")
+    work = world.transcript(shop).user(DATABASE if place == "prompt" else "Set it up")
+    if place == "command":
+        work.run(f"echo {DATABASE}")
+    elif place == "todo":
+        work.tool("TodoWrite", {"todos": [{"content": DATABASE, "status": "pending"}]})
+    elif place == "handoff":
+        world.engram("handoff", f"Mind: {DATABASE}", cwd=shop)
+    read(db, work.path)
+    back_up_as(db, "daily-2020-01-02.db")
+    changed = world.json("forget", world.json("add", DATABASE, cwd=shop)["id"])["changed"]
+    assert "daily-2020-01-02.db" in changed["backups_deleted"]
+    assert changed["backups_kept"] == ["daily-2020-01-01.db"]
+    assert "5433" not in world.on_disk()
+
+
+def test_a_commonplace_quote_goes_only_from_the_sessions_that_gave_the_memory(db, world, shop):
+    first = world.transcript(shop).user("For the lint: yes, do it every time")
+    second = world.transcript(shop).user("On linting, keep it on for good")
+    other = world.transcript(shop).user("For the release: yes, do it every time, keep it on")
+    digest(db, first, reply(preference("Lints before each commit", "yes, do it every time")))
+    digest(db, second, reply(preference("Lints before each commit", "keep it on")))
+    read(db, other.path)
+    world.engram("forget", world.json("list", cwd=shop)[0]["id"])
+    assert db.execute("SELECT request FROM facts ORDER BY session").fetchall() == [
+        ("For the lint: [forgotten]",),
+        ("On linting, [forgotten] for good",),
+        ("For the release: yes, do it every time, keep it on",),
+    ]
+
+
+def test_it_says_what_else_it_changed_and_spares_the_other_todos(db, world, shop):
+    todos = [{"content": text, "status": "pending"} for text in (DATABASE, "Write the docs")]
+    work = world.transcript(shop).user(f"Note: {DATABASE}").run(f"echo {DATABASE}")
+    read(db, work.tool("TodoWrite", {"todos": todos}).path, keep_turns=True)
+    handoff = world.json("handoff", f"Mind: {DATABASE}", cwd=shop)["id"]
+    memory = world.json("add", DATABASE, cwd=shop)["id"]
+    shutil.copytree(world.data, world.home / "copy")
+
+    assert world.engram("forget", memory).splitlines()[1:4] == [
+        f"Cut its words from 1 handoff: {handoff}.",
+        "Cut its words from 1 session:",
+        f"- {work.id[:8]} in shop: 3 excerpts, 1 step, 1 kept turn",
+    ]
+    assert "Write the docs" in db.execute("SELECT todos FROM facts").fetchone()[0]
+    with Engram.open(world.home / "copy") as engram:
+        changed = engram.forget(memory).changed
+    assert (changed.handoffs, changed.sessions[0].id, changed.sessions[0].steps) == ([handoff], work.id, 1)
+
+
+@pytest.mark.parametrize("way", ["sync", "import"])
+def test_the_rule_is_the_same_when_the_forget_comes_from_elsewhere(home, way):
+    laptop = Machine(home, "laptop")
+    desktop = Machine(home, "desktop")
+    memory = laptop.add(DATABASE)
+    joined(home / "Dropbox", laptop, desktop)
+    desktop("handoff", f"{MIGRATION} Also: {DATABASE}")
+    laptop("forget", memory)
+    if way == "sync":
+        sync_all(laptop, desktop)
+    else:
+        laptop("export", home / "all.jsonl")
+        desktop("import", home / "all.jsonl")
+    assert desktop("handoffs")[0]["text"] == f"{MIGRATION} Also: [forgotten]"
+    assert "5433" not in desktop.on_disk() + laptop.on_disk()
+
+
+def test_the_backup_with_the_latest_content_is_restored_whatever_its_date(db, world, shop):
+    world.engram("add", "Port is 80", cwd=shop)
+    for year in (2097, 2098, 2099):
+        back_up_as(db, f"daily-{year}-01-01.db")
+    world.engram("add", "Host is zeppelin", cwd=shop)
+    world.engram("digest")  # it makes today's backup, and prunes
+    db.close()
+    for file in world.data.glob("engram.db*"):
+        file.unlink()
+    assert len(world.json("list", cwd=shop)) == 2

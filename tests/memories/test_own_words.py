@@ -1,0 +1,69 @@
+"""The rule for which text is a memory's own."""
+
+import pytest
+
+from engram_core.model.gaps import pieces_cut
+from engram_core.model.own_words import OwnWords
+
+DATABASE = "The database for local development is Postgres 16 on port 5433."
+CUT_ANYWHERE = [
+    (DATABASE, f"Note: {DATABASE} Go on.", "Note: [forgotten]. Go on."),
+    (DATABASE, "the DATABASE for local\ndevelopment is **Postgres 16** on port 5433", "[forgotten]"),
+    (DATABASE, "So: The database for local development is Po…", "So: [forgotten]"),
+    (DATABASE, "The database for local development […] bye", "[forgotten] […] bye"),
+    (DATABASE, "Hi […] velopment is Postgres 16 on port 5433, yes", "Hi […] [forgotten], yes"),
+    (DATABASE, "The database for local development is [forgotten] on", "[forgotten] [forgotten] on"),
+    ("The walrus key is under the m…", "The walrus key is under the mat", "[forgotten]at"),
+    ("Never push to main before all the tests have passed", "never push to main before all the tests have passed!", "[forgotten]!"),
+    ("hunter2-prod-9931", "login with hunter2-prod-9931 now", "login with [forgotten] now"),
+    ("Straße 12 in Köln", "İİ STRASSE 12 in Köln!", "İİ [forgotten]!"),
+    ("本番の鍵は玄関マットの下にある", "実は本番の鍵は玄関マットの下にあるよ", "実は[forgotten]よ"),
+    ("wrap it in &lt;/zeppelin> tags", "I wrap it in </zeppelin> tags", "I [forgotten]"),
+]
+CUT_ONLY_IN_SOURCE = [
+    ("yes, do it", "Yes, do it now", "[forgotten] now"),
+    ("run the tests", "then run the tests", "then [forgotten]"),
+    ("please commit and push the changes", "please commit and push the changes", "[forgotten]"),
+    ("sí, hazlo por favor", "sí, hazlo por favor", "[forgotten]"),
+    ("use TypeScript", "we use TypeScript", "we [forgotten]"),
+    ("uv", "uvicorn, then uv", "uvicorn, then [forgotten]"),
+    (DATABASE, "Look: The database…", "Look: [forgotten]"),
+]
+NEVER_CUT = [
+    (DATABASE, "The database migration is half applied; do not deploy until step 3…"),
+    (DATABASE, "The database for local development is MySQL, which…"),
+    (DATABASE, "The database for local development is fine"),
+    (DATABASE, "Hi […] Redis 16 on port 5433"),
+    (DATABASE, "The database for local development is Postgres 16 on port 54330"),
+    (DATABASE, "Bathe database for local development is Postgres 16 on port 5433"),
+    ("The zeppelin needs Python 3", "The zeppelin needs Python 3.12"),
+    ("forgotten", "It was [forgotten]"),
+    ("...", "Wait..."),
+]
+
+
+@pytest.mark.parametrize(("phrase", "text", "expected"), CUT_ANYWHERE)
+def test_a_telling_phrase_goes_from_any_session(phrase, text, expected):
+    assert OwnWords([phrase]).cut(text, in_source=False) == expected
+
+
+@pytest.mark.parametrize(("phrase", "text", "expected"), CUT_ONLY_IN_SOURCE)
+def test_what_is_short_or_commonplace_goes_only_where_it_was_said(phrase, text, expected):
+    assert OwnWords([phrase]).cut(text, in_source=False) == text
+    assert OwnWords([phrase]).cut(text, in_source=True) == expected
+
+
+@pytest.mark.parametrize(("phrase", "text"), NEVER_CUT)
+def test_other_text_stays(phrase, text):
+    assert OwnWords([phrase]).cut(text, in_source=True) == text
+
+
+def test_overlapping_phrases_leave_nothing_of_either():
+    words = OwnWords(["the walrus key is hidden", "key is hidden under the mat"])
+    assert words.cut("So the walrus key is hidden under the mat!", in_source=False) == "So [forgotten]!"
+
+
+def test_gaps_that_line_up_in_two_ways_are_not_guessed():
+    assert pieces_cut("a b, c d!", "[forgotten], [forgotten]!") == ["a b", "c d"]
+    assert pieces_cut("a b c d", "[forgotten] [forgotten]") is None
+    assert pieces_cut("a b c d", "x [forgotten]") is None

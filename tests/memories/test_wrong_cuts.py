@@ -1,0 +1,176 @@
+"""What 0.6.1 cut by mistake is restored where a transcript allows, and does not spread."""
+
+import pytest
+
+from engram_core.app.checks.cuts import check_cuts
+from engram_core.app.repair import repair
+from engram_core.store import facts, step_log
+from engram_core.store.database import column
+from tests.support.machines import Machine, joined, sync_all
+from tests.support.old_machine import UpdatableMachine
+
+DATABASE = "The database for local development is Postgres 16 on port 5433"
+WALRUS = "The walrus key is under the third flowerpot beside the back door of the boathouse"
+MIGRATION = "The database migration is half applied; do not deploy until step 3…"
+
+
+def running_over(limit, words):
+    """Returns a text whose excerpt of that length ends some way into the words."""
+    return "abc " * ((limit - 45) // 4) + words
+
+
+def unrelated_work(machine):
+    sentence = "The database migration is half applied, so we have to finish it before the release goes out"
+    todos = [running_over(160, sentence), "Write the docs"]
+    work = machine.transcript().user("abc " * 50 + sentence + " xyz" * 60).edit("a.py")
+    work.run(running_over(160, sentence), error="Error: " + running_over(150, sentence))
+    work.tool("TodoWrite", {"todos": [{"content": text, "status": "pending"} for text in todos]})
+    work.assistant("Next is The database…").recap(running_over(600, sentence))
+    return work.write("ai-title", aiTitle=running_over(100, sentence))
+
+
+def stored(machine):
+    with machine.store() as db:
+        sessions = column(db, "SELECT n FROM sessions ORDER BY id")
+        return {
+            "facts": [facts.load(db, n) for n in sessions],
+            "steps": [step_log.read(db, n) for n in sessions],
+            "turns": db.execute("SELECT * FROM turns ORDER BY key").fetchall(),
+            "drafts": db.execute("SELECT * FROM resume_points ORDER BY session").fetchall(),
+            "patterns": db.execute("SELECT * FROM patterns ORDER BY kind, key").fetchall(),
+        }
+
+
+def fix(machine):
+    with machine.core() as core:
+        result = repair(core)
+    assert not result.failure
+    return " ".join(result.steps)
+
+
+def needs_repair(machine):
+    with machine.core() as core:
+        return bool(check_cuts(core))
+
+
+@pytest.fixture
+def old(home):
+    return UpdatableMachine(home, "old")
+
+
+def test_a_repaired_store_equals_an_undamaged_one(home, old):
+    works = [unrelated_work(old) for _ in range(3)]
+    old("config", "set", "keep_conversation", "true")
+    old("ingest", *[work.path for work in works])
+    undamaged = Machine(home, "undamaged")
+    undamaged.data.mkdir(parents=True)
+    for file in old.data.glob("engram.db*"):
+        (undamaged.data / file.name).write_bytes(file.read_bytes())
+    old("forget", old.add(DATABASE))
+    old.update()
+    fix(undamaged)
+    assert all("[forgotten]" in str(rows) for rows in stored(old).values())
+    assert needs_repair(old)
+
+    assert "in 3 sessions" in fix(old)
+    assert stored(old) == stored(undamaged)
+    assert not needs_repair(old)
+
+
+def test_doctor_offers_the_repair_and_says_what_it_cannot_restore(world, old):
+    here, gone = unrelated_work(old), unrelated_work(old)
+    old("ingest", here.path, gone.path)
+    old("handoff", MIGRATION)
+    old("forget", old.add(DATABASE))
+    gone.path.unlink()
+    assert "doctor --fix` restores it" in world.run("doctor", **old.env).stdout
+    printed = world.run("doctor", "--fix", **old.env).stdout
+    assert "gaps in 1 session without a transcript" in printed
+    assert "Cannot restore the gaps in 1 handoff" in printed
+    assert "restores it" not in printed
+
+
+def test_what_was_really_forgotten_does_not_come_back(old):
+    work = old.transcript().user(running_over(100, WALRUS) + " xyz" * 100).edit("a.py")
+    work.run(f"echo {WALRUS}").run(running_over(160, WALRUS.upper()))
+    work.run(running_over(150, f"The database: {WALRUS}"))  # a wrong cut with a right one inside
+    work.run("echo The walrus key is under the third flowerpot…")
+    work.tool("TodoWrite", {"todos": [{"content": text, "status": "pending"} for text in (WALRUS, "Tidy")]})
+    work.assistant("xyz " * 200 + f"**{WALRUS}**" + " abc" * 45)
+    old("ingest", work.path, unrelated_work(old).path)
+    old("forget", old.add(DATABASE))
+    old("forget", old.add(f"{WALRUS}."))
+    old.update()
+    fix(old)
+    kept = old.on_disk().lower()
+    assert [word for word in ("walrus", "flowerpot", "boathouse") if word in kept] == []
+    assert "Tidy" in str(stored(old)["facts"])
+    assert "The database migration" in str(stored(old)["steps"])
+
+
+def test_an_edited_wording_left_no_hash_so_no_gap_is_filled(old):
+    old("ingest", old.transcript().user(running_over(100, WALRUS) + " xyz" * 100).edit("a.py").path)
+    memory = old.add("The key is somewhere")
+    old("edit", memory, "--text", WALRUS)
+    old("forget", memory)
+    old.update()
+    assert "may be forgotten words" in fix(old)
+    assert "walrus" not in old.on_disk()
+
+
+def test_the_repair_leaves_the_cuts_of_this_release(home):
+    laptop = Machine(home, "laptop")
+    laptop("ingest", laptop.transcript().user(running_over(100, WALRUS) + " xyz" * 100).edit("a.py").path)
+    memory = laptop.add("The key is somewhere")
+    laptop("edit", memory, "--text", WALRUS)
+    laptop("forget", memory)
+    assert not needs_repair(laptop)
+    fix(laptop)
+    assert "walrus" not in laptop.on_disk()
+
+
+@pytest.mark.parametrize("forgetter", ["old", "new"])
+def test_wrong_cuts_do_not_spread_by_sync(home, old, forgetter):
+    new = Machine(home, "new")
+    new("ingest", unrelated_work(new).path)
+    new("handoff", f"{MIGRATION} Also: {DATABASE}")
+    memory = new.add(DATABASE)
+    joined(home / "Dropbox", new, old)
+    new("note", MIGRATION)
+    sync_all(new, old)
+    before = stored(new)["facts"]
+    {"old": old, "new": new}[forgetter]("forget", memory)
+    sync_all(old, new)
+    assert "migration" not in old("handoffs")[0]["text"]
+    assert stored(new)["facts"] == before
+    with new.store() as db:
+        assert column(db, "SELECT text FROM notes") == [MIGRATION]
+    assert new("handoffs")[0]["text"] == f"{MIGRATION} Also: [forgotten]"
+    assert "5433" not in new.on_disk() + old.on_disk()
+
+
+def test_wrong_cuts_do_not_spread_by_import(home, old):
+    new = Machine(home, "new")
+    new("handoff", MIGRATION)
+    memory = new.add(DATABASE)
+    new("export", home / "new.jsonl")
+    old("import", home / "new.jsonl")
+    old("forget", memory)
+    old("export", home / "old.jsonl")
+    new("import", home / "old.jsonl")
+    assert (new.texts(), new("handoffs")[0]["text"]) == ([], MIGRATION)
+
+
+def test_a_cut_that_could_not_be_judged_does_not_return_once_it_is_repaired(home, old):
+    """The new device never holds the memory, so only its transcript can show the cuts to be wrong."""
+    new = Machine(home, "new")
+    new("ingest", unrelated_work(new).path)
+    joined(home / "Dropbox", new, old)
+    before = stored(new)["facts"]
+    old("forget", old.add(DATABASE))
+    sync_all(old, new)
+    assert needs_repair(new)
+    fix(new)
+    old("sync", "compact")
+    sync_all(new, old)
+    assert stored(new)["facts"] == before
