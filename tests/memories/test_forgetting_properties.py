@@ -18,7 +18,12 @@ from tests.support.machines import Machine
 from tests.support.model import preference, reply
 
 # Sentences are built from these, so that they share starts, ends and the words between.
-STARTS = ["The database for local", "The database for staging", "The database migration", "Bathe database for local"]
+STARTS = [
+    "The database for local",
+    "The database for staging",
+    "The database migration",
+    "Bathe database for local",
+]
 MIDDLES = ["development is Postgres", "development is MySQL", "rollout needs Postgres"]
 ENDS = ["16 on port 5433", "16 on port 54330", "15 on port 5433"]
 COMMONPLACE = ["yes, do it", "run the tests", "please commit and push the changes"]
@@ -59,7 +64,7 @@ def holds_part(text, phrase, least):
 
 
 def rows_of(db):
-    """Returns each record as (table, its session's id, its values), by a key that a forget does not change."""
+    """Returns each record with the id of its session, by a key that a forget does not change."""
     update_patterns(inprocess.core_of(db), also_open=True)
     indexing.catch_up(db)
     ids = dict(db.execute("SELECT n, id FROM sessions"))
@@ -76,7 +81,10 @@ def rows_of(db):
             rows[table, *(row[name] for name in keys or row)] = (session, row)
     for n, session in ids.items():
         for step in step_log.read(db, n):
-            rows["steps", n, step.seq] = (session, {name: getattr(step, name) for name in step.__struct_fields__})
+            rows["steps", n, step.seq] = (
+                session,
+                {name: getattr(step, name) for name in step.__struct_fields__},
+            )
     return rows
 
 

@@ -14,7 +14,11 @@ CUT_ANYWHERE = [
     (DATABASE, "Hi […] velopment is Postgres 16 on port 5433, yes", "Hi […] [forgotten], yes"),
     (DATABASE, "The database for local development is [forgotten] on", "[forgotten] [forgotten] on"),
     ("The walrus key is under the m…", "The walrus key is under the mat", "[forgotten]at"),
-    ("Never push to main before all the tests have passed", "never push to main before all the tests have passed!", "[forgotten]!"),
+    (
+        "Never push to main before all the tests have passed",
+        "never push to main before all the tests have passed!",
+        "[forgotten]!",
+    ),
     ("hunter2-prod-9931", "login with hunter2-prod-9931 now", "login with [forgotten] now"),
     ("Straße 12 in Köln", "İİ STRASSE 12 in Köln!", "İİ [forgotten]!"),
     ("本番の鍵は玄関マットの下にある", "実は本番の鍵は玄関マットの下にあるよ", "実は[forgotten]よ"),

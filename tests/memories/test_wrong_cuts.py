@@ -78,7 +78,8 @@ def test_a_repaired_store_equals_an_undamaged_one(home, old):
 
 
 def test_doctor_offers_the_repair_and_says_what_it_cannot_restore(world, old):
-    here, gone = unrelated_work(old), unrelated_work(old)
+    here = unrelated_work(old)
+    gone = unrelated_work(old)
     old("ingest", here.path, gone.path)
     old("handoff", MIGRATION)
     old("forget", old.add(DATABASE))
