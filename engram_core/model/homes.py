@@ -38,7 +38,11 @@ def is_accepted(first: Change, accepted: Accepted) -> bool:
     """Whether the memory whose history starts with this entry arose in one of the homes."""
     if not first.follows:  # 0.6.1 kept no home, but a project's id is the hash of its first key
         return first.fields.get("project") in accepted
-    return all(first.time <= accepted.get(part, -math.inf) for part in first.follows.split())
+    return accepts(accepted, first.follows, first.time)
+
+
+def accepts(accepted: Accepted, home: str, arose_at: float) -> bool:
+    return all(arose_at <= accepted.get(part, -math.inf) for part in home.split())
 
 
 def _portable(keys: list[str]) -> list[str]:

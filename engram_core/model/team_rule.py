@@ -26,7 +26,7 @@ Ruling = Literal[
     "descends",  # from a withdrawn memory
     "inactive",  # replaced, retracted, forgotten or made a preference
     "unasked",  # neither a wish nor the rule names it
-    "anothers",  # it came with a teammate's export, and that teammate has shared it
+    "anothers",  # a teammate has the same memory by an export, and has shared it
     "imported",
     "global",  # it was global once
     "preference",  # it was a preference once
@@ -183,11 +183,17 @@ def _has_stale_words(source: Source, wish: Wish | None) -> bool:
 
 
 def _is_anothers(source: Source, team: Team) -> bool:
-    if not source.copy_history or _is_own_device(source.first.device, team):
+    """Whether the copy is a teammate's. That happens where an export has given two people one memory."""
+    if not source.copy_history:
         return False
     sharing = source.copy_history[0]
-    is_under_users_name = sharing.author in (USER, TEAMMATE + team.name)
-    return not is_under_users_name and not _is_own_device(sharing.device, team)
+    if sharing.author in (USER, TEAMMATE + team.name) or _is_own_device(sharing.device, team):
+        return False
+    if not _is_own_device(source.first.device, team):
+        return True
+    # Whoever made the memory has the last word, but a teammate's share is no wish of theirs.
+    has_own_wish = any(_is_own_device(wish.device, team) for wish in wishes.in_history(source.history))
+    return not has_own_wish and source.memory.state != "forgotten"
 
 
 def _foreign_origins(

@@ -1,6 +1,7 @@
 """Asks `model.team_rule` about the memories in the store."""
 
 import math
+import os
 import time
 
 from engram_core.model import homes, team_rule
@@ -8,7 +9,8 @@ from engram_core.model.lineage import Source
 from engram_core.model.memory import CLOCK_COUNTER_BITS
 from engram_core.model.plain import Place
 from engram_core.model.team_rule import Decision, Team
-from engram_core.store import changelog, origins, team_sources
+from engram_core.project import locate
+from engram_core.store import changelog, origins, projects, team_sources
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 from engram_core.sync import links, team_copy
@@ -21,11 +23,27 @@ _NOT_HELD_BACK = ("shared", "inactive", "unasked", "anothers")
 def of_team(db: Connection, link: Link) -> dict[str, Decision]:
     """Returns the decision, as things stand, on each memory that the team has or could get."""
     project = links.project_of(db, link)
-    accepted = origins.homes_of(db, link.id)
-    if not accepted and not origins.is_merged(db, project):  # the store was restored from before the join
-        accepted = {link.project: math.inf}
-    team = Team(link.id, link.name, link.rule, accepted, origins.own_devices(db))
+    team = Team(link.id, link.name, link.rule, _accepted_homes(db, link), origins.own_devices(db))
     return team_rule.decide(sources_in(db, project, link.id), team)
+
+
+def _accepted_homes(db: Connection, link: Link) -> homes.Accepted:
+    accepted = origins.homes_of(db, link.id)
+    if accepted or origins.is_merged(db, links.project_of(db, link)):
+        return accepted
+    return {link.project: math.inf}  # the store was restored from before the join
+
+
+def has_left_home(db: Connection, link: Link) -> bool:
+    """Whether the rule would hold back whatever arises in the project's folder now."""
+    project = links.project_of(db, link)
+    root = projects.root_of(db, project)
+    accepted = _accepted_homes(db, link)
+    if not link.rule or not os.path.isdir(root):
+        return False
+    if origins.is_merged(db, project):
+        return not accepted  # otherwise its folder may just be the other project's
+    return not homes.accepts(accepted, homes.home_of(locate(root)["keys"]), time.time())
 
 
 def sources_in(db: Connection, project: str, team: str = "") -> list[Source]:

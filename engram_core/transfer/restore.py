@@ -10,7 +10,7 @@ from engram_core.memories import erase, gate
 from engram_core.model import export_lines as lines
 from engram_core.model.memory import Handoff, Memory
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import changelog, forgetting, handoffs, memories, sessions, unarchive
+from engram_core.store import changelog, forgetting, handoffs, memories, sessions, unarchive, wrong_cuts
 from engram_core.store.connection import Connection
 from engram_core.transfer import hand_edits, reading
 from engram_core.transfer.counts import Counts
@@ -127,7 +127,9 @@ class _Merger:
         return has_new_history or has_new_edits
 
     def _adopt_history(self, line: lines.Logged) -> bool:
-        new_changes = gate.adopt(self._db, self._redacted(line).changes())
+        received = self._redacted(line).changes()
+        changes = [wrong_cuts.without_wrong_cuts(self._db, change) for change in received]
+        new_changes = gate.adopt(self._db, changes)
         if not new_changes:
             return False
         merged_history = changelog.history(self._db, line.id)

@@ -13,7 +13,7 @@ from engram_core import limits, paths
 from engram_core.app.capture import require_on
 from engram_core.app.changes import project_to_write
 from engram_core.app.core import Core
-from engram_core.app.sync import problems
+from engram_core.app.sync import problems, team_notices
 from engram_core.app.sync.linked import OWN_DEVICES, command_for, find_link, link_at
 from engram_core.app.sync.run import one_at_a_time
 from engram_core.errors import Invalid, Unavailable, WrongState
@@ -89,6 +89,7 @@ def leave(core: Core, team_of: Place | None) -> Left:
         links.save(core.db, _links_but(core, link))
         link.transport(core.folder).drop_cache()
         problems.post_notices(core)
+        team_notices.post_paused_rules(core)
     return Left(link.shown, unsent)
 
 

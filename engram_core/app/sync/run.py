@@ -103,6 +103,7 @@ def compact(core: Core, team_of: Place | None, drop_history: bool) -> Compacted:
     with _manual_sync(core) as linked:
         try:
             if link.is_team and sync_each(core, linked, wanted=()).failures:
+                sync(core, link, scope="by hand")  # so that any withdrawals still go
                 raise Unreachable(_WAITS_FOR_OWN_TARGET)
             outcome = sync(core, link, compact=True, forget_history=drop_history)
         except Unreachable as error:
@@ -169,6 +170,7 @@ def sync(
         outcome = exchange.run(compact, forget_history, scope)
         conflicts.scan(core.db, outcome.memories)
         team_notices.post_conflicts(core)
+        team_notices.post_paused_rules(core)
         if outcome.postponed:
             raise Unreachable(_WAITS_FOR_OWN_TARGET)
     except Unreachable as error:

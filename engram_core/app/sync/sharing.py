@@ -9,6 +9,7 @@ from engram_core.app import lookup
 from engram_core.app.capture import require_on
 from engram_core.app.changes import publishing
 from engram_core.app.core import Core
+from engram_core.app.sync import team_notices
 from engram_core.app.sync.linked import OWN_DEVICES, find_link, link_at, link_of
 from engram_core.app.sync.run import one_at_a_time, send_withdrawals
 from engram_core.errors import Invalid, NotAllowed, WrongState
@@ -113,4 +114,5 @@ def set_rule(core: Core, place: Place, kinds: Sequence[str]) -> ShareRule:
             decisions.accept_home(core.db, link.id, place)
             channels.update(core.db, link.id, due=True)
         outbox.hurry(core.db)
+    team_notices.post_paused_rules(core)
     return ShareRule(changed.rule)

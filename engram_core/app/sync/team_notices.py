@@ -1,14 +1,26 @@
-"""Tells the user, once, of each conflict between a memory of theirs and a teammate's."""
+"""The notices about teams: a conflict with a teammate's memory, and a rule that has stopped sharing."""
 
 from engram_core.app.core import Core
-from engram_core.store import origins
+from engram_core.store import origins, projects
 from engram_core.store.database import transaction
-from engram_core.sync import conflicts, team
+from engram_core.sync import conflicts, decisions, links, team
 from engram_core.sync.conflicts import Conflict
 from engram_core.sync.store import conflicts as stored_pairs
 from engram_core.text.strings import counted
 
-_NOTICE = "team-conflicts"
+_CONFLICTS_NOTICE = "team-conflicts"
+_RULE_NOTICE = "team-rule"
+
+
+def post_paused_rules(core: Core) -> None:
+    for link in links.load(core.folder):
+        if decisions.has_left_home(core.db, link):
+            name = projects.names(core.db)[links.project_of(core.db, link)]
+            cause = f"the team's rule shares nothing new, as {name} is not the repository that it was set for"
+            remedy = f"if it should, run `{core.command} team rule {' '.join(link.rule)}` there"
+            core.notices.post(_RULE_NOTICE, f"{cause}; {remedy}")
+            return
+    core.notices.clear(_RULE_NOTICE)
 
 
 def post_conflicts(core: Core) -> None:
@@ -17,10 +29,12 @@ def post_conflicts(core: Core) -> None:
         standing = [each for each in conflicts.prune_and_list(core.db) if _is_with_a_teammate(core, each)]
         untold = [each for each in standing if stored_pairs.mark_told(core.db, each.pair)]
         if untold or not standing:
-            core.notices.clear(_NOTICE)  # so that a new conflict is told, even if an earlier one was
-        if untold or (standing and core.notices.was_posted(_NOTICE)):
+            core.notices.clear(
+                _CONFLICTS_NOTICE
+            )  # so that a new conflict is told, even if an earlier one was
+        if untold or (standing and core.notices.was_posted(_CONFLICTS_NOTICE)):
             cause = f"{counted(len(standing), 'conflict')} between your memories and a teammate's"
-            core.notices.post(_NOTICE, f"{cause}; see `{core.command} conflicts --all-projects`")
+            core.notices.post(_CONFLICTS_NOTICE, f"{cause}; see `{core.command} conflicts --all-projects`")
 
 
 def _is_with_a_teammate(core: Core, conflict: Conflict) -> bool:
