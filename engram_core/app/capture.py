@@ -4,7 +4,7 @@ import time
 
 from engram_core.app.core import Core
 from engram_core.brief import draft
-from engram_core.brief.publish import publish
+from engram_core.brief.publish import publish, publish_everywhere
 from engram_core.capture.history import with_transcript
 from engram_core.capture.ingest import ingest
 from engram_core.capture.snapshot import take_snapshot
@@ -53,7 +53,10 @@ def capture(core: Core, session: Session) -> None:
     if session.snapshot_due:
         take_snapshot(db, session, redact)
     draft.refresh(db, session.n)
-    publish(db, [session.project])
+    if ingested.has_withdrawn:
+        publish_everywhere(db, session.project)
+    else:
+        publish(db, [session.project])
 
 
 class CatchUp:

@@ -11,9 +11,10 @@ from engram_core.app.core import Core
 from engram_core.app.progress import Progress, Stages, no_progress, no_stages
 from engram_core.app.semantic import embed_all
 from engram_core.brief import draft
-from engram_core.brief.publish import publish_briefs
+from engram_core.brief.publish import publish_briefs, publish_everywhere
 from engram_core.capture import conversation, history
 from engram_core.capture import ingest as capturing
+from engram_core.capture.exclusions import Exclusions
 from engram_core.capture.history import Source
 from engram_core.capture.ingest import Ingested
 from engram_core.capture.read_ahead import (
@@ -103,6 +104,8 @@ def _plan_reading_ahead(core: Core, groups: list[list[Source]]) -> _Plan:
     if db is None:
         return _Plan(small, known_folders=[])
     with closing(db):  # a connection must not be carried across a fork
+        if Exclusions(db).any_holds:  # then each turn must be screened, which needs the store
+            return _Plan([[] for _ in groups], known_folders=[])
         new = [[source for source in group if not history.known_session(db, source)] for group in small]
         return _Plan(new, history.known_folders(db))
 
@@ -117,6 +120,7 @@ class _Importer:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._shared_transaction = ExitStack()
+        self._exclusions = Exclusions(core.db)
         self._records = 0
         self._skipped_lines = 0
         self.sessions: list[Session] = []
@@ -152,7 +156,7 @@ class _Importer:
             if isinstance(session_or_reason, str):
                 return session_or_reason
             session = session_or_reason
-            if reading and _claim(db, session, reading):
+            if reading and not self._needs_screening(reading) and _claim(db, session, reading):
                 ingested = _save_reading(db, session, reading)
             else:
                 self._shared_transaction.close()
@@ -163,8 +167,12 @@ class _Importer:
         self._records += ingested.records
         self._skipped_lines += ingested.skipped_lines
         if not ingested.records and not facts.load(db, session.n).seq:
-            return _ONLY_A_COPY
+            return history.EXCLUDED if ingested.has_excluded else _ONLY_A_COPY
         return session
+
+    def _needs_screening(self, reading: Reading) -> bool:
+        read = reading.tallied.facts
+        return self._exclusions.may_cover(read.first_at, read.last_at)
 
 
 def _claim(db: Connection, session: Session, reading: Reading) -> bool:
@@ -194,4 +202,6 @@ def _read_now(core: Core, session: Session, path: Path) -> Ingested:
     if keep_turns and was_read_before:
         conversation.keep_earlier(db, session, redactor_for(core, session), path)
     draft.refresh(db, session.n)
+    if ingested.has_withdrawn:
+        publish_everywhere(db, session.project)
     return ingested

@@ -21,7 +21,7 @@ _LONGEST_UUID = 100
 def turn_in(record: Record, session: int, seq: int, time: float) -> KeptTurn | None:
     """Returns a record's speech as one turn, or None if it has none. The record must be redacted already."""
     speeches = [item for item in record.items if isinstance(item, Speech)]
-    text = "\n".join(speech.text.strip() for speech in speeches).strip()
+    text = "\n".join(_kept_text(speech) for speech in speeches).strip()
     if not text or record.key is None:
         return None
     return KeptTurn(
@@ -35,6 +35,16 @@ def turn_in(record: Record, session: int, seq: int, time: float) -> KeptTurn | N
     )
 
 
+def _kept_text(speech: Speech) -> str:
+    """Returns the speech with a label before whatever in it is not the speaker's own."""
+    text = speech.text.strip()
+    if speech.scripted:
+        text = f"[script] {text}"
+    if speech.pasted:
+        text = f"{text}\n[pasted] {speech.pasted}"
+    return text
+
+
 def keep_earlier(db: Connection, session: Session, redact: Redactor, transcript: Path) -> None:
     """Keeps the turns that were read while the setting was off.
 
@@ -45,7 +55,7 @@ def keep_earlier(db: Connection, session: Session, redact: Redactor, transcript:
     forgotten_evidence: set[str] = set()
     for memory in forgotten:
         forgotten_evidence.update(memory.evidence)
-    last_forgotten_at = _last_forgotten_at(db, session, forgotten)
+    forgotten_at = last_forgotten_at(db, session, forgotten)
     last_at = facts.load(db, session.n).last_at
 
     excerpt = Excerpter(session.root, redact, open_calls={})
@@ -56,12 +66,13 @@ def keep_earlier(db: Connection, session: Session, redact: Redactor, transcript:
             for record in batch.records:
                 in_aside = is_in_aside(record, in_aside)
                 when = min(record.time or last_at, last_at)
-                is_forgotten = when < last_forgotten_at or f"turn:{record.key}" in forgotten_evidence
+                is_forgotten = when < forgotten_at or f"turn:{record.key}" in forgotten_evidence
                 if not in_aside and not is_forgotten:
                     _keep_if_missing(db, session, record, when)
 
 
-def _last_forgotten_at(db: Connection, session: Session, forgotten: list[Memory]) -> float:
+def last_forgotten_at(db: Connection, session: Session, forgotten: list[Memory]) -> float:
+    """Returns when anything of this session was last forgotten, or 0."""
     times = [memory.time for memory in forgotten if memory.session == session.id]
     return max([*times, forgetting.scrubbed_at(db, session.n)])
 

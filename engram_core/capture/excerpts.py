@@ -61,6 +61,8 @@ class Excerpter:
                 elif type(item) is ToolCall:
                     self._shorten_call(item)
                 elif type(item) is Speech:
+                    if item.pasted:
+                        item.pasted = redact.ends(item.pasted)
                     item.text = redact.ends(item.text)
                 elif type(item) is TodoChange:
                     self._shorten_todos(item)
@@ -73,6 +75,7 @@ class Excerpter:
         return batch
 
     def _shorten_call(self, call: ToolCall) -> None:
+        call.arguments = None
         self._new_calls[call.id] = call
         if len(call.tool) >= _SHORTEST_NAME_TO_REDACT:
             call.tool = clip(self._redact.ends(call.tool), _LONGEST_TOOL_NAME)

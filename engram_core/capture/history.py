@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from engram_core.text.strings import storable
 
 # Why a transcript is left alone, as the user reads it.
 NO_CONVERSATION = "no conversation of a known agent"
-_EXCLUDED = "project excluded"
+EXCLUDED = "project excluded"
 _RAN_WITH_ENGRAM_OFF = "recorded with Engram off"
 
 _TRANSCRIPT_ENDINGS = (".jsonl", ".json", ".zst", ".db", ".txt")
@@ -52,6 +52,24 @@ class Origin(NamedTuple):
 
     place: Place
     attended: bool
+
+
+class FileBatch(NamedTuple):
+    file: Path
+    batch: Batch
+
+    @property
+    def path(self) -> str:
+        """Returns the file's path in the form that the store keeps."""
+        return storable(str(self.file))
+
+
+def read_session(source: Source, cursors: Mapping[str, Cursor]) -> Iterator[FileBatch]:
+    """Yields the raw batches of the main transcript and then its subagents', each file from its cursor."""
+    for file in [source.path, *source.reader.subagent_files(source.path)]:
+        cursor = cursors.get(storable(str(file)), Cursor())
+        for batch in source.reader.read(file, cursor, subagent=file != source.path):
+            yield FileBatch(file, batch)
 
 
 def whole_history() -> list[Path]:
@@ -182,7 +200,7 @@ def session_for(db: Connection, source: Source, origin: Origin | None = None) ->
     if session.off:
         return _RAN_WITH_ENGRAM_OFF
     if session.project in projects.hidden(db):
-        return _EXCLUDED
+        return EXCLUDED
     has_moved = not Source(source.agent, Path(session.transcript)).exists()
     if has_moved:
         sessions.set_transcript(db, session.n, storable(str(source.path)))
@@ -195,7 +213,7 @@ def _add_session(db: Connection, source: Source, origin: Origin | None) -> Sessi
     if origin is None:
         return NO_CONVERSATION
     if identity.is_excluded(db, origin.place):
-        return _EXCLUDED
+        return EXCLUDED
     return sessions.add_imported(
         db,
         agent=source.agent,

@@ -1,34 +1,28 @@
 """Reads what is new in a session's transcripts into its facts and steps."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from engram_core.capture.excerpts import Excerpter
-from engram_core.capture.history import Source
+from engram_core.capture.history import Source, read_session
+from engram_core.capture.screening import Screen
 from engram_core.capture.synced_session import continue_from_summary
 from engram_core.capture.tally import Tallied, tally
-from engram_core.capture.withdrawals import apply_withdrawals
 from engram_core.model.session import Facts, Session
-from engram_core.model.transcript import Batch, Cursor, Record, Speech, ToolCall, ToolResult
+from engram_core.model.transcript import Record, Speech, ToolCall, ToolResult
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import conversation, sessions, step_log
 from engram_core.store import facts as stored_facts
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
-from engram_core.text.strings import storable
 
 
 @dataclass
 class Ingested:
     records: int = 0  # that were new
     skipped_lines: int = 0  # that could not be parsed
-
-
-class FileBatch(NamedTuple):
-    path: str  # in the form that the store keeps
-    batch: Batch
+    has_withdrawn: bool = False  # turns that were stored, and so perhaps memories of any project
+    has_excluded: bool = False
 
 
 def ingest(
@@ -45,34 +39,31 @@ def ingest(
     source = Source(session.agent, transcript or Path(session.transcript))
     if not source.exists():
         return Ingested()
-    if stored_facts.load(db, session.n).is_summary:
+    was_summary = stored_facts.load(db, session.n).is_summary
+    if was_summary:
         from_the_start = (batch for _, batch in read_session(source, cursors={}))
         if not continue_from_summary(db, session, source, from_the_start, redact):
             return Ingested()
         session = sessions.get(db, session.n)
     recall_secrets(db, session, redact, source.path)
-    return _store_new_batches(db, session, source, redact, keep_turns)
-
-
-def read_session(source: Source, cursors: Mapping[str, Cursor]) -> Iterator[FileBatch]:
-    """Yields the raw batches of the main transcript and then its subagents', each file from its cursor."""
-    for file in [source.path, *source.reader.subagent_files(source.path)]:
-        path = storable(str(file))
-        cursor = cursors.get(path, Cursor())
-        for batch in source.reader.read(file, cursor, subagent=file != source.path):
-            yield FileBatch(path, batch)
+    screen = Screen(db, session, source, redact, spare_digests=was_summary)
+    return _store_new_batches(db, session, source, screen, redact, keep_turns)
 
 
 def _store_new_batches(
-    db: Connection, session: Session, source: Source, redact: Redactor, keep_turns: bool
+    db: Connection, session: Session, source: Source, screen: Screen, redact: Redactor, keep_turns: bool
 ) -> Ingested:
     # The cursors are read before the open calls, so that no call falls between the two.
     cursors = stored_facts.cursors(db, session.n)
     excerpt = Excerpter(session.root, redact, step_log.open_calls(db, session.n))
 
     total = Ingested()
-    for path, raw_batch in read_session(source, cursors):
-        batch = excerpt(raw_batch)
+    for read in read_session(source, cursors):
+        path = read.path
+        left_out = screen.left_out_of(read.file, read.batch)
+        batch = excerpt(read.batch)  # all of it, as a secret of any turn may have an echo in another
+        for record in left_out:
+            record.items = []
         if not batch.records and stored_facts.is_read_up_to(db, path, batch):
             continue
         with transaction(db):
@@ -83,6 +74,8 @@ def _store_new_batches(
             total.records += _store_records(db, session, facts, batch.records, keep_turns)
             stored_facts.save_cursor(db, session.n, path, batch)
         total.skipped_lines += batch.skipped_lines
+    total.has_withdrawn = screen.has_withdrawn
+    total.has_excluded = screen.has_excluded
     return total
 
 
@@ -90,7 +83,6 @@ def _store_records(
     db: Connection, session: Session, facts: Facts, records: list[Record], keep_turns: bool
 ) -> int:
     """Returns how many of the records were new."""
-    apply_withdrawals(db, facts, records)
     keys = [record.key for record in records if record.key is not None]
     tallied = tally(
         records,
@@ -126,5 +118,8 @@ def recall_secrets(db: Connection, session: Session, redact: Redactor, transcrip
     for record in source.reader.read_at(transcript, offsets):
         for item in record.items:
             match item:
-                case Speech(text=text) | ToolCall(target=text) | ToolResult(error=text):
+                case Speech(text=text, pasted=pasted):
+                    redact.ends(pasted)
+                    redact.ends(text)
+                case ToolCall(target=text) | ToolResult(error=text):
                     redact.ends(text)

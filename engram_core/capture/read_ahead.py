@@ -19,8 +19,7 @@ import msgspec
 from engram_core import project
 from engram_core.agents.common.replay import file_stamp
 from engram_core.capture.excerpts import Excerpter
-from engram_core.capture.history import Origin, Source, origin_in
-from engram_core.capture.ingest import read_session
+from engram_core.capture.history import Origin, Source, origin_in, read_session
 from engram_core.capture.tally import Tallied, tally
 from engram_core.errors import Unavailable
 from engram_core.model.plain import Place
@@ -167,13 +166,20 @@ def _read_group(group: list[Source], options: ReadOptions) -> Readings:
 
 
 def _read_source(source: Source, options: ReadOptions, locate: Callable[[str], Place]) -> Reading | None:
-    """Reads a whole session, holding one batch of raw records at a time."""
+    """Reads a whole session, holding one batch of raw records at a time.
+
+    Returns None for one with abandoned turns, which only the usual way leaves out.
+    """
     batch_ends: list[BatchEnd] = []
+    may_withdraw = False
 
     def read_batches() -> Iterator[Batch]:
-        for path, batch in read_session(source, cursors={}):
-            end = BatchEnd(path=path, cursor=batch.cursor, skipped_lines=batch.skipped_lines, size=batch.size)
-            batch_ends.append(end)
+        nonlocal may_withdraw
+        for read in read_session(source, cursors={}):
+            batch = read.batch
+            if batch.may_withdraw and read.file == source.path:
+                may_withdraw = True
+            batch_ends.append(BatchEnd(read.path, batch.cursor, batch.skipped_lines, batch.size))
             yield batch
 
     batches = read_batches()
@@ -188,4 +194,6 @@ def _read_source(source: Source, options: ReadOptions, locate: Callable[[str], P
     excerpt = Excerpter(origin.place["root"], Redactor(options.redact_patterns), open_calls={})
     records = chain.from_iterable(excerpt(batch).records for batch in chain([first_batch], batches))
     tallied = tally(records, facts, options.keep_turns)
+    if may_withdraw:
+        return None
     return Reading(origin=origin, tallied=tallied, batches=batch_ends)

@@ -4,6 +4,7 @@ import os
 import subprocess
 import time
 
+from engram_core.capture.exclusions import Exclusions
 from engram_core.model.session import Session
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import facts as stored_facts
@@ -27,7 +28,11 @@ _LONGEST_ERROR = 90
 
 def take_snapshot(db: Connection, session: Session, redact: Redactor) -> None:
     """Stores one line in the session's facts, such as "on main · uncommitted: a.py · todo: Add tests"."""
-    files = [one_line(redact(name)) for name in _uncommitted_files(session.worktree)]
+    names = _uncommitted_files(session.worktree)
+    exclusions = Exclusions(db)
+    if exclusions.any_holds:  # git lists a repository inside this one
+        names = [name for name in names if not exclusions.of_path(f"{session.worktree}/{name}").is_excluded]
+    files = [one_line(redact(name)) for name in names]
     with transaction(db):
         facts = stored_facts.load(db, session.n)
         todos = list(facts.todos.values())

@@ -5,7 +5,7 @@ makes few calls for each.
 """
 
 import time
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import islice
 from operator import attrgetter
 
@@ -90,6 +90,26 @@ def tally(
             adder.add_record(record)
     adder.save_reply()
     return tallied
+
+
+def recount(records: Iterable[Record], positions: Mapping[int, int]) -> Facts:
+    """Returns the facts of those of the records that have been read, each at the position that it has."""
+    facts = Facts(session=0)
+    tallied = Tallied(facts)
+    adder = _Adder(tallied, last_step=None, keep_turns=False)
+    for record in records:
+        if not record.items:
+            continue
+        first_item = record.items[0]
+        if record.key is not None and record.key in positions:
+            facts.seq = positions[record.key] - 1
+            adder.add_record(record)
+        elif isinstance(first_item, Title):
+            adder.offer_title(first_item)
+        elif isinstance(first_item, ToolResult) and first_item.id in tallied.open_calls:
+            adder.add_record(record)
+    adder.save_reply()
+    return facts
 
 
 class _Adder:
@@ -210,9 +230,9 @@ class _Adder:
             self._add_human_speech(speech, when)
 
     def _add_human_speech(self, speech: Speech, when: int) -> None:
-        line = one_line(speech.text)
+        line = one_line(speech.request)
         if speech.voice in ("prompt", "feedback"):
-            self._add_reaction(speech, line, when)
+            self._add_reaction(speech, when)
         if speech.voice == "prompt":
             self._facts.prompts += 1
         if speech.voice != "answer" and not is_small_talk(line):
@@ -227,20 +247,21 @@ class _Adder:
         if not facts.title_rank:
             self.offer_title(Title(line, REQUEST_TITLE_RANK))
 
-    def _add_reaction(self, speech: Speech, line: str, when: int) -> None:
+    def _add_reaction(self, speech: Speech, when: int) -> None:
         """Adds the step for a prompt or for feedback, with how it reacts to what the agent did.
 
         The words are kept only where they correct the agent, or explain a rejection or an interrupt.
         """
         facts = self._facts
-        reaction = reaction_in(speech.text, self._agent_has_just_asked())
+        words = speech.own_words
+        reaction = reaction_in(words, self._agent_has_just_asked())
         if reaction == "correction" and not facts.prompts and not facts.request:
             reaction = ""  # there is nothing to correct yet
         stopped_the_agent = self._last_step.kind == "interrupt" or self._last_step.outcome == "rejected"
 
         step = Step(seq=facts.seq, time=when, kind=speech.voice, outcome=reaction)
-        if reaction == "correction" or (stopped_the_agent and not is_small_talk(line)):
-            step.target = clip(line, _LONGEST_CORRECTION)
+        if reaction == "correction" or (stopped_the_agent and not is_small_talk(one_line(words))):
+            step.target = clip(one_line(words), _LONGEST_CORRECTION)
         self._add_finished_step(step)
 
     def _agent_has_just_asked(self) -> bool:

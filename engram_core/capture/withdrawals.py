@@ -1,78 +1,191 @@
-"""Takes out of a session what the user has rewound after it was read."""
+"""Takes out of the store the turns that were read, and have since been abandoned or excluded.
 
-from typing import NamedTuple
+What stays keeps its position. Where a fact came from such a turn, the turns that stay supply another.
+"""
 
-from engram_core.capture.excerpts import LONGEST_TITLE, reply_excerpt, request_excerpt
-from engram_core.capture.tally import REQUEST_TITLE_RANK
-from engram_core.model.session import Facts
-from engram_core.model.transcript import Record, Speech, Voice, Withdrawal
-from engram_core.store import conversation, step_log
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from engram_core.capture.conversation import last_forgotten_at
+from engram_core.capture.excerpts import Excerpter
+from engram_core.capture.history import Source, read_session
+from engram_core.capture.survey import Survey
+from engram_core.capture.tally import recount
+from engram_core.memories import take_back
+from engram_core.model.session import Facts, Session, Step
+from engram_core.model.transcript import Record, Speech, ToolCall
+from engram_core.redaction.redactor import Redactor
+from engram_core.store import (
+    changelog,
+    conversation,
+    forgetting,
+    handoffs,
+    memories,
+    queue,
+    screenings,
+    sightings,
+    step_log,
+)
+from engram_core.store import facts as stored_facts
 from engram_core.store.connection import Connection
-from engram_core.store.facts import seq_of_record
-from engram_core.text.strings import clip, one_line
+from engram_core.store.database import transaction
 
 
-class _EarlierSpeech(NamedTuple):
-    text: str
-    seq: int
+@dataclass
+class _Reread:
+    """A session's excerpted records, read again from the start."""
+
+    kept: list[Record] = field(default_factory=list)
+    left_out: list[Record] = field(default_factory=list)
 
 
-def apply_withdrawals(db: Connection, facts: Facts, records: list[Record]) -> None:
-    """Drops the withdrawn turns from the store and from `facts`, where the turns before take their place.
+class _Withdrawn:
+    """The withdrawn records among those that a session has read. Each reaches up to the next one read."""
 
-    A revised transcript is read again from its start, so those earlier turns are among the records.
-    """
-    seqs = _withdrawn_seqs(db, facts.session, records)
-    if not seqs:
-        return
-    facts.prompts -= step_log.drop_prompts(db, facts.session, set(seqs))
-    for seq in seqs:
-        conversation.drop(db, facts.session, seq)
-        if seq == facts.edit_request_seq:
-            facts.edit_request = ""
-            facts.edit_request_seq = 0
-        if seq == facts.request_seq:
-            _withdraw_request(db, facts, records)
-        if seq == facts.reply_seq:
-            _withdraw_reply(db, facts, records)
+    def __init__(self, positions: Mapping[int, int], found: Survey) -> None:
+        self.keys = positions.keys() & (found.abandoned | found.excluded)
+        self.seqs = {positions[key] for key in self.keys}
+        self.first_seq = min(self.seqs, default=0)
+        self._all_seqs = sorted(positions.values())
+
+    def covers(self, seq: int) -> bool:
+        count_up_to_it = bisect_right(self._all_seqs, seq)
+        return count_up_to_it > 0 and self._all_seqs[count_up_to_it - 1] in self.seqs
 
 
-def _withdrawn_seqs(db: Connection, session: int, records: list[Record]) -> list[int]:
-    """Returns the positions of the withdrawn records that the session has read."""
-    seqs = []
+@dataclass(frozen=True)
+class Withdrawing:
+    db: Connection
+    session: Session
+    source: Source
+    redact: Redactor
+    spare_digests: bool
+
+    def withdraw(self, found: Survey) -> None:
+        db = self.db
+        n = self.session.n
+        reread = self._read_again(found)  # first, so that the write lock is not held meanwhile
+        with transaction(db):
+            positions = screenings.positions(db, n)
+            withdrawn = _Withdrawn(positions, found)
+            if not withdrawn.keys:  # another reader was first
+                return
+            facts = stored_facts.load(db, n)
+            self._drop_steps(facts, withdrawn, reread.left_out)
+            conversation.drop(db, n, withdrawn.seqs)
+            may_quote_again = not self._has_forgotten_words(positions)
+            _replace_facts(facts, withdrawn, recount(reread.kept, positions), may_quote_again)
+            if withdrawn.first_seq <= facts.digested_seq and not self.spare_digests:
+                self._take_back_digests(facts, withdrawn, reread, positions)
+            stored_facts.save(db, facts)
+            screenings.release(db, withdrawn.keys)
+            stored_facts.claim(db, n, dict.fromkeys(found.excluded, screenings.NEVER_READ))
+            sightings.look_again(db, n)
+
+    def _read_again(self, found: Survey) -> _Reread:
+        reread = _Reread()
+        excerpt = Excerpter(self.session.root, self.redact, open_calls={})
+        for _, batch in read_session(self.source, cursors={}):
+            for record in batch.records:
+                if found.leaves_out(record):
+                    reread.left_out.append(record)
+                else:
+                    reread.kept.append(record)
+            excerpt(batch)
+        return reread
+
+    def _drop_steps(self, facts: Facts, withdrawn: _Withdrawn, left_out: list[Record]) -> None:
+        # A step stands at its result's position, which for a subagent may lie among a later turn's records.
+        subagents_calls = set()
+        for record in left_out:
+            for item in record.items:
+                if record.subagent and isinstance(item, ToolCall):
+                    subagents_calls.add((int(record.time or 0), item.target))
+
+        kept: list[Step] = []
+        for step in step_log.read(self.db, self.session.n):
+            is_subagents_call = step.subagent and (step.time, step.target) in subagents_calls
+            if not is_subagents_call and not withdrawn.covers(step.seq):
+                kept.append(step)
+            elif step.kind == "prompt":
+                facts.prompts -= 1
+            elif step.kind == "edit" and step.outcome == "ok":
+                facts.edits -= 1
+        step_log.replace(self.db, self.session.n, kept)
+
+    def _has_forgotten_words(self, keys: Iterable[int]) -> bool:
+        """Returns whether the transcript holds words that the user has had forgotten."""
+        forgotten = memories.forgotten(self.db)
+        if last_forgotten_at(self.db, self.session, forgotten):
+            return True
+        turns = {f"turn:{key}" for key in keys}
+        return any(not turns.isdisjoint(memory.evidence) for memory in forgotten)
+
+    def _take_back_digests(
+        self, facts: Facts, withdrawn: _Withdrawn, reread: _Reread, positions: Mapping[int, int]
+    ) -> None:
+        """Retracts what was made of the withdrawn turns, and has the others of those digests read again."""
+        db = self.db
+        session = self.session
+        kept = [record for record in reread.kept if record.key in positions]
+        times_by_seq = {positions[record.key]: record.time or 0 for record in kept if record.key is not None}
+        earlier_times = {seq: time for seq, time in times_by_seq.items() if seq < withdrawn.first_seq}
+        withdrawn_times = [record.time or 0 for record in reread.left_out if record.key in withdrawn.keys]
+        since = min(withdrawn_times, default=max(earlier_times.values(), default=0))
+
+        with changelog.action(db, "digest", session.agent):
+            take_back.take_back_memories(db, withdrawn.keys, _own_words_by_key(kept))
+            for handoff in screenings.handoffs_since(db, session, since):
+                take_back.take_back_handoff(db, handoff)
+        if self._has_forgotten_words(positions):
+            return
+
+        standing = handoffs.latest_of(db, session)
+        covered_until = standing.as_of if standing else -1
+        not_covered = [seq for seq, time in earlier_times.items() if time > covered_until]
+        facts.digested_seq = min(not_covered, default=withdrawn.first_seq) - 1
+        facts.digested_offset = 0
+        facts.digested_check = ""
+        if session.route and session.ended_at is not None:
+            queue.add_digest(db, session.n, "sweep", session.seen_at)
+
+
+def _replace_facts(facts: Facts, withdrawn: _Withdrawn, without: Facts, may_quote_again: bool) -> None:
+    """`without` has the facts of the records that stay."""
+    facts.requests = without.requests
+    facts.branch = without.branch
+    facts.in_aside = without.in_aside
+    facts.snapshot = ""
+    facts.snapshot_at = 0
+
+    if not may_quote_again:
+        is_same_title = without.title == facts.title
+        without = Facts(session=0, title=facts.title if is_same_title else "")
+        without.title_rank = facts.title_rank if is_same_title else forgetting.FINAL_TITLE
+    facts.title = without.title
+    facts.title_rank = without.title_rank
+    if withdrawn.covers(facts.request_seq):
+        facts.request = without.request
+        facts.request_seq = without.request_seq
+    if withdrawn.covers(facts.edit_request_seq):
+        facts.edit_request = without.edit_request
+        facts.edit_request_seq = without.edit_request_seq
+    if withdrawn.covers(facts.reply_seq):
+        facts.reply = without.reply
+        facts.reply_seq = without.reply_seq
+    if withdrawn.covers(facts.recap_seq):
+        facts.recap = without.recap
+        facts.recap_seq = without.recap_seq
+    if facts.todos_seq >= withdrawn.first_seq:  # a later change may have carried theirs along
+        facts.todos = without.todos
+        facts.todos_seq = without.todos_seq
+
+
+def _own_words_by_key(records: list[Record]) -> dict[int, str]:
+    words_by_key = {}
     for record in records:
-        if record.items and isinstance(record.items[0], Withdrawal) and record.key:
-            seq = seq_of_record(db, record.key, session)
-            if seq:
-                seqs.append(seq)
-    return seqs
-
-
-def _withdraw_request(db: Connection, facts: Facts, records: list[Record]) -> None:
-    if facts.title_rank == REQUEST_TITLE_RANK and facts.title == clip(facts.request, LONGEST_TITLE):
-        facts.title = ""
-        facts.title_rank = 0
-    earlier = _last_speech(db, facts.session, records, "prompt", before=facts.request_seq)
-    facts.request = request_excerpt(one_line(earlier.text))
-    facts.request_seq = earlier.seq
-
-
-def _withdraw_reply(db: Connection, facts: Facts, records: list[Record]) -> None:
-    earlier = _last_speech(db, facts.session, records, "reply", before=facts.reply_seq)
-    facts.reply = reply_excerpt(earlier.text)
-    facts.reply_seq = earlier.seq
-
-
-def _last_speech(
-    db: Connection, session: int, records: list[Record], voice: Voice, before: int
-) -> _EarlierSpeech:
-    """Returns the session's last speech in this voice before a position, or an empty one."""
-    for record in reversed(records):
-        if record.key is None or not record.items:
-            continue
-        item = record.items[0]
-        if isinstance(item, Speech) and item.voice == voice:
-            seq = seq_of_record(db, record.key, session)
-            if seq and seq < before:
-                return _EarlierSpeech(item.text, seq)
-    return _EarlierSpeech(text="", seq=0)
+        words = "\n".join(item.own_words for item in record.items if isinstance(item, Speech))
+        if words and record.key is not None:
+            words_by_key[record.key] = words
+    return words_by_key

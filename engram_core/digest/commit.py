@@ -6,7 +6,7 @@ from engram_core.digest.undigested import Undigested
 from engram_core.memories import gate
 from engram_core.memories.wording import clipped_line
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import changelog, facts, handoffs
+from engram_core.store import changelog, facts, handoffs, queue
 from engram_core.store.connection import Connection
 
 _LONGEST_BULLET = 320
@@ -16,11 +16,22 @@ _LONGEST_HANDOFF = 1200
 def commit(
     db: Connection, undigested: Undigested, reply: Reply, shown: frozenset[str], redact: Redactor
 ) -> int:
-    """Returns how many memories were kept."""
+    """Returns how many memories were kept. If a turn was withdrawn meanwhile, the job is queued again."""
+    session = undigested.session
+    if _has_lost_a_turn(db, undigested):
+        queue.add_digest(db, session.n, "sweep", session.seen_at)
+        return 0
     with changelog.action(db, "digest", undigested.session.agent):
         _add_handoff(db, undigested, reply, redact)
         _mark_digested(db, undigested)
         return remember(db, undigested, reply, shown, redact)
+
+
+def _has_lost_a_turn(db: Connection, undigested: Undigested) -> bool:
+    n = undigested.session.n
+    if facts.load(db, n).digested_seq < undigested.facts.digested_seq:  # its earlier summary was taken back
+        return True
+    return not all(facts.seq_of_record(db, turn.key, n) for turn in undigested.turns)
 
 
 def _add_handoff(db: Connection, undigested: Undigested, reply: Reply, redact: Redactor) -> None:

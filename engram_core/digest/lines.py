@@ -22,6 +22,7 @@ _LABELS_BY_VOICE = {
     "plan": "{speaker}, plan",
     "recap": "recap",
 }
+_PASTED_LABEL = "pasted"
 
 _HUMAN_WEIGHT = 1.0
 _LAST_REPLY_WEIGHT = 12.0
@@ -61,13 +62,15 @@ def weighted_lines(undigested: Undigested, longest_turn: int) -> list[Line]:
         if isinstance(part, str):
             lines.append(Line(label="tools", text=defang(part), is_human=False, weight=position_factor))
             continue
-        line = Line(
-            label=_LABELS_BY_VOICE[part.voice].format(speaker=speaker_name(undigested)),
-            text=defang(_indented(clip_middle(part.text, longest_turn))),
-            is_human=part.human,
-            weight=_weight_of(part, last_reply, narration_seqs) * position_factor,
-        )
-        lines.append(line)
+        weight = _weight_of(part, last_reply, narration_seqs) * position_factor
+        if part.pasted:
+            pasted = _shown(part.pasted, longest_turn)
+            lines.append(Line(label=_PASTED_LABEL, text=pasted, is_human=False, weight=weight))
+        if part.text:
+            label = _LABELS_BY_VOICE[part.voice].format(speaker=speaker_name(undigested))
+            if part.scripted:
+                label = label.replace("user", "script")
+            lines.append(Line(label, _shown(part.text, longest_turn), is_human=part.human, weight=weight))
     return lines
 
 
@@ -121,6 +124,10 @@ def _position_factor(index: int, line_count: int) -> float:
     if index >= line_count - _ENDING_LINES:
         factor += _ENDING_BONUS
     return factor
+
+
+def _shown(text: str, longest: int) -> str:
+    return defang(_indented(clip_middle(text, longest)))
 
 
 def _indented(text: str) -> str:

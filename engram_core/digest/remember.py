@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from engram_core.digest.reply import Proposal, Reply
 from engram_core.digest.undigested import Undigested
 from engram_core.memories import gate, rivals
+from engram_core.memories.take_back import UNSUPPORTED
 from engram_core.memories.wording import CleanWording, Sizes, Wording, clipped_line, with_clipped_labels
 from engram_core.model import policy
 from engram_core.model.memory import Memory, words_evidence
@@ -65,17 +66,22 @@ def remember(
 
 
 def _turn_with_quote(proposal: Proposal, turns: list[Turn]) -> Turn | None:
-    """Returns the user's last turn that holds the quote, or else, bar for a preference, the agent's last."""
+    """Returns the last turn whose own words hold the quote, or else, bar for a preference, any other."""
     quote = comparable(proposal.quote)
-    agents_turn = None
+    other_turn = None
     for turn in reversed(turns):
-        text = comparable(turn.text)
-        if quote not in text or (len(quote) < _SHORTEST_QUOTE and quote != text):
-            continue
-        if turn.human:
+        if _holds(turn.own_words, quote):
             return turn
-        agents_turn = agents_turn or turn
-    return None if proposal.kind == "preference" else agents_turn
+        if other_turn is None and (_holds(turn.text, quote) or _holds(turn.pasted, quote)):
+            other_turn = turn
+    return None if proposal.kind == "preference" else other_turn
+
+
+def _holds(words: str, quote: str) -> bool:
+    text = comparable(words)
+    if not text or quote not in text:
+        return False
+    return len(quote) >= _SHORTEST_QUOTE or quote == text
 
 
 def _candidate(
@@ -101,7 +107,7 @@ def _candidate(
 
 def _is_barred(candidate: _Candidate, forgotten: Memory) -> bool:
     """What was forgotten comes back only when the user says it again afterwards."""
-    is_said_again = candidate.turn.human and candidate.turn.time > forgotten.time
+    is_said_again = bool(candidate.turn.own_words) and candidate.turn.time > forgotten.time
     return not is_said_again and not set(candidate.evidence).isdisjoint(forgotten.evidence)
 
 
@@ -133,6 +139,10 @@ def _was_retracted_later(db: Connection, candidate: _Candidate) -> bool:
     """This happens when an older session is digested after a newer one."""
     topic = candidate.wording.topic
     for retracted in memories.of_kind(db, candidate.project, candidate.kind, "retracted"):
+        if UNSUPPORTED in retracted.evidence:
+            continue
+        if set(candidate.source.evidence).issubset(retracted.evidence):  # these turns are being read again
+            return True
         has_same_topic = candidate.kind == "preference" and bool(topic) and retracted.topic == topic
         if retracted.time > candidate.turn.time and (has_same_topic or retracted.text == candidate.text):
             return True
@@ -150,7 +160,7 @@ def _known_already(db: Connection, candidate: _Candidate) -> Memory | None:
 
 
 def _retract(db: Connection, undigested: Undigested, memory_ids: list[str]) -> None:
-    user_last_spoke = max((turn.time for turn in undigested.turns if turn.human), default=0)
+    user_last_spoke = max((turn.time for turn in undigested.turns if turn.own_words), default=0)
     for memory in memories.get_all(db, memory_ids):
         retracted_at = policy.retraction_time(memory, user_last_spoke, undigested.facts.last_at)
         if retracted_at is not None:

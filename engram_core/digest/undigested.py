@@ -3,7 +3,7 @@
 The turns' words come from the transcript, as the store does not keep them.
 """
 
-from collections.abc import Iterator
+import dataclasses
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from engram_core.model.session import Facts, Session, Step, Turn
 from engram_core.model.transcript import Cursor, Record, Speech
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import facts as stored_facts
-from engram_core.store import step_log
+from engram_core.store import projects, step_log
 from engram_core.store.connection import Connection
 from engram_core.text.smalltalk import is_greeting, is_small_talk
 from engram_core.text.strings import storable
@@ -39,18 +39,54 @@ def read_undigested(db: Connection, session: Session, redact: Redactor) -> Undig
     # which loses nothing.
     end = stored_facts.cursor_of(db, storable(str(Path(session.transcript))))
     facts = stored_facts.load(db, session.n)
-    turns = _read_turns(db, session, facts, redact)
+    spoken = _read_speech(session, facts)
+    turns = _turns_in(db, session, facts, spoken.records, redact)
     steps = _read_steps(db, session, facts, redact)
-    return Undigested(session=session, facts=facts, turns=turns, steps=steps, end=end)
+    undigested = Undigested(session=session, facts=facts, turns=turns, steps=steps, end=end)
+    # A turn that is still running may yet go into an excluded repository, so it waits for the next digest.
+    has_grown_since = spoken.offset > end.offset
+    if projects.excluded(db) and (has_grown_since or _is_in_mid_turn(session, spoken.last_prompt)):
+        return _without_last_turn(db, undigested, spoken.last_prompt)
+    return undigested
 
 
-def _read_turns(db: Connection, session: Session, facts: Facts, redact: Redactor) -> list[Turn]:
+@dataclass
+class _Spoken:
+    """What a transcript holds from where the last digest ended."""
+
+    records: list[Record]  # those with speech in them, bar asides
+    last_prompt: Record | None = None
+    offset: int = 0  # where it ends
+
+
+def _read_speech(session: Session, facts: Facts) -> _Spoken:
+    spoken = _Spoken(records=[])
+    path = Path(session.transcript)
+    reader = agents.get(session.agent).transcripts()
+    transcript_exists = any(reader.stamp(path))
+    if not transcript_exists:
+        return spoken
+    in_aside = False
+    for batch in reader.read(path, Cursor(facts.digested_offset, facts.digested_check)):
+        spoken.offset = batch.cursor.offset
+        for record in batch.records:
+            if record.opens_turn:
+                spoken.last_prompt = record
+            in_aside = is_in_aside(record, in_aside)
+            if not in_aside and any(isinstance(item, Speech) for item in record.items):
+                spoken.records.append(record)
+    return spoken
+
+
+def _turns_in(
+    db: Connection, session: Session, facts: Facts, records: list[Record], redact: Redactor
+) -> list[Turn]:
     turns_by_seq: dict[int, Turn] = {}  # a transcript can hold a record twice
-    for record in _records_with_speech(session, facts):
+    for record in records:
         if record.key is None:
             continue
         first_seq = stored_facts.seq_of_record(db, record.key, session.n)
-        if first_seq is None:  # it is another session's, or has not been ingested
+        if not first_seq:  # it is another session's, was left out, or has not been ingested
             continue
         if not facts.digested_seq < first_seq <= facts.seq:
             continue
@@ -59,25 +95,41 @@ def _read_turns(db: Connection, session: Session, facts: Facts, redact: Redactor
             if not isinstance(item, Speech):
                 continue
             # Even a turn that is not sent is redacted, so that later echoes of its secrets are masked.
-            text = redact.ends(item.text).strip()
-            if text and when >= session.send_from:
-                turns_by_seq[seq] = Turn(seq=seq, key=record.key, time=when, voice=item.voice, text=text)
+            item.pasted = redact.ends(item.pasted).strip()
+            item.text = redact.ends(item.text).strip()
+            if item.request and when >= session.send_from:
+                turns_by_seq[seq] = Turn(
+                    seq, record.key, when, item.voice, item.text, item.own_words, item.pasted, item.scripted
+                )
     return list(turns_by_seq.values())
 
 
-def _records_with_speech(session: Session, facts: Facts) -> Iterator[Record]:
-    """Yields the records with speech in them, from where the last digest ended. Asides stay out."""
-    path = Path(session.transcript)
-    reader = agents.get(session.agent).transcripts()
-    transcript_exists = any(reader.stamp(path))
-    if not transcript_exists:
-        return
-    in_aside = False
-    for batch in reader.read(path, Cursor(facts.digested_offset, facts.digested_check)):
-        for record in batch.records:
-            in_aside = is_in_aside(record, in_aside)
-            if not in_aside and any(isinstance(item, Speech) for item in record.items):
-                yield record
+def _is_in_mid_turn(session: Session, last_prompt: Record | None) -> bool:
+    if session.ended_at is not None:
+        return False
+    written_at = last_prompt.time if last_prompt else None
+    return max(session.prompted_at, written_at or 0) > session.stopped_at
+
+
+def _without_last_turn(db: Connection, undigested: Undigested, last_prompt: Record | None) -> Undigested:
+    facts = undigested.facts
+    last_seq = facts.digested_seq  # without a prompt, all is the remainder of a turn
+    if last_prompt and last_prompt.key is not None:
+        prompt_seq = stored_facts.seq_of_record(db, last_prompt.key, undigested.session.n)
+        if not prompt_seq or prompt_seq > facts.seq:  # none of that turn is here
+            return undigested
+        last_seq = max(last_seq, prompt_seq - 1)
+
+    turns = [turn for turn in undigested.turns if turn.seq <= last_seq]
+    steps = [step for step in undigested.steps if step.seq <= last_seq]
+    earlier_facts = dataclasses.replace(
+        facts,
+        seq=last_seq,
+        last_at=max((turn.time for turn in turns), default=facts.first_at),
+        todos=facts.todos if facts.todos_seq <= last_seq else {},
+    )
+    start = Cursor(facts.digested_offset, facts.digested_check)
+    return Undigested(undigested.session, earlier_facts, turns, steps, end=start)
 
 
 def _read_steps(db: Connection, session: Session, facts: Facts, redact: Redactor) -> list[Step]:
@@ -113,5 +165,5 @@ def _is_a_scripts_question(session: Session, facts: Facts) -> bool:
 
 def _says_something(turn: Turn, facts: Facts) -> bool:
     if facts.request:  # a "yes" counts once there is something to agree to
-        return not is_greeting(turn.text)
-    return not is_small_talk(turn.text)
+        return bool(turn.pasted) or not is_greeting(turn.text)
+    return bool(turn.pasted) or not is_small_talk(turn.text)

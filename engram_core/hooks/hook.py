@@ -59,7 +59,7 @@ class Hook:
         if self.db is None:
             return False
         try:
-            return inbox.is_off(self.db, self.event)
+            return not inbox.admit(self.db, self.event)
         except DatabaseError:
             return False  # it is checked again when the event is applied
 

@@ -41,6 +41,7 @@ class Session:
     read_from: float  # earlier turns may be a copy of a session that ran with Engram off
     send_from: float  # earlier turns go to a model only by backfill
     device: str  # the name of the device that it ran on; empty for this one
+    prompted_at: float = 0  # when the last prompt was sent
 
 
 @dataclass(slots=True)
@@ -127,9 +128,13 @@ class Turn:
     time: float
     voice: Voice
     text: str
+    own_words: str = ""  # see `Speech`, as for the next two
+    pasted: str = ""
+    scripted: bool = False
 
     @property
     def human(self) -> bool:
+        """Returns whether it was said in the user's role, be it by a script."""
         return self.voice in HUMAN_VOICES
 
 

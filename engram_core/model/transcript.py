@@ -21,7 +21,7 @@ Voice = Literal[
     "recap",  # the agent's summary for a user who was away
 ]
 
-# The human's own words, which alone can support a preference.
+# What is said in the user's role. `Speech.own_words` has the part of it that is really the user's.
 HUMAN_VOICES = frozenset({"prompt", "command", "feedback", "answer"})
 
 # Values of `Title.rank`. A title that is taken from a prompt ranks below both.
@@ -34,10 +34,24 @@ class _Untracked(Struct, gc=False):
 
 
 class Speech(_Untracked):
-    """Something that the user or the agent said."""
+    """Something that was said. `model.authorship` makes what is said in the user's role."""
 
     voice: Voice
-    text: str
+    text: str  # without what was pasted
+    pasted: str = ""
+    scripted: bool = False  # a program sent it in the user's role
+
+    @property
+    def own_words(self) -> str:
+        """Returns what the user wrote themselves, which alone is a correction or supports a preference."""
+        if self.scripted or self.voice not in HUMAN_VOICES:
+            return ""
+        return self.text
+
+    @property
+    def request(self) -> str:
+        """Returns the words that a title or a draft quotes: what was pasted only if nothing else came."""
+        return self.text or self.pasted
 
 
 class ToolCall(_Untracked):
@@ -47,6 +61,7 @@ class ToolCall(_Untracked):
     tool: str
     action: Action
     target: str  # a path or a command
+    arguments: object = None  # all its input, parsed or as JSON; never stored
 
 
 class ToolResult(_Untracked):
@@ -83,7 +98,9 @@ class Mark(_Untracked):
 
 
 class Withdrawal(_Untracked):
-    """Takes the place of speech that the user has rewound, because that may have been stored already."""
+    """Says that the user has abandoned its own record, if that has a key, and those that it names."""
+
+    keys: tuple[int, ...] = ()
 
 
 Item = Speech | ToolCall | ToolResult | TodoChange | Title | Mark | Withdrawal
@@ -102,6 +119,8 @@ class Record(_Untracked):
     offset: int = 0  # where it is in the transcript, in the unit of `Cursor.offset`
     uuid: str = ""  # the entry's id in the transcript
     has_secret: bool = False  # it holds a secret that no earlier record held
+    opens_turn: bool = False  # it is a prompt, and not one that a running turn took in
+    reports_on: str = ""  # in an outline: the id of the background call whose outcome it brings
 
 
 class Cursor(NamedTuple):
@@ -118,3 +137,4 @@ class Batch(_Untracked):
     cursor: Cursor  # just after the last of them
     skipped_lines: int  # how many could not be read
     size: int = 0  # of the file, when reading began
+    may_withdraw: bool = False  # the user may have abandoned earlier records; the outline says which

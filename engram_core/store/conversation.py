@@ -3,6 +3,7 @@
 A turn is one message, the user's or the agent's.
 """
 
+from collections.abc import Iterable
 from dataclasses import astuple
 
 from engram_core.model.session import KeptTurn
@@ -60,6 +61,9 @@ def erase_all(db: Connection) -> None:
         )
 
 
-def drop(db: Connection, session: int, seq: int) -> None:
-    """Deletes a turn that the agent has since withdrawn from its transcript."""
-    db.execute("DELETE FROM turns WHERE session = ? AND seq = ?", (session, seq))
+def drop(db: Connection, session: int, seqs: Iterable[int]) -> None:
+    """Deletes the turns that have since been abandoned or excluded."""
+    dropped = db.executemany("DELETE FROM turns WHERE session = ? AND seq = ?", [(session, s) for s in seqs])
+    if dropped.rowcount > 0:
+        # The index holds a turn's words with its neighbours too. This has it look at them again.
+        db.execute("UPDATE turns SET seq = seq WHERE session = ?", (session,))

@@ -7,7 +7,7 @@ which is a tool call that waits for its result.
 
 import zlib
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from operator import attrgetter
 
 import msgspec
@@ -82,14 +82,6 @@ def replace(db: Connection, session: int, steps: Iterable[Step]) -> None:
     steps_by_seq = {step.seq: step for step in steps}
     db.execute("DELETE FROM step_runs WHERE session = ?", (session,))
     _write(db, session, list(steps_by_seq.values()))
-
-
-def drop_prompts(db: Connection, session: int, seqs: Container[int]) -> int:
-    """Drops the prompts at these positions, and returns how many there were."""
-    steps = read(db, session)
-    kept = [step for step in steps if not (step.kind == "prompt" and step.seq in seqs)]
-    replace(db, session, kept)
-    return len(steps) - len(kept)
 
 
 def damaged(db: Connection) -> list[int]:

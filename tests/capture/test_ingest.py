@@ -33,7 +33,8 @@ class Counts(NamedTuple):
     errors: int
 
 
-EVENTFUL_COUNTS = Counts(prompts=13, tools=EVENTFUL_TOOLS, files=["NOTES.md", "cart.py"], errors=3)
+# A thirteenth prompt was rewound.
+EVENTFUL_COUNTS = Counts(prompts=12, tools=EVENTFUL_TOOLS, files=["NOTES.md", "cart.py"], errors=3)
 
 
 def counts(db, path, subagent=False):

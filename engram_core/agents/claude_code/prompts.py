@@ -3,12 +3,14 @@
 import re
 
 from engram_core.agents.claude_code import wire
+from engram_core.model import authorship
 from engram_core.model.transcript import Item, Mark, Speech
 
 IMAGE_PROMPT = Speech("prompt", "[image]")  # stands for a prompt that has an image and no text
 INTERRUPT_START = "[Request interrupted by user"
+CAVEAT_START = "Caveat: The messages below"
 
-_PLAN_START = "Implement the following plan:"
+_SCRIPTS_ENTRY_POINTS = ("sdk-py", "sdk-ts", "mcp", "claude-code-github-action")
 _COMMAND_STARTS = ("<command-name>", "<command-message>")
 _CLIENT_TEXT_STARTS = (
     "<bash-input>",
@@ -18,11 +20,29 @@ _CLIENT_TEXT_STARTS = (
     "<task-notification>",
     "<teammate-message",
     "<user-prompt-submit-hook>",
-    "Caveat: The messages below",
+    "<bash-notification>",
+    "<agent-notification>",
+    "<agent-message",
+    "<cross-session-message",
+    "<scheduled-task",
+    "<ci-monitor-event",
+    "<tick>",
+    "<<autonomous-loop",
+    CAVEAT_START,
+    "Another Claude session sent a message",
+    "Base directory for this skill:",
     "Operation stopped by hook:",
-    "Stop hook feedback:",
     "This session is being continued from a previous",
+    "Unknown skill: ",
+    "Unknown slash command: ",
 )
+_CLIENT_TEXTS = frozenset({"Continue from where you left off.", "Tool loaded."})
+# How a hook's words start: "Stop hook feedback:" or "PostToolUse:Edit hook blocking error".
+_HOOK_FEEDBACK = re.compile(r"[A-Z][\w:]{3,80} hook (?:feedback:|blocking error|additional context:)")
+# The advice to the model that follows a rejection, to the end of its paragraph.
+_CORRECTION_ADVICE = re.compile(r"Note: The user's next message may contain a correction[^\n]*")
+# One message of a chat channel: `<channel source="telegram" user="ana">Deploy it</channel>`.
+_CHANNEL_TAG = re.compile(r"<channel\b[^>]{0,2000}>")
 _BUILT_IN_COMMANDS = frozenset({
     "add-dir", "agents", "branch", "bug", "clear", "compact", "config", "context", "copy", "cost", "doctor",
     "effort", "exit", "export", "fast", "help", "hooks", "ide", "login", "logout", "mcp", "memory", "model",
@@ -33,7 +53,24 @@ _BUILT_IN_COMMANDS = frozenset({
 _INSERTION_TAG = re.compile(r"<(system-reminder|ide_opened_file|ide_selection|engram-notes)>")
 
 
-def typed_items(blocks: list[wire.Block]) -> list[Item]:
+def is_scripted(line: wire.Line) -> bool:
+    """Returns whether a program sent the line, through the SDK, and vouched for no person.
+
+    Editors use the SDK too, but under entry points of their own. So does `claude -p`, which the user types.
+    """
+    origin = line.attachment.origin if line.attachment else line.origin
+    if line.turn_origin == "human" or (origin is not None and origin.kind == "human"):
+        return False
+    if line.entrypoint == "sdk-cli":
+        return False
+    if line.turn_origin == "sdk":
+        return True
+    if line.entrypoint in (None, "cli"):
+        return line.prompt_source == "sdk"
+    return line.entrypoint in _SCRIPTS_ENTRY_POINTS
+
+
+def typed_items(blocks: list[wire.Block], scripted: bool) -> list[Item]:
     """Returns what the user did in a message: a prompt, a command, a plan, an interruption or nothing."""
     text = without_insertions(wire.text_of(blocks)).strip()
     if not text:
@@ -41,13 +78,22 @@ def typed_items(blocks: list[wire.Block]) -> list[Item]:
         return [IMAGE_PROMPT] if has_image else []
     if text.startswith(INTERRUPT_START):
         return [Mark("interrupt")]
-    if text.startswith(_PLAN_START):
-        return [Speech("plan", text)]
     if text.startswith(_COMMAND_STARTS):
-        return _command_items(text)
-    if text.startswith(_CLIENT_TEXT_STARTS):
+        return _command_items(text, scripted)
+    if text.startswith(_CLIENT_TEXT_STARTS) or text in _CLIENT_TEXTS or _HOOK_FEEDBACK.match(text):
         return []
-    return [Speech("prompt", text)]
+    return [authorship.message("prompt", text, scripted)]
+
+
+def channel_items(blocks: list[wire.Block]) -> list[Item]:
+    """Returns what a person wrote through a channel, without the client's words around it."""
+    text = without_insertions(wire.text_of(blocks))
+    after_each_tag = _CHANNEL_TAG.split(text)[1:]
+    if after_each_tag:
+        text = "\n".join(piece.partition("</channel>")[0].strip() for piece in after_each_tag)
+    if not text.strip():
+        return []
+    return [authorship.message("prompt", text.strip())]
 
 
 def without_insertions(text: str) -> str:
@@ -62,22 +108,22 @@ def without_insertions(text: str) -> str:
         kept.append(text[position : opening_tag.start()])
         position = end + len(closing_tag)
     kept.append(text[position:])
-    return "".join(kept)
+    return _CORRECTION_ADVICE.sub("", "".join(kept))
 
 
-def _command_items(text: str) -> list[Item]:
-    name = _element_text(text, "command-name").lstrip("/")
-    arguments = _element_text(text, "command-args")
+def _command_items(text: str, scripted: bool) -> list[Item]:
+    name = element_text(text, "command-name").lstrip("/")
+    arguments = element_text(text, "command-args")
     if name.startswith("engram:"):
         return [Mark("aside")]
     # A command that reaches the model starts with its message, and a built-in one with its name.
     looks_built_in = text.startswith("<command-name>") and not arguments
     if name in _BUILT_IN_COMMANDS or looks_built_in:
         return []
-    return [Speech("command", f"/{name} {arguments}".strip())]
+    return [authorship.message("command", f"/{name} {arguments}".strip(), scripted)]
 
 
-def _element_text(text: str, tag: str) -> str:
+def element_text(text: str, tag: str) -> str:
     """Returns what stands between `<tag>` and `</tag>`."""
     after_opening = text.partition(f"<{tag}>")[2]
     return after_opening.partition(f"</{tag}>")[0].strip()

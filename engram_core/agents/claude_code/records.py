@@ -8,6 +8,7 @@ import re
 import msgspec
 
 from engram_core.agents.claude_code import prompts, tools, wire
+from engram_core.agents.claude_code.branches import Thread
 from engram_core.agents.common.items import iso_time
 from engram_core.model.keys import record_key
 from engram_core.model.transcript import (
@@ -23,19 +24,43 @@ from engram_core.model.transcript import (
 )
 
 _RELEVANT_TYPES = ("user", "assistant", "attachment", "system", "ai-title", "custom-title")
+# Any other `turnOrigin`, such as "scheduled" or "peer", means that no one sent a prompt.
+_SENT_TURN_ORIGINS = (None, "human", "sdk")
 # The advice at the end of a recap: "(disable recaps in /config)".
 _RECAP_ADVICE = re.compile(r"\((?:disable|turn off) recaps in /config\)\s*$")
 
 
-def parse(raw: bytes) -> Record | None:
+def parse(thread: Thread, raw: bytes) -> Record | None:
     """Returns the line's record, or None if it does not matter. Raises ValueError if it cannot be read."""
-    try:
-        line = wire.decode_line(raw)
-    except msgspec.ValidationError:
-        if wire.decode_line_type(raw).type in _RELEVANT_TYPES:
-            raise
+    line = decode(raw)
+    if line is None:
         return None
+    return record_of(line, raw, thread)
+
+
+def decode(raw: bytes) -> wire.Line | None:
+    """Returns the line's fields. Of an unknown type's, only its links may be left."""
+    try:
+        return wire.decode_line(raw)
+    except msgspec.ValidationError:
+        bare = wire.decode_bare_line(raw)
+        if bare.type in _RELEVANT_TYPES:
+            raise
+    if isinstance(bare.uuid, str) and isinstance(bare.parent_uuid, str):
+        return wire.Line(type=str(bare.type), uuid=bare.uuid, parent_uuid=bare.parent_uuid)
+    return None
+
+
+def record_of(line: wire.Line, raw: bytes, thread: Thread) -> Record | None:
+    """Returns the line's record, if it matters, and adds the line to the thread."""
+    if line.uuid and (line.parent_uuid or line.logical_parent_uuid) in thread.uuids:
+        thread.uuids.add(line.uuid)
+        thread.tip = line.uuid
+    elif line.parent_uuid != wire.NO_PARENT_GIVEN:
+        thread.add_stray(line)
     if line.type not in _RELEVANT_TYPES:
+        if line.rewound:
+            thread.may_have_branched = True
         return None
 
     call_id = _succeeded_call_id(line)
@@ -47,11 +72,14 @@ def parse(raw: bytes) -> Record | None:
     if line.ai_title:
         return Record(key=None, items=[Title(line.ai_title, AGENTS_TITLE_RANK)])
 
-    items = _items(line)
+    items = _items(line, thread)
     if line.is_sidechain:  # a subagent's "user" is Claude
         items = [item for item in items if isinstance(item, (ToolCall, ToolResult))]
     if not items:
         return None
+    opens_turn = line.type == "user" and _is_prompt(items[0])
+    if opens_turn:
+        thread.begin_turn(line)
     identifier = line.uuid.encode() if line.uuid else raw.strip()
     branch = line.git_branch or ""
     if branch == "HEAD":  # no branch is checked out
@@ -65,7 +93,12 @@ def parse(raw: bytes) -> Record | None:
         subagent=bool(line.is_sidechain),
         unattended=line.entrypoint is not None and line.entrypoint.startswith("sdk"),
         uuid=line.uuid or "",
+        opens_turn=opens_turn,
     )
+
+
+def _is_prompt(item: Item) -> bool:
+    return isinstance(item, Speech) or item == Mark("aside")
 
 
 def _succeeded_call_id(line: wire.Line) -> str:
@@ -84,19 +117,21 @@ def _succeeded_call_id(line: wire.Line) -> str:
     return block.tool_use_id
 
 
-def _items(line: wire.Line) -> list[Item]:
+def _items(line: wire.Line, thread: Thread) -> list[Item]:
     if line.type == "assistant" and line.message:
         is_from_model = not line.is_api_error_message and line.message.model != "<synthetic>"
         return _assistant_items(wire.blocks_of(line.message.content), with_text=is_from_model)
     if line.type == "user" and line.message:
-        return _user_items(line, wire.blocks_of(line.message.content))
+        return _user_items(line, wire.blocks_of(line.message.content), thread)
+    if line.type == "system" and line.subtype == "scheduled_task_fire":
+        thread.scheduler_line = line.uuid or ""
     if line.type == "system" and line.subtype == "compact_boundary":
         return [Mark("compaction")]
     if line.type == "system" and line.subtype == "away_summary":
         recap = _RECAP_ADVICE.sub("", wire.decode_text(line.content))
         return [Speech("recap", recap.strip())]
     if line.type == "attachment" and line.attachment and line.attachment.type == "queued_command":
-        return _queued_items(line.attachment)
+        return _queued_items(line.attachment, prompts.is_scripted(line))
     return []
 
 
@@ -116,35 +151,54 @@ def _assistant_items(blocks: list[wire.Block], with_text: bool) -> list[Item]:
     return items
 
 
-def _user_items(line: wire.Line, blocks: list[wire.Block]) -> list[Item]:
+def _user_items(line: wire.Line, blocks: list[wire.Block], thread: Thread) -> list[Item]:
     """Returns the tool results in a line with the user's role, and what the user really typed in it."""
     items: list[Item] = []
     for block in blocks:
         if block.type == "tool_result":
             items += tools.result_items(line, block)
-    is_from_client = line.is_meta or line.is_compact_summary or line.prompt_source == "system"
-    if is_from_client or not _is_human(line.origin):
+    if not items and _is_channel(line.origin):
+        return prompts.channel_items(blocks)
+    if _is_from_client(line, thread):
         return items
 
-    typed_items = prompts.typed_items(blocks)
+    typed_items = prompts.typed_items(blocks, prompts.is_scripted(line))
     if not items:
         return typed_items
     # Text beside a tool result is what the user added while approving the call.
     for item in typed_items:
         if not isinstance(item, Speech):
             items.append(item)
-        elif item != prompts.IMAGE_PROMPT:
-            items.append(Speech("feedback", item.text))
+        elif item != prompts.IMAGE_PROMPT and item.voice != "plan":
+            items.append(Speech("feedback", item.text, item.pasted, item.scripted))
     return items
 
 
-def _queued_items(queued: wire.Attachment) -> list[Item]:
+def _is_from_client(line: wire.Line, thread: Thread) -> bool:
+    """Returns whether Claude Code wrote the line, or passed it on from a timer, a task or another agent."""
+    if line.is_meta or line.is_compact_summary or line.prompt_source == "system":
+        return True
+    follows_scheduler = bool(thread.scheduler_line) and line.parent_uuid == thread.scheduler_line
+    if line.scheduled_task_id or (follows_scheduler and not line.origin and not line.prompt_source):
+        return True
+    return not _is_human(line.origin) or line.turn_origin not in _SENT_TURN_ORIGINS
+
+
+def _queued_items(queued: wire.Attachment, scripted: bool) -> list[Item]:
     """Returns what the user typed while Claude was working."""
-    if queued.command_mode != "prompt" or queued.is_meta or not _is_human(queued.origin):
+    if queued.command_mode != "prompt":
         return []
-    content = wire.decode_or_none(wire.decode_content, queued.prompt)
-    return prompts.typed_items(wire.blocks_of(content))
+    blocks = wire.blocks_of(wire.decode_or_none(wire.decode_content, queued.prompt))
+    if _is_channel(queued.origin):
+        return prompts.channel_items(blocks)
+    if queued.is_meta or not _is_human(queued.origin):
+        return []
+    return prompts.typed_items(blocks, scripted)
 
 
 def _is_human(origin: wire.Origin | None) -> bool:
     return origin is None or origin.kind == "human"
+
+
+def _is_channel(origin: wire.Origin | None) -> bool:
+    return origin is not None and origin.kind == "channel"

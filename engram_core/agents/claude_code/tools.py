@@ -7,6 +7,7 @@ import re
 
 from engram_core.agents.claude_code import prompts, wire
 from engram_core.agents.common.items import edit_error
+from engram_core.model import authorship
 from engram_core.model.transcript import Item, Speech, TodoChange, ToolCall, ToolResult
 
 PLANNING_TOOLS = frozenset({"TodoWrite", "TaskUpdate", "ExitPlanMode", "AskUserQuestion"})
@@ -27,16 +28,18 @@ _REJECTED_STARTS = ("The user doesn't want to", prompts.INTERRUPT_START)
 _EDIT_ERROR_STARTS = ("<tool_use_error>", "Found ", "String to replace")
 # What comes just before the user's own words in the result of a call that they rejected.
 _BEFORE_REASON = re.compile(r"the user said:|provided the following reason for the rejection:")
+# What Claude Code itself gives as the reason, when the user would rather talk than answer its questions.
+_CLIENTS_REASON_STARTS = ("The user wants to clarify these questions", "The user has indicated they have")
 
 
 def tool_call(block: wire.Block) -> ToolCall:
     target = wire.decode_or_none(wire.decode_target, block.input) or wire.Target()
     if block.name in _SHELL_TOOLS:
-        return ToolCall(block.id, block.name, "run", target.command or "")
+        return ToolCall(block.id, block.name, "run", target.command or "", block.input)
     path = target.file_path or target.notebook_path or ""
     if block.name in _EDIT_TOOLS:
-        return ToolCall(block.id, block.name, "edit", path)
-    return ToolCall(block.id, block.name, "other", path)
+        return ToolCall(block.id, block.name, "edit", path, block.input)
+    return ToolCall(block.id, block.name, "other", path, block.input)
 
 
 def planning_items(block: wire.Block) -> list[Item]:
@@ -84,19 +87,19 @@ def result_items(line: wire.Line, block: wire.Block) -> list[Item]:
     if output.startswith(_CANCELLED_STARTS):
         return [ToolResult(call_id, "cancelled")]
     if output.startswith(_REJECTED_STARTS) or line.tool_denial_kind == "user-rejected":
-        return _rejection_items(call_id, output)
+        return _rejection_items(line, call_id, output)
     if output.startswith(_EDIT_ERROR_STARTS):
         output = edit_error(output.removeprefix("<tool_use_error>"))
     return [ToolResult(call_id, "error", output.removesuffix("</tool_use_error>"))]
 
 
-def _rejection_items(call_id: str, output: str) -> list[Item]:
+def _rejection_items(line: wire.Line, call_id: str, output: str) -> list[Item]:
     items: list[Item] = [ToolResult(call_id, "rejected")]
     introduction = _BEFORE_REASON.search(output)
     if introduction:
         reason = prompts.without_insertions(output[introduction.end() :]).strip()
-        if reason:
-            items.append(Speech("feedback", reason))
+        if reason and not reason.startswith(_CLIENTS_REASON_STARTS):
+            items.append(authorship.message("feedback", reason, prompts.is_scripted(line)))
     return items
 
 
@@ -109,5 +112,5 @@ def _planning_result_items(line: wire.Line) -> list[Item]:
     items: list[Item] = []
     for answer in result.answers.values():
         text = answer if isinstance(answer, str) else ", ".join(answer)
-        items.append(Speech("answer", text))
+        items.append(authorship.message("answer", text, prompts.is_scripted(line)))
     return items

@@ -4,13 +4,16 @@ The module itself is the reader: `common.protocol.Transcripts` describes its pub
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from hashlib import blake2b
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from engram_core import limits
 from engram_core.agents.claude_code import config, records, subagents
+from engram_core.agents.claude_code.branches import Thread
+from engram_core.agents.claude_code.outline import Outliner
 from engram_core.agents.claude_code.subagents import is_subagent_file
 from engram_core.agents.common import jsonlines
 from engram_core.agents.common.fields import Json
@@ -19,10 +22,15 @@ from engram_core.agents.common.replay import file_stamp, mark_as_subagents
 from engram_core.model.transcript import Batch, Cursor, Record
 
 has_own_times = True
+deletes_abandoned = False
 
 _USUAL_LINE = 2**20  # bytes; a longer line is measured before it is held in memory
 _LARGEST_BUFFER = 2**16
 _CHECKED_BYTES = 2048
+_LONGEST_TIP = 100
+_UNKNOWN_TIP = "unknown"
+
+_Parser = Callable[[bytes], Record | None]
 
 
 def history() -> list[Path]:
@@ -57,9 +65,27 @@ def stamp(path: Path) -> Stamp:
 def read(
     path: Path, cursor: Cursor, subagent: bool = False, batch_bytes: int = DEFAULT_BATCH_BYTES
 ) -> Iterator[Batch]:
+    thread = Thread()
+    return _read(path, cursor, partial(records.parse, thread), thread, subagent, batch_bytes)
+
+
+def outline(path: Path, cursor: Cursor) -> Iterator[Record]:
+    outliner = Outliner()
+    for batch in _read(
+        path, cursor, outliner.parse, Thread(), subagent=False, batch_bytes=DEFAULT_BATCH_BYTES
+    ):
+        yield from batch.records
+    yield outliner.withdrawal()
+
+
+def _read(
+    path: Path, cursor: Cursor, parse: _Parser, thread: Thread, subagent: bool, batch_bytes: int
+) -> Iterator[Batch]:
     with path.open("rb", buffering=min(batch_bytes, _LARGEST_BUFFER)) as file:
         size = os.fstat(file.fileno()).st_size
         offset = _start_offset(file, cursor)
+        if offset:
+            thread.resume(_tip_in(cursor))
         file.seek(offset)
         batch = Batch(records=[], cursor=cursor, skipped_lines=0, size=size)
         batch_end = offset + batch_bytes
@@ -70,7 +96,7 @@ def read(
             if length == _USUAL_LINE and not is_complete:
                 line, length, is_complete = _read_long_line(file, offset)
 
-            line_records = _parse(line) if line else None
+            line_records = _parse(line, parse) if line else None
             if line_records is not None:
                 for record in line_records:
                     record.offset = offset
@@ -84,32 +110,44 @@ def read(
 
             offset += length
             if offset >= batch_end:
-                batch.cursor = _cursor_at(file, offset)
-                yield batch
+                yield _finished(batch, file, offset, thread)
                 batch = Batch(records=[], cursor=cursor, skipped_lines=0, size=size)
                 batch_end = offset + batch_bytes
 
-        batch.cursor = _cursor_at(file, offset)
-        yield batch
+        yield _finished(batch, file, offset, thread)
+
+
+def _finished(batch: Batch, file: BinaryIO, offset: int, thread: Thread) -> Batch:
+    # The check ends in the thread's tip, by which the next read tells whether its prompt follows on.
+    batch.cursor = Cursor(offset, check=f"{_hash_before(file, offset)} {thread.tip[:_LONGEST_TIP]}")
+    batch.may_withdraw = thread.may_have_branched
+    thread.may_have_branched = False
+    return batch
+
+
+def _tip_in(cursor: Cursor) -> str:
+    _, space, tip = cursor.check.partition(" ")
+    return tip if space else _UNKNOWN_TIP  # an earlier version's cursor has none
 
 
 def read_at(path: Path, offsets: list[int]) -> Iterator[Record]:
+    parse = partial(records.parse, Thread())
     with path.open("rb") as file:
         for offset in offsets:
-            line_records = _parse(_read_long_line(file, offset).content)
+            line_records = _parse(_read_long_line(file, offset).content, parse)
             if line_records:
                 yield from line_records
 
 
 def _start_offset(file: BinaryIO, cursor: Cursor) -> int:
     """Returns the cursor's offset, or 0 if the file has been rewritten since the cursor was made."""
-    if cursor.offset and _cursor_at(file, cursor.offset) == cursor:
+    if cursor.offset and _hash_before(file, cursor.offset) == cursor.check.partition(" ")[0]:
         return cursor.offset
     return 0
 
 
-def _cursor_at(file: BinaryIO, offset: int) -> Cursor:
-    """Returns a cursor whose check covers the first and last bytes before the offset.
+def _hash_before(file: BinaryIO, offset: int) -> str:
+    """Returns a hash of the first and last bytes before the offset.
 
     The file is left at the offset, so that reading can go on.
     """
@@ -118,7 +156,7 @@ def _cursor_at(file: BinaryIO, offset: int) -> Cursor:
     first_bytes = file.read(length)
     file.seek(offset - length)
     last_bytes = file.read(length)
-    return Cursor(offset, check=blake2b(first_bytes + last_bytes, digest_size=8).hexdigest())
+    return blake2b(first_bytes + last_bytes, digest_size=8).hexdigest()
 
 
 class _LongLine(NamedTuple):
@@ -145,20 +183,20 @@ def _read_long_line(file: BinaryIO, start: int) -> _LongLine:
     return _LongLine(content=content, length=length, is_complete=piece.endswith(b"\n"))
 
 
-def _parse(line: bytes) -> Sequence[Record] | None:
+def _parse(line: bytes, parse: _Parser) -> Sequence[Record] | None:
     """Returns the records on the line, or None if it cannot be read."""
     try:
-        record = records.parse(line)
+        record = parse(line)
     except ValueError:
-        return _parse_repaired(line)
+        return _parse_repaired(line, parse)
     except (RecursionError, MemoryError):
         return None
     return (record,) if record else ()
 
 
-def _parse_repaired(line: bytes) -> list[Record] | None:
+def _parse_repaired(line: bytes, parse: _Parser) -> list[Record] | None:
     try:
-        parsed = [records.parse(part) for part in jsonlines.repaired(line)]
+        parsed = [parse(part) for part in jsonlines.repaired(line)]
     except (ValueError, RecursionError, MemoryError):
         return None
     return [record for record in parsed if record is not None]

@@ -13,6 +13,7 @@ from msgspec import Raw, Struct
 T = TypeVar("T")
 
 _NULL = Raw(b"null")
+NO_PARENT_GIVEN = ""  # unlike null, which says that the line has no parent
 
 
 class Block(Struct, gc=False):
@@ -43,13 +44,19 @@ class Origin(Struct, gc=False):
 
 
 class Attachment(Struct, rename="camel", gc=False):
-    """Something added to a turn. Only a `queued_command`, typed while Claude was working, is read."""
+    """Something added to a turn. A `queued_command` is what was typed while Claude was working."""
 
     type: str = ""
     command_mode: str | None = None
     prompt: Raw = _NULL
     origin: Origin | None = None
     is_meta: bool | None = None
+    filename: object = None
+    path: object = None
+
+
+class CompactMetadata(Struct, rename="camel", gc=False):
+    messages_summarized: object = None  # given if the user had only a part of the session summarised
 
 
 class Line(Struct, rename="camel", gc=False):
@@ -58,6 +65,8 @@ class Line(Struct, rename="camel", gc=False):
     type: str = ""
     subtype: str | None = None
     uuid: str | None = None
+    parent_uuid: str | None = NO_PARENT_GIVEN
+    logical_parent_uuid: str | None = None  # a compaction's, which has no other
     timestamp: str | None = None
     cwd: str | None = None
     git_branch: str | None = None
@@ -67,6 +76,8 @@ class Line(Struct, rename="camel", gc=False):
     is_compact_summary: bool | None = None
     is_api_error_message: bool | None = None
     prompt_source: str | None = None
+    turn_origin: str | None = None
+    scheduled_task_id: object = None
     origin: Origin | None = None
     message: Message | None = None
     attachment: Attachment | None = None
@@ -75,6 +86,10 @@ class Line(Struct, rename="camel", gc=False):
     tool_denial_kind: str | None = None
     ai_title: str | None = None
     custom_title: str | None = None
+    compact_metadata: CompactMetadata | None = None
+    summarize_metadata: object = None
+    rewound: bool | None = None  # the session was taken back to `leaf_uuid`
+    leaf_uuid: str | None = None
 
 
 class Target(Struct, gc=False):
@@ -116,14 +131,16 @@ class PlanningResult(Struct):
     answers: dict[str, str | list[str]] = {}
 
 
-class LineType(Struct, gc=False):
-    """Only the type of a line, for one that does not decode as a `Line`."""
+class BareLine(Struct, rename="camel", gc=False):
+    """Only the type and the links of a line, for one that does not decode as a `Line`."""
 
     type: object = None
+    uuid: object = None
+    parent_uuid: object = None
 
 
 decode_line = msgspec.json.Decoder(Line).decode
-decode_line_type = msgspec.json.Decoder(LineType).decode
+decode_bare_line = msgspec.json.Decoder(BareLine).decode
 decode_content = msgspec.json.Decoder(Content).decode
 decode_target = msgspec.json.Decoder(Target).decode
 decode_planning_input = msgspec.json.Decoder(PlanningInput).decode

@@ -68,7 +68,9 @@ class CallTracker:
         if namespace.startswith("mcp__"):
             tool = f"{namespace.rstrip('_')}__{tool}"
 
-        call_items = self._begin([ToolCall(call_id, tool, "other", first_text(arguments, "path"))])
+        path = first_text(arguments, "path")
+        tool_input = arguments or {"code": body.get("input")}  # a script is given as plain text
+        call_items = self._begin([ToolCall(call_id, tool, "other", path, tool_input)])
         if tool == "update_plan":
             call_items.append(items.todo_list(objects_at(arguments, "plan")))
         for question in objects_at(arguments, "questions"):
@@ -141,7 +143,8 @@ class _FinishedCall(NamedTuple):
 
 
 def _finished_command(call_id: str, body: Json) -> _FinishedCall:
-    call = ToolCall(call_id, "exec_command", "run", _command_line(body.get("command")))
+    command = _command_line(body.get("command"))
+    call = ToolCall(call_id, "exec_command", "run", command, {"workdir": body.get("cwd")})
     if body.get("exit_code") is None:
         return _FinishedCall([call], _ending_by_status(body))
     return _FinishedCall([call], items.command_ending(body["exit_code"], _printed_text(body)))
@@ -168,7 +171,7 @@ def _finished_mcp_call(call_id: str, body: Json) -> _FinishedCall:
         ending = Ending("error", "\n".join(texts_in(result.get("content"))))
     else:
         ending = Ending("ok")
-    return _FinishedCall([ToolCall(call_id, tool, "other", "")], ending)
+    return _FinishedCall([ToolCall(call_id, tool, "other", "", invocation.get("arguments"))], ending)
 
 
 def _ending_by_status(body: Json) -> Ending:
@@ -199,7 +202,7 @@ def _shell_calls(call_id: str, tool: str, command: str, workdir: str) -> list[To
     """Returns the call that runs the command, or its edits if the command applies a patch."""
     patch_command = _PATCH_COMMAND.match(command)
     if not patch_command:
-        return [ToolCall(call_id, tool, "run", command)]
+        return [ToolCall(call_id, tool, "run", command, {"workdir": workdir})]
     folder = items.resolve_path(patch_command["folder"] or ".", workdir)
     patch = command.replace("*** Begin", "\n")  # the patch may start on the command's own line
     return _patch_calls(call_id, items.patched_files(patch), folder)

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from engram_core.agents.codex.calls import CallTracker
 from engram_core.agents.common.fields import Json, first_text, object_at, objects_at, texts_in
 from engram_core.agents.common.items import iso_time, keyed_record
-from engram_core.model.transcript import Item, Mark, Record, Speech
+from engram_core.model import authorship
+from engram_core.model.transcript import Item, Mark, Record, Speech, Withdrawal
 
 # What Codex itself says in the user's role: a whole element such as "<user_instructions>…</…>", or a notice.
 _CLIENT_TEXT = re.compile(
@@ -17,7 +18,9 @@ _CLIENT_TEXT = re.compile(
     re.DOTALL,
 )
 # Text that is not typed, but for which Codex raises a prompt's event all the same.
-_NOT_TYPED = re.compile(r"\s*<(?:environment_context|user_instructions|subagent_notification|heartbeat)>")
+_NOT_TYPED = re.compile(
+    r"\s*<(?:environment_context|user_instructions|subagent_notification|heartbeat|hook_prompt)[ >]"
+)
 # The session's folder in its context: "<cwd>/srv/shop</cwd>" or "Current working directory: /srv/shop".
 _CONTEXT_FOLDER = re.compile(r"<environment_context>.*?(?:<cwd>|working directory: )([^<\n]+)", re.DOTALL)
 # The heading after which the prompt follows, when an editor has put open tabs or files before it.
@@ -59,6 +62,7 @@ class RolloutParser:
         self._has_prompt_events = False
         self._prompts_without_event: list[str] = []
         self._last_reply = ""
+        self._keys_by_turn: list[list[int]] = []  # of the turns that have not been rolled back
 
     def feed(self, entry: Json) -> Iterator[Record]:
         """Yields the records that the next entry completes."""
@@ -84,6 +88,9 @@ class RolloutParser:
         kind = first_text(body, "type")
         if kind in ("user_message", "UserMessage"):
             yield from self._read_prompt_event(body)
+        elif kind == "thread_rolled_back":
+            yield from self.flush_prompts()
+            yield self._roll_back(body.get("num_turns"))
         elif kind == "message" and body.get("role") == "user":
             self._read_user_message(texts_in(body.get("content")))
         else:
@@ -95,7 +102,17 @@ class RolloutParser:
     def flush_prompts(self) -> Iterator[Record]:
         """Yields the prompts that no event has followed. Older releases wrote a prompt only as a message."""
         while self._prompts_without_event:
+            self._keys_by_turn.append([])
             yield from self._prompt_records(self._prompts_without_event.pop(0))
+
+    def _roll_back(self, turn_count: object) -> Record:
+        """Returns the record that withdraws the last so many turns."""
+        keys: list[int] = []
+        if isinstance(turn_count, int) and turn_count > 0:
+            for keys_of_turn in self._keys_by_turn[-turn_count:]:
+                keys += keys_of_turn
+            del self._keys_by_turn[-turn_count:]
+        return Record(key=None, items=[Withdrawal(tuple(keys))])
 
     def _read_header(self, header: Json) -> None:
         if not self._has_header:
@@ -121,6 +138,7 @@ class RolloutParser:
     def _read_prompt_event(self, body: Json) -> Iterator[Record]:
         self._has_prompt_events = True
         self._prompts_without_event.clear()
+        self._keys_by_turn.append([])  # Codex counts a turn that no one typed too
         text = _event_text(body)
         if body.get("kind") not in (None, "plain") or _NOT_TYPED.match(text):
             return
@@ -144,7 +162,9 @@ class RolloutParser:
         prompt = _REQUEST_HEADING.split(text)[-1].strip()
         if prompt and not self._is_subagent():
             self._prompt_count += 1
-            yield self._record(f"prompt-{self._prompt_count}", [Speech("prompt", prompt)])
+            is_from_an_agent = self._header.get("source") == "mcp"
+            speech = authorship.message("prompt", prompt, scripted=is_from_an_agent or self._has_driver())
+            yield self._record(f"prompt-{self._prompt_count}", [speech])
 
     def _items(self, entry: Json, kind: str, body: Json) -> list[Item]:
         """Returns the items of an entry that is neither a header nor a prompt."""
@@ -170,10 +190,15 @@ class RolloutParser:
     def _is_subagent(self) -> bool:
         return "subagent" in object_at(self._header, "source")
 
+    def _has_driver(self) -> bool:
+        return first_text(self._header, "originator").startswith("codex_sdk")
+
     def _record(self, entry_id: str, items: list[Item]) -> Record:
         record = keyed_record(self._session_id, entry_id, items, time=self._time, cwd=self._cwd)
         record.branch = first_text(object_at(self._header, "git"), "branch")
         record.unattended = self._is_subagent() or self._header.get("source") in ("exec", "mcp")
+        if self._keys_by_turn and record.key is not None:
+            self._keys_by_turn[-1].append(record.key)
         return record
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from engram_core.agents.common.fields import Json, first_text
 from engram_core.model.keys import record_key
-from engram_core.model.transcript import Item, Outcome, Record, TodoChange, ToolCall, ToolResult
+from engram_core.model.transcript import Item, Outcome, Record, Speech, TodoChange, ToolCall, ToolResult
 
 CLOSED_TODO_STATUSES = ("completed", "cancelled")
 
@@ -31,7 +31,8 @@ class Ending(NamedTuple):
 def keyed_record(scope: str, entry_id: str, items: list[Item], time: float | None, cwd: str = "") -> Record:
     """Returns the record of an entry whose id is unique only within `scope`, which is usually its session."""
     key = record_key(f"{scope} {entry_id}".encode())
-    return Record(key=key, items=items, time=time, cwd=cwd, uuid=entry_id)
+    opens_turn = type(items[0]) is Speech and items[0].voice in ("prompt", "plan")
+    return Record(key=key, items=items, time=time, cwd=cwd, uuid=entry_id, opens_turn=opens_turn)
 
 
 def iso_time(timestamp: str | None) -> float | None:

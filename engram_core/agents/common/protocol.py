@@ -84,6 +84,9 @@ class Transcripts(Protocol):
     has_own_times: bool
     """Whether its entries are dated. If not, records take the file's time, which differs between copies."""
 
+    deletes_abandoned: bool
+    """Whether the agent deletes the turns that the user takes back, so that what has gone was abandoned."""
+
     def history(self) -> list[Path]:
         """Returns the folders and files in which the agent keeps its transcripts."""
 
@@ -116,6 +119,13 @@ class Transcripts(Protocol):
 
         It starts from the beginning if the transcript no longer matches the cursor. With `subagent`, the
         records keep only their tool calls and results.
+        """
+
+    def outline(self, path: Path, cursor: Cursor) -> Iterator[Record]:
+        """Yields the records after the cursor, with all that tells where their turns reached.
+
+        It may add records without a key, which are not for storing. What the user has abandoned is named by
+        a `Withdrawal`.
         """
 
     def read_at(self, path: Path, offsets: list[int]) -> Iterator[Record]:

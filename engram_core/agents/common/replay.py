@@ -12,7 +12,7 @@ from stat import S_ISREG
 
 from engram_core.agents.common.fields import Json
 from engram_core.agents.common.protocol import DEFAULT_BATCH_BYTES, MISSING, Stamp
-from engram_core.model.transcript import Batch, Cursor, Record, ToolCall, ToolResult
+from engram_core.model.transcript import Batch, Cursor, Record, ToolCall, ToolResult, Withdrawal
 
 UNKNOWN_FOLDER = "unknown-folder"
 
@@ -45,6 +45,7 @@ class ReplayReader:
     """
 
     has_own_times = True
+    deletes_abandoned = False
 
     def replay(self, path: Path) -> Iterator[Record | None]:
         """Yields every record from the start of the transcript, and None for an entry that cannot be read."""
@@ -76,7 +77,8 @@ class ReplayReader:
         progress = _Progress()
         for record in islice(entries, cursor.offset):
             progress.advance(record)
-        if cursor.offset and progress.cursor() != cursor:  # what was read has changed, so start again
+        has_changed = bool(cursor.offset) and progress.cursor() != cursor
+        if has_changed:  # so start again
             entries = self._replay_with_offsets(path)
             progress = _Progress()
 
@@ -86,13 +88,18 @@ class ReplayReader:
             for record in taken:
                 progress.advance(record)
             records = [record for record in taken if record is not None]
+            may_withdraw = (has_changed and self.deletes_abandoned) or _has_withdrawal(records)
             if subagent:
                 for record in records:
                     mark_as_subagents(record)
             unreadable = len(taken) - len(records)
-            yield Batch(records=records, cursor=progress.cursor(), skipped_lines=unreadable, size=size)
+            yield Batch(records, progress.cursor(), unreadable, size, may_withdraw)
             if len(taken) < batch_length:
                 return
+
+    def outline(self, path: Path, cursor: Cursor) -> Iterator[Record]:
+        for batch in self.read(path, cursor):
+            yield from batch.records
 
     def read_at(self, path: Path, offsets: list[int]) -> Iterator[Record]:
         for record in islice(self._replay_with_offsets(path), max(offsets) + 1):
@@ -104,6 +111,10 @@ class ReplayReader:
             if record is not None:
                 record.offset = offset
             yield record
+
+
+def _has_withdrawal(records: list[Record]) -> bool:
+    return any(type(record.items[0]) is Withdrawal for record in records)
 
 
 class _Progress:

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta, timezone
 from engram_core.agents.common import items
 from engram_core.agents.common.fields import Json, first_text, object_at, objects_at, texts_in
 from engram_core.agents.common.items import Ending
+from engram_core.model import authorship
 from engram_core.model.transcript import Item, Mark, Speech, TodoChange, ToolCall
 
 _USER_QUERY = re.compile(r"<user_query>(.*)</user_query>", re.DOTALL)
@@ -49,7 +50,7 @@ def entry_items(entry_id: str, entry: Json) -> list[Item]:
     text = "\n".join(texts_in(message.get("content"))).strip()
     if entry.get("role") == "user":
         prompt = _typed_prompt(text)
-        return [Speech("prompt", prompt)] if prompt else []
+        return [authorship.message("prompt", prompt)] if prompt else []
     if entry.get("type") == "turn_ended":
         was_aborted = "abort" in first_text(entry, "error", "status")
         return [Mark("interrupt")] if was_aborted else []
@@ -90,14 +91,15 @@ def _call_items(call_id: str, block: Json) -> list[Item]:
     arguments = object_at(block, "input")
     if tool in _SHELL_TOOLS:
         # It has no id, as no result will follow.
-        return [ToolCall(id="", tool=tool, action="run", target=first_text(arguments, "command"))]
+        command = first_text(arguments, "command")
+        return [ToolCall(id="", tool=tool, action="run", target=command, arguments=arguments)]
     if tool == "ApplyPatch":
         patch = first_text(block, "input") or first_text(arguments, "patch", "input")
         calls = items.edit_calls(call_id, tool, items.patched_files(patch))
     elif tool in _EDIT_TOOLS:
         calls = [ToolCall(call_id, tool, "edit", first_text(arguments, *_PATH_KEYS))]
     else:
-        calls = [ToolCall(call_id, tool, "other", first_text(arguments, *_PATH_KEYS))]
+        calls = [ToolCall(call_id, tool, "other", first_text(arguments, *_PATH_KEYS), arguments)]
     call_items = [*calls, *items.results_for(calls, Ending("ok"))]
     if tool == "TodoWrite":
         call_items.append(_todo_change(arguments))

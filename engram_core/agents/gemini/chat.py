@@ -21,6 +21,7 @@ class Chat:
         self.header: Json = {}
         self.messages: dict[str, Json] = {}  # by id, oldest first
         self.withdrawn_ids: set[str] = set()  # messages that were rewound, or that repeat earlier ones
+        self.rewound_ids: set[str] = set()
         self.unreadable_lines = 0
         self._new_ids: list[str] = []  # the messages since the last revision
         for entry in jsonlines.read_objects(path):
@@ -59,7 +60,8 @@ class Chat:
     def _rewind_to(self, message_id: str) -> None:
         if message_id in self.messages:
             ids = list(self.messages)
-            self.withdrawn_ids.update(ids[ids.index(message_id) :])
+            self.rewound_ids.update(ids[ids.index(message_id) :])
+            self.withdrawn_ids.update(self.rewound_ids)
 
     def _withdraw_new_repeats(self) -> None:
         """Withdraws each message since the last revision that has the same text as an earlier one."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from engram_core.agents.common import items
 from engram_core.agents.common.fields import Json, first_text, object_at, objects_at, texts_in
 from engram_core.agents.common.items import Ending
+from engram_core.model import authorship
 from engram_core.model.transcript import Item, Mark, Record, Speech, ToolCall, Withdrawal
 
 _HOOK_CONTEXT = re.compile(r"<hook_context>.*?</hook_context>", re.DOTALL)
@@ -69,7 +70,7 @@ def _text_item(message: Json) -> Item | None:
             return Mark("compaction")
         return Speech("reply", text)
     if kind == "user" and not _is_from_client(message, text) and not _BUILT_IN_COMMAND.match(text):
-        return Speech("prompt", text)
+        return authorship.message("prompt", text)
     return None
 
 
@@ -103,13 +104,13 @@ def _tool_call(call_id: str, call: Json) -> ToolCall:
     tool = first_text(call, "name")
     arguments = object_at(call, "args")
     if tool == _SHELL_TOOL:
-        return ToolCall(call_id, tool, "run", first_text(arguments, "command"))
+        return ToolCall(call_id, tool, "run", first_text(arguments, "command"), arguments)
     path = items.resolve_path(first_text(arguments, "file_path", "absolute_path"), folder="")
     if tool in _EDIT_TOOLS:
-        return ToolCall(call_id, tool, "edit", path)
+        return ToolCall(call_id, tool, "edit", path, arguments)
     if tool.startswith("mcp_"):
         tool = "mcp__" + tool.removeprefix("mcp_")  # as the other agents spell it
-    return ToolCall(call_id, tool, "other", path)
+    return ToolCall(call_id, tool, "other", path, arguments)
 
 
 def _ending(call: Json) -> Ending | None:

@@ -12,7 +12,7 @@ from engram_core.agents.common.fields import Json, first_text, object_at
 from engram_core.agents.common.replay import UNKNOWN_FOLDER, ReplayReader
 from engram_core.agents.gemini.chat import Chat
 from engram_core.agents.gemini.messages import message_records
-from engram_core.model.transcript import AGENTS_TITLE_RANK, Record, Title
+from engram_core.model.transcript import AGENTS_TITLE_RANK, Record, Title, Withdrawal
 
 # An absolute path within other text, up to a space, a quote or a comma: "/srv/shop/a.py", "C:\shop\a.py".
 _PATH_IN_TEXT = re.compile(r"(?:/|[A-Za-z]:\\)[^\s\"'`,]+")
@@ -68,6 +68,8 @@ class GeminiReader(ReplayReader):
             is_withdrawn = message_id in chat.withdrawn_ids
             for record in message_records(session_id, message_id, message, is_withdrawn):
                 record.unattended = is_subagent
+                if message_id in chat.rewound_ids:  # with its tool calls
+                    record.items = [Withdrawal()]
                 yield record
         summary = first_text(chat.header, "summary")
         if summary:

@@ -11,6 +11,7 @@ from engram_core.agents.common import items
 from engram_core.agents.common.fields import Json, first_text, object_at, objects_at
 from engram_core.agents.common.items import Ending
 from engram_core.agents.opencode.storage import Message
+from engram_core.model import authorship
 from engram_core.model.transcript import Item, Mark, Record, Speech, ToolCall
 from engram_core.text.strings import fingerprint
 
@@ -47,7 +48,7 @@ def _user_entries(message: Message, cwd: str) -> Iterator[_Entry]:
     text = "\n".join(first_text(part, "text") for part in typed_parts)
     prompt = _unquoted(text.strip())
     if prompt:
-        yield _Entry(f"prompt-{fingerprint(cwd + prompt)}", [Speech("prompt", prompt)])
+        yield _Entry(f"prompt-{fingerprint(cwd + prompt)}", [authorship.message("prompt", prompt)])
     if any(part.get("type") == "compaction" for part in message.parts):
         yield _Entry("compaction", [Mark("compaction")])
 
@@ -111,14 +112,14 @@ def _tool_entries(part: Json, cwd: str) -> Iterator[_Entry]:
 
 def _tool_calls(call_id: str, tool: str, arguments: Json, cwd: str) -> list[ToolCall]:
     if tool in _SHELL_TOOLS:
-        return [ToolCall(call_id, tool, "run", first_text(arguments, "command"))]
+        return [ToolCall(call_id, tool, "run", first_text(arguments, "command"), arguments)]
     if tool in _PATCH_TOOLS:
         files = items.patched_files(first_text(arguments, "patchText"))
         return items.edit_calls(call_id, tool, [items.resolve_path(file, cwd) for file in files])
     path = items.resolve_path(first_text(arguments, "filePath", "path"), cwd)
     if tool in _EDIT_TOOLS:
         return [ToolCall(call_id, tool, "edit", path)]
-    return [ToolCall(call_id, tool, "other", path)]
+    return [ToolCall(call_id, tool, "other", path, arguments)]
 
 
 def _ending(state: Json) -> Ending:

@@ -14,6 +14,8 @@ _PLACEHOLDER_TITLE_STARTS = ("New session - ", "Child session - ")
 
 
 class OpenCodeReader(ReplayReader):
+    deletes_abandoned = True  # at the first prompt after `/undo`
+
     def __init__(self, data_dir: str, database: str) -> None:
         self._data_dir = Path(data_dir)
         self._database = Path(database)
@@ -62,10 +64,11 @@ class OpenCodeReader(ReplayReader):
         session = storage.session_info(path)
         session_id = first_text(session, "id")
         cwd = first_text(session, "directory")
+        # The title comes first, so that a session that has only grown still matches its cursor.
+        title = first_text(session, "title")
+        if title and not title.startswith(_PLACEHOLDER_TITLE_STARTS):
+            yield Record(key=None, items=[Title(title, AGENTS_TITLE_RANK)])
         for message in storage.messages(path):
             if not cwd:
                 cwd = first_text(object_at(message.info, "path"), "cwd")
             yield from message_records(message, session_id, cwd)
-        title = first_text(session, "title")
-        if title and not title.startswith(_PLACEHOLDER_TITLE_STARTS):
-            yield Record(key=None, items=[Title(title, AGENTS_TITLE_RANK)])

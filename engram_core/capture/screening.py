@@ -1,0 +1,100 @@
+"""The one place that decides which records of a transcript count: not those of abandoned or excluded turns.
+
+Only a record that counts is claimed with a position, and a digest or a kept conversation takes no other.
+An excluded record is claimed without one, so that neither `include` nor a fork brings it back.
+"""
+
+import time
+from functools import partial
+from pathlib import Path
+
+from engram_core.agents.common.protocol import Stamp
+from engram_core.capture.exclusions import Exclusions
+from engram_core.capture.history import Source
+from engram_core.capture.survey import Survey, reaches_excluded, survey
+from engram_core.capture.withdrawals import Withdrawing
+from engram_core.model.session import Session
+from engram_core.model.transcript import Batch, Record
+from engram_core.redaction.redactor import Redactor
+from engram_core.store import facts, queue, screenings
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
+from engram_core.store.screenings import NEVER_READ, Screening
+
+
+class Screen:
+    """Screens the batches of one ingest. In a session with nothing to leave out, it reads nothing again.
+
+    With `spare_digests`, another device has digested the session, and has left out what it had to.
+    """
+
+    def __init__(
+        self, db: Connection, session: Session, source: Source, redact: Redactor, spare_digests: bool
+    ) -> None:
+        self._db = db
+        self._session = session
+        self._source = source
+        self._withdrawing = Withdrawing(db, session, source, redact, spare_digests)
+        self._exclusions = Exclusions(db)
+        self._last = screenings.last_of(db, session.n)
+        self._survey: Survey | None = None
+        self._stamps: dict[Path, Stamp] = {}  # of the session's files, just before they were last looked at
+        self.has_withdrawn = False  # something that was stored
+        self.has_excluded = False
+
+    def left_out_of(self, file: Path, batch: Batch) -> list[Record]:
+        """Returns the raw batch's records that do not count, and takes back stored ones that no longer do.
+
+        The files are looked at after the batch was read, so the look covers all of it.
+        """
+        if self._needs_survey(file, batch):
+            self._note_stamps()
+            was_excluded = partial(screenings.is_never_read, self._db)
+            self._survey = survey(self._source, self._session.root, self._exclusions, was_excluded)
+            self._store(self._survey, batch)
+        if self._survey is None:
+            return []
+        return [record for record in batch.records if self._survey.leaves_out(record)]
+
+    def _needs_survey(self, file: Path, batch: Batch) -> bool:
+        if self._survey:
+            return self._has_changed(file)
+        if batch.may_withdraw and file == self._source.path:
+            return True
+        if self._last.needs_whole or self._last.exclusions != self._exclusions.fingerprint:
+            return True
+        if not self._exclusions.any_holds or not self._has_changed(file):
+            return False
+        self._note_stamps()
+        cursors = facts.cursors(self._db, self._session.n)
+        return reaches_excluded(self._source, self._session.root, self._exclusions, cursors)
+
+    def _note_stamps(self) -> None:
+        reader = self._source.reader
+        files = [self._source.path, *reader.subagent_files(self._source.path)]
+        self._stamps = {file: reader.stamp(file) for file in files}
+
+    def _has_changed(self, file: Path) -> bool:
+        return self._stamps.get(file) != self._source.reader.stamp(file)
+
+    def _store(self, found: Survey, batch: Batch) -> None:
+        db = self._db
+        session = self._session
+        is_own_transcript = self._source.path == Path(session.transcript)
+        if batch.may_withdraw and self._source.reader.deletes_abandoned and is_own_transcript:
+            found.abandoned.update(screenings.positions(db, session.n).keys() - found.present)
+
+        has_stored_excluded = screenings.has_read_any(db, session.n, found.excluded)
+        if has_stored_excluded or screenings.has_read_any(db, session.n, found.abandoned):
+            if has_stored_excluded:
+                queue.add(db, queue.PURGE, time.time())
+            self._withdrawing.withdraw(found)
+            self.has_withdrawn = True
+
+        needs_whole = self._last.needs_whole or bool(found.excluded or found.titles)
+        screening = Screening(self._exclusions.fingerprint, needs_whole)
+        if found.excluded or screening != self._last:
+            with transaction(db):
+                facts.claim(db, session.n, dict.fromkeys(found.excluded, NEVER_READ))
+                screenings.save(db, session.n, screening)
+        self.has_excluded = bool(found.excluded)

@@ -1,0 +1,187 @@
+"""Goes through a whole session, turn by turn, to find what must be left out. It stores nothing.
+
+A turn is a prompt and all that follows up to the next, with the work of the subagents that it started.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from engram_core.capture import reach
+from engram_core.capture.exclusions import CLEAR, Exclusions, Verdict
+from engram_core.capture.history import Source
+from engram_core.model.transcript import (
+    USERS_TITLE_RANK,
+    Cursor,
+    Mark,
+    Record,
+    Speech,
+    Title,
+    ToolCall,
+    Withdrawal,
+)
+from engram_core.text.strings import storable
+
+_DELEGATING_TOOLS = ("task", "agent", "subagent")
+
+
+@dataclass
+class Survey:
+    """Records are named by their keys."""
+
+    present: set[int] = field(default_factory=set)  # all that the transcripts hold
+    abandoned: set[int] = field(default_factory=set)
+    excluded: set[int] = field(default_factory=set)
+    titles: set[str] = field(default_factory=set)  # those that may tell of a turn that is left out
+
+    def leaves_out(self, record: Record) -> bool:
+        """Returns whether a record does not count. It must not have been redacted yet."""
+        if record.key is None:
+            return any(isinstance(item, Title) and item.text in self.titles for item in record.items)
+        return record.key in self.abandoned or record.key in self.excluded
+
+
+@dataclass
+class _Turn:
+    start: float = math.inf
+    end: float = 0
+    verdict: Verdict = CLEAR  # on all the places that it reached
+    keys: list[int] = field(default_factory=list)
+    recaps: list[int] = field(default_factory=list)
+    titles: list[Title] = field(default_factory=list)  # those that first appeared in it
+    reports: list[int] = field(default_factory=list)  # later records that follow its background work's report
+    delegates: bool = False
+
+    @property
+    def is_excluded(self) -> bool:
+        if not self.end:  # it may be of any time
+            return self.verdict != CLEAR
+        return self.verdict.covers(self.start, self.end)
+
+
+def survey(source: Source, root: str, exclusions: Exclusions, was_excluded: Callable[[int], bool]) -> Survey:
+    """`root` is where the session ran, for the records that do not say.
+
+    `was_excluded` says that of a record's key. Its turn stays excluded, even after `include`.
+    """
+    surveyor = _Surveyor(root, exclusions, source.reader.has_own_times)
+    surveyor.read_main(source.reader.outline(source.path, Cursor()))
+    for file in source.reader.subagent_files(source.path):
+        surveyor.read_subagent(source.reader.outline(file, Cursor()))
+    return surveyor.result(was_excluded)
+
+
+def reaches_excluded(
+    source: Source, root: str, exclusions: Exclusions, cursors: Mapping[str, Cursor]
+) -> bool:
+    """Returns whether any record past the cursors reaches a repository that is excluded now."""
+    for file in [source.path, *source.reader.subagent_files(source.path)]:
+        cursor = cursors.get(storable(str(file)), Cursor())
+        for record in source.reader.outline(file, cursor):
+            if _verdict_on(record, root, exclusions).is_excluded:
+                return True
+    return False
+
+
+def _verdict_on(record: Record, root: str, exclusions: Exclusions) -> Verdict:
+    verdict = CLEAR
+    if not exclusions.fingerprint:
+        return verdict
+    if record.cwd and not _may_come_between_turns(record):
+        verdict = exclusions.of_folder(record.cwd)
+    for item in record.items:
+        if isinstance(item, ToolCall):
+            for path in reach.paths_of(item, record.cwd or root):
+                verdict = verdict.joined(exclusions.of_path(path))
+    return verdict
+
+
+def _may_come_between_turns(record: Record) -> bool:
+    return _is_recap(record) or record.items == [Mark("compaction")]
+
+
+def _is_recap(record: Record) -> bool:
+    return any(isinstance(item, Speech) and item.voice == "recap" for item in record.items)
+
+
+class _Surveyor:
+    def __init__(self, root: str, exclusions: Exclusions, has_own_times: bool) -> None:
+        self._root = root
+        self._exclusions = exclusions
+        self._has_own_times = has_own_times
+        self._turns = [_Turn()]
+        self._turn_by_call: dict[str, _Turn] = {}
+        self._seen_titles: set[str] = set()
+        self._withdrawn: set[int] = set()
+
+    def read_main(self, records: Iterable[Record]) -> None:
+        reported_turns: list[_Turn] = []
+        for record in records:
+            if record.opens_turn and not record.subagent:
+                reported_turns = []
+                if self._turns[-1].keys or self._turns[-1].verdict != CLEAR:
+                    self._turns.append(_Turn())
+            if record.reports_on in self._turn_by_call:
+                reported_turns.append(self._turn_by_call[record.reports_on])
+            self._add(record, self._turns[-1])
+            self._note_titles_and_withdrawals(record)
+            if record.key is not None:
+                for turn in reported_turns:
+                    turn.reports.append(record.key)
+
+    def read_subagent(self, records: Iterable[Record]) -> None:
+        """A subagent works for the turn in which it was last given a task, however long that takes."""
+        turns: list[_Turn] = []
+        for record in records:
+            if record.opens_turn or not turns:
+                turns = self._turns_that_delegated_at(record.time)
+            for turn in turns:
+                self._add(record, turn)
+
+    def result(self, was_excluded: Callable[[int], bool]) -> Survey:
+        found = Survey(abandoned=set(self._withdrawn))
+        follows_excluded = False
+        for turn in self._turns:
+            found.present.update(turn.keys)
+            if turn.is_excluded or (turn.keys and was_excluded(turn.keys[0])):
+                found.excluded.update(turn.keys, turn.reports)
+                follows_excluded = True
+            if follows_excluded:  # a recap or a title tells of the whole session so far
+                found.excluded.update(turn.recaps)
+                found.titles.update(title.text for title in turn.titles)
+            if turn.keys and turn.keys[0] in self._withdrawn:
+                found.abandoned.update(turn.keys)
+                found.titles.update(title.text for title in turn.titles if title.rank < USERS_TITLE_RANK)
+        return found
+
+    def _add(self, record: Record, turn: _Turn) -> None:
+        turn.verdict = turn.verdict.joined(_verdict_on(record, self._root, self._exclusions))
+        if record.time and not _may_come_between_turns(record):
+            turn.start = min(turn.start, record.time)
+            turn.end = max(turn.end, record.time)
+        if record.key is None:
+            return
+        turn.keys.append(record.key)
+        if _is_recap(record):
+            turn.recaps.append(record.key)
+        for item in record.items:
+            if isinstance(item, ToolCall) and item.id:
+                self._turn_by_call[item.id] = turn
+                turn.delegates = turn.delegates or item.tool.lower() in _DELEGATING_TOOLS
+
+    def _note_titles_and_withdrawals(self, record: Record) -> None:
+        for item in record.items:
+            if isinstance(item, Title) and item.text not in self._seen_titles:
+                self._seen_titles.add(item.text)
+                self._turns[-1].titles.append(item)
+            elif isinstance(item, Withdrawal):
+                self._withdrawn.update(item.keys)
+                if record.key is not None:
+                    self._withdrawn.add(record.key)
+
+    def _turns_that_delegated_at(self, time: float | None) -> list[_Turn]:
+        """Returns the turn of that time. Where times cannot tell, returns each turn that it may have been."""
+        if not time or not self._has_own_times:
+            return [turn for turn in self._turns if turn.delegates] or self._turns
+        begun = [turn for turn in self._turns if turn.start <= time]
+        return begun[-1:] or self._turns[:1]

@@ -1,0 +1,80 @@
+"""Takes back what digests have made of turns that no longer count, as they were abandoned or are excluded."""
+
+from collections.abc import Iterable, Mapping
+
+from engram_core.memories import gate
+from engram_core.model.memory import USER, Handoff, Memory
+from engram_core.store import changelog, memories, screenings
+from engram_core.store.connection import Connection
+from engram_core.text.strings import comparable
+
+# Among a memory's evidence, says that it was retracted for lack of any, and not as untrue.
+UNSUPPORTED = "unsupported"
+
+_TURN = "turn:"
+_LABELS = ("kind", "topic", "tags", "files")
+
+
+def take_back_memories(db: Connection, keys: Iterable[int], kept_words: Mapping[int, str]) -> None:
+    """Retracts the memories that only the records with these keys support.
+
+    `kept_words` has what the user said in the session's other records, by key. One of those that holds a
+    memory's quote becomes its evidence.
+    """
+    lost = {f"{_TURN}{key}" for key in keys}
+    for found in screenings.memories_with_evidence(db, lost):
+        memory = memories.require(db, found.id)  # taking back an earlier one may have changed it
+        evidence = [entry for entry in memory.evidence if entry not in lost]
+        evidence += [entry for entry in _turns_with_quote(memory, kept_words) if entry not in evidence]
+        has_a_turn = any(entry.startswith(_TURN) for entry in evidence)
+        if has_a_turn or _is_vouched_for(db, memory):
+            gate.restate(db, "memories", memory.id, {"evidence": evidence})
+        else:
+            _retract(db, memory, evidence)
+
+
+def take_back_handoff(db: Connection, handoff: Handoff) -> None:
+    """Retracts a digest's handoff, and restores the memories that the same digest retracted."""
+    batch = changelog.history(db, handoff.id)[0].batch
+    gate.restate(db, "handoffs", handoff.id, {"state": "retracted"})
+    for change in changelog.of_batch(db, batch):
+        if change.entity != "memories" or change.fields.get("state") != "retracted":
+            continue
+        *earlier, last = changelog.history(db, change.entity_id)
+        if last.batch == batch and earlier:
+            said_at = changelog.replay(earlier)["time"]
+            gate.restate(db, "memories", change.entity_id, {"state": "active", "time": said_at})
+
+
+def _turns_with_quote(memory: Memory, kept_words: Mapping[int, str]) -> list[str]:
+    quote = comparable(memory.quote)
+    if not quote:
+        return []
+    return [f"{_TURN}{key}" for key, words in kept_words.items() if quote in comparable(words)][-1:]
+
+
+def _is_vouched_for(db: Connection, memory: Memory) -> bool:
+    """Returns whether it was edited, pinned or added again by hand. A pin that it inherited is no proof."""
+    if memory.edited_at:
+        return True
+    for change in changelog.history(db, memory.id):
+        if change.action == "digest":
+            continue
+        was_added_again = change.fields.get("strength", 1) > 1
+        is_pinned_by_user = memory.pinned and change.author == USER and change.fields.get("pinned")
+        was_relabelled = change.author == USER and not change.fields.keys().isdisjoint(_LABELS)
+        if was_added_again or is_pinned_by_user or was_relabelled:
+            return True
+    return False
+
+
+def _retract(db: Connection, memory: Memory, evidence: list[str]) -> None:
+    """What the memory had replaced takes its place again."""
+    for replaced in screenings.memories_replaced_by(db, memory.id):
+        if memory.state == "active":
+            gate.restate(db, "memories", replaced.id, {"state": "active", "superseded_by": ""})
+        elif memory.state == "superseded":
+            gate.restate(db, "memories", replaced.id, {"superseded_by": memory.superseded_by})
+    if memory.state != "retracted":
+        fields = {"state": "retracted", "superseded_by": "", "evidence": [*evidence, UNSUPPORTED]}
+        gate.restate(db, "memories", memory.id, fields)

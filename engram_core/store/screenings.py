@@ -1,0 +1,71 @@
+"""How each session's turns were last screened, and the rows that go when a stored turn is left out."""
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from engram_core.model.memory import Handoff, Memory
+from engram_core.model.session import Session
+from engram_core.store.connection import Connection
+from engram_core.store.database import column, select
+
+NEVER_READ = 0  # the position of a record that is claimed only so that no session ever reads it
+
+
+class Screening(NamedTuple):
+    exclusions: str = ""  # a fingerprint of those that held; empty if there had never been any
+    needs_whole: bool = False  # what is new can be judged only with the turns before it
+
+
+def last_of(db: Connection, session: int) -> Screening:
+    query = "SELECT exclusions, needs_whole FROM screenings WHERE session = ?"
+    row = db.execute(query, (session,)).fetchone()
+    if row is None:
+        return Screening()
+    return Screening(exclusions=row[0], needs_whole=bool(row[1]))
+
+
+def save(db: Connection, session: int, screening: Screening) -> None:
+    db.execute("INSERT OR REPLACE INTO screenings VALUES (?, ?, ?)", (session, *screening))
+
+
+def has_read_any(db: Connection, session: int, keys: Iterable[int]) -> bool:
+    query = (
+        "SELECT 1 FROM json_each(?) CROSS JOIN records ON records.key = value"
+        " WHERE session = ? AND seq LIMIT 1"
+    )
+    return bool(column(db, query, (json.dumps(list(keys)), session)))
+
+
+def is_never_read(db: Connection, key: int) -> bool:
+    return bool(column(db, "SELECT 1 FROM records WHERE key = ? AND seq = ?", (key, NEVER_READ)))
+
+
+def positions(db: Connection, session: int) -> dict[int, int]:
+    """Returns the position of each record that the session has read, by its key. There is no index for it."""
+    return dict(db.execute("SELECT key, seq FROM records WHERE session = ? AND seq", (session,)))
+
+
+def release(db: Connection, keys: Iterable[int]) -> None:
+    """Gives up the claims on these records."""
+    db.execute("DELETE FROM records WHERE key IN (SELECT value FROM json_each(?))", (json.dumps(list(keys)),))
+
+
+def memories_with_evidence(db: Connection, evidence: Iterable[str]) -> list[Memory]:
+    query = """
+        SELECT * FROM memories WHERE team = '' AND state != 'forgotten' AND EXISTS (
+            SELECT 1 FROM json_each(nullif(evidence, '')) WHERE value IN (SELECT value FROM json_each(?))
+        )
+    """
+    return select(db, Memory, query, json.dumps(list(evidence)))
+
+
+def memories_replaced_by(db: Connection, memory_id: str) -> list[Memory]:
+    query = "SELECT * FROM memories WHERE superseded_by = ? AND state = 'superseded' AND team = ''"
+    return select(db, Memory, query, memory_id)
+
+
+def handoffs_since(db: Connection, session: Session, time: float) -> list[Handoff]:
+    """Returns the session's handoffs that cover a turn of this time or later."""
+    query = "SELECT * FROM handoffs WHERE session = ? AND agent = ? AND state = 'active' AND as_of >= ?"
+    return select(db, Handoff, query, session.id, session.agent, time)
