@@ -9,7 +9,7 @@ import pytest
 
 from engram_core import paths
 from engram_core.data_folder import users_folder
-from engram_core.llm.route import route_of
+from engram_core.llm.route import endpoint_of
 from engram_core.settings import read_settings
 from engram_core.store import jobs
 from engram_core.system import locks
@@ -184,7 +184,7 @@ def test_no_bad_answer_moves_the_cursor_or_displaces_the_draft(world, model, sho
 def test_every_provider_has_a_route_of_its_own():
     switches = "BEDROCK VERTEX FOUNDRY MANTLE GATEWAY ANTHROPIC_AWS ANTHROPIC_GOOGLE_CLOUD NONE"
     settings = read_settings(users_folder()).without_variables()
-    assert len({route_of(settings, {f"CLAUDE_CODE_USE_{name}": "1"}) for name in switches.split()}) == 8
+    assert len({endpoint_of(settings, {f"CLAUDE_CODE_USE_{name}": "1"}) for name in switches.split()}) == 8
 
 
 def test_the_plugin_is_replaced_in_the_middle_of_a_job(world, model, shop, tmp_path):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from engram_core import agents
 from engram_core.app.capture import redactor_for
 from engram_core.app.core import Core
+from engram_core.app.routes import is_on_route, may_move_to
 from engram_core.digest.undigested import is_worth_a_call, read_undigested
 from engram_core.llm.consent import is_agreed
 from engram_core.model.session import Session
@@ -22,9 +23,10 @@ def backfill(core: Core, count: int, route: str) -> None:
     hidden_projects = projects.hidden(core.db)
     queued = 0
     for session in sessions.undigested(core.db):
-        ran_on_another_route = session.route not in ("", route)  # then it stays with that one
-        if session.project in hidden_projects or ran_on_another_route:
+        if session.project in hidden_projects or not may_move_to(core, session, route):
             continue
+        if session.route and not is_on_route(core, session, route):
+            continue  # it stays with the route that it ran on
         if not is_agreed(core.settings, session.agent, route):
             continue
         if _queue_if_worth_a_call(core, session, route):
@@ -51,7 +53,7 @@ def reroute(core: Core, route: str) -> None:
     """Moves the queued digests to this route, as far as the user has agreed to it for their agents."""
     for job in jobs.digests(core.db):
         session = sessions.get(core.db, job.session)
-        if is_agreed(core.settings, session.agent, route):
+        if is_agreed(core.settings, session.agent, route) and may_move_to(core, session, route):
             sessions.set_route(core.db, session.n, route)
 
 

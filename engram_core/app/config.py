@@ -12,7 +12,7 @@ from engram_core.app import semantic
 from engram_core.app.core import Core
 from engram_core.app.forget import leave_no_trace
 from engram_core.app.progress import Stages, no_stages
-from engram_core.app.work import current_route
+from engram_core.app.routes import current_access
 from engram_core.errors import Invalid, NotFound, Unavailable
 from engram_core.llm.consent import agreement
 from engram_core.redaction.redactor import compile_patterns
@@ -55,6 +55,8 @@ def set_value(core: Core, given_key: str, given_value: str, add: bool = False) -
     value = _parsed(key, given_value)
     stored = core.unchecked_settings.without_variables()
     dropped_patterns = []
+    if add and key in stored.file.values and not getattr(stored, key):
+        stored.checked()  # a list that cannot be read must not be replaced by the addition
 
     if key == "digest_agents":
         assert isinstance(value, list)
@@ -136,7 +138,7 @@ def _with_route(core: Core, entry: str) -> str:
     """
     if "=" in entry:
         return entry
-    return agreement(agents.named(entry).name, current_route(core.unchecked_settings))
+    return agreement(agents.named(entry).name, current_access(core).route)
 
 
 def _is_path(key: str, value: str) -> bool:

@@ -15,12 +15,15 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from engram_core import paths
+from engram_core.agents.claude_code import config
 from engram_core.app.core import Core
 from engram_core.app.results import MemoryInfo, memory_of
+from engram_core.app.routes import current_access
 from engram_core.data_folder import DataFolder
 from engram_core.errors import Unavailable
 from engram_core.llm import login
 from engram_core.llm.replay import replaying
+from engram_core.llm.route import folder_in
 from engram_core.settings import Settings, SettingsFile, variable
 from engram_core.store import jobs, memories, opening, projects
 from engram_core.system import locks
@@ -157,10 +160,17 @@ def open_demo(core: Core, live: bool) -> Iterator[Demo]:
 @contextmanager
 def _users_model(core: Core) -> Iterator[dict[str, str]]:
     """Yields the user's variables, with none of Engram's settings but those for the model."""
+    access = current_access(core)
+    if access.is_refused:
+        raise Unavailable(access.obstacle)
     inherited = login.without_session(os.environ)
     variables = {name: value for name, value in inherited.items() if not name.startswith("ENGRAM_")}
     for key in _MODEL_SETTINGS:
         variables[variable(key)] = str(getattr(core.settings, key))
+    if config.is_in_session():
+        # The variables hold what the session's project has set, so the sample runs on that session's route.
+        variables["CLAUDECODE"] = "1"
+        variables["CLAUDE_PROJECT_DIR"] = folder_in(access.route)
     yield variables
 
 

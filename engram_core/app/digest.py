@@ -10,7 +10,8 @@ from engram_core.app.capture import require_on
 from engram_core.app.core import Core
 from engram_core.app.digest_job import Outcome
 from engram_core.app.progress import Progress, Stages, no_stages
-from engram_core.app.work import current_route, work
+from engram_core.app.routes import current_access
+from engram_core.app.work import work
 from engram_core.capture.sweep import sweep
 from engram_core.errors import WrongState
 from engram_core.store import jobs, spool
@@ -39,7 +40,10 @@ def digest_now(core: Core, extras: Extras, stages: Stages = no_stages) -> Digest
     require_on(core)
     if extras.backfill and core.settings.skip_llm:
         raise WrongState("skip_llm is on, so nothing can be backfilled", "turn it off first")
-    route = current_route(core.settings)
+    access = current_access(core)
+    if access.is_refused and (extras.backfill or extras.reroute):
+        raise WrongState(access.obstacle)
+    route = access.route
 
     with stages("Waiting for the worker"):
         lock = locks.take_turn_after_workers(core.folder)

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from engram_core.agents.claude_code import config
 from engram_core.app.capture import capture, redactor_for, settings_for
 from engram_core.app.core import Core
+from engram_core.app.routes import current_access, is_on_route
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere
 from engram_core.capture.ingest import recall_secrets
@@ -17,10 +17,10 @@ from engram_core.digest.commit import commit
 from engram_core.digest.reply import InvalidReply, Reply, validate
 from engram_core.digest.undigested import Undigested, is_worth_a_call, read_undigested
 from engram_core.llm import call
-from engram_core.llm.protocol import Answer, Destination, Request
+from engram_core.llm.access import Access, checked_with_client
+from engram_core.llm.protocol import Answer, Request
 from engram_core.model.job import Job
 from engram_core.redaction.redactor import Redactor
-from engram_core.settings import Settings
 from engram_core.store import jobs, memories, opening, queue, sessions
 from engram_core.store.connection import DatabaseError
 from engram_core.store.database import transaction
@@ -37,18 +37,7 @@ Outcome = Literal[
     "paused",  # its whole route cannot be used for now
 ]
 
-_LONGEST_ERROR = 200
-
-
-def destination_for(settings: Settings, seen_client: str) -> Destination:
-    """Returns where a model call goes. `seen_client` is the `claude` that a session was seen to run in."""
-    env = config.effective_env()
-    is_overridden = any(env[name] != value for name, value in config.settings_env().items())
-    client = config.find_client(settings.claude_path, seen_client)
-    url = settings.base_url
-    if not url and settings.backend == "openai":
-        url = env.get("OPENAI_BASE_URL", "")
-    return Destination(settings.backend, settings.model, url, client, is_overridden)
+_LONGEST_ERROR = 300
 
 
 def run_job(core: Core, job: Job, while_waiting: Callable[[], object]) -> Outcome:
@@ -94,16 +83,19 @@ class _Attempt:
             return "waiting"
 
         settings = settings_for(core, self._session)
-        destination = destination_for(settings, self._session.client or sessions.last_claude_path(self._db))
-        obstacle = call.obstacle(destination, config.effective_env(), core.command)
-        if obstacle:
-            return self._pause(obstacle, until=None)
+        seen_client = self._session.client or sessions.last_claude_path(self._db)
+        access = current_access(core, settings, seen_client)
+        if not is_on_route(core, self._session, access.route):  # a settings file has changed just now
+            return "waiting"
+        access = checked_with_client(access)
+        if access.obstacle:
+            return self._pause(access.obstacle, until=None)
 
         from engram_core.digest.prompt import build_prompt, request_size  # Jinja is slow to import
 
         prompt = build_prompt(self._db, core.settings, undigested, redact)
         size = request_size(prompt.request)
-        answer = self._ask(prompt.request, size, destination, settings.digest_timeout, while_waiting)
+        answer = self._ask(prompt.request, size, access, settings.digest_timeout, while_waiting)
         if answer.error and answer.blocked:
             return self._pause(answer.error, until=answer.resumes_at)
         if answer.error:
@@ -124,15 +116,13 @@ class _Attempt:
         self,
         request: Request,
         size: int,
-        destination: Destination,
+        access: Access,
         timeout: int,
         while_waiting: Callable[[], object],
     ) -> Answer:
         """Makes the model call, and counts it."""
         call_n = jobs.begin_call(self._db, self._session.n, self._session.route, size, time.time())
-        answer = call.call(
-            self._core.folder, request, destination, config.effective_env(), timeout, while_waiting
-        )
+        answer = call.call(self._core.folder, request, access, timeout, while_waiting)
         outcome = "failed" if answer.error else "answered"
         jobs.end_call(self._db, call_n, outcome, answer.payer, (answer.input_tokens, answer.output_tokens))
         return answer

@@ -9,7 +9,7 @@ from engram_core.agents.claude_code import config
 from engram_core.agents.common.replay import file_stamp
 from engram_core.app.capture import CatchUp
 from engram_core.app.core import Core
-from engram_core.app.work import current_route
+from engram_core.app.routes import current_access
 from engram_core.capture import history
 from engram_core.capture.history import Origin, Source
 from engram_core.capture.sweep import IDLE_SECONDS, has_grown, sweep
@@ -68,7 +68,7 @@ class Follower:
         newest = max((job.queued_at for job in unchecked), default=0.0)
         if newest > self._newest_job_seen:
             self._newest_job_seen = newest
-            wake_worker(core.folder, current_route(core.settings), core.settings.skip_llm, at_start=False)
+            wake_worker(core.folder, current_access(core).route, core.settings.skip_llm, at_start=False)
 
 
 def _recent_sources(changed: Iterable[Path]) -> list[Source]:
@@ -145,6 +145,6 @@ def _stop_event(core: Core, source: Source, origin: Origin) -> Event:
         "client": "",
         "attended": origin.attended,
         "place": origin.place,
-        "route": current_route(core.settings),
+        "route": current_access(core).route,
         "switches": core.settings.session_switches(),
     }

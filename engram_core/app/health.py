@@ -5,13 +5,16 @@ from collections import Counter
 from datetime import datetime
 
 from engram_core.app.core import Core
+from engram_core.app.routes import current_access, is_on_route
 from engram_core.llm.consent import agreement, is_agreed, is_agreed_anywhere
+from engram_core.llm.route import folder_in
 from engram_core.model.job import Job
 from engram_core.store import jobs, sessions
 from engram_core.system import mounts
 from engram_core.text.strings import counted
 
 _QUEUE_NOTICES = ("paused", "failing", "parked", "cap", "consent")
+_ROUTE_NOTICE = "route"
 _PROMPTS_WITHOUT_TURN_TO_WARN = 3
 _WEEKDAY_SHOWN_FROM = 20 * 3600  # seconds ahead
 
@@ -96,13 +99,52 @@ def _consent_problem(core: Core, queued: list[Job]) -> str:
 def waiting_elsewhere(core: Core, route: str) -> list[str]:
     """Returns a message for each route, other than this one, that digests are waiting for."""
     waiting = [job for job in jobs.digests(core.db) if not job.parked]
-    count_by_route = Counter(sessions.get(core.db, job.session).route for job in waiting)
+    reroute = f"`{core.command} digest --reroute` uses {route} instead"
+    if folder_in(route):  # a project's route takes no other project's sessions
+        reroute = _reroute_in_terminal(core)
+    return [f"{message}; {reroute}" for message in _other_routes_messages(core, waiting, route)]
+
+
+def _other_routes_messages(core: Core, waiting: list[Job], route: str) -> list[str]:
+    waiting_sessions = [sessions.get(core.db, job.session) for job in waiting]
+    elsewhere = [session for session in waiting_sessions if not is_on_route(core, session, route)]
+    count_by_route = Counter(session.route for session in elsewhere)
     return [
-        f"{counted(count, 'digest')} can only go through {other}, and will when a session next runs that way;"
-        f" `{core.command} digest --reroute` uses {route} instead"
+        f"{counted(count, 'digest')} can only go through {other}, and will when a session next runs that way"
         for other, count in count_by_route.items()
-        if other != route
     ]
+
+
+def _reroute_in_terminal(core: Core) -> str:
+    return f"`{core.command} digest --reroute`, outside Claude Code, uses your own route instead"
+
+
+def post_route_notice(core: Core) -> None:
+    """Posts one notice if digests wait for another route and for nothing else, and else clears it."""
+    messages = []
+    stranded = _jobs_without_a_problem(core)
+    if stranded:
+        messages = _other_routes_messages(core, stranded, current_access(core).route)
+    if messages:
+        core.notices.post(_ROUTE_NOTICE, f"{messages[0]}; {_reroute_in_terminal(core)}")
+    else:
+        core.notices.clear(_ROUTE_NOTICE)
+
+
+def _jobs_without_a_problem(core: Core) -> list[Job]:
+    """Returns the jobs that need a call, and are held up by nothing that has a notice of its own."""
+    settings = core.settings
+    if settings.off or settings.skip_llm or usage_today(core).calls >= settings.daily_calls:
+        return []
+    paused_routes = {pause.route for pause in jobs.pauses(core.db)}
+    found = []
+    for job in jobs.digests(core.db):
+        if not job.checked or job.error:
+            continue
+        session = sessions.get(core.db, job.session)
+        if session.route not in paused_routes and is_agreed(settings, session.agent, session.route):
+            found.append(job)
+    return found
 
 
 def mount_warning(core: Core) -> str:
@@ -139,3 +181,4 @@ def post_notices(core: Core) -> None:
             core.notices.post(key, problems[key])
         else:
             core.notices.clear(key)
+    post_route_notice(core)

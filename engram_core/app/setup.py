@@ -12,9 +12,10 @@ from engram_core import agents
 from engram_core.agents.common.entries import Part
 from engram_core.agents.common.protocol import Agent
 from engram_core.app.core import Core
-from engram_core.app.work import current_route
+from engram_core.app.routes import current_access
 from engram_core.errors import EngramError, Invalid
 from engram_core.llm.consent import agreement, is_agreed
+from engram_core.llm.route import endpoint_in
 from engram_core.setup import wiring
 
 _PART_NAMES = {"hooks": "hooks", "mcp": "MCP server", "rule": "usage rule", "statusline": "status line"}
@@ -130,7 +131,7 @@ def settle_consent(
     agent withdraws the consent.
     """
     settings = core.unchecked_settings
-    route = current_route(settings)
+    route = endpoint_in(current_access(core).route)
     stored = list(settings.without_variables().digest_agents)
     agreements = list(stored)
     for agent_plan in planned.agent_plans:
@@ -162,7 +163,7 @@ def describe(core: Core, planned: SetupPlan) -> list[AgentSetup]:
 
 def _describe_agent(core: Core, agent_plan: wiring.Plan) -> AgentSetup:
     agent = agent_plan.agent
-    route = current_route(core.unchecked_settings)
+    route = endpoint_in(current_access(core).route)
     may_digest = is_agreed(core.unchecked_settings, agent.name, route)
 
     remarks = [

@@ -12,28 +12,22 @@ import time
 from collections import Counter
 from collections.abc import Callable, Container
 
-from engram_core.agents.claude_code import config
 from engram_core.app import health
 from engram_core.app.capture import CatchUp
 from engram_core.app.core import Core
 from engram_core.app.digest_job import Outcome, check_job, run_job
+from engram_core.app.routes import current_access, is_on_route
 from engram_core.app.semantic import embed_quietly
 from engram_core.app.sync.schedule import wake_sync_worker
 from engram_core.app.upkeep import keep_up
 from engram_core.app.wiki import update_quietly
 from engram_core.llm.consent import is_agreed, is_agreed_anywhere
-from engram_core.llm.route import route_of
 from engram_core.model.job import Job
 from engram_core.model.session import Session
 from engram_core.settings import Settings, variable
 from engram_core.store import database, jobs, queue, sessions
 
 _SETTLE_POLL_SECONDS = 0.05
-
-
-def current_route(settings: Settings) -> str:
-    """Returns the route that a model call made by this process would take."""
-    return route_of(settings, config.effective_env())
 
 
 def work(
@@ -45,6 +39,7 @@ def work(
     """
     catch_up = CatchUp(core)
     digests = _Digests(core, catch_up, at_once, after_job)
+    health.post_route_notice(core)  # the last worker may have posted it about the jobs that this one takes
     while True:
         core.reread_settings()
         if core.settings.off:
@@ -110,24 +105,28 @@ class _Digests:
         if not is_agreed(core.settings, session.agent, session.route):
             return  # it waits, and a notice says so
 
-        if self._may_call(job, session.route):
+        if self._may_call(job, session):
             if not self.outcomes:
                 update_quietly(core)  # a digest is shown the patterns, and memories as the user edited them
             self._record(job, run_job(core, job, while_waiting=self._while_the_model_answers))
         elif not job.checked:
             self._record(job, check_job(core, job))
 
-    def _may_call(self, job: Job, route: str) -> bool:
+    def _may_call(self, job: Job, session: Session) -> bool:
         core = self._core
         settings = core.settings
-        if settings.skip_llm or self.outcomes["paused"] or route != current_route(settings):
+        if settings.skip_llm or self.outcomes["paused"]:
+            return False
+        route = current_access(core).route
+        if not is_on_route(core, session, route):
             return False
         if health.usage_today(core).calls >= settings.daily_calls:
             return False
         if self._at_once:
             return True
         now = time.time()
-        is_paused = any(pause.route == route and pause.until > now for pause in jobs.pauses(core.db))
+        paused_routes = {pause.route for pause in jobs.pauses(core.db) if pause.until > now}
+        is_paused = route in paused_routes or session.route in paused_routes
         return not is_paused and job.not_before <= now
 
     def _while_the_model_answers(self) -> None:

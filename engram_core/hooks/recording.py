@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from engram_core.agents.claude_code import config
 from engram_core.hooks import log
-from engram_core.llm.route import route_of
+from engram_core.hooks.routing import route_of_event
 from engram_core.store import inbox
 from engram_core.system.wake import wake_worker
 
@@ -27,7 +26,7 @@ def record_event(hook: Hook, reply: Callable[[Hook], None] | None = None) -> Non
         inbox.record_off(hook.folder, hook.db, event["agent"], event["session"])
         return
 
-    event["route"] = route_of(settings, config.effective_env())
+    event["route"] = route_of_event(hook)
     event["switches"] = settings.session_switches()
     event["digest_every"] = settings.digest_every
     if reply:

@@ -1,12 +1,13 @@
 """The backend for Anthropic's Messages API, with an API key or at a compatible endpoint."""
 
 import json
+import os
 from dataclasses import replace
 
 import anthropic
 from anthropic.types import Message, OutputConfigParam
 
-from engram_core.llm.login import KEY_PAYS
+from engram_core.llm.login import API_KEY, KEY_PAYS
 from engram_core.llm.protocol import Answer, Destination, Request, is_the_accounts_fault, retry_time
 
 # The API takes no aliases. Any other value of the `model` setting is sent as it is.
@@ -23,7 +24,10 @@ def ask(request: Request, destination: Destination) -> Answer:
 
 
 def _send(request: Request, destination: Destination) -> Message:
-    client = anthropic.Anthropic(base_url=destination.base_url or None, max_retries=0)
+    api_key = os.environ.get(API_KEY)
+    if not api_key and not os.environ.get("ANTHROPIC_AUTH_TOKEN"):
+        api_key = "none"  # a local server asks for none, and the package must not look for one elsewhere
+    client = anthropic.Anthropic(api_key=api_key, base_url=destination.base_url or None, max_retries=0)
     output_config: OutputConfigParam = {
         "format": {"type": "json_schema", "schema": anthropic.transform_schema(request.schema)}
     }

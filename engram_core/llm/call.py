@@ -17,34 +17,17 @@ import msgspec
 from engram_core import paths
 from engram_core.data_folder import DataFolder
 from engram_core.llm import login
-from engram_core.llm.protocol import Answer, Destination, Request
+from engram_core.llm.access import Access
+from engram_core.llm.protocol import Answer, Request
 from engram_core.system import processes
 
 _POLL_SECONDS = 0.1
 
 
-def obstacle(destination: Destination, env: Mapping[str, str], command: str) -> str:
-    """Returns why no call can even be tried, with the remedy, or "" if one can.
-
-    `command` is how the remedy spells `engram`.
-    """
-    if destination.backend == "openai":
-        if not destination.model:
-            return f"the openai backend has no default model; run `{command} config set model NAME`"
-        if not destination.base_url and not env.get(login.OPENAI_KEY):
-            return f"the openai backend has no server; run `{command} config set base_url URL`"
-    if destination.backend == "claude" and not destination.client:
-        return f"the claude command was not found; run `{command} config set claude_path PATH`"
-    if destination.backend == "anthropic" and not (env.get(login.API_KEY) or env.get("ANTHROPIC_AUTH_TOKEN")):
-        return f"the anthropic backend has no key; set {login.API_KEY}"
-    return ""
-
-
 def call(
     folder: DataFolder,
     request: Request,
-    destination: Destination,
-    env: Mapping[str, str],
+    access: Access,
     seconds: float,
     while_waiting: Callable[[], object],
 ) -> Answer:
@@ -52,13 +35,15 @@ def call(
 
     `while_waiting` runs a few times a second until the answer comes.
     """
-    child = _start_child(folder, env)
+    if access.obstacle:
+        return Answer(error=access.obstacle, blocked=True)
+    child = _start_child(folder, access.env)
     assert child.stdin and child.stdout
     deadline = time.monotonic() + seconds
     output = _LineReader(child.stdout)
     try:
         with suppress(OSError):  # a child that has died already shows below, as an empty line
-            child.stdin.write(msgspec.json.encode((request, destination)) + b"\n")
+            child.stdin.write(msgspec.json.encode((request, access.destination)) + b"\n")
             child.stdin.flush()
         output.wait(_POLL_SECONDS)
         while output.line is None:

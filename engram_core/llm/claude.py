@@ -4,6 +4,7 @@ The client runs with its tools and MCP servers switched off, and saves no sessio
 """
 
 import asyncio
+import json
 import os
 from collections import deque
 from collections.abc import Callable
@@ -31,7 +32,7 @@ class _Run:
 
 
 def ask(request: Request, destination: Destination) -> Answer:
-    payer = login.payer(destination.client, os.environ)
+    payer = login.payer(destination, os.environ)
     if not payer.needs_key:
         os.environ.pop(login.API_KEY, None)  # the SDK's `env` option can add a variable but not remove one
 
@@ -60,7 +61,8 @@ def _options(
         strict_mcp_config=True,
         verbatim_prompts=True,
         max_turns=2,
-        setting_sources=[] if destination.ignore_client_settings else ["user"],
+        setting_sources=[],  # a settings file could put another endpoint or credential in the route's place
+        settings=json.dumps(destination.client_settings),
         extra_args={"safe-mode": None, "no-session-persistence": None, "effort": "low"},
         env={
             "CLAUDE_CODE_MAX_RETRIES": "1",  # the default is ten, over three minutes

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from engram_core.llm.protocol import Destination
+
 API_KEY = "ANTHROPIC_API_KEY"
 OPENAI_KEY = "OPENAI_API_KEY"
 
@@ -31,7 +33,7 @@ _SESSION_VARIABLE_PREFIXES = (
 
 class Payer(NamedTuple):
     name: str  # empty where the client does not say
-    needs_key: bool  # the client has no login, so the API key must stay in its environment
+    needs_key: bool  # the API key must stay in the client's environment
 
 
 def without_session(env: Mapping[str, str]) -> dict[str, str]:
@@ -51,23 +53,34 @@ def openai_payer(url: str) -> str:
     return "" if is_local(url) else KEY_PAYS
 
 
-def payer(client: str, env: Mapping[str, str]) -> Payer:
+def payer(destination: Destination, env: Mapping[str, str]) -> Payer:
     """Returns who would pay for a call through the user's `claude`. It makes no model call."""
+    if destination.payer:
+        return Payer(destination.payer, needs_key=True)
     env_without_key = without_session(env)
     env_without_key.pop(API_KEY, None)
-    method = _auth_method(client, env_without_key)
+    method = _auth_method(destination.client, env_without_key)
     if method in (NOBODY, "") and env.get(API_KEY):
         return Payer(KEY_PAYS, needs_key=True)
     return Payer(_PAYERS_BY_AUTH_METHOD.get(method, method), needs_key=False)
 
 
-def _auth_method(client: str, env: dict[str, str]) -> str:
+def accepts_projects_helper(client: str, env: Mapping[str, str], folder: str) -> bool:
+    """Returns whether the client would take an apiKeyHelper from the folder's settings. It runs none.
+
+    It ignores a whole file over one invalid setting, and a session has then not run that file's command.
+    """
+    method = _auth_method(client, without_session(env), folder, setting_sources="project,local")
+    return method == "api_key_helper"
+
+
+def _auth_method(client: str, env: dict[str, str], folder: str = "/", setting_sources: str = "") -> str:
     """Returns how the client is logged in: NOBODY if it is not, and "" if it does not say."""
     try:
         process = subprocess.run(
-            [client, "auth", "status"],
+            [client, f"--setting-sources={setting_sources}", "auth", "status"],
             env=env,
-            cwd="/",
+            cwd=folder,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_AUTH_STATUS_SECONDS,

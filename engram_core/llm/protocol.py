@@ -1,7 +1,7 @@
 """The request that every backend takes, the answer that it gives, and how it reads a refusal."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Any, Protocol
 
@@ -25,8 +25,8 @@ class Destination:
     model: str
     base_url: str = ""
     client: str = ""  # the path of the user's `claude`
-    # The session overrode the `env` of Claude's settings, which must not be applied again on top.
-    ignore_client_settings: bool = False
+    client_settings: dict[str, Any] = field(default_factory=dict)  # it reads no file of its own
+    payer: str = ""  # empty if the client has to be asked
 
 
 @dataclass(frozen=True)

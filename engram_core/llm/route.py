@@ -1,7 +1,12 @@
-"""Names the route of a model call: its provider and endpoint, never a credential. Hooks import this.
+"""Names the route of a model call: its endpoint, and the source of its credential. Hooks import this.
 
-A route reads like "claude via Bedrock work eu-west-1" or "openai API at http://localhost:11434". It is stored
-with each session and compared as text.
+A route is stored with each session and compared as text. It never holds a credential, and reads like
+
+    claude via Anthropic, with the login
+    claude via Anthropic at https://gw.example, with apiKeyHelper #3fa9c1 from local settings, in /code/shop
+
+The last part is there only if a project's settings have a say, and names the folder that the session was
+started in. Releases up to 0.6.1 stored the first part alone.
 """
 
 from __future__ import annotations
@@ -15,17 +20,24 @@ if TYPE_CHECKING:
 
     from engram_core.settings import Settings
 
+LOGIN = "the login"
+UNSEEN = "a credential that Engram cannot see"
 
-class _Cloud:
+_WITH = ", with "
+_IN = ", in "
+
+
+class Cloud:
     """A provider that Claude Code uses in place of Anthropic's API when CLAUDE_CODE_USE_<name> is on."""
 
     def __init__(self, name: str, url_variable: str, account_variables: list[str]) -> None:
         self.name = name
+        self.switch = f"CLAUDE_CODE_USE_{name}"
         self.url_variable = url_variable
         self.account_variables = account_variables  # they say which account and region it bills
 
     def is_on(self, env: Mapping[str, str]) -> bool:
-        return env.get(f"CLAUDE_CODE_USE_{self.name}", "").lower() in ("1", "true", "yes", "on")
+        return env.get(self.switch, "").lower() in ("1", "true", "yes", "on")
 
     def describe(self, env: Mapping[str, str]) -> str:
         account = [env[variable] for variable in self.account_variables if env.get(variable)]
@@ -33,14 +45,14 @@ class _Cloud:
 
 
 # In the order that Claude Code tries them.
-_CLOUDS = (
-    _Cloud("GATEWAY", "ANTHROPIC_BASE_URL", []),
-    _Cloud("BEDROCK", "ANTHROPIC_BEDROCK_BASE_URL", ["AWS_PROFILE", "AWS_REGION"]),
-    _Cloud("FOUNDRY", "ANTHROPIC_FOUNDRY_BASE_URL", ["ANTHROPIC_FOUNDRY_RESOURCE"]),
-    _Cloud(
+CLOUDS = (
+    Cloud("GATEWAY", "ANTHROPIC_BASE_URL", []),
+    Cloud("BEDROCK", "ANTHROPIC_BEDROCK_BASE_URL", ["AWS_PROFILE", "AWS_REGION"]),
+    Cloud("FOUNDRY", "ANTHROPIC_FOUNDRY_BASE_URL", ["ANTHROPIC_FOUNDRY_RESOURCE"]),
+    Cloud(
         "ANTHROPIC_AWS", "ANTHROPIC_AWS_BASE_URL", ["ANTHROPIC_AWS_WORKSPACE_ID", "AWS_PROFILE", "AWS_REGION"]
     ),
-    _Cloud(
+    Cloud(
         "ANTHROPIC_GOOGLE_CLOUD",
         "ANTHROPIC_GOOGLE_CLOUD_BASE_URL",
         [
@@ -49,14 +61,47 @@ _CLOUDS = (
             "ANTHROPIC_GOOGLE_CLOUD_LOCATION",
         ],
     ),
-    _Cloud("MANTLE", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL", ["AWS_PROFILE", "AWS_REGION"]),
-    _Cloud("VERTEX", "ANTHROPIC_VERTEX_BASE_URL", ["ANTHROPIC_VERTEX_PROJECT_ID", "CLOUD_ML_REGION"]),
+    Cloud("MANTLE", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL", ["AWS_PROFILE", "AWS_REGION"]),
+    Cloud("VERTEX", "ANTHROPIC_VERTEX_BASE_URL", ["ANTHROPIC_VERTEX_PROJECT_ID", "CLOUD_ML_REGION"]),
 )
 _PATH_HASH_LENGTH = 6
 
 
-def route_of(settings: Settings, env: Mapping[str, str]) -> str:
-    """Returns the route that a call would take with these settings and this environment."""
+def route_named(endpoint: str, credentials: list[str], folder: str) -> str:
+    route = endpoint + _WITH + " and ".join(credentials)
+    if folder:
+        route += _IN + folder
+    return storable(route)
+
+
+def endpoint_in(route: str) -> str:
+    return route.partition(_WITH)[0]
+
+
+def folder_in(route: str) -> str:
+    """Returns the folder whose settings have a say in the route, or "" if there is none."""
+    return route.partition(_WITH)[2].partition(_IN)[2]
+
+
+def names_credential(route: str) -> bool:
+    """Returns False for a route that an earlier release stored."""
+    return _WITH in route
+
+
+def is_fixed(route: str) -> bool:
+    """Returns whether the route depends on how its session was started, and so cannot be found again."""
+    return bool(folder_in(route)) or _WITH + UNSEEN in route
+
+
+def cloud_of(env: Mapping[str, str]) -> Cloud | None:
+    for cloud in CLOUDS:
+        if cloud.is_on(env):
+            return cloud
+    return None
+
+
+def endpoint_of(settings: Settings, env: Mapping[str, str]) -> str:
+    """Returns where a call would go with these settings and this environment."""
     if settings.backend != "claude":
         url = settings.base_url or env.get(f"{settings.backend.upper()}_BASE_URL", "")
         return storable(f"{settings.backend} API{_at_url(url)}")
@@ -69,9 +114,9 @@ def route_of(settings: Settings, env: Mapping[str, str]) -> str:
 
 
 def _claudes_provider(env: Mapping[str, str]) -> str:
-    for cloud in _CLOUDS:
-        if cloud.is_on(env):
-            return cloud.describe(env)
+    cloud = cloud_of(env)
+    if cloud:
+        return cloud.describe(env)
     return "Anthropic" + _at_url(env.get("ANTHROPIC_BASE_URL", ""))
 
 

@@ -13,15 +13,23 @@ from engram_core.data_folder import DataFolder
 from engram_core.system import locks, processes
 from engram_core.text.strings import fingerprint
 
+ROUTE_VARIABLE = "ENGRAM_SESSION_ROUTE"  # tells a worker the route of the session that started it
+
 
 def wake_worker(folder: DataFolder, route: str, skip_llm: bool, at_start: bool) -> None:
     waiting_lock = folder.lock_path(locks.WAITING + fingerprint(f"{route} {skip_llm}"))
     occasion = "start" if at_start else "later"
-    start_with_lock(folder, waiting_lock, "engram_core.worker.launch", ("-S",), occasion)
+    variables = {ROUTE_VARIABLE: route}
+    start_with_lock(folder, waiting_lock, "engram_core.worker.launch", ("-S",), occasion, variables=variables)
 
 
 def start_with_lock(
-    folder: DataFolder, path: str, module: str, flags: tuple[str, ...] = (), *arguments: str
+    folder: DataFolder,
+    path: str,
+    module: str,
+    flags: tuple[str, ...] = (),
+    *arguments: str,
+    variables: dict[str, str] | None = None,
 ) -> None:
     """Runs a module's `main` in a detached process that holds the lock at `path`, unless that is taken.
 
@@ -32,15 +40,16 @@ def start_with_lock(
     if lock is None:
         return
     command = [*paths.python_command(sys.executable, module, *flags), folder.path]
+    environment = _environment(folder) | (variables or {})
     if locks.PASS_TO_CHILDREN:
         try:
             os.set_inheritable(lock, True)
-            processes.spawn_detached([*command, str(lock), *arguments], _environment(folder))
+            processes.spawn_detached([*command, str(lock), *arguments], environment)
         finally:
             os.close(lock)
     else:
         os.close(lock)  # the process takes it again, or finds that another has
-        processes.spawn_detached([*command, path, *arguments], _environment(folder))
+        processes.spawn_detached([*command, path, *arguments], environment)
 
 
 def _environment(folder: DataFolder) -> dict[str, str]:

@@ -24,7 +24,10 @@ EVERY_EVENT = """
     settings store.connection store.event_files store.identity store.inbox store.queue system.git_files
     text.jsontext text.strings
 """
-RECORDING = "agents.claude_code.config hooks.recording llm.route system.locks system.processes system.wake"
+RECORDING = """
+    hooks.recording hooks.routing llm.route store.session_routes system.locks system.processes system.wake
+"""
+NEW_ROUTE = "agents.claude_code.config agents.claude_code.launch llm.credentials"
 BRIEF = """
     brief.assemble brief.cache brief.deliver brief.ranking brief.wording hooks.briefing store.notes
     store.resume store.waiting
@@ -33,11 +36,11 @@ RECALL = "search.recall store.hints store.index text.terms"
 ERROR_SIGNATURE = "text.failures text.line_weights text.shell text.stable_words"
 
 ALLOWED = {
-    "SessionStart": f"hooks.session_start system.notices {RECORDING} {BRIEF}",
+    "SessionStart": f"hooks.session_start system.notices {RECORDING} {NEW_ROUTE} {BRIEF}",
     "UserPromptSubmit": f"hooks.prompt store.waiting {RECORDING}",
     "Stop": f"hooks.stop {RECORDING}",
-    "PreCompact": f"hooks.compaction {RECORDING}",
-    "SessionEnd": f"hooks.session_end {RECORDING}",
+    "PreCompact": f"hooks.compaction {RECORDING} {NEW_ROUTE}",
+    "SessionEnd": f"hooks.session_end {RECORDING} {NEW_ROUTE}",
     "PostToolUseFailure": f"hooks.tool_failure store.hints {ERROR_SIGNATURE}",
 }
 

@@ -3,13 +3,40 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from engram_core import paths
+from engram_core.system import git_files
 from engram_core.text import jsontext
 
 MARKETPLACE = "engram"
 _PLUGIN = "engram"
 PLUGIN_ID = f"{_PLUGIN}@{MARKETPLACE}"
+
+# The scopes of its settings files, by the names that it has for them.
+USER = "user"
+PROJECT = "project"
+LOCAL = "local"
+MANAGED = "managed"
+
+_KEY_ENDING_LENGTH = 20  # how much of a key it keeps, to know it again
+_MANAGED_FOLDERS = {
+    "darwin": "/Library/Application Support/ClaudeCode",
+    "win32": "C:\\Program Files\\ClaudeCode",
+}
+
+
+class SettingsFile:
+    """One of Claude Code's settings files. One that cannot be read is empty, as Claude Code ignores it."""
+
+    def __init__(self, scope: str, path: str) -> None:
+        self.scope = scope
+        self.path = path
+        self.values = _read_file(path)
+        self.env: dict[str, str] = {}
+        variables = self.values.get("env")
+        if isinstance(variables, dict):
+            self.env = {name: _as_variable(value) for name, value in variables.items()}
 
 
 def settings_path() -> str:
@@ -31,18 +58,77 @@ def plugin_cache_dir() -> str:
     return os.path.join(paths.claude_dir(), "plugins", "cache", MARKETPLACE, _PLUGIN)
 
 
-def settings_env() -> dict[str, str]:
-    """Returns the environment variables that Claude Code's settings define."""
-    variables = _read_section(settings_path(), "env")
-    return {name: str(value) for name, value in variables.items()}
+def managed_dir() -> str:
+    """Returns the folder in which an organisation puts the settings that override all others."""
+    return _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
 
 
-def effective_env() -> dict[str, str]:
-    """Returns the variables that a session started from here has: the settings override the shell."""
-    if os.environ.get("CLAUDECODE"):
-        # Inside a session the settings are already applied, with the project's settings on top.
-        return {**settings_env(), **os.environ}
-    return {**os.environ, **settings_env()}
+def is_in_session() -> bool:
+    """Returns whether Claude Code started this process, and so has applied its settings to the variables."""
+    return bool(os.environ.get("CLAUDECODE"))
+
+
+def settings_files(folder: str) -> list[SettingsFile]:
+    """Returns the settings of a session that was started in `folder`, the weakest first.
+
+    Without a folder, they are those that hold in every project.
+    """
+    files = [SettingsFile(USER, settings_path())]
+    if folder:
+        files += _project_files(folder)
+    drop_ins = os.path.join(managed_dir(), "managed-settings.d")
+    files.append(SettingsFile(MANAGED, os.path.join(managed_dir(), "managed-settings.json")))
+    for name in paths.names_in(drop_ins):
+        if name.endswith(".json") and not name.startswith("."):
+            files.append(SettingsFile(MANAGED, os.path.join(drop_ins, name)))
+    return [file for file in files if file.values]
+
+
+def _project_files(folder: str) -> list[SettingsFile]:
+    files = []
+    shared = SettingsFile(PROJECT, os.path.join(folder, ".claude", "settings.json"))
+    if shared.values and os.path.realpath(shared.path) != os.path.realpath(settings_path()):
+        files.append(shared)  # in the home folder it is the user's own file
+    files.append(SettingsFile(LOCAL, os.path.join(folder, ".claude", "settings.local.json")))
+    checkout = _main_checkout(folder)
+    if checkout not in ("", folder):
+        files.append(SettingsFile(LOCAL, os.path.join(checkout, ".claude", "settings.local.json")))
+    return files
+
+
+def _main_checkout(folder: str) -> str:
+    """Returns the top of the repository's main worktree, whose local settings hold in all of it, or ""."""
+    while not git_files.git_folder_of(folder):
+        parent = os.path.dirname(folder)
+        if parent == folder:
+            return ""
+        folder = parent
+    if os.path.isdir(f"{folder}/.git"):
+        return folder
+    checkout, name = os.path.split(git_files.common_folder_of(git_files.git_folder_of(folder)))
+    return checkout if name == ".git" else folder
+
+
+def _as_variable(value: object) -> str:
+    """Returns a value of `env` as Claude Code hands it on, which is as JavaScript prints it."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list):
+        return ",".join(_as_variable(item) for item in value)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return jsontext.dumps(value)
+
+
+def answer_about_key(key: str) -> str:
+    """Returns "approved", "rejected" or "": what the user said when Claude Code asked to use this key."""
+    state_file = os.path.join(paths.folder_from("CLAUDE_CONFIG_DIR", "~"), ".claude.json")
+    answers = _read_section(state_file, "customApiKeyResponses")
+    for answer in ("approved", "rejected"):
+        endings = answers.get(answer)
+        if isinstance(endings, list) and key[-_KEY_ENDING_LENGTH:] in endings:
+            return answer
+    return ""
 
 
 def is_plugin_installed() -> bool:
@@ -90,11 +176,17 @@ def _usual_client_paths(last_seen: str) -> list[str]:
     return [*on_path, last_seen, f"~/.local/bin/{name}", f"{paths.claude_dir()}/local/{name}"]
 
 
-def _read_value(path: str, key: str) -> object:
+def _read_file(path: str) -> dict[str, object]:
+    if not os.path.isfile(path):
+        return {}
     try:
-        return jsontext.read_object(path).get(key)
-    except (ValueError, OSError):
-        return None  # Claude Code ignores such a file too
+        return jsontext.read_object(path)
+    except (ValueError, OSError, RecursionError):
+        return {}  # Claude Code ignores such a file too
+
+
+def _read_value(path: str, key: str) -> object:
+    return _read_file(path).get(key)
 
 
 def _read_section(path: str, key: str) -> dict[str, object]:

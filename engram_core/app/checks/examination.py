@@ -9,8 +9,8 @@ from engram_core.app.checks import claude_code, cuts, installation, worker
 from engram_core.app.checks.check import Check
 from engram_core.app.checks.model import check_model
 from engram_core.app.core import Core
+from engram_core.app.routes import current_access
 from engram_core.app.wiki import update_quietly
-from engram_core.app.work import current_route
 from engram_core.store import sessions
 from engram_core.store.connection import DatabaseError
 
@@ -38,7 +38,7 @@ def examine(core: Core, folder: str, thorough: bool) -> Examination:
     has_store = not store_check.has_failed
     last_claude_path = sessions.last_claude_path(core.db) if has_store else ""
     last_hook = sessions.last_seen(core.db, CLAUDE_CODE) if has_store else 0
-    route = current_route(settings)
+    route = current_access(core).route
     model = check_model(core, route, last_claude_path)
     agents = survey(core, route, has_store)
 

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-from engram_core.agents.claude_code import config
 from engram_core.app.checks.check import Check
 from engram_core.app.core import Core
-from engram_core.app.digest_job import destination_for
-from engram_core.llm import call, login
+from engram_core.app.routes import current_access
+from engram_core.llm import login
 
 
 class ModelAccess(NamedTuple):
@@ -19,14 +18,13 @@ def check_model(core: Core, route: str, last_claude_path: str) -> ModelAccess:
     if settings.skip_llm or settings.off or not settings.daily_calls:
         return ModelAccess(Check("model", "ok", "no calls are made"))
 
-    destination = destination_for(settings, last_claude_path)
-    env = config.effective_env()
-    obstacle = call.obstacle(destination, env, core.command)
-    if obstacle:
-        return ModelAccess(Check("model", "failed", obstacle))
+    access = current_access(core, seen_client=last_claude_path, is_for_sessions=True)
+    if access.obstacle:
+        return ModelAccess(Check("model", "failed", access.obstacle))
 
+    destination = access.destination
     if settings.backend == "claude":
-        payer = login.payer(destination.client, env)[0]
+        payer = login.payer(destination, access.env).name
     elif settings.backend == "openai":
         payer = login.openai_payer(destination.base_url)
     else:

@@ -4,13 +4,12 @@ import time
 
 import msgspec
 
-from engram_core.agents.claude_code import config
 from engram_core.app.core import Core
-from engram_core.app.digest_job import destination_for
 from engram_core.app.health import usage_today
-from engram_core.app.work import current_route
+from engram_core.app.routes import current_access
 from engram_core.errors import SwitchedOff, Unavailable
 from engram_core.llm import call
+from engram_core.llm.access import checked_with_client
 from engram_core.llm.protocol import Answer, Request
 from engram_core.store import jobs, sessions
 from engram_core.store.database import transaction
@@ -82,22 +81,18 @@ def _call_model(core: Core, prompt: str) -> Answer:
     settings = core.settings
     if settings.skip_llm:
         raise SwitchedOff("skip_llm is on", "turn it off first")
-    destination = destination_for(settings, sessions.last_claude_path(core.db))
-    env = config.effective_env()
-    obstacle = call.obstacle(destination, env, core.command)
-    if obstacle:
-        raise Unavailable(obstacle)
+    access = checked_with_client(current_access(core, seen_client=sessions.last_claude_path(core.db)))
+    if access.obstacle:
+        raise Unavailable(access.obstacle)
 
     with transaction(core.db):
         if usage_today(core).calls >= settings.daily_calls:
             raise Unavailable(
                 "today's cap of calls is reached", "`engram config set daily_calls N` raises it"
             )
-        call_number = jobs.begin_call(core.db, _NO_SESSION, current_route(settings), len(prompt), time.time())
+        call_number = jobs.begin_call(core.db, _NO_SESSION, access.route, len(prompt), time.time())
     request = Request(render("judge/system.j2"), prompt, _REPLY_SCHEMA)
-    answer = call.call(
-        core.folder, request, destination, env, settings.digest_timeout, while_waiting=lambda: None
-    )
+    answer = call.call(core.folder, request, access, settings.digest_timeout, while_waiting=lambda: None)
     outcome = "failed" if answer.error else "answered"
     jobs.end_call(core.db, call_number, outcome, answer.payer, (answer.input_tokens, answer.output_tokens))
     return answer
