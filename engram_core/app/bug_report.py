@@ -10,6 +10,7 @@ from engram_core.app.checks.check import Check
 from engram_core.app.checks.examination import Examination
 from engram_core.app.core import Core
 from engram_core.errors import EngramError
+from engram_core.llm.route import endpoint_in
 from engram_core.redaction.redactor import Redactor
 from engram_core.settings import KEYS, Settings
 from engram_core.store import backups, jobs, projects, totals
@@ -81,7 +82,9 @@ def _placeholders(core: Core, examination: Examination) -> dict[str, str]:
         for root in projects.roots(core.db).values():
             placeholders[root] = "<project>"
     for route in routes:
-        placeholders[route] = _kind_of_route(route)
+        endpoint = endpoint_in(route)
+        placeholders[route] = _kind_of_route(endpoint)
+        placeholders[endpoint] = _kind_of_route(endpoint)
     placeholders[os.path.expanduser("~")] = "<home>"
     placeholders[core.folder.wiki_root(core.unchecked_settings.wiki_dir)] = "<wiki>"
     placeholders[paths.claude_dir()] = "<config>"

@@ -197,7 +197,8 @@ class Sources:
     def _without_strangers(self, given: list[str]) -> list[str]:
         """Whoever gave an endpoint together with a key meant that key, and no personal one beside it."""
         keys = [name for name in given if not _is_headers(name)]
-        if self.is_projects_endpoint() and any(self.is_projects(name) for name in keys):
+        is_projects_choice = self.is_projects_endpoint() or self.is_projects(self.url_variable)
+        if is_projects_choice and any(self.is_projects(name) for name in keys):
             return [name for name in given if self.giver(name) not in (SHELL, config.USER)]
         if not any(self.giver(name) == self.endpoint_giver for name in keys):
             return given
