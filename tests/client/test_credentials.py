@@ -15,7 +15,7 @@ from tests.support.world import git
 URL = "ANTHROPIC_BASE_URL"
 VARIABLES = {"key": "ANTHROPIC_API_KEY", "token": "ANTHROPIC_AUTH_TOKEN"}
 PROJECTS = ("project", "local")
-QUICK = {("local", "helper", "local"), ("project", "login", "user"), ("shell", "key", "shell")}
+QUICK = {("local", "helper", "local"), ("project", "login", "user")}
 
 
 @pytest.fixture
@@ -81,6 +81,7 @@ def test_each_way_to_give_an_endpoint_and_a_credential(
     assert "secret-" not in world.on_disk()
 
 
+@pytest.mark.slow
 def test_a_worker_leaves_the_job_of_another_route_alone(claude, world, model, gateway, shop, work):
     (shop / "key").write_text("secret-shop")
     configure(world, "local", shop, {URL: gateway.url}, apiKeyHelper="cat key")
@@ -164,7 +165,8 @@ def test_a_command_in_a_session_takes_that_sessions_route(claude, world, model, 
         world.transcript(folder).user(f"Move the {folder.name} to JWT").edit("a.py")
     world.engram("ingest", "--all")
     write = ("Write", {"file_path": str(shop / "notes.txt"), "content": "Notes"})
-    run = ("Bash", {"command": f"sh {ROOT}/scripts/engram {command} && echo SUCCEEDED-$?"})
+    # A command that printed the prompt would start the script again.
+    run = ("Bash", {"command": f"sh {ROOT}/scripts/engram {command} >/dev/null && echo SUCCEEDED-$?"})
     gateway.script["Run it"] = [write, run]
     claude("-p", "Run it", "--plugin-dir", ROOT, "--allowedTools", "Bash,Write", cwd=shop, SHELL="bash")
     world.settle()
