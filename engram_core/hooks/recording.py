@@ -23,7 +23,7 @@ def record_event(hook: Hook, reply: Callable[[Hook], None] | None = None) -> Non
     event = hook.event
     settings = hook.settings
     if hook.is_off():
-        inbox.record_off(hook.folder, hook.db, event["agent"], event["session"])
+        inbox.record_off(hook.folder, hook.db, event["agent"], event["session"], event.get("place"))
         return
 
     event["route"] = route_of_event(hook)
