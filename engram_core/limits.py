@@ -8,6 +8,7 @@ REDACTED_MEMORY = 2 * MEMORY  # a mask can be longer than what it hides
 HANDOFF = 4_000
 NOTE = 200
 QUERY = 10_000
+WORD_LIST = 100_000  # files and words on stdin
 LABEL = 200  # a topic, a tag or a project's name
 PATH = 1_000
 
@@ -15,6 +16,11 @@ LABELS = 32  # how many tags, or files, one memory can have
 
 # In bytes.
 REQUEST = 2**20  # one MCP request over HTTP
+STDIO_REQUEST = 8 * 2**20  # one MCP request on stdio
+SETTINGS = 2**20
+WHOLE_FILE = 32 * 2**20  # any other file that is read whole, such as a marker or git's config
+WIKI_PAGE = 2 * 2**20
+FOREIGN_DATABASE = 2**30  # it is copied before it is read
 HOOK_INPUT = 32 * 2**20
 TRANSCRIPT_LINE = 64 * 2**20  # a pasted image makes a line of a few MB
 TRANSCRIPT_DOCUMENT = 256 * 2**20  # a transcript that is one JSON value, and so is read whole

@@ -1,7 +1,14 @@
-"""The names of Engram's files, and how it writes them: owner-only and whole. Hooks import this."""
+"""The names of Engram's files, and how it reads and writes them. Hooks import this.
+
+A file is read up to a limit, and written owner-only and whole.
+"""
 
 import os
+import stat
 import time
+
+from engram_core import limits
+from engram_core.errors import Unavailable
 
 # Files in the data folder.
 DATABASE = "engram.db"
@@ -29,8 +36,20 @@ PACKAGE = os.path.dirname(os.path.abspath(__file__))
 CODE_ROOT = os.path.dirname(PACKAGE)
 
 _TEMPORARY_SUFFIX = ".tmp"
+_MEBIBYTE = 2**20
+_READ_CHUNK = 2**16
+# Opening a named pipe waits for a writer, unless it is told not to.
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 _WINDOWS_RETRIES = 20
 _WINDOWS_RETRY_SECONDS = 0.05
+
+
+class UnfitFile(OSError):
+    """A file is too large, or is a pipe, a device or a folder."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.strerror = cause
 
 
 def folder_from(variable: str, usual: str = "") -> str:
@@ -89,6 +108,8 @@ def write_whole(path: str, text: str, mode: int = 0o600) -> None:
 
 def replace(new: str, path: str) -> None:
     """Moves `new` over `path`. Windows refuses while a reader or a virus scanner has the file open."""
+    if os.path.exists(path) and stat.S_ISCHR(os.lstat(path).st_mode):
+        raise UnfitFile(f"{path} is a device")  # a link has led here, as to /dev/null
     if os.name == "nt":
         for _ in range(_WINDOWS_RETRIES):
             try:
@@ -99,13 +120,41 @@ def replace(new: str, path: str) -> None:
     os.replace(new, path)
 
 
+def read_bytes(path: str, most: int = limits.WHOLE_FILE) -> bytes:
+    """Returns a file's content. Raises OSError, and at once for one that is too large or could be endless."""
+    descriptor = os.open(path, _READ_FLAGS)
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode) and os.path.realpath(path) != os.devnull:
+            raise UnfitFile("it is not a regular file")
+        content = b""
+        # The size is not final: the file may grow, and those in /proc say 0.
+        while max(status.st_size, len(content)) <= most:
+            chunk = os.read(descriptor, max(status.st_size, _READ_CHUNK))
+            if not chunk:
+                return content
+            content += chunk
+        raise UnfitFile(f"it is over the limit of {most // _MEBIBYTE} MiB")
+    finally:
+        os.close(descriptor)
+
+
 def read_text(path: str) -> str:
     """Returns the stripped content of a small file, or "" if it cannot be read."""
     try:
-        with open(path, "rb") as file:
-            return file.read().decode("utf-8", "surrogateescape").strip()
+        return read_bytes(path).decode("utf-8", "surrogateescape").strip()
     except OSError:
         return ""
+
+
+def read_text_or_refuse(path: str) -> str:
+    """Returns the stripped content of a small file, or "" if there is none. Raises Unavailable."""
+    try:
+        return read_bytes(path).decode("utf-8", "surrogateescape").strip()
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except OSError as error:
+        raise Unavailable(f"{path} cannot be read ({error.strerror})", "correct or delete it") from None
 
 
 def remove(path: str) -> None:

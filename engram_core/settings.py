@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from engram_core import paths
+from engram_core import limits, paths
 from engram_core.data_folder import DataFolder
 from engram_core.errors import Unavailable
 from engram_core.text import jsontext
@@ -59,6 +59,8 @@ class Settings:
         except ValueError as expected:
             source = variable(key) if override else f"{key} in {self.file.path}"
             self.problem = f"{source} must be {expected}; correct or remove it"
+            if key in _PRIVACY_SWITCHES:
+                setattr(self, key, _may_mean_yes(str(value)))
 
     def checked(self) -> Settings:
         """Returns itself, or raises Unavailable if any part could not be read.
@@ -90,6 +92,16 @@ KEYS = tuple(Settings.__annotations__)
 PER_SESSION = ("model", "redact_patterns", "keep_conversation")  # as variables; and skip_llm
 BACKENDS = ("claude", "anthropic", "openai")
 _BOOLEANS = {"1": True, "true": True, "0": False, "false": False}
+_PRIVACY_SWITCHES = ("off", "skip_llm")  # where one cannot be read, it counts as set
+_DOUBLED = "written with each backslash doubled"
+# What JSON makes of a single backslash. A pattern means the same by the last three.
+_MISREAD_IN_PATTERNS = {"\b": r"\b as a backspace", "\f": r"\f as a form feed"}
+_MISREAD_IN_TEXT = {
+    **_MISREAD_IN_PATTERNS,
+    "\n": r"\n as a new line",
+    "\r": r"\r as a carriage return",
+    "\t": r"\t as a tab",
+}
 
 
 class SettingsFile:
@@ -100,12 +112,16 @@ class SettingsFile:
         self.values: dict[str, object] = {}
         self.problem = ""
         try:
-            self.values = jsontext.read_object(self.path)
-        except (ValueError, OSError) as error:
-            self.problem = f"{self.path} cannot be read as UTF-8 JSON ({error}); correct or delete it"
+            self.values = jsontext.read_object(self.path, limits.SETTINGS)
+        except OSError as error:
+            self.problem = f"{self.path} cannot be read ({error.strerror}); correct or delete it"
+            self.values = dict.fromkeys(_PRIVACY_SWITCHES, True)
+        except ValueError as error:
+            remedy = f"it must be {_DOUBLED}" if _is_bad_escape(error) else "correct or delete it"
+            self.problem = f"{self.path} cannot be read as UTF-8 JSON ({error}); {remedy}"
             # A stray comma must not have sessions recorded that were meant to be off.
-            without_spaces = "".join(paths.read_text(self.path).lower().split())
-            self.values = {"off": '"off":true' in without_spaces}
+            text = paths.read_text(self.path)
+            self.values = {key: _seems_set(key, text) for key in _PRIVACY_SWITCHES}
 
     def write(self, values: dict[str, object]) -> None:
         """Replaces the file. One that could not be read is left for the user to correct."""
@@ -115,6 +131,24 @@ class SettingsFile:
             raise Unavailable(self.problem)
         path = os.path.realpath(self.path)  # it may be a link into someone's dotfiles
         paths.write_whole(path, json.dumps(values, indent=2, ensure_ascii=False) + "\n")
+
+
+def _seems_set(key: str, malformed_json: str) -> bool:
+    """Returns whether the key is followed by anything that may mean yes, however it is quoted."""
+    text = malformed_json.lower().replace("\0", "")  # UTF-16 has a zero beside each letter
+    for punctuation in "\"'“”:=,{}":
+        text = text.replace(punctuation, " ")
+    words = text.split()
+    values = [words[index + 1] for index in range(len(words) - 1) if words[index] == key]
+    return any(_may_mean_yes(value) for value in values)
+
+
+def _may_mean_yes(value: str) -> bool:
+    return value.strip().lower() not in ("false", "0", "no", "null", "")
+
+
+def _is_bad_escape(error: ValueError) -> bool:
+    return "escape" in str(error)
 
 
 def read_settings(folder: DataFolder) -> Settings:
@@ -135,18 +169,27 @@ def parse(key: str, value: object) -> object:
     if isinstance(default, int):
         return _parse_number(text, least=0 if key == "daily_calls" else 1)
     if key == "redact_patterns":
-        return _parse_list(value, "a regular expression")
+        patterns = _parse_list(value, "a regular expression")
+        _check_backslashes("".join(patterns), _MISREAD_IN_PATTERNS)
+        return patterns
     if key == "digest_agents":
         if isinstance(value, str) and not text.startswith("[") and "=" not in text:
             value = text.replace(",", " ").split()  # bare names, as in "codex, gemini"
         return _parse_list(value, "agents' names")
     if not isinstance(value, str):
         raise ValueError("text")
+    _check_backslashes(text, _MISREAD_IN_TEXT)
     if key == "backend" and text not in BACKENDS:
         raise ValueError("one of " + ", ".join(BACKENDS))
     if key == "base_url" and text and not text.startswith(("http://", "https://")):
         raise ValueError("an http:// or https:// address")
     return text or default
+
+
+def _check_backslashes(text: str, misreadings: Mapping[str, str]) -> None:
+    for character, misreading in misreadings.items():
+        if character in text:
+            raise ValueError(f"{_DOUBLED} (JSON reads {misreading})")
 
 
 def _parse_boolean(text: str) -> bool:
@@ -167,7 +210,9 @@ def _parse_list(value: object, of_what: str) -> list[str]:
         is_list = value.replace(" ", "").startswith(('["', "[]"))
         try:
             value = jsontext.loads(value) if is_list else [value]
-        except ValueError:
+        except ValueError as error:
+            if _is_bad_escape(error):
+                raise ValueError(f"{_DOUBLED} in a JSON list") from None
             raise expected from None
     if not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
         raise expected

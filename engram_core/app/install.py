@@ -11,7 +11,7 @@ from engram_core.agents.claude_code import config
 from engram_core.app.core import Core
 from engram_core.setup import command_link, environment, launcher, plugin, wiring
 from engram_core.setup.folders import remove_if_empty
-from engram_core.setup.purge import delete_data, delete_wiki_pages
+from engram_core.setup.purge import copies_of_wiki_pages, delete_data, delete_wiki_pages
 from engram_core.setup.workers import stop_workers
 from engram_core.text.strings import counted
 
@@ -91,6 +91,8 @@ def _remove_command(core: Core) -> None:
 
 def _purge(core: Core, report: Report) -> None:
     core.close()  # Windows deletes no open file
+    for copy in copies_of_wiki_pages(core.folder):
+        report(f"Kept {copy}, a copy of a wiki page; delete it if you do not need it.")
     kept = delete_wiki_pages(core.folder)
     if kept:
         report(f"Kept {counted(kept, 'wiki page')} that you had edited.")

@@ -2,6 +2,7 @@
 
 import os
 from functools import partial
+from pathlib import Path
 
 from engram_core.app.core import Core
 from engram_core.app.progress import Progress, no_progress
@@ -17,6 +18,7 @@ from engram_core.store.connection import Connection, DatabaseError
 from engram_core.system.notices import Notices
 from engram_core.text.strings import counted, one_line
 from engram_core.wiki.refresh import refresh
+from engram_core.wiki.site import Site
 
 _WIKI_NOTICE = "wiki"  # the wiki as a whole cannot be updated
 _PAGES_NOTICE = "pages"  # some of its pages have a problem
@@ -75,11 +77,22 @@ def _reword(db: Connection, redact: Redactor, memory_id: str, text: str) -> bool
 
 
 def withdraw_from_wikis(core: Core) -> None:
-    """Takes what was forgotten or excluded out of the wiki, and of any that `wiki_dir` named before."""
+    """Takes what was forgotten or excluded out of the wiki, and of any that `wiki_dir` named before.
+
+    Once that is done, it raises Unavailable to name each copy of a page that may still hold such text.
+    """
+    from engram_core.wiki import copies  # YAML is slow to import
+
     update_patterns(core)
+    left: list[Path] = []
     for root in every_root(core):
         if os.path.isdir(root):
             refresh_wiki(core, everything=True, root=root)
+            left += copies.with_withdrawn_text(Site(core.db, root))
+    if left:
+        files = ", ".join(str(file) for file in dict.fromkeys(left))
+        cause = f"Copies of wiki pages may still hold forgotten or excluded text: {files}"
+        raise Unavailable(cause, "delete them, as Engram changes only its own pages")
 
 
 def update_quietly(core: Core, also_open: bool = False) -> None:

@@ -32,10 +32,10 @@ def _is_text_with_a_dash(argument: str, flags: set[str]) -> bool:
 
 
 def text_from(words: Sequence[str], most: int) -> str:
-    """Returns the words as one text. A lone - reads stdin, up to one character past the limit.
+    """Returns the words as one text. A lone - reads stdin, up to just past the limit.
 
     Call it before any use case, so that a slow stdin holds no lock.
     """
     if list(words) == ["-"]:
-        return sys.stdin.read(most + 1).removeprefix("\ufeff")
+        return sys.stdin.read(most + 2).removeprefix("\ufeff")
     return " ".join(words).strip()

@@ -15,6 +15,8 @@ _WELCOME = (
 
 def handle(hook: Hook) -> None:
     record_event(hook, reply=_reply)
+    if hook.settings.off and hook.settings.file.problem:  # it may be off for that reason alone
+        hook.output.write(hook.event, "", f"Engram is not recording: {hook.settings.file.problem}")
 
 
 def _reply(hook: Hook) -> None:

@@ -57,7 +57,7 @@ def _token(data_folder: DataFolder) -> _Token:
     token = _Token(os.environ.get(_TOKEN_VARIABLE, "").strip(), _TOKEN_VARIABLE)
     if not token.value:
         path = data_folder.file(paths.MCP_TOKEN)
-        if not paths.read_text(path):
+        if not paths.read_text_or_refuse(path):
             paths.write_whole(path, secrets.token_urlsafe(32) + "\n")
         token = _Token(paths.read_text(path).removeprefix("\ufeff"), path)
     if len(token.value) < _SHORTEST_TOKEN or not re.fullmatch("[!-~]+", token.value):

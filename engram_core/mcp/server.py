@@ -10,6 +10,7 @@ from engram_core.app.memories import Wording
 from engram_core.app.search import Query
 from engram_core.data_folder import DataFolder
 from engram_core.mcp.caller import Callers, Roots, ToolContext
+from engram_core.mcp.stdio import limited_stdio
 from engram_core.mcp.tools import MOST_HITS
 from engram_core.model.memory import MemoryKind, Scope
 from engram_core.model.plain import Place
@@ -24,6 +25,12 @@ class _Server(MCPServer[None]):
         """Shortens the schemas, as every session pays for them in tokens."""
         tools = await super().list_tools()
         return [tool.model_copy(update={"input_schema": _shortened(tool.input_schema)}) for tool in tools]
+
+    async def run_stdio_async(self) -> None:
+        """Serves as the package does, which would read a line of any length."""
+        async with limited_stdio() as (requests, replies):
+            options = self._lowlevel_server.create_initialization_options()
+            await self._lowlevel_server.run(requests, replies, options)
 
 
 def _shortened(schema: dict[str, Any]) -> dict[str, Any]:

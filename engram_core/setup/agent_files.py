@@ -15,7 +15,7 @@ def read(path: str) -> str | None:
     try:
         if os.path.getsize(path) > limits.AGENT_CONFIG:
             raise TooLarge(f"{path} is over the limit of {limits.AGENT_CONFIG // _MIB} MiB", "shorten it")
-        return Path(path).read_bytes().decode()
+        return paths.read_bytes(path, limits.AGENT_CONFIG).decode()
     except FileNotFoundError:
         return None
     except UnicodeDecodeError:

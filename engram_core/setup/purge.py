@@ -9,6 +9,7 @@ from engram_core.data_folder import DataFolder
 from engram_core.setup.folders import remove_if_empty
 from engram_core.store import inbox, pages
 from engram_core.store.connection import Connection
+from engram_core.system import page_files
 from engram_core.text.strings import fingerprint
 
 _FILES = (
@@ -44,6 +45,21 @@ def delete_wiki_pages(folder: DataFolder) -> int:
         return sum(_delete_pages_under(db, root) for root in pages.roots(db))
     finally:
         db.close()  # Windows deletes no open file
+
+
+def copies_of_wiki_pages(folder: DataFolder) -> list[Path]:
+    """Returns the copies that a user or a sync client has made, which are not Engram's to delete."""
+    db = inbox.open_if_current(folder)
+    if db is None:
+        return []
+    try:
+        found: list[Path] = []
+        for root in pages.roots(db):
+            own_files = {Path(root, page.path) for page in pages.under(db, root).values()}
+            found += page_files.copies(root, own_files)
+        return found
+    finally:
+        db.close()
 
 
 def _delete_pages_under(db: Connection, root: str) -> int:

@@ -56,6 +56,15 @@ class Baseline:
     memory_hashes: dict[str, str]  # of each memory's text as it last stood there, by id
 
 
+@dataclass(slots=True)
+class Version:
+    """The last version of a page that Engram wrote. It outlasts the page, as an old one may turn up later."""
+
+    number: int = 0  # as in the page's first marker; 0 if it has had none
+    written: str = ""  # a hash of what it says; empty once an edit has been applied from it
+    inode: str = ""  # of its file, which a rename keeps and a copy does not
+
+
 _SELECT_RECORDS = "SELECT root, id, path, stamp, generated, content, problem FROM pages"
 
 
@@ -125,6 +134,30 @@ def set_baseline(db: Connection, page: PageRecord, baseline: Baseline) -> None:
     db.execute(
         "UPDATE pages SET lines = ?, texts = ? WHERE root = ? AND id = ?", (lines, texts, page.root, page.id)
     )
+
+
+def version(db: Connection, page: PageRecord) -> Version:
+    """Returns the page's last version, which like its baseline may come from an earlier folder."""
+    query = (
+        "SELECT number, written, inode FROM page_versions WHERE id = ? ORDER BY root = ? DESC, number DESC"
+    )
+    row = db.execute(query, (page.id, page.root)).fetchone()
+    return Version(*row) if row else Version()
+
+
+def set_version(db: Connection, page: PageRecord, version: Version) -> None:
+    db.execute(
+        "INSERT OR REPLACE INTO page_versions (root, id, number, written, inode) VALUES (?, ?, ?, ?, ?)",
+        (page.root, page.id, version.number, version.written, version.inode),
+    )
+
+
+def was_applied(db: Connection, edit_hash: str) -> bool:
+    return db.execute("SELECT 1 FROM page_edits WHERE hash = ?", (edit_hash,)).fetchone() is not None
+
+
+def mark_applied(db: Connection, edit_hash: str) -> None:
+    db.execute("INSERT OR IGNORE INTO page_edits VALUES (?)", (edit_hash,))
 
 
 def mark_due(db: Connection, projects: Iterable[str]) -> None:

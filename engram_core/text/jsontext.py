@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from _json import encode_basestring, encode_basestring_ascii, make_scanner
 
+from engram_core import limits, paths
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -34,6 +36,8 @@ def loads(text: str) -> Any:
         value, end = _scan(body, 0)
         if end == len(body):
             return value
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
     except (StopIteration, ValueError, SystemError):
         pass
 
@@ -58,11 +62,10 @@ def dumps(value: object, ascii_only: bool = True) -> str:
     return repr(value).lower()  # a number, true or false
 
 
-def read_object(path: str) -> dict[str, Any]:
+def read_object(path: str, most: int = limits.WHOLE_FILE) -> dict[str, Any]:
     """Returns the JSON object in a file, or {} if it is missing or blank. Raises ValueError or OSError."""
     try:
-        with open(path, "rb") as file:
-            text = file.read().decode("utf-8-sig")
+        text = paths.read_bytes(path, most).decode("utf-8-sig")
     except (FileNotFoundError, NotADirectoryError):
         return {}
     if not text.strip():

@@ -12,16 +12,19 @@ from typing import Any
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
+from engram_core import limits, paths
+
 BEGIN = "<!-- engram:begin · Engram rewrites the text from here to engram:end. Write your own outside it. -->"
 END = "<!-- engram:end -->"
+RETIRED_TEXT = "Engram no longer has anything for this page. It stays for the sake of your own notes."
 
-_LARGEST_PAGE_MIB = 2
 _YAML = YAMLHandler()
 # The text between two lines of dashes at the top of the page.
 _FRONT_MATTER = re.compile(r"(?sm)\A\s*^---+[ \t]*\n(.*?)^---+[ \t]*(?:\n|\Z)")
 # The markers, however an editor has indented or spaced them.
 _BEGIN_MARKER = re.compile(r"(?m)^[ \t]*<!--\s*engram:begin\b[^\n]*?-->[ \t]*")
 _END_MARKER = re.compile(r"(?m)^[ \t]*<!--\s*engram:end\b[^\n]*?-->[ \t]*")
+_VERSION = re.compile(r"\bversion (?P<number>\d{1,15})(?P<dismissed>, dismissed)?")
 _ID_PROPERTY = re.compile(r"(?m)^engram:")
 _YAML_COMMENT = re.compile(r"(?m)^\s*#")
 _DISMISSED = re.compile(r"(?i)\W*dismiss")  # "dismissed", "Dismiss", or a list that starts with one
@@ -40,6 +43,8 @@ class Document:
     region: str = ""
     after: str = "\n"  # the user's text below it
     newline: str = "\n"  # the file's line ending; the texts above always use "\n"
+    version: int = 0  # 0 if its marker has none, as earlier releases wrote it
+    was_dismissed: bool = False  # its status when Engram wrote this version
 
     @property
     def tags(self) -> list[str]:
@@ -83,8 +88,15 @@ class Document:
         self.after = f"\n\n{text}\n{existing}"
 
     def to_bytes(self) -> bytes:
-        text = f"---\n{self.front_matter}---\n{self.before}{BEGIN}\n\n{self.region}\n\n{END}{self.after}"
+        begin = self._begin_marker()
+        text = f"---\n{self.front_matter}---\n{self.before}{begin}\n\n{self.region}\n\n{END}{self.after}"
         return text.replace("\n", self.newline).encode()
+
+    def _begin_marker(self) -> str:
+        if not self.version:
+            return BEGIN
+        status = ", dismissed" if self.was_dismissed else ""
+        return BEGIN.replace("-->", f"· version {self.version}{status} -->")
 
 
 def _with_property(front_matter: str, key: str, value: object) -> str:
@@ -120,7 +132,10 @@ def read(path: Path) -> Document:
     if not front_match and _ID_PROPERTY.search(before):
         raise UnreadablePage("its front matter does not start with --- on the first line; put that back")
 
+    version = _VERSION.search(begin[0])
     return Document(
+        version=int(version["number"]) if version else 0,
+        was_dismissed=bool(version and version["dismissed"]),
         front_matter=front_matter,
         properties=_parse_properties(front_matter),
         before=before,
@@ -132,9 +147,13 @@ def read(path: Path) -> Document:
 
 def _read_text(path: Path) -> str:
     try:
-        if path.stat().st_size > _LARGEST_PAGE_MIB * 2**20:
-            raise UnreadablePage(f"it is over {_LARGEST_PAGE_MIB} MiB; move your text to another page")
-        return path.read_bytes().decode("utf-8-sig")
+        if path.stat().st_size > limits.WIKI_PAGE:
+            raise UnreadablePage(
+                f"it is over {limits.WIKI_PAGE // 2**20} MiB; move your text to another page"
+            )
+        return paths.read_bytes(str(path), limits.WIKI_PAGE).decode("utf-8-sig")
+    except paths.UnfitFile as error:
+        raise UnreadablePage(f"{error}; delete it") from None
     except UnicodeDecodeError:
         raise UnreadablePage("it is not UTF-8; save it as UTF-8") from None
     except OSError as error:

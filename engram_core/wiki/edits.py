@@ -1,14 +1,17 @@
-"""Reads what the user changed in the wiki, and applies it: a pattern's status and a memory's text."""
+"""Reads what the user changed in the wiki, and applies it: a pattern's status and a memory's text.
+
+On an old version of a page, only what Engram has neither written nor applied before is an edit.
+"""
 
 from collections.abc import Callable, Mapping
 
 from engram_core.errors import Invalid
 from engram_core.model.memory import USER
-from engram_core.store import changelog, forgetting, memories, pages, patterns
+from engram_core.store import changelog, memories, pages, patterns
 from engram_core.store.connection import Connection
 from engram_core.store.pages import PageRecord
-from engram_core.text.strings import one_line
-from engram_core.wiki import document, region
+from engram_core.text.strings import fingerprint, one_line
+from engram_core.wiki import document, moves, region
 from engram_core.wiki.document import Document
 from engram_core.wiki.site import Site, pattern_of
 
@@ -23,7 +26,7 @@ def pick_up(site: Site, changed: list[PageRecord], reword: Reword) -> list[str]:
     """
     missing = [record for record in changed if not site.stamp_of(record)]
     if missing:
-        site.follow_moves(missing)
+        moves.follow(site, missing)
 
     applied = []
     for record in changed:
@@ -50,25 +53,46 @@ def _pick_up_page(site: Site, record: PageRecord, reword: Reword) -> list[str]:
         record.problem = str(error)
         return []
 
-    applied = _apply_status(site.db, record, page)
-    applied += _apply_memory_texts(site.db, record, page, reword, earlier_refusals)
+    latest = pages.version(site.db, record)
+    is_old = page.version < latest.number
+    applied = _apply_status(site.db, record, page, is_old)
+    may_be_old = is_old or not page.version
+    applied += _apply_memory_texts(site.db, record, page, reword, earlier_refusals, may_be_old)
+
+    if applied:
+        latest.written = ""  # it gets a new version, so that the file as the user saved it becomes old
+    if applied or may_be_old:
+        record.generated = ""
+    latest.inode = site.inode_of(record)
+    pages.set_version(site.db, record, latest)
     return applied
 
 
-def _apply_status(db: Connection, record: PageRecord, page: Document) -> list[str]:
+def _apply_status(db: Connection, record: PageRecord, page: Document, is_old: bool) -> list[str]:
     pattern = pattern_of(record)
     is_dismissed = page.is_dismissed
     if pattern is None or is_dismissed is None:
         return []
+    edit_hash = fingerprint(f"{record.id} {page.version} {is_dismissed}")
+    if is_old:
+        is_edited = bool(page.version) and is_dismissed != page.was_dismissed
+        if not is_edited or pages.was_applied(db, edit_hash):
+            return []
     has_changed = patterns.set_dismissed(db, record.project, pattern.kind, pattern.key, is_dismissed)
     if not has_changed:
         return []
+    pages.mark_applied(db, edit_hash)
     verb = "dismissed" if is_dismissed else "restored"
     return [f"{verb} the pattern of {record.path}"]
 
 
 def _apply_memory_texts(
-    db: Connection, record: PageRecord, page: Document, reword: Reword, earlier_refusals: Mapping[str, str]
+    db: Connection,
+    record: PageRecord,
+    page: Document,
+    reword: Reword,
+    earlier_refusals: Mapping[str, str],
+    may_be_old: bool,
 ) -> list[str]:
     """Rewords each memory whose line was edited. An edit that is refused becomes the page's problem."""
     baseline = pages.baseline(db, record)
@@ -76,6 +100,8 @@ def _apply_memory_texts(
     refusals = {}
     for memory_id, text in region.parse(page.region, baseline.memory_hashes).memories.items():
         if not _is_edited(db, memory_id, text, baseline.memory_hashes):
+            continue
+        if may_be_old and _was_its_wording(db, memory_id, text):
             continue
         if not _is_active(db, memory_id):
             if memory_id in earlier_refusals:  # the writer has yet to move its text to safety
@@ -87,6 +113,7 @@ def _apply_memory_texts(
             refusals[memory_id] = one_line(str(error))
             continue
         baseline.memory_hashes[memory_id] = region.text_hash(text)
+        pages.mark_applied(db, _rewording_hash(memory_id, text))
         if has_changed:
             applied.append(f"changed memory {memory_id}")
     pages.set_baseline(db, record, baseline)
@@ -99,8 +126,17 @@ def _is_edited(db: Connection, memory_id: str, text: str, shown_hashes: Mapping[
     if memory_id in shown_hashes:
         return region.text_hash(text) != shown_hashes[memory_id]
     # The store knows nothing of this page, as after an import. Any wording that the memory has had is old.
-    past_wordings = forgetting.wordings(changelog.history(db, memory_id))
-    return all(text != one_line(wording) for wording in past_wordings)
+    return not _was_its_wording(db, memory_id, text)
+
+
+def _was_its_wording(db: Connection, memory_id: str, text: str) -> bool:
+    """Returns whether the memory has had this text, or the user has typed it before it was redacted."""
+    wordings = [one_line(change.fields.get("text", "")) for change in changelog.history(db, memory_id)]
+    return text in wordings or pages.was_applied(db, _rewording_hash(memory_id, text))
+
+
+def _rewording_hash(memory_id: str, text: str) -> str:
+    return fingerprint(f"{memory_id} {text}")
 
 
 def _is_active(db: Connection, memory_id: str) -> bool:

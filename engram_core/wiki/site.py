@@ -11,13 +11,12 @@ from engram_core.model.pattern import Pattern
 from engram_core.store import pages
 from engram_core.store.connection import Connection
 from engram_core.store.pages import PageRecord
+from engram_core.system import page_files
 from engram_core.wiki.markdown import Markdown, file_name, label
 
 HOME = "home"  # the id of the front page
 
 _PROJECTS = "projects/"
-_HEAD_CHARACTERS = 4096  # in which a page's id is looked for
-_MOST_MOVE_CHECKS = 100_000  # missing pages times unknown files; past it, moves are not followed
 
 
 def page_id(pattern: Pattern) -> str:
@@ -61,6 +60,12 @@ class Site:
             return ""
         return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
 
+    def inode_of(self, record: PageRecord) -> str:
+        try:
+            return str(self.file_of(record).stat().st_ino)
+        except OSError:
+            return ""
+
     def has_changed(self, record: PageRecord) -> bool:
         """Returns whether the file was saved, moved or deleted since Engram last read or wrote it."""
         return self.stamp_of(record) != record.stamp
@@ -85,7 +90,7 @@ class Site:
             return False
         file = Path(self.root, path)
         if file.exists() or file.is_symlink():
-            return _is_page(file, page_id)  # a page that the database has lost track of is taken back
+            return page_files.id_in(file) == page_id  # one that the store has lost track of is taken back
         return True
 
     def rename(self, page_id: str, folder: str, name: str) -> None:
@@ -98,27 +103,6 @@ class Site:
             self.file_of(new).parent.mkdir(parents=True, exist_ok=True)
             self.file_of(old).rename(self.file_of(new))
         pages.save(self.db, new)
-
-    def follow_moves(self, missing: list[PageRecord]) -> None:
-        """Updates the path of each missing page that the user has renamed or moved within the wiki."""
-        unknown_files = self._unknown_files()
-        if len(unknown_files) * len(missing) >= _MOST_MOVE_CHECKS:
-            return
-        for record in missing:
-            for file in unknown_files:
-                if _is_page(file, record.id):
-                    record.path = file.relative_to(self.root).as_posix()
-                    break
-
-    def _unknown_files(self) -> list[Path]:
-        """Returns the Markdown files that no record names, apart from hidden ones, as in `.trash`."""
-        known_files = {self.file_of(record) for record in self.records.values()}
-        unknown_files = []
-        for file in Path(self.root).rglob("*.md"):
-            is_hidden = "/." in f"/{file.relative_to(self.root)}"
-            if not is_hidden and file not in known_files:
-                unknown_files.append(file)
-        return unknown_files
 
     def project_folder(self, project: str, name: str) -> str:
         """Returns the folder of the project's main pages, or a free one if it has none yet."""
@@ -162,17 +146,3 @@ def _numbered_names(name: str) -> Iterator[str]:
     yield stem
     for number in itertools.count(2):
         yield f"{stem} {number}"
-
-
-def _is_page(file: Path, page_id: str) -> bool:
-    """Returns whether the file has the line "engram: ID": a property, or a comment in the table's file."""
-    try:
-        with file.open(encoding="utf-8", errors="replace") as stream:
-            head = stream.read(_HEAD_CHARACTERS)
-    except OSError:
-        return False
-    for line in head.splitlines():
-        words = line.lstrip("# ").replace('"', "").split()
-        if words == ["engram:", page_id]:
-            return True
-    return False

@@ -1,6 +1,7 @@
 """Writes generated text into a page without losing what is the user's, and removes pages again."""
 
 import os
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,16 +9,16 @@ from pathlib import Path
 from engram_core import paths
 from engram_core.store import memories, pages
 from engram_core.store.database import transaction
-from engram_core.store.pages import Baseline, PageRecord
+from engram_core.store.pages import Baseline, PageRecord, Version
 from engram_core.text.strings import fingerprint
 from engram_core.wiki import document, region
 from engram_core.wiki.document import Document
 from engram_core.wiki.region import Item, Region
 from engram_core.wiki.site import Site
 
-# How many earlier lines a baseline keeps, because an editor may save an older version of the page.
-_REMEMBERED_LINES = 600
-_RETIRED_TEXT = "Engram no longer has anything for this page. It stays for the sake of your own notes."
+# How many earlier lines a baseline keeps, because an old version of the page may come back.
+_REMEMBERED_LINES = 20_000
+_REMEMBERED_WITHOUT_VERSIONS = 600  # by the releases that wrote no version
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Page:
     text: str  # of the region
     tag: str = ""
     properties: dict[str, object] = field(default_factory=dict)
-    status: str = ""  # only for a page that has none yet: after that it is the user's
+    status: str = ""  # only for a page that has none, or is old: otherwise it is the user's
 
     @property
     def generated_hash(self) -> str:
@@ -69,9 +70,10 @@ def _postpone_if_edited(site: Site, record: PageRecord) -> bool:
 
 def _write_markdown(site: Site, page: Page) -> None:
     record = page.record
+    latest = pages.version(site.db, record)
     try:
         page_document = document.read(site.file_of(record)) if record.stamp else Document()
-        page_document.update(_properties_to_set(page, page_document))
+        page_document.update(_properties_to_set(page, page_document, latest))
     except document.UnreadablePage as error:
         record.problem = str(error)
         pages.save(site.db, record)
@@ -83,7 +85,7 @@ def _write_markdown(site: Site, page: Page) -> None:
     new_line_hashes = region.line_hashes(new_region)
 
     page_document.region = page.text
-    if baseline.line_hashes:  # without them, the user's lines cannot be told from Engram's
+    if _knows_its_lines(baseline, page_document, latest):
         typed = region.typed_by_the_user(old_region, {*baseline.line_hashes, *new_line_hashes})
         if typed:
             page_document.add_below_region(typed)
@@ -95,15 +97,41 @@ def _write_markdown(site: Site, page: Page) -> None:
     pages.save(site.db, record)
     pages.set_baseline(site.db, record, baseline)
 
+    version = _version_to_write(page, page_document, latest)
+    page_document.version = version.number
+    page_document.was_dismissed = bool(page_document.is_dismissed)
+
     is_personal = page_document.is_personal or bool(still_refused)
     with transaction(site.db):
         if _save(site, page, page_document.to_bytes(), is_personal):
             _record_memories(site, record, baseline, new_region, still_refused)
+            version.inode = site.inode_of(record)
+            pages.set_version(site.db, record, version)
 
 
-def _properties_to_set(page: Page, page_document: Document) -> dict[str, object]:
+def _knows_its_lines(baseline: Baseline, on_disk: Document, latest: Version) -> bool:
+    """Returns whether the baseline has all that Engram wrote in that version, to tell the user's lines by."""
+    if not baseline.line_hashes:
+        return False
+    if on_disk.version >= latest.number:
+        return True
+    remembered = _REMEMBERED_LINES if on_disk.version else _REMEMBERED_WITHOUT_VERSIONS
+    return len(baseline.line_hashes) < remembered
+
+
+def _version_to_write(page: Page, on_disk: Document, latest: Version) -> Version:
+    """A new version is the time in milliseconds, so that it also rises across devices and restored stores."""
+    written = fingerprint(page.generated_hash + page.status)
+    highest = max(latest.number, on_disk.version)
+    if written == latest.written:
+        return Version(highest, written)
+    return Version(max(highest + 1, int(time.time() * 1000)), written)
+
+
+def _properties_to_set(page: Page, page_document: Document, latest: Version) -> dict[str, object]:
     properties = {"engram": page.record.id, **page.properties}
-    if page.status and page_document.is_dismissed is None:
+    has_old_status = page_document.version < latest.number
+    if page.status and (page_document.is_dismissed is None or has_old_status):
         properties["status"] = page.status
     tags = page_document.tags
     if page.tag and page.tag not in tags:
@@ -176,7 +204,7 @@ def _save(site: Site, page: Page, content: bytes, is_personal: bool) -> bool:
 def retire(site: Site, record: PageRecord) -> None:
     """Deletes a page that Engram no longer needs. A personal page stays, with its region emptied."""
     if record.stamp:
-        write(site, Page(record, _RETIRED_TEXT), mend=True)
+        write(site, Page(record, document.RETIRED_TEXT), mend=True)
     is_personal = bool(record.stamp) and not record.content
     if is_personal or record.problem or site.has_changed(record):
         return

@@ -1,14 +1,15 @@
 """`engram patterns`: what changes together, what keeps breaking and what fixed it."""
 
-import sys
 import time
 from itertools import groupby
 
 import click
 
+from engram_core import limits
 from engram_core.app.core import Core
 from engram_core.app.patterns import FoundPattern, PatternQuery, PatternReport, report_patterns
 from engram_core.cli import options, output
+from engram_core.cli.text_input import text_from
 from engram_core.model.pattern import Pattern
 from engram_core.text import moments
 from engram_core.text.strings import ago, counted
@@ -40,7 +41,9 @@ def command(
     """
     place = options.place_or_all(core, project, all_projects)
     if words == ("-",):
-        words = tuple(sys.stdin.read().split())
+        piped = text_from(words, limits.WORD_LIST)
+        limits.check("the list on stdin", piped, limits.WORD_LIST)
+        words = tuple(piped.split())
     query = PatternQuery(place, words, dismissed=dismissed, with_sessions=as_json)
     report = report_patterns(core, query, rebuild, output.progress)
 

@@ -1,0 +1,50 @@
+"""Finds the copies of pages that hold text which the wiki no longer has. Engram never changes a copy."""
+
+import re
+from pathlib import Path
+
+from engram_core import paths
+from engram_core.store import memories, pages, projects
+from engram_core.store.forgetting import GAP
+from engram_core.store.pages import PageRecord
+from engram_core.system import page_files
+from engram_core.wiki import document, region
+from engram_core.wiki.markdown import unescape
+from engram_core.wiki.site import Site
+
+_NAMED_MEMORY = re.compile(r"(?:\^m-|engram show )(\w+)")  # a long memory has the second form
+_MEMORY_PAGES = ("global", "preferences", "decisions")
+
+
+def with_withdrawn_text(site: Site) -> list[Path]:
+    """Returns the copies that hold a forgotten memory, or may hold other text that was taken out."""
+    own_files = {site.file_of(record) for record in site.records.values()}
+    forgotten = {memory.id for memory in memories.forgotten(site.db)}
+    known_projects = projects.names(site.db)
+    found = []
+    for file, page_id in page_files.copies(site.root, own_files).items():
+        record = site.records.get(page_id)
+        if forgotten.intersection(_NAMED_MEMORY.findall(paths.read_text(str(file)))):
+            found.append(file)
+        elif record is None:
+            if page_id.partition("/")[0] in known_projects:  # its page has been retired
+                found.append(file)
+        elif record.path.endswith(".md") and _says_more_than_its_page(site, file, record):
+            found.append(file)
+    return found
+
+
+def _says_more_than_its_page(site: Site, file: Path, record: PageRecord) -> bool:
+    try:
+        copy_text = document.read(file).region
+        page_text = document.read(site.file_of(record)).region
+    except document.UnreadablePage:
+        return True
+    if page_text == document.RETIRED_TEXT:
+        return copy_text != page_text
+    known_lines = set(region.line_hashes(region.parse(page_text)))
+    lists_memories = record.id.rpartition("/")[2] in _MEMORY_PAGES
+    if lists_memories and GAP not in unescape(page_text):
+        # Its memories were checked by their ids, and its older lines belong to those memories.
+        known_lines.update(pages.baseline(site.db, record).line_hashes)
+    return not known_lines.issuperset(region.line_hashes(region.parse(copy_text)))
