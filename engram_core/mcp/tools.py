@@ -15,6 +15,7 @@ from engram_core.text import moments
 from engram_core.text.strings import clip, defang, one_line, plain_lines
 from engram_core.views import details
 from engram_core.views.entries import short_id, snippet
+from engram_core.views.forgotten import also_changed
 
 MOST_HITS = 50
 _SNIPPET = 200
@@ -77,7 +78,8 @@ class Call:
 
     def forget(self, typed_id: str) -> str:
         forgotten = forget(self.core, self.agent, typed_id)
-        return "\n".join([f"Forgot {forgotten.id}.", *forgotten.warnings])
+        changes = [defang(line) for line in also_changed(forgotten.changed)]
+        return "\n".join([f"Forgot {forgotten.id}.", *changes, *forgotten.warnings])
 
     def handoff(self, text: str) -> str:
         handoff = handoffs.set_handoff(self.core, self.agent, self.place, text)
