@@ -46,11 +46,11 @@ class Rereading:
     def _records(self) -> Iterator[Record]:
         session = self._session
         excerpt = Excerpter(session.root, self._redact, open_calls={})
-        for _, batch in read_session(_source_of(session), cursors={}):
-            for record in batch.records:
+        for read in read_session(_source_of(session), cursors={}):
+            for record in read.batch.records:
                 for item in record.items:
                     self._raw_texts.update(_texts_of(item))
-            for record in excerpt(batch).records:
+            for record in excerpt(read.batch).records:
                 if record.key is None or facts.seq_of_record(self._db, record.key, session.n):
                     yield record
 
