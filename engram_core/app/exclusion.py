@@ -3,14 +3,18 @@
 import os
 import shlex
 from dataclasses import dataclass
+from typing import get_args
 
+from engram_core.app import remote_changes
 from engram_core.app.core import Core
 from engram_core.app.forget import withdraw
 from engram_core.brief.publish import publish_everywhere
 from engram_core.errors import Invalid, SwitchedOff, WrongState
+from engram_core.memories import gate
 from engram_core.memories.merge import merge_pending
+from engram_core.model.memory import Entity
 from engram_core.model.plain import Place
-from engram_core.store import exclusion_periods, identity, projects, spool
+from engram_core.store import exclusion_periods, identity, placement, projects, spool
 from engram_core.store.database import transaction
 
 
@@ -32,16 +36,29 @@ def set_excluded(core: Core, place: Place, excluded: bool) -> Switched:
     with transaction(db):
         if not identity.is_excluded(db, place):
             identity.register(db, place)
-        merged = merge_pending(db)  # first, so that all that has become one project here is switched
+        # First, so that all that belongs to this folder is switched.
+        merged = merge_pending(db)
+        remote_changes.follow(core)
         with exclusion_periods.noting_switches(db):
             project = projects.set_excluded(db, place, excluded)
         if not excluded:
             _require_no_excluded_parent(core, place)
-            merged |= merge_pending(db)  # those that have waited for this
+            merged |= _catch_up_with_other_devices(core)
         publish_everywhere(db, project, *merged)
         projects.write_exclusion_markers(db)
     is_home_folder = folder == os.path.realpath(os.path.expanduser("~"))
     return Switched(place["name"], folder, excluded, is_home_folder, warnings=withdraw(core))
+
+
+def _catch_up_with_other_devices(core: Core) -> set[str]:
+    """Carries out the merges and moves that an exclusion has held up, and returns the projects involved."""
+    involved = merge_pending(core.db)
+    for entity in get_args(Entity):
+        for entity_id, project in placement.held_back(core.db, entity).items():
+            gate.set_row(core.db, entity, entity_id, {"project": project})
+            involved.add(project)
+    remote_changes.follow(core)
+    return involved
 
 
 def _require_no_excluded_parent(core: Core, place: Place) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from engram_core import limits
-from engram_core.app import changes, scope
+from engram_core.app import changes, remote_changes, scope
 from engram_core.app.core import Core
 from engram_core.app.results import time_of
 from engram_core.errors import Invalid, UnknownProject, WrongState
@@ -83,6 +83,7 @@ def merge(core: Core, typed_old: str, typed_new: str) -> Merged:
     """Moves all of one project into another. This cannot be undone."""
     db = core.db
     spool.drain(db)  # an event that waits there may belong to the old one
+    remote_changes.follow(core)
     with changes.changing(core, "merge", THE_USER):
         old = scope.project_named(core, typed_old)
         new = _merge_target(core, typed_new)

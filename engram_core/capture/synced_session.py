@@ -5,6 +5,7 @@ Where an agent's records carry their own times, "later" goes by time. Otherwise 
 """
 
 import math
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -16,7 +17,7 @@ from engram_core.capture.tally import Tallied, tally
 from engram_core.model.session import Facts, Session
 from engram_core.model.transcript import Batch, Record
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import facts, forgetting, identity, sessions, sightings, step_log
+from engram_core.store import facts, forgetting, identity, projects, sessions, sightings, step_log
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 
@@ -53,7 +54,7 @@ def continue_from_summary(
     if comparison.later_folder:
         root = project.locate(comparison.later_folder)["root"]
     else:
-        root = session.root or origin.place["root"]
+        root = session.root or _folder_here(db, session, origin.place["root"])
     device = "" if comparison.goes_on else session.device
 
     with transaction(db):
@@ -69,6 +70,13 @@ def continue_from_summary(
         if forgetting.GAP in summary.title + summary.recap:
             forgetting.mark_scrubbed(db, {session.n})
     return True
+
+
+def _folder_here(db: Connection, session: Session, began_in: str) -> str:
+    """Returns where the session would go on: in this device's clone, if it began on another machine."""
+    if os.path.isdir(began_in):
+        return began_in
+    return projects.root_of(db, session.project) or began_in
 
 
 def _compare(

@@ -37,7 +37,7 @@ def find(db: Connection | None, place: Place) -> str:
     if db is None:
         return default_id(place)
     matches = _matching_projects(db, place)
-    return matches[0] if matches else _unused_id(db, place)
+    return matches[0] if matches else unused_id(db, place["keys"][0])
 
 
 def is_known(db: Connection, place: Place) -> bool:
@@ -49,16 +49,17 @@ def register(db: Connection, place: Place) -> str:
     if "project" in place:
         return place["project"]
     matches = _matching_projects(db, place)
-    project = matches[0] if matches else _unused_id(db, place)
+    project = matches[0] if matches else unused_id(db, place["keys"][0])
     # A project that came by sync has no root until it is seen here.
     db.execute(
         "INSERT INTO projects (id, name, root) VALUES (?, ?, ?)"
         " ON CONFLICT (id) DO UPDATE SET root = excluded.root WHERE root = ''",
         (project, place["name"], place["root"]),
     )
-    for other in matches:
-        if other != project:
-            _merge_if_abandoned(db, other, project, place)
+    for match in dict.fromkeys(matches):
+        has_left = _note_remote_change(db, match, place)
+        if match != project and not has_left:
+            _merge_if_abandoned(db, match, project, place)
     _drop_replaced_remotes(db, project, place)
     db.executemany(
         "INSERT INTO project_keys (key, project) VALUES (?, ?) ON CONFLICT (key) DO UPDATE"
@@ -66,6 +67,42 @@ def register(db: Connection, place: Place) -> str:
         [(key, project) for key in _identifying_keys(place)],
     )
     return project
+
+
+def is_clone_of(db: Connection, place: Place, project: str) -> bool:
+    """Returns whether the place's very repository has been seen as part of the project."""
+    return project in _owners(db, place["keys"], BIRTHMARK_KEY)
+
+
+def _note_remote_change(db: Connection, project: str, place: Place) -> bool:
+    """Returns whether the place has left the project's remote for another, and if so notes that.
+
+    `app.remote_changes` then moves it. Other devices may know the project by the same id, and not follow.
+    """
+    new_key = place["keys"][0]
+    old_keys = _keys_of(db, project, REMOTE_KEY)
+    if not new_key.startswith(REMOTE_KEY) or new_key in old_keys or _keys_of(db, project, MARKER_KEY):
+        return False
+    if not old_keys:
+        # An id that was made from a path is the same on each device that has that path.
+        path_ids = [fingerprint(key) for key in place["keys"] if key.startswith(_PATH_KEYS)]
+        if project not in path_ids or _owners(db, [new_key], REMOTE_KEY):
+            return False
+        old_keys = [""]
+    if _has_other_clones(db, project, place) or _is_held_together(db, project, old_keys):
+        return False
+    statement = "INSERT OR REPLACE INTO remote_changes (project, old_key, new_key) VALUES (?, ?, ?)"
+    db.executemany(statement, [(project, key, new_key) for key in old_keys])
+    db.execute("UPDATE remote_changes SET new_key = ?, moved_to = '' WHERE project = ?", (new_key, project))
+    return True
+
+
+def _is_held_together(db: Connection, project: str, remotes: list[str]) -> bool:
+    """Returns whether the user has merged it with another remote's project, or maybe another device's."""
+    if not db.execute("SELECT 1 FROM project_keys WHERE project = ? AND merged", (project,)).fetchone():
+        return False
+    query = "SELECT 1 FROM devices WHERE channel IN (SELECT id FROM channels WHERE project = '')"
+    return len(remotes) > 1 or bool(db.execute(query).fetchone())
 
 
 def _merge_if_abandoned(db: Connection, earlier: str, project: str, place: Place) -> None:
@@ -170,9 +207,14 @@ def _excluded_repository_around(db: Connection, folder: str) -> str:
 
 def note_excluded_place(db: Connection, place: Place) -> None:
     """Gives an excluded project the keys of a new clone, path or remote, so that it is known by those too."""
-    for project in excluded_projects_at(db, place)[:1]:
-        if _add_unowned_keys(db, project, _identifying_keys(place)):
-            write_exclusion_marker(db, project)
+    projects = excluded_projects_at(db, place)
+    if not projects:
+        return
+    project = projects[0]
+    if is_clone_of(db, place, project):
+        _note_remote_change(db, project, place)
+    if _add_unowned_keys(db, project, _identifying_keys(place)):
+        write_exclusion_marker(db, project)
 
 
 def write_exclusion_marker(db: Connection, project: str) -> None:
@@ -190,7 +232,7 @@ def exclude_again(db: Connection, marked: Place) -> None:
         project = marked["project"]
     else:  # as 0.7 and earlier wrote it
         keys = _identifying_keys(marked)
-        project = _unused_id(db, marked)
+        project = unused_id(db, keys[0])
     # A repository's path may have belonged to another one in the older store.
     telling_keys = [key for key in keys if not key.startswith(_PATH_KEYS)] or keys
     projects = _owners(db, telling_keys, "") or [project]
@@ -223,9 +265,9 @@ def _home() -> str:
     return os.path.realpath(os.path.expanduser("~"))
 
 
-def _unused_id(db: Connection, place: Place) -> str:
+def unused_id(db: Connection, strongest_key: str) -> str:
     """Returns an id for a new project. The default may belong to one that had this path or remote before."""
-    project = default_id(place)
+    project = fingerprint(strongest_key)
     query = "SELECT 1 FROM projects WHERE id = :id UNION ALL SELECT 1 FROM project_aliases WHERE theirs = :id"
     while db.execute(query, {"id": project}).fetchone():
         project = fingerprint(project)

@@ -130,6 +130,7 @@ def _apply_start(db: Connection, event: Event, session: int, project: str) -> bo
         _skip_turns_copied_by_fork(db, event, session)
     elif event["detail"] == "resume":
         _keep_earlier_turns_unsent(db, event, session)
+        _continue_in_this_clone(db, event, session)
     if _mark_seen(db, event, session):
         _reopen(db, session)
     db.execute(
@@ -271,4 +272,12 @@ def _keep_earlier_turns_unsent(db: Connection, event: Event, session: int) -> No
         "UPDATE sessions SET send_from = ? WHERE n = ?"
         " AND (end_reason = 'imported' OR switches LIKE '%\"ENGRAM_SKIP_LLM\"%')",
         (event["time"], session),
+    )
+
+
+def _continue_in_this_clone(db: Connection, event: Event, session: int) -> None:
+    """Another device's session goes on in this folder, to which its later paths are relative."""
+    db.execute(
+        "UPDATE sessions SET root = ? WHERE n = ? AND device != '' AND project = ?",
+        (event["place"]["root"], session, identity.find(db, event["place"])),
     )

@@ -33,12 +33,26 @@ def after_move(db: Connection, old: str, new: str) -> str:
     hidden = projects.hidden(db)
     is_merge = projects.wait_to_merge(db, old, new)
     if old in hidden:
-        if new not in hidden and not is_merge and not projects.root_of(db, new):
+        is_new_remote = not is_merge and not projects.root_of(db, new) and projects.is_empty(db, new)
+        if is_new_remote:
             projects.add_successor(db, old, new)
         return old
     if new in hidden and (is_merge or projects.root_of(db, old)):
         return old
     return new
+
+
+def held_back(db: Connection, entity: Entity) -> dict[str, str]:
+    """Returns the project that the change log gives each memory or handoff that is in another, by its id."""
+    team_copies = set(column(db, "SELECT id FROM memories WHERE team != ''"))  # they go with their team
+    found = {}
+    for entity_id, held_in in db.execute(f"SELECT id, project FROM {entity} WHERE project != ''").fetchall():
+        logged = _logged_projects(db, entity_id)
+        if logged and logged[-1] != held_in and entity_id not in team_copies:
+            project = projects.local_id(db, logged[-1])
+            if project not in ("", held_in):
+                found[entity_id] = project
+    return found
 
 
 def _logged_projects(db: Connection, entity_id: str) -> list[str]:

@@ -69,7 +69,14 @@ def _stands_at(db: Connection, project: str, folder: str) -> bool:
 def add_successor(db: Connection, project: str, successor: str) -> None:
     """Records that another device knows a hidden project by a new remote, and so as a new project."""
     db.execute("INSERT OR IGNORE INTO project_successors VALUES (?, ?)", (project, successor))
-    _queue_for_indexing(db, successor)
+
+
+def is_empty(db: Connection, project: str) -> bool:
+    query = """
+        SELECT 1 FROM memories WHERE project = ?1 UNION ALL SELECT 1 FROM handoffs WHERE project = ?1
+        UNION ALL SELECT 1 FROM sessions WHERE project = ?1 LIMIT 1
+    """
+    return not column(db, query, (project,))
 
 
 def last_active(db: Connection) -> dict[str, float]:
@@ -144,10 +151,11 @@ def rename(db: Connection, project: str, name: str) -> None:
     pages.mark_due(db, [project])
 
 
-def ask_merge(db: Connection, old: str, new: str) -> None:
-    """Marks two projects as one, so that their remotes no longer contradict each other."""
+def ask_merge(db: Connection, old: str, new: str, keep_every_remote: bool = True) -> None:
+    """Marks two projects as one. With `keep_every_remote`, their remotes no longer contradict each other."""
     db.execute("UPDATE projects SET merge_into = ? WHERE id = ?", (new, old))
-    db.execute("UPDATE project_keys SET merged = 1 WHERE project IN (?, ?)", (old, new))
+    if keep_every_remote:
+        db.execute("UPDATE project_keys SET merged = 1 WHERE project IN (?, ?)", (old, new))
 
 
 def pending_merges(db: Connection) -> dict[str, str]:

@@ -15,6 +15,7 @@ from engram_core.store import (
     sessions,
     sightings,
     step_log,
+    wrong_cuts,
 )
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
@@ -90,6 +91,7 @@ def add_session(db: Connection, line: lines.Session) -> int | None:
             return None
         their_facts.session = ours.n
         sightings.reset(db, ours.project)
+        wrong_cuts.fill_wrong_cuts(db, ours.n, their_facts)
         forgetting.keep_gaps(their_facts, our_facts)
         sessions.read_here(db, ours.n, ours.root or origin.root, ours.device, origin.read_from)
 

@@ -30,7 +30,7 @@ def take(db: Connection, record: records.Project) -> bool:
     duplicates = [match for match in matches if match != project]
     if duplicates:
         for duplicate in duplicates:
-            projects.ask_merge(db, duplicate, project)
+            projects.ask_merge(db, duplicate, project, keep_every_remote=len(record.keys) > 1)
         merge_pending(db)  # which leaves an excluded project as it is
 
     keys = [key for key in record.keys if key.startswith((MARKER_KEY, REMOTE_KEY))]

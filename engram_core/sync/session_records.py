@@ -5,10 +5,23 @@ from dataclasses import asdict
 
 import msgspec
 
+from engram_core import agents
 from engram_core.model.ranges import check_ranges
 from engram_core.model.session import Facts, Session, Step
 from engram_core.project import is_in_repository
-from engram_core.store import facts, forgetting, jobs, pages, placement, projects, resume, sessions, step_log
+from engram_core.store import (
+    facts,
+    forgetting,
+    jobs,
+    outbox,
+    pages,
+    placement,
+    projects,
+    remote_changes,
+    resume,
+    sessions,
+    step_log,
+)
 from engram_core.store.connection import Connection
 from engram_core.sync import records
 from engram_core.sync.records import LONGEST_SHORT
@@ -81,10 +94,13 @@ def take(db: Connection, record: records.Summary, their_facts: Facts) -> int | N
     here = sessions.find(db, record.agent, record.id)
     if here:
         our_facts = facts.load(db, here.n)
+        if _has_gone_on_later_here(here, our_facts, their_facts):
+            _overtake(db, our_facts, their_facts, _edits_in(record, their_facts))
+            return None
         if not _is_further(db, record, their_facts, here, our_facts):
             return None
         forgetting.keep_gaps(their_facts, our_facts)
-        project = placement.after_move(db, here.project, project)
+        project = _project_after_move(db, here, project)
 
     device = records.shown_name(record.device) or "another device"
     session = replica.save_session(db, record, project, device)
@@ -96,12 +112,54 @@ def take(db: Connection, record: records.Summary, their_facts: Facts) -> int | N
     their_facts.is_summary = True
     facts.save(db, their_facts)
 
+    step_log.replace(db, session, [*_edits_in(record, their_facts), *step_log.read(db, session)])
+    pages.mark_due(db, [project])
+    return session
+
+
+def _edits_in(record: records.Summary, their_facts: Facts) -> list[Step]:
     edits = []
     for seq, edited_at, path in record.edits:
         edits.append(Step(seq, int(min(edited_at, their_facts.last_at)), "edit", "", path, "ok"))
-    step_log.replace(db, session, [*edits, *step_log.read(db, session)])
-    pages.mark_due(db, [project])
-    return session
+    return edits
+
+
+def _project_after_move(db: Connection, here: Session, their_project: str) -> str:
+    project = placement.after_move(db, here.project, their_project)
+    if project != their_project and {project, their_project} <= projects.hidden(db):
+        project = their_project  # no log says where it should go once they are included
+    if project != here.project:
+        remote_changes.count_again(db, here.project, project)
+    return project
+
+
+def _has_gone_on_later_here(here: Session, ours: Facts, theirs: Facts) -> bool:
+    """Whether two devices have each continued the session, and this one's part is the later and no longer."""
+    if here.device or here.off or theirs.seq < ours.seq or theirs.last_at >= ours.last_at:
+        return False
+    agent = agents.get(here.agent)
+    return agent.leaves_transcripts and agent.transcripts().has_own_times
+
+
+def _overtake(db: Connection, ours: Facts, theirs: Facts, their_edits: list[Step]) -> None:
+    """Skips past their position, as of two summaries each device keeps the one that is further."""
+    is_digested = ours.digested_seq == ours.seq
+    ours.seq = theirs.seq + 1
+    their_last_edit = {step.target: step for step in their_edits}
+    steps = step_log.read(db, ours.session)
+    for step in steps:
+        known = their_last_edit.get(step.target)
+        is_shared = known and (known.seq == step.seq or known.time > step.time)
+        if step.changed_file and not is_shared:  # so it is to come after theirs
+            ours.seq += 1
+            step.seq = ours.seq
+    step_log.replace(db, ours.session, [*their_edits, *steps])
+    if is_digested:
+        ours.digested_seq = ours.seq
+    # The turns that they share cannot be told from the others, so a sum would count those twice.
+    ours.prompts = max(ours.prompts, theirs.prompts)
+    facts.save(db, ours)
+    outbox.queue_session(db, ours.session)
 
 
 def _is_further(db: Connection, record: records.Summary, theirs: Facts, here: Session, ours: Facts) -> bool:

@@ -1,0 +1,149 @@
+"""The SQL for a clone that has been given another remote. `identity.register` notes each such change."""
+
+from typing import NamedTuple
+
+from engram_core.model.memory import Entity
+from engram_core.project import MARKER_KEY, REMOTE_KEY
+from engram_core.store import identity, outbox, pages, sightings
+from engram_core.store.connection import Connection
+from engram_core.store.database import column
+
+_OTHER_DEVICES = "SELECT id, name FROM devices WHERE channel IN (SELECT id FROM channels WHERE project = '')"
+
+
+class RemoteChange(NamedTuple):
+    project: str  # the one that the clone was in
+    new_key: str
+    moved_to: str  # the clone's new project; empty until it has been moved
+
+
+class Made(NamedTuple):
+    """A memory or a handoff, and where it was made."""
+
+    id: str
+    device: str  # its id; empty for a team copy, which goes where its team goes
+
+
+def every(db: Connection) -> list[RemoteChange]:
+    query = "SELECT project, new_key, moved_to FROM remote_changes GROUP BY project ORDER BY min(rowid)"
+    return [RemoteChange(*row) for row in db.execute(query)]
+
+
+def remove(db: Connection, project: str) -> None:
+    db.execute("DELETE FROM remote_changes WHERE project = ?", (project,))
+
+
+def owner_of(db: Connection, key: str) -> str:
+    """Returns the project that has the key, or ""."""
+    found = column(db, "SELECT project FROM project_keys WHERE key = ?", (key,))
+    return str(found[0]) if found else ""
+
+
+def other_devices(db: Connection) -> dict[str, str]:
+    """Returns the names of the user's other devices, by id."""
+    return dict(db.execute(_OTHER_DEVICES))
+
+
+def add_project_for(db: Connection, change: RemoteChange, name: str) -> str:
+    """Adds a project for the new remote, and returns its id. A name that the user gave goes with it."""
+    project = identity.unused_id(db, change.new_key)
+    db.execute(
+        "INSERT INTO projects (id, name, renamed)"
+        " SELECT ?, CASE WHEN renamed THEN name ELSE ? END, renamed FROM projects WHERE id = ?",
+        (project, name, change.project),
+    )
+    db.execute("INSERT OR REPLACE INTO project_keys (key, project) VALUES (?, ?)", (change.new_key, project))
+    return project
+
+
+def move_clone(db: Connection, old: str, new: str) -> None:
+    """Gives the folder and its keys to the new project. The old one keeps the remotes that it had."""
+    values = {"old": old, "new": new}
+    db.execute(
+        "UPDATE projects SET root = (SELECT root FROM projects WHERE id = :old)"
+        " WHERE id = :new AND root = ''",
+        values,
+    )
+    db.execute("UPDATE projects SET root = '' WHERE id = :old", values)
+    db.execute(
+        "UPDATE project_keys SET project = :new"
+        f" WHERE project = :old AND key NOT GLOB '{REMOTE_KEY}*' AND key NOT GLOB '{MARKER_KEY}*'",
+        values,
+    )
+    old_keys = column(db, "SELECT old_key FROM remote_changes WHERE project = ? AND old_key != ''", (old,))
+    for key in old_keys:
+        db.execute("INSERT OR IGNORE INTO project_keys (key, project) VALUES (?, ?)", (key, old))
+        # Its name would be the same as the new project's.
+        db.execute("UPDATE projects SET name = ? WHERE id = ?", (key.removeprefix(REMOTE_KEY), old))
+    db.execute(
+        "INSERT OR IGNORE INTO dismissals (project, kind, key)"
+        " SELECT :new, kind, key FROM dismissals WHERE project = :old",
+        values,
+    )
+    db.execute("UPDATE undo_marks SET project = :new WHERE project = :old", values)
+    db.execute("UPDATE remote_changes SET moved_to = :new WHERE project = :old", values)
+    pages.mark_due(db, [old, new])
+
+
+def move_merges(db: Connection, old: str, new: str) -> None:
+    """Has the projects that were merged into the old project count as merged into the new one."""
+    db.execute("UPDATE project_aliases SET ours = ? WHERE ours = ?", (new, old))
+    db.execute("UPDATE project_keys SET merged = 0 WHERE project = ?", (old,))
+
+
+def made_in(db: Connection, entity: Entity, project: str) -> list[Made]:
+    query = f"""
+        SELECT id, (SELECT device FROM changes WHERE entity_id = {entity}.id ORDER BY clock, batch LIMIT 1)
+        FROM {entity} WHERE project = ?
+    """
+    team_copies = set(column(db, "SELECT id FROM memories WHERE project = ? AND team != ''", (project,)))
+    rows = db.execute(query, (project,))
+    return [Made(entity_id, "" if entity_id in team_copies else device) for entity_id, device in rows]
+
+
+def session_devices(db: Connection, project: str) -> set[str]:
+    """Returns the names of the devices whose sessions the project has. This one's is empty."""
+    return set(column(db, "SELECT DISTINCT device FROM sessions WHERE project = ?", (project,)))
+
+
+def move_sessions(db: Connection, old: str, new: str, device_name: str) -> None:
+    query = "SELECT n FROM sessions WHERE project = ? AND device = ?"
+    for session in column(db, query, (old, device_name)):
+        # The later time has another device's summary replace the one that the others hold.
+        db.execute(
+            "UPDATE sessions SET project = ?, seen_at = seen_at + (device != '') WHERE n = ?", (new, session)
+        )
+        db.execute("UPDATE resume_points SET project = ? WHERE session = ?", (new, session))
+        outbox.queue_session(db, session, even_anothers=True)
+    count_again(db, old, new)
+
+
+def count_again(db: Connection, old: str, new: str) -> None:
+    """Has the search index and the patterns follow the sessions that have moved."""
+    db.execute("INSERT INTO index_due SELECT source, ref FROM documents WHERE project = ?", (old,))
+    sightings.reset(db, old)
+    sightings.reset(db, new)
+
+
+def remove_emptied_projects(db: Connection) -> list[str]:
+    """Removes the projects that have no folder here and nothing left in them, and returns their ids."""
+    query = """
+        SELECT id FROM projects WHERE root = '' AND merge_into = '' AND NOT excluded
+        AND NOT EXISTS (SELECT 1 FROM memories WHERE project = projects.id AND state != 'forgotten')
+        AND NOT EXISTS (SELECT 1 FROM handoffs WHERE project = projects.id AND state != 'forgotten')
+        AND NOT EXISTS (SELECT 1 FROM sessions WHERE project = projects.id)
+        AND NOT EXISTS (SELECT 1 FROM project_keys WHERE project = projects.id AND merged)
+        AND id NOT IN (SELECT merge_into FROM projects)
+        AND id NOT IN (SELECT project FROM channels)
+        AND id NOT IN (SELECT successor FROM project_successors)
+        AND (NOT renamed OR id IN (SELECT project FROM remote_changes)
+            OR EXISTS (SELECT 1 FROM changes WHERE instr(fields, projects.id)))
+    """
+    emptied = column(db, query)
+    for project in emptied:
+        for table in ("project_keys", "patterns", "dismissals", "remote_changes"):
+            db.execute(f"DELETE FROM {table} WHERE project = ?", (project,))
+        db.execute("DELETE FROM project_aliases WHERE ours = ?", (project,))
+        db.execute("DELETE FROM projects WHERE id = ?", (project,))
+    pages.mark_due(db, emptied)
+    return emptied
