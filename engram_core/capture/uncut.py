@@ -5,15 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from engram_core.capture.excerpts import Excerpter
-from engram_core.capture.history import Source
-from engram_core.capture.ingest import read_session
+from engram_core.capture.history import Source, read_session
 from engram_core.capture.tally import Tallied, tally
 from engram_core.model import gaps
 from engram_core.model.own_words import ELLIPSIS, GAP, letters_of
 from engram_core.model.session import Facts, Session, Step
 from engram_core.model.transcript import Item, Record, Speech, Title, TodoChange, ToolCall, ToolResult
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import conversation, facts, forgetting, step_log
+from engram_core.store import conversation, facts, forgetting, screenings, step_log
 from engram_core.store.connection import Connection
 
 _EXCERPTS = ("title", "request", "edit_request", "reply", "recap")
@@ -72,7 +71,9 @@ class Rereading:
 
 def _texts_of(item: Item) -> list[str]:
     match item:
-        case Speech(text=text) | Title(text=text) | ToolCall(target=text) | ToolResult(error=text):
+        case Speech():
+            return [item.text, item.pasted]
+        case Title(text=text) | ToolCall(target=text) | ToolResult(error=text):
             return [text]
         case TodoChange():
             return list(item.open.values())
@@ -109,6 +110,8 @@ class Mender:
         stored = self._mended.facts
         fresh = self._rereading.tallied.facts
         had_cut_title = GAP in stored.title
+        if screenings.last_of(self._db, self._session).needs_whole and stored.title == GAP:
+            fresh.title = GAP  # the transcript's title may be about an excluded turn
         for name in _EXCERPTS:
             setattr(stored, name, self._refilled(getattr(fresh, name), getattr(stored, name)))
         if had_cut_title and GAP not in stored.title:

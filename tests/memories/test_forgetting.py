@@ -7,6 +7,7 @@ import pytest
 from engram_core.api import Engram
 from engram_core.data_folder import users_folder
 from engram_core.store import backups
+from tests.support.front_ends import Mcp
 from tests.support.inprocess import digest, read
 from tests.support.machines import Machine, joined, sync_all
 from tests.support.model import preference, reply
@@ -83,6 +84,12 @@ def test_it_says_what_else_it_changed_and_spares_the_other_todos(db, world, shop
     with Engram.open(world.home / "copy") as engram:
         changed = engram.forget(memory).changed
     assert (changed.handoffs, changed.sessions[0].id, changed.sessions[0].steps) == ([handoff], work.id, 1)
+
+
+def test_an_agent_is_told_too(world, shop):
+    handoff = world.json("handoff", f"Mind: {DATABASE}", cwd=shop)["id"]
+    mcp = Mcp(world, shop)
+    assert f"Cut its words from 1 handoff: {handoff}." in mcp._call("forget", id=mcp.add(DATABASE))
 
 
 @pytest.mark.parametrize("way", ["sync", "import"])
