@@ -40,15 +40,42 @@ def cancelled_calls(transcript: Path) -> int:
     return len(calls)
 
 
+def abandoned_prompts(transcript: Path) -> int:
+    """Counts, without Engram's reader, the prompts on a branch that a later prompt has replaced."""
+    parents: dict[str, str | None] = {}
+    prompts = []
+    for line in transcript.read_bytes().split(b"\n"):
+        try:
+            record = json.loads(line)
+        except ValueError:
+            continue
+        if "uuid" not in record or record.get("isSidechain"):
+            continue
+        parents[record["uuid"]] = record.get("parentUuid")
+        content = record["message"]["content"] if record["type"] == "user" else None
+        if isinstance(content, str) and not content.startswith("<") and not record.get("isMeta"):
+            prompts.append(record["uuid"])
+
+    last_prompt_by_parent = {parents[prompt]: prompt for prompt in prompts}
+    abandoned = {prompt for prompt in prompts if last_prompt_by_parent[parents[prompt]] != prompt}
+    for uuid, parent in parents.items():
+        if parent in abandoned:
+            abandoned.add(uuid)
+    return len(abandoned.intersection(prompts))
+
+
 def agrees(transcript: Path, expected: dict[str, Any]) -> bool:
     """Returns whether Engram's counts are the expected ones, and prints each that is not."""
     session_id = expected["session_id"]
     cancelled = cancelled_calls(transcript)
     if cancelled:
         print(f"{session_id}: errors is lower by {cancelled}, the cancelled calls")
+    abandoned = abandoned_prompts(transcript)
+    if abandoned:
+        print(f"{session_id}: prompts is lower by {abandoned}, those that the user rewound")
     wanted = {
         "id": session_id,
-        "prompts": expected["human_prompts"] + expected["queued_prompts"],
+        "prompts": expected["human_prompts"] + expected["queued_prompts"] - abandoned,
         "tools": expected["tool_calls"],
         "files": expected["files_edited"],
         "errors": expected["tool_errors"] - expected["user_rejections"] - cancelled,
