@@ -2,6 +2,7 @@
 
 import time
 
+from engram_core.app import remote_changes
 from engram_core.app.core import Core
 from engram_core.brief import draft
 from engram_core.brief.publish import publish, publish_everywhere
@@ -76,6 +77,7 @@ class CatchUp:
         merged_projects = merge_pending(db)
         if merged_projects:
             publish(db, merged_projects)
+        remote_changes.follow(self._core)
         if queue.has(db, queue.SWEEP):
             sweep(db)
             channels.ask_for_pull(db)  # a sweep is queued when a session starts
