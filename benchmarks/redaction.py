@@ -31,6 +31,7 @@ SIZE_RATIO = 10
 WORTH_TIMING_AGAIN = 15
 CLEARLY_SUPERLINEAR = 30
 
+_SHORTEST_LEAK = 4  # consecutive characters of a secret
 _CHARACTERS_BEFORE = 40
 _CHARACTERS_OF_VALUE = 70
 _FIRST_PLACEHOLDER = re.compile(r"(?<!\{)\{\w+\}")
@@ -57,6 +58,48 @@ def report_recall(seeds: int) -> None:
     print(f"Made-up secrets, in the formats of {len(secrets.SHAPES)} issuers:")
     for kind, count in tried.items():
         print(f"  {kind}: {count - missed[kind]} of {count} masked")
+
+
+def survives(secret: str, text: str, redacted: str) -> bool:
+    """Returns whether four consecutive characters of the secret, or all of a shorter one, are left.
+
+    A piece is left if the redacted text has it more often than the text around the secret does.
+    """
+    around = text.replace(secret, "\0")
+    kept = redacted.replace(MASK, "\0")
+    length = min(len(secret), _SHORTEST_LEAK)
+    pieces = [secret[start : start + length] for start in range(len(secret) - length + 1)]
+    return any(kept.count(piece) > around.count(piece) for piece in pieces)
+
+
+def report_set(path: Path, with_lines: bool) -> None:
+    """Scores lines of {"text", "secret"}, each by itself. One without a secret must not change at all."""
+    samples = [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
+    with_secret = 0
+    missed = []
+    changed = []
+    for sample in samples:
+        text = sample["text"]
+        secret = sample.get("secret")
+        redacted = Redactor()(text)
+        if secret:
+            if secret not in text:
+                sys.exit(f"{path}: {secret!r} is not in {text!r}")
+            with_secret += 1
+            if survives(secret, text, redacted):
+                missed.append(f"  missed {secret!r}: {redacted!r}")
+        elif redacted != text:
+            changed.append(f"  changed {text!r}: {redacted!r}")
+
+    masked = _share(with_secret - len(missed), with_secret)
+    harmed = _share(len(changed), len(samples) - with_secret)
+    print(f"{path.name}: {masked} secrets masked, {harmed} harmless lines changed")
+    if with_lines:
+        print(*missed, *changed, sep="\n")
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part} of {whole} ({part / max(whole, 1):.1%})"
 
 
 def read_by_engram(path: Path) -> Iterator[str]:
@@ -222,11 +265,18 @@ def report_growth(size: int) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, metavar="FOLDER", help="holds transcripts")
-    parser.add_argument("--list", action="store_true", help="print each redacted value, for labelling")
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("folder", nargs="?", type=Path, metavar="FOLDER", help="holds transcripts")
+    source.add_argument("--set", nargs="+", type=Path, metavar="JSONL", help="only score labelled lines")
+    parser.add_argument("--list", action="store_true", help="print each redacted value, or each mistake")
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--size", type=int, default=2000, help="of the smaller adversarial input")
     given = parser.parse_args()
+    if given.set:
+        for path in given.set:
+            report_set(path, with_lines=given.list)
+        return 0
+
     report_recall(given.seeds)
     report_losses(given.folder, with_values=given.list)
     worst_growth = report_growth(given.size)
