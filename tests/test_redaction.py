@@ -61,7 +61,16 @@ def test_a_mask_ends_where_the_secret_does(text, kept):
 )
 @pytest.mark.parametrize(
     "password",
-    ["Winter(24)x", "Pa[ss]w0rd", "john.doe.sailor", "1234#abcd", "48291736", "swordfish", "hunter22"],
+    [
+        "Winter(24)x",
+        "Pa[ss]w0rd",
+        "john.doe.sailor",
+        "1234#abcd",
+        "48291736",
+        "swordfish",
+        "hunter22",
+        "s3cret",
+    ],
 )
 def test_passwords_as_people_choose_them(place, password):
     assert Redactor()(place.format(password)) == place.format("[redacted]")
@@ -79,6 +88,94 @@ def test_passwords_as_people_choose_them(place, password):
 )  # fmt: skip
 def test_other_ways_of_writing_a_secret(place):
     assert Redactor()(place.format(SECRET)) == place.format("[redacted]")
+
+
+@pytest.mark.parametrize("password", ["walruspickle", "Tundra-waffle7"])
+@pytest.mark.parametrize(
+    "place",
+    [
+        "Password:\u00a0{}", "password\u202f:\u3000{}", "password -> {}", "password → {}", "mi clave es {}",
+        "senha: {}", "Пароль: {}", "DB_SENHA={}", "Das Passwort lautet {}", "password (prod): {}",
+        "Password for bob:\n{}", "I set the password to {}", "user: bob, pass: {}", "creds are bob:{}",
+        "| user | password |\n|---|---|\n| bob | {} |\n| eve | hashed |", "| Password | {} |",
+        "email,password,role\nbob@example.com,{},owner", "usuario\tcontraseña\nbob\t{}",
+        "USER   PASSWORD\nbob    {}", 'getConnection(url, "root", "{}")', "new PDO($dsn, 'app', '{}')",
+        'jwt.sign(claims, "{}")', "page.fill('#password', '{}')", 'connect(host, 22, "admin", "{}")',
+    ],
+)  # fmt: skip
+def test_even_a_plain_word_is_masked_where_only_a_password_can_stand(place, password):
+    assert Redactor()(place.format(password)) == place.format("[redacted]")
+
+
+@pytest.mark.parametrize("password", ["Walrus#4410", "tundra_waffle71", "Quartz.Goblin8", "n0tmegFalcon"])
+@pytest.mark.parametrize(
+    "place",
+    [
+        "the password that ops gave me yesterday is {}, try it", "{} is the password of the router",
+        "Wachtwoord van de printer: {}", "Hasło do bazy to {}", "测试环境的密码是{}，谢谢",
+        "비밀번호는 {}입니다",
+        "ann: what was the password?\nbob: {}", "Password ..... {}", "sign in with bob and {}",
+        "the archive is encrypted with {}", "deploy -u bob -p {}", "the old password ({}) still works",
+    ],
+)  # fmt: skip
+def test_a_word_like_a_password_is_masked_near_a_mention_of_one(place, password):
+    assert Redactor()(place.format(password)) == place.format("[redacted]")
+
+
+@pytest.mark.parametrize("password", ["p@ss/w0rd", "a/b@c#9?x", "w:a@l@rus", "12/wal@rus"])
+def test_a_password_in_a_url_may_hold_the_urls_own_signs(password):
+    place = "postgres://app:{}@db.example.com:5432/shop"
+    assert Redactor()(place.format(password)) == place.format("[redacted]")
+
+
+SEED_WORDS = "walrus pickle quartz meadow goblin tundra waffle cobalt ginger lagoon nutmeg falcon"
+
+
+@pytest.mark.parametrize(
+    ("place", "secret"),
+    [
+        ('MNEMONIC="{}"', SEED_WORDS),
+        ("my seed phrase is {}.", f"{SEED_WORDS} {SEED_WORDS}"),
+        ("Recovery words:\n{}", "\n".join(f"{n}. {word}" for n, word in enumerate(SEED_WORDS.split(), 1))),
+        ("{}", SEED_WORDS),
+        ("the PIN for the tablet is {}.", "4711"),
+        ('{{"pin": "{}"}}', "004711"),
+        ("the alarm code is {}", "471 108"),
+        ("backup codes:\n{}", "k3f9-x7q2\nm8d1-p4z6"),
+    ],
+)
+def test_seed_phrases_and_codes(place, secret):
+    assert Redactor()(place.format(secret)) == place.format("[redacted]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        # numbers in a report
+        "pass: 41, fail: 3", "pass=1204 fail=0", "pass: 98.5%", "password attempts: 5000", "exit code 1337",
+        "| suite | pass | fail |\n|---|---|---|\n| api | 4100 | 3 |", "the LED is on pin 13",
+        "72fa2803-cf0e-4858-b696-2cbfca392835",
+        # prose
+        "The password is case-sensitive", "the password is visible in logs",
+        "Password: at least 12 characters",
+        "Password: n/a", "Das Passwort ist erforderlich.", "Contraseña: mínimo 8 caracteres", "密码：至少8位",
+        "the password for build-agent-07 has expired", "password hashing takes 250ms with PBKDF2-SHA256",
+        "seed the database with users orders items carts reviews before running the full test suite again",
+        # code, types and messages
+        "password: hashedPassword,", "password: Vec<u8>,", 'password = kwargs.pop("password")',
+        "| email | string |\n| password | string |\n| age | integer |", '"password": "Enter your password"',
+        "getConnection(url, user, password)", "npm i React@18", "=SUM(Sheet1!A1:B20)",
+        # placeholders
+        "API_KEY=sk-xxxxxxxxxxxxxxxxxxxxxxxx", "password=${DB_PASSWORD:}", "https://user:pass@host/db",
+        # long names
+        "Sentry-WithoutUIKitOrAppKit-WithARM64e", "getHTTP2URLForIPv6OrIPv4HostByIDAndTTL",
+        # no private tags
+        "Use Array<Private> for the list", "wrap it in `<private>` tags", "ssh -i <private key> host",
+        "render <Private /> here",
+    ],
+)  # fmt: skip
+def test_what_only_resembles_a_secret_survives(text):
+    assert Redactor()(text) == text
 
 
 @pytest.mark.parametrize(
@@ -113,6 +210,16 @@ def test_ordinary_text_survives(text):
         ("a <private>x\ny</private> b", "a  b"),
         ("a <Private>x</PRIVATE> b <private>y", "a  b "),
         ("a <private>x <private>y</private> z</private> b", "a  b"),
+        ("Array<Private> a <private>x</private> b", "Array<Private> a  b"),
+        ("Array<Private> a <private>x", "Array<Private> a "),
+        ("a <private>x Array<Private> y</private> b", "a  b"),
+        ("a<Private> x</Private> b", "a b"),
+        ("a<Private> x</private> b", "a b"),
+        ("a<Private>x", "a"),
+        ("a<private> x", "a"),
+        ("a <Private> x", "a "),
+        ('a <private reason="health">x', "a "),
+        ("a <private key>x</private> b", "a  b"),
     ],
 )
 def test_private_text_is_dropped(text, kept):

@@ -4,14 +4,13 @@ import re
 from collections.abc import Sequence
 
 from engram_core.errors import Invalid
+from engram_core.redaction.private import has_a_tag, split_passages
 from engram_core.redaction.regexes import Span, compiled
 from engram_core.redaction.scan import find_secrets
 from engram_core.redaction.values import is_path
 
 MASK = "[redacted]"
 
-# <private> or </private>, in any case and perhaps with attributes. The group holds the slash.
-_PRIVATE_TAG = r"(?i)<[ \t]{0,4}(/?)[ \t]{0,4}private(?:\s[^<>]{0,200})?>"
 # A control character other than white space, with the rest of a colour code such as ESC [31m.
 _TERMINAL_CODE = r"[\x00-\x08\x0e-\x1f\x7f](?:(?<=\x1b)\[[0-9;?]{0,40}[A-Za-z])?"
 _MOST_PASSES = 4
@@ -96,10 +95,9 @@ class Redactor:
             head = redacted_head[:_KEPT_OF_A_SHORT_HEAD]
 
         # The end may lie inside a private key or a private passage that opens in the unread middle.
-        if "-----" in text or compiled(_PRIVATE_TAG).search(text):
-            tail = ""
-        else:
-            tail = self(text[-_READ_FROM_EACH_END:])[_CUT_MARGIN:]
+        if "-----" in text or has_a_tag(text):
+            return f"{head} […] "
+        tail = self(text[-_READ_FROM_EACH_END:])[_CUT_MARGIN:]
         return f"{head} […] {tail}"
 
     def _mask_secrets(self, text: str) -> str:
@@ -119,29 +117,10 @@ class Redactor:
         return _with_masks(text, spans)
 
     def _drop_private(self, text: str) -> str:
-        """Removes what stands between private tags. Tags nest, and an unclosed one hides the rest."""
-        kept = []
-        depth = 0
-        position = 0
-        for tag in compiled(_PRIVATE_TAG).finditer(text):
-            passage = text[position : tag.start()]
-            if depth:
-                self._remember(passage, is_private=True)
-            else:
-                kept.append(passage)
-
-            is_closing = tag[1] == "/"
-            if not is_closing:
-                depth += 1
-            elif depth:
-                depth -= 1
-            position = tag.end()
-
-        if depth:
-            self._remember(text[position:], is_private=True)
-        else:
-            kept.append(text[position:])
-        return "".join(kept)
+        passages = split_passages(text)
+        for passage in passages.private:
+            self._remember(passage, is_private=True)
+        return "".join(passages.kept)
 
     def _remember(self, secret: str, is_private: bool = False) -> None:
         secret = secret.strip(" \n.,;:")

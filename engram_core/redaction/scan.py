@@ -7,12 +7,17 @@ from typing import NamedTuple
 
 from engram_core.redaction.regexes import Span, compiled, line_before, matches
 from engram_core.redaction.rules import RULES
+from engram_core.redaction.rules.codes import is_bare_seed_phrase
 from engram_core.redaction.rules.names import SHARED_FIRST_STEPS
 from engram_core.redaction.rules.rule import Rule
 from engram_core.redaction.tokens import find_tokens
 
 _RAREST_FIRST = "zqjxkwb:pcugfvymhdlsrnioate-_/"  # a character that is not listed counts as rarer still
 _LONGEST_JUDGED = 300  # characters of a value, which bounds the time that judging it takes
+# Any but ASCII and the dashes, quotes, arrows and symbols that English text has too.
+_UNUSUAL_CHARACTER = r"[^\x00-\x7f\u2010-\u202e\u2190-\u2bff]"
+# No-break, thin, wide and invisible spaces.
+_UNUSUAL_SPACE = r"[\u00a0\u2000-\u200b\u202f\u205f\u2060\u3000\ufeff]"
 
 # How many characters before a position are read.
 _REACH_OF_BEFORE = 160
@@ -25,7 +30,13 @@ def find_secrets(text: str, plain_words: set[str]) -> list[Span]:
 
     `plain_words` is the caller's cache of long words that hold no token. This function adds to it.
     """
-    return find_tokens(text, plain_words) + _all_rules().find(text)
+    if is_bare_seed_phrase(text):
+        return [(0, len(text))]
+    spans = find_tokens(text, plain_words)
+    if not text.isascii() and compiled(_UNUSUAL_CHARACTER).search(text):
+        text = compiled(_UNUSUAL_SPACE).sub(" ", text)  # one character for one, so that positions agree
+        spans += _all_rules(in_ascii=False).find(text)
+    return spans + _all_rules(in_ascii=True).find(text)
 
 
 class _RuleGroup(NamedTuple):
@@ -40,36 +51,41 @@ class RuleSet:
     """Searches a text for the cues of all its rules at once, and tries each rule where its cue is found.
 
     The search is for a cue's tail, from its rarest letter on, which lets it skip most of the text.
-    "token" is found by `ken(?<=token)`.
+    "token" is found by `ken(?<=token)`. A set holds either the cues in ASCII or the others.
     """
 
-    def __init__(self, rules: Iterable[Rule]) -> None:
+    def __init__(self, rules: Iterable[Rule], in_ascii: bool = True) -> None:
         self._groups_by_tail: dict[str, list[_RuleGroup]] = {}
         branches_by_letter: dict[str, list[str]] = {}
-        for rule in rules:
-            for cue_with_lookahead in rule.cues.split():
+        for (cues, first_step), similar_rules in _by_cues_and_first_step(rules).items():
+            for cue_with_lookahead in cues.split():
                 cue = cue_with_lookahead.partition("(")[0]
+                if cue.isascii() != in_ascii:
+                    continue
                 lookahead = cue_with_lookahead.removeprefix(cue)
                 rarest_letter = min(cue, key=_RAREST_FIRST.find)
                 tail = cue[cue.index(rarest_letter) :]
-                self._add_to_group(rule, cue, tail)
+                self._add_to_group(similar_rules, first_step, cue, tail)
 
-                branch = f"{tail[1:]}(?<={cue}){lookahead}"
+                branch = f"{re.escape(tail[1:])}(?<={re.escape(cue)}){lookahead}"
                 branches = branches_by_letter.setdefault(rarest_letter, [])
                 if branch not in branches:
                     branches.append(branch)
 
-        alternatives = [f"{letter}(?:{'|'.join(rest)})" for letter, rest in branches_by_letter.items()]
+        # The search meets common letters most often, so it should try them first.
+        letters = sorted(branches_by_letter, key=_RAREST_FIRST.find, reverse=True)
+        alternatives = [
+            f"{re.escape(letter)}(?:{'|'.join(branches_by_letter[letter])})" for letter in letters
+        ]
         self._tails = re.compile("|".join(alternatives))
 
-    def _add_to_group(self, rule: Rule, cue: str, tail: str) -> None:
-        first_step = rule.steps[0] if rule.steps[0] in SHARED_FIRST_STEPS else ""
+    def _add_to_group(self, rules: list[Rule], first_step: str, cue: str, tail: str) -> None:
         groups = self._groups_by_tail.setdefault(tail, [])
         for group in groups:
             if group.cue == cue and group.first_step == first_step:
-                group.rules.append(rule)
+                group.rules.extend(rules)
                 return
-        groups.append(_RuleGroup(cue, first_step, [rule]))
+        groups.append(_RuleGroup(cue, first_step, list(rules)))
 
     def find(self, text: str) -> list[Span]:
         """Returns where the rules find secrets."""
@@ -95,9 +111,17 @@ class RuleSet:
         return spans
 
 
+def _by_cues_and_first_step(rules: Iterable[Rule]) -> dict[tuple[str, str], list[Rule]]:
+    similar_rules: dict[tuple[str, str], list[Rule]] = {}
+    for rule in rules:
+        first_step = rule.steps[0] if rule.steps[0] in SHARED_FIRST_STEPS else ""
+        similar_rules.setdefault((rule.cues, first_step), []).append(rule)
+    return similar_rules
+
+
 @cache
-def _all_rules() -> RuleSet:
-    return RuleSet(RULES)
+def _all_rules(in_ascii: bool) -> RuleSet:
+    return RuleSet(RULES, in_ascii)
 
 
 def _try_at_cue(rule: Rule, text: str, cue_start: int, spans: list[Span]) -> int:
@@ -115,6 +139,11 @@ def _try_at_cue(rule: Rule, text: str, cue_start: int, spans: list[Span]) -> int
     match = compiled(rule.steps[-1]).match(text, position)
     if not match:
         return cue_start
+
+    if rule.search:
+        findings = rule.search(match)
+        spans += findings.spans
+        return findings.read_up_to
 
     span = _secret_in(rule, match)
     if span:

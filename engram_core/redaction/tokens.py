@@ -4,11 +4,12 @@ import re
 
 from engram_core.redaction.issuers import TOKENS_BY_ISSUER
 from engram_core.redaction.regexes import Span, compiled, line_before, matches
-from engram_core.redaction.values import is_scrambled
+from engram_core.redaction.values import is_made_of_words, is_scrambled
 
 # No letter or digit stands before a token, unless it ends an escape, as in `\nghp_…` or `%3Dghp_…`.
 _TOKEN_START = r"(?<![A-Za-z0-9](?<!\\[nrt])(?<!%[0-9A-F]{2}))"
 _KNOWN_TOKEN = rf"(?a){_TOKEN_START}(?:{'|'.join(TOKENS_BY_ISSUER.values())})"
+_BLANKED_TOKEN = r"[\w-]{2,14}?[xX_-]{12,}|(?i:[a-z\d_-]{2,14}your[a-z_-]+)"  # ghp_xxxxxxxxxxxx
 # A word that is long enough to be a key of an unknown issuer.
 _LONG_WORD = (
     r"(?a)(?<![\w/\\.+~-])"  # it is not the end of a path
@@ -73,7 +74,7 @@ def find_tokens(text: str, plain_words: set[str]) -> list[Span]:
                 long_words = list(compiled(_LONG_WORD).finditer(text, start, end))
 
             if tokens or long_words:
-                spans += [token.span() for token in tokens]
+                spans += [token.span() for token in tokens if not matches(_BLANKED_TOKEN, token[0])]
                 spans += [long_word.span() for long_word in long_words if _is_random_key(long_word)]
             elif len(word) <= _LONGEST_PLAIN_WORD and len(plain_words) < _MOST_PLAIN_WORDS:
                 plain_words.add(word)
@@ -83,7 +84,7 @@ def find_tokens(text: str, plain_words: set[str]) -> list[Span]:
 
 def _is_random_key(word: re.Match[str]) -> bool:
     """Returns whether a word with no known prefix is too random to be anything but a key."""
-    if not is_scrambled(word[0]) or compiled(_PUBLIC_WORD).match(word[0]):
+    if not is_scrambled(word[0]) or is_made_of_words(word[0]) or compiled(_PUBLIC_WORD).match(word[0]):
         return False
     label = line_before(word.string, word.start(), _REACH_FOR_A_LABEL)
     return not matches(_HASH_OR_ID_LABEL, label)

@@ -1,5 +1,6 @@
 """Lists the rules for secrets in shell commands and in SQL statements."""
 
+from engram_core.redaction.likeness import is_likely_password
 from engram_core.redaction.rules.names import LOGIN_CUES, NAME_CUES, PASS_CUE, PASSWORD_OR_KEY
 from engram_core.redaction.rules.rule import Rule
 from engram_core.redaction.rules.syntax import OTHER_ARGUMENTS, QUOTED, VALUE
@@ -70,8 +71,8 @@ RULES = (
     _flag_rule(
         name="mysql",
         example="mysql -u root -phunter22",
-        cues="mysql mariadb 7z",
-        program=r"(?:mysql|mariadb)[\w-]{0,10}|7z[az]?",
+        cues="mysql mariadb 7z unrar",
+        program=r"(?:mysql|mariadb)[\w-]{0,10}|7z[az]?|unrar",
         flag="-p",
     ),
     _flag_rule(
@@ -147,6 +148,34 @@ RULES = (
         program="nmcli|mysqladmin",
         flag="password ",
     ),
+    _flag_rule(
+        name="keychain",
+        example="security unlock-keychain -p hunter22",
+        cues="keychain",
+        program="(?<=-)keychain",
+        flag="-p ",
+    ),
+    # In other programs, -p mostly takes a port, a folder or a package.
+    Rule(
+        name="short flag of any program",
+        example="deploy -u bob -p hunter22",
+        cues=r"-p(?=w?\s)",
+        steps=(r"(?<= )-[pP]w? ", VALUE),
+        is_secret=is_likely_password,
+        before=r"(?!.*mysql)(?:.*\s)?(?:-[uUl]|--?user(?:name)?)[ =]\S+ [^|;&]*",
+    ),
+    Rule(
+        name="last argument",
+        example="wpa_passphrase Home hunter22",
+        cues=f"{PASS_CUE} mc(?=\\salias)",
+        steps=(rf"(?:(?<=wpa_)passphrase {_ONE_ARGUMENT}|mc alias set (?:{_ONE_ARGUMENT}){{3}})", VALUE),
+    ),
+    Rule(
+        name="snmp",
+        example="snmp-server community hunter22 RO",
+        cues="community",
+        steps=(r"(?:(?<=server )|(?<=\br[ow]))community ", VALUE),
+    ),
     # Only with -b is the password an argument. It follows the user, and perhaps a file.
     Rule(
         name="htpasswd",
@@ -175,7 +204,7 @@ RULES = (
     Rule(
         name="windows",
         example="net user bob hunter22",
-        cues=r"user(?=[\s:])",
+        cues=r"user(?=[\s:])(?<=net.user|.../user)",
         steps=(rf"(?:(?<=net )user |(?<=/)user:){_ONE_ARGUMENT}(?!/)", VALUE),
         before=r"(?i).*\bnet .*",
     ),

@@ -5,7 +5,6 @@ from engram_core.redaction.rules.names import (
     AUTH_CUE,
     KEY,
     KEY_CUES,
-    LOGIN_CUES,
     NAME_CUES,
     PASS_CUE,
     PASSWORD,
@@ -16,20 +15,21 @@ from engram_core.redaction.rules.names import (
     WORD_START,
 )
 from engram_core.redaction.rules.rule import Rule
-from engram_core.redaction.rules.syntax import COLON, EQUALS, EQUALS_OR_COLON, QUOTED, VALUE
+from engram_core.redaction.rules.syntax import COLON, EQUALS, EQUALS_OR_COLON, NO_REMARK, QUOTED, VALUE
 from engram_core.redaction.values import (
+    is_name_with_a_number,
     is_no_description,
-    is_no_placeholder,
     is_no_word,
     is_no_word_and_has_digits,
     is_one_value_with_spaces,
+    is_quoted_secret,
     looks_generated_and_is_no_hash,
-    looks_like_a_password,
 )
 
 # The rest of a longer name, such as _FOR_CI, unless it says that the value only refers to a secret.
 _REST_OF_NAME = (
-    r"(?!(?i:[_.-]?(?:ids?|name|file|path|dir|ur[il]|arn|type|hash|sha\d*|at|ref|count|version))\b)"
+    r"(?![a-z])(?!(?i:[_.-]?(?:ids?|name|prefix|regex|pattern|policy|header|keyword|colou?r|label|field|endpoint"
+    r"|file|path|dir|ur[il]|arn|type|hash|sha\d*|at|ref|count|version))\b)"
     r"(?:[_.-][A-Za-z0-9]{1,12}|[A-Z][a-z]{1,12}|\d{1,2}){0,3}"
 )
 # Indentation, a list's or a diff's mark or a line's number, then the start of a name.
@@ -43,7 +43,15 @@ _NEARBY = r"""(?:["']?, ?(?=["'])|:?\s{0,20}\n\s{0,20}(?:```\w{0,9}\s)?| ?[|\t] 
 # Keys that are no secret, such as a cache_key or a primaryKey.
 _PLAIN_KEYS = (
     "cache|sort|primary|foreign|partition|idempotency|object|s3|public|pub|row|lookup|unique|dedupe?"
+    "|translation|i18n|message|routing|kms|shard|group|query|issue|project|flag|feature"
 )
+_NO_PLAIN_KEY = rf"(?i)(?!.*(?<![a-z])(?:{_PLAIN_KEYS})[_.-]?\Z).*"
+
+
+def _is_key_and_no_name(value: str) -> bool:
+    """Accepts `hunter22` and a hex key, but not the name of a key, such as `deploy-key-2024`."""
+    return is_no_word_and_has_digits(value) and not is_name_with_a_number(value)
+
 
 RULES = (
     Rule(
@@ -51,22 +59,22 @@ RULES = (
         example="connect(password=hunter22)",
         cues=PASSWORD_CUES,
         steps=(PASSWORD, EQUALS, VALUE),
-        is_secret_if_quoted=is_no_placeholder,
+        is_secret_if_quoted=is_quoted_secret,
     ),
     Rule(
         name="password field",
         example="user: bob, password: hunter22",
         cues=PASSWORD_CUES,
-        steps=(PASSWORD, COLON, VALUE),
+        steps=(PASSWORD, COLON + NO_REMARK, VALUE),
         is_secret=is_no_description,
-        is_secret_if_quoted=is_no_placeholder,
+        is_secret_if_quoted=is_quoted_secret,
     ),
     Rule(
         name="password line",
-        example="export CLIENT_SECRET=hunter22",
+        example="export DB_PASSWORD=hunter22",
         cues=f"{PASSWORD_CUES} secret",
-        steps=(PASSWORD_OR_SECRET, EQUALS_OR_COLON, VALUE),
-        is_secret_if_quoted=is_no_placeholder,
+        steps=(PASSWORD_OR_SECRET, rf"{EQUALS}|{COLON}{NO_REMARK}", VALUE),
+        is_secret_if_quoted=is_quoted_secret,
         before=_LINE_START,
     ),
     Rule(
@@ -79,7 +87,7 @@ RULES = (
     ),
     Rule(
         name="block of lines",
-        example="private_key: |\n  Zq8vLm2xT9wKp4Rs",
+        example="password: |\n  Zq8vLm2xT9wKp4Rs",
         cues=NAME_CUES,
         steps=(PASSWORD_OR_KEY, rf": [|>][+-]?{_INDENTED_BLOCK}"),
     ),
@@ -97,14 +105,14 @@ RULES = (
         example="API_TOKEN=swordfish",
         cues=KEY_CUES,
         steps=(rf"(?:SECRET|(?<!MAX_)TOKEN|(?<=CLI_)AUTH|(?=KEY){SECRET}|SECRET_?KEY)=", VALUE),
-        is_secret_if_quoted=is_no_placeholder,
+        is_secret_if_quoted=is_quoted_secret,
     ),
     Rule(
         name="quoted secret",
         example="api_key = 'swordfish'",
         cues=KEY_CUES,
         steps=(SECRET, EQUALS_OR_COLON, QUOTED),
-        is_secret=is_no_placeholder,
+        is_secret=is_quoted_secret,
     ),
     Rule(
         name="key assignment",
@@ -112,10 +120,11 @@ RULES = (
         cues=KEY_CUES,
         steps=(KEY, EQUALS_OR_COLON, VALUE),
         is_secret=is_no_word,
+        before=_NO_PLAIN_KEY,
     ),
     Rule(
         name="longer name",
-        example="TOKEN_FOR_CI=hunter22",
+        example="PASSWORD_FOR_CI=hunter22",
         cues=NAME_CUES,
         steps=(PASSWORD_OR_KEY, rf"{_REST_OF_NAME}{EQUALS_OR_COLON}", VALUE),
         is_secret=is_no_word_and_has_digits,
@@ -125,8 +134,8 @@ RULES = (
         example="stripe_key: hunter22",
         cues=KEY_CUES,
         steps=(rf"(?:(?<=\w[_.-])(?i:key)|(?<=[a-z])Key){_REST_OF_NAME}{EQUALS_OR_COLON}", VALUE),
-        is_secret=is_no_word_and_has_digits,
-        before=rf"(?i)(?!.*(?<![a-z])(?:{_PLAIN_KEYS})[_.-]?\Z).*",
+        is_secret=_is_key_and_no_name,
+        before=_NO_PLAIN_KEY,
     ),
     Rule(
         name="plain key",
@@ -144,7 +153,7 @@ RULES = (
             r"""\"?(?: [^<>\n]{1,80})?>(?:<!\[CDATA\[)?\s{0,40}+""",
             r"(?P<value>[^\n]{1,1000}?)(?:\]\]>)?\s{0,40}+</",
         ),
-        is_secret=is_no_placeholder,
+        is_secret=is_quoted_secret,
         before=r""".*<(?:[\w:.-]*|\w+ (?:name|key)="[\w.-]*)""",
     ),
     Rule(
@@ -152,7 +161,7 @@ RULES = (
         example="- name: DB_PASSWORD\n  value: hunter22",
         cues=NAME_CUES,
         steps=(PASSWORD_OR_KEY, r"""(?:["']?,?\s{1,40}+|",)"?(?i:value)"?[:=] ?""", VALUE),
-        is_secret_if_quoted=is_no_placeholder,
+        is_secret_if_quoted=is_quoted_secret,
     ),
     # It leaves a list of names alone, and help text, as in flag("GIT_TOKEN", "the token to use").
     Rule(
@@ -164,21 +173,7 @@ RULES = (
             r"""["'], ?(?!["'][A-Z_]+["'])""",
             QUOTED,
         ),
-        is_secret=is_no_placeholder,
-    ),
-    Rule(
-        name="argument",
-        example="setPassword('hunter22')",
-        cues=PASSWORD_CUES,
-        steps=(r"""(?i)(?:(?<=set)|(?<=set_)|(?<=with)|(?<=\.))password\(|(?<=--)password["'], ?""", QUOTED),
-        is_secret=is_no_placeholder,
-    ),
-    Rule(
-        name="user and password",
-        example="auth=('bob', 'hunter22')",
-        cues=f"{AUTH_CUE} {LOGIN_CUES}",
-        steps=(r"""(?i:auth|login|credentials?)(?: ?= ?)?\((?:"[^"\n]{1,80}"|'[^'\n]{1,80}'), ?""", QUOTED),
-        is_secret=is_no_placeholder,
+        is_secret=is_quoted_secret,
     ),
     Rule(
         name="default or comparison",
@@ -188,17 +183,43 @@ RULES = (
     ),
     Rule(
         name="password below",
-        example="Password:\nhunter22",
+        example="password:\nhunter22",
         cues=PASSWORD_CUES,
-        steps=(PASSWORD, r"(?: is)?:[ \t]?\n\s{0,9}(?=\S{1,200}+(?m:$))", VALUE),
-        is_secret=looks_like_a_password,
+        steps=(
+            PASSWORD,
+            r"(?: is| for [\w.@-]{1,30})?:[ \t]?\r?\n\s{0,9}(?=[^\s:=]{1,200}+\r?(?m:$))",
+            VALUE,
+        ),
+        is_secret=is_no_description,
+        before=r"(?!.*sudo\]|Enter ).*",
     ),
     Rule(
         name="value nearby",
-        example="| token | Zq8vLm2xT9wKp4Rs |",
+        example="| password | Zq8vLm2xT9wKp4Rs |",
         cues=NAME_CUES,
         steps=(ANY_NAME, _NEARBY, VALUE),
         is_secret=looks_generated_and_is_no_hash,
+    ),
+    Rule(
+        name="property list",
+        example="<key>password</key>\n<string>hunter22</string>",
+        cues=NAME_CUES,
+        steps=(PASSWORD_OR_KEY, r"</key>\s{0,40}+<string>(?P<value>[^<\n]{1,500})"),
+        is_secret=is_quoted_secret,
+    ),
+    Rule(
+        name="hash of a password",
+        example="bob:$apr1$Zq8vLm2x$T9wKp4RsZq8vLm2xT9wKp4",
+        cues=r"$(?=(?:[156y]|2[aby]|apr1|argon2i?d?)\$)",
+        steps=(r"\$\w{1,8}\$[\w./+=,$]{24,}",),
+    ),
+    Rule(
+        name="row of a password",
+        example="| password | swordfish |",
+        cues=PASSWORD_CUES,
+        steps=(PASSWORD, r"\*{0,2} {0,40}+[|\t] {0,40}+`?(?P<value>[^\s|`]{1,200}+)`? {0,40}+\|?\r?(?m:$)"),
+        is_secret=is_no_description,
+        before=r"\|? *[*\w ]{0,20}",
     ),
     Rule(
         name="kubernetes secret",

@@ -3,21 +3,28 @@
 A pattern is matched where its cue starts. So the "api_" of "api_key", whose cue is "key", is a lookbehind.
 """
 
+from engram_core.redaction.rules.languages import OTHER_WORDS_FOR_PASSWORD, pattern_of
+
 # The start of a word, or of a part of a camelCase name.
 WORD_START = r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"
 
+_NO_COUNT = r"(?![:=] ?\d{1,6}(?![\w!@#$&*-]))"  # as in "pass: 1204, fail: 3"
+
 PASSWORD = (
     # The word in full, in several languages. /etc/passwd is a file.
-    r"(?:(?i:pass(?:word|wort|[_ -]?phrase|code)|(?<!etc/)passwd|(?<=de )passe|kennwort"
-    r"|contraseña|пароль|パスワード|密码|비밀번호)"
+    r"(?:(?i:pass(?:w[or]{2}d|wort|[_ -]?phrase|code)|pasword|(?<!etc/)passwd|(?<=de[ _]|ra-)passe)"
     rf"|{WORD_START}(?i:pwd?(?!=[/~])|psk)"  # pw, pwd and psk, but not PWD=/srv
     r"|(?i:(?<=[a-z][_.-])|(?<=db)|(?<=ssh)|(?<=store)|(?<=key))(?i:pass)"  # smtp_pass, storepass
     r"|(?<=[a-z])Pass"  # userPass
-    r"|(?<![A-Za-z])(?:PASS|pass)(?==)"  # PASS=
+    rf"|(?<![A-Za-z])(?:PASS|pass)(?==){_NO_COUNT}"  # PASS=
     r"|(?<![A-Za-z])pass(?=[\"']?: ?[\"'])"  # pass: "
     r"|(?<=bind|root)pw)"  # LDAP's bindpw
     # Any of them may have an ending, as in password2 or PASSWORD_PROD.
     r"(?i:_?(?:\d|prod(?:uction)?|dev|test|staging|old|new|confirm(?:ation)?|value|plain)\b)?"
+)
+# The word in another language. Only the rules for text in those languages pay for its many forms.
+OTHER_PASSWORD = (
+    rf"(?:(?![A-Za-z])|{WORD_START}){pattern_of(OTHER_WORDS_FOR_PASSWORD)}(?:[a-zа-яά-ώ]{{1,3}}\b)?"
 )
 # Names that nearly always hold a secret: secret, secret_key, api_key, privateKey, auth-token.
 SECRET = (
@@ -27,19 +34,22 @@ SECRET = (
 )
 # Those, and names that often do: token, credentials, npm_auth, GITHUB_PAT, OPENAI_KEY (but not CACHE_KEY).
 KEY = rf"(?:{SECRET}|(?i:token|cred(?:ential)?s?|(?<=_)auth|_pat)|(?<=[A-Z]_)(?<!SORT_|ACHE_|BLIC_)KEY)"
-PASSWORD_OR_SECRET = rf"{PASSWORD}|{SECRET}|(?<![\w.-])pass"
+PASSWORD_OR_SECRET = rf"{PASSWORD}|{SECRET}|(?<![\w.-])pass{_NO_COUNT}"
 PASSWORD_OR_KEY = rf"(?:{PASSWORD}|{KEY})"
 # All of the above, and the bare words pass, key and auth, which seldom name a secret.
 ANY_NAME = rf"(?:{PASSWORD_OR_KEY}|{WORD_START}(?i:pass|key|auth))"
 
+STEPS_WITH_PASSWORD = (PASSWORD, PASSWORD_OR_SECRET, PASSWORD_OR_KEY, ANY_NAME)
 # Most rules start with one of these, so the scan tries each once for all of its rules.
-SHARED_FIRST_STEPS = (PASSWORD, SECRET, KEY, PASSWORD_OR_SECRET, PASSWORD_OR_KEY, ANY_NAME)
+SHARED_FIRST_STEPS = (*STEPS_WITH_PASSWORD, OTHER_PASSWORD, SECRET, KEY)
 
-# The lookaheads keep out words such as "passed", "author", "credit", "tokenizer" and "keyboard".
-PASS_CUE = "pass(?=w|ph|code|(?:in|out|e)?(?![a-z]))"
+# The lookaheads keep out words such as "passed", "author", "credit", "tokenizer" and "keyboard",
+# and the commonest harmless phrases, such as "tests pass".
+PASS_CUE = r"pass(?=w|ph|code|(?:in|out|e)?(?![a-z]|\.\s))(?<!tests\spass)(?<!bypass)"
+PIN_CUE = "pin(?![a-z])"
 AUTH_CUE = "auth(?![a-z])"
 _CREDENTIALS_CUE = "cred(?=(?:ential)?s?(?![a-z]))"
 LOGIN_CUES = rf"login(?=[\s:(]) {_CREDENTIALS_CUE}"
-PASSWORD_CUES = f"{PASS_CUE} pw(?=d?(?![a-z])) psk(?![a-z]) contrase kennwort пароль パスワード 密码 비밀번호"
-KEY_CUES = f"secret token(?!s|iz) key(?![a-z]) {_CREDENTIALS_CUE} {AUTH_CUE} _pat(?![a-z])"
+PASSWORD_CUES = f"{PASS_CUE} pw(?=d?(?![a-z])) psk(?![a-z]) pasword"
+KEY_CUES = f"secret token(?!s|iz|.?usage|.?count) key(?![a-z]) {_CREDENTIALS_CUE} {AUTH_CUE} _pat(?![a-z])"
 NAME_CUES = f"{PASSWORD_CUES} {KEY_CUES}"

@@ -1,5 +1,6 @@
 """Lists the rules for secrets in sentences."""
 
+from engram_core.redaction.likeness import is_possible_password
 from engram_core.redaction.rules.names import (
     KEY,
     KEY_CUES,
@@ -7,11 +8,12 @@ from engram_core.redaction.rules.names import (
     NAME_CUES,
     PASSWORD,
     PASSWORD_CUES,
+    PASSWORD_OR_SECRET,
     SECRET,
     WORD_START,
 )
 from engram_core.redaction.rules.rule import Rule
-from engram_core.redaction.rules.syntax import EQUALS_OR_COLON, VALUE
+from engram_core.redaction.rules.syntax import EQUALS_OR_COLON, NO_REMARK, VALUE
 from engram_core.redaction.values import (
     is_no_description,
     is_no_word,
@@ -19,18 +21,24 @@ from engram_core.redaction.values import (
     is_passphrase,
     looks_generated,
     looks_generated_and_is_no_hash,
-    looks_like_a_password,
 )
 
 # The "for staging" of "the password for staging is".
-_OF_SOMETHING = r"(?: (?:for|of|de|on|to) [\w .@-]{1,40}?)?"
+_OF_SOMETHING = r"(?: (?:for|of|on|to|de|del|do|da|du|für) [\w .@-]{1,40}?| \([\w -]{1,20}\))?"
+_IS = r"(?:(?:is|was)(?: now| still| just)?|(?:should|will) be|es|est|ist|lautet|é|è)"
+_ARROW = r"(?:-{1,2}>|=>|[→⇒➜])"
 
 RULES = (
     Rule(
         name="password in prose",
         example="the password for staging is swordfish",
         cues=PASSWORD_CUES,
-        steps=(PASSWORD, rf"(?i:{_OF_SOMETHING}(?: (?:is now|is|was|es|ist|should be):?|'s|:)) ", VALUE),
+        steps=(
+            PASSWORD,
+            rf"(?i:{_OF_SOMETHING}(?: {_IS}:?|'s(?: still| now)?|:|(?<!> password) ?{_ARROW})) +"
+            rf"{NO_REMARK}(?!\w+ {_ARROW})",
+            VALUE,
+        ),
         is_secret=is_no_description,
     ),
     Rule(
@@ -45,26 +53,63 @@ RULES = (
         is_secret=is_passphrase,
     ),
     Rule(
+        name="new password",
+        example="I set the password to swordfish",
+        cues=PASSWORD_CUES,
+        steps=(PASSWORD, rf"{_OF_SOMETHING} to {NO_REMARK}", VALUE),
+        is_secret=is_no_description,
+        before=r"(?i).*\b(?:(?:re)?set|changed?|updated?) (?:\w+ ){0,3}",
+    ),
+    Rule(
         name="password mentioned",
         example="I changed the password to hunter22",
         cues=PASSWORD_CUES,
-        steps=(PASSWORD, r"(?: (?:to|-))? ", VALUE),
-        is_secret=looks_like_a_password,
+        steps=(PASSWORD, r"(?: (?:to|-))? (?!\()", VALUE),
+        is_secret=is_possible_password,
         is_secret_if_quoted=is_no_word,
+    ),
+    Rule(
+        name="password after a user",
+        example="user bob, password swordfish",
+        cues=PASSWORD_CUES,
+        steps=(PASSWORD_OR_SECRET, r"(?::| (?=\w{8})) ?(?P<word>[A-Za-z]{6,40})(?=[.,]?(?m:$))"),
+        is_secret=is_no_description,
+        before=(
+            r"(?i).*\b(?:user(?:name)?|login|wi-?fi|ssid|network|account)(?::| is)? "
+            r"[\w.@-]+(?:,| and| with| /)? +"
+        ),
+    ),
+    Rule(
+        name="initials",
+        example="u: bob p: hunter22",
+        cues=r"p:(?<=\sp:) p=(?<=\sp=)",
+        steps=(r"[pP][:=] ?", VALUE),
+        is_secret=is_possible_password,
+        before=r"(?i)(?:.*\s)?(?:u|l|user)[:=] ?\S+\s+(?:/ )?",
     ),
     Rule(
         name="secret in prose",
         example="the API key is hunter22",
         cues=KEY_CUES,
         steps=(SECRET, rf"{_OF_SOMETHING} is:? ", VALUE),
-        is_secret=looks_like_a_password,
+        is_secret=is_possible_password,
     ),
     Rule(
         name="user and password in prose",
         example="login with admin / hunter22",
         cues=LOGIN_CUES,
         steps=(r"(?i:cred(?:ential)?s?|login)(?::| are| is| with| as) [\w.@-]{1,60}+(?::| ?/ ?)", VALUE),
-        is_secret=looks_like_a_password,
+        is_secret=is_possible_password,
+    ),
+    Rule(
+        name="user and plain password",
+        example="credentials: admin / swordfish",
+        cues=LOGIN_CUES,
+        steps=(
+            r"(?i:cred(?:ential)?s?(?::| are)|login(?::| is| with)) [\w.@-]{1,60}+(?::| / )",
+            r"(?P<word>[A-Za-z]{6,40})(?=[.,]?(?m:$))",
+        ),
+        is_secret=is_no_description,
     ),
     Rule(
         name="key in prose",
@@ -79,6 +124,7 @@ RULES = (
         cues=NAME_CUES,
         steps=(rf"{WORD_START}(?i:(?:key|pass){_OF_SOMETHING}(?: (?:is|was|es|to):?)?) ", VALUE),
         is_secret=looks_generated_and_is_no_hash,
+        before=r"(?i)(?!.*\b(?:[rd]sa|e[cd]dsa|gpg|pgp|public|host|cache|primary|idempotency) \Z).*",
     ),
     Rule(
         name="named afterwards",

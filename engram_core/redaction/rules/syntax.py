@@ -28,6 +28,12 @@ EQUALS = rf"{_NAME_END}(?:=>|[:?]=|=(?!=[ =]))(?:(?<=[ \t:?]=)[ \t]*+|(?<==>)[ \
 COLON = rf"{_NAME_END}(?::(?!:\w|=)|：)(?:\*\*(?= ))?[ \t]*+"
 EQUALS_OR_COLON = rf"(?:{EQUALS}|{COLON})"
 
+# A plain word that more words follow starts a remark, unless they start another clause or field.
+_ANOTHER_CLAUSE = (
+    r"(?:and|but|if|so|for|now|then|please|pls|btw|lol|thanks|ok|i|on|in case|y|e|et|und)\b|[\w-]{1,30}[:=]"
+)
+NO_REMARK = rf"(?![^\W\d_][^\W\d_A-Z]{{0,30}}+ (?!{_ANOTHER_CLAUSE})[^\W_])"
+
 # What stands between a program and its flag: as few arguments as possible, without leaving the command.
 # A command goes on after an escaped line break.
 OTHER_ARGUMENTS = r"""(?:(?>\\\n|"[^"\n]{0,400}+"|'[^'\n]{0,400}+'|[^\n;|&]){0,300}?\s)??"""

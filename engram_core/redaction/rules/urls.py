@@ -19,9 +19,18 @@ RULES = (
         cues=r"://(?=[^\s:/]{0,200}:)",
         steps=(
             r"""://[^\s:/\[]{0,200}:(?!\d{1,5}(?:[/?]|["',)]\W)|\$\{?\w+\}?/)"""
-            r"(?P<password>[^\s]{1,256}?)@(?=[\w\[$/{%])(?![^\s/\"']{0,256}@)(?!sha256:)",
+            r"(?P<password>[^\s]{1,256}?)@(?=[\w\[$/{%])(?![^\s/\"']{0,256}@)(?!sha256:)"
+            # A password may hold @ and then /. So a later @ ends it, unless a host plainly starts here.
+            r"""(?:(?=[\w.-]{1,200}(?:\.[a-z]{2,}|\.\d+|:\d+)/)|(?![^\s"',;]{0,80}[^\s/"',;=]@[\w\[]))""",
         ),
         is_secret=is_no_placeholder,
+    ),
+    # That is for the web. A database's path holds no host.
+    Rule(
+        name="password that starts like a port",
+        example="postgres://app:12/ab@db.example.com/shop",
+        cues=r"://(?=[^\s:/]{0,200}:)",
+        steps=(r"(?<!http)(?<!https)://[\w-]{1,60}:(?P<password>\d{1,5}[/?][^\s=]{1,200})@[\w-]{1,60}[.:/]",),
     ),
     Rule(
         name="token in a URL",
@@ -86,6 +95,7 @@ RULES = (
         cues="cookie",
         steps=(
             r"""(?i)cookie(?:["']?: ?["']?| ["'])"""
+            r"""(?!SameSite|Path|Max-Age|Domain|Expires|name=value)"""
             r"""(?P<value>[\w.-]{1,80}=(?:[^\n"']|(?<==)"[^\n" ]{1,500}")+)""",
         ),
     ),
