@@ -167,6 +167,10 @@ class Ending:
         shown = {name: self._shown(name, memory) for name in readers}
         if len({tuple(words) for words in shown.values()}) > 1:
             raise Broken("the team's devices differ", f"{memory.name}: {shown}")
+        if memory.author == "owner":
+            laptop, desktop = (self._shown(name, memory) for name in _OWNERS_DEVICES)
+            if laptop != desktop:
+                raise Broken("the owner's devices show different team copies", f"{laptop} and {desktop}")
         if memory.is_unclear:
             return
         for name, words in shown.items():
