@@ -169,7 +169,8 @@ class History:
         """What its author undoes is not modelled. What anyone else undoes must not take it from the team."""
         memory, row = self._find(device, name)
         undo.undo(device.core, row.id)
-        event = self.model.record(device.name, "undo", memory)
+        wording_now = [each.text for each in device.rows() if each.id == row.id]
+        event = self.model.record(device.name, "undo", memory, wording_now)
         if not event.is_by_author:
             return
         for other in self.model.memories.values():

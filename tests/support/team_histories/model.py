@@ -41,7 +41,7 @@ class Event:
     device: str
     heard: frozenset  # the events that the device had heard of
     memory: "Memory | None" = None
-    names: frozenset = frozenset()  # a share: the earlier words; a merge: the remotes
+    names: frozenset = frozenset()  # a share's earlier words, an undo's restored word, a merge's remotes
 
     @property
     def is_by_author(self):
@@ -333,9 +333,10 @@ class Model:
         """A share covers the wording that it showed and the later ones, until it is withdrawn."""
         memory = word.event.memory
         withdrawals = [event for event in memory.by_author("withdraw") if event in known]
+        is_restored = any(word.text in undo.names for undo in memory.by_author("undo"))
         for share in memory.by_author("share"):
             is_withdrawn = any(self.is_before(share, withdrawal) for withdrawal in withdrawals)
-            if not is_withdrawn and word.text not in share.names:
+            if not is_withdrawn and (is_restored or word.text not in share.names):
                 return True
         return False
 
