@@ -37,7 +37,7 @@ class Imported:
     sessions: int
     turns: int
     known: int  # of any type, that brought nothing new
-    warnings: Sequence[str]  # where text that the export has forgotten is yet to go, and why embedding failed
+    warnings: Sequence[str]  # where forgotten or private text is yet to go, and why embedding failed
 
 
 def import_from(
@@ -101,14 +101,20 @@ def _import_markdown(core: Core, source: Path, everywhere: bool, project: str | 
             return changes.project_to_write(core, scope.place_of(core, project))
         return project_by_slug(slug)
 
-    return _import_foreign(core, markdown.memories_in(source), project_of)
+    return _import_foreign(core, markdown.memories_in(source, core.redactor()), project_of)
 
 
 def _import_foreign(core: Core, found: list[ForeignMemory], project_of: ProjectOfSlug) -> Imported:
     with changes.changing(core, _ACTION, THE_USER):
-        counts = foreign.store(core.db, found, cache(project_of), core.redactor())
+        project_of = cache(project_of)
+        counts = foreign.store(core.db, found, project_of, core.redactor())
+        warnings = [
+            f"{memory_id} is from an earlier import, and its source marks it as private;"
+            f" `{core.command} forget {memory_id}` erases it."
+            for memory_id in foreign.now_private(core.db, found, project_of)
+        ]
         publish(core.db, projects.names(core.db))
-    return _result(counts, warnings=[])
+    return _result(counts, warnings)
 
 
 def _project_by_slug(core: Core) -> ProjectOfSlug:

@@ -4,21 +4,28 @@ import os
 import re
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, NoReturn, get_args
 
 from engram_core import limits
 from engram_core.errors import Invalid, TooLarge
 from engram_core.model.memory import MemoryKind
-from engram_core.transfer import markdown_file
+from engram_core.redaction.redactor import Redactor
+from engram_core.transfer import markdown_file, markdown_items
 from engram_core.transfer.foreign import EARLIEST_TIME, ForeignMemory
-from engram_core.transfer.markdown_file import Document, Item
+from engram_core.transfer.markdown_file import Document
+from engram_core.transfer.markdown_items import Item
 
 _SUFFIXES = (".md", ".markdown")
 _MOST_FILES = 20_000
 _BULLET_WITH_LINK = re.compile(r"[-*+] +\[[^\]\n]*\]\((?P<target>[^)\n]+)\)[^\n]*")
 _TAG = re.compile(r"[^\s,#]+")
 _KINDS: dict[str, MemoryKind] = {kind: kind for kind in get_args(MemoryKind) if kind != "preference"}
+_GENERIC_TITLES = ("memory", "memories", "memory.md", "memory index", "auto memory", "project memory")
+# These properties have a use of their own, or are a tool's bookkeeping. Any other becomes a tag.
+_UNTAGGED_PROPERTIES = ("name", "title", "description", "type", "kind", "tags", "metadata")
+_BOOKKEEPING = ("originsessionid", "node_type", "modified")
 
 
 class _Source(NamedTuple):
@@ -30,15 +37,16 @@ class _Source(NamedTuple):
     changed_at: float
 
 
-def memories_in(path: Path) -> list[ForeignMemory]:
+def memories_in(path: Path, redact: Redactor | None = None) -> list[ForeignMemory]:
     """Returns those of a file, or of all files under a folder. Raises Invalid if any file is unfit."""
+    redact = redact or Redactor()
     files = _files_under(path) if path.is_dir() else [path]
     claude_codes_own = [file for file in files if _claude_codes_slug(file)]
     if claude_codes_own:
         files = claude_codes_own  # the rest of its history is no memory
     found = []
     for file in files:
-        found += _memories_of_file(file)
+        found += _memories_of_file(file, redact)
     if not found:
         raise Invalid(f"found no Markdown memory in {path}", "give a folder with .md files")
     return found
@@ -73,18 +81,19 @@ def _is_worth_searching(folder_name: str) -> bool:
     return not folder_name.startswith(".") and folder_name != "node_modules"
 
 
-def _memories_of_file(file: Path) -> list[ForeignMemory]:
-    document = markdown_file.read(file)
+def _memories_of_file(file: Path, redact: Redactor) -> list[ForeignMemory]:
+    document = markdown_file.read(file, redact)
     if "engram" in document.properties:
         return []  # a page of our own wiki
     source = _source_of(file.resolve())
     if source.file.name.lower() == "memory.md":
-        items = markdown_file.items_of(document.body)
-        return [_memory_of_item(item, source) for item in items if not _links_to_a_memory(item, source.file)]
+        return _memories_of_index(document, source, redact)
     memory = _memory_of_document(document, source)
     if len(memory.text) > limits.MEMORY:  # with its description
         raise markdown_file.too_long(file)
-    return [memory] if memory.text else []
+    if not memory.text and not document.unredacted_body:
+        return []
+    return [memory]
 
 
 def _source_of(file: Path) -> _Source:
@@ -103,34 +112,108 @@ def _links_to_a_memory(item: Item, index_file: Path) -> bool:
     return target.lower().endswith(_SUFFIXES) and os.path.isfile(index_file.parent / target)
 
 
-def _memory_of_item(item: Item, source: _Source) -> ForeignMemory:
-    return ForeignMemory(
-        source=item.text,
-        text=item.without_bullet,
-        origin=source.origin,
-        time=source.changed_at,
-        slug=source.slug,
-        topic=item.heading,
-    )
+def _memories_of_index(document: Document, source: _Source, redact: Redactor) -> list[ForeignMemory]:
+    """Returns a memory for each item of a MEMORY.md, tied to what an earlier release made of its lines."""
+    properties = _flattened(document.properties)
+    name = _name_in(properties)
+    items = markdown_items.items_of(document.body)
+    description = _as_text(properties.get("description"))
+    if description:
+        items.insert(0, Item(headings=(), text=description))
+
+    earlier = _EarlierItems(document, items, redact)
+    found = []
+    for item in items:
+        if _links_to_a_memory(item, source.file) or item.text.lower() in _GENERIC_TITLES:
+            continue
+        headings = [
+            title for title in (name, *item.headings) if title and title.lower() not in _GENERIC_TITLES
+        ]
+        memory = ForeignMemory(
+            source=earlier.source_of(item),
+            text=item.without_bullet,
+            origin=source.origin,
+            time=source.changed_at,
+            slug=source.slug,
+            topic=item.headings[-1] if item.headings else name,
+            tags=_tags_of(properties) + headings[:-1],
+            context=" > ".join(filter(None, [*headings, item.lead_in])),
+            earlier_sources=earlier.overlapping(item),
+        )
+        found.append(memory)
+    withheld = ForeignMemory("", "", source.origin, source.changed_at, source.slug)
+    return found + [replace(withheld, source=text) for text in earlier.with_private_lines()]
+
+
+class _EarlierItems:
+    """A file's items as earlier releases made them, by splitting it first and then redacting each."""
+
+    def __init__(self, document: Document, items: list[Item], redact: Redactor) -> None:
+        self._safe_body = document.body
+        self._sources_by_text: dict[str, str] = {}
+        self._unmatched_by_line: dict[str, str] = {}
+        texts = {item.text for item in items}
+        for source in markdown_items.earlier_items_of(document.unredacted_body):
+            text = redact(source).strip()
+            if text in texts:
+                self._sources_by_text.setdefault(text, source)
+                continue
+            for line in _lines_of(text):
+                self._unmatched_by_line.setdefault(line, source)
+
+    def source_of(self, item: Item) -> str:
+        return self._sources_by_text.get(item.text, item.text)
+
+    def overlapping(self, item: Item) -> list[str]:
+        """Returns those that between them held this item's lines, if it was not one of them itself."""
+        if item.text in self._sources_by_text:
+            return []
+        lines = _lines_of(item.text)
+        return [self._unmatched_by_line[line] for line in lines if line in self._unmatched_by_line]
+
+    def with_private_lines(self) -> list[str]:
+        """Returns those with a line that is gone when the file is redacted whole."""
+        sources = [source for line, source in self._unmatched_by_line.items() if line not in self._safe_body]
+        return list(dict.fromkeys(sources))
+
+
+def _lines_of(text: str) -> list[str]:
+    return [line.strip() for line in text.split("\n") if markdown_items.has_words(line)]
 
 
 def _memory_of_document(document: Document, source: _Source) -> ForeignMemory:
     properties = _flattened(document.properties)
     stated_type = _as_text(properties.get("type") or properties.get("kind")).lower()
-    name = _as_text(properties.get("name") or properties.get("title"))
-    tags = _tags_in(properties.get("tags"))
+    name = _name_in(properties)
+    tags = _tags_of(properties)
     if stated_type not in _KINDS:
         tags.append(stated_type)
     return ForeignMemory(
         source=str(source.file),
-        text=_with_description(document.body, _as_text(properties.get("description"))),
+        text=_with_description(document.body, _as_text(properties.get("description"))) or name,
         origin=source.origin,
         time=source.changed_at,
         slug=source.slug,
         kind=_KINDS.get(stated_type, "fact"),
         topic=name or source.file.stem,
         tags=tags,
+        context=name,
     )
+
+
+def _name_in(properties: Mapping[str, object]) -> str:
+    return _as_text(properties.get("name") or properties.get("title"))
+
+
+def _tags_of(properties: Mapping[str, object]) -> list[str]:
+    """Returns the stated tags, and "KEY: VALUE" for each property that has no other place."""
+    tags = _tags_in(properties.get("tags"))
+    for key, value in properties.items():
+        values = value if isinstance(value, list) else [value]
+        text = ", ".join(filter(None, map(_as_text, values)))
+        if text and key not in _UNTAGGED_PROPERTIES + _BOOKKEEPING:
+            tags.append(f"{key}: {text}")
+    return tags
 
 
 def _flattened(properties: Mapping[object, object]) -> dict[str, object]:

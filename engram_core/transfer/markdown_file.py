@@ -1,6 +1,7 @@
-"""Reads one Markdown file: its front matter, its body and the items of that body."""
+"""Reads one Markdown file as its front matter and its body, both redacted."""
 
 import json
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from frontmatter.default_handlers import YAMLHandler
 
 from engram_core import limits
 from engram_core.errors import Invalid
+from engram_core.redaction.redactor import MASK, Redactor
 from engram_core.transfer.refusal import refusal
 
 _MOST_BYTES = 8 * limits.MEMORY  # room for the widest characters, and for front matter
@@ -24,35 +26,58 @@ _UNQUOTED_PROSE = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_HEADING = re.compile(r"#{1,6} +(.*)")
-_BULLET = re.compile(r"(?:[-*+]|\d+\.) +")
-_CODE_FENCE = "```"
+# A mask at the start of a value would read as a list.
+_MASKED_VALUE = re.compile(rf"(?m)^(?P<key>[ \t]*[\w-]+):[ \t]+(?P<value>{re.escape(MASK)}.*)$")
+_FRONT_MATTER = re.compile(r"(?sm)\A\s*^---+[ \t]*\n(?P<lines>.*?)^---+[ \t]*$")
+_BOUNDARY = "\n\ue000\n"  # stands between front matter and body while they are redacted as one
 
 
 class Document(NamedTuple):
+    """A file without its secrets and private text."""
+
     properties: dict[object, object]  # the front matter
     body: str
+    unredacted_body: str  # only to recognise what was imported before
 
 
-class Item(NamedTuple):
-    """A top-level bullet or a paragraph."""
+def read(file: Path, redact: Redactor) -> Document:
+    """Raises Invalid for a file that is too long, is not UTF-8, or has broken front matter.
 
-    heading: str  # the nearest above it
-    text: str
-
-    @property
-    def without_bullet(self) -> str:
-        bullet = _BULLET.match(self.text)
-        return self.text[bullet.end() :] if bullet else self.text
-
-
-def read(file: Path) -> Document:
-    """Raises Invalid for a file that is too long, is not UTF-8, or has broken front matter."""
-    properties, body = _split(file, _text_of(file))
+    The file is redacted before it is split, as a private passage or a key can span any of its parts.
+    """
+    text = _text_of(file)
+    front = _FRONT_MATTER.match(text)
+    if not front and _YAML.detect(text.lstrip()):
+        raise refusal(file, _line_of("---", text), "its front matter has no closing ---", "correct it")
+    body = text[front.end() :] if front else text
     if len(body) > limits.MEMORY:
         raise too_long(file)
-    trimmed_lines = [line.rstrip() for line in body.split("\n")]
-    return Document(properties, "\n".join(trimmed_lines).strip())
+    if not front:
+        return Document({}, _trimmed(redact(body)), _trimmed(body))
+
+    first_line = _line_of("---", text)
+    safe_front, safe_body = _redacted_together(front["lines"], body, redact)
+    try:
+        properties = _properties(file, safe_front, first_line)
+    except Invalid:
+        _properties(file, front["lines"], first_line)  # refuses it if it was broken before
+        properties = {}
+        safe_body = f"{safe_front}\n{safe_body}"
+    return Document(properties, _trimmed(safe_body), _trimmed(body))
+
+
+def _redacted_together(front_matter: str, body: str, redact: Redactor) -> tuple[str, str]:
+    whole = redact(front_matter + _BOUNDARY + body)
+    safe_front, boundary, safe_body = whole.partition(_BOUNDARY)
+    if boundary:
+        return safe_front, safe_body
+    # What was removed began in the front matter.
+    safe_front = os.path.commonprefix([whole, redact(front_matter)])  # noqa: RUF071 - texts
+    return safe_front, whole.removeprefix(safe_front)
+
+
+def _trimmed(body: str) -> str:
+    return "\n".join(line.rstrip() for line in body.split("\n")).strip()
 
 
 def too_long(file: Path) -> Invalid:
@@ -80,59 +105,22 @@ def _line_of(part: str, text: str) -> int:
     return text.count("\n", 0, text.index(part)) + 1
 
 
-def _split(file: Path, text: str) -> Document:
-    if not _YAML.detect(text.lstrip()):
-        return Document({}, text)
-    first_line = _line_of("---", text)
+def _properties(file: Path, front_matter: str, first_line: int) -> dict[object, object]:
+    quoted = _UNQUOTED_PROSE.sub(_quoted, _MASKED_VALUE.sub(_quoted, front_matter))
     try:
-        front_matter, body = _YAML.split(text.lstrip())
-        properties = _YAML.load(_UNQUOTED_PROSE.sub(_quoted, front_matter)) or {}
+        properties = _YAML.load(quoted) or {}
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
-        line = first_line + mark.line if mark else first_line
+        line = first_line + 1 + mark.line if mark else first_line
         raise refusal(file, line, "its front matter does not parse", "correct it") from None
     except ValueError:
-        cause = "its front matter has no closing --- or holds a bad date"
+        cause = "its front matter holds a bad date"
         raise refusal(file, first_line, cause, "correct it") from None
     if not isinstance(properties, dict):
         raise refusal(file, first_line + 1, "its front matter is not keys and values", "correct it")
-    return Document(properties, body)
+    return properties
 
 
 def _quoted(match: re.Match[str]) -> str:
     value = json.dumps(match["value"], ensure_ascii=False)  # a JSON string is also a YAML one
     return f"{match['key']}: {value}"
-
-
-def items_of(body: str) -> list[Item]:
-    """Returns each top-level bullet or paragraph that has a letter or a digit in it."""
-    items = []
-    heading = ""
-    item_lines: list[str] = []
-    is_in_code = False
-    is_after_blank = False
-    for line in body.split("\n"):
-        title = None if is_in_code else _HEADING.match(line)
-        if title or (not is_in_code and _starts_an_item(line, is_after_blank)):
-            items.append(_item(heading, item_lines))
-            item_lines = []
-        if title:
-            heading = title[1]
-        else:
-            item_lines.append(line)
-        if line.lstrip().startswith(_CODE_FENCE):
-            is_in_code = not is_in_code
-        is_after_blank = not line
-    items.append(_item(heading, item_lines))
-    return [item for item in items if any(character.isalnum() for character in item.text)]
-
-
-def _starts_an_item(line: str, is_after_blank: bool) -> bool:
-    if _BULLET.match(line):
-        return True
-    continues_the_last = not line or line.startswith((" ", "\t", _CODE_FENCE))
-    return is_after_blank and not continues_the_last
-
-
-def _item(heading: str, item_lines: list[str]) -> Item:
-    return Item(heading, "\n".join(item_lines).strip())

@@ -1,10 +1,13 @@
 """Finds the memories and handoffs in claude-engram's `memory.db`."""
 
+import os
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from engram_core import limits
-from engram_core.errors import Invalid
+from engram_core.errors import Invalid, TooLarge
+from engram_core.redaction.redactor import Redactor
 from engram_core.store import claude_engram
 from engram_core.store.claude_engram import Row
 from engram_core.text.strings import clip
@@ -13,6 +16,7 @@ from engram_core.transfer.foreign import EARLIEST_TIME, ForeignMemory
 _SQLITE_SIGNATURE = b"SQLite format 3\0"
 _HANDOFF_PREFIX = "handoff_"  # of a topic; the project's slug follows
 _LONGEST_QUOTED_TIME = 40
+_END = "\n\ue000"  # put after a text, to see whether a private passage is still open there
 
 
 def is_database(file: Path) -> bool:
@@ -22,7 +26,54 @@ def is_database(file: Path) -> bool:
 
 def memories_in(path: Path) -> list[ForeignMemory]:
     """Returns all of them. Raises Invalid if any row is unfit."""
-    return [_memory_in(row, path) for row in claude_engram.rows(path)]
+    for file in (path, Path(f"{path.resolve()}-wal")):
+        if file.exists() and (not file.is_file() or file.stat().st_size > limits.FOREIGN_DATABASE):
+            cause = f"{file} is over the limit of {limits.FOREIGN_DATABASE // 2**30} GiB"
+            raise TooLarge(cause, "give a smaller copy")
+    found = [_memory_in(row, path) for row in claude_engram.rows(path)]
+    return _without_spanning_passages(found)
+
+
+def _without_spanning_passages(found: list[ForeignMemory]) -> list[ForeignMemory]:
+    """Cuts what a private passage or a key hides beyond its own field: up to the row that closes it.
+
+    One that no row closes ends with its row, as rows are written one by one.
+    """
+    safe = list(found)
+    closing_rows = [index for index, row in enumerate(found) if "</" in row.text or "-----END" in row.text]
+    position = 0
+    while position < len(found):
+        row = found[position]
+        opening = f"{row.topic}\n{row.text}"
+        if _is_left_open(row.topic):
+            safe[position] = replace(row, text=_after(row.topic, row.text))
+        closing = None
+        if _is_left_open(opening):
+            later = (index for index in closing_rows if index > position)
+            closing = next((index for index in later if not _is_left_open(opening + found[index].text)), None)
+        if closing is None:
+            position += 1
+            continue
+        for hidden in range(position + 1, closing):
+            safe[hidden] = replace(found[hidden], text="")
+        rest = _after(opening, found[closing].text)
+        safe[closing] = replace(found[closing], text=rest, topic="", context="")
+        position = closing + 1
+    return safe
+
+
+def _is_left_open(text: str) -> bool:
+    if "<" not in text and "-----BEGIN" not in text:
+        return False
+    return not Redactor()(text + _END).endswith(_END)
+
+
+def _after(opening: str, text: str) -> str:
+    """Returns what is left of a text when it is redacted as the sequel of `opening`."""
+    redact = Redactor()
+    whole = redact(f"{opening}\n{text}")
+    start = os.path.commonprefix([whole, redact(opening)])  # noqa: RUF071 - texts
+    return whole.removeprefix(start)
 
 
 def _memory_in(row: Row, path: Path) -> ForeignMemory:
@@ -38,6 +89,7 @@ def _memory_in(row: Row, path: Path) -> ForeignMemory:
         slug=_slug_of(row),
         kind="decision" if is_decision else "fact",
         topic="" if is_decision else topic,
+        context="" if is_decision else Redactor()(topic),
         strength=max(row.exposure_count or 1, 1),
         is_handoff=topic.startswith(_HANDOFF_PREFIX),
         branch=row.branch or "",
