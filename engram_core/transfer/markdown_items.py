@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-_HEADING = re.compile(r"(?P<marks>#{1,6})(?:[ \t]+(?P<title>.*))?")
+_HEADING = re.compile(r"(?P<marks>#{1,6})(?:\s+(?P<title>.*))?")
 _CLOSING_MARKS = re.compile(r"(?<![^ \t])#+\Z")
 _UNDERLINE = re.compile(r"={2,}|-{2,}")
-_BULLET = re.compile(r"(?:[-*+]|\d+[.)])[ \t]+")
+_BULLET = re.compile(r"(?:[-*+]|\d+[.)])\s+")
 _FENCE = re.compile(r"[ \t]*(?P<marks>`{3,}(?=[^`]*\Z)|~{3,})")
 _LEAD_IN = re.compile(r".*:|\*\*.*\*\*|__.*__")  # a line that names the list below it
 _FENCE_STARTS = ("```", "~~~")

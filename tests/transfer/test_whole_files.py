@@ -73,6 +73,7 @@ def test_one_bullet_under_two_headings_and_a_heading_alone(new):
         ("## A\n### Db\n- x\n## B ##\n### Db\n- x\n", ["A > Db: x", "B > Db: x"]),
         ("**A**\n- x\n\nB:\n- x\n", ["**A**", "A: x", "B:", "B: x"]),
         ("- x\n\nB:\n- x\n## A\n- x\n", ["A: x", "B:", "B: x", "x"]),
+        ("##\xa0A\n-\xa0x\n## B\n- x\n", ["A: x", "B: x"]),
         ("## A\n- x\n- x\n", ["x"]),
         ("- A\n  - x\n- B\n  - x\n", ["A\n  - x", "B\n  - x"]),
         ("````\n```\n# x\n```\n- y\n````\n- z\n", ["````\n```\n# x\n```\n- y\n````", "z"]),
