@@ -26,6 +26,20 @@ class Verdict(NamedTuple):
 
 
 CLEAR = Verdict()
+_NANOSECONDS = 10**9  # in a second
+
+
+def _periods_at_reused_folders(db: Connection) -> list[Period]:
+    """Returns the times before another repository took the folder of one that is excluded."""
+    periods = []
+    for folder, excluded_project in identity.excluded_folders(db).items():
+        if not identity.has_another_repository(db, folder, excluded_project):
+            continue
+        for key in project.locate(folder)["keys"]:
+            if key.startswith(project.BIRTHMARK_KEY):
+                created_at = int(key.rpartition(":")[2]) / _NANOSECONDS
+                periods.append(Period(0, created_at, frozenset([project.FOLDER_KEY + folder])))
+    return periods
 
 
 class Exclusions:
@@ -42,6 +56,7 @@ class Exclusions:
         if excluded or self._periods:
             self.fingerprint = fingerprint(f"{excluded} {len(self._periods)}")
             self._home = os.path.realpath(os.path.expanduser("~"))
+            self._periods += _periods_at_reused_folders(db)
 
     def may_cover(self, start: float, end: float) -> bool:
         """Returns whether anything is excluded, or was between these times."""

@@ -184,6 +184,8 @@ def _read_source(source: Source, options: ReadOptions, locate: Callable[[str], P
 
     batches = read_batches()
     first_batch = next(batches)
+    if may_withdraw:
+        return None
     facts = Facts(session=0)  # the session gets its number when it is stored
     origin = origin_in([first_batch], source, options.known_folders, locate)
     if origin is None:

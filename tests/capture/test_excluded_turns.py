@@ -116,6 +116,15 @@ def test_it_is_the_repository_that_is_excluded(db, world, shop, code, client, wa
     assert_only_that_turn_is_left_out(db, world, transcript)
 
 
+def test_another_repository_at_its_old_path_frees_only_later_turns(db, world, code, client):
+    client.rename(world.home / "elsewhere")
+    transcript = around(world.transcript(code, age=60), ACTS["write"])
+    world.repo("code/client")
+    transcript.later(60).user("Start the new client").edit("client/b.py")
+    assert_only_that_turn_is_left_out(db, world, transcript)
+    assert "Start the new client" in prompt_for(db, transcript).request.prompt
+
+
 def test_every_agent(db, world, home, code):
     transcripts = [
         around(Rollout(home, code), lambda t: t.call("exec_command", {"cmd": "ls", "workdir": "client"}, "")),

@@ -15,6 +15,7 @@ class Thread:
     def __init__(self) -> None:
         self.tip = ""
         self.uuids: set[str | None] = set()
+        self.last_line = wire.Line()  # whether or not it is in the thread
         self.may_have_branched = False
         self._other_uuids: set[str | None] = set()
         self._knows_every_line = True

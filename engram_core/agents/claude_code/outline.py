@@ -26,10 +26,8 @@ class Outliner:
         self._follows_shell_input = False
 
     def parse(self, raw: bytes) -> Record | None:
-        line = records.decode(raw)
-        if line is None:
-            return None
-        record = records.record_of(line, raw, self._thread)
+        record = records.parse(self._thread, raw)
+        line = self._thread.last_line
         self._tree.add(line, opens_turn=record is not None and record.opens_turn)
         if record is None:
             record = Record(key=None, items=[], time=iso_time(line.timestamp))

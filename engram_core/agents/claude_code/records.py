@@ -31,28 +31,19 @@ _RECAP_ADVICE = re.compile(r"\((?:disable|turn off) recaps in /config\)\s*$")
 
 
 def parse(thread: Thread, raw: bytes) -> Record | None:
-    """Returns the line's record, or None if it does not matter. Raises ValueError if it cannot be read."""
-    line = decode(raw)
-    if line is None:
-        return None
-    return record_of(line, raw, thread)
+    """Returns the line's record, or None if it does not matter. Raises ValueError if it cannot be read.
 
-
-def decode(raw: bytes) -> wire.Line | None:
-    """Returns the line's fields. Of an unknown type's, only its links may be left."""
+    The line is added to the thread.
+    """
     try:
-        return wire.decode_line(raw)
+        line = wire.decode_line(raw)
     except msgspec.ValidationError:
         bare = wire.decode_bare_line(raw)
         if bare.type in _RELEVANT_TYPES:
             raise
-    if isinstance(bare.uuid, str) and isinstance(bare.parent_uuid, str):
-        return wire.Line(type=str(bare.type), uuid=bare.uuid, parent_uuid=bare.parent_uuid)
-    return None
+        line = _with_only_links(bare)
 
-
-def record_of(line: wire.Line, raw: bytes, thread: Thread) -> Record | None:
-    """Returns the line's record, if it matters, and adds the line to the thread."""
+    thread.last_line = line
     if line.uuid and (line.parent_uuid or line.logical_parent_uuid) in thread.uuids:
         thread.uuids.add(line.uuid)
         thread.tip = line.uuid
@@ -95,6 +86,12 @@ def record_of(line: wire.Line, raw: bytes, thread: Thread) -> Record | None:
         uuid=line.uuid or "",
         opens_turn=opens_turn,
     )
+
+
+def _with_only_links(bare: wire.BareLine) -> wire.Line:
+    if isinstance(bare.uuid, str) and isinstance(bare.parent_uuid, str):
+        return wire.Line(type=str(bare.type), uuid=bare.uuid, parent_uuid=bare.parent_uuid)
+    return wire.Line()
 
 
 def _is_prompt(item: Item) -> bool:

@@ -21,6 +21,7 @@ def command(core: Core, path: str | None, project: str | None, as_json: bool) ->
     Excluding your home folder covers only the sessions that run in it directly.
 
     Its queued work is dropped, and sessions that run while it is excluded are never read, even later.
+    In other sessions, each turn that reaches it is left out.
     What is already stored stays; `engram forget` erases a memory.
     """
     switched = exclusion.set_excluded(core, scope.place_of(core, path or project), excluded=True)
