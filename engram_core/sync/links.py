@@ -101,7 +101,7 @@ def work_tree_above(folder: str) -> str:
 def load(folder: DataFolder) -> list[Link]:
     """Returns the links, the user's own first."""
     path = folder.file(paths.SYNC)
-    text = paths.read_text(path).removeprefix(_BYTE_ORDER_MARK)
+    text = paths.read_text_or_refuse(path).removeprefix(_BYTE_ORDER_MARK)
     if not text:
         return []
     try:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
+from engram_core.app import remote_changes
 from engram_core.app.capture import CatchUp, require_on
 from engram_core.app.core import Core
 from engram_core.app.forget import leave_no_trace, redraft
@@ -163,6 +164,9 @@ def sync(
 
     Raises Unreachable, whose cause is also kept for `status` and posted as a notice.
     """
+    remote_changes.before_sync(core)
+    saved_links = {each.id: each for each in links.load(core.folder)}
+    link = saved_links.get(link.id, link)  # it may have moved to another project
     channels.update(core.db, link.id, due=False, attempted_at=time.time())
     try:
         transport = transport or link.transport(core.folder)
@@ -179,6 +183,7 @@ def sync(
         raise
     else:
         channels.update(core.db, link.id, problem="")
+        remote_changes.after_sync(core)
         return outcome
     finally:
         problems.post_notices(core)
