@@ -1,5 +1,7 @@
 """Secrets and private text are removed, and ordinary text is left as it is."""
 
+import time
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -245,6 +247,14 @@ def test_a_later_echo_of_a_secret_is_masked_too():
     redact(f"PASSWORD={SECRET}")
     redact("<private>Acme buys Globex</private>")
     assert redact(f"I used {SECRET}, as Acme buys Globex.") == "I used [redacted], as [redacted]."
+
+
+@pytest.mark.parametrize("piece", ["a", "aB", "a1", "a-", "a.", "a_", "ab "])
+def test_judging_a_long_value_does_not_backtrack(piece):
+    Redactor()("password=Walrus#4410")  # compiles the patterns
+    started = time.process_time()
+    Redactor()("password=" + piece * 300)
+    assert time.process_time() - started < 1
 
 
 def test_the_users_own_patterns():

@@ -4,4 +4,5 @@
 - A **rule** finds a secret by what stands around it, such as `password=`. See `rules`.
 - A **cue** is a short piece of text without which a rule cannot match. A rule is tried only at its cues.
 - A **value** is what stands where a rule expects a secret. `values` judges whether it is one.
+- A **mention** is a word such as "password" or "log in". `likeness` grades the words near it.
 """

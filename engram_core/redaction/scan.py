@@ -12,8 +12,11 @@ from engram_core.redaction.rules.names import SHARED_FIRST_STEPS
 from engram_core.redaction.rules.rule import Rule
 from engram_core.redaction.tokens import find_tokens
 
-_RAREST_FIRST = "zqjxkwb:pcugfvymhdlsrnioate-_/"  # a character that is not listed counts as rarer still
+_RAREST_FIRST = (
+    "zqjxkwb:pcugfvymhdlsrnioate-_/=0123456789"  # a character that is not listed counts as rarer still
+)
 _LONGEST_JUDGED = 300  # characters of a value, which bounds the time that judging it takes
+_ONLY_A_PATH = r"[\w./-]+"  # what many steps name; no rule can match in one
 # Any but ASCII and the dashes, quotes, arrows and symbols that English text has too.
 _UNUSUAL_CHARACTER = r"[^\x00-\x7f\u2010-\u202e\u2190-\u2bff]"
 # No-break, thin, wide and invisible spaces.
@@ -30,9 +33,11 @@ def find_secrets(text: str, plain_words: set[str]) -> list[Span]:
 
     `plain_words` is the caller's cache of long words that hold no token. This function adds to it.
     """
+    spans = find_tokens(text, plain_words)
+    if text.startswith("/") and matches(_ONLY_A_PATH, text):
+        return spans
     if is_bare_seed_phrase(text):
         return [(0, len(text))]
-    spans = find_tokens(text, plain_words)
     if not text.isascii() and compiled(_UNUSUAL_CHARACTER).search(text):
         text = compiled(_UNUSUAL_SPACE).sub(" ", text)  # one character for one, so that positions agree
         spans += _all_rules(in_ascii=False).find(text)

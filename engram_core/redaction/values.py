@@ -43,9 +43,9 @@ _CODE = (
     r"|[a-z_]+\[(?:\d\]|[\"'].*)"  # keys[0], row["key"]
     r"|\(?(?:[a-z_][a-z_\d]{1,60}\.){2,}[a-z]+_[a-z_]+"  # data.db.secret_string
     r"|\[[ui]8|\([a-z]{2,}"  # [u8; 32], (leave blank)
-    r"|&?(?:[a-z]{2,}\.)?[A-Za-z][a-z]{2,}[A-Za-z]*\{[A-Za-z]*"  # &http.BasicAuth{Username
+    r"|&?(?:[a-z]{2,}\.)?[A-Za-z][a-z]{2}[A-Za-z]*+\{[A-Za-z]*"  # &http.BasicAuth{Username
     r"|await|new|SecretStr|/\^[(\[\\].*|\$[a-z_]{3,}(?:->|\[['\"]).*|\$_[A-Z]+\[.*"  # a pattern, $form->get
-    r"|(?:[A-Z]?[a-z]{2,}){1,4}(?:::[A-Za-z_]{3,})+(?:[(<].*)?"  # env::var("KEY")
+    r"|[A-Za-z][a-z]{2}[A-Za-z]*+(?:::[A-Za-z_]{3,})+(?:[(<].*)?"  # env::var("KEY")
     r"|(?:[a-z_]{3,}\d{0,2}\.)+[a-z_][a-z_\d]{2,}\(.*"  # secrets.token_hex(32)
     r"|[a-z_]{3,}\)\.[a-z_]{3}.*"  # password).first()
     r"|[A-Z][a-z]+\[(?:str|bytes)\b.*"  # Required[str]
@@ -195,7 +195,7 @@ def is_no_word_and_has_digits(value: str) -> bool:
 
 def is_name_with_a_number(value: str) -> bool:
     """Returns whether it is in small letters, has a separator, and names a key or a part of a program."""
-    if not matches(r"[a-z]+(?:[_./-][a-z]*\d{0,4})+", value):
+    if not matches(r"[a-z]++(?:[_./-][a-z]*+\d{0,4}+)++", value):
         return False
     return any(map(is_ordinary, words_of(value)))
 

@@ -27,14 +27,17 @@ _BARE_SEED_PHRASE = r"(?:[a-z]{3,8} ){11}(?:(?:[a-z]{3,8} ){12})?[a-z]{3,8}\n?"
 _MOST_FUNCTION_WORDS_IN_A_SEED = 0.25  # of its words; the lists that wallets draw from have a few
 _MOST_ORDINARY_WORDS_IN_A_SEED = 0.34
 
-_PIN_WORDS = rf"{PIN_CUE} puk(?![a-z]) otp(?![a-z]) 2fa(?![\w-]) mfa(?![a-z]) cvv cvc geheimzahl пин(?!\w) 验证码 暗証番号"
+_PIN_WORDS = (
+    rf"{PIN_CUE} puk(?![a-z]) otp(?![a-z]) 2fa(?![\w-]) mfa(?![a-z]) cvv cvc"
+    r" geheimzahl пин(?!\w) 验证码 暗証番号"
+)
 _KINDS_OF_CODE = (
     "door|gate|alarm|lock|safe|entry|access|keypad|building|garage|security|verification|auth|login|sms"
     "|time|backup|recovery|factor|authenticator|lockbox|pairing|activation|wifi"
 )
 # What leads from the name to the value: " for the side door is ", ": " or " code ".
 _LEAD = (
-    r"""(?i:[ _]?(?:codes?|number))?["'*]{0,3}"""
+    r"""(?i:[ _-]?(?:codes?|number|код))?["'*]{0,3}"""
     r"(?: (?:for|of|on|to|de|der|des|du|del|do|da|für|от) "
     r"[^\d\n.,;=]{1,40}?(?=[:=→]| (?:is|was|es|est|ist|é)\b))?"
     r""" ?(?:[:=→是为は는은]|->|(?:is now|is|was|es|est|ist|lautet|é|è)\b:?)?[\s"'`*(]{0,4}"""
@@ -120,6 +123,14 @@ RULES = (
         cues=PASSWORD_CUES,
         steps=(PASSWORD, rf"(?![_.@/-]?[A-Za-z])(?<!(?i:pass)){_LEAD}{_DIGITS}"),
         is_secret=_is_code,
+    ),
+    Rule(
+        name="app password",
+        example="app password qvtn hxre mbko zuwa",
+        cues=PASSWORD_CUES,
+        steps=(PASSWORD, rf"{_LEAD}(?P<groups>[a-z]{{4}}(?:[ -][a-z]{{4}}){{3}})\b"),
+        is_secret=_is_seed_phrase,
+        before=r"(?i).*app(?:.specific)? ",
     ),
     Rule(
         name="code",

@@ -160,7 +160,7 @@ RULES = (
         name="name and value",
         example="- name: DB_PASSWORD\n  value: hunter22",
         cues=NAME_CUES,
-        steps=(PASSWORD_OR_KEY, r"""(?:["']?,?\s{1,40}+|",)"?(?i:value)"?[:=] ?""", VALUE),
+        steps=(PASSWORD_OR_KEY, r"""(?:["']?[,:]?\s{1,40}+|",)"?(?i:value)"?[:=] ?""", VALUE),
         is_secret_if_quoted=is_quoted_secret,
     ),
     # It leaves a list of names alone, and help text, as in flag("GIT_TOKEN", "the token to use").
@@ -187,7 +187,7 @@ RULES = (
         cues=PASSWORD_CUES,
         steps=(
             PASSWORD,
-            r"(?: is| for [\w.@-]{1,30})?:[ \t]?\r?\n\s{0,9}(?=[^\s:=]{1,200}+\r?(?m:$))",
+            r"(?: is| for [\w.@-]{1,30}|\")?:[ \t]?\r?\n\s{0,9}(?=[^\s:=]{1,200}+\r?(?m:$))",
             VALUE,
         ),
         is_secret=is_no_description,
@@ -201,11 +201,11 @@ RULES = (
         is_secret=looks_generated_and_is_no_hash,
     ),
     Rule(
-        name="property list",
+        name="next element",
         example="<key>password</key>\n<string>hunter22</string>",
         cues=NAME_CUES,
-        steps=(PASSWORD_OR_KEY, r"</key>\s{0,40}+<string>(?P<value>[^<\n]{1,500})"),
-        is_secret=is_quoted_secret,
+        steps=(PASSWORD_OR_KEY, r":?</(?:key|t[dh]|dt)>\s{0,40}+<(?:string|[td]d)>(?P<value>[^<\n]{1,500})"),
+        is_secret=is_no_description,
     ),
     Rule(
         name="hash of a password",

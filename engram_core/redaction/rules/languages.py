@@ -17,7 +17,8 @@ OTHER_WORDS_FOR_PASSWORD = (
 # Words that suggest that a password may be near: logging in, locking, accounts, and tools that take one.
 LOGIN_WORDS = (
     r"log(?=(?:ged|ging)?[\s-]?(?:in|on)(?:to)?\b) sign(?=(?:ed|ing)?[\s-]?in\b|\() cred(?=(?:ential)?s?\b)"
-    r" authenticat auth(?=\() secret(?![a-z]) unlock"
+    r" authenticat auth(?=\(|\s[\x22']) cipher(?=\W)"
+    r" secret(?![a-z]) unlock"
     r" crypt(?=ed\s(?:with|using)|\(|\s(?:it|with)) protected(?=\s(?:with|by))"
     r" user(?=(?:name)?\s?[:=/]|name) admin(?=\s?[:/]|\sand) account(?=[\s:]) sudo(?=\s) wifi wi-fi wlan wpa"
     r" ssh(?=\s\S+@) expect(?=\s\W) salt(?=\W?\s?[:=]) pepper(?=\W?\s?[:=])"

@@ -49,7 +49,7 @@ _NAMING = (
 _FINNISH_IS = r"(?i).*salasana\w* on "
 # A line that leads on to the next one: a question, a label, or a label with a prompt.
 _LEADS_ON = r"""(?i).*(?:[?:=>]|\bis|\bbelow|\bnext (?:line|message))[\s"'*)]*|\W*"""
-_NEXT_LINE = r"\s{1,20}(?:```\w{0,9}\s{1,20})?.{1,80}"
+_NEXT_LINE = r"\s{1,20}(?:(?:```\w{0,9}|[=-]{3,80})\s{1,20})?.{1,80}"  # after any fence or underline
 
 
 def _search(weight: int, mention: re.Match[str]) -> Findings:
@@ -127,7 +127,7 @@ RULES = (
         name="unmistakable password",
         example="try Hunter!22x",
         cues=(
-            r"!(?=[a-z\d]|(?<=\d!)) #(?=[a-z\d])(?<=[a-z\d]#)"
+            r"!(?<=[a-z\d]!)(?=[a-z\d]|(?<=\d!)) #(?=[a-z\d])(?<=[a-z\d]#)"
             r" @(?=\d\d|ss) $(?=[a-z]{1,9}\d|\d\d)(?<=[a-z]\$)"
         ),
         steps=(r"(?<=[A-Za-z\d]).",),

@@ -1,6 +1,6 @@
 """Lists the rules for secrets in sentences."""
 
-from engram_core.redaction.likeness import is_possible_password
+from engram_core.redaction.likeness import is_likely_password, is_possible_password
 from engram_core.redaction.rules.names import (
     KEY,
     KEY_CUES,
@@ -112,6 +112,13 @@ RULES = (
         is_secret=is_no_description,
     ),
     Rule(
+        name="email address and password",
+        example="bob@example.com / Hunter22",
+        cues=r"@(?=[\w.-]{1,60}\.[a-z]{2,9}(?::|\s/\s))",
+        steps=(r"@[\w.-]{1,60}(?::| / )(?=[^\s/]{0,40}[A-Z!#$])", r"(?P<value>[^\s/\"'`]{6,80}+)(?!/)"),
+        is_secret=is_likely_password,
+    ),
+    Rule(
         name="key in prose",
         example="use the token Zq8vLm2xT9wKp4Rs",
         cues=KEY_CUES,
@@ -122,7 +129,7 @@ RULES = (
         name="plain key in prose",
         example="the key for staging is Zq8vLm2xT9wKp4Rs",
         cues=NAME_CUES,
-        steps=(rf"{WORD_START}(?i:(?:key|pass){_OF_SOMETHING}(?: (?:is|was|es|to):?)?) ", VALUE),
+        steps=(rf"{WORD_START}(?i:(?:key|pass){_OF_SOMETHING}(?: (?:is|was|es|to):?|'s)?) ", VALUE),
         is_secret=looks_generated_and_is_no_hash,
         before=r"(?i)(?!.*\b(?:[rd]sa|e[cd]dsa|gpg|pgp|public|host|cache|primary|idempotency) \Z).*",
     ),

@@ -22,8 +22,8 @@ VALUE = rf"""(?:[bfr$]?(?:{QUOTED})|["'`]?(?P<bare>{_BARE}))"""
 
 # What may close a name: the `"]` of `env["KEY"]`, the `**` of bold text, or a type, as in `key: string =`.
 _NAME_END = r"""\\?["'*`]{0,2}\]?(?:: ?&?(?:str|[sS]tring)(?= ?=))?[ \t]{0,40}+"""
-# `=`, `:=`, `?=` or `=>`, but no comparison. In `A= B=1` and `A= -v`, the value of A is empty.
-EQUALS = rf"{_NAME_END}(?:=>|[:?]=|=(?!=[ =]))(?:(?<=[ \t:?]=)[ \t]*+|(?<==>)[ \t]*+| (?![\w-]+=|-))?+"
+# `=`, `:=`, `?=`, `<-` or `=>`, but no comparison. In `A= B=1` and `A= -v`, the value of A is empty.
+EQUALS = rf"{_NAME_END}(?:=>|<- |[:?]=|=(?!=[ =]))(?:(?<=[ \t:?]=)[ \t]*+|(?<==>)[ \t]*+| (?![\w-]+=|-))?+"
 # A colon of either width, but not the one of `a::b` or `:=`. Bold text may end after it.
 COLON = rf"{_NAME_END}(?::(?!:\w|=)|：)(?:\*\*(?= ))?[ \t]*+"
 EQUALS_OR_COLON = rf"(?:{EQUALS}|{COLON})"

@@ -83,6 +83,12 @@ RULES = (
         before=r""".*(?:-H|--header)[ =]?["'][\w-]*""",
     ),
     Rule(
+        name="session cookie",
+        example="JSESSIONID=Zq8vLm2xT9wKp4Rs",
+        cues="jsessionid= phpsessid=",
+        steps=(r"(?i:[a-z]{7,8}id)=(?P<value>[\w%.]{16,})",),
+    ),
+    Rule(
         name="cookie flag",
         example="curl -b session=Zq8vLm2xT9wKp4Rs",
         cues="curl",
