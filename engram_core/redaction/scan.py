@@ -36,7 +36,7 @@ def find_secrets(text: str, plain_words: set[str]) -> list[Span]:
     spans = find_tokens(text, plain_words)
     if text.startswith("/") and matches(_ONLY_A_PATH, text):
         return spans
-    if is_bare_seed_phrase(text):
+    if text[:3].islower() and is_bare_seed_phrase(text):
         return [(0, len(text))]
     if not text.isascii() and compiled(_UNUSUAL_CHARACTER).search(text):
         text = compiled(_UNUSUAL_SPACE).sub(" ", text)  # one character for one, so that positions agree
@@ -79,9 +79,7 @@ class RuleSet:
 
         # The search meets common letters most often, so it should try them first.
         letters = sorted(branches_by_letter, key=_RAREST_FIRST.find, reverse=True)
-        alternatives = [
-            f"{re.escape(letter)}(?:{'|'.join(branches_by_letter[letter])})" for letter in letters
-        ]
+        alternatives = [_search_from(letter, branches_by_letter[letter]) for letter in letters]
         self._tails = re.compile("|".join(alternatives))
 
     def _add_to_group(self, rules: list[Rule], first_step: str, cue: str, tail: str) -> None:
@@ -114,6 +112,21 @@ class RuleSet:
                         read_up_to[rule.name] = try_rule(rule, text, cue_start, spans)
             tail = self._tails.search(lowered, tail.start() + 1)  # cues may overlap
         return spans
+
+
+def _search_from(letter: str, branches: list[str]) -> str:
+    """Returns the pattern for the cues whose rarest letter this is.
+
+    Those that end in it can be told only by looking back, which is slow, so they share one first look.
+    """
+    looking_back = [branch for branch in branches if branch.startswith("(?<=")]
+    alternatives = [branch for branch in branches if branch not in looking_back]
+    if len(looking_back) > 1 and letter.isalpha():
+        letters_before = "".join(branch.partition(")")[0][-2] for branch in looking_back)
+        alternatives.append(f"(?<=[{re.escape(letters_before)}].)(?:{'|'.join(looking_back)})")
+    else:
+        alternatives += looking_back
+    return f"{re.escape(letter)}(?:{'|'.join(alternatives)})"
 
 
 def _by_cues_and_first_step(rules: Iterable[Rule]) -> dict[tuple[str, str], list[Rule]]:
