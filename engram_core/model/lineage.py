@@ -25,6 +25,11 @@ class Source:
         """The memory whose other wording this was, if a conflict ended with both kept."""
         return list(self.first.fields.get("kept_beside", []))
 
+    @property
+    def projects(self) -> set[str]:
+        """The projects that it has ever been in."""
+        return self.values_of("project") | {self.memory.project}
+
     def values_of(self, name: str) -> set[str]:
         """Returns every value that a field has had, bar the empty one."""
         return {change.fields[name] for change in self.history if change.fields.get(name)}
@@ -81,17 +86,25 @@ class Lineage:
         parent = self._sources[memory_id]
         children = self.successors_of(memory_id)
         for words in _texts_of(parent) | _evidence_of(parent):
-            children.update(twin.memory.id for twin in self._by_text[words])
-            for other in self._by_evidence[words]:
+            children.update(twin.memory.id for twin in _within_reach(parent, self._by_text[words]))
+            for other in _within_reach(parent, self._by_evidence[words]):
                 # One digest can draw two memories from one quote, and neither descends from the other.
                 if other.first.clock > parent.first.clock and other.first.batch != parent.first.batch:
                     children.add(other.memory.id)
         return children
 
     def _made_on_topic_since(self, memory_id: str, clock: int) -> list[str]:
-        topics = self._sources[memory_id].values_of("topic")
-        later = [source for source in self._sources.values() if source.first.clock > clock]
-        return [source.memory.id for source in later if source.memory.topic in topics]
+        parent = self._sources[memory_id]
+        topics = parent.values_of("topic")
+        on_topic = [source for source in self._sources.values() if source.memory.topic in topics]
+        return [source.memory.id for source in _within_reach(parent, on_topic) if source.first.clock > clock]
+
+
+def _within_reach(parent: Source, others: list[Source]) -> list[Source]:
+    """The same words in an unrelated project are no descendants, unless this team once had them."""
+    if parent.copy_history:
+        return others
+    return [other for other in others if not parent.projects.isdisjoint(other.projects)]
 
 
 def is_withheld(source: Source) -> bool:

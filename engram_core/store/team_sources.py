@@ -6,10 +6,12 @@ from engram_core.model.memory import Change, Memory
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, select
 
-# The user's own memories in a project, the global ones, and any others of which the team has a copy.
+# The user's own memories in a project and the global ones. A change of remote can part a project, so also
+# any others of which the team has a copy, and any that were withdrawn.
 _SOURCE_IDS = """
     SELECT id FROM memories WHERE project IN ('', ?1) AND team = ''
     UNION SELECT shares FROM memories WHERE shares != '' AND team = ?2
+    UNION SELECT entity_id FROM changes WHERE action = 'unshare'
 """
 _COPY_IDS = "SELECT id FROM memories WHERE team != '' AND team = ?1"
 _IS_WISH = "action IN ('share', 'unshare') AND fields = '{}'"

@@ -61,10 +61,11 @@ def sources_in(db: Connection, project: str, team: str = "") -> list[Source]:
 
 def held_back(db: Connection, link: Link) -> list[Decision]:
     """Returns the decisions on the active memories that are of the rule's kinds, and are not shared."""
+    project = links.project_of(db, link)
     found = []
     for decision in of_team(db, link).values():
         memory = decision.source.memory
-        is_named = memory.state == "active" and memory.kind in link.rule and bool(memory.project)
+        is_named = memory.state == "active" and memory.kind in link.rule and memory.project == project
         if is_named and decision.ruling not in _NOT_HELD_BACK:
             found.append(decision)
     return found

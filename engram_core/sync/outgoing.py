@@ -116,6 +116,8 @@ class Sender:
             return True
         if not decision.is_shared:
             return False  # the next round takes it back
+        if decision.source.memory.project in self._hidden_projects:
+            return False
         if self._scope == "by hand" and not decisions.is_just_shared_here(self._db, decision):
             self.postponed.append(copy.id)
             return False

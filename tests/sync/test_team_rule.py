@@ -494,3 +494,30 @@ def test_both_people_are_told_of_a_conflict_once(team, has_seen_it):
         assert "1 conflict" in told_at_start(machine, "one")
         machine("sync")
         assert "conflict" not in told_at_start(machine, "two")
+
+
+# Projects that part, and projects that were never one
+
+
+def test_a_withdrawal_holds_for_a_successor_after_the_repository_is_renamed(team):
+    memory = team.desktop.add("We retry twice")
+    team.desktop("share", memory, "--undo")
+    team.sync()
+    team.laptop("supersede", memory, "--text", SECRET)
+    team.laptop.add("The port is 80")
+    git(team.laptop.shop, "remote", "set-url", "origin", OTHER_REMOTE)
+    team.laptop("team", "rule", "fact")
+    team.sync()
+    assert team.ben.texts() == ["The port is 80"]
+    assert "walrus" not in team.files()
+
+
+def test_a_withdrawal_in_an_unrelated_project_holds_nothing_back(team):
+    team.set_rule()
+    diary = team.laptop.home / "diary"
+    diary.mkdir()
+    team.laptop("share", team.laptop.add("The port is 80", "--topic", "port", "--project", diary), "--undo")
+    team.laptop.add("The port is 80", "--topic", "port")
+    team.sync()
+    assert team.ben.texts() == ["The port is 80"]
+    assert team.held_back() == []
