@@ -7,7 +7,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from engram_core.app.wiki import update_patterns
@@ -33,7 +33,9 @@ sentences = st.tuples(*map(st.sampled_from, (STARTS, MIDDLES, ENDS))).map(" ".jo
 fillers = st.sampled_from([0, 13, 16, 20, 28, 33, 50, 54, 82]).map(lambda words: " ".join(["abc"] * words))
 
 # Rebuilt from the rest, or the store's own bookkeeping.
-DERIVED = re.compile(r"search.*|documents|labels|index_due|wiki_due|pages|meta|jobs|undo_marks|sqlite_.*")
+DERIVED = re.compile(
+    r"search.*|documents|labels|index_due|wiki_due|pages|page_versions|meta|jobs|undo_marks|sqlite_.*"
+)
 DERIVED_FROM_STEPS = {"sightings", "tallies", "patterns", "projects"}
 
 
@@ -96,7 +98,8 @@ def add_session(machine, db, text, prompt, memories):
     return work.id
 
 
-@settings(max_examples=settings().max_examples // 2)  # each builds a whole store
+# Each example builds a whole store, so there are fewer, and shrinking one would take minutes.
+@settings(max_examples=settings().max_examples // 2, phases=[Phase.generate])
 @given(st.data())
 def test_a_forget_changes_only_what_holds_the_memorys_own_words(home, data):
     wording = data.draw(sentences)
