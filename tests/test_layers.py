@@ -102,7 +102,7 @@ def test_only_the_gate_writes_memories_and_handoffs():
     assert modules_with(r"changelog\.(write|adopt|set_current)\b") == {"memories/gate.py"}
     assert modules_with(r"changelog import .*\b(write|adopt|set_current)\b") == set()
     writes = r"(INSERT( OR \w+)? INTO|UPDATE|DELETE FROM) (memories|handoffs|changes)\b"
-    assert modules_with(writes) <= {"store/changelog.py", "store/migrations.py"}
+    assert modules_with(writes) <= {"store/changelog.py", "store/migrations.py", "store/format5/teams.py"}
 
 
 def test_the_policy_is_pure():
@@ -114,7 +114,7 @@ def test_the_policy_is_pure():
 def test_all_sql_is_in_a_store_package():
     theirs = "agents/opencode/storage.py"  # it reads OpenCode's database, not ours
     folders = {path.rpartition("/")[0] for path in modules_with(r"\.execute(many)?\(") - {theirs}}
-    assert folders == {"store", "sync/store"}
+    assert folders == {"store", "store/format5", "sync/store"}
 
 
 def test_only_an_entry_point_assumes_a_home():

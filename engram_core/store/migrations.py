@@ -12,6 +12,8 @@ from typing import Any
 import msgspec
 from sqlite_utils import Database, Migrations
 
+from engram_core.store.format5 import exclusions, projects, teams, wiki
+
 migrations = Migrations("engram")
 
 _BLANK: dict[type, object] = {str: "", int: 0, float: 0, bytes: ""}
@@ -276,11 +278,10 @@ def m004_job_kinds_and_undo_marks(db: Database) -> None:
 
 @migrations()
 def m005_privacy(db: Database) -> None:
-    from importlib import import_module  # SHIM: the parts are to be folded in here
-    from pathlib import Path
-
-    for part in sorted(Path(__file__).parent.glob("format5_*.py")):
-        import_module(f"engram_core.store.{part.stem}").migrate(db)
+    projects.migrate(db)
+    wiki.migrate(db)
+    teams.migrate(db)
+    exclusions.migrate(db)
     db.execute("PRAGMA user_version = 5")
 # fmt: on
 

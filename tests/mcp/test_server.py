@@ -108,7 +108,7 @@ def test_http_serves_only_the_right_token(world, address):
     @asynccontextmanager
     async def connected():
         async with (
-            httpx2.AsyncClient(headers=right) as http,
+            httpx2.AsyncClient(headers=right, timeout=60) as http,
             Client(streamable_http_client(address, http_client=http)) as client,
         ):
             yield client

@@ -1,4 +1,4 @@
-"""Format 5's part for teams: the user's devices, each rule's homes, and the withdrawals made so far."""
+"""Adds what the team rule needs: the user's devices, each rule's homes, and the withdrawals made so far."""
 
 import math
 import os
