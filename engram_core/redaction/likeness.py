@@ -26,7 +26,7 @@ _SOMETHING_ELSE = (
     r"|[a-z][\w.-]*@(?:v?\d{1,2}(?:\.[\dx]+)*|[\d.]{7,}|[a-z][a-z\d-]*)"  # node@18, root@db1
     r"|.*(?:://|->|=>|::|&&|\$[{(]|\{\{|\(\)|\\[dwsnt]|\]\(|\(\?|\.\*).*"  # a URL, code or a pattern
     r"|[^\W\d][\w.]*[(\[<{][^)\]>}]*(?:[)\]>}]\W*|[)\]>}]\.\w.*)?"  # a call, an index or a type
-    r"|[-/\\~^<>%].*|[@#&*!.:]+[\w./-]+|\$[\w./-]+(?<!\d\d)"  # an option, a path, a mention or a variable
+    r"|[-/\\~^<>%].*|[@#&*!.:]+[\w./-]+|#?\$[\w./-]+(?<!\d\d)"  # an option, a path, a mention or a variable
     r"|\W?\d{1,4}(?:[.,]\d+)?(?:[-_+][^\W\d]+|[^\W\d]{1,2}|(?i:bit|byte|char|digit|day|min|sec|hour|[kmg]ib)s?)"
     r"(?:[-/][^\W\d]+)*"  # a measure: 3600s, 12-character
     r"|(?:\d+[a-zA-Z]{1,2}){2,3}|[vV]?\d+(?:[.:-]\d+)+\S*"  # a duration, a version or a date

@@ -67,7 +67,9 @@ def _search(weight: int, mention: re.Match[str]) -> Findings:
     for found in compiled(_CANDIDATE).finditer(text, start, end):
         value_start, value_end = _value_at(text, found.start())
         is_the_mention = value_start < mention.end() <= value_end
-        own_weight = min(weight, _OF_A_KEY) if is_the_mention else weight
+        # Only "password" says much about the words before it.
+        precedes_a_weak_mention = value_end < mention.end() and weight < _OF_A_PASSWORD
+        own_weight = min(weight, _OF_A_KEY) if is_the_mention or precedes_a_weak_mention else weight
         if own_weight + _evidence(text, value_start, value_end) >= _ENOUGH_EVIDENCE:
             spans.append((value_start, value_end))
     return Findings(spans, mention.end())
