@@ -6,7 +6,7 @@
 import time
 
 from engram_core.memories import gate
-from engram_core.model import gaps
+from engram_core.model import gaps, lineage
 from engram_core.model.memory import Handoff, Memory, words_evidence
 from engram_core.store import backup_search, changelog, forgetting, memories, scrubbing, step_log, traces
 from engram_core.store.connection import Connection
@@ -23,13 +23,15 @@ def erase_memory(db: Connection, memory: Memory) -> set[int]:
 def erase_and_count(db: Connection, memory: Memory, cuts: Cuts) -> None:
     """Erases a memory and its team copies, and adds all else that it changes to `cuts`."""
     sources = traces.sources_of(db, memory)
-    phrases = forgetting.wordings(changelog.history(db, memory.id))
+    history = changelog.history(db, memory.id)
+    phrases = forgetting.wordings(history)
     phrases |= _later_quotes(db, memory, phrases)
 
     forgetting.erase_past(db, "memories", memory.id)
     forgotten = {**WORDS["memories"], "state": "forgotten", "pinned": False, "time": time.time()}
     if not memory.team:  # a team gets no hashes
-        forgotten["evidence"] = traces.evidence_left_by(memory, phrases, sources)
+        evidence = traces.evidence_left_by(memory, phrases, sources)
+        forgotten["evidence"] = [*evidence, *lineage.topics_to_keep(history)]
     gate.restate(db, "memories", memory.id, forgotten)
 
     for copy in memories.copies_of(db, memory.id):

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from engram_core.model.memory import Change, Memory, words_evidence
-from engram_core.model.wishes import WITHHOLD, Wish
+from engram_core.model.wishes import UNSHARE, WITHHOLD, Wish
+from engram_core.text.strings import fingerprint
 
 
 @dataclass(frozen=True)
@@ -95,8 +96,13 @@ class Lineage:
 
     def _made_on_topic_since(self, memory_id: str, clock: int) -> list[str]:
         parent = self._sources[memory_id]
-        topics = parent.values_of("topic")
-        on_topic = [source for source in self._sources.values() if source.memory.topic in topics]
+        topics = {topic_evidence(topic) for topic in parent.values_of("topic")}
+        topics.update(parent.memory.evidence)  # where it is forgotten, only these are left
+        on_topic = [
+            source
+            for source in self._sources.values()
+            if source.memory.topic and topic_evidence(source.memory.topic) in topics
+        ]
         return [source.memory.id for source in _within_reach(parent, on_topic) if source.first.clock > clock]
 
 
@@ -113,7 +119,24 @@ def is_withheld(source: Source) -> bool:
 
 
 def _texts_of(source: Source) -> set[str]:
-    return {words_evidence(text) for text in source.values_of("text")}
+    """Returns the hashes of its texts. A final full stop makes no difference, as it makes none to `add`."""
+    hashes = set()
+    for text in source.values_of("text"):
+        without_stop = text.rstrip(".")
+        hashes.update(words_evidence(form) for form in (text, without_stop, f"{without_stop}."))
+    return hashes
+
+
+def topics_to_keep(history: list[Change]) -> list[str]:
+    """Returns the hashes of a withdrawn memory's topics, so that forgetting it lifts no hold on them."""
+    if not any(change.action == UNSHARE for change in history):
+        return []
+    topics = {change.fields["topic"] for change in history if change.fields.get("topic")}
+    return sorted(topic_evidence(topic) for topic in topics)
+
+
+def topic_evidence(topic: str) -> str:
+    return f"topic:{fingerprint(topic)}"
 
 
 def _evidence_of(source: Source) -> set[str]:

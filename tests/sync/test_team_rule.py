@@ -521,3 +521,22 @@ def test_a_withdrawal_in_an_unrelated_project_holds_nothing_back(team):
     team.sync()
     assert team.ben.texts() == ["The port is 80"]
     assert team.held_back() == []
+
+
+@pytest.mark.parametrize(
+    ("withdrawn", "later"),
+    [
+        ((SECRET, "--topic", "walrus"), ("The walrus has sued", "--topic", "Walrus")),
+        ((SECRET,), (f"{SECRET}.",)),
+        ((f"{SECRET}.",), (SECRET,)),
+    ],
+)
+def test_forgetting_a_withdrawn_memory_lifts_no_hold(team, withdrawn, later):
+    team.set_rule()
+    memory = team.laptop.add(*withdrawn)
+    team.laptop("share", memory, "--undo")
+    team.laptop("forget", memory)
+    team.laptop.add(*later)
+    team.laptop.add("Deploys go out on Tuesdays")
+    team.sync()
+    assert team.ben.texts() == ["Deploys go out on Tuesdays"]

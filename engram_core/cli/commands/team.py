@@ -81,7 +81,7 @@ def _held_back_lines(held_back: list[status.HeldBack], command: str) -> list[str
     if lines:
         lines.append(f"`{command} share ID` shares one")
     if any(each.reason == "elsewhere" for each in held_back):
-        lines.append("setting the rule again shares what arose under this folder's present remote")
+        lines.append("if this folder has a new remote, setting the rule again shares what arose under it")
     return lines
 
 
