@@ -222,6 +222,8 @@ def test_ordinary_text_survives(text):
         ("a <Private> x", "a "),
         ('a <private reason="health">x', "a "),
         ("a <private key>x</private> b", "a  b"),
+        ("<private>x</private>Write `<private>` tags", "Write `<private>` tags"),
+        ("Write `<private>` tags <private>x</private> b", "Write `<private>` tags  b"),
     ],
 )
 def test_private_text_is_dropped(text, kept):

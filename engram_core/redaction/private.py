@@ -1,6 +1,7 @@
 """Finds the passages that stand between `<private>` tags."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from engram_core.redaction.regexes import compiled, matches
@@ -23,7 +24,7 @@ def has_a_tag(text: str) -> bool:
 def split_passages(text: str) -> Passages:
     """Returns the text in pieces, without the tags. Tags nest, and an unclosed one hides the rest."""
     tags = list(compiled(_TAG).finditer(text))
-    closed_spellings = {tag["name"] for tag in tags if tag["slash"]}
+    spare_closers = _spare_closers(tags)
     passages = Passages([], [])
     depth = 0
     position = 0
@@ -31,7 +32,7 @@ def split_passages(text: str) -> Passages:
         if not tag["slash"] and _looks_like_code(tag):
             # It is a tag all the same if a closing tag may be meant for it.
             next_tag_closes = number < len(tags) and tags[number]["slash"]
-            may_be_closed = tag["name"] in closed_spellings or (next_tag_closes and not depth)
+            may_be_closed = tag["name"] in spare_closers[number - 1] or (next_tag_closes and not depth)
             if not may_be_closed:
                 continue
 
@@ -46,6 +47,21 @@ def split_passages(text: str) -> Passages:
     destination = passages.private if depth else passages.kept
     destination.append(text[position:])
     return passages
+
+
+def _spare_closers(tags: list[re.Match[str]]) -> list[set[str]]:
+    """Returns, for each tag, the spellings of the later closing tags that no later opening tag takes."""
+    unmatched: list[str] = []
+    counts: Counter[str] = Counter()
+    spellings = []
+    for tag in reversed(tags):
+        spellings.append({name for name, count in counts.items() if count})
+        if tag["slash"]:
+            unmatched.append(tag["name"])
+            counts[tag["name"]] += 1
+        elif unmatched and not _looks_like_code(tag):
+            counts[unmatched.pop()] -= 1
+    return spellings[::-1]
 
 
 def _looks_like_code(tag: re.Match[str]) -> bool:
