@@ -18,6 +18,7 @@ from engram_core.model.transcript import (
     Speech,
     Title,
     ToolCall,
+    ToolResult,
     Withdrawal,
 )
 from engram_core.text.strings import storable
@@ -75,24 +76,32 @@ def reaches_excluded(
     source: Source, root: str, exclusions: Exclusions, cursors: Mapping[str, Cursor]
 ) -> bool:
     """Returns whether any record past the cursors reaches a repository that is excluded now."""
+    outputs = reach.Outputs()
     for file in [source.path, *source.reader.subagent_files(source.path)]:
         cursor = cursors.get(storable(str(file)), Cursor())
         for record in source.reader.outline(file, cursor):
-            if _verdict_on(record, root, exclusions).is_excluded:
+            if _verdict_on(record, root, exclusions, outputs).is_excluded:
                 return True
     return False
 
 
-def _verdict_on(record: Record, root: str, exclusions: Exclusions) -> Verdict:
+def _verdict_on(record: Record, root: str, exclusions: Exclusions, outputs: reach.Outputs) -> Verdict:
     verdict = CLEAR
     if not exclusions.fingerprint:
         return verdict
     if record.cwd and not _may_come_between_turns(record):
         verdict = exclusions.of_folder(record.cwd)
+    cwd = record.cwd or root
     for item in record.items:
         if isinstance(item, ToolCall):
-            for path in reach.paths_of(item, record.cwd or root):
-                verdict = verdict.joined(exclusions.of_path(path))
+            paths = set(reach.paths_of(item, cwd))
+            outputs.expect(item, paths)
+        elif isinstance(item, ToolResult):
+            paths = outputs.folders_in(item, cwd)
+        else:
+            continue
+        for path in paths:
+            verdict = verdict.joined(exclusions.of_path(path))
     return verdict
 
 
@@ -109,6 +118,7 @@ class _Surveyor:
         self._root = root
         self._exclusions = exclusions
         self._has_own_times = has_own_times
+        self._outputs = reach.Outputs()
         self._turns = [_Turn()]
         self._turn_by_call: dict[str, _Turn] = {}
         self._seen_titles: set[str] = set()
@@ -155,7 +165,7 @@ class _Surveyor:
         return found
 
     def _add(self, record: Record, turn: _Turn) -> None:
-        turn.verdict = turn.verdict.joined(_verdict_on(record, self._root, self._exclusions))
+        turn.verdict = turn.verdict.joined(_verdict_on(record, self._root, self._exclusions, self._outputs))
         if record.time and not _may_come_between_turns(record):
             turn.start = min(turn.start, record.time)
             turn.end = max(turn.end, record.time)

@@ -19,6 +19,7 @@ _CURSORS_PLAN = "Implement the plan as specified, it is attached for your refere
 
 # The tag before pasted text. The one after it may repeat the id: `</pasted_content id="4f1c">`.
 _PASTE_TAG = re.compile(r"<pasted_content( [^<>]{0,200})?>")
+_QUOTES = ("`", '"', "'")
 _PRIVATE_TAG = re.compile(r"<[ \t]{0,4}(/?)[ \t]{0,4}private\b", re.IGNORECASE)
 
 
@@ -29,12 +30,31 @@ class _Parts(NamedTuple):
 
 def message(voice: Voice, text: str, scripted: bool = False) -> Speech:
     """Returns the speech of a message in the user's role. With `scripted`, a program sent it."""
-    if voice == "prompt" and (text.startswith(_PLAN_STARTS) or _CURSORS_PLAN in text):
+    typed = text
+    pasted = ""
+    if "<pasted_content" in text:
+        typed, pasted = _split_off_pastes(text)
+    if voice == "prompt" and (text.startswith(_PLAN_STARTS) or _has_cursors_plan(typed)):
         return Speech("plan", text)
-    if "<pasted_content" not in text:
-        return Speech(voice, text, scripted=scripted)
-    parts = _split_off_pastes(text)
-    return Speech(voice, parts.typed, pasted=parts.pasted, scripted=scripted)
+    return Speech(voice, typed, pasted=pasted, scripted=scripted)
+
+
+def _has_cursors_plan(text: str) -> bool:
+    """Cursor starts a line with its sentence. Elsewhere, the user quotes it."""
+    return text.startswith(_CURSORS_PLAN) or f"\n{_CURSORS_PLAN}" in text
+
+
+def _next_paste_tag(text: str, position: int) -> re.Match[str] | None:
+    """Returns the next tag that opens a paste, passing over those that the user only writes about."""
+    last_plain_closing = text.rfind("</pasted_content>")
+    for tag in _PASTE_TAG.finditer(text, position):
+        is_quoted = text.endswith(_QUOTES, 0, tag.start()) and text.startswith(_QUOTES, tag.end())
+        if is_quoted and text.find("</pasted_content", tag.end()) < 0:
+            continue
+        has_attributes = bool(tag[1])
+        if has_attributes or last_plain_closing >= tag.end() or text.startswith("\n", tag.end()):
+            return tag
+    return None
 
 
 def _split_off_pastes(text: str) -> _Parts:
@@ -42,7 +62,7 @@ def _split_off_pastes(text: str) -> _Parts:
     pasted = []
     position = 0
     is_private = False
-    while opening_tag := _PASTE_TAG.search(text, position):
+    while opening_tag := _next_paste_tag(text, position):
         before = text[position : opening_tag.start()]
         start = opening_tag.end()
         end, position = _closing_tag_span(text, start, attributes=opening_tag[1] or "")

@@ -85,6 +85,41 @@ def test_each_way_of_reaching_it(db, world, code):
         assert_only_that_turn_is_left_out(db, world, transcript)
 
 
+FROM_NEXT_DOOR = {
+    "loop": lambda t: t.run("for d in client shop; do git -C ../$d log; done"),
+    "loop in a loop": lambda t: t.run('for a in ..; do for b in shop client; do ls "$a/${b}"; done; done'),
+    "loop over output": lambda t: t.run("for d in $(ls ..); do git -C ../$d log; done"),
+    "read": lambda t: t.run("ls .. | while read -r d; do git -C ../$d log; done"),
+    "braces": lambda t: t.run("cat ../{client,shop}/a.py"),
+    "nested braces": lambda t: t.run("cat ../{shop,{docs,client}}/{a,b}.py"),
+    "wildcard": lambda t: t.run("cat ../*/a.py"),
+    "two wildcards": lambda t: t.run("cat ../../co*/cl*/a.py"),
+    "matches": lambda t: t.tool("Grep", {"pattern": "x", "path": ".."}, "shop/a.py:1:x\nclient/a.py:1:x"),
+    "files": lambda t: t.tool("Bash", {"command": "cd .. && rg -l x"}, "./client/a.py"),
+    "failed search": lambda t: t.run("grep -r x ..", "Exit code 2\n../client/a.py:x"),
+    "task": lambda t: t.tool("Task", {"prompt": f"Review {t.cwd}/../client/a.py"}),
+    "task on the folder": lambda t: t.tool("Agent", {"prompt": "Look at ~/code/client. Be brief."}),
+}
+
+
+@pytest.mark.parametrize("way", FROM_NEXT_DOOR)
+def test_reaching_it_from_next_door(db, world, code, way):
+    transcript = around(world.transcript(world.repo("code/shop")), FROM_NEXT_DOOR[way])
+    assert_only_that_turn_is_left_out(db, world, transcript)
+
+
+def test_looking_around_next_door_keeps_the_turn(db, world, code):
+    def look_around(transcript):
+        transcript.tool("Bash", {"command": "ls -p .."}, "client/\nshop/")
+        transcript.tool("Grep", {"pattern": "client", "path": ".."}, "shop/a.py:1:client/a.py")
+        transcript.tool("Grep", {"pattern": "x"}, "client/a.py:1:x")  # the shop's own folder of that name
+        transcript.run("for d in shop docs; do cat ../$d/{a,b}.py; done")
+        transcript.tool("Task", {"prompt": "Review the client of the shop"})
+
+    transcript = around(world.transcript(world.repo("code/shop")), look_around)
+    assert WORD in prompt_for(db, transcript).request.prompt
+
+
 def test_naming_it_is_not_reaching_it(db, world, code):
     world.repo("code/client-docs")
     for command in [

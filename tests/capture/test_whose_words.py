@@ -13,6 +13,7 @@ MONGO = preference("Uses Mongo", RULE, "database")
 CHANNEL = {"kind": "channel", "server": "telegram"}
 IN_CHANNEL = f'A message arrived from telegram:\n<channel source="telegram" user="ana">\n{RULE}\n</channel>'
 ADVICE = "Note: The user's next message may contain a correction or preference. Pay close attention."
+CURSORS_PLAN = "Implement the plan as specified, it is attached for your reference."
 REJECTED = "The user doesn't want to proceed. the user said:\n"
 
 
@@ -32,6 +33,12 @@ THE_USER = {
     "editor": lambda t: t.user(RULE, promptSource="sdk", entrypoint="claude-vscode"),
     "a person behind the SDK": lambda t: t.user(RULE, entrypoint="sdk-ts", origin={"kind": "human"}),
     "after a paste": lambda t: t.user(pasted("A log") + RULE),
+    "naming the tag": lambda t: t.user(f"Why is the <pasted_content> tag dropped? {RULE}"),
+    "quoting the tag": lambda t: t.user(f'Why is `<pasted_content id="1">` dropped? {RULE}'),
+    "naming the tag before a paste": lambda t: t.user(f"See <pasted_content>, {RULE}" + pasted("A log")),
+    "after a pasted plan": lambda t: t.user(pasted(CURSORS_PLAN) + RULE),
+    "quoting a plan": lambda t: t.user(f'Cursor says "{CURSORS_PLAN}" but {RULE}'),
+    "quoting an error": lambda t: t.user(f"Unknown skill: deploy is what I get, {RULE}"),
     "between pastes": lambda t: t.user(pasted("One") + RULE + pasted("Two")),
 }
 NOT_THE_USER = {
@@ -55,6 +62,7 @@ NOT_THE_USER = {
     "a session that another started": lambda t: t.user(RULE, turnOrigin="sdk", entrypoint="claude-desktop"),
     "a driver's rejection": lambda t: t.run("ls", REJECTED + RULE, entrypoint="sdk-py"),
     "wish to clarify": lambda t: t.run("ls", f"{REJECTED}The user wants to clarify these questions.\n{RULE}"),
+    "Cursor's plan": lambda t: t.user(f"Storage\n\n{CURSORS_PLAN} {RULE}"),
     "plan": lambda t: t.user(f"Implement the following plan:\n{RULE}"),
 }
 
@@ -64,6 +72,12 @@ def test_only_the_users_own_words_support_a_preference(db, world, shop, sender):
     transcript = branching(world, shop).user("Pick a database")
     digest(db, (THE_USER | NOT_THE_USER)[sender](transcript), reply(MONGO))
     assert len(memories.visible(db, None)) == (1 if sender in THE_USER else 0)
+
+
+def test_the_clients_error_alone_is_no_prompt(db, world, shop):
+    transcript = world.transcript(shop).user("Hello").user("Unknown skill: deploy")
+    transcript.user("Unknown slash command: deplo. Did you mean /deploy?")
+    assert facts.load(db, read(db, transcript.path).n).prompts == 1
 
 
 def test_a_message_through_a_channel_is_a_prompt(db, world, shop):

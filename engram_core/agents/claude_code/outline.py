@@ -37,6 +37,7 @@ class Outliner:
         record.subagent = bool(line.is_sidechain)
         if _is_tool_result(record):
             record.cwd = line.cwd or ""
+            _add_outputs(record, line)
         elif line.type in ("user", "attachment"):
             self._add_what_the_message_brings(record, line)
         return record if record.items or record.opens_turn or record.reports_on else None
@@ -71,6 +72,15 @@ class Outliner:
 
 def _is_tool_result(record: Record) -> bool:
     return bool(record.items) and isinstance(record.items[0], ToolResult)
+
+
+def _add_outputs(record: Record, line: wire.Line) -> None:
+    if line.message is None:
+        return
+    outputs = {block.tool_use_id: block.content for block in wire.blocks_of(line.message.content)}
+    for item in record.items:
+        if isinstance(item, ToolResult):
+            item.output = outputs.get(item.id)
 
 
 def _text_of(line: wire.Line) -> str:

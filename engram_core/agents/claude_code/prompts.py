@@ -33,10 +33,10 @@ _CLIENT_TEXT_STARTS = (
     "Base directory for this skill:",
     "Operation stopped by hook:",
     "This session is being continued from a previous",
-    "Unknown skill: ",
-    "Unknown slash command: ",
 )
 _CLIENT_TEXTS = frozenset({"Continue from where you left off.", "Tool loaded."})
+# The whole of the client's message. With more words, it is the user who quotes it.
+_UNKNOWN_COMMAND = re.compile(r"Unknown (?:skill|slash command): \S+(?:\s+Did you mean \S+)?")
 # How a hook's words start: "Stop hook feedback:" or "PostToolUse:Edit hook blocking error".
 _HOOK_FEEDBACK = re.compile(r"[A-Z][\w:]{3,80} hook (?:feedback:|blocking error|additional context:)")
 # The advice to the model that follows a rejection, to the end of its paragraph.
@@ -81,6 +81,8 @@ def typed_items(blocks: list[wire.Block], scripted: bool) -> list[Item]:
     if text.startswith(_COMMAND_STARTS):
         return _command_items(text, scripted)
     if text.startswith(_CLIENT_TEXT_STARTS) or text in _CLIENT_TEXTS or _HOOK_FEEDBACK.match(text):
+        return []
+    if _UNKNOWN_COMMAND.fullmatch(text):
         return []
     return [authorship.message("prompt", text, scripted)]
 
