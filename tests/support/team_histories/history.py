@@ -170,11 +170,10 @@ class History:
         memory, row = self._find(device, name)
         undo.undo(device.core, row.id)
         wording_now = [each.text for each in device.rows() if each.id == row.id]
-        event = self.model.record(device.name, "undo", memory, wording_now)
-        if not event.is_by_author:
-            return
+        self.model.record(device.name, "undo", memory, wording_now)
         for other in self.model.memories.values():
-            if other is memory or other is memory.parent or other.parent is memory:
+            is_affected = other is memory or other is memory.parent or other.parent is memory
+            if is_affected and other.author == PEOPLE[device.name]:
                 other.is_unclear = True
 
     def import_notes(self, device, note_type):
