@@ -97,6 +97,7 @@ class DeviceState:
     heard: set = field(default_factory=set)  # its own events, and those that came by the owner's target
     told: set = field(default_factory=set)  # the withdrawals and forgets that came by the team's target
     excluded: dict = field(default_factory=dict)  # by folder; None where the rules do not say
+    excluded_remotes: dict = field(default_factory=dict)  # by folder: the one it had when it was excluded
     rule: tuple = ()
     offline: set = field(default_factory=set)  # targets
     left: set = field(default_factory=set)  # targets
@@ -196,6 +197,7 @@ class Model:
                 if state.excluded.get(other, False) != excluded:
                     state.excluded[other] = None
         state.excluded[folder] = excluded
+        state.excluded_remotes[folder] = state.remotes[folder]
 
     def reinstall(self, device):
         """What the device had not sent is lost, and so are its rule and its exclusions."""
@@ -226,11 +228,15 @@ class Model:
     def tell(self, device, target):
         state = self.devices[device]
         if target == OWN:
-            self.carried[OWN] |= state.heard
+            self.carried[OWN] |= {event for event in state.heard if not self._stays_home(state, event)}
             return
         for event in state.heard:
             if event.action in ("withdraw", "forget") and event.is_by_author and self.team_has(event.memory):
                 self.carried[TEAM].add(event)
+
+    def _stays_home(self, state, event):
+        """The end of a memory is a change like any other, which an excluded folder does not send."""
+        return event.action in _ENDINGS and state.excluded.get(event.memory.folder, False) is not False
 
     def could_know(self, device):
         """Returns what the device has heard of, or would if it synced with its owner's target first."""
@@ -359,4 +365,4 @@ class Model:
         if not is_moved:
             return True
         is_added_here = word.event.device == device and word.event.action == "add" and not memory.parent
-        return is_added_here and memory.remote == self.devices[device].remotes[memory.folder]
+        return is_added_here and memory.remote == self.devices[device].excluded_remotes[memory.folder]
