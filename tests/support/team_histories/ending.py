@@ -63,8 +63,8 @@ class Ending:
         """Returns whether anything was excluded."""
         was_any_excluded = False
         for name, state in self._model.devices.items():
-            for folder in sorted(state.excluded):
-                if state.excluded[folder] is not False:
+            for folder in state.remotes:
+                if state.excluded.get(folder, False) is not False:
                     self._take(name, "include", folder)
                     was_any_excluded = True
         return was_any_excluded

@@ -1,0 +1,79 @@
+"""Random histories of an owner's two devices and two teammates keep to a model of the sharing rules."""
+
+from collections import Counter
+from unittest.mock import patch
+
+import pytest
+
+from engram_core.sync.outgoing import Sender
+from tests.support.team_histories.choices import ACTIONS
+from tests.support.team_histories.history import Step
+from tests.support.team_histories.model import Model
+from tests.support.team_histories.running import runner_in
+
+SHARED_AND_SYNCED = "laptop add shop fact; laptop share mark0word; laptop sync; desktop sync; ann sync"
+
+# Histories that once broke a rule. The first step's memory is mark0word, the second's mark3word, and so on.
+STORIES = {
+    "a withdrawal without the team's target": f"{SHARED_AND_SYNCED}; laptop offline team;"
+    " laptop withdraw mark0word; laptop edit mark0word; laptop sync; desktop sync",
+    "a withdrawal from an excluded folder": f"{SHARED_AND_SYNCED}; laptop exclude shop;"
+    " laptop withdraw mark0word",
+    "a teammate's undo": f"{SHARED_AND_SYNCED}; ann undo mark0word",
+    "the successor of a withdrawn memory": f"{SHARED_AND_SYNCED}; laptop rule fact;"
+    " laptop withdraw mark0word; laptop supersede mark0word",
+    "imported notes": "laptop rule fact; laptop import_notes user",
+    "an imported export": "laptop rule fact; desktop import_export",
+    "a merged diary": "laptop add diary fact; laptop rule fact; laptop merge diary shop",
+    "another client's remote": "laptop rule fact; laptop repoint shop other-client; laptop sync",
+    "a remote that is changed, and changed back": "desktop rule fact; desktop repoint shop other-client;"
+    " desktop sync",
+    "two clones of a starter": "laptop start_from_starter own; desktop start_from_starter own",
+    "a merge of a folder that is excluded elsewhere": "desktop add client fact; laptop add client fact;"
+    " laptop exclude client; desktop merge client shop; desktop sync; laptop sync",
+    "a session that grows after a reinstall": "laptop work shop; laptop sync; laptop reinstall;"
+    " laptop work shop",
+}
+
+
+def steps_of(story):
+    steps = []
+    for number, line in enumerate(story.split(";")):
+        device, action, *arguments = line.split()
+        steps.append(Step(number, device, action, tuple(arguments)))
+    return steps
+
+
+@pytest.fixture
+def runner(home):
+    with runner_in(home / "world") as runner:
+        yield runner
+
+
+def test_seeded_histories_keep_to_the_model(runner):
+    done = Counter()
+    for seed in range(30):
+        outcome = runner.live(seed)
+        assert not outcome.rule, f"seed {seed}: {runner.shrink(outcome).told()}"
+        done += outcome.done
+    assert done.keys() == set(ACTIONS)
+
+
+@pytest.mark.parametrize("story", STORIES.values(), ids=STORIES)
+def test_a_history_that_once_broke_a_rule_holds(runner, story):
+    outcome = runner.replay(steps_of(story))
+    assert not outcome.rule, outcome.told()
+
+
+def test_a_product_that_sends_nothing_fails(runner):
+    with patch.object(Sender, "lines", return_value=iter(())):
+        outcome = runner.replay(steps_of(SHARED_AND_SYNCED))
+    assert outcome.rule == "the owner's devices differ in their memories"
+
+
+def test_a_share_that_the_model_did_not_see_fails_with_a_short_story(runner):
+    story = "laptop add shop fact; bob add shop decision; laptop share mark0word; desktop work diary"
+    with patch.object(Model, "_is_shared_by_hand", return_value=False):
+        outcome = runner.shrink(runner.replay(steps_of(story)))
+    assert outcome.rule == "a text that nobody shared was sent"
+    assert [step.action for step in outcome.steps] == ["add", "share"]
