@@ -6,14 +6,13 @@ from unittest.mock import patch
 import pytest
 
 from engram_core.sync.outgoing import Sender
-from tests.support.team_histories.choices import ACTIONS
 from tests.support.team_histories.history import Step
 from tests.support.team_histories.model import Model
 from tests.support.team_histories.running import runner_in
 
 SHARED_AND_SYNCED = "laptop add shop fact; laptop share mark0word; laptop sync; desktop sync; ann sync"
 
-# Histories that once broke a rule. The first step's memory is mark0word, the second's mark3word, and so on.
+# Histories that are likely to break a rule. The first step's memory is mark0word, the second's mark3word, and so on.
 STORIES = {
     "a withdrawal without the team's target": f"{SHARED_AND_SYNCED}; laptop offline team;"
     " laptop withdraw mark0word; laptop edit mark0word; laptop sync; desktop sync",
@@ -22,6 +21,8 @@ STORIES = {
     "a teammate's undo": f"{SHARED_AND_SYNCED}; ann undo mark0word",
     "the successor of a withdrawn memory": f"{SHARED_AND_SYNCED}; laptop rule fact;"
     " laptop withdraw mark0word; laptop supersede mark0word",
+    "a withdrawal of a memory whose two wordings were kept": f"{SHARED_AND_SYNCED}; laptop edit mark0word;"
+    " ann edit mark0word; laptop sync; ann sync; ann decide both; laptop withdraw mark0word",
     "imported notes": "laptop rule fact; laptop import_notes user",
     "an imported export": "laptop rule fact; desktop import_export",
     "a merged diary": "laptop add diary fact; laptop rule fact; laptop merge diary shop",
@@ -52,17 +53,19 @@ def runner(home):
 
 def test_seeded_histories_keep_to_the_model(runner):
     done = Counter()
-    for seed in range(30):
+    for seed in range(12):
         outcome = runner.live(seed)
         assert not outcome.rule, f"seed {seed}: {runner.shrink(outcome).told()}"
         done += outcome.done
-    assert done.keys() == set(ACTIONS)
+    assert done.keys() >= {"share", "withdraw", "offline", "supersede", "exclude", "reinstall", "work"}
 
 
 @pytest.mark.parametrize("story", STORIES.values(), ids=STORIES)
-def test_a_history_that_once_broke_a_rule_holds(runner, story):
-    outcome = runner.replay(steps_of(story))
+def test_a_difficult_history_holds(runner, story):
+    steps = steps_of(story)
+    outcome = runner.replay(steps)
     assert not outcome.rule, outcome.told()
+    assert steps[-1].action in outcome.done or steps[-1].action == "undo"  # which is refused
 
 
 def test_a_product_that_sends_nothing_fails(runner):

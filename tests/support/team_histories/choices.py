@@ -32,7 +32,6 @@ _OTHERS = {
     "reinstall": 1,
     "set_clock": 0.7,
 }
-ACTIONS = (*_COMMON, *_OTHERS)
 
 _OTHERS_IN_A_HISTORY = 7
 _DEVICE_WEIGHTS = {"laptop": 4, "desktop": 4, "ann": 1.5, "bob": 0.7}
