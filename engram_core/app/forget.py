@@ -14,6 +14,7 @@ from engram_core.errors import EngramError, TeamsCopy
 from engram_core.memories import erase
 from engram_core.model import policy
 from engram_core.model.memory import Handoff, Memory
+from engram_core.model.own_words import OwnWords
 from engram_core.model.policy import Actor
 from engram_core.store import (
     backups,
@@ -86,6 +87,7 @@ def forget(core: Core, actor: Actor, typed_id: str) -> Forgotten:
             warnings += _warnings_about_copies(core, found, duplicates)
             erase.erase_and_count(db, found, cuts)
             erased_duplicates = _erase_inactive(core, duplicates, cuts)
+            warnings += _warnings_about_longer_memories(core, found, duplicates)
         redraft(core, cuts.sessions)
         publish_everywhere(db)
         changed = AlsoChanged(
@@ -129,6 +131,20 @@ def _warnings_about_copies(core: Core, memory: Memory, duplicates: list[Memory])
         if duplicate.state == "active" and not is_erased_with_it:
             warnings.append(
                 f"{duplicate.id} says the same, and stays; `{core.command} forget {duplicate.id}` erases it."
+            )
+    return warnings
+
+
+def _warnings_about_longer_memories(core: Core, memory: Memory, duplicates: list[Memory]) -> list[str]:
+    """Names each active memory that has the whole text within its own."""
+    words = OwnWords([memory.text])
+    already_named = {duplicate.id for duplicate in duplicates}
+    warnings = []
+    for other in memories.visible(core.db, None):
+        holds_the_words = words.cut(other.text, in_source=True) != other.text
+        if holds_the_words and other.id not in already_named:
+            warnings.append(
+                f"{other.id} holds the same words, and stays; `{core.command} forget {other.id}` erases it."
             )
     return warnings
 

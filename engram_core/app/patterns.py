@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from engram_core.app import scope
 from engram_core.app.core import Core
 from engram_core.app.progress import Stages, no_stages
-from engram_core.app.wiki import refresh_wiki, update_patterns, wiki_root
+from engram_core.app.wiki import refresh_wiki, update_patterns, wiki_problems, wiki_root
 from engram_core.capture.excerpts import stored_path
 from engram_core.errors import EngramError
 from engram_core.model.pattern import Pattern
@@ -94,7 +94,7 @@ def _write_wiki(core: Core) -> list[str]:
         refresh_wiki(core, everything=True)
     except EngramError as error:
         return [error.message(core.command)]
-    return pages.problems(core.db, wiki_root(core))
+    return wiki_problems(core)
 
 
 def _matching_patterns(core: Core, project: str | None, query: PatternQuery) -> list[Pattern]:

@@ -95,6 +95,17 @@ def withdraw_from_wikis(core: Core) -> None:
         raise Unavailable(cause, "delete them, as Engram changes only its own pages")
 
 
+def wiki_problems(core: Core) -> list[str]:
+    """Returns a message for each page with a problem, and for each old page that holds a forgotten memory."""
+    from engram_core.wiki import copies  # YAML is slow to import
+
+    root = wiki_root(core)
+    problems = pages.problems(core.db, root)
+    for file in copies.with_forgotten_memory(Site(core.db, root)):
+        problems.append(f"{file} is an old copy of a page, and holds a forgotten memory: delete it")
+    return problems
+
+
 def update_quietly(core: Core, also_open: bool = False) -> None:
     """Updates the patterns and the wiki. A failure becomes a notice, as it must not cost a digest."""
     try:

@@ -5,8 +5,9 @@ A *phrase* is a text or a quote that the memory has had. Its *source* is the ses
 - A whole phrase goes, where it starts and ends on word boundaries.
 - So does a true start or end of one, where the rest was cut off and enough is left to tell.
 - Outside the source, nothing goes that is too short or too commonplace to be this memory's alone.
+- There, a few ordinary words also stay inside a longer sentence, which is somebody else's statement.
 
-Case, white space, bold marks and a closing full stop make no difference.
+Case, white space, Markdown's marks for emphasis and code, and a closing full stop make no difference.
 """
 
 import re
@@ -27,13 +28,20 @@ _SHORTEST_WITH_TWO_RARE_WORDS = 12
 _SHORTEST_WITH_ONE_RARE_WORD = 15
 _SHORTEST_WITHOUT_RARE_WORDS = 40
 
+_FEWEST_RARE_WORDS_IN_A_SENTENCE = 3  # with fewer, a phrase may well be part of another statement
+
 # Thai, Lao, kana and Han are written without spaces, so each of their characters counts as a word.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 WORD = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+"
 _WORD = re.compile(WORD)
 _UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
 _INSIDE_A_NUMBER = re.compile(r"(?<=\d)(?=[.,]\d)|(?<=\d[.,])(?=\d)")
-_IGNORED = "*\u00ad\u200b\u200e\u200f\ufeff"  # bold marks, and invisible characters that excerpts drop
+_MARKDOWN_MARKS = "*_`~"
+_INVISIBLE = "\u00ad\u200b\u200e\u200f\ufeff"  # excerpts drop these
+_IGNORED = _MARKDOWN_MARKS + _INVISIBLE
+_NUMBER_OR_CODE = re.compile(r"\d\d|\d[^\W\d]|[^\W\d]\d|\w[_/@=.]\w")
+_SENTENCE_BREAK = re.compile(r'[.!?:;](?!\w)|[\n"“”…\[\]|。]')
+_NEGATION = re.compile(r"(?i)\b(?:not|never|no|cannot|dont|avoid|stop|without)\b|n['\u2019]t\b")
 _CUT_OFF = re.compile("|".join(re.escape(mark) for mark in (OMISSION, ELLIPSIS, GAP)))
 
 
@@ -46,6 +54,8 @@ class _Phrase(NamedTuple):
     letters: str
     is_telling: bool
     is_clipped: bool  # so its last word may be only half of one
+    is_distinctive: bool
+    rare_word_count: int
 
 
 def letters_of(text: str) -> str:
@@ -60,9 +70,29 @@ def letters_of_phrase(phrase: str) -> str:
     return letters_of(phrase).rstrip(".…")
 
 
+def _rare_words(text: str) -> set[str]:
+    return set(_WORD.findall(text.casefold())) - COMMON_WORDS
+
+
+def _is_distinctive(text: str) -> bool:
+    """Whether the words are many, or hold a number or a code, so that nobody says them by chance."""
+    is_long = len(letters_of_phrase(text)) >= _SHORTEST_WITHOUT_RARE_WORDS
+    return is_long or bool(_NUMBER_OR_CODE.search(text))
+
+
+def _phrase_of(text: str) -> _Phrase:
+    return _Phrase(
+        letters=letters_of_phrase(text),
+        is_telling=is_telling(text),
+        is_clipped=text.endswith(ELLIPSIS),
+        is_distinctive=_is_distinctive(text),
+        rare_word_count=len(_rare_words(text)),
+    )
+
+
 def is_telling(text: str) -> bool:
     """Whether these words are long and rare enough to mean the same thing in any session."""
-    rare_words = set(_WORD.findall(text.casefold())) - COMMON_WORDS
+    rare_words = _rare_words(text)
     length = len(letters_of_phrase(text))
     if length >= _SHORTEST_WITHOUT_RARE_WORDS:
         return True
@@ -84,7 +114,7 @@ class OwnWords:
         for phrase in phrases:
             for form in (phrase, phrase.replace("&lt;", "<")):  # a digest reads its turns with escapes
                 if letters_of_phrase(form):
-                    self._phrases.add(_Phrase(letters_of_phrase(form), is_telling(form), form.endswith("…")))
+                    self._phrases.add(_phrase_of(form))
 
     def cut(self, text: str, in_source: bool) -> str:
         """Returns the text with a gap in place of the memory's own words."""
@@ -112,9 +142,12 @@ class OwnWords:
         for phrase in self._phrases:
             if not in_source and not phrase.is_telling:
                 continue
-            yield from text.wholes(phrase)
+            spans = list(text.wholes(phrase))
             for span in text.parts(phrase):
                 if in_source or is_telling_part(text.original[span.start : span.end].rstrip(ELLIPSIS)):
+                    spans.append(span)
+            for span in spans:
+                if in_source or not text.is_another_statement(span, phrase):
                     yield span
 
 
@@ -150,6 +183,17 @@ class _Text:
             if end:
                 yield end
 
+    def is_another_statement(self, span: Span, phrase: _Phrase) -> bool:
+        """Whether the sentence around the span negates the phrase, or shares only ordinary words with it."""
+        if phrase.is_distinctive:
+            return False
+        before = _SENTENCE_BREAK.split(self.original[: span.start])[-1]
+        after = _SENTENCE_BREAK.split(self.original[span.end :], maxsplit=1)[0]
+        if _NEGATION.search(before):
+            return True
+        has_more_words = any(character.isalpha() for character in before + after)
+        return has_more_words and phrase.rare_word_count < _FEWEST_RARE_WORDS_IN_A_SENTENCE
+
     def _start_before(self, cut: int, phrase: str) -> Span | None:
         reach = max(cut - len(phrase) + 1, 0)
         for offset in _occurrences(phrase[:_SHORTEST_PART_IN_SOURCE], self._letters[reach:cut]):
@@ -173,17 +217,20 @@ class _Text:
         return Span(self._positions[first], self._positions[after_last - 1] + 1)
 
     def _is_boundary(self, position: int) -> bool:
-        if position in (0, len(self.original)):
+        # An underscore joins two words into a name, but at a word's edge it is emphasis.
+        before = self.original[:position].rstrip("_")
+        after = self.original[position:].lstrip("_")
+        if not before or not after:
             return True
         if _INSIDE_A_NUMBER.match(self.original, position):
             return False
-        return not (_is_in_word(self.original[position - 1]) and _is_in_word(self.original[position]))
+        return not (_is_in_word(before[-1]) and _is_in_word(after[0]))
 
 
 def _is_in_word(character: str) -> bool:
     if _UNSPACED_CHARACTER.match(character):
         return False
-    return character.isalnum() or character == "_" or unicodedata.category(character).startswith("M")
+    return character.isalnum() or unicodedata.category(character).startswith("M")
 
 
 def _occurrences(part: str, whole: str) -> Iterator[int]:

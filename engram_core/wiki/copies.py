@@ -18,13 +18,12 @@ _MEMORY_PAGES = ("global", "preferences", "decisions")
 
 def with_withdrawn_text(site: Site) -> list[Path]:
     """Returns the copies that hold a forgotten memory, or may hold other text that was taken out."""
-    own_files = {site.file_of(record) for record in site.records.values()}
     forgotten = {memory.id for memory in memories.forgotten(site.db)}
     known_projects = projects.names(site.db)
     found = []
-    for file, page_id in page_files.copies(site.root, own_files).items():
+    for file, page_id in _copies(site).items():
         record = site.records.get(page_id)
-        if forgotten.intersection(_NAMED_MEMORY.findall(paths.read_text(str(file)))):
+        if _names_any(file, forgotten):
             found.append(file)
         elif record is None:
             if page_id.partition("/")[0] in known_projects:  # its page has been retired
@@ -32,6 +31,23 @@ def with_withdrawn_text(site: Site) -> list[Path]:
         elif record.path.endswith(".md") and _says_more_than_its_page(site, file, record):
             found.append(file)
     return found
+
+
+def with_forgotten_memory(site: Site) -> list[Path]:
+    """Returns the copies that hold a forgotten memory, such as a retired page that was put back."""
+    forgotten = {memory.id for memory in memories.forgotten(site.db)}
+    if not forgotten:
+        return []
+    return [file for file in _copies(site) if _names_any(file, forgotten)]
+
+
+def _copies(site: Site) -> dict[Path, str]:
+    own_files = {site.file_of(record) for record in site.records.values()}
+    return page_files.copies(site.root, own_files)
+
+
+def _names_any(file: Path, memory_ids: set[str]) -> bool:
+    return not memory_ids.isdisjoint(_NAMED_MEMORY.findall(paths.read_text(str(file))))
 
 
 def _says_more_than_its_page(site: Site, file: Path, record: PageRecord) -> bool:

@@ -27,6 +27,9 @@ STARTS = [
 MIDDLES = ["development is Postgres", "development is MySQL", "rollout needs Postgres"]
 ENDS = ["16 on port 5433", "16 on port 54330", "15 on port 5433"]
 COMMONPLACE = ["yes, do it", "run the tests", "please commit and push the changes"]
+# A few ordinary words, and the sentences of others that have them within.
+ORDINARY = "use Redis for the cache"
+OTHER_STATEMENTS = [f"do not {ORDINARY}", f"we {ORDINARY} of images"]
 
 sentences = st.tuples(*map(st.sampled_from, (STARTS, MIDDLES, ENDS))).map(" ".join)
 # Lengths at which a title, a command, a request and a reply are cut within the words that follow.
@@ -44,6 +47,9 @@ def texts(draw, phrases):
     parts = [draw(fillers)]
     for _ in range(draw(st.integers(1, 2))):
         part = draw(st.sampled_from(phrases) | sentences | st.sampled_from(COMMONPLACE))
+        if part == ORDINARY:
+            parts.append(draw(st.sampled_from(OTHER_STATEMENTS)))
+            continue
         at = draw(st.integers(1, len(part) - 1))
         parts.append(draw(st.sampled_from([part, part, part.upper(), f"{part[:at]}…", f"[…] {part[at:]}"])))
     parts.append(draw(fillers))
@@ -103,7 +109,8 @@ def add_session(machine, db, text, prompt, memories):
 @given(st.data())
 def test_a_forget_changes_only_what_holds_the_memorys_own_words(home, data):
     wording = data.draw(sentences)
-    quote = data.draw(sentences | st.sampled_from(COMMONPLACE))
+    only_in_source = [*COMMONPLACE, ORDINARY]  # `texts` never makes the latter a sentence of its own
+    quote = data.draw(sentences | st.sampled_from(only_in_source))
     phrases = [wording, quote]
 
     def text():
@@ -124,7 +131,7 @@ def test_a_forget_changes_only_what_holds_the_memorys_own_words(home, data):
         after = rows_of(db)
 
     def own_phrases(session):
-        return [phrase for phrase in phrases if session == source or phrase not in COMMONPLACE]
+        return [phrase for phrase in phrases if session == source or phrase not in only_in_source]
 
     def holds_own_words(session, value):
         least = 10 if session == source else 20
@@ -151,7 +158,7 @@ def test_a_forget_changes_only_what_holds_the_memorys_own_words(home, data):
         for phrase in own_phrases(session):
             assert not holds_whole(str(row), phrase), key
     on_disk = machine.on_disk()
-    for phrase in set(phrases) - set(COMMONPLACE):
+    for phrase in set(phrases) - set(only_in_source):
         assert not re.search(rf" {phrase}[ .]", on_disk, re.IGNORECASE)
         for length in range(30, len(phrase)):
             assert f" {phrase[:length]}…".lower() not in str(after).lower()

@@ -3,8 +3,7 @@
 from engram_core.app import health
 from engram_core.app.checks.check import Check, Level
 from engram_core.app.core import Core
-from engram_core.app.wiki import wiki_root
-from engram_core.store import pages
+from engram_core.app.wiki import wiki_problems, wiki_root
 
 _QUEUE_WARNINGS = ("cap", "consent")  # the user's own limits, so nothing is broken
 
@@ -46,7 +45,7 @@ def check_wiki(core: Core) -> list[Check]:
     if failure:
         return [Check("wiki", "failed", failure)]
     root = wiki_root(core)
-    problems = pages.problems(core.db, root)
+    problems = wiki_problems(core)
     if problems:
         return [Check("wiki", "warning", problem) for problem in problems]
     return [Check("wiki", "ok", root)]
