@@ -70,12 +70,18 @@ class Sender:
         history = changelog.history(self._db, record.id)
         changes = shares.with_withdrawn_words(history)
         decision = self._decision_on(history)
-        if decision and not decision.is_shared:
+        if (decision and not decision.is_shared) or self._is_split_from_withdrawn_copy(history):
             changes = history
         withdrawn = {(to_hex(change.clock), change.batch) for change in changes}
         for entry in record.history:
             if (entry.clock, entry.batch) in withdrawn:
                 entry.fields = forgetting.blanked("memories", entry.fields)
+
+    def _is_split_from_withdrawn_copy(self, history: list[Change]) -> bool:
+        """Whether it is a second wording, kept in a conflict, of a copy that its owner has taken back."""
+        source_id = changelog.replay(history).get("shares", "")
+        first_copy = changelog.history(self._db, team_copy.id_for(self._link.id, source_id))
+        return shares.is_taken_back(first_copy)
 
     @cached_property
     def _decisions(self) -> dict[str, Decision]:

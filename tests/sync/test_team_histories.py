@@ -22,6 +22,8 @@ STORIES = {
     "a teammate's undo": f"{SHARED_AND_SYNCED}; ann undo mark0word",
     "the successor of a withdrawn memory": f"{SHARED_AND_SYNCED}; laptop rule fact;"
     " laptop withdraw mark0word; laptop supersede mark0word",
+    "a withdrawal of a memory whose two wordings were kept": f"{SHARED_AND_SYNCED}; laptop edit mark0word;"
+    " ann edit mark0word; laptop sync; ann sync; ann decide both; laptop withdraw mark0word",
     "imported notes": "laptop rule fact; laptop import_notes user",
     "an imported export": "laptop rule fact; desktop import_export",
     "a merged diary": "laptop add diary fact; laptop rule fact; laptop merge diary shop",
@@ -37,8 +39,6 @@ STORIES = {
 
 # Histories that the product still fails.
 KNOWN_FAULTS = {
-    "a withdrawal of a memory whose two wordings were kept": f"{SHARED_AND_SYNCED}; laptop edit mark0word;"
-    " ann edit mark0word; laptop sync; ann sync; ann decide both; laptop withdraw mark0word",
     "a remote that is changed back after another clone has taken it": "laptop add shop fact; laptop sync;"
     " desktop sync; desktop repoint shop other-client; desktop start_from_starter shop",
 }
