@@ -73,6 +73,16 @@ def follow(core: Core) -> None:
                 _move_the_rest(core, change, own_names)
             else:
                 _move(core, change, is_synced=bool(own_names))
+        _join_those_with_one_remote(db)
+
+
+def _join_those_with_one_remote(db: Connection) -> None:
+    """What stayed under the old remote belongs with the clone that has it now, as on other devices."""
+    for left, owner in remote_changes.left_without_their_remote(db).items():
+        projects.ask_merge(db, left, owner, keep_every_remote=False)
+    merged = merge_pending(db)
+    if merged:
+        publish(db, merged)
 
 
 def _move(core: Core, change: RemoteChange, is_synced: bool) -> None:

@@ -85,6 +85,17 @@ def move_clone(db: Connection, old: str, new: str) -> None:
     pages.mark_due(db, [old, new])
 
 
+def left_without_their_remote(db: Connection) -> dict[str, str]:
+    """Returns each project that a clone has left, if another project here has taken its remote since."""
+    query = """
+        SELECT change.project, taken.project FROM remote_changes change
+        JOIN project_keys taken ON taken.key = change.old_key AND taken.project != change.project
+        JOIN projects ON projects.id = change.project AND projects.root = ''
+        WHERE change.moved_to != ''
+    """
+    return dict(db.execute(query))
+
+
 def move_merges(db: Connection, old: str, new: str) -> None:
     """Has the projects that were merged into the old project count as merged into the new one."""
     db.execute("UPDATE project_aliases SET ours = ? WHERE ours = ?", (new, old))

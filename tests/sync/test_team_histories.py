@@ -35,10 +35,6 @@ STORIES = {
     " laptop exclude client; desktop merge client shop; desktop sync; laptop sync",
     "a session that grows after a reinstall": "laptop work shop; laptop sync; laptop reinstall;"
     " laptop work shop",
-}
-
-# Histories that the product still fails.
-KNOWN_FAULTS = {
     "a remote that is changed back after another clone has taken it": "laptop add shop fact; laptop sync;"
     " desktop sync; desktop repoint shop other-client; desktop start_from_starter shop",
 }
@@ -73,13 +69,6 @@ def test_a_difficult_history_holds(runner, story):
     outcome = runner.replay(steps)
     assert not outcome.rule, outcome.told()
     assert steps[-1].action in outcome.done or steps[-1].action == "undo"  # which is refused
-
-
-@pytest.mark.xfail(strict=True, reason="a known fault; once it holds, move it to STORIES")
-@pytest.mark.parametrize("story", KNOWN_FAULTS.values(), ids=KNOWN_FAULTS)
-def test_a_history_with_a_known_fault_holds(runner, story):
-    outcome = runner.replay(steps_of(story))
-    assert not outcome.rule, outcome.told()
 
 
 def test_a_product_that_sends_nothing_fails(runner):
