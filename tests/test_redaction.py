@@ -297,3 +297,10 @@ def test_the_ends_of_a_huge_text_leak_nothing_that_its_middle_would_hide(filler)
     assert kept.endswith("the end")
     assert len(kept) < 120_000
     assert "diagnosis" not in Redactor().ends(f"Start {middle} <private>{middle} my diagnosis")
+
+
+@pytest.mark.parametrize(
+    "element", ["<password>hunter22</password>", '<add key="Password" value="hunter22" />']
+)
+def test_a_finished_element_does_not_reach_the_next_line(element):
+    assert Redactor()(f"{element}\nbuild16z") == element.replace("hunter22", "[redacted]") + "\nbuild16z"

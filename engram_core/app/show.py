@@ -6,6 +6,7 @@ from datetime import datetime
 from engram_core.app import lookup, results
 from engram_core.app.core import Core
 from engram_core.app.results import HandoffInfo, MemoryInfo, time_of
+from engram_core.model import wishes
 from engram_core.model.keys import from_hex
 from engram_core.model.memory import Change
 from engram_core.model.plain import Document
@@ -124,7 +125,7 @@ def show(core: Core, typed_id: str) -> Details:
 
 def _with_history(db: Connection, info: MemoryInfo | HandoffInfo) -> MemoryDetails | HandoffDetails:
     logged = changelog.history(db, info.id)
-    history = [_history_entry(change) for change in logged]
+    history = [_history_entry(change) for change in logged if not wishes.is_about_sharing(change)]
     if isinstance(info, MemoryInfo):
         return MemoryDetails(**vars(info), device=logged[0].device, history=history)
     return HandoffDetails(**vars(info), device=logged[0].device, history=history)

@@ -35,6 +35,11 @@ def is_wish(change: Change) -> bool:
     return change.action in (SHARE, UNSHARE) and not change.fields
 
 
+def is_about_sharing(change: Change) -> bool:
+    """Whether the entry only says if a team may have the memory, and changes nothing in it."""
+    return is_wish(change) or change.action == WITHHOLD
+
+
 def wish_of(change: Change) -> Wish:
     if change.action == UNSHARE:
         return Wish(change.clock, is_share=False, device=change.device)

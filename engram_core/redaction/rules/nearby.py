@@ -49,6 +49,7 @@ _NAMING = (
 _FINNISH_IS = r"(?i).*salasana\w* on "
 # A line that leads on to the next one: a question, a label, or a label with a prompt.
 _LEADS_ON = r"""(?i).*(?:[?:=>]|\bis|\bbelow|\bnext (?:line|message))[\s"'*)]*|\W*"""
+_ENDS_AN_ELEMENT = r".*(?:</[\w:.-]{1,40}|/)>\s*"  # its ">" is no prompt
 _NEXT_LINE = r"\s{1,20}(?:(?:```\w{0,9}|[=-]{3,80})\s{1,20})?.{1,80}"  # after any fence or underline
 
 
@@ -58,7 +59,8 @@ def _search(weight: int, mention: re.Match[str]) -> Findings:
     start = mention.start() - len(line_before(text, mention.start(), _REACH_BEFORE))
     rest_of_line = text[mention.end() : mention.end() + _REACH_AFTER].partition("\n")[0]
     end = mention.end() + len(rest_of_line)
-    if weight == _OF_A_PASSWORD and matches(_LEADS_ON, rest_of_line):
+    leads_on = weight == _OF_A_PASSWORD and matches(_LEADS_ON, rest_of_line)
+    if leads_on and not matches(_ENDS_AN_ELEMENT, text[start:end]):
         next_line = compiled(_NEXT_LINE).match(text, end)
         if next_line:
             end = next_line.end()
