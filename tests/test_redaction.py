@@ -304,3 +304,9 @@ def test_the_ends_of_a_huge_text_leak_nothing_that_its_middle_would_hide(filler)
 )
 def test_a_finished_element_does_not_reach_the_next_line(element):
     assert Redactor()(f"{element}\nbuild16z") == element.replace("hunter22", "[redacted]") + "\nbuild16z"
+
+
+@pytest.mark.parametrize("separator", [";", "&&", "||"])
+def test_a_mention_does_not_reach_the_next_command(separator):
+    command = f"DB_PASSWORD=hunter22 make {separator} build16z"
+    assert Redactor()(command) == command.replace("hunter22", "[redacted]")

@@ -49,6 +49,7 @@ _NAMING = (
 _FINNISH_IS = r"(?i).*salasana\w* on "
 # A line that leads on to the next one: a question, a label, or a label with a prompt.
 _LEADS_ON = r"""(?i).*(?:[?:=>]|\bis|\bbelow|\bnext (?:line|message))[\s"'*)]*|\W*"""
+_END_OF_REACH = r"\n| (?:;|&&|\|\|) "  # the line ends, or another command starts
 _ENDS_AN_ELEMENT = r".*(?:</[\w:.-]{1,40}|/)>\s*"  # its ">" is no prompt
 _NEXT_LINE = r"\s{1,20}(?:(?:```\w{0,9}|[=-]{3,80})\s{1,20})?.{1,80}"  # after any fence or underline
 
@@ -57,10 +58,12 @@ def _search(weight: int, mention: re.Match[str]) -> Findings:
     """Returns the words near the mention for which there is enough evidence."""
     text = mention.string
     start = mention.start() - len(line_before(text, mention.start(), _REACH_BEFORE))
-    rest_of_line = text[mention.end() : mention.end() + _REACH_AFTER].partition("\n")[0]
+    following = text[mention.end() : mention.end() + _REACH_AFTER]
+    rest_of_line = compiled(_END_OF_REACH).split(following, maxsplit=1)[0]
     end = mention.end() + len(rest_of_line)
+    is_last_command = not text.startswith(" ", end)
     leads_on = weight == _OF_A_PASSWORD and matches(_LEADS_ON, rest_of_line)
-    if leads_on and not matches(_ENDS_AN_ELEMENT, text[start:end]):
+    if leads_on and is_last_command and not matches(_ENDS_AN_ELEMENT, text[start:end]):
         next_line = compiled(_NEXT_LINE).match(text, end)
         if next_line:
             end = next_line.end()
