@@ -120,7 +120,7 @@ def is_withheld(source: Source) -> bool:
 
 def _texts_of(source: Source) -> set[str]:
     """Returns the hashes of its texts. A final full stop makes no difference, as it makes none to `add`."""
-    hashes = set()
+    hashes: set[str] = set()
     for text in source.values_of("text"):
         without_stop = text.rstrip(".")
         hashes.update(words_evidence(form) for form in (text, without_stop, f"{without_stop}."))

@@ -15,7 +15,9 @@ from tests.support.model import BULLETS
 from tests.support.world import ENGRAM, HOOKS, changed_env
 
 # A hook may import these, and what they import in turn. `_sqlite3` itself loads `functools`.
-STANDARD_MODULES = "__future__ _blake2 _json _sqlite3 collections encodings.utf_8_sig fcntl functools os time"
+STANDARD_MODULES = """
+    __future__ _blake2 _json _sqlite3 collections encodings.utf_8_sig fcntl functools gc os time
+"""
 STANDARD_MODULES_FOR_RECALL = "math unicodedata"
 
 # Names within `engram_core`. The packages that hold a module are allowed with it.
