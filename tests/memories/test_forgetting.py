@@ -12,7 +12,7 @@ from tests.support.inprocess import digest, read
 from tests.support.machines import Machine, joined, sync_all
 from tests.support.model import preference, reply
 
-DATABASE = "The database for local development is Postgres 16 on port 5433"
+DATABASE = "The database for local development is Postgres 16 on zanzibar"
 MIGRATION = "The database migration is half applied; do not deploy until step 3…"
 
 
@@ -31,7 +31,7 @@ def test_a_handoff_that_only_starts_alike_stays_and_so_does_its_backup(db, world
     assert world.json("handoffs", cwd=blog)[0]["text"] == MIGRATION
     assert backup.read_bytes() == before
     assert printed.endswith("Nothing else was changed.\n")
-    assert "5433" not in world.on_disk()
+    assert "zanzibar" not in world.on_disk()
 
 
 @pytest.mark.parametrize("place", ["prompt", "command", "todo", "handoff"])
@@ -49,7 +49,7 @@ def test_a_backup_from_before_the_memory_goes_if_it_has_the_words(db, world, sho
     changed = world.json("forget", world.json("add", DATABASE, cwd=shop)["id"])["changed"]
     assert "daily-2020-01-02.db" in changed["backups_deleted"]
     assert changed["backups_kept"] == ["daily-2020-01-01.db"]
-    assert "5433" not in world.on_disk()
+    assert "zanzibar" not in world.on_disk()
 
 
 def test_a_commonplace_quote_goes_only_from_the_sessions_that_gave_the_memory(db, world, shop):
@@ -106,7 +106,7 @@ def test_the_rule_is_the_same_when_the_forget_comes_from_elsewhere(home, way):
         laptop("export", home / "all.jsonl")
         desktop("import", home / "all.jsonl")
     assert desktop("handoffs")[0]["text"] == f"{MIGRATION} Also: [forgotten]"
-    assert "5433" not in desktop.on_disk() + laptop.on_disk()
+    assert "zanzibar" not in desktop.on_disk() + laptop.on_disk()
 
 
 def test_the_backup_with_the_latest_content_is_restored_whatever_its_date(db, world, shop):

@@ -9,7 +9,7 @@ from engram_core.store.database import column
 from tests.support.machines import Machine, joined, sync_all
 from tests.support.old_machine import UpdatableMachine
 
-DATABASE = "The database for local development is Postgres 16 on port 5433"
+DATABASE = "The database for local development is Postgres 16 on zanzibar"
 WALRUS = "The walrus key is under the third flowerpot beside the back door of the boathouse"
 MIGRATION = "The database migration is half applied; do not deploy until step 3…"
 
@@ -147,7 +147,7 @@ def test_wrong_cuts_do_not_spread_by_sync(home, old, forgetter):
     with new.store() as db:
         assert column(db, "SELECT text FROM notes") == [MIGRATION]
     assert new("handoffs")[0]["text"] == f"{MIGRATION} Also: [forgotten]"
-    assert "5433" not in new.on_disk() + old.on_disk()
+    assert "zanzibar" not in new.on_disk() + old.on_disk()
 
 
 def test_wrong_cuts_do_not_spread_by_import(home, old):
