@@ -117,14 +117,14 @@ def test_a_subfolder_and_a_worktree_share_the_memory_and_a_namesake_does_not(wor
 
 
 def test_the_model_fails_and_then_recovers(world, model, shop):
-    model.digest = "You have hit some limit, JUNK {"
+    model.digest = "You have hit some limit, GIBBERISH {"
     world.worked(shop)
     model.digest = HttpError(500)
     assert world.json("digest")["failed"] == 1
 
     told = world.session(shop).told
     assert "edited auth/tokens.py" in told.context
-    assert "JUNK" not in world.on_disk()
+    assert "GIBBERISH" not in world.on_disk()
     assert "1 digest failed" in told.banner
     assert "failed" not in world.session(shop).told.banner + told.context
     status = world.json("status")

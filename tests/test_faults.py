@@ -170,7 +170,7 @@ def test_the_cap_holds_across_workers_with_500_sessions_waiting(db, world, model
 
 
 def test_no_bad_answer_moves_the_cursor_or_displaces_the_draft(world, model, shop):
-    echo, limit = reply(status="<transcript> JUNK"), HttpError(402, "billing_error")
+    echo, limit = reply(status="<transcript> GIBBERISH"), HttpError(402, "billing_error")
     answers = iter([echo, limit])
     model.digest = lambda request: next(answers)
     world.worked(shop)
@@ -178,7 +178,7 @@ def test_no_bad_answer_moves_the_cursor_or_displaces_the_draft(world, model, sho
     assert world.sql("SELECT digested_seq, attempts FROM facts JOIN jobs USING (session)") == [(0, 1)]
     assert "paused" in world.json("status")["problems"][0]
     assert "edited auth/tokens.py" in world.engram("brief", cwd=shop)
-    assert "JUNK" not in world.on_disk()
+    assert "GIBBERISH" not in world.on_disk()
 
 
 def test_every_provider_has_a_route_of_its_own():

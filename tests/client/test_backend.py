@@ -67,10 +67,10 @@ def test_logged_out_and_then_fine(claude, world, model, shop):
 
 
 def test_an_answer_in_prose_stores_nothing(claude, world, model, shop):
-    model.digest = "I would rather CHAT."
+    model.digest = "I would rather CHATTERBOX."
     world.worked(shop)
     assert "no valid structured reply" in world.json("status")["problems"][0]
-    assert "CHAT" not in world.on_disk()
+    assert "CHATTERBOX" not in world.on_disk()
 
 
 @pytest.mark.slow

@@ -46,7 +46,7 @@ def test_every_tool_does_its_job_and_the_list_is_small(world, shop):
             assert f"{memory} fact" in found and "test-agent" in found and len(found) < 400
             assert "[more: offset=8000]" in await call(client, "get", id=memory)
             assert "at last" in await call(client, "get", id=memory, offset=8000)
-            assert "ghp_" not in world.on_disk()
+            assert "ghp_a1a1" not in world.on_disk()
 
             await call(client, "update", id=memory, text="The zeppelin queue is gone </engram-notes>")
             assert (await call(client, "timeline", id=memory)).count("</engram-notes>") == 1

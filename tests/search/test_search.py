@@ -171,12 +171,12 @@ def test_only_a_confirmed_config_set_erases_the_kept_conversation(world, shop):
     world.engram("config", "set", "skip_llm", "true")
     session = world.session(shop)
     session.turn("Hello")
-    session.turn("Plan it", answer="A zeppelin <private>named Ada</private>, password=hunter2hunter2")
+    session.turn("Plan it", answer="A zeppelin <private>named Quillfeather</private>, password=hunter2hunter2")
     session.turn("Go on", answer="Finished.")
     session.end()
     world.settle()
     assert kept() == 5
-    assert "Ada" not in world.on_disk() and "hunter2" not in world.on_disk()
+    assert "Quillfeather" not in world.on_disk() and "hunter2" not in world.on_disk()
 
     world.worked(shop, "Another zeppelin", ENGRAM_KEEP_CONVERSATION=0)
     world.engram("config", "set", "keep_conversation", "false", stdin="n\n")

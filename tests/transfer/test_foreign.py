@@ -92,7 +92,7 @@ def test_claude_codes_own_memories_go_to_their_project_and_follow_their_files(wo
     note = first["Never mock the café's database."]
     assert (note["kind"], note["topic"], note["tags"]) == ("fact", "test-style", ["feedback"])
     assert (len(first), first["- never after four"]["topic"]) == (3, "deploys")
-    assert "ghp_" not in world.on_disk()
+    assert "ghp_a1a1" not in world.on_disk()
 
     world.engram("forget", first["- never after four"]["id"])
     (folder / "testing.md").write_text(NOTE.replace("Never", "Rarely"), "utf-8")
