@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from engram_core.agents.common import slugs
-from engram_core.app import changes, forget, scope, semantic
+from engram_core.app import changes, forget, import_screening, scope, semantic
 from engram_core.app.core import Core
 from engram_core.app.progress import Progress, no_progress
 from engram_core.brief import draft
@@ -37,7 +37,7 @@ class Imported:
     sessions: int
     turns: int
     known: int  # of any type, that brought nothing new
-    warnings: Sequence[str]  # where forgotten or private text is yet to go, and why embedding failed
+    warnings: Sequence[str]  # what was left out, where text is yet to go, and why embedding failed
 
 
 def import_from(
@@ -107,12 +107,17 @@ def _import_markdown(core: Core, source: Path, everywhere: bool, project: str | 
 def _import_foreign(core: Core, found: list[ForeignMemory], project_of: ProjectOfSlug) -> Imported:
     with changes.changing(core, _ACTION, THE_USER):
         project_of = cache(project_of)
-        counts = foreign.store(core.db, found, project_of, core.redactor())
+        allowed = import_screening.without_excluded(core.db, found)
+        counts = foreign.store(core.db, allowed, project_of, core.redactor())
         warnings = [
             f"{memory_id} is from an earlier import, and its source marks it as private;"
             f" `{core.command} forget {memory_id}` erases it."
-            for memory_id in foreign.now_private(core.db, found, project_of)
+            for memory_id in foreign.now_private(core.db, allowed, project_of)
         ]
+        if left_out := len(found) - len(allowed):
+            warnings.append(
+                f"Left out {left_out:,} from excluded projects, which `{core.command} status` lists."
+            )
         publish(core.db, projects.names(core.db))
     return _result(counts, warnings)
 

@@ -37,6 +37,8 @@ class ForeignMemory:
     branch: str = ""
     context: str = ""  # its headings or its name, which tell it from another with the same text
     earlier_sources: Sequence[str] = ()  # under which an earlier release has imported its text
+    arose_in: str = ""  # the slug of the folder where it was learnt, even if it is global
+    file: str = ""  # the Markdown file that holds it
 
     @property
     def with_context(self) -> "ForeignMemory":

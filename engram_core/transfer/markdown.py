@@ -46,7 +46,8 @@ def memories_in(path: Path, redact: Redactor | None = None) -> list[ForeignMemor
         files = claude_codes_own  # the rest of its history is no memory
     found = []
     for file in files:
-        found += _memories_of_file(file, redact)
+        for memory in _memories_of_file(file, redact):
+            found.append(replace(memory, arose_in=memory.slug or "", file=str(file.absolute())))
     if not found:
         raise Invalid(f"found no Markdown memory in {path}", "give a folder with .md files")
     return found

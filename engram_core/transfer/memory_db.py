@@ -87,6 +87,7 @@ def _memory_in(row: Row, path: Path) -> ForeignMemory:
         origin="claude-engram",
         time=max(_time_of(row, path), EARLIEST_TIME),
         slug=_slug_of(row),
+        arose_in=row.project or _slug_of(row),
         kind="decision" if is_decision else "fact",
         topic="" if is_decision else topic,
         context="" if is_decision else Redactor()(topic),

@@ -171,7 +171,9 @@ def test_only_a_confirmed_config_set_erases_the_kept_conversation(world, shop):
     world.engram("config", "set", "skip_llm", "true")
     session = world.session(shop)
     session.turn("Hello")
-    session.turn("Plan it", answer="A zeppelin <private>named Quillfeather</private>, password=hunter2hunter2")
+    session.turn(
+        "Plan it", answer="A zeppelin <private>named Quillfeather</private>, password=hunter2hunter2"
+    )
     session.turn("Go on", answer="Finished.")
     session.end()
     world.settle()
