@@ -5,7 +5,7 @@ from dataclasses import replace
 from engram_core import agents
 from engram_core.app.capture import redactor_for
 from engram_core.app.core import Core
-from engram_core.app.routes import is_on_route, may_move_to
+from engram_core.app.routes import is_on_route, may_move_to, suits_its_project
 from engram_core.digest.undigested import is_worth_a_call, read_undigested
 from engram_core.llm.consent import is_agreed
 from engram_core.model.session import Session
@@ -16,23 +16,32 @@ from engram_core.store.database import transaction
 _REASON = "backfill"
 
 
-def backfill(core: Core, count: int, route: str) -> None:
-    """Queues the newest `count` undigested sessions that still have something to digest."""
-    if count == 0:
-        return
+def backfill(core: Core, count: int, route: str, reroute: bool) -> list[Session]:
+    """Queues the newest `count` undigested sessions that still have something to digest.
+
+    Returns those that were passed over because they have another route. `reroute` takes them too.
+    """
     hidden_projects = projects.hidden(core.db)
+    passed_over = []
     queued = 0
     for session in sessions.undigested(core.db):
+        if queued == count:
+            break
         if session.project in hidden_projects or not may_move_to(core, session, route):
             continue
-        if session.route and not is_on_route(core, session, route):
-            continue  # it stays with the route that it ran on
         if not is_agreed(core.settings, session.agent, route):
             continue
-        if _queue_if_worth_a_call(core, session, route):
+        if not reroute and not _may_go_by(core, session, route):
+            passed_over.append(session)
+        elif _queue_if_worth_a_call(core, session, route):
             queued += 1
-        if queued == count:
-            return
+    return passed_over
+
+
+def _may_go_by(core: Core, session: Session, route: str) -> bool:
+    if session.route:
+        return is_on_route(core, session, route)
+    return suits_its_project(core, session, route)
 
 
 def _queue_if_worth_a_call(core: Core, session: Session, route: str) -> bool:

@@ -14,8 +14,10 @@ from engram_core.app.routes import current_access
 from engram_core.app.work import work
 from engram_core.capture.sweep import sweep
 from engram_core.errors import WrongState
+from engram_core.model.session import Session
 from engram_core.store import jobs, spool
 from engram_core.system import locks
+from engram_core.text.strings import counted
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Extras:
 
     backfill: int = 0  # how many of the newest sessions that were never digested
     retry: bool = False  # the parked jobs
-    reroute: bool = False  # the jobs that wait for another route
+    reroute: bool = False  # the jobs, and the sessions to backfill, that have another route
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ def digest_now(core: Core, extras: Extras, stages: Stages = no_stages) -> Digest
         core.reread_settings()  # the wait can take minutes
         with stages("Digesting") as progress:
             _fill_queue(core, extras, route)
+            passed_over = backlog.backfill(core, extras.backfill, route, extras.reroute)
             outcomes = _work_at_once(core, progress)
     finally:
         os.close(lock)
@@ -62,7 +65,7 @@ def digest_now(core: Core, extras: Extras, stages: Stages = no_stages) -> Digest
         digested=outcomes["digested"],
         failed=outcomes["failed"] + outcomes["paused"],
         pending_jobs=jobs.pending_count(core.db),
-        problems=_problems(core, extras, route),
+        problems=_problems(core, extras, route) + _passed_over_problems(core, passed_over, route),
     )
 
 
@@ -73,7 +76,6 @@ def _fill_queue(core: Core, extras: Extras, route: str) -> None:
         jobs.unpark(core.db)
     if extras.reroute:
         backlog.reroute(core, route)
-    backlog.backfill(core, extras.backfill, route)
 
 
 def _work_at_once(core: Core, progress: Progress) -> Counter[Outcome]:
@@ -91,3 +93,16 @@ def _problems(core: Core, extras: Extras, route: str) -> list[str]:
             agree = f"`{core.command} config set digest_agents --add '{agents}'`"
             problems.append(f"sessions of {agents} were left as drafts; {agree} lets them go to {route}")
     return problems
+
+
+def _passed_over_problems(core: Core, passed_over: list[Session], route: str) -> list[str]:
+    count_by_route = Counter(_own_route(session) for session in passed_over)
+    return [
+        f"backfill left out {counted(count, 'session')} that can only go through {own_route};"
+        f" run it in a session that runs that way, or add --reroute to use {route} instead"
+        for own_route, count in count_by_route.items()
+    ]
+
+
+def _own_route(session: Session) -> str:
+    return session.route or f"the route that the Claude Code settings in {session.root} give"

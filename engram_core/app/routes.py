@@ -65,15 +65,19 @@ def _current_root() -> str:
 
 
 def is_on_route(core: Core, session: Session, route: str) -> bool:
-    """Returns whether this is the session's route.
-
-    An earlier release stored only the endpoint. Such a session takes any route there that belongs to its own
-    project, and a personal one only if its project has no settings that may have given it another.
-    """
+    """Returns whether this is the session's route. Imported history has none."""
     if names_credential(session.route):
         return session.route == route
-    if session.route != endpoint_in(route):
-        return False
+    is_same_endpoint = session.route == endpoint_in(route)  # all that an earlier release stored
+    return is_same_endpoint and suits_its_project(core, session, route)
+
+
+def suits_its_project(core: Core, session: Session, route: str) -> bool:
+    """Returns whether a session whose credential is not on record may take this route.
+
+    It takes any route that belongs to its own project, and a personal one only if its project has no
+    settings that may have given it another.
+    """
     if folder_in(route):
         return may_move_to(core, session, route)
     folder = session.worktree or session.root

@@ -2,6 +2,18 @@
 
 Variables and commands come from the shell or from one of Claude Code's settings files. Those of a project's
 files are the project's, and all others are personal. A credential that is not chosen here reaches no call.
+
+    The endpoint comes from   A key comes from      A call gets
+    nobody (the provider's)   nobody                the login
+    nobody                    the shell alone       the login, or that key if there is no login
+    nobody                    a settings file       that key
+    the shell                 the shell             that key if Claude Code would use it, and no other
+    the user's settings       the user's settings   that key, and none from the shell
+    a project                 that project          that key, and no personal one
+    a project                 nobody                nothing: `llm/access.py` refuses it
+
+A key is an apiKeyHelper, ANTHROPIC_AUTH_TOKEN or an API key. `Sources.credentials` is the choice, and
+`Sources.route` its name.
 """
 
 from __future__ import annotations

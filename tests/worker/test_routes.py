@@ -114,8 +114,29 @@ def test_a_command_outside_a_session_runs_no_helper_of_its_folder(claude, world,
     world.transcript(shop).user("Move auth to JWT").edit("a.py")
     world.engram("ingest", "--all")
     world.run("doctor", cwd=shop)
-    assert world.json("digest", "--backfill", 1, cwd=shop)["digested"] == 1
+    assert world.json("digest", "--backfill", 1, "--reroute", cwd=shop)["digested"] == 1
     assert (gateway.requests, (shop / "ran").exists()) == ([], False)
+
+
+def test_backfill_keeps_a_gateway_projects_history_from_the_personal_route(world, model, gateway, shop):
+    in_project(world, shop, {"OPENAI_BASE_URL": gateway.url, "OPENAI_API_KEY": "secret-shop"})
+    world.transcript(shop).user("Move the shop to JWT").edit("a.py")
+    world.transcript(world.repo("blog")).user("Move the blog to JWT").edit("a.py")
+    world.engram("ingest", "--all")
+
+    (problem,) = world.json("digest", "--backfill", 5)["problems"]
+    assert "left out 1 session" in problem
+    assert str(shop) in problem
+    assert ["the blog" in request.text for request in model.digests] == [True]
+    assert gateway.requests == []
+
+
+def test_backfill_says_why_it_leaves_out_a_session_of_another_route(world, model, gateway, shop):
+    world.worked(shop, OPENAI_BASE_URL=gateway.url, ENGRAM_SKIP_LLM=1)
+    (problem,) = world.json("digest", "--backfill", 1)["problems"]
+    assert f"can only go through openai API at {gateway.url}" in problem
+    assert model.requests == []
+    assert world.json("digest", "--backfill", 1, "--reroute")["digested"] == 1
 
 
 @pytest.mark.parametrize("command", ["digest --backfill 1", "digest --reroute", "demo --live"])

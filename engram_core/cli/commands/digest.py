@@ -17,7 +17,7 @@ from engram_core.text.strings import counted
     help="Also digest the N newest sessions that never were, one model call each.",
 )
 @click.option("--retry", is_flag=True, help="Take up the jobs that were parked after five failures.")
-@click.option("--reroute", is_flag=True, help="Send jobs that wait for another route through this one.")
+@click.option("--reroute", is_flag=True, help="Send through this route what waits for another, backfill too.")
 @options.json_option
 @options.whole_store_options
 @click.pass_obj
