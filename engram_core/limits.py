@@ -7,12 +7,13 @@ MEMORY = 100_000
 REDACTED_MEMORY = 2 * MEMORY  # a mask can be longer than what it hides
 HANDOFF = 4_000
 NOTE = 200
+THREAD = 400
 QUERY = 10_000
 WORD_LIST = 100_000  # files and words on stdin
 LABEL = 200  # a topic, a tag or a project's name
 PATH = 1_000
 
-LABELS = 32  # how many tags, or files, one memory can have
+LABELS = 32  # how many tags, files or cues one memory can have
 
 # In bytes.
 REQUEST = 2**20  # one MCP request over HTTP

@@ -5,7 +5,9 @@ from engram_core.errors import Invalid, NotAMemory, UnknownId
 from engram_core.model.memory import Handoff, Memory
 from engram_core.model.plain import Document, Place
 from engram_core.model.policy import Actor
-from engram_core.store import handoffs, identity, index, indexing, memories
+from engram_core.model.thread import Thread
+from engram_core.model.work_request import WorkRequest
+from engram_core.store import handoffs, identity, index, indexing, memories, requests, threads
 from engram_core.text.strings import clip, storable
 
 _SHORTEST_ID = 4  # forgetting cannot be undone, so a stray character must not match
@@ -32,6 +34,18 @@ def memory(core: Core, actor: Actor, typed_id: str) -> Memory:
     if isinstance(found, Handoff):
         raise NotAMemory(found.id, "handoff")
     return found
+
+
+def thread(core: Core, typed_id: str) -> Thread:
+    prefix = _prefix_of(typed_id).lower()
+    by_id = {found.id: found for found in threads.starting_with(core.db, prefix)}
+    return by_id[_only_match(list(by_id), prefix, "thread")]
+
+
+def request(core: Core, typed_id: str) -> WorkRequest:
+    prefix = _prefix_of(typed_id).lower()
+    by_id = {found.id: found for found in requests.starting_with(core.db, prefix)}
+    return by_id[_only_match(list(by_id), prefix, "request")]
 
 
 def document(core: Core, typed_id: str, what: str = "memory, handoff, session or pattern") -> Document:

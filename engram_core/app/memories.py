@@ -61,22 +61,33 @@ def add(
 ) -> Added:
     """Adds a memory to the place's project; without a place, a global one. A known one is strengthened.
 
-    A new memory without a kind is a fact, or with `guess_kind` a preference if it reads as a rule.
+    A new memory without a kind is a fact, or with `guess_kind` a preference if it reads as a rule. Such a
+    guess leaves it unfiled, for the next digest to correct.
     """
     db = core.db
     clean = wording.clean(given, core.redactor())
     kind_if_new = wording.guess_kind(given.text or "") if guess_kind else "fact"
     with changes.changing(core, "add", actor):
         project = changes.project_to_write(core, place) if place else ""
-        folder = place["root"] if place else ""
-        added = _add_or_strengthen(db, actor, project, folder, clean, kind_if_new)
+        source = gate.Provenance(
+            origin=actor.name,
+            time=time.time(),
+            folder=place["root"] if place else "",
+            is_unfiled=guess_kind and actor.is_user,
+        )
+        added = _add_or_strengthen(db, actor, project, source, clean, kind_if_new)
         if pin:
             gate.set_pinned(db, actor, memories.require(db, added.memory.id), True)
         return replace(added, memory=current_memory(db, added.memory.id))
 
 
 def _add_or_strengthen(
-    db: Connection, actor: Actor, project: str, folder: str, clean: CleanWording, kind_if_new: MemoryKind
+    db: Connection,
+    actor: Actor,
+    project: str,
+    source: gate.Provenance,
+    clean: CleanWording,
+    kind_if_new: MemoryKind,
 ) -> Added:
     text = clean.text or ""
     indexing.catch_up(db)
@@ -87,7 +98,6 @@ def _add_or_strengthen(
         return Added(current_memory(db, known.id), is_duplicate=True, similar=[], replaced=replaced)
 
     near = near_matches(db, project, text)
-    source = gate.Provenance(origin=actor.name, time=time.time(), folder=folder)
     memory = gate.add(db, actor, replace(clean, kind=clean.kind or kind_if_new), project, source)
     replaced = _replace_rivals(db, actor, memory.id)
     project_names = projects.names(db)
@@ -144,9 +154,10 @@ def supersede_with_text(core: Core, typed_id: str, text: str) -> Superseded:
     with changes.changing(core, "supersede", THE_USER):
         old = lookup.memory(core, THE_USER, typed_id)
         policy.require_active(old)
-        clean = wording.clean(Wording(text, old.kind, old.topic, old.tags, old.files), redact)
+        clean = wording.clean(Wording(text, old.kind, old.topic, old.tags, old.files, old.cues), redact)
         folder = projects.root_of(core.db, old.project)
-        added = _add_or_strengthen(core.db, THE_USER, old.project, folder, clean, old.kind)
+        source = gate.Provenance(origin=THE_USER.name, time=time.time(), folder=folder)
+        added = _add_or_strengthen(core.db, THE_USER, old.project, source, clean, old.kind)
         return _supersede(core.db, old.id, added.memory.id)
 
 

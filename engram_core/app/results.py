@@ -28,6 +28,7 @@ class MemoryInfo:
     project: str | None  # its name; None for a global memory
     time: datetime | None
     superseded_by: str | None
+    cues: list[str]  # when it is delivered
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ def memory_of(memory: Memory, project_names: dict[str, str]) -> MemoryInfo:
         project=project_names.get(memory.project),
         time=time_of(memory.time),
         superseded_by=memory.superseded_by or None,
+        cues=memory.cues,
     )
 
 

@@ -63,13 +63,19 @@ def _with_ignored_scope(command: Decorated, on_project: Callable[..., None] | No
 
 
 def label_options(command: Decorated) -> Decorated:
-    """Adds --topic, --tag and --file, for a memory that is added or edited."""
+    """Adds --topic, --tag, --file and --cue, for a memory that is added or edited."""
     topic = click.option("--topic", help="A preference replaces an older one of the same topic.")
     tags = click.option("--tag", "tags", multiple=True, help="Repeatable.")
     files = click.option(
         "--file", "files", multiple=True, metavar="PATH", help="A file that it is about. Repeatable."
     )
-    return topic(tags(files(command)))
+    cues = click.option(
+        "--cue",
+        "cues",
+        multiple=True,
+        help="When to tell the agent: file:GLOB, command:WORDS or a phrase in a prompt. Repeatable.",
+    )
+    return topic(tags(files(cues(command))))
 
 
 def complete_id(context: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:

@@ -22,7 +22,10 @@ SECTIONS = {
         "search", "show", "timeline", "list", "brief", "sessions", "handoffs", "review", "patterns",
         "reflect", "stats", "ui",
     ),
-    "Change": ("add", "edit", "pin", "unpin", "supersede", "undo", "forget", "handoff", "projects"),
+    "Change": (
+        "add", "edit", "pin", "unpin", "supersede", "undo", "forget", "handoff", "threads", "requests",
+        "projects",
+    ),
     "Bring in and take out": ("ingest", "digest", "import", "export", "watch", "mcp"),
     "Other machines and people": ("sync", "note", "team", "share", "conflicts"),
     "Set up and check": (

@@ -1,32 +1,27 @@
-"""What a digest is told besides the transcript: earlier handoffs, memories, patterns, edits and todos."""
+"""What a digest is told besides the transcript: handoffs, what is known, patterns, edits and todos."""
 
 from typing import NamedTuple
 
+from engram_core.digest.known import LONGEST_SHOWN, Known
 from engram_core.digest.undigested import Undigested
 from engram_core.llm.consent import is_agreed
-from engram_core.model.memory import Handoff, Memory
+from engram_core.model.memory import Handoff
 from engram_core.model.session import Session
 from engram_core.settings import Settings
-from engram_core.store import handoffs, memories, patterns, projects, resume, sessions
+from engram_core.store import handoffs, patterns, projects, resume, sessions
 from engram_core.store.connection import Connection
 from engram_core.text.rendering import render
 from engram_core.text.strings import ago, clip, some_of
 
-_MOST_MEMORIES_CONSIDERED = 2000
 _MOST_OTHER_SESSIONS = 3
 _MOST_FILES_NAMED = 15
 _MOST_PATTERNS_BY_KIND = {"error": 2, "co-edit": 2, "command": 1}
 
 # In characters.
-_ROOM_FOR_PREFERENCES = 2_500
-_ROOM_FOR_OTHER_MEMORIES = 1_200
 _ROOM_FOR_FILES = 700
 _ROOM_FOR_TODOS = 600
 _LONGEST_NAME = 80  # of the project or the branch
 _LONGEST_PATTERN = 260
-_LONGEST_MEMORY = 160  # the template cuts it there
-_MEMORY_LINE_OVERHEAD = 45  # its id, kind, scope and punctuation
-_MEMORY_TEXT_COMPARED = 200
 
 
 class _OtherSession(NamedTuple):
@@ -34,9 +29,7 @@ class _OtherSession(NamedTuple):
     age: str  # such as "3 h ago"
 
 
-def render_background(
-    db: Connection, settings: Settings, undigested: Undigested, shown_memories: list[Memory]
-) -> str:
+def render_background(db: Connection, settings: Settings, undigested: Undigested, known: Known) -> str:
     session = undigested.session
     project_name = projects.names(db).get(session.project, "")
     return render(
@@ -45,47 +38,13 @@ def render_background(
         branch=clip(session.branch or undigested.facts.branch, _LONGEST_NAME),
         earlier=handoffs.latest_of(db, session),
         others=_other_sessions(db, undigested),
-        memories=shown_memories,
+        known=known,
+        longest=LONGEST_SHOWN,
         patterns=_strongest_patterns(db, settings, session),
         edited=_edited_files(undigested),
         ongoing=session.ended_at is None,
         todos=_open_todos(undigested),
     )
-
-
-def memories_to_show(db: Connection, undigested: Undigested) -> list[Memory]:
-    """Returns the user's own memories that the prompt has room for, preferences first."""
-    visible = memories.visible(db, undigested.session.project, limit=_MOST_MEMORIES_CONSIDERED)
-    own = [memory for memory in visible if not memory.team]
-    preferences = [memory for memory in own if memory.kind == "preference"]
-    others = [memory for memory in own if memory.kind != "preference"]
-
-    conversation = " ".join(turn.text for turn in undigested.turns)
-    words = set(conversation.casefold().split())
-    return [
-        *_most_relevant(preferences, words, _ROOM_FOR_PREFERENCES),
-        *_most_relevant(others, words, _ROOM_FOR_OTHER_MEMORIES),
-    ]
-
-
-def _most_relevant(candidates: list[Memory], words: set[str], room: int) -> list[Memory]:
-    """Returns the memories that fit in `room`.
-
-    Those that share words with the turns come first, as the turns may contradict them.
-    """
-
-    def count_shared_words(memory: Memory) -> int:
-        topic = memory.topic.replace("-", " ")
-        text = f"{topic} {memory.text[:_MEMORY_TEXT_COMPARED]}"
-        return len(words.intersection(text.casefold().split()))
-
-    fitting = []
-    for memory in sorted(candidates, key=count_shared_words, reverse=True):
-        room -= len(memory.topic) + min(len(memory.text), _LONGEST_MEMORY) + _MEMORY_LINE_OVERHEAD
-        if room < 0:
-            break
-        fitting.append(memory)
-    return fitting
 
 
 def _other_sessions(db: Connection, undigested: Undigested) -> list[_OtherSession]:

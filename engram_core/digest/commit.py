@@ -1,8 +1,10 @@
 """Stores a valid reply and moves the digest cursor, in one transaction."""
 
 from engram_core.digest.remember import remember
+from engram_core.digest.repetition import note_requests
 from engram_core.digest.reply import Reply
 from engram_core.digest.undigested import Undigested
+from engram_core.digest.unfinished import track_threads
 from engram_core.memories import gate
 from engram_core.memories.wording import clipped_line
 from engram_core.redaction.redactor import Redactor
@@ -24,6 +26,8 @@ def commit(
     with changelog.action(db, "digest", undigested.session.agent):
         _add_handoff(db, undigested, reply, redact)
         _mark_digested(db, undigested)
+        track_threads(db, undigested, reply, shown, redact)
+        note_requests(db, undigested, reply, redact)
         return remember(db, undigested, reply, shown, redact)
 
 

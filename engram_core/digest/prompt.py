@@ -3,8 +3,9 @@
 import json
 from dataclasses import dataclass
 
-from engram_core.digest.background import memories_to_show, render_background
+from engram_core.digest.background import render_background
 from engram_core.digest.fitting import fit_transcript, size_in_json
+from engram_core.digest.known import known_to_show
 from engram_core.digest.lines import speaker_name
 from engram_core.digest.reply import SCHEMA
 from engram_core.digest.undigested import Undigested
@@ -23,13 +24,13 @@ _ADDED_BY_CLIENT = 2_500  # Claude Code's own wrapping of a request
 @dataclass(frozen=True)
 class Prompt:
     request: Request
-    shown: frozenset[str]  # the ids of the memories in the request, which alone the reply may name
+    shown: frozenset[str]  # the ids of all that is known in the request, which alone the reply may name
 
 
 def build_prompt(db: Connection, settings: Settings, undigested: Undigested, redact: Redactor) -> Prompt:
-    memories = memories_to_show(db, undigested)
+    known = known_to_show(db, undigested)
     # Redacted again, as a pattern may have been added to `redact_patterns` since its parts were stored.
-    background = redact(render_background(db, settings, undigested, memories))
+    background = redact(render_background(db, settings, undigested, known))
     system = render("digest/system.j2", speaker=speaker_name(undigested))
 
     overhead = request_size(_request(system, background, transcript="")) + _ADDED_BY_CLIENT
@@ -38,7 +39,7 @@ def build_prompt(db: Connection, settings: Settings, undigested: Undigested, red
     )
     return Prompt(
         request=_request(system, background, transcript),
-        shown=frozenset(memory.id for memory in memories),
+        shown=known.ids,
     )
 
 

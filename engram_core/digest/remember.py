@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from engram_core.digest import quotes
+from engram_core.digest.known import LONGEST_SHOWN
 from engram_core.digest.reply import Proposal, Reply
 from engram_core.digest.undigested import Undigested
 from engram_core.memories import gate, rivals
@@ -14,10 +16,9 @@ from engram_core.model.session import Session, Turn
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import memories
 from engram_core.store.connection import Connection
-from engram_core.text.strings import comparable
+from engram_core.text.strings import comparable, text_hash
 
 _MOST_PER_DIGEST = 12
-_SHORTEST_QUOTE = 3
 _LONGEST_TEXT = 400
 _LABEL_SIZES = Sizes(topic=60, tag=40, file=200, labels=8)
 
@@ -53,6 +54,10 @@ def remember(
     forgotten = memories.forgotten(db)
     candidates = []
     for proposal in reply.memories[:_MOST_PER_DIGEST]:
+        saved = _unfiled_memory_meant(proposal, memories.unfiled(db, undigested.session.project))
+        if saved:
+            _file(db, actor, saved, proposal, shown, redact)
+            continue
         turn = _turn_with_quote(proposal, undigested.turns)
         if turn is None:
             continue
@@ -66,32 +71,49 @@ def remember(
 
 
 def _turn_with_quote(proposal: Proposal, turns: list[Turn]) -> Turn | None:
-    """Returns the last turn whose own words hold the quote, or else, bar for a preference, any other."""
-    quote = comparable(proposal.quote)
-    other_turn = None
-    for turn in reversed(turns):
-        if _holds(turn.own_words, quote):
-            return turn
-        if other_turn is None and (_holds(turn.text, quote) or _holds(turn.pasted, quote)):
-            other_turn = turn
-    return None if proposal.kind == "preference" else other_turn
+    if proposal.kind == "preference":
+        return quotes.users_turn_with(proposal.quote, turns)
+    return quotes.any_turn_with(proposal.quote, turns)
 
 
-def _holds(words: str, quote: str) -> bool:
-    text = comparable(words)
-    if not text or quote not in text:
-        return False
-    return len(quote) >= _SHORTEST_QUOTE or quote == text
+def _unfiled_memory_meant(proposal: Proposal, unfiled: list[Memory]) -> Memory | None:
+    """Returns the memory that the user has saved, if the proposal restates it."""
+    for memory in unfiled:
+        if text_hash(proposal.text) == text_hash(memory.text):
+            return memory
+        is_most_of_it = 2 * len(proposal.quote) >= min(len(memory.text), LONGEST_SHOWN)
+        if is_most_of_it and quotes.holds(memory.text, proposal.quote):
+            return memory
+        if quotes.holds(proposal.quote, memory.text):
+            return memory
+    return None
+
+
+def _file(
+    db: Connection, actor: Actor, saved: Memory, proposal: Proposal, shown: frozenset[str], redact: Redactor
+) -> None:
+    """Gives a saved memory the proposal's labels, so that it replaces what it contradicts."""
+    gate.file(db, saved, _wording_of(proposal, redact))
+    memory = memories.require(db, saved.id)
+    named = memories.get_all(db, sorted(shown.intersection(proposal.supersedes or ())))
+    rivals.settle(db, actor, memory, _replaceable(actor, memory, named + rivals.on_same_topic(db, memory)))
+
+
+def _wording_of(proposal: Proposal, redact: Redactor) -> CleanWording:
+    text = clipped_line(proposal.text, redact, _LONGEST_TEXT)
+    labels = Wording(
+        kind=proposal.kind, topic=proposal.topic, tags=proposal.tags, files=proposal.files, cues=proposal.cues
+    )
+    return with_clipped_labels(text, labels, redact, _LABEL_SIZES)
 
 
 def _candidate(
     proposal: Proposal, turn: Turn, session: Session, shown: frozenset[str], redact: Redactor
 ) -> _Candidate:
-    text = clipped_line(proposal.text, redact, _LONGEST_TEXT)
-    labels = Wording(kind=proposal.kind, topic=proposal.topic, tags=proposal.tags, files=proposal.files)
+    wording = _wording_of(proposal, redact)
     return _Candidate(
-        text=text,
-        wording=with_clipped_labels(text, labels, redact, _LABEL_SIZES),
+        text=wording.text or "",
+        wording=wording,
         project="" if proposal.scope == "global" else session.project,
         source=gate.Provenance(
             origin=session.agent,
@@ -117,6 +139,7 @@ def _store(db: Connection, actor: Actor, candidate: _Candidate) -> None:
     memory = _known_already(db, candidate)
     if memory:
         gate.add_evidence(db, memory, candidate.evidence, candidate.turn.time)
+        gate.add_cues(db, memory, candidate.wording)
         memory = memories.require(db, memory.id)
     else:
         memory = gate.add(db, actor, candidate.wording, candidate.project, candidate.source)
@@ -128,6 +151,10 @@ def _rivals_of(db: Connection, actor: Actor, memory: Memory, candidate: _Candida
     found = memories.get_all(db, candidate.supersedes)
     if candidate.kind == "preference" and candidate.wording.topic:
         found += memories.on_topic(db, candidate.project, candidate.wording.topic)
+    return _replaceable(actor, memory, found)
+
+
+def _replaceable(actor: Actor, memory: Memory, found: list[Memory]) -> list[Memory]:
     by_id = {}
     for rival in found:
         if rival.id != memory.id and rival.state == "active" and policy.may_replace(actor, rival, memory):

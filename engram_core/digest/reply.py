@@ -27,6 +27,15 @@ class Proposal(msgspec.Struct):
     tags: list[str] | None = None
     files: list[str] | None = None
     supersedes: list[str] | None = None  # the ids of the memories that it replaces
+    cues: list[str] | None = None
+
+
+class Asked(msgspec.Struct):
+    """A request about how to work as the model put it, before its quote is checked."""
+
+    topic: str
+    text: str
+    quote: str = ""
 
 
 class Reply(msgspec.Struct):
@@ -37,6 +46,9 @@ class Reply(msgspec.Struct):
     memories: list[Proposal] = []
     retracts: list[str] | None = None  # the ids of the memories that no longer hold
     trivial: bool | None = None
+    open: list[str] | None = None  # unfinished work
+    closed: list[str] | None = None  # the ids of the threads that have ended
+    requests: list[Asked] | None = None
 
 
 _STRING = {"type": "string"}
@@ -52,8 +64,14 @@ _PROPOSAL_SCHEMA = {
         "tags": _STRINGS,
         "files": _STRINGS,
         "supersedes": _STRINGS,
+        "cues": _STRINGS,
     },
     "required": ["kind", "scope", "topic", "text", "quote"],
+}
+_ASKED_SCHEMA = {
+    "type": "object",
+    "properties": {"topic": _STRING, "text": _STRING, "quote": _STRING},
+    "required": ["topic", "text", "quote"],
 }
 SCHEMA: dict[str, Any] = {
     "type": "object",
@@ -64,6 +82,9 @@ SCHEMA: dict[str, Any] = {
         "handoff": _STRING,
         "memories": {"type": "array", "items": _PROPOSAL_SCHEMA},
         "retracts": _STRINGS,
+        "open": _STRINGS,
+        "closed": _STRINGS,
+        "requests": {"type": "array", "items": _ASKED_SCHEMA},
         "trivial": {"type": "boolean"},
     },
     "required": ["status", "last_change", "next", "handoff", "memories"],

@@ -1,4 +1,4 @@
-"""The one gate through which memories and handoffs are written. No other module appends to the change log.
+"""The one gate through which all that the change log holds is written. No other module appends to it.
 
 New words come as a `CleanWording` or a `CleanText`, so they are redacted and within the limits, and `policy`
 says whether the actor may write them. The last functions are for words that have passed a gate before, here
@@ -14,8 +14,10 @@ from engram_core import limits
 from engram_core.errors import Invalid, NotAllowed
 from engram_core.memories.wording import CleanText, CleanWording
 from engram_core.model import homes, policy
-from engram_core.model.memory import USER, Change, Entity, Handoff, Memory, words_evidence
+from engram_core.model.memory import FILING_FIELDS, USER, Change, Entity, Handoff, Memory, words_evidence
 from engram_core.model.policy import Actor
+from engram_core.model.thread import Thread
+from engram_core.model.work_request import WorkRequest
 from engram_core.project import locate
 from engram_core.store import changelog, memories, origins, projects, sessions
 from engram_core.store.connection import Connection
@@ -34,6 +36,7 @@ class Provenance:
     evidence: Sequence[str] = ()  # beside the hash of its own text
     strength: int = 1
     folder: str = ""  # where it was added; a session's memory has the session's
+    is_unfiled: bool = False
     id: str = field(default_factory=changelog.new_id)
 
 
@@ -78,6 +81,9 @@ def add(db: Connection, actor: Actor, wording: CleanWording, project: str, sourc
         files=wording.files or [],
         edited_at=source.time if is_in_users_words else 0,
         strength=source.strength,
+        cues=wording.cues or [],
+        cues_by_hand=actor.is_user and bool(wording.cues),
+        is_unfiled=source.is_unfiled,
     )
     add_copy(db, memory, _home_of(db, project, source))
     return memory
@@ -100,7 +106,12 @@ def _home_of(db: Connection, project: str, source: Provenance) -> str:
 
 def edit(db: Connection, actor: Actor, memory: Memory, wording: CleanWording) -> bool:
     """Changes the parts that the wording gives. Returns False if the memory says all that already."""
-    return _edit(db, actor, memory, asdict(wording))
+    fields = asdict(wording)
+    if wording.cues is not None:
+        fields["cues_by_hand"] = actor.is_user
+    if wording.kind or wording.topic:
+        fields["is_unfiled"] = False
+    return _edit(db, actor, memory, fields)
 
 
 def strengthen(db: Connection, actor: Actor, memory: Memory, wording: CleanWording) -> None:
@@ -116,6 +127,9 @@ def strengthen(db: Connection, actor: Actor, memory: Memory, wording: CleanWordi
     if actor.is_user:
         fields["kind"] = wording.kind
         fields["topic"] = wording.topic or None
+    if actor.is_user and wording.cues:
+        fields["cues"] = _joined(memory.cues if memory.cues_by_hand else [], wording.cues)
+        fields["cues_by_hand"] = True
     _write_edit(db, actor, memory, _differing(memory, fields))
 
 
@@ -124,6 +138,19 @@ def add_evidence(db: Connection, memory: Memory, evidence: Sequence[str], said_a
     joined = list(dict.fromkeys([*memory.evidence, *evidence]))
     if joined != memory.evidence:
         _write(db, memory.id, time=max(memory.time, said_at), evidence=joined, strength=memory.strength + 1)
+
+
+def add_cues(db: Connection, memory: Memory, wording: CleanWording) -> None:
+    """Gives a memory the cues that a digest has found for it, unless it has some or the user set them."""
+    if wording.cues and not memory.cues and not memory.cues_by_hand:
+        _write(db, memory.id, cues=wording.cues)
+
+
+def file(db: Connection, memory: Memory, wording: CleanWording) -> None:
+    """Gives an unfiled memory a digest's kind, topic and cues. Its text and scope stay the user's."""
+    fields = {"kind": wording.kind, "topic": memory.topic or wording.topic, "is_unfiled": False}
+    _write(db, memory.id, **_differing(memory, fields))
+    add_cues(db, memory, wording)
 
 
 def follow_source(db: Connection, memory: Memory, text: CleanText, changed_at: float) -> None:
@@ -159,6 +186,51 @@ def add_handoff(db: Connection, text: HandoffText, source: HandoffSource) -> Han
     return handoff
 
 
+def add_thread(db: Connection, text: CleanText, project: str, branch: str, source: Provenance) -> Thread:
+    thread = Thread(
+        id=source.id,
+        project=project,
+        branch=branch,
+        text=text,
+        origin=source.origin,
+        session=source.session,
+        time=source.time,
+        created_at=source.time,
+    )
+    changelog.write(db, "threads", thread.id, asdict(thread))
+    return thread
+
+
+def touch_thread(db: Connection, thread: Thread, touched_at: float) -> None:
+    """Keeps an open thread from going quiet."""
+    if touched_at > thread.time:
+        changelog.write(db, "threads", thread.id, {"time": touched_at})
+
+
+def close_thread(db: Connection, thread: Thread, closed_at: float) -> None:
+    changelog.write(db, "threads", thread.id, {"state": "closed", "time": closed_at})
+
+
+def add_request(db: Connection, text: CleanText, topic: str, project: str, source: Provenance) -> WorkRequest:
+    request = WorkRequest(
+        id=source.id,
+        project=project,
+        topic=topic,
+        text=text,
+        quote=source.quote,
+        origin=source.origin,
+        session=source.session,
+        time=source.time,
+        evidence=[*source.evidence, words_evidence(text)],
+    )
+    changelog.write(db, "requests", request.id, asdict(request))
+    return request
+
+
+def drop_request(db: Connection, request: WorkRequest) -> None:
+    changelog.write(db, "requests", request.id, {"state": "dropped"})
+
+
 def take_hand_edits(db: Connection, entity: Entity, entity_id: str, fields: Mapping[str, object]) -> None:
     """Logs the fields that the user has changed in an export, once `wording` has cleaned their words."""
     for name, value in fields.items():
@@ -169,7 +241,8 @@ def take_hand_edits(db: Connection, entity: Entity, entity_id: str, fields: Mapp
 
 def add_copy(db: Connection, memory: Memory, home: str = "") -> None:
     """Adds a memory whose words are those of a stored one, such as the copy that a team gets."""
-    changelog.write(db, "memories", memory.id, {**asdict(memory), "device": changelog.device(db)}, home)
+    fields = {name: value for name, value in asdict(memory).items() if value or name not in FILING_FIELDS}
+    changelog.write(db, "memories", memory.id, {**fields, "device": changelog.device(db)}, home)
 
 
 def log_wish(db: Connection, actor: Actor, memory_id: str, action: str, terms: str = "") -> None:

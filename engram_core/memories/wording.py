@@ -7,6 +7,7 @@ from typing import NewType, get_args
 
 from engram_core import limits
 from engram_core.errors import Invalid, TooLarge
+from engram_core.model.cues import stored_form
 from engram_core.model.memory import MemoryKind, topic_of
 from engram_core.redaction.redactor import Redactor
 from engram_core.text.strings import clip, one_line, storable
@@ -29,6 +30,7 @@ class Wording:
     topic: str | None = None
     tags: Sequence[str] | None = None
     files: Sequence[str] | None = None
+    cues: Sequence[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class CleanWording:
     topic: str | None
     tags: list[str] | None
     files: list[str] | None
+    cues: list[str] | None
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ def clipped_line(text: str, redact: Redactor, most: int) -> CleanText:
 def clean(wording: Wording, redact: Redactor) -> CleanWording:
     """For what a person or an agent gives, who can be told to correct it. Raises Invalid."""
     check_kind(wording.kind)
-    text = topic = tags = files = None
+    text = topic = tags = files = cues = None
     if wording.text is not None:
         text = clean_text(wording.text, redact)
     if wording.topic is not None:
@@ -91,19 +94,24 @@ def clean(wording: Wording, redact: Redactor) -> CleanWording:
         tags = _clean_labels(wording.tags, redact, "tag", limits.LABEL)
     if wording.files is not None:
         files = _clean_labels(wording.files, redact, "file", limits.PATH)
-    return CleanWording(text, wording.kind, topic, tags, files)
+    if wording.cues is not None:
+        cues = _clean_cues(wording.cues, redact)
+    return CleanWording(text, wording.kind, topic, tags, files, cues)
 
 
 def with_clipped_labels(text: CleanText, labels: Wording, redact: Redactor, sizes: Sizes) -> CleanWording:
     """For what a model or another tool wrote, whose labels are cut to size as nobody can correct them."""
     tags = [clipped_line(tag, redact, sizes.tag) for tag in labels.tags or ()]
     files = [clipped_line(file, redact, sizes.file) for file in labels.files or ()]
+    # A cue that is cut short would fire at something else, so a long one is left out.
+    cues = [one_line(redact(storable(cue))) for cue in labels.cues or () if len(cue) <= limits.LABEL]
     return CleanWording(
         text=text,
         kind=labels.kind,
         topic=topic_of(clipped_line(labels.topic or "", redact, sizes.topic)),
         tags=_distinct(tags)[: sizes.labels],
         files=_distinct(files)[: sizes.labels],
+        cues=_distinct([stored_form(cue) for cue in cues])[: sizes.labels],
     )
 
 
@@ -117,6 +125,16 @@ def _clean_labels(labels: Sequence[str], redact: Redactor, what: str, most: int)
         raise TooLarge(f"a memory can have {limits.LABELS} {what}s", "give fewer")
     cleaned = [_clean_label(label, redact, f"a {what}", most) for label in labels]
     return _distinct([label.removeprefix("#").removeprefix("./") for label in cleaned])
+
+
+def _clean_cues(cues: Sequence[str], redact: Redactor) -> list[str]:
+    if len(cues) > limits.LABELS:
+        raise TooLarge(f"a memory can have {limits.LABELS} cues", "give fewer")
+    cleaned = [_clean_label(cue, redact, "a cue", limits.LABEL) for cue in cues]
+    for cue in cleaned:
+        if cue and not stored_form(cue):
+            raise Invalid(f"the cue {cue} names nothing", "give file:GLOB, command:WORDS or a phrase")
+    return _distinct([stored_form(cue) for cue in cleaned])
 
 
 def _distinct(labels: Sequence[str]) -> list[str]:

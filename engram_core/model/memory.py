@@ -7,19 +7,21 @@ from typing import Any, Literal
 from engram_core.text.strings import comparable, fingerprint
 
 MemoryKind = Literal["preference", "decision", "fact", "bugfix", "discovery", "reference"]
-Entity = Literal["memories", "handoffs"]  # the two tables that change through the log
+Entity = Literal["memories", "handoffs", "threads", "requests"]  # the tables that change through the log
 Scope = Literal["global", "project"]
 MemoryState = Literal["active", "superseded", "retracted", "forgotten", "shared"]
 
 USER = "user"  # in place of an agent's name, for what the user wrote
 CLOCK_COUNTER_BITS = 16  # a change's clock is milliseconds above a counter of this size
+# Fields of a memory that sync format 1 cannot hold. They are logged apart from all others.
+FILING_FIELDS = ("cues", "cues_by_hand", "is_unfiled")
 
 _TOPIC_WORD = re.compile(r"[^\W_][^\s_/-]*")  # starts with a letter or a digit, as "c++" does
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """An entry of the change log: some fields of one memory or handoff were given these values."""
+    """An entry of the change log: some fields of one entity were given these values."""
 
     device: str
     seq: int  # counts that device's changes
@@ -87,6 +89,9 @@ class Memory:
     kept_beside: list[str] = field(default_factory=list)  # those that the user has said do not contradict it
     team: str = ""  # for a team's copy: the team's channel
     shares: str = ""  # for a team's copy: the memory that it is a copy of
+    cues: list[str] = field(default_factory=list)  # when it is delivered; see `model.cues`
+    cues_by_hand: bool = False  # the user set them, and no digest
+    is_unfiled: bool = False  # its kind was guessed, so a digest may give it a kind, a topic and cues
 
     @property
     def scope(self) -> Scope:

@@ -150,3 +150,15 @@ class Match(TypedDict):
     document: Document
     score: float
     factors: dict[str, float]  # what the score is made of
+
+
+class RequestTally(TypedDict):
+    """A request about how to work, with how often it was made."""
+
+    id: str  # of its latest asking
+    topic: str
+    text: str
+    quote: str
+    time: float
+    sessions: int
+    state: str  # candidate, repeated, dropped, or ruled: a preference on its topic speaks for it

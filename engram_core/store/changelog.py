@@ -1,4 +1,4 @@
-"""The change log. A change to a memory or a handoff is a log entry and the current row, written together.
+"""The change log. A change, as to a memory, is a log entry and the current row, written together.
 
 History, undo, export and sync are all read from it. Only `memories.gate` appends to it.
 """
@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from engram_core.model.memory import CLOCK_COUNTER_BITS, Change, Entity
+from engram_core.model.memory import CLOCK_COUNTER_BITS, FILING_FIELDS, Change, Entity
 from engram_core.store import outbox, placement
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, select, select_one, transaction, upsert
@@ -75,31 +75,41 @@ def write(
     db: Connection, entity: Entity, entity_id: str, fields: Mapping[str, object], follows: str = ""
 ) -> None:
     """`follows` is for an entry that replaces no wording: a new memory's home, or the terms of a wish."""
-    changed = {name: value for name, value in fields.items() if name != "id"}
-    current = _CURRENT_ACTION.get() or _Action(new_id(), "change", "engram")
+    filing = {name: value for name, value in fields.items() if name in FILING_FIELDS}
+    others = {name: value for name, value in fields.items() if name != "id" and name not in filing}
     with transaction(db):
-        this_device = device(db)
-        position = position_of(db, this_device)
-        entity_clock = _last_clock_of(db, entity_id)
-        if entity_clock and entity == "memories" and "text" in changed:
-            follows = " ".join(change.batch for change in _last_wordings(history(db, entity_id)))
-        change = Change(
-            device=this_device,
-            seq=position.seq + 1,
-            clock=_next_clock(current, position.clock, entity_clock),
-            entity=entity,
-            entity_id=entity_id,
-            fields=changed,
-            batch=current.batch,
-            action=current.name,
-            author=current.author,
-            undoes=current.undoes,
-            follows=follows,
-        )
-        _append(db, change)
-        set_current(db, entity, entity_id, changed)
-        if current.name in _SYNCED_AT_ONCE:
-            outbox.hurry(db)
+        if others or not filing:
+            _write_entry(db, entity, entity_id, others, follows)
+        if filing:
+            _write_entry(db, entity, entity_id, filing, "")
+
+
+def _write_entry(
+    db: Connection, entity: Entity, entity_id: str, changed: dict[str, Any], follows: str
+) -> None:
+    current = _CURRENT_ACTION.get() or _Action(new_id(), "change", "engram")
+    this_device = device(db)
+    position = position_of(db, this_device)
+    entity_clock = _last_clock_of(db, entity_id)
+    if entity_clock and entity == "memories" and "text" in changed:
+        follows = " ".join(change.batch for change in _last_wordings(history(db, entity_id)))
+    change = Change(
+        device=this_device,
+        seq=position.seq + 1,
+        clock=_next_clock(current, position.clock, entity_clock),
+        entity=entity,
+        entity_id=entity_id,
+        fields=changed,
+        batch=current.batch,
+        action=current.name,
+        author=current.author,
+        undoes=current.undoes,
+        follows=follows,
+    )
+    _append(db, change)
+    set_current(db, entity, entity_id, changed)
+    if current.name in _SYNCED_AT_ONCE:
+        outbox.hurry(db)
 
 
 def _last_clock_of(db: Connection, entity_id: str) -> int:

@@ -19,8 +19,10 @@ from engram_core.store.database import column
 HANDOFF_TEXTS = ("status", "last_change", "next", "text")
 # The fields that hold words, each with the value that it has once they are erased.
 WORDS: dict[Entity, dict[str, object]] = {
-    "memories": {"text": "", "quote": "", "topic": "", "tags": [], "files": []},
+    "memories": {"text": "", "quote": "", "topic": "", "tags": [], "files": [], "cues": []},
     "handoffs": dict.fromkeys(HANDOFF_TEXTS, ""),
+    "threads": {"text": ""},
+    "requests": {"text": "", "quote": "", "topic": ""},
 }
 FINAL_TITLE = 99  # a rank that no title in a transcript has, so none replaces it
 FIRST_PROMPT_TITLE = 1

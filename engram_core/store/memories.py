@@ -81,6 +81,15 @@ def on_topic(db: Connection, project: str, topic: str) -> list[Memory]:
     return select(db, Memory, query, project, topic)
 
 
+def unfiled(db: Connection, project: str) -> list[Memory]:
+    """Returns the project's and the global memories that wait for a digest to file them, newest first."""
+    query = (
+        "SELECT * FROM memories INDEXED BY memories_unfiled"
+        " WHERE is_unfiled AND project IN ('', ?) AND state = 'active' ORDER BY time DESC"
+    )
+    return select(db, Memory, query, project)
+
+
 def contested_topics(db: Connection) -> list[Topic]:
     """Returns the topics that have more than one active preference."""
     query = (

@@ -283,6 +283,26 @@ def m005_privacy(db: Database) -> None:
     teams.migrate(db)
     exclusions.migrate(db)
     db.execute("PRAGMA user_version = 5")
+
+
+@migrations()
+def m006_delivery(db: Database) -> None:
+    for name, kind in [("cues", str), ("cues_by_hand", int), ("is_unfiled", int)]:
+        db.execute(f"ALTER TABLE memories ADD {name} {_ADDED[kind]}")
+    db.execute("CREATE INDEX memories_unfiled ON memories (project, time) WHERE is_unfiled")
+    _create(
+        db, "threads", "id",
+        id=str, project=str, branch=str, text=str, origin=str, session=str, time=float, created_at=float,
+        state=str,
+    )
+    db.table("threads").create_index(["project", "state", "time"])
+    _create(
+        db, "requests", "id",
+        id=str, project=str, topic=str, text=str, quote=str, origin=str, session=str, time=float,
+        evidence=str, state=str,
+    )
+    db.table("requests").create_index(["project", "topic", "time"])
+    db.execute("PRAGMA user_version = 6")
 # fmt: on
 
 

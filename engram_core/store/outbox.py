@@ -52,6 +52,8 @@ class Waiting(NamedTuple):
 
 def queue_entity(db: Connection, entity: str, entity_id: str, came_from: str) -> None:
     """Queues a memory or a handoff on each channel that it belongs on, except the one that it came from."""
+    if entity not in ("memories", "handoffs"):
+        return
     statement = _QUEUE_MEMORIES if entity == "memories" else _QUEUE_HANDOFFS
     db.execute(f"{statement} AND thing.id = ? AND channel.id != ?", (entity_id, came_from))
 

@@ -38,6 +38,7 @@ def command(
     topic: str | None,
     tags: tuple[str, ...],
     files: tuple[str, ...],
+    cues: tuple[str, ...],
     pin: bool,
     project: str | None,
     as_json: bool,
@@ -46,7 +47,8 @@ def command(
 
     Adding what is already known strengthens that memory. A near match is named, and both are kept.
     """
-    wording = Wording(text_from(words, limits.MEMORY), None if kind == "auto" else kind, topic, tags, files)
+    text = text_from(words, limits.MEMORY)
+    wording = Wording(text, None if kind == "auto" else kind, topic, tags, files, cues)
     place = None if is_global else scope.place_of(core, project)
     added = memories.add(core, THE_USER, place, wording, pin=pin, guess_kind=kind == "auto")
     report(

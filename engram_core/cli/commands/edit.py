@@ -32,15 +32,16 @@ def command(
     topic: str | None,
     tags: tuple[str, ...],
     files: tuple[str, ...],
+    cues: tuple[str, ...],
     as_json: bool,
 ) -> None:
     """Change a memory; without flags, in your editor. No later digest rewords it.
 
-    --tag and --file replace those that it has, and an empty one clears them.
+    --tag, --file and --cue replace those that it has, and an empty one clears them.
     """
     if text:
         text = text_from([text], limits.MEMORY)
-    wording = Wording(text, kind, topic, tags or None, files or None)
+    wording = Wording(text, kind, topic, tags or None, files or None, cues or None)
     if wording == Wording():
         wording = _from_the_editor(core, typed_id)
     edited = memories.edit(core, THE_USER, typed_id, wording)

@@ -1,0 +1,28 @@
+"""Reading requests about how to work. They are written by `memories.gate`, through the change log."""
+
+from engram_core.model.work_request import WorkRequest
+from engram_core.store.connection import Connection
+from engram_core.store.database import select, select_one
+
+
+def get(db: Connection, request_id: str) -> WorkRequest | None:
+    return select_one(db, WorkRequest, "SELECT * FROM requests WHERE id = ?", request_id)
+
+
+def starting_with(db: Connection, prefix: str) -> list[WorkRequest]:
+    query = "SELECT * FROM requests WHERE id >= ?1 AND id < ?1 || '~' AND state IN ('active', 'dropped')"
+    return select(db, WorkRequest, query, prefix)
+
+
+def of_project(db: Connection, project: str) -> list[WorkRequest]:
+    """Returns every asking in any state, the oldest first."""
+    return select(db, WorkRequest, "SELECT * FROM requests WHERE project = ? ORDER BY time", project)
+
+
+def on_topic(db: Connection, project: str, topic: str) -> list[WorkRequest]:
+    """Returns the askings that stand or were dropped, the oldest first."""
+    query = (
+        "SELECT * FROM requests WHERE project = ? AND topic = ? AND state IN ('active', 'dropped')"
+        " ORDER BY time"
+    )
+    return select(db, WorkRequest, query, project, topic)

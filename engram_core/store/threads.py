@@ -1,0 +1,33 @@
+"""Reading threads. They are written by `memories.gate`, through the change log."""
+
+from engram_core.model.thread import Thread
+from engram_core.store.connection import Connection
+from engram_core.store.database import select, select_one
+from engram_core.store.standing import QUIET_AFTER
+
+
+def get(db: Connection, thread_id: str) -> Thread | None:
+    return select_one(db, Thread, "SELECT * FROM threads WHERE id = ?", thread_id)
+
+
+def starting_with(db: Connection, prefix: str) -> list[Thread]:
+    query = "SELECT * FROM threads WHERE id >= ?1 AND id < ?1 || '~' AND state != 'forgotten'"
+    return select(db, Thread, query, prefix)
+
+
+def open_at(db: Connection, project: str | None, now: float) -> list[Thread]:
+    """Returns those that have neither ended nor gone quiet, the last touched first. None is every project."""
+    query = (
+        "SELECT * FROM threads WHERE project = coalesce(?, project) AND state = 'active' AND time > ?"
+        " ORDER BY time DESC"
+    )
+    return select(db, Thread, query, project, now - QUIET_AFTER)
+
+
+def of_project(db: Connection, project: str | None) -> list[Thread]:
+    """Returns the quiet and the closed ones too, the last touched first."""
+    query = (
+        "SELECT * FROM threads WHERE project = coalesce(?, project) AND state IN ('active', 'closed')"
+        " ORDER BY time DESC"
+    )
+    return select(db, Thread, query, project)
