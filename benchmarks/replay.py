@@ -1,0 +1,75 @@
+"""Replays a developer's sessions through the real hooks, with recorded digest replies.
+
+`run` lists what each session was told and when, `packets` writes questions for blind readers, and `score`
+counts their answers. docs/development.md has the method.
+"""
+
+import argparse
+import shutil
+import statistics
+import tempfile
+from pathlib import Path
+
+from replaying import history, player
+from scratch import ROOT
+
+
+def replay(given: argparse.Namespace) -> None:
+    sessions = history.read_sessions(given.history, given.developer, *given.sessions)
+    options = player.Options(
+        engram=given.engram,
+        replies=given.replies.resolve(),
+        out=given.out,
+        waits=given.wait,
+        every_turn=given.every_turn,
+        settings=dict(given.set),
+    )
+    scratch = Path(tempfile.mkdtemp()).resolve()
+    try:
+        replayed = player.replay(sessions, scratch, options)
+    finally:
+        if given.keep:
+            print(f"the scratch folder is {scratch}")
+        else:
+            shutil.rmtree(scratch)
+    median = statistics.median(session.characters for session in replayed.sessions)
+    print(f"done: a median of {median:,.0f} characters added; see {given.out / 'told.txt'}")
+
+
+def session_range(text: str) -> tuple[int, int]:
+    first, last = map(int, text.split("-"))
+    if not 1 <= first <= last:
+        raise ValueError(text)
+    return first, last
+
+
+def setting(text: str) -> tuple[str, str]:
+    key, value = text.split("=", 1)
+    return key, value
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True)
+
+    command = commands.add_parser("run", help="replay sessions, and write run.json and told.txt to OUT")
+    command.set_defaults(act=replay)
+    command.add_argument("history", type=Path, metavar="HISTORY", help="a folder that holds projects/")
+    command.add_argument("developer", metavar="DEVELOPER", help="the name of their home folder")
+    command.add_argument("replies", type=Path, metavar="REPLIES")
+    command.add_argument("out", type=Path, metavar="OUT")
+    command.add_argument("--sessions", type=session_range, default=(1, None), metavar="FIRST-LAST")
+    command.add_argument("--wait", action="store_true", help="wait for a reply that is missing or invalid")
+    command.add_argument("--engram", type=Path, default=ROOT, help="the checkout to measure")
+    command.add_argument("--set", type=setting, action="append", default=[], metavar="KEY=VALUE")
+    command.add_argument(
+        "--every-turn", action="store_true", help="keep the default digest_every; run the worker at each turn"
+    )
+    command.add_argument("--keep", action="store_true", help="keep the scratch folder")
+
+    given = parser.parse_args()
+    given.act(given)
+
+
+if __name__ == "__main__":
+    main()
