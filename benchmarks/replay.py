@@ -6,11 +6,12 @@ counts their answers. docs/development.md has the method.
 
 import argparse
 import shutil
+import signal
 import statistics
 import tempfile
 from pathlib import Path
 
-from replaying import history, player
+from replaying import history, packets, player, questions, run, score
 from scratch import ROOT
 
 
@@ -24,6 +25,7 @@ def replay(given: argparse.Namespace) -> None:
         every_turn=given.every_turn,
         settings=dict(given.set),
     )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it stops its workers and tidies up
     scratch = Path(tempfile.mkdtemp()).resolve()
     try:
         replayed = player.replay(sessions, scratch, options)
@@ -34,6 +36,18 @@ def replay(given: argparse.Namespace) -> None:
             shutil.rmtree(scratch)
     median = statistics.median(session.characters for session in replayed.sessions)
     print(f"done: a median of {median:,.0f} characters added; see {given.out / 'told.txt'}")
+
+
+def write_packets(given: argparse.Namespace) -> None:
+    written = packets.write_packets(run.load(given.out), given.labels)
+    for file in written:
+        print(f"{file} ({len(file.read_text('utf-8')):,} characters)")
+    if not written:
+        print("every question has its answer")
+
+
+def print_score(given: argparse.Namespace) -> None:
+    print(score.score(run.load(given.out), questions.read_labels(given.labels)))
 
 
 def session_range(text: str) -> tuple[int, int]:
@@ -66,6 +80,15 @@ def main() -> None:
         "--every-turn", action="store_true", help="keep the default digest_every; run the worker at each turn"
     )
     command.add_argument("--keep", action="store_true", help="keep the scratch folder")
+
+    for name, act, purpose in (
+        ("packets", write_packets, "write the questions about OUT that LABELS does not answer yet"),
+        ("score", print_score, "print the figures for OUT, by the answers in LABELS"),
+    ):
+        command = commands.add_parser(name, help=purpose)
+        command.set_defaults(act=act)
+        command.add_argument("out", type=Path, metavar="OUT")
+        command.add_argument("labels", type=Path, metavar="LABELS")
 
     given = parser.parse_args()
     given.act(given)

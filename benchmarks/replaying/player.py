@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from replaying.history import Session, iso_time, slug_of
+from replaying.history import Record, Session, iso_time, slug_of
 from replaying.names import Names, Paths
 from replaying.plugin import Plugin
 from replaying.replies import Replies
@@ -20,6 +20,20 @@ _NEVER = "1000000"
 # The worker runs after these. Each gives its name to the reply that is then asked for.
 _WORKER_EVENTS = {"SessionStart": "start", "PreCompact": "compact", "SessionEnd": "end"}
 _TURN_EVENTS = {"UserPromptSubmit": "prompt", "Stop": "stop"}
+
+
+@dataclass(frozen=True)
+class _Listing:
+    command: str
+    kind: str  # of the entries that name none
+    changed_by: frozenset[str]  # fields of a reply
+
+
+_LISTINGS = (
+    _Listing("list", "", frozenset({"memories", "retracts"})),
+    _Listing("threads", "thread", frozenset({"open", "closed"})),
+    _Listing("requests", "request", frozenset({"requests"})),
+)
 
 
 @dataclass(frozen=True)
@@ -94,7 +108,7 @@ class _Player:
         self._names = names
         self._transcripts = transcripts
         self._worker_events = _WORKER_EVENTS | _TURN_EVENTS if every_turn else _WORKER_EVENTS
-        self._listings = {"list": "", "threads": "thread", "requests": "request"}  # with their items' kind
+        self._listed: dict[_Listing, list[Record] | None] = {}  # None if this version lacks the command
         self._folder = ""  # where the session started
 
     def play(self, session: Session, script: Script) -> Replayed:
@@ -165,16 +179,18 @@ class _Player:
         self._plugin.let_worker_finish()
         if self._replies.problem:
             sys.exit(self._replies.problem)
+        session.digests += self._replies.taken
         if self._replies.taken:
-            session.digests += self._replies.taken
             self._list_items()
 
     def _list_items(self) -> None:
-        listed = []
-        for command, kind in list(self._listings.items()):
-            entries = self._plugin.ask(command, cwd=self._folder)
-            if entries is None:
-                del self._listings[command]
-            else:
-                listed += [{"kind": kind, **entry} for entry in entries]
-        self._names.update(listed)
+        """A command takes as long as a dozen hooks, so only those run whose answer may have changed."""
+        for listing in _LISTINGS:
+            is_missing = self._listed.get(listing, []) is None
+            if listing.changed_by & self._replies.fields and not is_missing:
+                self._listed[listing] = self._plugin.ask(listing.command, cwd=self._folder)
+        self._names.update(
+            {"kind": listing.kind, **entry}
+            for listing, entries in self._listed.items()
+            for entry in entries or []
+        )

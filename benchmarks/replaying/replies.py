@@ -25,11 +25,13 @@ class Replies:
         self._waits = waits
         self._point = ""
         self.taken: list[str] = []  # since `expect`
+        self.fields: set[str] = set()  # those that are not empty in the replies taken
         self.problem = ""  # why the replay cannot go on
 
     def expect(self, point: str) -> None:
         self._point = point
         self.taken = []
+        self.fields = set()
 
     def answer(self, request: Request) -> dict[str, object] | HttpError:
         name = f"{self._point}-{len(self.taken) + 1}" if self.taken else self._point
@@ -52,8 +54,9 @@ class Replies:
                 print(problem, flush=True)
             last_problem = problem
             time.sleep(_POLL_SECONDS)
-        reply = json.dumps(json.loads(file.read_bytes()), ensure_ascii=False)
-        return json.loads(self._names.live(reply, prompt))
+        reply = json.loads(file.read_bytes())
+        self.fields.update(field for field, value in reply.items() if value)
+        return json.loads(self._names.live(json.dumps(reply), prompt))
 
 
 def _problem_with(file: Path, request_file: Path, schema: dict[str, object]) -> str:

@@ -59,7 +59,8 @@ class _Writer:
         self._records = session.records
         self._script = Script()
         self._time = session.start
-        self._cwd = session.checkouts[0]
+        self._checkout = session.checkouts[0]
+        self._cwd = self._checkout
         self._branch = next(filter(None, (record.get("gitBranch") for record in session.records)), "")
         self._reply = ""  # the agent's last words, if nothing has followed them
         self._begun: dict[str, Moment] = {}  # by call
@@ -133,7 +134,8 @@ class _Writer:
 
     def _begin(self, call: Record, agent: dict[str, str]) -> None:
         target = next(filter(None, map(_input_of(call).get, _TARGET_FIELDS)), "")
-        moment = self._add_moment("call", f"{call['name']} {target}".strip())
+        text = f"{call['name']} {target}".replace(f"{self._checkout}/", "")
+        moment = self._add_moment("call", text.strip())
         moment.by_subagent = bool(agent)
         self._begun[call["id"]] = moment
         self._fire("PreToolUse", call["name"], **_call_fields(call), **agent)
