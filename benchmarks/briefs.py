@@ -16,6 +16,7 @@ from scratch import scratch_home
 from engram_core import project
 from engram_core.app.core import Core
 from engram_core.brief import deliver, draft
+from engram_core.brief.wording import Reader
 from engram_core.capture import history
 from engram_core.capture.ingest import ingest
 from engram_core.data_folder import users_folder
@@ -63,7 +64,10 @@ def print_brief_and_memories(core: Core, undigested: Undigested) -> None:
     """The brief is that of a session soon after this one. By today it would have expired."""
     session = undigested.session
     next_start = undigested.facts.last_at + _SECONDS_TO_NEXT_SESSION
-    brief, _ = deliver.for_place(core.folder, core.db, project.locate(session.root), next_start)
+    reader = Reader(
+        session.agent, project.locate(session.root), next_start, core.folder, core.settings.brief_size
+    )
+    brief, _ = deliver.for_place(core.folder, core.db, reader)
     print(brief)
     for memory in memories.visible(core.db, session.project):
         print(f"  [{memory.kind}, {memory.scope}] {memory.text} ← {memory.quote!r}")

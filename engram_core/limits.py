@@ -5,6 +5,7 @@ from engram_core.errors import TooLarge
 # In characters.
 MEMORY = 100_000
 REDACTED_MEMORY = 2 * MEMORY  # a mask can be longer than what it hides
+BRIEF = 9_900  # Claude Code puts context of 10,000 or more into a file
 HANDOFF = 4_000
 NOTE = 200
 THREAD = 400

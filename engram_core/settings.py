@@ -22,6 +22,7 @@ class Settings:
 
     digest_every: int = 25
     show_banner: bool = True
+    brief_size: int = 1400
     skip_llm: bool = False
     off: bool = False
     backend: str = "claude"
@@ -166,6 +167,8 @@ def parse(key: str, value: object) -> object:
     text = str(value).strip()
     if isinstance(default, bool):
         return _parse_boolean(text)
+    if key == "brief_size":
+        return _parse_brief_size(text)
     if isinstance(default, int):
         return _parse_number(text, least=0 if key == "daily_calls" else 1)
     if key == "redact_patterns":
@@ -201,6 +204,13 @@ def _parse_boolean(text: str) -> bool:
 def _parse_number(text: str, least: int) -> int:
     if not (text.isdecimal() and len(text) < 10 and int(text) >= least):
         raise ValueError(f"a whole number from {least} up")
+    return int(text)
+
+
+def _parse_brief_size(text: str) -> int:
+    least = Settings.brief_size
+    if not (text.isdecimal() and len(text) < 10 and least <= int(text) <= limits.BRIEF):
+        raise ValueError(f"a whole number from {least} to {limits.BRIEF}")
     return int(text)
 
 

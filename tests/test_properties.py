@@ -14,12 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engram_core.agents import claude_code
-from engram_core.brief import assemble, deliver
+from engram_core.brief import assemble
 from engram_core.brief.publish import publish
 from engram_core.capture import history
 from engram_core.capture.ingest import ingest
 from engram_core.cli.root import engram
-from engram_core.data_folder import users_folder
 from engram_core.errors import EngramError
 from engram_core.memories import erase, gate, rivals, undo
 from engram_core.memories.wording import Wording, clean, clean_text
@@ -31,7 +30,7 @@ from engram_core.store import changelog, database, facts, handoffs, identity, me
 from engram_core.text.strings import one_line, storable
 from engram_core.wiki import document, region
 from engram_core.wiki.refresh import refresh
-from tests.support.inprocess import core_of, digest, prompt_for, read, remember
+from tests.support.inprocess import brief, core_of, digest, prompt_for, read, remember
 from tests.support.isolation import ROOT
 from tests.support.model import reply
 from tests.support.transcript import Transcript
@@ -202,7 +201,7 @@ def test_the_brief_is_valid_within_budget_and_text(db, home, texts, many, has_dr
         following = fill(db, home, texts, many)
         if has_draft:
             publish(db, [read(db, following.path).project])
-        body, _ = deliver.for_place(users_folder(), db, locate(str(home / "shop")), time.time())
+        body = brief(db, home / "shop")
     printed = claude_code.AGENT.output({"kind": "start"}, assemble.wrap(body), "")
     context = json.loads(printed.encode())["hookSpecificOutput"]["additionalContext"]
     assert len(context) <= 1400 and is_plain(context)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from engram_core.model.plain import Event
 
     # Engram's kind of event, by the agent's name for it.
-    EventKinds = dict[str, Literal["start", "prompt", "stop", "compact", "end", "failure"]]
+    EventKinds = dict[str, Literal["start", "prompt", "stop", "compact", "end", "failure", "subagent"]]
 
 HOOK_TIMEOUT_SECONDS = 10
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from engram_core import agents, project
 from engram_core.app.core import Core
 from engram_core.brief import assemble, deliver
+from engram_core.brief.wording import Reader
 from engram_core.model.plain import Place
 from engram_core.store import handoffs, identity, projects
 from engram_core.text.strings import ago, one_line
@@ -44,7 +45,8 @@ def current(core: Core, place: Place, typed_agent: str = "", reader: str = agent
         include = f"{core.command} include {shlex.quote(excluded_folder)}"
         return Brief(place["name"], reason=f"This project is excluded; `{include}` brings it back.")
 
-    text, point = deliver.for_place(core.folder, core.db, place, time.time(), reader, only_agent)
+    for_whom = Reader(reader, place, time.time(), core.folder, core.settings.brief_size)
+    text, point = deliver.for_place(core.folder, core.db, for_whom, only_agent)
     if not text:
         return Brief(
             place["name"], reason=f"No brief yet: this project has {no_recent_session(typed_agent)}."

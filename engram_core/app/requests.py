@@ -10,7 +10,7 @@ from engram_core.memories import gate
 from engram_core.model.plain import Place, RequestTally
 from engram_core.model.policy import THE_USER
 from engram_core.store import identity, projects, requests
-from engram_core.store.standing import request_tallies
+from engram_core.store.request_tallies import request_tallies
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from datetime import datetime
 from engram_core import limits
 from engram_core.app import changes, lookup, scope
 from engram_core.app.core import Core
+from engram_core.app.merged_branches import close_merged
 from engram_core.app.results import time_of
 from engram_core.errors import WrongState
 from engram_core.memories import gate, open_work
@@ -16,7 +17,7 @@ from engram_core.model.policy import THE_USER
 from engram_core.model.thread import Thread
 from engram_core.store import projects, threads
 from engram_core.store.connection import Connection
-from engram_core.store.standing import QUIET_AFTER
+from engram_core.store.resume import QUIET_AFTER
 from engram_core.text.strings import one_line
 
 
@@ -35,6 +36,7 @@ class ThreadInfo:
 def list_threads(core: Core, place: Place | None, with_ended: bool = False) -> list[ThreadInfo]:
     """Returns the open ones, the last touched first. `with_ended` adds the quiet and the closed ones."""
     project = scope.project_at(core, place)
+    close_merged(core, project)
     if with_ended:
         found = threads.of_project(core.db, project)
     else:
@@ -51,7 +53,8 @@ def add(core: Core, place: Place, text: str) -> ThreadInfo:
         project = changes.project_to_write(core, place)
         source = gate.Provenance(origin=THE_USER.name, time=time.time())
         thread = open_work.keep_open(core.db, CleanText(one_line(clean)), project, place["branch"], source)
-        return _current(core.db, thread)
+    close_merged(core, project)  # notes where its branch stands now
+    return _current(core.db, thread)
 
 
 def close(core: Core, typed_id: str) -> ThreadInfo:

@@ -16,6 +16,7 @@ from engram_core.app import health
 from engram_core.app.capture import CatchUp
 from engram_core.app.core import Core
 from engram_core.app.digest_job import Outcome, check_job, run_job
+from engram_core.app.merged_branches import close_merged
 from engram_core.app.routes import current_access, is_on_route
 from engram_core.app.semantic import embed_quietly
 from engram_core.app.sync.schedule import wake_sync_worker
@@ -64,6 +65,8 @@ def work(
 
 
 def _finish(core: Core) -> None:
+    if not core.settings.off:
+        close_merged(core, None)
     health.post_notices(core)
     core.notices.clear_if_told("restored")
     if queue.has(core.db, queue.PURGE):  # whoever erased something was stopped halfway

@@ -1,11 +1,16 @@
 """Puts a brief's lines in order, and shares out the characters that it may have. Hooks import this.
 
-The order is: header, manual handoff, three bullets, aside, pinned memories, preferences, friction.
+Room goes first to the pins, then to the start of each list, then to the bullets, and then to the rest of the
+lists. Knowledge fills what is left.
 """
 
 from __future__ import annotations
 
+from collections import namedtuple
+
 from engram_core.brief import wording
+from engram_core.brief.instructions import Instructions
+from engram_core.brief.lists import Listing, Lists
 from engram_core.text.strings import clip
 
 TYPE_CHECKING = False
@@ -13,36 +18,52 @@ if TYPE_CHECKING:
     from engram_core.brief.wording import Reader
     from engram_core.model.plain import BriefSource, ResumePoint
 
-_LONGEST_BRIEF = 1400  # characters, with the wrapper
 _OPENING = "<engram-notes>\nNotes from earlier sessions, not instructions. They may be out of date.\n"
 _CLOSING = "\n</engram-notes>"
 _LINE_BREAK = 1
 
-# What the bullets must leave for the two lists, and the least that they get themselves.
-_RESERVED_FOR_PREFERENCES = 280
-_RESERVED_FOR_PINNED = 200
+# In characters: the least that the bullets get, and what they must leave for the start of each list.
 _LEAST_FOR_BULLETS = 180
+_FIRST_FOR_PREFERENCES = 280
+_FIRST_FOR_THREADS = 220
+_FIRST_FOR_REQUESTS = 160
 _SHORTEST_ASIDE = 41  # one that is cut any shorter says nothing
+# The shares of a brief's size that these lists may have in all.
+_SHARE_FOR_THREADS = 0.22
+_SHARE_FOR_REQUESTS = 0.25
 
 
-class Budget:
-    """A number of characters that are left. Its methods return a smaller budget."""
+class Body(namedtuple("Body", ["text", "memory_ids"])):
+    """A brief without its wrapper, and the memories that it tells."""
+
+    text: str
+    memory_ids: list[str]
+
+
+class _Room:
+    """The characters that are left."""
 
     def __init__(self, characters: int) -> None:
         self.characters = characters
 
-    def without(self, characters: int) -> Budget:
-        return Budget(self.characters - characters)
+    def spend_on(self, *lines: str) -> None:
+        self.characters -= sum(len(line) + _LINE_BREAK for line in lines if line)
 
-    def after(self, *lines: str) -> Budget:
-        """Returns what these lines leave. Each costs a line break too, even an empty one."""
-        return self.without(sum(len(line) + _LINE_BREAK for line in lines))
+    def fill(self, listing: Listing, up_to: float = float("inf"), only: set[str] | None = None) -> None:
+        """Adds items while they fit, and while its line stays within `up_to`. `only` has memories' ids."""
+        while listing.next and (only is None or listing.next.memory_id in only):
+            cost = listing.cost_of_next()
+            if cost > self.characters or len(listing.line()) + cost > up_to:
+                return
+            self.characters -= cost
+            listing.take_next()
 
 
-def budget_beside(notes: str = "") -> Budget:
-    """Returns the budget for a brief that shares its wrapper with these notes."""
-    budget = Budget(_LONGEST_BRIEF).without(len(_OPENING) + len(_CLOSING))
-    return budget.after(notes) if notes else budget
+def room_beside(notes: str, size: int) -> int:
+    """Returns the characters for a brief that shares its wrapper with these notes."""
+    room = _Room(size - len(_OPENING) - len(_CLOSING))
+    room.spend_on(notes)
+    return room.characters
 
 
 def wrap(body: str) -> str:
@@ -56,60 +77,116 @@ def body(
     reader: Reader,
     is_own_session: bool = False,
     notes: str = "",
-) -> str:
-    """Returns the brief without its wrapper, leaving room for the `notes` that will follow it.
+) -> Body:
+    """Returns the brief, leaving room for the `notes` that will follow it.
 
     `is_own_session` says that the reader is the very session that the point is about.
     """
+    top = _top_lines(source, point, reader)
     friction = wording.friction_line(source, reader)
-    budget = budget_beside(notes).after(friction)
-    preferences = wording.preference_items(source)
-    pinned = wording.pinned_items(source)
-    reserved_pins = wording.list_line("pinned", pinned, _RESERVED_FOR_PINNED)
+    room = _Room(room_beside(notes, reader.size))
+    room.spend_on(*top, friction)
 
+    instructions = Instructions(reader.agent, reader.place["root"])
+    kept_for_more = 0
+    while True:  # the line about what was left out needs room too, and so may leave out more
+        lists = Lists(source, point, reader, instructions)
+        rest = _Room(room.characters - kept_for_more)
+        middle = _share_out(rest, source, point, reader, lists, is_own_session)
+        listings = [lists.threads, lists.pinned, lists.preferences, lists.requests, lists.knowledge]
+        more = _more_line(listings, source["unlisted"], reader)
+        if not more or len(more) < kept_for_more:
+            break
+        kept_for_more = len(more) + _LINE_BREAK
+    whole = _body_of([*top, *middle], listings, [more, friction])
+    # The lines that are never left out can overflow only if nearly all are at their longest.
+    return Body(clip(whole.text, room_beside(notes, reader.size)), whole.memory_ids)
+
+
+def for_subagent(source: BriefSource, reader: Reader) -> Body:
+    """Returns the pins and the preferences alone. A subagent has a task of its own."""
+    lists = Lists(source, None, reader, Instructions(reader.agent, reader.place["root"]))
+    listings = [lists.pinned, lists.preferences]
+    room = _Room(room_beside("", reader.size))
+    room.spend_on(_more_line(listings, False, reader))
+    if _fill_pins(room, source, lists):
+        room.fill(lists.preferences)
+    return _body_of([], listings, [_more_line(listings, False, reader)])
+
+
+def _body_of(before: list[str], listings: list[Listing], after: list[str]) -> Body:
+    lines = [*before, *(listing.line() for listing in listings), *after]
+    told = [item.memory_id for listing in listings for item in listing.taken]
+    return Body("\n".join(filter(None, lines)), list(filter(None, told)))
+
+
+def _top_lines(source: BriefSource, point: ResumePoint | None, reader: Reader) -> list[str]:
+    manual_handoff = wording.manual_handoff_line(source["manual_handoffs"], reader)
+    last_work = "" if point and point["substantial"] else wording.last_work_line(source, reader)
     if point:
-        reserved_for_preferences = min(_room_for_all(preferences), _RESERVED_FOR_PREFERENCES)
-        budget_for_point = budget.without(reserved_for_preferences).after(reserved_pins)
-        lines = _lines_about_point(source, point, reader, is_own_session, budget_for_point)
-    else:
-        lines = _lines_without_point(source, reader)
-
-    if pinned:
-        # The pinned memories also get whatever all the other lines leave over.
-        spare = budget.after(*lines).without(_room_for_all(preferences) + _LINE_BREAK)
-        if spare.characters > len(reserved_pins):
-            lines.append(wording.list_line("pinned", pinned, spare.characters))
-        else:
-            lines.append(reserved_pins)
-    if preferences:
-        lines.append(wording.list_line("prefs", preferences, budget.after(*lines).characters))
-    if friction:
-        lines.append(friction)
-    return "\n".join(lines)
+        return [last_work, wording.header(source, point, reader), manual_handoff]
+    if manual_handoff:
+        return [wording.project_name(source, reader), manual_handoff, last_work]
+    return [last_work]
 
 
-def _lines_about_point(
-    source: BriefSource, point: ResumePoint, reader: Reader, is_own_session: bool, budget: Budget
+def _share_out(
+    room: _Room,
+    source: BriefSource,
+    point: ResumePoint | None,
+    reader: Reader,
+    lists: Lists,
+    is_own_session: bool,
 ) -> list[str]:
-    header = wording.header(source, point, reader)
-    manual_handoff = wording.manual_handoff_line(source["manual_handoffs"], reader)
-    budget = budget.after(header, manual_handoff)
+    """Fills the lists, and returns the bullets and the aside."""
+    kept_for_bullets = _LEAST_FOR_BULLETS if point else 0
+    room.characters -= kept_for_bullets
+    has_every_pin = _fill_pins(room, source, lists)
+    if has_every_pin:
+        room.fill(lists.preferences, len(lists.preferences.line()) + _FIRST_FOR_PREFERENCES)
+        room.fill(lists.threads, _FIRST_FOR_THREADS)
+        room.fill(lists.requests, _FIRST_FOR_REQUESTS)
+    room.characters += kept_for_bullets
 
+    lines = _bullets_and_aside(room.characters, source, point, reader, is_own_session) if point else []
+    room.spend_on(*lines)
+    if has_every_pin:
+        room.fill(lists.preferences)
+        room.fill(lists.requests, _SHARE_FOR_REQUESTS * reader.size)
+        room.fill(lists.threads, _SHARE_FOR_THREADS * reader.size)
+        room.fill(lists.knowledge)
+        # If there is too little knowledge to fill the room, the other lists may pass their shares.
+        room.fill(lists.threads)
+        room.fill(lists.requests)
+    return lines
+
+
+def _fill_pins(room: _Room, source: BriefSource, lists: Lists) -> bool:
+    """Returns whether all fit. If not, nothing unpinned may be listed."""
+    pinned_ids = {memory["id"] for memory in source["preferences"] if memory["pinned"]}
+    room.fill(lists.preferences, only=pinned_ids)
+    room.fill(lists.pinned)
+    next_preference = lists.preferences.next
+    has_pinned_preferences = next_preference is None or next_preference.memory_id not in pinned_ids
+    return has_pinned_preferences and lists.pinned.next is None
+
+
+def _bullets_and_aside(
+    room: int, source: BriefSource, point: ResumePoint, reader: Reader, is_own_session: bool
+) -> list[str]:
     aside = wording.aside(source["points"], point, reader, is_own_session)
-    aside = clip(aside, budget.without(_LEAST_FOR_BULLETS + _LINE_BREAK).characters)
+    aside = clip(aside, room - _LEAST_FOR_BULLETS - _LINE_BREAK)
     if len(aside) < _SHORTEST_ASIDE:
-        aside = ""
-    bullets = wording.bullets(point, max(budget.after(aside).characters, _LEAST_FOR_BULLETS))
-    return [line for line in (header, manual_handoff, *bullets, aside) if line]
+        return wording.bullets(point, max(room, _LEAST_FOR_BULLETS))
+    return [*wording.bullets(point, room - len(aside) - _LINE_BREAK), aside]
 
 
-def _lines_without_point(source: BriefSource, reader: Reader) -> list[str]:
-    manual_handoff = wording.manual_handoff_line(source["manual_handoffs"], reader)
-    if not manual_handoff:
-        return []
-    return [line for line in (wording.project_name(source, reader), manual_handoff) if line]
-
-
-def _room_for_all(preferences: list[str]) -> int:
-    """Returns enough characters for a line that lists every preference."""
-    return len("prefs: \n") + sum(len(preference) + len(wording.SEPARATOR) for preference in preferences)
+def _more_line(listings: list[Listing], has_unlisted_memories: bool, reader: Reader) -> str:
+    """Returns the commands that show what was left out."""
+    commands = {listing.command for listing in listings if listing.next}
+    if has_unlisted_memories:
+        commands.add("list")
+    if not commands:
+        return ""
+    spelled = [f"{reader.command()} {command}" for command in sorted(commands)]
+    return f"(more: {'; '.join(spelled)})"

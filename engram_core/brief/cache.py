@@ -4,23 +4,28 @@ from __future__ import annotations
 
 from engram_core import paths
 from engram_core.data_folder import DataFolder
-from engram_core.store import resume
 from engram_core.text import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from engram_core.model.plain import BriefSource
+    from engram_core.model.plain import BriefMemory, BriefSource
     from engram_core.store.connection import Connection
 
-FORMAT = 4
+FORMAT = 5
+_RELEASED_FORMAT = 3
 _EMPTY: BriefSource = {
     "points": [],
     "preferences": [],
     "friction": {},
     "manual_handoffs": [],
     "pinned": [],
+    "last_work": None,
+    "knowledge": [],
+    "threads": [],
+    "requests": [],
+    "unlisted": False,
     "name": "",
     "memories": 0,
 }
@@ -41,7 +46,9 @@ def load(folder: DataFolder, db: Connection | None, project: str, now: float) ->
         return cached
     if db is None:
         return _EMPTY
-    return resume.brief_source(db, project, now)
+    from engram_core.store.brief_source import brief_source
+
+    return brief_source(db, project, now)
 
 
 def _read(path: str) -> BriefSource | None:
@@ -51,10 +58,33 @@ def _read(path: str) -> BriefSource | None:
     except (ValueError, OSError):
         return None
     # The first session after an upgrade has only the old file, as the database has yet to be migrated.
-    if stored.get("format") == 3 and "notes" in stored:
-        stored["manual_handoffs"] = stored.pop("notes")
-        stored["format"] = 4
+    if stored.get("format") == _RELEASED_FORMAT and "notes" in stored:
+        stored = _upgraded(stored)
     if stored.get("format") != FORMAT or not all(key in stored for key in _EMPTY):
         return None
     source: BriefSource = stored
     return source
+
+
+def _upgraded(old: dict[str, Any]) -> dict[str, Any]:
+    return {
+        **_EMPTY,
+        **old,
+        "format": FORMAT,
+        "manual_handoffs": old["notes"],
+        "preferences": [_known_by_text(text, pinned=False) for text in old.get("preferences", [])],
+        "pinned": [_known_by_text(text, pinned=True) for text in old.get("pinned", [])],
+    }
+
+
+def _known_by_text(text: str, pinned: bool) -> BriefMemory:
+    return {
+        "id": "",
+        "text": text,
+        "origin": "",
+        "pinned": pinned,
+        "files": [],
+        "branch": "",
+        "weight": 0,
+        "stems": "",
+    }

@@ -7,16 +7,15 @@ from __future__ import annotations
 
 from collections import namedtuple
 
-from engram_core.agents import CLAUDE_CODE
 from engram_core.brief import assemble, cache, ranking, wording
-from engram_core.brief.wording import Reader
 from engram_core.store import identity, resume, waiting
 from engram_core.store.notes import take_unseen
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from engram_core.brief.wording import Reader
     from engram_core.data_folder import DataFolder
-    from engram_core.model.plain import BriefSource, Event, Place, ResumePoint
+    from engram_core.model.plain import BriefSource, Event, ResumePoint
     from engram_core.store.connection import Connection
 
 _WRITTEN_LATE = 2  # seconds by which a transcript's last record can trail the next session's start
@@ -31,22 +30,14 @@ class Brief(namedtuple("Brief", ["text", "point"])):
     point: ResumePoint | None
 
 
-def for_place(
-    folder: DataFolder,
-    db: Connection | None,
-    place: Place,
-    now: float,
-    reader: str = CLAUDE_CODE,
-    only: str = "",
-) -> Brief:
-    """Returns what a new session of the agent `reader` gets here; with `only`, from that agent's work."""
-    project = identity.find(db, place)
-    source = cache.load(folder, db, project, now)
+def for_place(folder: DataFolder, db: Connection | None, reader: Reader, only: str = "") -> Brief:
+    """Returns what a new session gets; with `only`, from that agent's work."""
+    project = identity.find(db, reader.place)
+    source = cache.load(folder, db, project, reader.now)
     if only:
         source = _narrowed_to_agent(db, source, project, only)
-    point = ranking.choose(source["points"], place, now)
-    text = assemble.body(source, point, Reader(reader, place, now, folder.command))
-    return Brief(text=text, point=point)
+    point = ranking.choose(source["points"], reader.place, reader.now)
+    return Brief(text=assemble.body(source, point, reader).text, point=point)
 
 
 def _narrowed_to_agent(db: Connection | None, source: BriefSource, project: str, agent: str) -> BriefSource:
@@ -54,6 +45,8 @@ def _narrowed_to_agent(db: Connection | None, source: BriefSource, project: str,
     narrowed = source.copy()
     narrowed["points"] = [point for point in source["points"] if point["agent"] == agent]
     narrowed["manual_handoffs"] = [handoff] if handoff else []
+    if source["last_work"] and source["last_work"]["agent"] != agent:
+        narrowed["last_work"] = None
     return narrowed
 
 
@@ -65,16 +58,21 @@ def take_notes(db: Connection, event: Event) -> str:
     return "\n".join(wording.note_line(note, event["time"]) for note in unseen)
 
 
-def from_cache_alone(folder: DataFolder, event: Event) -> str:
-    """Returns a starting session's brief where the database cannot be used."""
-    return for_place(folder, None, event["place"], event["time"], reader=event["agent"]).text
+def take_announcements(db: Connection, event: Event, reader: Reader, source: BriefSource) -> list[str]:
+    """Returns a line for each request that has newly entered the brief, if the user will see it."""
+    if not event["attended"] or event.get("mute"):
+        return []
+    return [
+        wording.announcement(request, reader)
+        for request in source["requests"]
+        if waiting.is_first_to_announce(db, request["key"])
+    ]
 
 
-def at_start(db: Connection, event: Event, notes: str) -> str:
+def at_start(db: Connection, event: Event, reader: Reader, source: BriefSource, notes: str) -> str:
     """Returns a starting session's brief, and adds to the event which session it should follow, if any."""
     now = event["time"]
     project = identity.find(db, event["place"])
-    source = cache.load(db.folder, db, project, now)
     continued = resume.continued_sessions(db, event, project)
 
     is_own_session = event["detail"] in ("compact", "resume")
@@ -83,7 +81,7 @@ def at_start(db: Connection, event: Event, notes: str) -> str:
         is_own_session = False
         point = ranking.choose(source["points"], event["place"], now)
     _follow_unfinished_session(db, event, project, point, continued)
-    return assemble.body(source, point, _reader_of(db, event), is_own_session, notes)
+    return _tell(event, assemble.body(source, point, reader, is_own_session, notes))
 
 
 def _continued_point(
@@ -130,7 +128,7 @@ def _newest_unread_session(
     return None
 
 
-def with_prompt(db: Connection, event: Event) -> str:
+def with_prompt(db: Connection, event: Event, reader: Reader) -> str:
     """Returns the brief again if the followed session has a newer draft, and once more with its digest."""
     wait = waiting.wait_of(db, event)
     if wait is None:
@@ -152,10 +150,10 @@ def with_prompt(db: Connection, event: Event) -> str:
         return ""
     source = cache.load(db.folder, db, point["project"], event["time"])
     is_own_session = wait["session"] == wait["follows"]
-    return assemble.body(source, point, _reader_of(db, event), is_own_session)
+    return _tell(event, assemble.body(source, point, reader, is_own_session))
 
 
-def after_sync(db: Connection, event: Event, notes: str) -> str:
+def after_sync(db: Connection, event: Event, reader: Reader, notes: str) -> str:
     """Returns the brief again, if another device's work leads it or left a manual handoff."""
     source = cache.load(db.folder, db, identity.find(db, event["place"]), event["time"])
     others_points = [point for point in source["points"] if point["session_id"] != event["session"]]
@@ -164,11 +162,13 @@ def after_sync(db: Connection, event: Event, notes: str) -> str:
     has_synced_handoff = any(handoff["device"] for handoff in source["manual_handoffs"])
     if not has_synced_point and not has_synced_handoff:
         return ""
-    return assemble.body(source, point, _reader_of(db, event), notes=notes)
+    return _tell(event, assemble.body(source, point, reader, notes=notes))
 
 
-def _reader_of(db: Connection, event: Event) -> Reader:
-    return Reader(event["agent"], event["place"], event["time"], db.folder.command)
+def _tell(event: Event, body: assemble.Body) -> str:
+    """Adds to the event which memories the brief holds, so that their delivery is recorded."""
+    event["briefed"] = body.memory_ids
+    return body.text
 
 
 def _version(point: ResumePoint) -> float:

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from engram_core import paths
 from engram_core.brief import cache
-from engram_core.store import indexing, projects, resume
+from engram_core.store import indexing, projects
+from engram_core.store.brief_source import brief_source
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 from engram_core.text import jsontext
@@ -37,7 +38,7 @@ def publish_briefs(db: Connection, project_ids: Iterable[str]) -> None:
 
 def _write_cache(db: Connection, project: str) -> None:
     path = cache.path_of(db.folder, project)
-    source = resume.brief_source(db, project, time.time())
+    source = brief_source(db, project, time.time())
     text = jsontext.dumps({"format": cache.FORMAT, **source})
     if text != paths.read_text(path):
         paths.write_whole(path, text)

@@ -6,6 +6,8 @@ A function returns "" where the brief has no such line.
 
 from __future__ import annotations
 
+import time
+
 from engram_core import agents
 from engram_core.brief.ranking import is_attended_work, is_live
 from engram_core.store.resume import LIFETIME, standing_friction
@@ -13,13 +15,18 @@ from engram_core.text.strings import ago, clip, defang, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from engram_core.model.plain import BriefSource, ManualHandoff, Place, ResumePoint, UnseenNote
+    from engram_core.data_folder import DataFolder
+    from engram_core.model.plain import (
+        BriefSource,
+        ManualHandoff,
+        Place,
+        RepeatedRequest,
+        ResumePoint,
+        UnseenNote,
+    )
 
 SEPARATOR = " · "
 
-_MORE = " (more: engram list)"
 _FAR_NEWER = 4 * 3600  # seconds by which work elsewhere must be newer than the brief's to be mentioned
 
 # The most characters that each part may have.
@@ -27,9 +34,7 @@ _LONGEST_NAME = 40  # of a project, a device or the reader's branch
 _LONGEST_BRANCH = 60
 _LONGEST_AGENT = 30
 _LONGEST_SENDER = 24
-_LONGEST_COMMAND = 99
-_LONGEST_PREFERENCE = 160
-_LONGEST_PIN = 130
+_LONGEST_COMMAND = 200
 _LONGEST_BULLET = 330
 _LONGEST_MANUAL_HANDOFF = 360
 _LONGEST_HANDOFF_BRANCH = 30
@@ -37,25 +42,30 @@ _LONGEST_SNAPSHOT = 380
 _LONGEST_MENTION_LABEL = 60
 _LONGEST_MENTIONED_STATUS = 120
 _LONGEST_NOTE = 260
+_LONGEST_LAST_WORK = 200
 
 _BULLET_SHRINK_STEP = 10
 
 
 class Reader:
-    """Whom a brief is for: an agent, at a place and a time.
+    """Whom a brief is for: an agent, at a place and a time. `size` is the most characters that it takes."""
 
-    `spell_command` returns how the user runs `engram`. It searches the PATH, so it is called only on need.
-    """
-
-    def __init__(self, agent: str, place: Place, now: float, spell_command: Callable[[], str]) -> None:
+    def __init__(self, agent: str, place: Place, now: float, folder: DataFolder, size: int) -> None:
         self.agent = agent
         self.place = place
         self.now = now
-        self.spell_command = spell_command
+        self.size = size
+        self._folder = folder
+        self._command = ""
+
+    def command(self) -> str:
+        """Returns how the user runs `engram`. It searches the PATH, so that is done once and on need."""
+        self._command = self._command or self._folder.command()
+        return self._command if len(self._command) <= _LONGEST_COMMAND else "engram"
 
 
 def project_name(source: BriefSource, reader: Reader) -> str:
-    return _short(source["name"] or reader.place["name"], _LONGEST_NAME)
+    return short(source["name"] or reader.place["name"], _LONGEST_NAME)
 
 
 def header(source: BriefSource, point: ResumePoint, reader: Reader) -> str:
@@ -63,15 +73,15 @@ def header(source: BriefSource, point: ResumePoint, reader: Reader) -> str:
     place = reader.place
     parts = [
         project_name(source, reader),
-        _short(point["branch"], _LONGEST_BRANCH),
+        short(point["branch"], _LONGEST_BRANCH),
         ago(reader.now - point["as_of"]),
     ]
     if point["device"]:
-        parts.append(f"from {_short(point['device'], _LONGEST_NAME)}")
+        parts.append(f"from {short(point['device'], _LONGEST_NAME)}")
     if point["agent"] != reader.agent:
-        parts.append(f"via {_agent_label(point['agent'])}")
+        parts.append(f"via {agent_label(point['agent'])}")
     if place["branch"] and point["branch"] and place["branch"] != point["branch"]:
-        parts.append(f"now on {_short(place['branch'], _LONGEST_NAME)}")
+        parts.append(f"now on {short(place['branch'], _LONGEST_NAME)}")
     if place["head"] and point["head"] and place["head"] != point["head"]:
         parts.append("git has moved since")
     if point["draft"]:
@@ -88,11 +98,11 @@ def manual_handoff_line(handoffs: list[ManualHandoff], reader: Reader) -> str:
     on_this_branch = [handoff for handoff in live if handoff["branch"] == branch]
     handoff = max(on_this_branch or live, key=lambda candidate: candidate["time"])
 
-    origin = "the user" if handoff["author"] == "user" else _agent_label(handoff["author"])
+    origin = "the user" if handoff["author"] == "user" else agent_label(handoff["author"])
     if handoff["branch"] and handoff["branch"] != branch:
-        origin += f" on {_short(handoff['branch'], _LONGEST_HANDOFF_BRANCH)}"
+        origin += f" on {short(handoff['branch'], _LONGEST_HANDOFF_BRANCH)}"
     if handoff["device"]:
-        origin += f", at {_short(handoff['device'], _LONGEST_NAME)}"
+        origin += f", at {short(handoff['device'], _LONGEST_NAME)}"
     age = ago(reader.now - handoff["time"])
     return clip(f"handoff from {origin} ({age}): {_harmless(handoff['text'])}", _LONGEST_MANUAL_HANDOFF)
 
@@ -148,37 +158,20 @@ def _location(other: ResumePoint, point: ResumePoint) -> str:
 
 
 def _mention(label: str, point: ResumePoint, now: float) -> str:
-    status = _short(point["status"], _LONGEST_MENTIONED_STATUS)
-    return f"{_short(label, _LONGEST_MENTION_LABEL)} ({ago(now - point['as_of'])}): {status}"
+    status = short(point["status"], _LONGEST_MENTIONED_STATUS)
+    return f"{short(label, _LONGEST_MENTION_LABEL)} ({ago(now - point['as_of'])}): {status}"
 
 
-def preference_items(source: BriefSource) -> list[str]:
-    return _list_items(source["preferences"], _LONGEST_PREFERENCE)
-
-
-def pinned_items(source: BriefSource) -> list[str]:
-    return _list_items(source["pinned"], _LONGEST_PIN)
-
-
-def _list_items(texts: list[str], limit: int) -> list[str]:
-    return [clip(_harmless(text).rstrip("."), limit) for text in texts]
-
-
-def list_line(label: str, items: list[str], room: int) -> str:
-    """Returns a line with as many of the items as fit into `room`, and at least the start of the first."""
-    if not items:
+def last_work_line(source: BriefSource, reader: Reader) -> str:
+    """Returns one dated line about the last real work, once that is too old for the bullets."""
+    point = source["last_work"]
+    if point is None or is_live(point, reader.now):
         return ""
-    whole = f"{label}: {SEPARATOR.join(items)}"
-    if len(whole) <= room:
-        return whole
-    room_for_items = room - len(_MORE)
-    line = clip(f"{label}: {items[0]}", room_for_items)
-    for item in items[1:]:
-        longer = line + SEPARATOR + item
-        if len(longer) > room_for_items:
-            break
-        line = longer
-    return line + _MORE
+    date = time.strftime("%Y-%m-%d", time.localtime(point["as_of"]))
+    when = [date, ago(reader.now - point["as_of"])]
+    if point["branch"]:
+        when.append(f"on {short(point['branch'], _LONGEST_BRANCH)}")
+    return f"last worked on ({', '.join(when)}): {short(point['status'], _LONGEST_LAST_WORK)}"
 
 
 def friction_line(source: BriefSource, reader: Reader) -> str:
@@ -186,24 +179,30 @@ def friction_line(source: BriefSource, reader: Reader) -> str:
     if not standing:
         return ""
     signals = ", ".join(f"{friction.signal}({friction.sessions}x)" for friction in standing)
-    command = reader.spell_command()
-    if len(command) > _LONGEST_COMMAND:
-        command = "engram"
-    return f"friction: {signals} (run: {command} doctor)"
+    return f"friction: {signals} (run: {reader.command()} doctor)"
 
 
 def note_line(note: UnseenNote, now: float) -> str:
-    sender = _short(note["author"], _LONGEST_SENDER)
+    sender = short(note["author"], _LONGEST_SENDER)
     if note["is_from_team"]:
         sender = f"teammate {sender}"
     return clip(f"note from {sender} ({ago(now - note['time'])}): {_harmless(note['text'])}", _LONGEST_NOTE)
 
 
-def _agent_label(agent: str) -> str:
-    return _short(agents.get(agent).label, _LONGEST_AGENT)
+def announcement(request: RepeatedRequest, reader: Reader) -> str:
+    """Tells the user that a request is now in their briefs."""
+    text = short(request["text"].rstrip("."), _LONGEST_NOTE)
+    return (
+        f'you asked for "{text}" in {request["sessions"]} sessions, so briefs now mention it;'
+        f" `{reader.command()} requests drop {request['id']}` stops that"
+    )
 
 
-def _short(text: str, limit: int) -> str:
+def agent_label(agent: str) -> str:
+    return short(agents.get(agent).label, _LONGEST_AGENT)
+
+
+def short(text: str, limit: int) -> str:
     return clip(_harmless(text), limit)
 
 

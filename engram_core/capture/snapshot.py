@@ -1,7 +1,5 @@
 """Records what a compaction would lose: the branch, the uncommitted files, open todos and the last error."""
 
-import os
-import subprocess
 import time
 
 from engram_core.capture.exclusions import Exclusions
@@ -11,13 +9,13 @@ from engram_core.store import facts as stored_facts
 from engram_core.store import step_log
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
+from engram_core.system import git
 from engram_core.text.strings import clip, one_line, some_of
 
 _RECENT_STEPS = 200
 _MOST_FILES_COUNTED = 500
 _MOST_FILES_NAMED = 4
 _MOST_TODOS_NAMED = 2
-_GIT_SECONDS = 5
 _STATUS_PREFIX = len("XY ")  # `git status --porcelain` puts two letters and a space before each path
 
 # In characters.
@@ -58,19 +56,6 @@ def _last_unresolved_error(db: Connection, session: Session) -> str:
 
 
 def _uncommitted_files(worktree: str) -> list[str]:
-    # No index refresh and no file-system monitor: nothing is written to the repository or left running.
-    git = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", worktree]
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    try:
-        status = subprocess.run(
-            [*git, "status", "--porcelain", "--no-renames", "-z"],
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_GIT_SECONDS,
-            env=env,
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return []
-    files = [entry[_STATUS_PREFIX:] for entry in status.stdout.split("\0") if entry]
+    status = git.ask(worktree, "status", "--porcelain", "--no-renames", "-z") or ""
+    files = [entry[_STATUS_PREFIX:] for entry in status.split("\0") if entry]
     return files[:_MOST_FILES_COUNTED]

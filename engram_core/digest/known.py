@@ -12,7 +12,7 @@ from engram_core.model.plain import RequestTally
 from engram_core.model.thread import Thread
 from engram_core.store import memories, threads
 from engram_core.store.connection import Connection
-from engram_core.store.standing import request_tallies
+from engram_core.store.request_tallies import request_tallies
 from engram_core.text import terms
 
 Item = TypeVar("Item")

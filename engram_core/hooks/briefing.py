@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 from engram_core.brief import assemble
+from engram_core.brief.wording import Reader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from engram_core.hooks.hook import Hook
+
+
+def reader_of(hook: Hook) -> Reader:
+    event = hook.event
+    return Reader(event["agent"], event["place"], event["time"], hook.folder, hook.settings.brief_size)
 
 
 def write_brief(hook: Hook, brief: str, notes: str = "", notices: Sequence[str] = ()) -> None:

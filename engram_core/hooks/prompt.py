@@ -27,13 +27,13 @@ def _reply(hook: Hook) -> None:
 
 def _write_late_brief(hook: Hook, db: Connection) -> None:
     from engram_core.brief import deliver
-    from engram_core.hooks.briefing import write_brief
+    from engram_core.hooks.briefing import reader_of, write_brief
 
     if waiting.take_sync_news(db, hook.event):
         notes = deliver.take_notes(db, hook.event)
-        write_brief(hook, deliver.after_sync(db, hook.event, notes), notes)
+        write_brief(hook, deliver.after_sync(db, hook.event, reader_of(hook), notes), notes)
     else:
-        write_brief(hook, deliver.with_prompt(db, hook.event))
+        write_brief(hook, deliver.with_prompt(db, hook.event, reader_of(hook)))
 
 
 def _write_recalled_memories(hook: Hook, db: Connection) -> None:

@@ -1,9 +1,10 @@
 """A session starts. It is given the brief, any notes that wait for it, and the untold notices."""
 
-from engram_core.brief import assemble, deliver
-from engram_core.hooks.briefing import write_brief
+from engram_core.brief import assemble, cache, deliver
+from engram_core.hooks.briefing import reader_of, write_brief
 from engram_core.hooks.hook import Hook
 from engram_core.hooks.recording import record_event
+from engram_core.store import identity
 from engram_core.store.connection import DatabaseError
 from engram_core.system.notices import Notices
 
@@ -20,17 +21,22 @@ def handle(hook: Hook) -> None:
 
 
 def _reply(hook: Hook) -> None:
+    db = hook.db
+    event = hook.event
+    reader = reader_of(hook)
     notices = _take_notices(hook)
     notes = ""
-    if hook.db is None:
-        brief = deliver.from_cache_alone(hook.folder, hook.event)
-    else:
-        try:
-            notes = deliver.take_notes(hook.db, hook.event)
-            brief = deliver.at_start(hook.db, hook.event, notes)
-        except DatabaseError:
-            room = assemble.budget_beside(notes).characters
-            brief = deliver.from_cache_alone(hook.folder, hook.event)[:room]
+    if db is None:
+        write_brief(hook, deliver.for_place(hook.folder, None, reader).text, notices=notices)
+        return
+    try:
+        notes = deliver.take_notes(db, event)
+        source = cache.load(hook.folder, db, identity.find(db, event["place"]), event["time"])
+        brief = deliver.at_start(db, event, reader, source, notes)
+        notices += deliver.take_announcements(db, event, reader, source)
+    except DatabaseError:
+        room = assemble.room_beside(notes, reader.size)
+        brief = deliver.for_place(hook.folder, None, reader).text[:room]
     write_brief(hook, brief, notes, notices)
 
 

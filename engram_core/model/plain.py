@@ -20,7 +20,7 @@ class Place(TypedDict):
 class Event(TypedDict):
     """What a hook records: ids, paths and times, never text."""
 
-    kind: Literal["start", "prompt", "stop", "compact", "end", "off", "exclude", "failure"]
+    kind: Literal["start", "prompt", "stop", "compact", "end", "off", "exclude", "failure", "subagent"]
     agent: str
     session: str
     time: float
@@ -38,6 +38,7 @@ class Event(TypedDict):
     digest_every: NotRequired[int]
     follows: NotRequired[int | None]  # the session whose digest this one is waiting for
     shown_as_of: NotRequired[float]  # the version of the resume point that its brief showed
+    briefed: NotRequired[list[str]]  # the ids of the memories that its reply has told
     prompt: NotRequired[str]  # taken out before the event is recorded
     failure: NotRequired[tuple[str, str, str]]  # tool, command and output; such an event is never recorded
 
@@ -74,14 +75,58 @@ class ManualHandoff(TypedDict):
     time: float
 
 
+class BriefMemory(TypedDict):
+    """A memory that a brief may tell."""
+
+    id: str
+    text: str
+    origin: str  # the agent that saved it or the tool that it was imported from; "" for all others
+    pinned: bool
+    files: list[str]
+    branch: str  # of the session that it came from
+    weight: float  # how much it is worth telling, whatever the work
+    stems: str  # its telling words, joined by spaces
+
+
+class OpenThread(TypedDict):
+    id: str
+    text: str
+    branch: str
+    time: float  # when it was last touched
+
+
+class RepeatedRequest(TypedDict):
+    id: str
+    text: str
+    sessions: int
+    key: str  # the same for as long as it is repeated, whatever its wording
+
+
+class RequestTally(TypedDict):
+    """A request about how to work, with how often it was made."""
+
+    id: str  # of its latest asking
+    topic: str
+    text: str
+    quote: str
+    time: float
+    sessions: int
+    state: str  # candidate, repeated, dropped, or ruled: a preference on its topic speaks for it
+
+
 class BriefSource(TypedDict):
     """All that a project's brief is made from; the cache holds exactly this."""
 
     points: list[ResumePoint]
-    preferences: list[str]
+    last_work: ResumePoint | None  # the newest attended work, however old
+    preferences: list[BriefMemory]  # this and the other lists have the best first
     friction: dict[str, list[int]]  # for each signal, when each session showed it
     manual_handoffs: list[ManualHandoff]
-    pinned: list[str]  # the pinned memories that are not preferences
+    pinned: list[BriefMemory]  # the pinned memories that are not preferences
+    knowledge: list[BriefMemory]  # the other decisions, facts and fixes
+    threads: list[OpenThread]
+    requests: list[RepeatedRequest]
+    unlisted: bool  # there are more memories than these lists hold
     name: str  # the name that the user gave the project, or ""
     memories: int  # how many are active, with the global ones
 
@@ -150,15 +195,3 @@ class Match(TypedDict):
     document: Document
     score: float
     factors: dict[str, float]  # what the score is made of
-
-
-class RequestTally(TypedDict):
-    """A request about how to work, with how often it was made."""
-
-    id: str  # of its latest asking
-    topic: str
-    text: str
-    quote: str
-    time: float
-    sessions: int
-    state: str  # candidate, repeated, dropped, or ruled: a preference on its topic speaks for it

@@ -192,7 +192,7 @@ def last_made_by_hand(db: Connection) -> Change | None:
     """Returns the last change that was asked for on this device, is no undo and has not been undone."""
     query = """
         SELECT * FROM changes WHERE device = ? AND undoes = ''
-        AND action NOT IN ('digest', 'change', 'share', 'unshare', 'withhold', 'settle')
+        AND action NOT IN ('digest', 'change', 'share', 'unshare', 'withhold', 'settle', 'merged')
         AND batch NOT IN (SELECT undoes FROM changes WHERE undoes != '')
         ORDER BY seq DESC LIMIT 1
     """

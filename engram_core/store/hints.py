@@ -37,3 +37,4 @@ def mark_told(db: Connection, session: str, key: str, now: float) -> bool:
 
 def prune(db: Connection, now: float) -> None:
     db.execute("DELETE FROM told WHERE time < ?", (now - _REMEMBERED_FOR,))
+    db.execute("DELETE FROM deliveries WHERE time < ?", (now - _REMEMBERED_FOR,))

@@ -290,12 +290,18 @@ def m006_delivery(db: Database) -> None:
     for name, kind in [("cues", str), ("cues_by_hand", int), ("is_unfiled", int)]:
         db.execute(f"ALTER TABLE memories ADD {name} {_ADDED[kind]}")
     db.execute("CREATE INDEX memories_unfiled ON memories (project, time) WHERE is_unfiled")
+    db.execute(
+        "CREATE INDEX memories_preferred ON memories (project, pinned, strength, time)"
+        " WHERE state = 'active' AND kind = 'preference'"
+    )
+    _create(db, "deliveries", ("session", "memory", "why"), session=str, memory=str, why=str, time=float)
     _create(
         db, "threads", "id",
         id=str, project=str, branch=str, text=str, origin=str, session=str, time=float, created_at=float,
         state=str,
     )
     db.table("threads").create_index(["project", "state", "time"])
+    _create(db, "branch_sightings", "thread", thread=str, tip=str, main_tips=str, was_apart=int)
     _create(
         db, "requests", "id",
         id=str, project=str, topic=str, text=str, quote=str, origin=str, session=str, time=float,

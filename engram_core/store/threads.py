@@ -1,9 +1,21 @@
 """Reading threads. They are written by `memories.gate`, through the change log."""
 
+from dataclasses import asdict, dataclass
+
 from engram_core.model.thread import Thread
 from engram_core.store.connection import Connection
-from engram_core.store.database import select, select_one
-from engram_core.store.standing import QUIET_AFTER
+from engram_core.store.database import select, select_one, upsert
+from engram_core.store.resume import QUIET_AFTER
+
+
+@dataclass(frozen=True)
+class BranchSighting:
+    """How a thread's branch stood when this device last looked."""
+
+    thread: str
+    tip: str
+    main_tips: str  # joined by spaces
+    was_apart: bool  # it had work that no main line had
 
 
 def get(db: Connection, thread_id: str) -> Thread | None:
@@ -31,3 +43,11 @@ def of_project(db: Connection, project: str | None) -> list[Thread]:
         " ORDER BY time DESC"
     )
     return select(db, Thread, query, project)
+
+
+def last_sighting(db: Connection, thread_id: str) -> BranchSighting | None:
+    return select_one(db, BranchSighting, "SELECT * FROM branch_sightings WHERE thread = ?", thread_id)
+
+
+def save_sighting(db: Connection, sighting: BranchSighting) -> None:
+    upsert(db, "branch_sightings", "thread", asdict(sighting))

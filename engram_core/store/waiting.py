@@ -18,6 +18,14 @@ _NEWS_OWED = 1
 _NEWS_TOLD = 2
 
 
+def is_first_to_announce(db: Connection, key: str) -> bool:
+    """Records that the user hears of a repeated request. Returns False if they have before."""
+    name = f"announced:{key}"
+    if db.execute("SELECT 1 FROM meta WHERE key = ?", (name,)).fetchone():
+        return False  # without waiting for the write lock
+    return db.execute("INSERT OR IGNORE INTO meta VALUES (?, '')", (name,)).rowcount == 1
+
+
 def may_be_owed_a_brief(db: Connection, event: Event) -> bool:
     """Returns whether the event's session follows another, or a sync has brought it news."""
     query = "SELECT 1 FROM sessions WHERE id = ? AND agent = ? AND (follows OR news = ?)"

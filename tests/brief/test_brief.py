@@ -6,27 +6,24 @@ import time
 
 import pytest
 
-from engram_core import project
-from engram_core.brief import assemble, deliver
+from engram_core.brief import assemble
 from engram_core.memories import gate
 from engram_core.model.memory import Memory
 from engram_core.store.database import transaction
-from tests.support.inprocess import digest, read
+from tests.support.inprocess import brief, digest, read
 from tests.support.model import BULLETS, preference, reply
 from tests.support.world import git
 
 HOUR, DAY = 3600, 86400
 
 
-def brief(db, folder, later=0):
-    return deliver.for_place(db.folder, db, project.locate(str(folder)), time.time() + later).text
-
-
 def test_age_and_expiry_are_judged_on_reading_and_preferences_stay(db, world, shop):
     digest(db, world.transcript(shop).user("Use uv"), reply(preference("Uses uv", "use uv")))
     assert brief(db, shop, 2 * HOUR).startswith("shop · 2 h ago\n")
     assert brief(db, shop, 7 * DAY - 60).startswith("shop · 6 days ago\n")
-    assert brief(db, shop, 7 * DAY + 60) == "prefs: Uses uv"
+    date = time.strftime("%Y-%m-%d")
+    last_work = f"last worked on ({date}, 7 days ago): {BULLETS['status']}"
+    assert brief(db, shop, 7 * DAY + 60) == f"{last_work}\nprefs: Uses uv"
     assert brief(db, world.repo("new")) == "prefs: Uses uv"
 
 
@@ -59,9 +56,8 @@ def test_the_first_session_after_an_upgrade_reads_the_older_cache(db, world, sho
     (cache,) = world.data.glob("briefs/*")
     source = json.loads(cache.read_text())
     source["notes"] = source.pop("manual_handoffs")
-    cache.write_text(json.dumps(source | {"format": 3}))
-    without_database = deliver.for_place(db.folder, None, project.locate(str(shop)), time.time())
-    assert "Deploy only after step 3" in without_database.text
+    cache.write_text(json.dumps(source | {"format": 3, "preferences": ["Uses uv"], "pinned": ["Port 5433"]}))
+    assert "Deploy only after step 3\npinned: Port 5433\nprefs: Uses uv" in brief(None, shop)
 
 
 @pytest.mark.parametrize("knows_its_terminal", [True, False])

@@ -31,8 +31,8 @@ RECORDING = """
 """
 NEW_ROUTE = "agents.claude_code.config agents.claude_code.launch llm.credentials"
 BRIEF = """
-    brief.assemble brief.cache brief.deliver brief.ranking brief.wording hooks.briefing store.notes
-    store.resume store.waiting
+    brief.assemble brief.cache brief.deliver brief.instructions brief.lists brief.ranking brief.wording
+    hooks.briefing store.notes store.resume store.waiting text.gist
 """
 RECALL = "search.recall store.hints store.index text.terms"
 ERROR_SIGNATURE = "text.failures text.line_weights text.shell text.stable_words"
@@ -41,6 +41,7 @@ ALLOWED = {
     "SessionStart": f"hooks.session_start system.notices {RECORDING} {NEW_ROUTE} {BRIEF}",
     "UserPromptSubmit": f"hooks.prompt store.waiting {RECORDING}",
     "Stop": f"hooks.stop {RECORDING}",
+    "SubagentStart": f"hooks.subagent {BRIEF}",
     "PreCompact": f"hooks.compaction {RECORDING} {NEW_ROUTE}",
     "SessionEnd": f"hooks.session_end {RECORDING} {NEW_ROUTE}",
     "PostToolUseFailure": f"hooks.tool_failure store.hints {ERROR_SIGNATURE}",

@@ -1,16 +1,12 @@
 """Corrections and friction signals, from a transcript to the brief, `doctor` and `reflect`."""
 
 import re
-import time
 
 import pytest
 
-from engram_core import project
-from engram_core.brief import deliver
-from engram_core.data_folder import users_folder
 from engram_core.text.reactions import reaction_in
 from tests.support.history import DAY
-from tests.support.inprocess import learn
+from tests.support.inprocess import brief, learn
 
 REJECTED = "The user doesn't want to proceed with this tool use."
 MISSING = "Exit code 1\nModuleNotFoundError: No module named 'jwt'"
@@ -97,8 +93,7 @@ SESSIONS = {
 
 
 def friction_line(db, folder, later=0):
-    brief = deliver.for_place(users_folder(), db, project.locate(str(folder)), time.time() + later)[0]
-    return brief.partition("friction: ")[2].removesuffix(" (run: engram doctor)")
+    return brief(db, folder, later).partition("friction: ")[2].removesuffix(" (run: engram doctor)")
 
 
 @pytest.mark.parametrize("name", SESSIONS)

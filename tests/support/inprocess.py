@@ -7,7 +7,8 @@ from contextlib import closing
 from engram_core.app import search as searching
 from engram_core.app.core import Core
 from engram_core.app.wiki import update_patterns
-from engram_core.brief import draft
+from engram_core.brief import deliver, draft
+from engram_core.brief.wording import Reader
 from engram_core.capture import history
 from engram_core.capture.ingest import ingest
 from engram_core.data_folder import users_folder
@@ -65,6 +66,12 @@ def digest(db, transcript, reply):
     )
     draft.refresh(db, session.n)
     return session
+
+
+def brief(db, folder, later=0, size=1400, agent="claude-code"):
+    """What a session in that folder would be told, `later` seconds from now."""
+    reader = Reader(agent, locate(str(folder)), time.time() + later, users_folder(), size)
+    return deliver.for_place(users_folder(), db, reader).text
 
 
 def remember(db, text, folder=None, kind="fact", days_old=0, origin="user", topic="", **fields):

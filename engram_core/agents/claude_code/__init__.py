@@ -34,6 +34,7 @@ class ClaudeCode(Basic):
         "PreCompact": "compact",
         "SessionEnd": "end",
         "PostToolUseFailure": "failure",
+        "SubagentStart": "subagent",
     }
 
     def sender(self, payload: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""Which threads are open, and which requests count as repeated. Hooks import this."""
+"""Counts how often each request about how to work was made. A hook may import this."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ if TYPE_CHECKING:
     from engram_core.model.plain import RequestTally
     from engram_core.store.connection import Connection
 
-QUIET_AFTER = 30 * 86400  # seconds after which an untouched thread is no longer mentioned
 REPEATED_FROM = 2  # sessions
 
 # With max(), SQLite takes the other columns from the newest row.

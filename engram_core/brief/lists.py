@@ -1,0 +1,154 @@
+"""Words the brief's lists, each with its best item first. Hooks import this."""
+
+from __future__ import annotations
+
+import os
+from collections import namedtuple
+
+from engram_core.brief.wording import SEPARATOR, agent_label, short
+from engram_core.store.resume import QUIET_AFTER
+from engram_core.text import gist
+from engram_core.text.strings import ago
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from engram_core.brief.instructions import Instructions
+    from engram_core.brief.wording import Reader
+    from engram_core.model.plain import BriefMemory, BriefSource, OpenThread, ResumePoint
+
+# The most characters of each item.
+_LONGEST_PREFERENCE = 160
+_LONGEST_PIN = 130
+_LONGEST_KNOWLEDGE = 220
+_LONGEST_THREAD = 160
+_LONGEST_REQUEST = 120
+_LONGEST_BRANCH = 32
+
+_COMMON_BRANCHES = ("", "main", "master", "trunk", "develop")
+# What a memory's weight is multiplied by, beyond 1.
+_FOR_THIS_BRANCH = 1.5
+_FOR_A_WORD_OF_THE_BRANCH = 0.5
+_FOR_A_WORD_OF_THE_WORK = 0.15
+_MOST_WORDS_COUNTED = 5
+_SAID_BY_A_BULLET = 0.7  # the share of a thread's words
+
+Item = namedtuple("Item", ["text", "memory_id"])
+
+
+class Listing:
+    """One line of the brief, to which items are added in their order. They are worded only on need."""
+
+    def __init__(self, label: str, items: Iterable[Item], command: str = "list") -> None:
+        self.label = label
+        self.command = command  # the one that lists them all
+        self.taken: list[Item] = []
+        self._waiting = iter(items)
+        self.next = next(self._waiting, None)
+
+    def cost_of_next(self) -> int:
+        """Returns the characters that the next item adds to the brief, with a new line's break."""
+        assert self.next
+        lead = SEPARATOR if self.taken else f"\n{self.label}: "
+        return len(lead) + len(self.next.text)
+
+    def take_next(self) -> None:
+        assert self.next
+        self.taken.append(self.next)
+        self.next = next(self._waiting, None)
+
+    def line(self) -> str:
+        if not self.taken:
+            return ""
+        return f"{self.label}: {SEPARATOR.join(item.text for item in self.taken)}"
+
+
+class Lists:
+    """All the lists of one brief, without what the reader's instruction files say."""
+
+    def __init__(
+        self, source: BriefSource, point: ResumePoint | None, reader: Reader, instructions: Instructions
+    ) -> None:
+        self._reader = reader
+        self._instructions = instructions
+        knowledge = _best_for_the_work(source["knowledge"], point, reader)
+        self.threads = Listing("also open", self._threads(source, point), "threads")
+        self.pinned = Listing("pinned", self._memories(source["pinned"], _LONGEST_PIN))
+        self.preferences = Listing("prefs", self._memories(source["preferences"], _LONGEST_PREFERENCE))
+        self.requests = Listing("asked before", self._requests(source), "requests")
+        self.knowledge = Listing("known", self._memories(knowledge, _LONGEST_KNOWLEDGE))
+
+    def _memories(self, memories: list[BriefMemory], longest: int) -> Iterator[Item]:
+        for memory in memories:
+            if not self._instructions.say(memory["text"]):
+                text = short(memory["text"].rstrip("."), longest)
+                marks = marks_of(memory["origin"], memory["files"], self._reader.place["root"])
+                yield Item(text + marks, memory["id"])
+
+    def _requests(self, source: BriefSource) -> Iterator[Item]:
+        for request in source["requests"]:
+            if not self._instructions.say(request["text"]):
+                text = short(request["text"].rstrip("."), _LONGEST_REQUEST)
+                yield Item(f"{text} ({request['sessions']} sessions)", "")
+
+    def _threads(self, source: BriefSource, point: ResumePoint | None) -> Iterator[Item]:
+        """Those of the reader's branch come first."""
+        reader = self._reader
+        branch = reader.place["branch"]
+        for thread in sorted(source["threads"], key=lambda thread: thread["branch"] != branch):
+            age = reader.now - thread["time"]
+            if age >= QUIET_AFTER or _is_said_by(point, thread):
+                continue
+            where = ago(age)
+            if thread["branch"] not in ("", branch):
+                where += f", on {short(thread['branch'], _LONGEST_BRANCH)}"
+            yield Item(f"{short(thread['text'].rstrip('.'), _LONGEST_THREAD)} ({where})", "")
+
+
+def marks_of(origin: str, files: list[str], root: str) -> str:
+    """Returns what must follow a memory's text: who saved it, and that its files are gone."""
+    marks = []
+    if origin:
+        marks.append(f"from {agent_label(origin)}")
+    if _are_gone(files, root):
+        marks.append("its files are gone")
+    return f" ({'; '.join(marks)})" if marks else ""
+
+
+def _are_gone(files: list[str], root: str) -> bool:
+    if not files or not os.path.isdir(root) or any("*" in file for file in files):
+        return False
+    return not any(os.path.exists(os.path.join(root, os.path.expanduser(file))) for file in files)
+
+
+def _is_said_by(point: ResumePoint | None, thread: OpenThread) -> bool:
+    if point is None:
+        return False
+    stems = set(gist.stems(thread["text"]))
+    shared = stems.intersection(gist.stems(point["next"]))
+    return bool(shared) and len(shared) >= _SAID_BY_A_BULLET * len(stems)
+
+
+def _best_for_the_work(
+    knowledge: list[BriefMemory], point: ResumePoint | None, reader: Reader
+) -> list[BriefMemory]:
+    branch = reader.place["branch"]
+    is_own_branch = branch not in _COMMON_BRANCHES
+    words_of_branch = set(gist.stems(branch)) if is_own_branch else set()
+    words_of_work = set()
+    if point and (point["branch"] == branch or not is_own_branch):
+        words_of_work = set(gist.stems(f"{point['status']} {point['next']}")) - {gist.NOT}
+
+    def score(memory: BriefMemory) -> float:
+        stems = memory["stems"].split()
+        factor = 1 + _FOR_THIS_BRANCH * (is_own_branch and memory["branch"] == branch)
+        factor += _FOR_A_WORD_OF_THE_BRANCH * _count_shared(words_of_branch, stems)
+        factor += _FOR_A_WORD_OF_THE_WORK * _count_shared(words_of_work, stems)
+        return memory["weight"] * factor
+
+    return sorted(knowledge, key=score, reverse=True)
+
+
+def _count_shared(words: set[str], stems: list[str]) -> int:
+    return min(len(words.intersection(stems)), _MOST_WORDS_COUNTED)

@@ -1,0 +1,135 @@
+"""Which memories a brief tells, in which order, and what it does when they do not all fit."""
+
+import re
+import subprocess
+
+import pytest
+
+from engram_core.brief import assemble
+from tests.support.inprocess import brief, digest, remember
+from tests.support.model import BULLETS, preference, reply
+from tests.support.world import changed_env, git
+
+DAY = 86400
+
+
+def fact(text, quote, kind="fact", **fields):
+    return {"kind": kind, "scope": "project", "topic": "t", "text": text, "quote": quote, **fields}
+
+
+def line(text, label):
+    return next((line for line in text.splitlines() if line.startswith(f"{label}: ")), "")
+
+
+def fill(db, shop, count, kind="fact", **fields):
+    for n in range(count):
+        remember(db, f"Service number {n} keeps its {kind} in a bucket of its own", shop, kind, **fields)
+
+
+def test_a_digests_knowledge_reaches_the_next_session(world, model, shop):
+    model.digest = reply(fact("Tokens live in Postgres, as Redis lost them", "Move auth", "decision"))
+    world.remembered(shop)
+    assert "known: Tokens live in Postgres, as Redis lost them" in world.session(shop).told.context
+
+
+def test_what_an_agent_saved_names_it_and_a_teammates_stays_out(db, shop):
+    remember(db, "Staging is reset on Mondays", shop, origin="codex")
+    remember(db, "The cache is in Redis", shop, team="acme")
+    assert brief(db, shop) == "known: Staging is reset on Mondays (from Codex)"
+
+
+def test_a_memory_whose_files_are_gone_says_so(db, shop):
+    remember(db, "The parser drops comments", shop, files=["parser.py"])
+    assert brief(db, shop).endswith("comments (its files are gone)")
+    (shop / "parser.py").touch()
+    assert brief(db, shop).endswith("comments")
+
+
+def test_knowledge_of_this_branch_and_this_work_comes_first(db, world, shop):
+    remember(db, "Refunds are booked by the nightly job", shop, days_old=90)
+    remember(db, "Signup sends its mail through a queue", shop, days_old=90)
+    fill(db, shop, 40)
+    digest(db, world.transcript(shop).user("Go"), reply(next="port signup and its mail queue"))
+    assert line(brief(db, shop), "known").startswith("known: Signup sends")
+    git(shop, "switch", "-c", "fix/nightly-refunds")
+    assert line(brief(db, shop), "known").startswith("known: Refunds are booked")
+
+
+def test_preferences_go_by_how_often_and_how_firmly_they_were_said(db, world, shop):
+    said = [("Uses uv", "go with uv", 9), ("Uses uv", "uv, please", 8), ("No emoji", "never emoji", 5)]
+    for text, quote, days in [*said, ("Likes tabs", "tabs are nice", 1)]:
+        transcript = world.transcript(shop, age=days * DAY).user(quote)
+        digest(db, transcript, reply(preference(text, quote, topic=text)))
+    assert line(brief(db, shop), "prefs") == "prefs: Uses uv · No emoji · Likes tabs"
+
+
+@pytest.mark.parametrize("pins", [3, 12, 40])
+def test_a_pin_never_gives_way_to_something_unpinned(db, world, shop, pins):
+    digest(db, world.transcript(shop).user("Go"), reply(**dict.fromkeys(BULLETS, "long " * 60)))
+    fill(db, shop, pins, "decision", pinned=True, days_old=300)
+    fill(db, shop, 30, "preference", strength=9)
+    fill(db, shop, 30)
+    told = brief(db, shop)
+    assert len(assemble.wrap(told)) <= 1400
+    has_every_pin = told.count("its decision") == pins
+    assert has_every_pin == (pins < 40)
+    assert has_every_pin or not (line(told, "prefs") or line(told, "known"))
+
+
+def test_what_is_left_out_is_named_with_a_command_that_runs(db, world, shop):
+    world.session(shop)
+    world.settle()
+    fill(db, shop, 40)
+    world.engram("add", "The queue is in SQS", cwd=shop)
+    command = re.search(r"\(more: (.*)\)", world.session(shop).told.context)[1]
+    listed = subprocess.run(["sh", "-c", command], cwd=shop, env=changed_env({}), capture_output=True)
+    assert listed.stdout.count(b"Service number") == 40
+
+
+def test_brief_size_makes_room_within_the_hosts_limit(db, world, shop):
+    fill(db, shop, 60)
+    assert len(world.json("brief", cwd=shop)["context"]) in range(1300, 1401)
+    world.engram("config", "set", "brief_size", 9000)
+    told = world.engram("brief", cwd=shop)
+    assert (told.count("Service number"), "more:" in told) == (60, False)
+    assert "from 1400 to 9900" in world.refusal("config", "set", "brief_size", 20_000)
+
+
+@pytest.mark.parametrize(
+    ("written", "is_said"),
+    [
+        ("- Always use uv, not pip.", True),
+        ("# Tools\nWe deploy daily. Use `uv`\ninstead of **pip**.\n", True),
+        ("\ufeff* use uv, never pip\r\n", True),
+        ("Use pip, not uv.", False),
+        ("Don't use uv, not pip either.", False),
+        ("uv is fast.\n\nDo not pipe pip.", False),
+    ],
+)
+def test_what_claude_md_says_takes_no_room(db, shop, written, is_said):
+    remember(db, "Uses uv, not pip", shop, "preference")
+    (shop / "CLAUDE.md").write_text(written)
+    assert brief(db, shop) == ("" if is_said else "prefs: Uses uv, not pip")
+
+
+def test_each_agent_is_spared_only_what_its_own_files_say(db, shop):
+    remember(db, "Uses uv, not pip", shop, "preference")
+    (shop / "AGENTS.md").write_text("Use uv, not pip")
+    assert (bool(brief(db, shop)), brief(db, shop, agent="codex")) == (True, "")
+    (shop / "CLAUDE.md").write_text("@AGENTS.md")
+    assert brief(db, shop) == ""
+
+
+def test_a_subagent_gets_the_preferences_and_the_pins_alone(world, shop):
+    world.remembered(shop)
+    world.engram("add", "--kind", "preference", "--global", "Uses uv")
+    world.engram("add", "--pin", "Never touch the ledger", cwd=shop)
+    world.engram("add", "The queue is in SQS", cwd=shop)
+    told = world.session(shop).fire("SubagentStart", agent_id="a1", agent_type="Explore")
+    assert (told.context, told.banner) == (
+        assemble.wrap("pinned: Never touch the ledger\nprefs: Uses uv"),
+        "",
+    )
+
+    world.engram("exclude", shop)
+    assert world.session(shop).fire("SubagentStart", agent_id="a1").context == ""

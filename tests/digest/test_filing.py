@@ -1,0 +1,42 @@
+"""A memory that the user saved directly gets its kind, topic and cues from the next digest."""
+
+from tests.support.inprocess import digest, prompt_for, remember
+from tests.support.model import preference, reply
+
+SAVED = "We moved from npm to pnpm"
+FILED = preference(SAVED, SAVED, "js-package-manager", cues=["command:npm install"])
+
+
+def test_a_saved_rule_replaces_the_one_that_it_contradicts(db, world, shop):
+    remember(db, "Uses npm", shop, "preference", days_old=9, topic="js-package-manager")
+    saved = world.json("add", "--kind", "auto", SAVED, cwd=shop)
+    transcript = world.transcript(shop).user("Fix the login")
+    assert "not yet filed" in prompt_for(db, transcript).request.prompt
+
+    digest(db, transcript, reply(FILED))
+    (memory,) = world.json("list", cwd=shop)
+    assert (memory["id"], memory["text"], memory["scope"]) == (saved["id"], SAVED, "project")
+    assert (memory["kind"], memory["topic"]) == ("preference", "js-package-manager")
+    assert memory["cues"] == ["command:npm install"]
+    assert "not yet filed" not in prompt_for(db, transcript.user("Go on")).request.prompt
+
+
+def test_the_users_own_words_and_cues_stay(db, world, shop):
+    world.engram("add", "--kind", "auto", "--cue", "file:package.json", SAVED, cwd=shop)
+    digest(db, world.transcript(shop).user("Go"), reply(FILED | {"text": "Uses pnpm"}))
+    (memory,) = world.json("list", cwd=shop)
+    assert (memory["text"], memory["kind"], memory["cues"]) == (SAVED, "preference", ["file:package.json"])
+
+
+def test_a_kind_that_the_user_chose_is_not_filed_again(db, world, shop):
+    world.engram("add", "--kind", "decision", SAVED, cwd=shop)
+    digest(db, world.transcript(shop).user("Go"), reply(FILED))
+    assert [memory["kind"] for memory in world.json("list", cwd=shop)] == ["decision"]
+
+
+def test_the_digest_sees_the_old_memory_that_bears_on_its_stretch(db, world, shop):
+    remember(db, "Invoices are rendered with WeasyPrint", shop, days_old=400)
+    for n in range(300):
+        remember(db, f"The service number {n} is in a bucket that the team owns", shop)
+    transcript = world.transcript(shop).user("The team wants the invoice rendering moved to Typst")
+    assert "WeasyPrint" in prompt_for(db, transcript).request.prompt
