@@ -1,6 +1,8 @@
 """Reads one developer's sessions from a history that is laid out as Claude Code's config folder."""
 
+import itertools
 import json
+import math
 import re
 import sys
 from collections.abc import Iterator
@@ -11,7 +13,7 @@ from typing import Any
 
 Record = dict[str, Any]
 
-_PAUSE_SECONDS = 60  # between two sessions that overlapped
+_PAUSE_SECONDS = 60  # the least between two sessions, and what is left of a pause that is cut
 
 
 @dataclass(frozen=True)
@@ -33,17 +35,21 @@ def read_sessions(history: Path, developer: str, first: int, last: int | None) -
     sessions = []
     seen: set[str] = set()
     free_from = 0.0
-    for number, file in enumerate(files[first - 1 : last], start=first):
+    starts = [*files.values(), math.inf]
+    for number, file in enumerate(list(files)[first - 1 : last], start=first):
         # A fork begins with a copy of its parent's records.
         records = [record for record in _records_in(file) if record.get("uuid") not in seen]
         seen.update(record["uuid"] for record in records if record.get("uuid"))
-        times = list(filter(None, map(time_of, records)))
+        times = sorted(set(filter(None, map(time_of, records))))
         checkouts = _checkouts(file, records)
         if not times or not checkouts:
             continue
-        postponed = max(free_from - times[0], 0)
-        _postpone(records, postponed)
-        free_from = max(times) + postponed + _PAUSE_SECONDS
+        new_times = _new_times(times, free_from, next_start=starts[number])
+        for record in records:
+            if time := time_of(record):
+                record["timestamp"] = iso_time(new_times[time])
+        free_from = new_times[times[-1]] + _PAUSE_SECONDS
+        postponed = new_times[times[0]] - times[0]
         sessions.append(Session(number, file.stem, checkouts, records, postponed))
     if not sessions:
         sys.exit(f"{history} has {len(files)} sessions of {developer}, and none in that range")
@@ -69,7 +75,8 @@ def slug_of(folder: str) -> str:
     return re.sub(r"[^A-Za-z0-9]", "-", folder)
 
 
-def _files_in_order(history: Path, developer: str) -> list[Path]:
+def _files_in_order(history: Path, developer: str) -> dict[Path, float]:
+    """Returns the developer's transcripts, each with its start."""
     in_home = re.compile(rf"-(Users|home)-{re.escape(slug_of(developer))}(-|$)")
     dated = []
     for file in history.glob("projects/*/*.jsonl"):
@@ -78,7 +85,7 @@ def _files_in_order(history: Path, developer: str) -> list[Path]:
         start = next(filter(None, map(time_of, _records_in(file))), None)
         if start:
             dated.append((start, file.stat().st_size, file))
-    return [file for _, _, file in sorted(dated)]
+    return {file: start for start, _, file in sorted(dated)}
 
 
 def _records_in(file: Path) -> Iterator[Record]:
@@ -104,7 +111,22 @@ def _checkouts(file: Path, records: list[Record]) -> list[str]:
     return [str(folders[0]), str(filed_under)]
 
 
-def _postpone(records: list[Record], seconds: float) -> None:
-    for record in records:
-        if seconds and (time := time_of(record)):
-            record["timestamp"] = iso_time(time + seconds)
+def _new_times(times: list[float], free_from: float, next_start: float) -> dict[float, float]:
+    """Returns when each of a session's sorted times is replayed, so that no sessions overlap.
+
+    A session that was left open while the next one began loses its longest pauses. Only if that is not
+    enough is the next one postponed.
+    """
+    shift = max(free_from - times[0], 0)
+    overrun = times[-1] + shift + _PAUSE_SECONDS - next_start
+    pauses = {later: later - earlier for earlier, later in itertools.pairwise(times)}
+    cuts = {}
+    for end in sorted(pauses, key=pauses.get, reverse=True):
+        cuts[end] = max(min(pauses[end] - _PAUSE_SECONDS, overrun), 0)
+        overrun -= cuts[end]
+
+    new_times = {}
+    for time in times:
+        shift -= cuts.get(time, 0)
+        new_times[time] = time + shift
+    return new_times

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -185,10 +186,11 @@ class _Player:
 
     def _list_items(self) -> None:
         """A command takes as long as a dozen hooks, so only those run whose answer may have changed."""
-        for listing in _LISTINGS:
-            is_missing = self._listed.get(listing, []) is None
-            if listing.changed_by & self._replies.fields and not is_missing:
-                self._listed[listing] = self._plugin.ask(listing.command, cwd=self._folder)
+        offered = [listing for listing in _LISTINGS if self._listed.get(listing, []) is not None]
+        stale = [listing for listing in offered if listing.changed_by & self._replies.fields]
+        with ThreadPoolExecutor() as pool:
+            answers = pool.map(lambda listing: self._plugin.ask(listing.command, cwd=self._folder), stale)
+            self._listed.update(zip(stale, answers, strict=True))
         self._names.update(
             {"kind": listing.kind, **entry}
             for listing, entries in self._listed.items()
