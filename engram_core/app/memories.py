@@ -11,6 +11,7 @@ from engram_core.errors import Invalid
 from engram_core.memories import gate, rivals, wording
 from engram_core.memories.wording import CleanWording
 from engram_core.memories.wording import Wording as Wording
+from engram_core.memories.wording import without_global_mark as without_global_mark
 from engram_core.model import policy
 from engram_core.model.memory import Memory, MemoryKind
 from engram_core.model.plain import Place

@@ -18,6 +18,11 @@ _START_OF_A_RULE = re.compile(
     r"|avoid|use(?! of)|(?:answer|reply|respond|write) in|siempre|nunca|prefiero|usa|no uses|responde en)[ ,]"
 )
 
+# "--global", "everywhere:" and the like only mark the scope. "In all my projects" is part of what is said.
+_GLOBAL_MARK = re.compile(r"(?i)\s*(?:(?:--global|-g)\s+|(?:global(?:ly)?|everywhere|all projects):\s*)")
+_ALL_PROJECTS = r"(?:in|for|across) (?:all|every) (?:of )?(?:my )?(?:projects?|repos?|repositor(?:y|ies))"
+_SAYS_ALL_PROJECTS = re.compile(rf"(?i)^\W*{_ALL_PROJECTS}[,:]|(?<!not )\b{_ALL_PROJECTS}\W*$")
+
 CleanText = NewType("CleanText", str)
 
 
@@ -57,6 +62,14 @@ class Sizes:
 
 def guess_kind(text: str) -> MemoryKind:
     return "preference" if _START_OF_A_RULE.match(text) else "fact"
+
+
+def without_global_mark(text: str) -> tuple[str, bool]:
+    """Returns the text, and whether the user means it for all projects."""
+    mark = _GLOBAL_MARK.match(text)
+    if mark:
+        return text[mark.end() :], True
+    return text, bool(_SAYS_ALL_PROJECTS.search(text))
 
 
 def check_kind(kind: str | None) -> None:

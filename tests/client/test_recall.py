@@ -40,6 +40,29 @@ def test_remember_saves_the_users_words_as_they_are(ask, world, model, shop):
     assert not model.digests
 
 
+def test_remember_saves_for_all_projects(ask, world, shop):
+    assert "(global): Never force-push" in ask("/remember --global Never force-push")
+
+
+def test_forget_shows_the_matches_and_may_erase_nothing_unasked(ask, db, world, model, shop):
+    memory = remember(db, DECISION, shop, "decision")
+    shown = ask("/forget redis")
+    assert f"{memory} decision: {DECISION}" in shown
+    command = re.search(r'(?m)^(".*") forget ID', shown)[1]
+    model.script["/engram:forget"] = [("Bash", {"command": f"{command} forget {memory}"}), "Done."]
+    ask("/engram:forget redis")
+    assert [saved["id"] for saved in world.json("list", cwd=shop)] == [memory]
+
+
+def test_a_subagents_request_holds_the_preferences(ask, world, model):
+    world.engram("add", "--kind", "preference", "--global", "Uses uv, not pip")
+    task = {"description": "Look", "prompt": "Count the modules", "subagent_type": "general-purpose"}
+    model.script["Delegate it"] = [("Agent", task), "Done."]
+    ask("Delegate it")
+    subagents = [request.text for request in model.requests if "Delegate it" not in request.text]
+    assert any("Count the modules" in text and "prefs: Uses uv, not pip" in text for text in subagents)
+
+
 def test_recalled_memories_reach_the_model(ask, db, world, shop):
     remember(db, DECISION, shop, "decision")
     world.engram("config", "set", "recall_on_prompt", "true")

@@ -1,5 +1,7 @@
 """A memory that the user saved directly gets its kind, topic and cues from the next digest."""
 
+import pytest
+
 from tests.support.inprocess import digest, prompt_for, remember
 from tests.support.model import preference, reply
 
@@ -40,3 +42,32 @@ def test_the_digest_sees_the_old_memory_that_bears_on_its_stretch(db, world, sho
         remember(db, f"The service number {n} is in a bucket that the team owns", shop)
     transcript = world.transcript(shop).user("The team wants the invoice rendering moved to Typst")
     assert "WeasyPrint" in prompt_for(db, transcript).request.prompt
+
+
+@pytest.mark.parametrize(
+    ("typed", "text", "scope"),
+    [
+        ("--global Use uv", "Use uv", "global"),
+        ("Everywhere: use uv", "use uv", "global"),
+        ("Use uv in all my projects.", "Use uv in all my projects.", "global"),
+        ("For every repo, use uv", "For every repo, use uv", "global"),
+        ("Use uv here, not in all projects", "Use uv here, not in all projects", "project"),
+        ("Global state is banned", "Global state is banned", "project"),
+        ("Never pass --global to npm", "Never pass --global to npm", "project"),
+    ],
+)
+def test_the_words_can_say_that_it_is_for_all_projects(world, shop, typed, text, scope):
+    saved = world.json("add", "--kind", "auto", "--auto-scope", "-", stdin=typed, cwd=shop)
+    assert (saved["text"], saved["scope"]) == (text, scope)
+
+
+def test_finding_what_to_forget_erases_nothing(world, shop):
+    world.engram("add", "The cache is in Redis", cwd=shop)
+    world.engram("add", "The queue is in SQS", cwd=shop)
+    world.engram("threads", "add", "Upgrade Redis", cwd=shop)
+    matches = world.json("forget", "--find", "redis", cwd=shop)
+    assert [(match["kind"], match["text"]) for match in matches] == [
+        ("fact", "The cache is in Redis"),
+        ("thread", "Upgrade Redis"),
+    ]
+    assert len(world.json("list", cwd=shop)) == 2

@@ -25,6 +25,11 @@ from engram_core.text.strings import clip
     help="auto: a preference if it reads like a rule, else a fact. [default: fact]",
 )
 @click.option("--global", "is_global", is_flag=True, help="For every project.")
+@click.option(
+    "--auto-scope",
+    is_flag=True,
+    help='For every project if TEXT starts with --global or says "in all projects".',
+)
 @label_options
 @click.option("--pin", is_flag=True, help="Also pin it.")
 @project_option
@@ -35,6 +40,7 @@ def command(
     words: tuple[str, ...],
     kind: MemoryKind | Literal["auto"] | None,
     is_global: bool,
+    auto_scope: bool,
     topic: str | None,
     tags: tuple[str, ...],
     files: tuple[str, ...],
@@ -48,6 +54,9 @@ def command(
     Adding what is already known strengthens that memory. A near match is named, and both are kept.
     """
     text = text_from(words, limits.MEMORY)
+    if auto_scope:
+        text, says_global = memories.without_global_mark(text)
+        is_global = is_global or says_global
     wording = Wording(text, None if kind == "auto" else kind, topic, tags, files, cues)
     place = None if is_global else scope.place_of(core, project)
     added = memories.add(core, THE_USER, place, wording, pin=pin, guess_kind=kind == "auto")

@@ -4,27 +4,36 @@ from dataclasses import asdict
 
 import click
 
+from engram_core import limits
+from engram_core.app import forgettable, scope
 from engram_core.app.core import Core
 from engram_core.app.forget import forget
 from engram_core.cli import output
 from engram_core.cli.options import by_id_options, id_argument, json_option
+from engram_core.cli.text_input import text_from
 from engram_core.model.policy import THE_USER
-from engram_core.text.strings import clip
+from engram_core.text.strings import clip, defang, one_line
 from engram_core.views.forgotten import also_changed
 
 
 @click.command("forget", short_help="Erase a memory everywhere, at once.")
 @id_argument
+@click.option(
+    "--find", is_flag=True, help="Erase nothing: take ID as words (- reads stdin), and list matches."
+)
 @by_id_options
 @json_option
 @click.pass_obj
-def command(core: Core, typed_id: str, as_json: bool) -> None:
+def command(core: Core, typed_id: str, find: bool, as_json: bool) -> None:
     """Erase a memory or a handoff from the brief, the wiki, the index and the history. This cannot be undone.
 
     Its own words are also cut from text that repeats them, and the command says where. The same evidence
     will not bring it back; saying it again in a later session will. The first four characters of an ID from
     `engram list` are enough.
     """
+    if find:
+        _print_matches(core, text_from([typed_id], limits.QUERY), as_json)
+        return
     forgotten = forget(core, THE_USER, typed_id)
     for warning in forgotten.warnings:
         output.remark(warning)
@@ -34,3 +43,14 @@ def command(core: Core, typed_id: str, as_json: bool) -> None:
         output.say(f"Forgot {forgotten.id}: {clip(forgotten.text, 400)}")
         for line in also_changed(forgotten.changed):
             output.say(line)
+
+
+def _print_matches(core: Core, words: str, as_json: bool) -> None:
+    matches = forgettable.matching(core, scope.place_of(core, None), words)
+    if as_json:
+        output.print_json(matches)
+        return
+    for match in matches:
+        output.say(f"{match.id} {match.kind}: {defang(clip(one_line(match.text), 300))}")
+    if not matches:
+        output.say("Nothing that is stored here matches those words.")
