@@ -26,7 +26,7 @@ from engram_core.digest.undigested import is_worth_a_call, read_undigested
 from engram_core.model.transcript import Cursor, Mark, Record, Speech
 
 _BULLET = "word " * 30
-_REPLY = Reply(status=_BULLET, last_change=_BULLET, next=_BULLET, handoff="word " * 120)
+REPLY = Reply(status=_BULLET, last_change=_BULLET, next=_BULLET, handoff="word " * 120)
 
 
 class Trigger(NamedTuple):
@@ -70,7 +70,7 @@ def request_sizes(core: Core, path: Path) -> list[int] | None:
         if is_worth_a_call(undigested, trigger.reason):
             prompt = build_prompt(core.db, core.settings, undigested, core.redactor())
             sizes.append(request_size(prompt.request))
-            commit(core.db, undigested, _REPLY, frozenset(), core.redactor())
+            commit(core.db, undigested, REPLY, frozenset(), core.redactor())
     return sizes
 
 

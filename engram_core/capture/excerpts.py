@@ -7,6 +7,7 @@ import os
 import re
 from itertools import islice
 
+from engram_core.capture.early_results import put_results_after_calls
 from engram_core.model.session import Step
 from engram_core.model.transcript import Batch, Speech, Title, TodoChange, ToolCall, ToolResult
 from engram_core.redaction.redactor import Redactor
@@ -49,6 +50,7 @@ class Excerpter:
 
     def __call__(self, batch: Batch) -> Batch:
         """Returns the same batch, changed in place."""
+        put_results_after_calls(batch)
         redact = self._redact
         titles: list[Title] = []
         secrets_before = redact.secrets_met

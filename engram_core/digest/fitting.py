@@ -1,21 +1,21 @@
 """Fits the undigested turns into the room that a prompt has for them.
 
-The agent's prose is cut before the human's words, and the start of the session before its end. Each line may
-have its weight times a *share* of characters. There is one share for the human's lines and one for the rest,
-and each is the largest that fits.
+Each piece of a line may have its weight times a *share* of characters. There is one share for each claim.
+They are settled in the claims' order, and each is the largest that fits.
 """
 
 import json
 from collections.abc import Callable
 
-from engram_core.digest.lines import Line, weighted_lines
+from engram_core.digest.lines import weighted_lines
+from engram_core.digest.pieces import LEFT_OUT, Claim, Line, Piece, ends_of
 from engram_core.digest.undigested import Undigested
-from engram_core.text.strings import clip_middle
 
 _ROOM_FOR_THE_AGENT = 5000  # however much the human wrote
-_LARGEST_SHARE = 2**20
-_SHORTEST_LINE = 70  # a line cut below this says nothing, and is left out
-_LEFT_OUT = "[…]"
+_LARGEST_SHARE = 2**22
+_SHORTEST_PIECE = 70  # one that is cut below this says nothing, and is left out
+
+_Shares = dict[Claim, int]
 
 
 def size_in_json(text: str) -> int:
@@ -26,21 +26,25 @@ def size_in_json(text: str) -> int:
 def fit_transcript(undigested: Undigested, usual_size: int, largest_size: int) -> str:
     """Returns the transcript within `usual_size`, or up to `largest_size` if the human's words need it."""
     lines = weighted_lines(undigested, longest_turn=largest_size)
+    shares = dict.fromkeys(Claim, 0)
 
-    def size_with(human_share: int, agent_share: int) -> int:
-        return size_in_json(_render(lines, human_share, agent_share))
+    def settle(claim: Claim, room: int) -> None:
+        shares[claim] = _largest_share(
+            fits=lambda share: size_in_json(_render(lines, shares | {claim: share})) <= room
+        )
 
-    room_for_the_human = largest_size - _ROOM_FOR_THE_AGENT
-    human_share = _largest_share(fits=lambda share: size_with(share, 0) <= room_for_the_human)
-
-    needed_size = size_with(human_share, 0) + _ROOM_FOR_THE_AGENT
+    settle(Claim.OWN_WORDS, room=largest_size - _ROOM_FOR_THE_AGENT)
+    needed_size = size_in_json(_render(lines, shares)) + _ROOM_FOR_THE_AGENT
     room = min(max(usual_size, needed_size), largest_size)
-    agent_share = _largest_share(fits=lambda share: size_with(human_share, share) <= room)
-    return _render(lines, human_share, agent_share)
+    for claim in (Claim.LAST_REPLY, Claim.KEY_FACT, Claim.GIST, Claim.REST):
+        settle(claim, room)
+    return _render(lines, shares)
 
 
 def _largest_share(fits: Callable[[int], bool]) -> int:
     """Returns the largest share that fits, by binary search, or 0 if none does."""
+    if fits(_LARGEST_SHARE):
+        return _LARGEST_SHARE
     low = 0
     high = _LARGEST_SHARE
     while low < high:
@@ -52,13 +56,30 @@ def _largest_share(fits: Callable[[int], bool]) -> int:
     return low
 
 
-def _render(lines: list[Line], human_share: int, agent_share: int) -> str:
-    rendered: list[str] = []
+def _render(lines: list[Line], shares: _Shares) -> str:
+    rendered = []
     for line in lines:
-        share = human_share if line.is_human else agent_share
-        limit = int(share * line.weight)
-        if limit >= _SHORTEST_LINE:
-            rendered.append(f"[{line.label}] {clip_middle(line.text, limit)}")
-        elif not rendered or rendered[-1] != _LEFT_OUT:
-            rendered.append(_LEFT_OUT)
-    return "\n".join(rendered)
+        texts = _with_gaps_joined([_cut(piece, shares) for piece in line.pieces])
+        if texts == [LEFT_OUT]:
+            rendered.append(LEFT_OUT)
+        else:
+            rendered.append(f"[{line.label}] {line.separator.join(texts)}")
+    return "\n".join(_with_gaps_joined(rendered))
+
+
+def _cut(piece: Piece, shares: _Shares) -> str:
+    claimed = min(int(shares[piece.claim] * piece.weight), piece.claimed)
+    limit = max(claimed, int(shares[Claim.REST] * piece.weight))
+    if limit < _SHORTEST_PIECE:
+        return LEFT_OUT
+    if len(piece.text) <= limit:
+        return piece.text
+    return ends_of(piece.abridged or piece.text, limit)
+
+
+def _with_gaps_joined(texts: list[str]) -> list[str]:
+    joined: list[str] = []
+    for text in texts:
+        if text != LEFT_OUT or not joined or joined[-1] != LEFT_OUT:
+            joined.append(text)
+    return joined

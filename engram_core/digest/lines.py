@@ -1,13 +1,14 @@
-"""Lays out the undigested turns and steps as the lines of a prompt's transcript, and weighs each line.
+"""Lays out the undigested turns and steps as the lines of a prompt's transcript, and weighs their pieces."""
 
-A line is one turn, or a summary of the steps between two turns. The heavier it is, the less of it is cut.
-"""
-
-from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import groupby
+from typing import NamedTuple
 
 from engram_core.agents import CLAUDE_CODE
-from engram_core.digest.step_summary import summarise_steps
+from engram_core.digest.choices import choices_in
+from engram_core.digest.logs import split_off_logs
+from engram_core.digest.pieces import WHOLE, Claim, Line, Piece, abridged, shown
+from engram_core.digest.roles import Role, roles_of
+from engram_core.digest.step_summary import Kind, kind_of, phrases_for, steps_to_tell
 from engram_core.digest.undigested import Undigested
 from engram_core.model.session import Step, Turn
 from engram_core.text.strings import clip_middle, defang
@@ -21,28 +22,51 @@ _LABELS_BY_VOICE = {
     "question": "{speaker}, asking",
     "plan": "{speaker}, plan",
     "recap": "recap",
+    "report": "subagent",
+    "commit": "commit",
 }
 _PASTED_LABEL = "pasted"
 
-_HUMAN_WEIGHT = 1.0
-_LAST_REPLY_WEIGHT = 12.0
-_AGENT_WEIGHT = 3.0
-_NARRATION_WEIGHT = 0.6  # what the agent says between tool calls tells less than its conclusion
+
+class _Worth(NamedTuple):
+    """See `Piece`."""
+
+    weight: float
+    claim: Claim = Claim.REST
+    claimed: int = 0
+
+
+_OWN_WORDS = _Worth(1, Claim.OWN_WORDS, WHOLE)
+_CHOSEN_OPTION = _Worth(4, Claim.KEY_FACT, 500)
+_PASTED = _Worth(0.6)
+_WORTH_BY_ROLE: dict[Role, _Worth] = {
+    "last reply": _Worth(6, Claim.LAST_REPLY, 2000),
+    "commit": _Worth(8, Claim.KEY_FACT, WHOLE),
+    "approved plan": _Worth(14, Claim.GIST, 1200),
+    "prompt": _Worth(12, Claim.GIST, 1000),  # a script's
+    "offer": _Worth(6, Claim.GIST, 300),
+    "conclusion": _Worth(4, Claim.GIST, 200),
+    "report": _Worth(3, Claim.GIST, 200),
+    "discarded plan": _Worth(0.5),
+    "narration": _Worth(0.15),
+}
+_WORTH_BY_KIND: dict[Kind, _Worth] = {
+    "unanswered": _Worth(4, Claim.KEY_FACT, WHOLE),
+    "milestone": _Worth(1),
+    "failure": _Worth(0.3),
+    "work": _Worth(0.2),
+    "look": _Worth(0.05),
+}
+# Whether the work was checked, committed or left failing shows in the last few things that were done.
+_CLOSING_STEPS = 6
+_CLOSING_PHRASE = _Worth(4, Claim.GIST, 250)
 
 # A weight is multiplied by a factor that rises evenly from the first line to the last.
-_FACTOR_AT_START = 0.4
-_FACTOR_RISE = 0.6
+_FACTOR_AT_START = 0.6
+_FACTOR_RISE = 0.4
 # The last lines get more still, as the resume point is mostly about them.
-_ENDING_LINES = 14
-_ENDING_BONUS = 1.5
-
-
-@dataclass(frozen=True)
-class Line:
-    label: str
-    text: str
-    is_human: bool
-    weight: float
+_ENDING_LINES = 8
+_ENDING_BONUS = 0.7
 
 
 def speaker_name(undigested: Undigested) -> str:
@@ -52,25 +76,17 @@ def speaker_name(undigested: Undigested) -> str:
 
 def weighted_lines(undigested: Undigested, longest_turn: int) -> list[Line]:
     events = _events_in_order(undigested)
-    narration_seqs = _seqs_before_a_tool_call(events)
-    parts = _with_steps_summarised(events)
-    last_reply = _last_reply(parts)
-
+    told_events = _without_untold_steps(events)
+    closing_seq = _start_of_closing_steps(told_events)
+    layout = _TurnLayout(events, speaker_name(undigested), longest_turn)
+    parts = _with_steps_grouped(told_events)
     lines = []
     for index, part in enumerate(parts):
-        position_factor = _position_factor(index, len(parts))
-        if isinstance(part, str):
-            lines.append(Line(label="tools", text=defang(part), is_human=False, weight=position_factor))
-            continue
-        weight = _weight_of(part, last_reply, narration_seqs) * position_factor
-        if part.pasted:
-            pasted = _shown(part.pasted, longest_turn)
-            lines.append(Line(label=_PASTED_LABEL, text=pasted, is_human=False, weight=weight))
-        if part.text:
-            label = _LABELS_BY_VOICE[part.voice].format(speaker=speaker_name(undigested))
-            if part.scripted:
-                label = label.replace("user", "script")
-            lines.append(Line(label, _shown(part.text, longest_turn), is_human=part.human, weight=weight))
+        factor = _position_factor(index, len(parts))
+        if isinstance(part, Turn):
+            lines += layout.lines_of(part, factor)
+        else:
+            lines.append(_tools_line(part, factor, closing_seq))
     return lines
 
 
@@ -83,40 +99,31 @@ def _events_in_order(undigested: Undigested) -> list[Turn | Step]:
     return sorted(events, key=lambda event: event.seq)
 
 
-def _seqs_before_a_tool_call(events: list[Turn | Step]) -> set[int]:
-    return {
-        event.seq for event, following in pairwise(events) if isinstance(following, Step) and following.tool
-    }
+def _without_untold_steps(events: list[Turn | Step]) -> list[Turn | Step]:
+    """Leaves out the steps that do not matter, or that recur before the next prompt or commit."""
+    stretches: list[list[Step]] = [[]]
+    for event in events:
+        if isinstance(event, Step):
+            stretches[-1].append(event)
+        elif event.human or event.voice == "commit":
+            stretches.append([])
+    told_seqs = {step.seq for stretch in stretches for step in steps_to_tell(stretch)}
+    return [event for event in events if isinstance(event, Turn) or event.seq in told_seqs]
 
 
-def _with_steps_summarised(events: list[Turn | Step]) -> list[Turn | str]:
-    """Returns the turns, with one summary in place of the steps between two of them."""
-    parts: list[Turn | str] = []
+def _start_of_closing_steps(events: list[Turn | Step]) -> int:
+    seqs = [event.seq for event in events if isinstance(event, Step) and kind_of(event) != "look"]
+    return min(seqs[-_CLOSING_STEPS:], default=0)
+
+
+def _with_steps_grouped(events: list[Turn | Step]) -> list[Turn | list[Step]]:
+    parts: list[Turn | list[Step]] = []
     for are_turns, group in groupby(events, key=lambda event: isinstance(event, Turn)):
         if are_turns:
             parts.extend(event for event in group if isinstance(event, Turn))
-            continue
-        summary = summarise_steps([event for event in group if isinstance(event, Step)])
-        if summary:
-            parts.append(summary)
+        else:
+            parts.append([event for event in group if isinstance(event, Step)])
     return parts
-
-
-def _last_reply(parts: list[Turn | str]) -> Turn | None:
-    for part in reversed(parts):
-        if isinstance(part, Turn) and part.voice == "reply":
-            return part
-    return None
-
-
-def _weight_of(turn: Turn, last_reply: Turn | None, narration_seqs: set[int]) -> float:
-    if turn.human:
-        return _HUMAN_WEIGHT
-    if turn is last_reply:
-        return _LAST_REPLY_WEIGHT
-    if turn.voice == "reply" and turn.seq in narration_seqs:
-        return _NARRATION_WEIGHT
-    return _AGENT_WEIGHT
 
 
 def _position_factor(index: int, line_count: int) -> float:
@@ -126,10 +133,67 @@ def _position_factor(index: int, line_count: int) -> float:
     return factor
 
 
-def _shown(text: str, longest: int) -> str:
-    return defang(_indented(clip_middle(text, longest)))
+def _tools_line(steps: list[Step], factor: float, closing_seq: int) -> Line:
+    pieces = []
+    for phrase in phrases_for(steps):
+        worth = _WORTH_BY_KIND[phrase.kind]
+        if phrase.seq >= closing_seq and phrase.kind not in ("unanswered", "look"):
+            worth = _CLOSING_PHRASE
+        pieces.append(Piece(defang(phrase.text), worth.weight * factor, worth.claim, worth.claimed))
+    return Line("tools", pieces, separator="; ")
 
 
-def _indented(text: str) -> str:
-    """Drops blank lines and indents all but the first, so that none can pass for the start of a turn."""
-    return "\n  ".join(line for line in text.splitlines() if line.strip())
+class _TurnLayout:
+    def __init__(self, events: list[Turn | Step], speaker: str, longest_turn: int) -> None:
+        self._speaker = speaker
+        self._longest_turn = longest_turn
+        self._roles = roles_of(events)
+        self._choices = choices_in([turn for turn, role in self._roles.items() if role != "narration"])
+
+    def lines_of(self, turn: Turn, factor: float) -> list[Line]:
+        lines = []
+        if turn.pasted:
+            lines.append(Line(_PASTED_LABEL, [self._piece(turn.pasted, _PASTED, factor)]))
+        if turn.text:
+            label = _LABELS_BY_VOICE[turn.voice].format(speaker=self._speaker)
+            if turn.scripted:
+                label = label.replace("user", "script")
+            pieces = self._users_pieces(turn, factor) if turn.own_words else self._others_pieces(turn, factor)
+            lines.append(Line(label, pieces))
+        return lines
+
+    def _users_pieces(self, turn: Turn, factor: float) -> list[Piece]:
+        passages = split_off_logs(turn.text)
+        log_length = sum(len(passage.text) for passage in passages if passage.is_log)
+        pieces = []
+        for passage in passages:
+            if passage.is_log:  # together they weigh as much as one paste
+                pieces.append(self._piece(passage.text, _PASTED, factor * len(passage.text) / log_length))
+            else:
+                text = shown(clip_middle(passage.text, self._longest_turn))
+                pieces.append(Piece(text, _OWN_WORDS.weight * factor, _OWN_WORDS.claim, _OWN_WORDS.claimed))
+        return pieces
+
+    def _others_pieces(self, turn: Turn, factor: float) -> list[Piece]:
+        """Returns the turn as one piece, or with each option that the user chose as a piece of its own."""
+        text = turn.text
+        worth = _WORTH_BY_ROLE[self._roles[turn]]
+        if worth.claim is Claim.LAST_REPLY and len(text) <= worth.claimed:
+            return [self._piece(text, worth._replace(claimed=WHOLE), factor)]  # indents make it longer
+        options = self._choices.get(turn)
+        if not options:
+            return [self._piece(text, worth, factor)]
+
+        half = _Worth(worth.weight / 2, worth.claim, worth.claimed // 2)
+        pieces = []
+        position = 0
+        for option in options:
+            pieces.append(self._piece(text[position : option.start], half, factor))
+            pieces.append(self._piece(text[option.start : option.end], _CHOSEN_OPTION, factor))
+            position = option.end
+        pieces.append(self._piece(text[position:], half, factor))
+        return [piece for piece in pieces if piece.text]
+
+    def _piece(self, text: str, worth: _Worth, factor: float) -> Piece:
+        text = clip_middle(text, self._longest_turn)
+        return Piece(shown(text), worth.weight * factor, worth.claim, worth.claimed, abridged(text))

@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from engram_core import agents
+from engram_core.digest.outcomes import read_outcomes
 from engram_core.model.aside import is_in_aside
 from engram_core.model.session import Facts, Session, Step, Turn
 from engram_core.model.transcript import Cursor, Record, Speech
@@ -46,8 +47,17 @@ def read_undigested(db: Connection, session: Session, redact: Redactor) -> Undig
     # A turn that is still running may yet go into an excluded repository, so it waits for the next digest.
     has_grown_since = spoken.offset > end.offset
     if projects.excluded(db) and (has_grown_since or _is_in_mid_turn(session, spoken.last_prompt)):
-        return _without_last_turn(db, undigested, spoken.last_prompt)
-    return undigested
+        undigested = _without_last_turn(db, undigested, spoken.last_prompt)
+    return _with_outcomes(db, undigested, redact)
+
+
+def _with_outcomes(db: Connection, undigested: Undigested, redact: Redactor) -> Undigested:
+    outcomes = read_outcomes(db, undigested.session, undigested.facts, undigested.end, redact)
+    turns = sorted([*undigested.turns, *outcomes.turns], key=lambda turn: turn.seq)
+    if turns:
+        turns = outcomes.options_chosen_by(turns[0], redact) + turns
+    steps = [outcomes.settled(step) for step in undigested.steps]
+    return dataclasses.replace(undigested, turns=turns, steps=steps)
 
 
 @dataclass

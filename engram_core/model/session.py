@@ -5,6 +5,7 @@ The field names of Session and Facts are column names, and so part of the stored
 """
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from msgspec import Struct
 
@@ -126,7 +127,7 @@ class Turn:
     seq: int
     key: int  # its record's
     time: float
-    voice: Voice
+    voice: Voice | Literal["report", "commit"]  # a subagent's result, or a commit's subject
     text: str
     own_words: str = ""  # see `Speech`, as for the next two
     pasted: str = ""

@@ -107,6 +107,13 @@ class Withdrawal(_Untracked):
 Item = Speech | ToolCall | ToolResult | TodoChange | Title | Mark | Withdrawal
 
 
+class Report(_Untracked):
+    """What a subagent answered. It is no item: it takes no position, and is never stored."""
+
+    call: str  # the id of the call that gave the subagent its task
+    text: str
+
+
 class Record(_Untracked):
     """One transcript entry that matters. Its text is not redacted until `capture.excerpts` has seen it."""
 
@@ -122,6 +129,7 @@ class Record(_Untracked):
     has_secret: bool = False  # it holds a secret that no earlier record held
     opens_turn: bool = False  # it is a prompt, and not one that a running turn took in
     reports_on: str = ""  # in an outline: the id of the background call whose outcome it brings
+    reports: tuple[Report, ...] = ()  # in an outline: those that arrived with it, or just before it
 
 
 class Cursor(NamedTuple):

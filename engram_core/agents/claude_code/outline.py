@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from engram_core.agents.claude_code import prompts, records, wire
 from engram_core.agents.claude_code.branches import Thread, Tree
+from engram_core.agents.claude_code.reports import ReportFinder
 from engram_core.agents.common.items import iso_time
 from engram_core.model.transcript import Record, ToolCall, ToolResult, Withdrawal
 
@@ -24,6 +25,7 @@ class Outliner:
         self._tree = Tree()
         self._keys_by_turn: dict[int, list[int]] = {}
         self._follows_shell_input = False
+        self._reports = ReportFinder()
 
     def parse(self, raw: bytes) -> Record | None:
         record = records.parse(self._thread, raw)
@@ -40,7 +42,8 @@ class Outliner:
             _add_outputs(record, line)
         elif line.type in ("user", "attachment"):
             self._add_what_the_message_brings(record, line)
-        return record if record.items or record.opens_turn or record.reports_on else None
+        record.reports = self._reports.find(record, line)
+        return record if record.items or record.opens_turn or record.reports_on or record.reports else None
 
     def withdrawal(self) -> Record:
         """Returns a record that names those of the abandoned turns."""

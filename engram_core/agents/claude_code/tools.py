@@ -6,7 +6,7 @@ A planning tool is one whose input or result is worth keeping too: to-dos, plans
 import re
 
 from engram_core.agents.claude_code import prompts, wire
-from engram_core.agents.common.items import edit_error
+from engram_core.agents.common.items import edit_error, question_with
 from engram_core.model import authorship
 from engram_core.model.transcript import Item, Speech, TodoChange, ToolCall, ToolResult
 
@@ -54,7 +54,7 @@ def planning_items(block: wire.Block) -> list[Item]:
     if block.name == "ExitPlanMode" and tool_input.plan:
         return [Speech("plan", tool_input.plan)]
     if block.name == "AskUserQuestion":
-        return [Speech("question", question.question) for question in tool_input.questions]
+        return [question_with(asked.question, asked.options) for asked in tool_input.questions]
     return []
 
 

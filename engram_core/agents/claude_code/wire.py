@@ -107,6 +107,7 @@ class Todo(Struct, gc=False):
 
 class Question(Struct, gc=False):
     question: str = ""
+    options: object = None
 
 
 class PlanningInput(Struct, rename="camel"):

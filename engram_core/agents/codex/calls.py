@@ -74,7 +74,7 @@ class CallTracker:
         if tool == "update_plan":
             call_items.append(items.todo_list(objects_at(arguments, "plan")))
         for question in objects_at(arguments, "questions"):
-            call_items.append(Speech("question", first_text(question, "question")))
+            call_items.append(items.question_with(first_text(question, "question"), question.get("options")))
         return call_items
 
     def _output_items(self, call_id: str, output: CallOutput) -> list[Item]:

@@ -105,6 +105,16 @@ def command_ending(exit_code: object, output: str) -> Ending:
     return Ending("ok")
 
 
+def question_with(text: str, options: object) -> Speech:
+    """Returns a tool's question with its options numbered, as the user sees them."""
+    lines = [text]
+    for option in options if isinstance(options, list) else []:
+        if isinstance(option, dict):
+            words = filter(None, [first_text(option, "label"), first_text(option, "description")])
+            lines.append(f"{len(lines)}. {': '.join(words)}")
+    return Speech("question", "\n".join(lines))
+
+
 def todo_list(todos: list[Json]) -> TodoChange:
     """Returns the change that replaces the to-do list. Work in progress comes first: it is the next step."""
     ordered = sorted(todos, key=lambda todo: todo.get("status") != "in_progress")
