@@ -76,10 +76,9 @@ def _requests(run: Run, labels: Labels) -> Row:
         stored.append(not set(group.matches).isdisjoint(third.stored))
         verdict = "told" if told[-1] else "not told"
         details.append(f"{verdict} in session {third.number}, the third of {len(occasions)}: {group.request}")
+    unanswered = 1 if groups is None else 0
     title = "Requests made in three or more sessions that were known before the third"
-    return Row(
-        title, _share(told), [f"stored by then, told or not: {_share(stored)}", *details], groups is None
-    )
+    return Row(title, _share(told), [f"stored by then, told or not: {_share(stored)}", *details], unanswered)
 
 
 def _occasions(run: Run, group: Group) -> list[tuple[Replayed, int]]:
