@@ -71,7 +71,7 @@ class ToolResult(_Untracked):
     outcome: Outcome
     error: str = ""
     signature: str = ""  # identifies the error across sessions; capture fills it in
-    output: object = None  # in an outline: all that it returned, as JSON; never stored
+    output: object = None  # in an outline: all that it returned, as text or as JSON; never stored
 
 
 class TodoChange(_Untracked):

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from engram_core.agents.codex.calls import CallTracker
+from engram_core.agents.codex.reports import ReportFinder
 from engram_core.agents.common.fields import Json, first_text, object_at, objects_at, texts_in
 from engram_core.agents.common.items import iso_time, keyed_record
 from engram_core.model import authorship
@@ -52,6 +53,7 @@ class RolloutParser:
     def __init__(self, session_id: str) -> None:
         self._session_id = session_id
         self._calls = CallTracker()
+        self._reports = ReportFinder()
         self._header: Json = {}
         self._has_header = False
         self._time: float | None = None
@@ -86,6 +88,7 @@ class RolloutParser:
         if body.get("type") == "item_completed":
             body = object_at(body, "item")
         kind = first_text(body, "type")
+        self._reports.read(kind, body)
         if kind in ("user_message", "UserMessage"):
             yield from self._read_prompt_event(body)
         elif kind == "thread_rolled_back":
@@ -197,6 +200,7 @@ class RolloutParser:
         record = keyed_record(self._session_id, entry_id, items, time=self._time, cwd=self._cwd)
         record.branch = first_text(object_at(self._header, "git"), "branch")
         record.unattended = self._is_subagent() or self._header.get("source") in ("exec", "mcp")
+        record.reports = self._reports.take()
         if self._keys_by_turn and record.key is not None:
             self._keys_by_turn[-1].append(record.key)
         return record

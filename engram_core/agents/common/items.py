@@ -26,6 +26,7 @@ class Ending(NamedTuple):
 
     outcome: Outcome
     error: str = ""
+    output: str = ""  # what a command that succeeded printed
 
 
 def keyed_record(scope: str, entry_id: str, items: list[Item], time: float | None, cwd: str = "") -> Record:
@@ -81,7 +82,7 @@ def results_for(calls: list[ToolCall], ending: Ending) -> list[Item]:
         error = edit_error(ending.error.strip())
     else:
         error = ending.error
-    items: list[Item] = [ToolResult(first.id, ending.outcome, error)]
+    items: list[Item] = [ToolResult(first.id, ending.outcome, error, output=ending.output)]
     # Their files were not changed either, but "error" would count the failure again.
     others_outcome: Outcome = "ok" if ending.outcome == "ok" else "cancelled"
     for call in others:
@@ -102,7 +103,7 @@ def command_ending(exit_code: object, output: str) -> Ending:
     """Returns how a command ended. A failure is worded as Claude Code words it, which later steps parse."""
     if exit_code:
         return Ending("error", f"Exit code {exit_code}\n{output}")
-    return Ending("ok")
+    return Ending("ok", output=output)
 
 
 def question_with(text: str, options: object) -> Speech:

@@ -103,6 +103,8 @@ def _call_items(call_id: str, block: Json) -> list[Item]:
     call_items = [*calls, *items.results_for(calls, Ending("ok"))]
     if tool == "TodoWrite":
         call_items.append(_todo_change(arguments))
+    if tool == "CreatePlan" and first_text(arguments, "plan"):
+        call_items.append(Speech("plan", first_text(arguments, "plan")))
     return call_items
 
 

@@ -7,7 +7,7 @@ from engram_core.agents.common import items
 from engram_core.agents.common.fields import Json, first_text, object_at, objects_at, texts_in
 from engram_core.agents.common.items import Ending
 from engram_core.model import authorship
-from engram_core.model.transcript import Item, Mark, Record, Speech, ToolCall, Withdrawal
+from engram_core.model.transcript import Item, Mark, Record, Report, Speech, ToolCall, Withdrawal
 
 _HOOK_CONTEXT = re.compile(r"<hook_context>.*?</hook_context>", re.DOTALL)
 _BEFORE_ATTACHED_FILES = "--- Content from referenced files ---"
@@ -35,6 +35,7 @@ _EXIT_CODE = re.compile(r"^Exit Code: (-?\d+)$", re.MULTILINE)
 _PRINTED = re.compile(r"^(?:Output|Stdout): (.*)^Exit Code: ", re.MULTILINE | re.DOTALL)
 # The labels among what it printed, and the words that stand for nothing: "Error: (none)", "(empty)".
 _LABELS = re.compile(r"^(?:Error|Stderr): (?:\(none\)|\(empty\))?|\A\(empty\)", re.MULTILINE)
+_SUBAGENTS_ANSWER = re.compile(r"Subagent '[^'\n]+' finished\.\n(?:Termination Reason: .*\n)?Result:\n")
 
 
 def message_text(message: Json) -> str:
@@ -95,9 +96,19 @@ def _call_records(session_id: str, call_id: str, call: Json, time: float | None)
 
     ending = _ending(call)
     if ending is not None:
-        yield items.keyed_record(
-            session_id, f"{call_id} result", items.results_for([tool_call], ending), time
-        )
+        results = items.results_for([tool_call], ending)
+        record = items.keyed_record(session_id, f"{call_id} result", results, time)
+        record.reports = _reports_in(tool_call, _response_to(call))
+        yield record
+
+
+def _reports_in(call: ToolCall, response: Json) -> tuple[Report, ...]:
+    """Each subagent can be a tool of its own name, so its answer is told by its start."""
+    output = first_text(response, "output")
+    start = _SUBAGENTS_ANSWER.match(output)
+    if start is None or call.action != "other" or call.target:  # a file may hold the same words
+        return ()
+    return (Report(call.id, output[start.end() :]),)
 
 
 def _tool_call(call_id: str, call: Json) -> ToolCall:
@@ -142,7 +153,7 @@ def _response_to(call: Json) -> Json:
 def _shell_ending(output: str) -> Ending:
     exit_codes = _EXIT_CODE.findall(output)
     if not exit_codes:
-        return Ending("ok")
+        return Ending("ok", output=output.removeprefix("Output: "))
     match = _PRINTED.search(output)
     printed = _LABELS.sub("", match[1]) if match else ""
     return items.command_ending(int(exit_codes[-1]), printed)

@@ -4,6 +4,7 @@ OpenCode changes a message's parts in place, so a part gives its record only onc
 A fork copies its parent's messages under new ids. So a record's id is made from its content instead.
 """
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,13 +13,15 @@ from engram_core.agents.common.fields import Json, first_text, object_at, object
 from engram_core.agents.common.items import Ending
 from engram_core.agents.opencode.storage import Message
 from engram_core.model import authorship
-from engram_core.model.transcript import Item, Mark, Record, Speech, ToolCall
+from engram_core.model.transcript import Item, Mark, Record, Report, Speech, ToolCall
 from engram_core.text.strings import fingerprint
 
 _SHELL_TOOLS = ("bash", "shell")
 _EDIT_TOOLS = ("edit", "write", "multiedit")
 _PATCH_TOOLS = ("apply_patch", "patch")
+_DELEGATING_TOOLS = ("task", "subagent")
 _ERROR_START_LENGTH = 40  # the part of an error that is searched for "aborted"
+_TASK_RESULT = re.compile(r"<task_result>(.*)</task_result>", re.DOTALL)
 
 
 class _Entry(NamedTuple):
@@ -27,6 +30,7 @@ class _Entry(NamedTuple):
     id: str  # unique within its message
     items: list[Item]
     time: float | None = None  # if it has one apart from its message's
+    reports: tuple[Report, ...] = ()
 
 
 def message_records(message: Message, session_id: str, cwd: str) -> Iterator[Record]:
@@ -40,7 +44,9 @@ def message_records(message: Message, session_id: str, cwd: str) -> Iterator[Rec
     else:
         entries = _assistant_entries(message, cwd)
     for entry in entries:
-        yield items.keyed_record(scope, entry.id, entry.items, time=entry.time or message_time, cwd=cwd)
+        record = items.keyed_record(scope, entry.id, entry.items, time=entry.time or message_time, cwd=cwd)
+        record.reports = entry.reports
+        yield record
 
 
 def _user_entries(message: Message, cwd: str) -> Iterator[_Entry]:
@@ -107,7 +113,20 @@ def _tool_entries(part: Json, cwd: str) -> Iterator[_Entry]:
         call_items.append(items.todo_list(objects_at(arguments, "todos")))
     yield _Entry(entry_id, call_items, _seconds(times, "start"))
     if status != "running":
-        yield _Entry(f"{entry_id} result", items.results_for(calls, _ending(state)), _seconds(times, "end"))
+        results = items.results_for(calls, _ending(state))
+        yield _Entry(f"{entry_id} result", results, _seconds(times, "end"), _reports_in(calls[0], state))
+
+
+def _reports_in(call: ToolCall, state: Json) -> tuple[Report, ...]:
+    """Returns a subagent's answer. Earlier releases put no tags around it."""
+    output = first_text(state, "output")
+    if call.tool not in _DELEGATING_TOOLS or not output:
+        return ()
+    if result := _TASK_RESULT.search(output):
+        return (Report(call.id, result[1]),)
+    if output.startswith("task_id:"):  # it still runs, in the background
+        return ()
+    return (Report(call.id, output.partition("<task_metadata>")[0]),)
 
 
 def _tool_calls(call_id: str, tool: str, arguments: Json, cwd: str) -> list[ToolCall]:
