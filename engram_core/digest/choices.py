@@ -1,8 +1,6 @@
 """Finds, in what the agent offered, the options that a short answer such as "2" or "let's do B" chose."""
 
 import re
-from collections.abc import Iterable
-from itertools import islice
 from typing import NamedTuple
 
 from engram_core.model.session import Turn
@@ -10,7 +8,7 @@ from engram_core.model.session import Turn
 # In characters.
 _LONGEST_BARE_ANSWER = 40
 _LONGEST_ANSWER = 300  # a longer one says for itself what it wants
-_MOST_CHOSEN = 4
+_MOST_CHOSEN = 6
 _MOST_OFFERS_SEARCHED = 3  # the user may ask a question or two before they choose
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 # An option's first line: "2. Cache it", "**B)** Cache it", "### Option B: cache it" or "| 2 | Cache it |".
@@ -65,11 +63,16 @@ def chosen_options(offer: str, answer: str) -> list[Span]:
         return []
     options = list(_OPTION.finditer(offer))
     names = _names_in(answer)
+    chosen = [
+        index
+        for index, option in enumerate(options)
+        if _name_of(option) in names or offer.startswith(f"{answer}:", option.end())  # by its label
+    ]
     spans = []
-    for index, option in enumerate(options):
-        if _name_of(option) in names or offer.startswith(f"{answer}:", option.end()):
-            spans.append(Span(option.start(), _end_of(option, islice(options, index + 1, None), offer)))
-    return _without_overlaps(spans)[-_MOST_CHOSEN:]
+    for index in chosen[-_MOST_CHOSEN:]:
+        option = options[index]
+        spans.append(Span(option.start(), _end_of(option, options[index + 1 :], offer)))
+    return _without_overlaps(spans)
 
 
 def _without_overlaps(spans: list[Span]) -> list[Span]:
@@ -92,7 +95,7 @@ def _name_of(option: re.Match[str]) -> str:
     return (option["named"] or option["bare"]).lower()
 
 
-def _end_of(option: re.Match[str], later_options: Iterable[re.Match[str]], offer: str) -> int:
+def _end_of(option: re.Match[str], later_options: list[re.Match[str]], offer: str) -> int:
     """Returns where the next option of its kind starts, or the next heading. Its own steps are of another."""
     heading = _HEADING.search(offer, option.end())
     end = heading.start() if heading else len(offer)

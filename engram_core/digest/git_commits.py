@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from engram_core.digest.shell_script import Command, commands_in
 from engram_core.redaction.redactor import Redactor
@@ -12,7 +13,7 @@ from engram_core.text.strings import clip, one_line
 
 _LONGEST_SUBJECT = 200
 _LONGEST_FOLDER = 60
-_MOST_PRINTED = 20  # by one command
+_MOST_COMMITS = 30  # of one command
 
 _COMMITTING_SUBCOMMANDS = ("commit", "cherry-pick", "revert", "rebase")
 _GIT_OPTIONS_WITH_A_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
@@ -47,7 +48,7 @@ def describe_commits(command: str, outcome: str, output: str, root: str, redact:
     if outcome not in _WORDS_BY_OUTCOME:
         return []
     may_commit = "git" in command and any(name in command for name in _COMMITTING_SUBCOMMANDS)
-    attempts = list(_attempts_in(redact.ends(command))) if may_commit else []
+    attempts = list(islice(_attempts_in(redact.ends(command)), _MOST_COMMITS)) if may_commit else []
     subjects = _printed_subjects(output, redact)
     if not attempts:
         if not subjects or shell.only_looks(command):  # it printed a log of earlier commits
@@ -72,7 +73,7 @@ def _printed_subjects(output: str, redact: Redactor) -> list[str]:
         return []
     # All of it is redacted, as a private passage may begin on another line.
     printed = _PRINTED_COMMIT.findall(redact.ends(output))
-    return [_subject_of(subject, redact) for subject in printed[-_MOST_PRINTED:]]
+    return [_subject_of(subject, redact) for subject in printed[-_MOST_COMMITS:]]
 
 
 def _line(subject: str, folder: str, root: str, remark: str) -> str:

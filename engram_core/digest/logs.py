@@ -13,6 +13,7 @@ _LEAST_LOG_IN_A_MESSAGE = 500
 _SHORTEST_LOG = 120
 
 _FEWEST_REPEATS = 4  # of a line's shape, for a program to have written it
+_FEWEST_LIKE_STARTS = 20  # the same, for its first word
 _FEWEST_WORDS_AMID_A_LOG = 3
 # How much of a line is plain words.
 _WORDY_AMID_A_LOG = 0.75
@@ -35,6 +36,7 @@ _PERSONAL = re.compile(
     r"|\w\?\s*$"
 )
 _LIST_MARK = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s+")
+_SENTENCE_END = re.compile(r"[^.\s][.!]\s*$")
 _INLINE_CODE = re.compile(r"`[^`\n]{1,200}`")
 _MARKS_OF_CODE = re.compile(r"[\d_/\\=<>{}\[\]|@#$%^&+~]|\w[.:(]\w|\(\)")
 _NUMBER = re.compile(r"\b[0-9a-f]{7,}\b|\d+")
@@ -65,7 +67,7 @@ def _joined(passages: list[Passage]) -> list[Passage]:
 
 def _verdicts_on(lines: list[str]) -> list[bool]:
     """Returns for each line whether it is a log's."""
-    shapes = Counter(_shape_of(line) for line in lines if line.endswith("\n"))
+    repeated = _repeated_among([line for line in lines if line.endswith("\n") and line.strip()])
     verdicts: list[bool] = []
     for index, line in enumerate(lines):
         follows_log = bool(verdicts) and verdicts[-1]
@@ -74,10 +76,18 @@ def _verdicts_on(lines: list[str]) -> list[bool]:
         elif index in (0, len(lines) - 1):  # a request often shares its line with the log's first or last
             verdicts.append(False)
         else:
-            is_repeated = line.endswith("\n") and shapes[_shape_of(line)] >= _FEWEST_REPEATS
             is_amid_log = follows_log and bool(lines[index - 1].strip()) and bool(lines[index + 1].strip())
-            verdicts.append(_is_of_a_log(line, is_repeated, is_amid_log))
+            verdicts.append(_is_of_a_log(line, line in repeated, is_amid_log))
     return verdicts
+
+
+def _repeated_among(lines: list[str]) -> set[str]:
+    """Returns those that differ from several others only in numbers, and fragments that start like many."""
+    shapes = Counter(_shape_of(line) for line in lines)
+    fragments = [line for line in lines if not _LIST_MARK.match(line) and not _SENTENCE_END.search(line)]
+    starts = Counter(line.split()[0] for line in fragments)
+    alike = {line for line in lines if shapes[_shape_of(line)] >= _FEWEST_REPEATS}
+    return alike | {line for line in fragments if starts[line.split()[0]] >= _FEWEST_LIKE_STARTS}
 
 
 def _shape_of(line: str) -> str:
@@ -100,4 +110,6 @@ def _is_of_a_log(line: str, is_repeated: bool, is_amid_log: bool) -> bool:
     if not is_amid_log:
         return wordiness < _WORDY_ON_ITS_OWN
     is_indented = text.startswith(("  ", "\t"))
+    if _SENTENCE_END.search(text):
+        return is_indented or wordiness < _WORDY_ON_ITS_OWN
     return is_indented or len(words) < _FEWEST_WORDS_AMID_A_LOG or wordiness < _WORDY_AMID_A_LOG

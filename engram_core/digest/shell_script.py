@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?[ \t]{0,4}\\?(['"]?)([\w.-]{1,60})\1""")
-_POWERSHELL_STRING = re.compile(r"""@(['"])\r?\n(.{0,20000}?)\n\1@""", re.DOTALL)
+_POWERSHELL_STRING = re.compile(r"""@(['"])\r?\n((?:(?!@['"]).)*?)\n\1@""", re.DOTALL)
 # While the script is split, a document's number between two NULs stands for its text.
 _PLACEHOLDER = re.compile(r"\0(\d+)\0")
 _PRINTED_DOCUMENT = re.compile(r"\$\(\s*cat\s*(?:- )?<<< (\0\d+\0)\s*\)")

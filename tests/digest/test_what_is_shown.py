@@ -66,7 +66,7 @@ def test_a_commit_and_a_report_go_to_one_digest_only(db, world, shop):
 
 
 def test_an_unmarked_log_gives_way_and_the_sentences_around_it_stay(db, world, shop):
-    sentences = ["The deploy broke again:", "Retry at most twice in this worker.", "Und bitte keine Mocks."]
+    sentences = ["The deploy broke again:", "Cap retries in queue/worker.py.", "Und bitte keine Mocks."]
     transcript = world.transcript(shop).user(f"{sentences[0]}\n{LOG}{sentences[1]}\n{LOG}\n{sentences[2]}")
     conclusion = "The queue's name was stale. " * 30 + "So it is read anew."
     text = shown(db, transcript.assistant(conclusion).user("Good").assistant("Anything else?"))
@@ -79,6 +79,7 @@ def test_an_unmarked_log_gives_way_and_the_sentences_around_it_stay(db, world, s
     [
         "Traceback (most recent call last):\n" + '  File "a.py", line 3, in run\n    return run(job)\n' * 90,
         "".join(f"Compiling module number {n} of the project\n" for n in range(200)),
+        "".join(f"Downloading the package {'x' * n} from its mirror\n" for n in range(1, 90)),
         json.dumps([{"id": n, "state": "open"} for n in range(900)]),
         "".join(f"    total_{'x' * (n % 40)} = add(total, rows[{n}])\n" for n in range(90)),
     ],
