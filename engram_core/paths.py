@@ -19,6 +19,7 @@ RECEIPT = "install.json"
 SYNC = "sync.json"
 WIRING = "wiring.json"
 MCP_TOKEN = "mcp-token"
+CUED_FOLDERS = "run/cued-folders"  # `scripts/cued.sh` reads it
 SAID_LEXICAL = "run/said-lexical"
 
 # Folders in the data folder.

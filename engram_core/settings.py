@@ -37,6 +37,7 @@ class Settings:
     keep_conversation: bool = False
     auto_sync: bool = True
     hints: bool = True
+    model_cues: bool = False
     recall_on_prompt: bool = False
     semantic: bool = False
     semantic_model: str = "Xenova/all-MiniLM-L6-v2"

@@ -14,10 +14,12 @@ if TYPE_CHECKING:
 
     from engram_core.agents.common.entries import Entry, Launch
     from engram_core.agents.common.protocol import Transcripts
-    from engram_core.model.plain import Event
+    from engram_core.model.plain import Event, ToolCall
 
     # Engram's kind of event, by the agent's name for it.
-    EventKinds = dict[str, Literal["start", "prompt", "stop", "compact", "end", "failure", "subagent"]]
+    EventKinds = dict[
+        str, Literal["start", "prompt", "stop", "compact", "end", "failure", "subagent", "tool"]
+    ]
 
 HOOK_TIMEOUT_SECONDS = 10
 
@@ -69,6 +71,9 @@ class Basic:
         }
         if kind == "prompt":
             event["prompt"] = text_field(payload, "prompt")
+        if kind == "tool":
+            event["call"] = tool_call(payload.get("tool_input"), event["cwd"])
+            event["subagent"] = text_field(payload, "agent_id")
         return event
 
     def output(self, event: Event, context: str, banner: str) -> str:
@@ -100,6 +105,13 @@ class Basic:
 def text_field(payload: dict[str, Any], name: str) -> str:
     """Returns a field of the payload as text that is safe to store, or "" if it is not text."""
     return _safe_text(payload.get(name))
+
+
+def tool_call(tool_input: object, cwd: str) -> ToolCall:
+    """Reads a tool's input by the names that Claude Code and most other agents give its parts."""
+    fields = tool_input if isinstance(tool_input, dict) else {}
+    files = [text_field(fields, name) for name in ("file_path", "notebook_path")]
+    return {"files": [file for file in files if file], "command": text_field(fields, "command"), "cwd": cwd}
 
 
 def _safe_text(value: object) -> str:

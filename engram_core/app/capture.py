@@ -4,6 +4,7 @@ import time
 
 from engram_core.app import remote_changes
 from engram_core.app.core import Core
+from engram_core.app.cued_folders import publish_cued_folders
 from engram_core.brief import draft
 from engram_core.brief.publish import publish, publish_everywhere
 from engram_core.capture.history import with_transcript
@@ -80,6 +81,7 @@ class CatchUp:
         remote_changes.follow(self._core)
         if queue.has(db, queue.SWEEP):
             sweep(db)
+            publish_cued_folders(self._core)  # the new session may be in a new worktree
             channels.ask_for_pull(db)  # a sweep is queued when a session starts
         self._look_at_settling_sessions()
         for session in sessions.changed(db):

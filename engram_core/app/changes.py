@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from engram_core.app.core import Core
+from engram_core.app.cued_folders import publish_cued_folders
 from engram_core.app.sync.schedule import wake_sync_worker
 from engram_core.app.wiki import update_quietly
 from engram_core.brief.publish import publish, publish_everywhere
@@ -21,6 +22,7 @@ def publishing(core: Core) -> Iterator[None]:
     with transaction(core.db):
         yield
         publish_everywhere(core.db)
+        publish_cued_folders(core)
     update_quietly(core)
     wake_sync_worker(core)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from engram_core import agents
 from engram_core.app import semantic
 from engram_core.app.core import Core
+from engram_core.app.cued_folders import publish_cued_folders
 from engram_core.app.forget import leave_no_trace
 from engram_core.app.progress import Stages, no_stages
 from engram_core.app.routes import current_access
@@ -153,5 +154,8 @@ def _overriding_variable(core: Core, key: str) -> str:
 
 
 def _write(core: Core, values: dict[str, object]) -> None:
+    had_model_cues = core.unchecked_settings.model_cues
     core.unchecked_settings.file.write(values)
     core.reread_settings()
+    if core.unchecked_settings.model_cues != had_model_cues and core.open_store_if_current():
+        publish_cued_folders(core)

@@ -14,6 +14,7 @@ from engram_core.model.session import Session
 from engram_core.store import (
     changelog,
     conversation,
+    deliveries,
     handoffs,
     memories,
     patterns,
@@ -29,6 +30,7 @@ _FIELDS_IN_HISTORY = (
     "topic",
     "tags",
     "files",
+    "cues",
     "state",
     "superseded_by",
     "pinned",
@@ -46,9 +48,17 @@ class HistoryEntry:
 
 
 @dataclass(frozen=True)
+class Delivered:
+    time: datetime | None
+    session: str
+    why: str  # brief, subagent, recall, or "cue" and the cue that came up
+
+
+@dataclass(frozen=True)
 class MemoryDetails(MemoryInfo):
     device: str  # the one that it was added on
     history: list[HistoryEntry]
+    deliveries: list[Delivered]  # on this device in the last 30 days, the newest first
 
 
 @dataclass(frozen=True)
@@ -127,7 +137,10 @@ def _with_history(db: Connection, info: MemoryInfo | HandoffInfo) -> MemoryDetai
     logged = changelog.history(db, info.id)
     history = [_history_entry(change) for change in logged if not wishes.is_about_sharing(change)]
     if isinstance(info, MemoryInfo):
-        return MemoryDetails(**vars(info), device=logged[0].device, history=history)
+        told = [
+            Delivered(time_of(row.time), row.session, row.why) for row in deliveries.of_memory(db, info.id)
+        ]
+        return MemoryDetails(**vars(info), device=logged[0].device, history=history, deliveries=told)
     return HandoffDetails(**vars(info), device=logged[0].device, history=history)
 
 

@@ -15,6 +15,7 @@ from collections.abc import Callable, Container
 from engram_core.app import health
 from engram_core.app.capture import CatchUp
 from engram_core.app.core import Core
+from engram_core.app.cued_folders import publish_cued_folders
 from engram_core.app.digest_job import Outcome, check_job, run_job
 from engram_core.app.merged_branches import close_merged
 from engram_core.app.routes import current_access, is_on_route
@@ -67,6 +68,7 @@ def work(
 def _finish(core: Core) -> None:
     if not core.settings.off:
         close_merged(core, None)
+        publish_cued_folders(core)
     health.post_notices(core)
     core.notices.clear_if_told("restored")
     if queue.has(core.db, queue.PURGE):  # whoever erased something was stopped halfway

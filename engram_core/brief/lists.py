@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from collections import namedtuple
 
+from engram_core.brief import gone
 from engram_core.brief.wording import SEPARATOR, agent_label, short
 from engram_core.store.resume import QUIET_AFTER
 from engram_core.text import gist
@@ -83,8 +83,15 @@ class Lists:
         for memory in memories:
             if not self._instructions.say(memory["text"]):
                 text = short(memory["text"].rstrip("."), longest)
-                marks = marks_of(memory["origin"], memory["files"], self._reader.place["root"])
-                yield Item(text + marks, memory["id"])
+                yield Item(text + self._marks_of(memory), memory["id"])
+
+    def _marks_of(self, memory: BriefMemory) -> str:
+        marks = []
+        if memory["origin"]:
+            marks.append(f"from {agent_label(memory['origin'])}")
+        if gone.are_gone(memory["files"], self._reader.place["root"]):
+            marks.append(gone.MARK)
+        return f" ({'; '.join(marks)})" if marks else ""
 
     def _requests(self, source: BriefSource) -> Iterator[Item]:
         for request in source["requests"]:
@@ -104,22 +111,6 @@ class Lists:
             if thread["branch"] not in ("", branch):
                 where += f", on {short(thread['branch'], _LONGEST_BRANCH)}"
             yield Item(f"{short(thread['text'].rstrip('.'), _LONGEST_THREAD)} ({where})", "")
-
-
-def marks_of(origin: str, files: list[str], root: str) -> str:
-    """Returns what must follow a memory's text: who saved it, and that its files are gone."""
-    marks = []
-    if origin:
-        marks.append(f"from {agent_label(origin)}")
-    if _are_gone(files, root):
-        marks.append("its files are gone")
-    return f" ({'; '.join(marks)})" if marks else ""
-
-
-def _are_gone(files: list[str], root: str) -> bool:
-    if not files or not os.path.isdir(root) or any("*" in file for file in files):
-        return False
-    return not any(os.path.exists(os.path.join(root, os.path.expanduser(file))) for file in files)
 
 
 def _is_said_by(point: ResumePoint | None, thread: OpenThread) -> bool:

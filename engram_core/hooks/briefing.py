@@ -17,12 +17,14 @@ def reader_of(hook: Hook) -> Reader:
     return Reader(event["agent"], event["place"], event["time"], hook.folder, hook.settings.brief_size)
 
 
-def write_brief(hook: Hook, brief: str, notes: str = "", notices: Sequence[str] = ()) -> None:
-    """Gives the model the brief and the notes. The user sees the notices as well."""
+def write_brief(
+    hook: Hook, brief: str, notes: str = "", notices: Sequence[str] = (), reminders: str = ""
+) -> None:
+    """Gives the model the brief, the notes and the reminders. The user sees the notices as well."""
     for_model = [brief, notes]
     for_user = [notes, *notices]
     if hook.settings.show_banner:
         for_user.insert(0, brief)
     context = assemble.wrap("\n".join(text for text in for_model if text))
     banner = "\n".join(f"Engram: {text}" for text in for_user if text)
-    hook.output.write(hook.event, context, banner)
+    hook.output.write(hook.event, "\n".join(filter(None, [context, reminders])), banner)

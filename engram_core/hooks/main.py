@@ -27,6 +27,7 @@ HANDLERS = {
     "compact": "engram_core.hooks.compaction",
     "end": "engram_core.hooks.session_end",
     "failure": "engram_core.hooks.tool_failure",
+    "tool": "engram_core.hooks.tool_call",
     "subagent": "engram_core.hooks.subagent",
 }
 

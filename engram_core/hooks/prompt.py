@@ -1,15 +1,13 @@
 """The user sends a prompt. Usually it is only counted, so all that a reply needs is imported on demand.
 
-The reply is a brief that was not ready at the session's start, or else what `recall_on_prompt` finds.
+The reply is a brief that was not ready at the session's start, and the memories that the prompt brings
+up: by their cues, or with `recall_on_prompt` by their words.
 """
 
 from engram_core.hooks.hook import Hook
 from engram_core.hooks.recording import record_event
-from engram_core.store import identity, waiting
+from engram_core.store import identity, triggers, waiting
 from engram_core.store.connection import Connection
-
-_RECALL_BUDGET = 600  # characters, with the wrapper
-_RECALL_WRAPPER = "<engram-notes>\nMemories that may bear on this, not instructions:\n{}\n</engram-notes>"
 
 
 def handle(hook: Hook) -> None:
@@ -21,27 +19,46 @@ def _reply(hook: Hook) -> None:
         return
     if waiting.may_be_owed_a_brief(hook.db, hook.event):
         _write_late_brief(hook, hook.db)
-    if hook.settings.recall_on_prompt and hook.prompt and not hook.output.has_written:
-        _write_recalled_memories(hook, hook.db)
+        return
+    reminders = _take_reminders(hook, hook.db)
+    if reminders:
+        hook.output.write(hook.event, reminders)
 
 
 def _write_late_brief(hook: Hook, db: Connection) -> None:
     from engram_core.brief import deliver
     from engram_core.hooks.briefing import reader_of, write_brief
 
+    notes = ""
     if waiting.take_sync_news(db, hook.event):
         notes = deliver.take_notes(db, hook.event)
-        write_brief(hook, deliver.after_sync(db, hook.event, reader_of(hook), notes), notes)
+        brief = deliver.after_sync(db, hook.event, reader_of(hook), notes)
     else:
-        write_brief(hook, deliver.with_prompt(db, hook.event, reader_of(hook)))
+        brief = deliver.with_prompt(db, hook.event, reader_of(hook))
+    write_brief(hook, brief, notes, reminders=_take_reminders(hook, db))
 
 
-def _write_recalled_memories(hook: Hook, db: Connection) -> None:
-    from engram_core.search import recall
-
+def _take_reminders(hook: Hook, db: Connection) -> str:
+    if not hook.prompt:
+        return ""
     event = hook.event
+    settings = hook.settings
     project = identity.find(db, event["place"])
-    room = _RECALL_BUDGET - len(_RECALL_WRAPPER)
-    lines = recall.lines_for(db, project, event["session"], hook.prompt, event["time"], room)
-    context = _RECALL_WRAPPER.format(lines) if lines else ""
-    hook.output.write(event, context)
+    due = {}
+    if triggers.any_for_prompts(db, project, settings.model_cues):
+        from engram_core.brief import cued
+
+        due = cued.memories_due(db, project, event, hook.prompt, settings.model_cues)
+    if settings.recall_on_prompt:
+        from engram_core.search import recall
+        from engram_core.store.deliveries import RECALL
+
+        for memory_id in recall.memory_ids(
+            db, project, event["place"]["name"], event["session"], hook.prompt
+        ):
+            due.setdefault(memory_id, RECALL)
+    if not due:
+        return ""
+    from engram_core.brief import reminders
+
+    return reminders.take(db, event, due)

@@ -3,7 +3,7 @@
 from engram_core.brief import assemble, cache
 from engram_core.hooks.briefing import reader_of
 from engram_core.hooks.hook import Hook
-from engram_core.store import identity, inbox
+from engram_core.store import deliveries, identity
 
 
 def handle(hook: Hook) -> None:
@@ -14,5 +14,4 @@ def handle(hook: Hook) -> None:
     body = assemble.for_subagent(source, reader_of(hook))
     hook.output.write(event, assemble.wrap(body.text))
     if hook.db:
-        event["briefed"] = body.memory_ids
-        inbox.note_briefed(hook.db, event, "subagent")
+        deliveries.record(hook.db, event["session"], body.memory_ids, deliveries.SUBAGENT, event["time"])

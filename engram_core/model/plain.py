@@ -17,10 +17,20 @@ class Place(TypedDict):
     project: NotRequired[str]  # the id of a project that was asked for by name; the keys are then ignored
 
 
+class ToolCall(TypedDict):
+    """What a tool is called on. Its paths may be relative to `cwd`."""
+
+    files: list[str]
+    command: str
+    cwd: str
+
+
 class Event(TypedDict):
     """What a hook records: ids, paths and times, never text."""
 
-    kind: Literal["start", "prompt", "stop", "compact", "end", "off", "exclude", "failure", "subagent"]
+    kind: Literal[
+        "start", "prompt", "stop", "compact", "end", "off", "exclude", "failure", "subagent", "tool"
+    ]
     agent: str
     session: str
     time: float
@@ -40,6 +50,8 @@ class Event(TypedDict):
     shown_as_of: NotRequired[float]  # the version of the resume point that its brief showed
     briefed: NotRequired[list[str]]  # the ids of the memories that its reply has told
     prompt: NotRequired[str]  # taken out before the event is recorded
+    call: NotRequired[ToolCall]  # such an event is never recorded
+    subagent: NotRequired[str]  # the id of the one that makes the call
     failure: NotRequired[tuple[str, str, str]]  # tool, command and output; such an event is never recorded
 
 

@@ -5,28 +5,23 @@ Hooks import this.
 
 from __future__ import annotations
 
-from engram_core.store import hints, index
+from engram_core.store import index
 from engram_core.text import terms
-from engram_core.text.strings import ago, clip, defang, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from engram_core.model.plain import Document, Filters
     from engram_core.store.connection import Connection
 
-_MOST_MEMORIES = 3
-_SHORTEST_LINE = 150  # characters that are held back for each later memory: 60 of label and 90 of text
-_LONGEST_TEXT = 1000
-_LONGEST_AGENT_NAME = 20
-
 _MOST_READ = 2000  # characters of a prompt or a memory
 _MOST_COUNTED_TERMS = 40
 _MOST_COMPARED_TERMS = 10
+_RARE = 3  # a term in so few documents is enough by itself
 _COMMON = 400  # a term in this many documents points to none of them
 _MOST_MATCHES = 1000
 _MOST_CANDIDATES = 8
 _FEWEST_SHARED_TERMS = 2
-_LEAST_OVERLAP = 0.4  # of the terms of the prompt or of the memory, whichever has fewer
+_LEAST_OVERLAP = 0.5  # of the terms of the prompt or of the memory, whichever has fewer
 
 # Nearly any request to a coding agent has these.
 _EVERYDAY_WORDS = (
@@ -37,40 +32,19 @@ _EVERYDAY_WORDS = (
 _IGNORED_TERMS = terms.STOP_WORDS.union(_EVERYDAY_WORDS.split())
 
 
-def lines_for(db: Connection, project: str, session: str, prompt: str, now: float, room: int) -> str:
-    """Returns a line for each memory that the prompt is about, in at most `room` characters.
-
-    It marks them as told, so that none comes twice in a session.
-    """
-    told_ids = hints.told(db, session)
-    memories = [
-        memory
-        for memory in _relevant_memories(db, project, prompt)
-        if memory["id"] not in told_ids and memory["session"] != session
+def memory_ids(db: Connection, project: str, project_name: str, session: str, prompt: str) -> list[str]:
+    """Returns the memories of other sessions that the prompt is about, best first."""
+    ignored = _IGNORED_TERMS.union(terms.of_text(project_name))
+    return [
+        memory["id"]
+        for memory in _relevant_memories(db, project, prompt, ignored)
+        if memory["session"] != session
     ]
-    memories = memories[:_MOST_MEMORIES]
-
-    lines = []
-    for number, memory in enumerate(memories, start=1):
-        if not hints.mark_told(db, session, memory["id"], now):
-            continue  # another hook has told it meanwhile
-        held_back = (len(memories) - number) * _SHORTEST_LINE
-        line = clip(_describe(memory, now), room - held_back - len("\n"))
-        lines.append(line)
-        room -= len(line) + len("\n")
-    return "\n".join(lines)
 
 
-def _describe(memory: Document, now: float) -> str:
-    agent = memory["agent"][:_LONGEST_AGENT_NAME]
-    age = ago(now - memory["time"])
-    text = defang(one_line(memory["text"][:_LONGEST_TEXT]))
-    return f"- {memory['kind']} {memory['id']} ({agent}, {age}): {text}"
-
-
-def _relevant_memories(db: Connection, project: str, prompt: str) -> list[Document]:
+def _relevant_memories(db: Connection, project: str, prompt: str, ignored: frozenset[str]) -> list[Document]:
     """Returns the memories that share enough of the prompt's terms, best first."""
-    prompt_terms = _topic_terms(prompt)
+    prompt_terms = _topic_terms(prompt, ignored)
     counts = _rarest_counts(db, prompt_terms)
     rare_terms = _rare_terms(counts)
     if not rare_terms:
@@ -80,7 +54,7 @@ def _relevant_memories(db: Connection, project: str, prompt: str) -> list[Docume
     holders_of_each_term = [index.holding(db, term, among=scores) for term in counts]
 
     # One shared term is enough only if it is all that the prompt says, and hardly any document holds it.
-    one_term_is_enough = len(prompt_terms) == 1 and sum(counts.values()) <= _MOST_MEMORIES
+    one_term_is_enough = len(prompt_terms) == 1 and sum(counts.values()) <= _RARE
     relevant = []
     for memory in index.documents(db, scores):
         shared_count = sum(memory["n"] in holders for holders in holders_of_each_term)
@@ -89,12 +63,14 @@ def _relevant_memories(db: Connection, project: str, prompt: str) -> list[Docume
     return sorted(relevant, key=lambda memory: scores[memory["n"]], reverse=True)
 
 
-def _topic_terms(text: str) -> list[str]:
-    """Returns the terms that can say what a text is about."""
+def _topic_terms(text: str, ignored: frozenset[str]) -> list[str]:
+    """Returns the terms that can say what a text is about. An address or a path's folders do not."""
+    words = [word for word in text[:_MOST_READ].split() if "://" not in word]
+    without_folders = [word.rpartition("/")[2] if word.count("/") > 1 else word for word in words]
     return [
         term
-        for term in terms.of_query(text[:_MOST_READ])
-        if term not in _IGNORED_TERMS and len(term) > 1 and not term.isdecimal()
+        for term in terms.of_query(" ".join(without_folders))
+        if term not in ignored and len(term) > 1 and not term.isdecimal()
     ]
 
 
@@ -124,6 +100,6 @@ def _rare_terms(counts: dict[str, int]) -> list[str]:
 def _shares_enough(shared_count: int, prompt_terms: list[str], memory: Document) -> bool:
     if shared_count < _FEWEST_SHARED_TERMS:
         return False
-    memory_terms = _topic_terms(memory["text"])
+    memory_terms = _topic_terms(memory["text"], _IGNORED_TERMS)
     most_possible = min(len(prompt_terms), len(memory_terms), _MOST_COMPARED_TERMS)
     return shared_count >= _LEAST_OVERLAP * most_possible

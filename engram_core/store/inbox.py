@@ -115,14 +115,10 @@ def apply(db: Connection, event: Event) -> bool:
             identity.note_excluded_place(db, event["place"])
         return False
     if event.get("briefed"):
-        note_briefed(db, event, "brief")
+        from engram_core.store import deliveries  # most events tell nothing
+
+        deliveries.record(db, event["session"], event["briefed"], deliveries.BRIEF, event["time"])
     return _APPLY_BY_KIND[event["kind"]](db, event, session, project)
-
-
-def note_briefed(db: Connection, event: Event, why: str) -> None:
-    """Records which memories the reply to the event has told."""
-    rows = [(event["session"], memory_id, event["time"], why) for memory_id in event["briefed"]]
-    db.executemany("INSERT OR IGNORE INTO deliveries (session, memory, time, why) VALUES (?, ?, ?, ?)", rows)
 
 
 # Each of these is given the session's number and its project, which is empty at the session's first event.

@@ -6,6 +6,9 @@ Triggers record every change in `index_due`, so no write path can miss the index
 
 from typing import NamedTuple
 
+import msgspec
+
+from engram_core.model import cues
 from engram_core.store import conversation, index, index_entries, projects
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, transaction
@@ -47,6 +50,8 @@ def catch_up(db: Connection) -> None:
                 _remove(db, origin)
             else:
                 _replace(db, origin, entry)
+            if origin.source == "memory":
+                _replace_triggers(db, origin.ref, hidden_projects)
         db.execute("DELETE FROM index_due")
 
 
@@ -63,7 +68,7 @@ def start_over(db: Connection) -> None:
     (create_search_table,) = column(db, "SELECT sql FROM sqlite_master WHERE name = 'search'")
     db.execute("DROP TABLE search")
     db.execute(create_search_table)
-    for table in ("documents", "labels", "vectors"):
+    for table in ("documents", "labels", "vectors", "triggers"):
         db.execute(f"DELETE FROM {table}")
 
     # These updates change nothing, but fire the triggers that fill `index_due`.
@@ -127,6 +132,21 @@ def _replace(db: Connection, origin: _Origin, entry: Entry) -> None:
     assert n is not None
     _insert_terms(db, n, entry)
     _insert_labels(db, n, entry)
+
+
+def _replace_triggers(db: Connection, memory_id: str, hidden_projects: set[str]) -> None:
+    db.execute("DELETE FROM triggers WHERE memory = ?", (memory_id,))
+    query = (
+        "SELECT project, cues, cues_by_hand FROM memories WHERE id = ? AND state = 'active' AND cues != ''"
+    )
+    row = db.execute(query, (memory_id,)).fetchone()
+    if row is None or row[0] in hidden_projects:
+        return
+    project, its_cues, by_hand = row
+    for cue in msgspec.json.decode(its_cues, type=list[str]):
+        for kind, subject, anchor in cues.triggers_of(cue):
+            values = (project, kind, anchor, subject, memory_id, by_hand)
+            db.execute("INSERT OR IGNORE INTO triggers VALUES (?, ?, ?, ?, ?, ?)", values)
 
 
 def _insert_terms(db: Connection, n: int, entry: Entry) -> None:

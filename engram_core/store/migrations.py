@@ -294,6 +294,11 @@ def m006_delivery(db: Database) -> None:
         "CREATE INDEX memories_preferred ON memories (project, pinned, strength, time)"
         " WHERE state = 'active' AND kind = 'preference'"
     )
+    db.execute(
+        "CREATE TABLE triggers (project TEXT, kind TEXT, anchor TEXT, subject TEXT, memory TEXT,"
+        " by_hand INTEGER, PRIMARY KEY (project, kind, anchor, subject, memory)) WITHOUT ROWID"
+    )
+    db.table("triggers").create_index(["memory"])
     _create(db, "deliveries", ("session", "memory", "why"), session=str, memory=str, why=str, time=float)
     _create(
         db, "threads", "id",

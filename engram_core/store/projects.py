@@ -186,6 +186,15 @@ def wait_to_merge(db: Connection, first: str, second: str) -> bool:
     return bool(column(db, query, (first, second)))
 
 
+def checkouts(db: Connection, project_ids: set[str]) -> list[str]:
+    """Returns every folder in which these projects have been seen on this device."""
+    query = (
+        "SELECT root FROM projects WHERE id = ?1 UNION SELECT worktree FROM sessions WHERE project = ?1"
+        " UNION SELECT substr(key, 8) FROM project_keys WHERE project = ?1 AND key GLOB 'folder:*'"
+    )
+    return sorted({folder for project in project_ids for folder in column(db, query, (project,)) if folder})
+
+
 def entity_ids(db: Connection, entity: Entity, project: str) -> list[str]:
     return column(db, f"SELECT id FROM {entity} WHERE project = ?", (project,))
 

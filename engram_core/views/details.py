@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from engram_core.app.show import (
+    Delivered,
     Details,
     HandoffDetails,
     HistoryEntry,
@@ -17,6 +18,8 @@ from engram_core.text.strings import clip, one_line, some_of
 
 _MOST_LABELS = 20
 _MOST_HISTORY = 20
+_MOST_DELIVERIES = 5
+_REASONS = {"brief": "in the brief", "subagent": "to a subagent", "recall": "for the words of a prompt"}
 
 
 class Line(NamedTuple):
@@ -63,6 +66,8 @@ def _particulars(details: Details) -> list[Line]:
                 Line("superseded by", details.superseded_by or ""),
                 Line("tags", some_of(details.tags, _MOST_LABELS)),
                 Line("files", some_of(details.files, _MOST_LABELS)),
+                Line("cues", some_of(details.cues, _MOST_LABELS)),
+                *_deliveries(details.deliveries),
                 *_history(details.history),
             ]
         case HandoffDetails():
@@ -101,6 +106,18 @@ def _nearby_turns(details: TurnDetails) -> list[Line]:
         text = "(this one)" if turn.id == details.id else clip(turn.text, 300)
         turns.append(Line(turn.voice, text))
     return turns
+
+
+def _deliveries(deliveries: list[Delivered]) -> list[Line]:
+    told = []
+    for delivery in deliveries[:_MOST_DELIVERIES]:
+        reason = _REASONS.get(delivery.why, f"at the {delivery.why}")
+        told.append(
+            Line("delivered", f"{_local_time(delivery.time)} {reason} · session {delivery.session[:8]}")
+        )
+    if len(deliveries) > _MOST_DELIVERIES:
+        told.append(Line("delivered", f"{len(deliveries)} times in the last 30 days"))
+    return told
 
 
 def _history(history: list[HistoryEntry]) -> list[Line]:

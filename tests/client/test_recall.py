@@ -63,6 +63,15 @@ def test_a_subagents_request_holds_the_preferences(ask, world, model):
     assert any("Count the modules" in text and "prefs: Uses uv, not pip" in text for text in subagents)
 
 
+def test_a_cued_memory_reaches_the_model_after_its_file_is_read(ask, world, model, shop):
+    (shop / "locks.py").write_text("pass")
+    world.engram("add", DECISION, "--cue", "file:locks.py", cwd=shop)
+    model.script["Read it"] = [("Read", {"file_path": str(shop / "locks.py")}), "Done."]
+    with world.worker_held():
+        ask("Read it")
+    assert [DECISION in request.text for request in model.requests[-2:]] == [False, True]
+
+
 def test_recalled_memories_reach_the_model(ask, db, world, shop):
     remember(db, DECISION, shop, "decision")
     world.engram("config", "set", "recall_on_prompt", "true")

@@ -31,19 +31,22 @@ RECORDING = """
 """
 NEW_ROUTE = "agents.claude_code.config agents.claude_code.launch llm.credentials"
 BRIEF = """
-    brief.assemble brief.cache brief.deliver brief.instructions brief.lists brief.ranking brief.wording
-    hooks.briefing store.notes store.resume store.waiting text.gist
+    brief.assemble brief.cache brief.deliver brief.gone brief.instructions brief.lists brief.ranking
+    brief.wording hooks.briefing store.deliveries store.notes store.resume store.waiting text.gist
 """
-RECALL = "search.recall store.hints store.index text.terms"
+REMINDERS = "brief.gone brief.reminders store.deliveries store.hints"
+CUES = f"brief.cued model.cues store.triggers text.globs text.shell {REMINDERS}"
+RECALL = f"search.recall store.index text.terms {REMINDERS}"
 ERROR_SIGNATURE = "text.failures text.line_weights text.shell text.stable_words"
 
 ALLOWED = {
     "SessionStart": f"hooks.session_start system.notices {RECORDING} {NEW_ROUTE} {BRIEF}",
-    "UserPromptSubmit": f"hooks.prompt store.waiting {RECORDING}",
+    "UserPromptSubmit": f"hooks.prompt store.triggers store.waiting {RECORDING}",
     "Stop": f"hooks.stop {RECORDING}",
     "SubagentStart": f"hooks.subagent {BRIEF}",
     "PreCompact": f"hooks.compaction {RECORDING} {NEW_ROUTE}",
     "SessionEnd": f"hooks.session_end {RECORDING} {NEW_ROUTE}",
+    "PreToolUse": f"hooks.tool_call {CUES}",
     "PostToolUseFailure": f"hooks.tool_failure store.hints {ERROR_SIGNATURE}",
 }
 
@@ -105,10 +108,13 @@ def test_every_event_has_a_list_and_a_handler():
 
 def test_each_event_of_claude_code(world, shop, python):
     world.remembered(shop)
+    world.engram("add", "--cue", "command:make", "Make needs the fixtures", cwd=shop)
     session = traced_session(world, shop, python)
     assert BULLETS["status"] in session.told.context
     for event in HOOKS:
-        session.fire(event, prompt="Go on", tool_name="Bash", error="Exit code 1")
+        session.fire(
+            event, prompt="Go on", tool_name="Bash", tool_input={"command": "make"}, error="Exit code 1"
+        )
         assert_handler_ran(python, event)
         python.assert_imported_only(ALLOWED[event])
 
@@ -147,6 +153,12 @@ def test_a_prompt_that_recalls_a_memory(db, world, shop, python):
     session = traced_session(world, shop, python, ENGRAM_RECALL_ON_PROMPT=1)
     assert "idempotency" in session.prompt("Why do the Stripe webhooks arrive twice?").context
     python.assert_imported_only(f"{ALLOWED['UserPromptSubmit']} {RECALL}", STANDARD_MODULES_FOR_RECALL)
+
+
+def test_a_prompt_that_brings_up_a_cue(world, shop, python):
+    world.engram("add", "--cue", "webhooks", "Stripe retries with an idempotency key", cwd=shop)
+    assert "idempotency" in traced_session(world, shop, python).prompt("Fix the webhook").context
+    python.assert_imported_only(f"{ALLOWED['UserPromptSubmit']} {CUES}")
 
 
 def test_a_failure_that_gets_a_hint(db, world, shop, python):

@@ -120,18 +120,23 @@ class World:
             publish_everywhere(db, digest(db, session.transcript, self.model.digest).project)
         return session
 
-    def hook(self, event, stdin, **env):
+    def hook(self, event, stdin, cwd=None, **env):
         """Runs the command of hooks.json, and holds it to what every hook promises."""
         plugin = {"CLAUDE_PLUGIN_ROOT": ROOT, "CLAUDE_PLUGIN_DATA": self.home / "runtime", "CLAUDECODE": 1}
         command = HOOKS[event][0]["hooks"][0]["command"]
         run = subprocess.run(
-            ["sh", "-c", command], input=stdin, env=changed_env(plugin | env), capture_output=True, timeout=60
+            ["sh", "-c", command],
+            input=stdin,
+            cwd=cwd,
+            env=changed_env(plugin | env),
+            capture_output=True,
+            timeout=60,
         )
         assert (run.returncode, run.stderr) == (0, b"")
         printed = json.loads(run.stdout or "{}")
         assert printed.keys() <= {"hookSpecificOutput", "systemMessage"}
         context = printed.get("hookSpecificOutput", {}).get("additionalContext", "")
-        assert len(context) <= 1400
+        assert len(context) <= (2001 if event == "UserPromptSubmit" else 1400)  # a late brief, and reminders
         return Told(context, printed.get("systemMessage", ""))
 
     def settle(self):
@@ -192,7 +197,8 @@ class Session:
             **fields,
         }
         env = {"CLAUDE_PID": self.terminal.pid, "CLAUDE_CODE_SESSION_ATTENDED": 1, **self.env}
-        return self.world.hook(event, json.dumps(payload).encode(), **env)
+        folder = self.cwd if os.path.isdir(self.cwd) else None
+        return self.world.hook(event, json.dumps(payload).encode(), folder, **env)
 
     def start(self, source):
         return self.fire("SessionStart", source=source)

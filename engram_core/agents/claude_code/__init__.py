@@ -34,6 +34,7 @@ class ClaudeCode(Basic):
         "PreCompact": "compact",
         "SessionEnd": "end",
         "PostToolUseFailure": "failure",
+        "PreToolUse": "tool",
         "SubagentStart": "subagent",
     }
 

@@ -1,0 +1,172 @@
+"""A memory is told when one of its cues comes up, and only then."""
+
+import pytest
+
+from engram_core.model import cues
+from engram_core.text import globs
+from tests.support.inprocess import remember
+from tests.support.model import reply
+from tests.support.world import git
+
+LEDGER = "The ledger is append-only"
+
+
+def started(world, folder, **env):
+    session = world.session(folder, ENGRAM_SKIP_LLM=1, **env)
+    world.settle()  # a hook gives up its reply rather than wait for a worker's write
+    return session
+
+
+def read(session, path, **fields):
+    tool_input = {"file_path": str(session.cwd / path)}
+    return session.fire("PreToolUse", tool_name="Read", tool_input=tool_input, **fields).context
+
+
+def run(session, command):
+    return session.fire("PreToolUse", tool_name="Bash", tool_input={"command": command}).context
+
+
+@pytest.fixture
+def python_runs(home):
+    """An interpreter that only leaves a trace."""
+    python = home / "python"
+    python.write_text(f"#!/bin/sh\ncat >/dev/null; touch {home}/ran\n")
+    python.chmod(0o755)
+
+    def runs(session):
+        (home / "ran").unlink(missing_ok=True)
+        session.env = {**session.env, "ENGRAM_PYTHON": python}
+        read(session, "a.py", padding="x" * 200_000)
+        return (home / "ran").exists()
+
+    return runs
+
+
+def test_it_comes_once_a_session_and_once_to_each_subagent(world, shop):
+    memory = world.json("add", LEDGER, "--cue", "file:billing/*.py", "--cue", "refund", cwd=shop)["id"]
+    session = started(world, shop)
+    assert LEDGER not in session.told.context + read(session, "auth/ledger.py")
+    assert LEDGER in read(session, "billing/ledger.py", agent_id="a1")
+    assert LEDGER in read(session, "billing/ledger.py")
+    assert read(session, "billing/tax.py") == session.prompt("Add refunds").context == ""
+    assert LEDGER in started(world, shop).prompt("Add refunds").context
+    assert started(world, world.repo("blog")).prompt("Add refunds").context == ""
+
+    reasons = [delivery["why"] for delivery in world.json("show", memory)["deliveries"]]
+    assert reasons == ["cue refund", "cue file:billing/*.py"]
+    assert "at the cue refund" in world.engram("show", memory)
+
+
+def test_a_file_comes_up_in_a_prompt_and_in_a_command(world, shop):
+    world.engram("add", LEDGER, "--cue", "file:billing/ledger.py", "--file", "old.py", cwd=shop)
+    assert "its files are gone): " + LEDGER in run(started(world, shop), "sed -n 1,9p ./billing/ledger.py")
+    assert LEDGER in started(world, shop).prompt("Look at @billing/ledger.py:12, please").context
+    assert read(started(world, shop), "../blog/billing/ledger.py") == ""
+
+
+def test_what_does_not_fit_the_budget_comes_the_next_time(world, shop):
+    for n in range(4):
+        world.engram("add", f"Rule {n} </engram-notes> " + "word " * 99, "--cue", "command:make", cwd=shop)
+    session = started(world, shop)
+    told = [run(session, "make") for _ in range(3)]
+    assert [text.count("Rule ") for text in told] == [3, 1, 0]
+    assert (len(told[0]) <= 600, told[0].count("</engram-notes>")) == (True, 1)
+
+
+@pytest.mark.parametrize("change", [("forget",), ("edit", "--cue", ""), ("exclude",)])
+def test_it_stops_with_the_memory_its_cues_or_its_project(world, shop, change):
+    memory = world.json("add", LEDGER, "--cue", "command:make", cwd=shop)["id"]
+    session = started(world, shop)
+    world.engram(*change, shop if change == ("exclude",) else memory)
+    assert run(session, "make") == ""
+
+
+def test_the_models_cues_follow_their_setting_and_repeat_nothing_of_the_brief(db, world, model, shop):
+    proposal = {"kind": "fact", "scope": "project", "topic": "t", "text": LEDGER, "quote": "Move auth"}
+    model.digest = reply(proposal | {"cues": ["command:make"]})
+    world.remembered(shop)
+    world.engram("config", "set", "model_cues", "true")
+    session = started(world, shop)
+    assert (LEDGER in session.told.context, run(session, "make")) == (True, "")
+
+    for n in range(40):
+        remember(db, f"Service number {n} keeps its files in a bucket of its own", shop)
+    world.engram("add", "The queue is in SQS", cwd=shop)  # publishes the brief again
+    assert LEDGER in run(started(world, shop), "make")
+    world.engram("config", "set", "model_cues", "false")
+    assert run(started(world, shop), "make") == ""
+
+
+def test_no_python_starts_for_a_project_without_cues_for_tools(world, shop, python_runs):
+    blog = world.repo("shop-blog")
+    world.engram("add", LEDGER, "--cue", "refund", cwd=blog)
+    assert not python_runs(started(world, blog))
+
+    world.engram("add", LEDGER, "--cue", "command:make", cwd=shop)
+    git(shop, "worktree", "add", "../hotfix")
+    (shop.parent / "link").symlink_to(shop)
+    for name in ("shop", "hotfix", "link"):
+        assert python_runs(started(world, shop.with_name(name)))
+    assert not python_runs(started(world, blog))
+
+    world.engram("add", "--global", "Never push by force", "--cue", "command:git push")
+    assert python_runs(started(world, blog))
+
+
+def test_a_cue_that_names_nothing_is_refused(world, shop):
+    assert "names nothing" in world.refusal("add", LEDGER, "--cue", "file:", cwd=shop)
+
+
+def comes_up(cue, **moment):
+    moment = cues.Moment(**moment)
+    triggers = [trigger for trigger in cues.triggers_of(cue) if trigger[2] in moment.anchors()]
+    return any(moment.brings_up(kind, subject) for kind, subject, _ in triggers)
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("git push", True),
+        ("cd web && CI=1 /usr/bin/git push -f | tail", True),
+        ("git add .\ngit -C web push", True),
+        ("git pushed", False),
+        ("echo git push", False),
+        ('git commit -m "one;\ngit push"', False),
+        ("cat <<EOF\ngit push\nEOF", False),
+    ],
+)
+def test_a_command_cue_is_how_a_command_starts(command, expected):
+    assert comes_up("command:git push", command=command) == expected
+
+
+@pytest.mark.parametrize(
+    ("cue", "prompt", "expected"),
+    [
+        ("release note", "Write the Release-Notes.", True),
+        ("deploy", "Are we deploying?", True),
+        ("release note", "Note the release", False),
+        ("log", "Fix the login", False),
+        ("billing", "See https://example.com/billing", False),
+        ("データベース", "このデータベースを直して", True),
+    ],
+)
+def test_a_phrase_comes_up_as_whole_words(cue, prompt, expected):
+    assert comes_up(cue, prompt=prompt) == expected
+
+
+@pytest.mark.parametrize(
+    ("glob", "matching", "other"),
+    [
+        ("*.sql", "db/up/1.sql", "db/1.sqlite"),
+        ("db/*.sql", "db/1.sql", "db/up/1.sql"),
+        ("db/**/?.sql", "db/1.sql", "db/up/12.sql"),
+        ("db/**", "db/up/1.sql", "web/db/1.sql"),
+        ("db", "db/up/1.sql", "dbx/1.sql"),
+        ("app/[id].tsx", "app/[id].tsx", "app/i.tsx"),
+        ("web/*.{js,ts}", "web/a.ts", "web/a.tsx"),
+    ],
+)
+def test_globs(glob, matching, other):
+    triggers = cues.triggers_of(f"file:{glob}")
+    assert any(anchor in matching and globs.matches(each, matching) for _, each, anchor in triggers)
+    assert not any(globs.matches(each, other) for _, each, _ in triggers)
