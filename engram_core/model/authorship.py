@@ -5,9 +5,11 @@ All else asks `Speech.own_words`. Whether the user kept those words is for `capt
 """
 
 import re
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from engram_core.model.transcript import Speech, Voice
+from engram_core.text.elements import Element, find_elements
 
 # How an agent starts the message with which it hands its own plan over to a fresh context.
 _PLAN_STARTS = (
@@ -21,6 +23,17 @@ _CURSORS_PLAN = "Implement the plan as specified, it is attached for your refere
 _PASTE_TAG = re.compile(r"<pasted_content( [^<>]{0,200})?>")
 _QUOTES = ("`", '"', "'")
 _PRIVATE_TAG = re.compile(r"<[ \t]{0,4}(/?)[ \t]{0,4}private\b", re.IGNORECASE)
+# Programs wrap what they add in an element that starts a line and has attributes or a name of several words.
+# No list of those stays complete, so each counts as pasted. People write plainer ones, such as `<rules>`.
+_WRAPPER_TAG = re.compile(
+    r"^[ \t]{0,40}<(?!(?i:private)\b)(?=\w{1,40}[_-]|\w{1,40} [\w-]{1,40}=)"
+    r"(?P<name>[A-Za-z][\w-]{0,60})(?:\s[^<>]{0,2000})?>",
+    re.MULTILINE,
+)
+_CODE_FENCE = "```"
+
+_CHATS = frozenset({"discord", "fakechat", "imessage", "matrix", "signal", "slack", "telegram", "whatsapp"})
+_BOTS_NAME = re.compile(r"(?:(?:\b|_)[Bb]ot|Bot|BOT)\]?\Z")
 
 
 class _Parts(NamedTuple):
@@ -33,10 +46,28 @@ def message(voice: Voice, text: str, scripted: bool = False) -> Speech:
     typed = text
     pasted = ""
     if "<pasted_content" in text:
-        typed, pasted = _split_off_pastes(text)
+        typed, pasted = _split_off(text, _pastes(text))
     if voice == "prompt" and (text.startswith(_PLAN_STARTS) or _has_cursors_plan(typed)):
         return Speech("plan", text)
+    wrappers = list(_wrappers(typed))
+    if wrappers:
+        typed, wrapped = _split_off(typed, wrappers)
+        pasted = _joined([pasted, wrapped])
     return Speech(voice, typed, pasted=pasted, scripted=scripted)
+
+
+def is_from_a_person(channel: str, attributes: Mapping[str, str]) -> bool:
+    """Returns whether an event of a channel is a person's message. Webhooks and alerts come the same way.
+
+    A client does not say which it is, so it takes a known chat, or an event that names its chat and its user.
+    """
+    is_marked_as_bot = "bot_id" in attributes or attributes.get("is_bot") == "true"
+    if is_marked_as_bot or _BOTS_NAME.search(attributes.get("user", "")):
+        return False
+    name = channel.rpartition(":")[2].lower()  # a plugin's is "plugin:telegram:telegram"
+    if name in _CHATS:
+        return True
+    return "hook" not in name and "chat_id" in attributes and "user" in attributes
 
 
 def _has_cursors_plan(text: str) -> bool:
@@ -57,16 +88,34 @@ def _next_paste_tag(text: str, position: int) -> re.Match[str] | None:
     return None
 
 
-def _split_off_pastes(text: str) -> _Parts:
+def _pastes(text: str) -> Iterator[Element]:
+    position = 0
+    while opening_tag := _next_paste_tag(text, position):
+        content_end, position = _closing_tag_span(text, opening_tag.end(), attributes=opening_tag[1] or "")
+        yield Element(opening_tag.start(), opening_tag.end(), content_end, position)
+
+
+def _wrappers(text: str) -> Iterator[Element]:
+    """Yields the elements that a program may have added. Markup in a code block is the user's example."""
+    fences = 0
+    position = 0
+    for element in find_elements(text, _WRAPPER_TAG):
+        fences += text.count(_CODE_FENCE, position, element.start)
+        position = element.end
+        if fences % 2 == 0:
+            # The tags stay with the content, as redaction tells a secret by a name such as `<api_key>`.
+            yield Element(element.start, element.start, element.end, element.end)
+
+
+def _split_off(text: str, pastes: Iterable[Element]) -> _Parts:
     typed = []
     pasted = []
     position = 0
     is_private = False
-    while opening_tag := _next_paste_tag(text, position):
-        before = text[position : opening_tag.start()]
-        start = opening_tag.end()
-        end, position = _closing_tag_span(text, start, attributes=opening_tag[1] or "")
-        paste = text[start:end]
+    for element in pastes:
+        before = text[position : element.start]
+        paste = text[element.content_start : element.content_end]
+        position = element.end
         typed.append(before)
 
         # The two parts are redacted apart, so a private passage must not be torn in two.
@@ -77,6 +126,7 @@ def _split_off_pastes(text: str) -> _Parts:
         if _ends_in_private(paste, was_private=False):
             pasted.append(text[position:])
             position = len(text)
+            break
     typed.append(text[position:])
     return _Parts(typed=_joined(typed), pasted=_joined(pasted))
 

@@ -5,6 +5,7 @@ import re
 from engram_core.agents.claude_code import wire
 from engram_core.model import authorship
 from engram_core.model.transcript import Item, Mark, Speech
+from engram_core.text.elements import find_elements
 
 IMAGE_PROMPT = Speech("prompt", "[image]")  # stands for a prompt that has an image and no text
 INTERRUPT_START = "[Request interrupted by user"
@@ -12,14 +13,21 @@ CAVEAT_START = "Caveat: The messages below"
 
 _SCRIPTS_ENTRY_POINTS = ("sdk-py", "sdk-ts", "mcp", "claude-code-github-action")
 _COMMAND_STARTS = ("<command-name>", "<command-message>")
+# The names of the elements in which Claude Code, an editor or Engram puts text beside what the user typed.
+_INSERTIONS = (
+    r"system-reminder|system-note|engram-notes|ide_\w{1,40}|new-diagnostics|mcp-resource|persisted-output"
+    r"|bash-(?:input|stdout|stderr|exit-code)|local-command-\w{1,40}|user-prompt-submit-hook"
+)
+_INSERTION_TAG = re.compile(rf"<(?P<name>{_INSERTIONS})(?:\s[^<>]{{0,2000}})?>")
+# How a block starts that is the client's to its end. The first five are left only if output was cut short.
 _CLIENT_TEXT_STARTS = (
     "<bash-input>",
     "<bash-stdout>",
     "<bash-stderr>",
     "<local-command-",
+    "<user-prompt-submit-hook>",
     "<task-notification>",
     "<teammate-message",
-    "<user-prompt-submit-hook>",
     "<bash-notification>",
     "<agent-notification>",
     "<agent-message",
@@ -29,6 +37,7 @@ _CLIENT_TEXT_STARTS = (
     "<tick>",
     "<<autonomous-loop",
     CAVEAT_START,
+    INTERRUPT_START,
     "Another Claude session sent a message",
     "Base directory for this skill:",
     "Operation stopped by hook:",
@@ -42,15 +51,14 @@ _HOOK_FEEDBACK = re.compile(r"[A-Z][\w:]{3,80} hook (?:feedback:|blocking error|
 # The advice to the model that follows a rejection, to the end of its paragraph.
 _CORRECTION_ADVICE = re.compile(r"Note: The user's next message may contain a correction[^\n]*")
 # One message of a chat channel: `<channel source="telegram" user="ana">Deploy it</channel>`.
-_CHANNEL_TAG = re.compile(r"<channel\b[^>]{0,2000}>")
+_CHANNEL_TAG = re.compile(r"<channel\b([^>]{0,2000})>")
+_ATTRIBUTE = re.compile(r'\b(\w+)="([^"]*)"')
 _BUILT_IN_COMMANDS = frozenset({
     "add-dir", "agents", "branch", "bug", "clear", "compact", "config", "context", "copy", "cost", "doctor",
     "effort", "exit", "export", "fast", "help", "hooks", "ide", "login", "logout", "mcp", "memory", "model",
     "permissions", "plugin", "plugins", "quit", "recap", "reload-plugins", "rename", "resume", "rewind",
     "skills", "stats", "status", "statusline", "tasks", "terminal-setup", "theme", "todos", "usage", "vim",
 })  # fmt: skip
-# The opening tag of something that Claude Code, an editor or Engram inserted into a prompt.
-_INSERTION_TAG = re.compile(r"<(system-reminder|ide_opened_file|ide_selection|engram-notes)>")
 
 
 def is_scripted(line: wire.Line) -> bool:
@@ -72,43 +80,50 @@ def is_scripted(line: wire.Line) -> bool:
 
 def typed_items(blocks: list[wire.Block], scripted: bool) -> list[Item]:
     """Returns what the user did in a message: a prompt, a command, a plan, an interruption or nothing."""
-    text = without_insertions(wire.text_of(blocks)).strip()
-    if not text:
+    texts = [
+        without_insertions(block.text).strip() for block in blocks if block.type == "text" and block.text
+    ]
+    texts = [text for text in texts if text]
+    if not texts:
         has_image = any(block.type == "image" for block in blocks)
         return [IMAGE_PROMPT] if has_image else []
-    if text.startswith(INTERRUPT_START):
+    if texts[0].startswith(INTERRUPT_START):
         return [Mark("interrupt")]
+    if _is_client_text(texts[0]):
+        return []
+    text = "\n".join(text for text in texts if not _is_client_text(text))
     if text.startswith(_COMMAND_STARTS):
         return _command_items(text, scripted)
-    if text.startswith(_CLIENT_TEXT_STARTS) or text in _CLIENT_TEXTS or _HOOK_FEEDBACK.match(text):
-        return []
-    if _UNKNOWN_COMMAND.fullmatch(text):
-        return []
     return [authorship.message("prompt", text, scripted)]
 
 
-def channel_items(blocks: list[wire.Block]) -> list[Item]:
-    """Returns what a person wrote through a channel, without the client's words around it."""
+def _is_client_text(text: str) -> bool:
+    if text.startswith(_CLIENT_TEXT_STARTS) or text in _CLIENT_TEXTS:
+        return True
+    return bool(_HOOK_FEEDBACK.match(text) or _UNKNOWN_COMMAND.fullmatch(text))
+
+
+def channel_items(blocks: list[wire.Block], server: str) -> list[Item]:
+    """Returns what came through a channel, without the client's words around it."""
     text = without_insertions(wire.text_of(blocks))
-    after_each_tag = _CHANNEL_TAG.split(text)[1:]
-    if after_each_tag:
-        text = "\n".join(piece.partition("</channel>")[0].strip() for piece in after_each_tag)
+    pieces = _CHANNEL_TAG.split(text)
+    tags = [dict(_ATTRIBUTE.findall(attributes)) for attributes in pieces[1::2]]
+    if tags:
+        text = "\n".join(piece.partition("</channel>")[0].strip() for piece in pieces[2::2])
     if not text.strip():
         return []
-    return [authorship.message("prompt", text.strip())]
+    # An event's text may itself hold a tag, so one that looks like a person's proves nothing alone.
+    is_person = all(authorship.is_from_a_person(tag.get("source", server), tag) for tag in tags or [{}])
+    return [authorship.message("prompt", text.strip(), scripted=not is_person)]
 
 
 def without_insertions(text: str) -> str:
     """Returns the text without elements such as `<system-reminder>…</system-reminder>`."""
     kept = []
     position = 0
-    while opening_tag := _INSERTION_TAG.search(text, position):
-        closing_tag = f"</{opening_tag[1]}>"
-        end = text.find(closing_tag, opening_tag.end())
-        if end < 0:
-            break
-        kept.append(text[position : opening_tag.start()])
-        position = end + len(closing_tag)
+    for element in find_elements(text, _INSERTION_TAG):
+        kept.append(text[position : element.start])
+        position = element.end
     kept.append(text[position:])
     return _CORRECTION_ADVICE.sub("", "".join(kept))
 

@@ -154,8 +154,8 @@ def _user_items(line: wire.Line, blocks: list[wire.Block], thread: Thread) -> li
     for block in blocks:
         if block.type == "tool_result":
             items += tools.result_items(line, block)
-    if not items and _is_channel(line.origin):
-        return prompts.channel_items(blocks)
+    if not items and line.origin and line.origin.kind == "channel":
+        return prompts.channel_items(blocks, line.origin.server or "")
     if _is_from_client(line, thread):
         return items
 
@@ -186,8 +186,8 @@ def _queued_items(queued: wire.Attachment, scripted: bool) -> list[Item]:
     if queued.command_mode != "prompt":
         return []
     blocks = wire.blocks_of(wire.decode_or_none(wire.decode_content, queued.prompt))
-    if _is_channel(queued.origin):
-        return prompts.channel_items(blocks)
+    if queued.origin and queued.origin.kind == "channel":
+        return prompts.channel_items(blocks, queued.origin.server or "")
     if queued.is_meta or not _is_human(queued.origin):
         return []
     return prompts.typed_items(blocks, scripted)
@@ -195,7 +195,3 @@ def _queued_items(queued: wire.Attachment, scripted: bool) -> list[Item]:
 
 def _is_human(origin: wire.Origin | None) -> bool:
     return origin is None or origin.kind == "human"
-
-
-def _is_channel(origin: wire.Origin | None) -> bool:
-    return origin is not None and origin.kind == "channel"

@@ -41,6 +41,7 @@ class Origin(Struct, gc=False):
     """Who wrote a message that has the user's role."""
 
     kind: str = "human"
+    server: str | None = None  # a channel's name
 
 
 class Attachment(Struct, rename="camel", gc=False):
