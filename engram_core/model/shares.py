@@ -48,6 +48,12 @@ def last_wish_carried_out(history: list[Change]) -> int:
     return max((wish.clock for wish in wishes_shown_by(history)), default=0)
 
 
+def last_end_carried_out(history: list[Change]) -> int:
+    """Returns the clock of the source's last end for which the copy was taken back, or 0."""
+    bases = [basis_of(change) for change in history if change.action == SHARE and _takes_back(change)]
+    return max((basis.source_clock for basis in bases if basis), default=0)
+
+
 def done_by_hand_in_0_6(history: list[Change]) -> list[Change]:
     """Returns the entries by which 0.6.1, which logs no wishes, withdrew a copy or shared it again."""
     found = []

@@ -18,6 +18,7 @@ COPIED_FIELDS = ("kind", "topic", "text", "tags", "files", "time", "state")
 TEAMMATE = "teammate "  # before an author's name, so that no teammate can pass for the user
 
 _WORD_FIELDS = ("topic", "text", "tags", "files")
+_LIFE_FIELDS = ("state", "kind")  # a change to these can end a memory, or bring it back
 _RENUMBERED = "-adopted"  # after the id of a device that has had to renumber an entry
 
 Ruling = Literal[
@@ -66,7 +67,7 @@ class Decision:
         """What an entry that carries out this decision rests on."""
         wish_clock = self.wish.clock if self.wish else 0
         if self.ruling == "inactive":
-            return shares.Basis(wish_clock, _last_clock_of(self.source, ("state", "kind")))
+            return shares.Basis(wish_clock, _last_clock_of(self.source, _LIFE_FIELDS))
         return shares.Basis(wish_clock, _last_clock_of(self.source, COPIED_FIELDS))
 
 
@@ -99,7 +100,7 @@ def _ruling(source: Source, team: Team, wish: Wish | None, is_heir: bool, origin
         return "withdrawn"
     if is_heir or (not wish and shares.is_withdrawn(source.copy_history)):
         return "descends"
-    if not _is_live(source) and not _has_given_way_to_copy(source) and not _is_behind_copy(source):
+    if not _is_live(source) and not _has_given_way_to_copy(source) and not _is_revived_elsewhere(source):
         return "inactive"
     if wish or source.copy_history:
         return "shared"
@@ -137,6 +138,15 @@ def _has_given_way_to_copy(source: Source) -> bool:
     return source.memory.superseded_by == source.copy_history[0].entity_id
 
 
+def _is_revived_elsewhere(source: Source) -> bool:
+    """Whether the copy was taken back for the source's end, and since written by a device that knows more.
+
+    Each end takes the copy back once, whatever else has happened to it, so that no unsent words outlive it.
+    """
+    ended_at = _last_clock_of(source, _LIFE_FIELDS)
+    return shares.last_end_carried_out(source.copy_history) >= ended_at and _is_behind_copy(source)
+
+
 def _is_behind_copy(source: Source) -> bool:
     """Whether the copy was made from a later state of the source than has reached this device."""
     bases = [shares.basis_of(change) for change in source.copy_history]
@@ -156,7 +166,7 @@ def _may_update(source: Source, team: Team, wish: Wish | None) -> bool:
     taken_back_for = shares.basis_of_taking_back(source.copy_history)
     if taken_back_for is None or shares.is_withdrawn(source.copy_history):
         return True
-    return _last_clock_of(source, ("state", "kind")) > taken_back_for.source_clock
+    return _last_clock_of(source, _LIFE_FIELDS) > taken_back_for.source_clock
 
 
 def _has_imported_words(source: Source, team: Team, wish: Wish | None) -> bool:
