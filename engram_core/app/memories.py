@@ -145,7 +145,7 @@ def supersede_with_text(core: Core, typed_id: str, text: str) -> Superseded:
         old = lookup.memory(core, THE_USER, typed_id)
         policy.require_active(old)
         clean = wording.clean(Wording(text, old.kind, old.topic, old.tags, old.files), redact)
-        folder = projects.root_of(core.db, old.project)
+        folder = gate.folder_for_successor(core.db, old)
         added = _add_or_strengthen(core.db, THE_USER, old.project, folder, clean, old.kind)
         return _supersede(core.db, old.id, added.memory.id)
 

@@ -98,6 +98,18 @@ def _home_of(db: Connection, project: str, source: Provenance) -> str:
     return homes.home_of(locate(folder)["keys"])
 
 
+def folder_for_successor(db: Connection, old: Memory) -> str:
+    """Returns where a memory that restates `old` arises: where that did, or else in the project's folder.
+
+    The two differ after a merge, which leaves the project with the folder of any one of its parts.
+    """
+    history = changelog.history(db, old.id)
+    for folder in origins.folders_of(db, old.project):
+        if history and os.path.isdir(folder) and homes.is_from(history[0], locate(folder)["keys"]):
+            return folder
+    return projects.root_of(db, old.project)
+
+
 def edit(db: Connection, actor: Actor, memory: Memory, wording: CleanWording) -> bool:
     """Changes the parts that the wording gives. Returns False if the memory says all that already."""
     return _edit(db, actor, memory, asdict(wording))

@@ -41,6 +41,11 @@ def is_accepted(first: Change, accepted: Accepted) -> bool:
     return accepts(accepted, first.follows, first.time)
 
 
+def is_from(first: Change, keys: list[str]) -> bool:
+    """Whether the memory whose history starts with this entry arose at a place with these keys."""
+    return is_accepted(first, {fingerprint(key): math.inf for key in keys})
+
+
 def accepts(accepted: Accepted, home: str, arose_at: float) -> bool:
     return all(arose_at <= accepted.get(part, -math.inf) for part in home.split())
 

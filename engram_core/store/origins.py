@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from engram_core.project import FOLDER_KEY
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
 
@@ -31,6 +32,12 @@ def add_homes(db: Connection, channel: str, homes: Mapping[str, float]) -> None:
 
 def drop_homes(db: Connection, channel: str) -> None:
     db.execute("DELETE FROM rule_homes WHERE channel = ?", (channel,))
+
+
+def folders_of(db: Connection, project: str) -> list[str]:
+    """Returns the folders in which the project has been seen on this device."""
+    keys = column(db, "SELECT key FROM project_keys WHERE project = ? ORDER BY key", (project,))
+    return [key.removeprefix(FOLDER_KEY) for key in keys if key.startswith(FOLDER_KEY)]
 
 
 def is_merged(db: Connection, project: str) -> bool:

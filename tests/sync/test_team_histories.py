@@ -37,6 +37,11 @@ STORIES = {
     " laptop work shop",
     "a remote that is changed back after another clone has taken it": "laptop add shop fact; laptop sync;"
     " desktop sync; desktop repoint shop other-client; desktop start_from_starter shop",
+    "an unsent wording of a preference that another device has edited": f"{SHARED_AND_SYNCED};"
+    " laptop edit mark0word; laptop share mark0word; laptop make_preference mark0word; laptop leave own;"
+    " desktop edit mark0word; desktop sync; laptop sync",
+    "a successor in a project that has a diary's folder": "laptop add shop fact; laptop rule fact;"
+    " laptop merge shop diary; laptop supersede mark0word",
 }
 
 
