@@ -1,12 +1,21 @@
 """Which of a project's memories descend from which. These rules read and write nothing."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
+from engram_core.model import gaps, own_words
 from engram_core.model.memory import Change, Memory, words_evidence
 from engram_core.model.wishes import UNSHARE, WITHHOLD, Wish
 from engram_core.text.strings import fingerprint
+
+_WORD = re.compile(own_words.WORD)
+_SENTENCE_END = re.compile(r"[.!?;](?!\w)|[\n。]")
+_FEWEST_WORDS_IN_A_SENTENCE = 3  # with fewer, anyone may say the same by chance
+_SHORTEST_FORGOTTEN_PHRASE = 8  # characters; a quote may be as short as "yes"
+_MOST_TEXTS_CACHED = 10_000
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,16 @@ class Source:
     def projects(self) -> set[str]:
         """The projects that it has ever been in."""
         return self.values_of("project") | {self.memory.project}
+
+    @property
+    def worded_at(self) -> int:
+        """The clock of its last change of text."""
+        return max((change.clock for change in self.history if "text" in change.fields), default=0)
+
+    @cached_property
+    def words(self) -> str:
+        """The words of every text that it has had, in the form in which one text is found in another."""
+        return "\n".join(_words_of(text) for text in self.values_of("text"))
 
     def values_of(self, name: str) -> set[str]:
         """Returns every value that a field has had, bar the empty one."""
@@ -66,6 +85,7 @@ class Lineage:
         for memory_id, wish in withdrawals.items():
             to_visit += self._children_of(memory_id)
             to_visit += self._made_on_topic_since(memory_id, wish.clock)
+            to_visit += self._repeating(memory_id)
 
         heirs = set()
         while to_visit:
@@ -94,6 +114,18 @@ class Lineage:
                     children.add(other.memory.id)
         return children
 
+    def _repeating(self, memory_id: str) -> list[str]:
+        """Returns the memories, of any kind, that have its words among their own."""
+        parent = self._sources[memory_id]
+        others = _within_reach(parent, list(self._sources.values()))
+        later = [other for other in others if other.worded_at > parent.first.clock]
+        if parent.memory.state == "forgotten":
+            hashes = frozenset(_evidence_of(parent))
+            return [other.memory.id for other in later if _has_phrase(other.memory.text, hashes)]
+        texts = parent.values_of("text")
+        sentences = [sentence for text in texts for sentence in _sentences_of(text)]
+        return _holding(texts, others) + _holding(sentences, later)
+
     def _made_on_topic_since(self, memory_id: str, clock: int) -> list[str]:
         parent = self._sources[memory_id]
         topics = {topic_evidence(topic) for topic in parent.values_of("topic")}
@@ -111,6 +143,27 @@ def _within_reach(parent: Source, others: list[Source]) -> list[Source]:
     if parent.copy_history:
         return others
     return [other for other in others if not parent.projects.isdisjoint(other.projects)]
+
+
+def _holding(texts: Iterable[str], sources: list[Source]) -> list[str]:
+    """Returns the ids of the sources that have one of the texts in one of theirs."""
+    wanted = [_words_of(text) for text in texts if _WORD.search(text)]
+    return [source.memory.id for source in sources if any(words in source.words for words in wanted)]
+
+
+def _words_of(text: str) -> str:
+    """Drops case and punctuation. A space at each end keeps "port 80" from matching "port 8080"."""
+    return f" {' '.join(_WORD.findall(text.casefold()))} "
+
+
+def _sentences_of(text: str) -> list[str]:
+    sentences = _SENTENCE_END.split(text)
+    return [each for each in sentences if len(_WORD.findall(each)) >= _FEWEST_WORDS_IN_A_SENTENCE]
+
+
+@lru_cache(maxsize=_MOST_TEXTS_CACHED)  # a round of sync asks several times
+def _has_phrase(text: str, hashes: frozenset[str]) -> bool:
+    return any(len(phrase) >= _SHORTEST_FORGOTTEN_PHRASE for phrase in gaps.phrases_in(text, hashes))
 
 
 def is_withheld(source: Source) -> bool:
