@@ -8,7 +8,7 @@ from engram_core.app.core import Core
 from engram_core.app.entries import Entry
 from engram_core.app.results import MemoryInfo, current_memory, memory_of
 from engram_core.errors import Invalid
-from engram_core.memories import gate, rivals, wording
+from engram_core.memories import gate, home, rivals, wording
 from engram_core.memories.wording import CleanWording
 from engram_core.memories.wording import Wording as Wording
 from engram_core.model import policy
@@ -87,7 +87,7 @@ def _add_or_strengthen(
         return Added(current_memory(db, known.id), is_duplicate=True, similar=[], replaced=replaced)
 
     near = near_matches(db, project, text)
-    source = gate.Provenance(origin=actor.name, time=time.time(), folder=folder)
+    source = gate.Provenance(origin=actor.name, time=time.time(), folders=[folder] if folder else [])
     memory = gate.add(db, actor, replace(clean, kind=clean.kind or kind_if_new), project, source)
     replaced = _replace_rivals(db, actor, memory.id)
     project_names = projects.names(db)
@@ -145,7 +145,7 @@ def supersede_with_text(core: Core, typed_id: str, text: str) -> Superseded:
         old = lookup.memory(core, THE_USER, typed_id)
         policy.require_active(old)
         clean = wording.clean(Wording(text, old.kind, old.topic, old.tags, old.files), redact)
-        folder = gate.folder_for_successor(core.db, old)
+        folder = home.folder_for_successor(core.db, old)
         added = _add_or_strengthen(core.db, THE_USER, old.project, folder, clean, old.kind)
         return _supersede(core.db, old.id, added.memory.id)
 

@@ -99,6 +99,7 @@ def _candidate(
             session=session.id,
             quote=clipped_line(proposal.quote, redact, _LONGEST_TEXT),
             evidence=[f"turn:{turn.key}", words_evidence(proposal.quote)],
+            folders=turn.folders,
         ),
         turn=turn,
         supersedes=sorted(shown.intersection(proposal.supersedes or ())),

@@ -40,7 +40,7 @@ def read_undigested(db: Connection, session: Session, redact: Redactor) -> Undig
     end = stored_facts.cursor_of(db, storable(str(Path(session.transcript))))
     facts = stored_facts.load(db, session.n)
     spoken = _read_speech(session, facts)
-    turns = _turns_in(db, session, facts, spoken.records, redact)
+    turns = _turns_in(db, session, facts, spoken, redact)
     steps = _read_steps(db, session, facts, redact)
     undigested = Undigested(session=session, facts=facts, turns=turns, steps=steps, end=end)
     # A turn that is still running may yet go into an excluded repository, so it waits for the next digest.
@@ -55,34 +55,40 @@ class _Spoken:
     """What a transcript holds from where the last digest ended."""
 
     records: list[Record]  # those with speech in them, bar asides
+    folders: dict[int | None, set[str]]  # by a record's key: the working folders of its whole turn
     last_prompt: Record | None = None
     offset: int = 0  # where it ends
 
 
 def _read_speech(session: Session, facts: Facts) -> _Spoken:
-    spoken = _Spoken(records=[])
+    spoken = _Spoken(records=[], folders={})
     path = Path(session.transcript)
     reader = agents.get(session.agent).transcripts()
     transcript_exists = any(reader.stamp(path))
     if not transcript_exists:
         return spoken
     in_aside = False
+    folders_of_turn: set[str] = set()
     for batch in reader.read(path, Cursor(facts.digested_offset, facts.digested_check)):
         spoken.offset = batch.cursor.offset
         for record in batch.records:
             if record.opens_turn:
                 spoken.last_prompt = record
+                folders_of_turn = set()
+            if record.cwd:
+                folders_of_turn.add(record.cwd)
             in_aside = is_in_aside(record, in_aside)
             if not in_aside and any(isinstance(item, Speech) for item in record.items):
                 spoken.records.append(record)
+                spoken.folders[record.key] = folders_of_turn
     return spoken
 
 
 def _turns_in(
-    db: Connection, session: Session, facts: Facts, records: list[Record], redact: Redactor
+    db: Connection, session: Session, facts: Facts, spoken: _Spoken, redact: Redactor
 ) -> list[Turn]:
     turns_by_seq: dict[int, Turn] = {}  # a transcript can hold a record twice
-    for record in records:
+    for record in spoken.records:
         if record.key is None:
             continue
         first_seq = stored_facts.seq_of_record(db, record.key, session.n)
@@ -99,7 +105,15 @@ def _turns_in(
             item.text = redact.ends(item.text).strip()
             if item.request and when >= session.send_from:
                 turns_by_seq[seq] = Turn(
-                    seq, record.key, when, item.voice, item.text, item.own_words, item.pasted, item.scripted
+                    seq=seq,
+                    key=record.key,
+                    time=when,
+                    voice=item.voice,
+                    text=item.text,
+                    own_words=item.own_words,
+                    pasted=item.pasted,
+                    scripted=item.scripted,
+                    folders=frozenset(spoken.folders[record.key]),
                 )
     return list(turns_by_seq.values())
 

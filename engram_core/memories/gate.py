@@ -5,19 +5,18 @@ says whether the actor may write them. The last functions are for words that hav
 or on another device: those are stored whatever their size, so that nothing already stored is ever lost.
 """
 
-import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
 from engram_core import limits
 from engram_core.errors import Invalid, NotAllowed
+from engram_core.memories import home
 from engram_core.memories.wording import CleanText, CleanWording
-from engram_core.model import homes, policy
+from engram_core.model import policy
 from engram_core.model.memory import USER, Change, Entity, Handoff, Memory, words_evidence
 from engram_core.model.policy import Actor
-from engram_core.project import locate
-from engram_core.store import changelog, memories, origins, projects, sessions
+from engram_core.store import changelog, memories
 from engram_core.store.connection import Connection
 
 _NO_TEXT = CleanText("")
@@ -33,7 +32,7 @@ class Provenance:
     quote: CleanText = _NO_TEXT
     evidence: Sequence[str] = ()  # beside the hash of its own text
     strength: int = 1
-    folder: str = ""  # where it was added; a session's memory has the session's
+    folders: Collection[str] = ()  # where it was added, or where the turn that it quotes ran
     id: str = field(default_factory=changelog.new_id)
 
 
@@ -79,35 +78,8 @@ def add(db: Connection, actor: Actor, wording: CleanWording, project: str, sourc
         edited_at=source.time if is_in_users_words else 0,
         strength=source.strength,
     )
-    add_copy(db, memory, _home_of(db, project, source))
+    add_copy(db, memory, home.of_new_memory(db, memory, source.folders))
     return memory
-
-
-def _home_of(db: Connection, project: str, source: Provenance) -> str:
-    """Returns the home of a new memory, or nothing if it is global or its folder is not known."""
-    folder = source.folder
-    if source.session:
-        session = sessions.find(db, source.origin, source.session)
-        folder = session.root if session else ""
-    if not project or not folder:
-        return ""
-    if not os.path.isdir(folder) and not origins.is_merged(db, project):
-        folder = projects.root_of(db, project)  # a worktree is often removed as its session ends
-        if not os.path.isdir(folder):
-            return ""
-    return homes.home_of(locate(folder)["keys"])
-
-
-def folder_for_successor(db: Connection, old: Memory) -> str:
-    """Returns where a memory that restates `old` arises: where that did, or else in the project's folder.
-
-    The two differ after a merge, which leaves the project with the folder of any one of its parts.
-    """
-    history = changelog.history(db, old.id)
-    for folder in origins.folders_of(db, old.project):
-        if history and os.path.isdir(folder) and homes.is_from(history[0], locate(folder)["keys"]):
-            return folder
-    return projects.root_of(db, old.project)
 
 
 def edit(db: Connection, actor: Actor, memory: Memory, wording: CleanWording) -> bool:
@@ -179,9 +151,9 @@ def take_hand_edits(db: Connection, entity: Entity, entity_id: str, fields: Mapp
     changelog.write(db, entity, entity_id, fields)
 
 
-def add_copy(db: Connection, memory: Memory, home: str = "") -> None:
+def add_copy(db: Connection, memory: Memory, its_home: str = "") -> None:
     """Adds a memory whose words are those of a stored one, such as the copy that a team gets."""
-    changelog.write(db, "memories", memory.id, {**asdict(memory), "device": changelog.device(db)}, home)
+    changelog.write(db, "memories", memory.id, {**asdict(memory), "device": changelog.device(db)}, its_home)
 
 
 def log_wish(db: Connection, actor: Actor, memory_id: str, action: str, terms: str = "") -> None:

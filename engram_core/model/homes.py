@@ -5,7 +5,7 @@ clone is pointed at another remote.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from engram_core.model.memory import Change
 from engram_core.project import MARKER_KEY, REMOTE_KEY
@@ -19,6 +19,12 @@ def home_of(keys: list[str]) -> str:
     """Returns the home at a place with these keys: its marker and its remote, or else the clone itself."""
     telling = _portable(keys) or keys[:1]
     return " ".join(fingerprint(key) for key in telling)
+
+
+def joined(homes: Iterable[str]) -> str:
+    """Returns the home of what arose in several at once. A rule must accept them all."""
+    parts = {part for home in homes for part in home.split()}
+    return " ".join(sorted(parts))
 
 
 def accepted_at(keys: list[str], now: float) -> dict[str, float]:

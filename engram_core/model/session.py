@@ -131,6 +131,7 @@ class Turn:
     own_words: str = ""  # see `Speech`, as for the next two
     pasted: str = ""
     scripted: bool = False
+    folders: frozenset[str] = frozenset()  # the working folders, from its prompt up to the next
 
     @property
     def human(self) -> bool:

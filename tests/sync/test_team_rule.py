@@ -279,6 +279,36 @@ def test_what_descends_from_a_withdrawn_memory_waits_for_a_share(team, how):
     assert team.ben.texts() == sorted([text, "The port is 80"])
 
 
+@pytest.mark.parametrize(
+    ("is_forgotten", "later"),
+    [
+        (False, "We settle, as the walrus may sue; the seal is a witness, sadly"),
+        (False, "As THE WALRUS may `sue` - the seal is a witness - we settle"),
+        (False, "We settle because the walrus may sue"),
+        (True, "We settle. The walrus may sue. The seal is a witness. So be it."),
+    ],
+)
+def test_a_memory_of_another_kind_that_repeats_withdrawn_words_waits_for_a_share(team, is_forgotten, later):
+    team.laptop("team", "rule", "fact", "decision")
+    memory = team.laptop.add(f"{SECRET}. The seal is a witness.")
+    team.laptop("share", memory, "--undo")
+    if is_forgotten:
+        team.laptop("forget", memory)
+    digest_fact(team.laptop, later, "we settle", kind="decision")
+    team.sync()
+    assert "descends" in team.held_back()
+    assert "walrus" not in team.files().lower()
+
+
+def test_a_withdrawal_leaves_a_longer_word_and_an_earlier_memory_with_one_of_its_sentences(team):
+    team.set_rule()
+    team.laptop.add("We retry twice")
+    team.laptop("share", team.laptop.add("We retry twice. The port is 80."), "--undo")
+    team.laptop.add("The port is 8080")
+    team.sync()
+    assert team.ben.texts() == ["The port is 8080", "We retry twice"]
+
+
 def test_a_second_wording_of_a_withdrawn_memory_stays_home(team):
     team.set_rule()
     memory = team.shared("We retry twice")
@@ -380,6 +410,36 @@ def test_a_rule_leaves_what_arises_under_another_remote(team, device, change):
     team.sync()
     assert team.ben.texts() == ["Staging runs Postgres"]
     assert "walrus" not in team.files()
+
+
+@pytest.mark.parametrize("place", ["repository", "nested repository", "plain folder", "removed folder"])
+@pytest.mark.parametrize("is_said_before_the_cd", [True, False])
+def test_a_rule_leaves_what_a_session_learns_after_a_cd_to_another_place(team, place, is_said_before_the_cd):
+    laptop = team.laptop
+    team.set_rule()
+    other = (laptop.shop if place == "nested repository" else laptop.home) / "blimp"
+    if place != "removed folder":
+        other.mkdir()
+    if place.endswith("repository"):
+        git(other, "init")
+        git(other, "remote", "add", "origin", OTHER_REMOTE)
+    (laptop.shop / "src").mkdir()
+
+    transcript = laptop.transcript().user("Mind that the port is 80").edit("a.py")
+    transcript.user("Go to blimp, where the walrus may sue" if is_said_before_the_cd else "Go to blimp")
+    transcript.cwd = other
+    transcript.edit("b.py")
+    if not is_said_before_the_cd:
+        transcript.user("Mind that the walrus may sue").edit("c.py")
+    transcript.cwd = laptop.shop / "src"
+    transcript.user("Mind that we retry twice").edit("d.py")
+    texts = ["The port is 80", SECRET, "We retry twice"]
+    facts = [{"kind": "fact", "scope": "project", "topic": "", "text": each, "quote": each} for each in texts]
+    laptop.digest(transcript, reply(*facts))
+
+    team.sync()
+    assert team.ben.texts() == ["The port is 80", "We retry twice"]
+    assert team.held_back() == ["elsewhere"]
 
 
 def test_after_a_rename_the_user_is_told_and_sets_the_rule_again(team):
