@@ -162,6 +162,11 @@ def log_wish(db: Connection, actor: Actor, memory_id: str, action: str, terms: s
         changelog.write(db, "memories", memory_id, {}, terms)
 
 
+def log_rule(db: Connection, carrier_id: str, fields: Mapping[str, object], terms: str) -> None:
+    """Logs a setting of a team's rule, on a memory that has no words."""
+    changelog.write(db, "memories", carrier_id, fields, terms)
+
+
 def restate(db: Connection, entity: Entity, entity_id: str, fields: Mapping[str, object]) -> None:
     """Logs a change that brings no new words: an undo, an erasure, a verdict or a move to another project."""
     changelog.write(db, entity, entity_id, fields)

@@ -12,6 +12,7 @@ from engram_core.model.memory import Change
 SHARE = "share"
 UNSHARE = "unshare"
 WITHHOLD = "withhold"  # no wish of the user's: it notes that the memory descends from a withdrawn one
+RULE = "rule"  # sets a team's rule, and is logged on no real memory
 
 _ANY_WORDING = "-"
 

@@ -19,7 +19,7 @@ from engram_core.store.connection import Connection
 from engram_core.store.database import column, select, select_one, transaction, upsert
 
 SETTLE = "settle"  # the action by which the later of two devices' preferences replaces the other
-_SYNCED_AT_ONCE = ("digest", "forget", "unshare")
+_SYNCED_AT_ONCE = ("digest", "forget", "unshare", "rule")
 
 
 class _Action(NamedTuple):
@@ -182,7 +182,7 @@ def last_made_by_hand(db: Connection) -> Change | None:
     """Returns the last change that was asked for on this device, is no undo and has not been undone."""
     query = """
         SELECT * FROM changes WHERE device = ? AND undoes = ''
-        AND action NOT IN ('digest', 'change', 'share', 'unshare', 'withhold', 'settle')
+        AND action NOT IN ('digest', 'change', 'share', 'unshare', 'withhold', 'rule', 'settle')
         AND batch NOT IN (SELECT undoes FROM changes WHERE undoes != '')
         ORDER BY seq DESC LIMIT 1
     """

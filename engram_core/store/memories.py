@@ -101,7 +101,14 @@ def from_session(db: Connection, session_id: str) -> list[Memory]:
 
 def forgotten(db: Connection) -> list[Memory]:
     """Returns the forgotten ones. Their `time` is when they were forgotten, and they have no words."""
-    return select(db, Memory, "SELECT * FROM memories WHERE state = 'forgotten'")
+    # A carrier of a wish or a rule is stored as forgotten, but never had words.
+    query = """
+        SELECT * FROM memories WHERE state = 'forgotten' AND NOT (team = '' AND EXISTS (
+            SELECT 1 FROM changes WHERE entity_id = memories.id
+            AND action IN ('share', 'unshare', 'withhold', 'rule') AND fields != '{}'
+        ))
+    """
+    return select(db, Memory, query)
 
 
 def count_active(db: Connection) -> int:

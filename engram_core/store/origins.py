@@ -12,6 +12,10 @@ def own_devices(db: Connection) -> set[str]:
     return set(column(db, "SELECT id FROM own_devices UNION SELECT value FROM meta WHERE key = 'device'"))
 
 
+def is_own_device(db: Connection, device_id: str) -> bool:
+    return device_id.removesuffix("-adopted") in own_devices(db)
+
+
 def add_own_devices(db: Connection, device_ids: Iterable[str]) -> None:
     rows = [(device_id,) for device_id in device_ids]
     db.executemany("INSERT OR IGNORE INTO own_devices VALUES (?)", rows)
@@ -32,6 +36,17 @@ def add_homes(db: Connection, channel: str, homes: Mapping[str, float]) -> None:
 
 def drop_homes(db: Connection, channel: str) -> None:
     db.execute("DELETE FROM rule_homes WHERE channel = ?", (channel,))
+
+
+def rule_followed(db: Connection, channel: str) -> str:
+    """Returns the batch of the last setting of a team's rule that this device has taken up, or nothing."""
+    values = column(db, "SELECT value FROM meta WHERE key = ?", (f"rule:{channel}",))
+    return str(values[0]) if values else ""
+
+
+def note_rule_followed(db: Connection, channel: str, batch: str) -> None:
+    """It outlasts the channel, so that joining a team again does not bring the old rule back."""
+    db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (f"rule:{channel}", batch))
 
 
 def folders_of(db: Connection, project: str) -> list[str]:

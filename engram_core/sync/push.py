@@ -39,14 +39,15 @@ class Push:
         self._present = pulled.present
         self._damaged = pulled.damaged
         self._this_device = changelog.device(db)
+        self._scope = scope
         self._sender = Sender(db, link, scope)
 
     def run(self, compact: bool, forget_history: bool) -> Pushed:
         db = self._db
         lost = self._queue_what_is_missing(compact)
-        updated = []
+        sources = team.CarriedOut(changed=[], postponed=[])
         if self._link.is_team:
-            updated = team.carry_out_decisions(db, self._link)
+            sources = team.carry_out_decisions(db, self._link, is_rule_current=self._scope == "all")
         else:
             wish_log.note_what_descends(db, self._channel)
 
@@ -75,7 +76,8 @@ class Push:
         with transaction(db):
             outbox.queue_again(db, self._channel, self._sender.postponed)
             outbox.mark_sent(db, self._channel, last_waiting)
-        return Pushed(len(self._sender.sent), len(replaced), len(self._sender.postponed), updated)
+        postponed = len(self._sender.postponed) + len(sources.postponed)
+        return Pushed(len(self._sender.sent), len(replaced), postponed, sources.changed)
 
     def add_segments(self) -> None:
         """Writes what the sender lets through, and leaves the outbox as it is for the next whole round."""

@@ -4,7 +4,7 @@ Only this module writes the owner's entries to a copy, and only as `model.team_r
 """
 
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, NamedTuple
 
 from engram_core.errors import NotAllowed
 from engram_core.memories import erase, gate
@@ -20,6 +20,11 @@ from engram_core.store.database import transaction
 from engram_core.sync import decisions, links, team_copy
 from engram_core.sync.anonymise import anonymise
 from engram_core.sync.links import Link
+
+
+class CarriedOut(NamedTuple):
+    changed: list[str]  # the ids of the sources whose copies may have changed
+    postponed: list[str]  # the ids of those that the rule would have shared
 
 
 def share(db: Connection, link: Link, source: Memory) -> Memory:
@@ -70,6 +75,17 @@ def reset_copy(db: Connection, link: Link, source: Memory) -> None:
         _set_copy(db, link, decision)
 
 
+def is_with_other_team(db: Connection, linked: list[Link], source_id: str) -> bool:
+    """Whether, as far as this device knows, a team that it is not in has a copy or was to get one."""
+    joined = {link.id for link in linked}
+    for copy in memories.copies_of(db, source_id):
+        if copy.team not in joined and copy.state in ("active", "shared"):
+            return True
+    shared_with = {wish.team for wish in wishes.in_history(changelog.history(db, source_id)) if wish.is_share}
+    known_copies = {copy.team for copy in memories.copies_of(db, source_id)}
+    return bool(shared_with - joined - known_copies)
+
+
 def overruled_by(db: Connection, own: Memory, other: Memory) -> str:
     """Returns who has put `other` in the place of the team's copy of the user's memory, if anyone has."""
     if not other.team:
@@ -101,12 +117,14 @@ def pass_on_edits(db: Connection, link: Link) -> None:
                 _pass_on_changes(db, link, decision)
 
 
-def carry_out_decisions(db: Connection, link: Link) -> list[str]:
-    """Makes, updates and takes back copies as the rule says. Returns the ids of the sources that changed.
+def carry_out_decisions(db: Connection, link: Link, is_rule_current: bool) -> CarriedOut:
+    """Makes, updates and takes back copies as the rule says.
 
     Call it only after a pull, which may bring a copy that another of the user's devices has made.
+    The rule is not current while the user's own target cannot be read, as it may have been turned off.
     """
     changed = []
+    postponed = []
     with transaction(db):
         waiting = outbox.sources(db, link.id)
         is_excluded = links.project_of(db, link) in projects.hidden(db)
@@ -114,13 +132,18 @@ def carry_out_decisions(db: Connection, link: Link) -> list[str]:
             if decision.source.copy_history:
                 _bring_in_line(db, link, decision, has_changed=source_id in waiting)
             elif decision.may_update and not is_excluded:
+                if not is_rule_current and not decision.wish:
+                    postponed.append(source_id)
+                    continue
                 _add_copy(db, link, decision)
                 waiting.add(source_id)
             if decision.is_shared and source_id in waiting:
                 changed.append(source_id)
         outbox.drop_sources(db, link.id)
+        for source_id in postponed:
+            outbox.queue_source(db, link.id, source_id)
         _review_replacements(db, link)
-    return changed
+    return CarriedOut(changed, postponed)
 
 
 def _bring_in_line(db: Connection, link: Link, decision: Decision, has_changed: bool) -> None:

@@ -5,11 +5,12 @@ without words, which names the real one as its successor. 0.6.1 stores such a re
 """
 
 from dataclasses import asdict, replace
+from typing import Any
 
 from engram_core.memories import gate
 from engram_core.model import policy, shares, wishes
 from engram_core.model.export_lines import Entry
-from engram_core.model.lineage import Lineage, is_withheld
+from engram_core.model.lineage import Lineage, Source, is_withheld
 from engram_core.model.memory import USER, Change, Memory
 from engram_core.model.team_rule import TEAMMATE
 from engram_core.model.wishes import SHARE, WITHHOLD, Wish
@@ -27,8 +28,14 @@ def carriers_for(history: list[Change]) -> list[records.Logged]:
 
 
 def _carrier_of(wish: Change) -> records.Logged:
+    carrier_id = fingerprint(wish.entity_id + wish.batch)[:_ID_LENGTH]
+    fields = carrier_fields(wish.time) | {"superseded_by": wish.entity_id}
+    return records.Logged("memories", carrier_id, [Entry.from_change(replace(wish, fields=fields))])
+
+
+def carrier_fields(made_at: float) -> dict[str, Any]:
     carrier = Memory(
-        id=fingerprint(wish.entity_id + wish.batch)[:_ID_LENGTH],
+        id="",
         kind="fact",
         project="",
         topic="",
@@ -36,13 +43,12 @@ def _carrier_of(wish: Change) -> records.Logged:
         quote="",
         origin=USER,
         session="",
-        time=wish.time,
+        time=made_at,
         state="forgotten",
-        superseded_by=wish.entity_id,
     )
     fields = asdict(carrier)
     del fields["id"]
-    return records.Logged("memories", carrier.id, [Entry.from_change(replace(wish, fields=fields))])
+    return fields
 
 
 def gather(db: Connection) -> None:
@@ -80,6 +86,14 @@ def note_what_descends(db: Connection, own_channel: str) -> None:
 
 
 def _note_what_descends_in(db: Connection, project: str) -> None:
+    for source in heirs_in(db, project):
+        memory = source.memory
+        if memory.state == "active" and memory.project and not is_withheld(source):
+            gate.log_wish(db, policy.ENGRAM, memory.id, WITHHOLD)
+
+
+def heirs_in(db: Connection, project: str) -> list[Source]:
+    """Returns the memories that descend from a withdrawn one, whatever the team."""
     sources = decisions.sources_in(db, project)
     latest_wishes = {}
     for source in sources:
@@ -87,10 +101,7 @@ def _note_what_descends_in(db: Connection, project: str) -> None:
         if wish:
             latest_wishes[source.memory.id] = wish
     heirs = Lineage(sources).heirs_of_withdrawals(latest_wishes)
-    for source in sources:
-        memory = source.memory
-        if memory.id in heirs and memory.state == "active" and memory.project and not is_withheld(source):
-            gate.log_wish(db, policy.ENGRAM, memory.id, WITHHOLD)
+    return [source for source in sources if source.memory.id in heirs]
 
 
 def last_share_in(db: Connection, project: str) -> Wish | None:

@@ -40,6 +40,8 @@ STORIES = {
     "an unsent wording of a preference that another device has edited": f"{SHARED_AND_SYNCED};"
     " laptop edit mark0word; laptop share mark0word; laptop make_preference mark0word; laptop leave own;"
     " desktop edit mark0word; desktop sync; laptop sync",
+    "a rule that another device has turned off": "laptop rule fact; desktop rule; desktop sync;"
+    " laptop add shop fact",
     "a successor in a project that has a diary's folder": "laptop add shop fact; laptop rule fact;"
     " laptop merge shop diary; laptop supersede mark0word",
 }

@@ -479,6 +479,144 @@ def test_after_a_reinstall_an_export_gives_the_author_their_memories_back(home, 
     assert team.ben.texts() == []
 
 
+# The rule that was set last holds on all of the owner's devices
+
+
+@pytest.mark.parametrize("setting", ["--off", "decision"])
+@pytest.mark.parametrize("is_excluded", [True, False])
+def test_ending_a_rule_on_one_device_ends_it_on_the_other(team, setting, is_excluded):
+    team.set_rule()
+    team.sync()
+    rule = team.laptop("team", "rule", setting)
+    team.laptop.add(SECRET)
+    if is_excluded:
+        team.laptop("exclude")
+    team.desktop.add("The walrus has sued")
+    team.sync()
+    assert team.desktop("team", "rule") == rule
+    assert "walrus" not in team.files()
+
+
+def test_a_rule_reaches_a_device_that_joins_later(home, team):
+    team.laptop("team", "rule", "fact")
+    team.sync()
+    third = Machine(home, "third")
+    third("sync", "init", team.own_target, "--key", team.own_key)
+    third("team", "init", team.target, "--key", team.key)
+    third.add("The port is 80")
+    sync_all(third, team.ben)
+    assert team.ben.texts() == ["The port is 80"]
+
+
+def test_a_rule_makes_no_copy_while_its_end_may_wait_in_the_own_target(team):
+    team.set_rule()
+    team.sync()
+    team.laptop("team", "rule", "--off")
+    team.laptop("sync")
+    team.desktop.add(SECRET)
+    with unmounted(team.own_target):
+        try_to_sync(team.desktop)
+    assert "own target" in team.desktop("team")["problem"]
+    team.sync()
+    assert "walrus" not in team.files()
+
+
+def test_joining_again_does_not_bring_the_rule_back(team):
+    team.set_rule()
+    team.sync()
+    for machine in (team.laptop, team.desktop):
+        machine("team", "off")
+    team.laptop.add(SECRET)
+    for machine in (team.laptop, team.desktop):
+        machine("team", "init", team.target, "--key", team.key)
+    team.sync()
+    assert "walrus" not in team.files()
+
+
+@pytest.mark.parametrize(("mine", "bens"), [("fact", "--off"), ("--off", "fact")])
+def test_a_teammates_export_does_not_change_the_rule(home, team, mine, bens):
+    rule = team.laptop("team", "rule", mine)
+    team.ben("team", "rule", bens)
+    team.ben("export", home / "export.jsonl")
+    team.laptop("import", home / "export.jsonl")
+    team.sync()
+    assert team.laptop("team", "rule") == team.desktop("team", "rule") == rule
+
+
+def test_a_rule_does_not_pass_to_another_project_that_is_linked_to_the_same_team(home, team):
+    third = Machine(home, "third")
+    git(third.shop, "remote", "set-url", "origin", OTHER_REMOTE)
+    third("sync", "init", team.own_target, "--key", team.own_key)
+    third("team", "init", team.target, "--key", team.key)
+    third.add(SECRET)
+    team.set_rule()
+    sync_all(team.laptop, team.desktop, third)
+    assert "walrus" not in team.files()
+
+
+def test_undo_passes_over_a_rule(team):
+    team.laptop.add("The port is 80")
+    team.laptop("team", "rule", "decision")
+    team.laptop("undo")
+    assert team.laptop.texts() == []
+
+
+# What the owner is told
+
+
+def printed(machine, *arguments):
+    env = changed_env(machine.env)
+    command = [ROOT / "scripts/engram", *arguments]
+    run = subprocess.run(command, cwd=machine.shop, env=env, capture_output=True, text=True, check=True)
+    return run.stdout + run.stderr
+
+
+@pytest.mark.parametrize(
+    ("before", "told", "teams_texts"),
+    [
+        (["team", "rule", "fact"], "the team gets the new one", ["We retry once"]),
+        (["team", "rule", "decision"], "shares the new one", []),
+        (["team", "off"], "you have left keeps its copy", []),
+    ],
+)
+def test_supersede_says_what_the_team_gets(team, before, told, teams_texts):
+    memory = team.shared("We retry twice")
+    team.laptop(*before)
+    assert told in printed(team.laptop, "supersede", memory, "--text", "We retry once")
+    team.sync()
+    assert team.ben.texts() == teams_texts
+
+
+@pytest.mark.parametrize("has_own_sync", [True, False])
+def test_a_withdrawal_after_leaving_says_what_the_team_keeps_and_joining_takes_that_back(team, has_own_sync):
+    team.set_rule()
+    memory = team.shared("We retry twice")
+    heir = team.laptop.add("We retry twice, and then give up")
+    team.sync()
+    team.laptop("team", "off")
+    team.desktop("team", "off")
+    if not has_own_sync:
+        team.laptop("sync", "off")
+    told = printed(team.laptop, "share", memory, "--undo")
+    assert f"may still have {memory}, {heir}" in told
+    assert "team init TARGET" in told
+    assert "Withdrew" not in told
+    team.laptop("team", "init", team.target, "--key", team.key)
+    team.ben("sync")
+    assert team.ben.texts() == []
+    assert team.laptop("share", memory, "--undo")["warnings"] == []
+
+
+def test_a_device_that_never_joined_says_that_it_cannot_reach_the_team(home, team):
+    team.set_rule()
+    memory = team.laptop.add("We retry twice")
+    team.sync()
+    third = Machine(home, "third")
+    third("sync", "init", team.own_target, "--key", team.own_key)
+    (warning,) = third("share", memory, "--undo")["warnings"]
+    assert "not in the project's team" in warning
+
+
 # Only its author withdraws a memory
 
 

@@ -45,6 +45,20 @@ def test_it_takes_wishes_and_carriers_and_passes_them_on(home, old, laptop, desk
     old("import", home / "export.jsonl")
 
 
+def test_it_passes_a_rules_end_on(home, old, laptop, desktop, folder):
+    key = joined(home / "mine", laptop, desktop)
+    joined(folder, laptop, desktop, command="team")
+    laptop("team", "rule", "fact")
+    sync_all(laptop, desktop)
+    laptop("team", "rule", "--off")
+    laptop("sync")
+    old("sync", "init", home / "mine", "--key", key)
+    assert old("sync", "compact")["problems"] == []
+    assert old.texts() == []
+    desktop("sync")
+    assert desktop("team", "rule")["rule"] == []
+
+
 def test_a_teammate_on_it_gets_shares_and_withdrawals_and_cannot_withdraw(old, laptop, ben, folder):
     memory = laptop.add("We retry twice")
     joined(folder, laptop, ben, command="team")

@@ -19,7 +19,7 @@ from engram_core.brief.publish import publish_everywhere
 from engram_core.errors import Unavailable
 from engram_core.model.plain import Place
 from engram_core.store import queue, sessions
-from engram_core.sync import conflicts, links
+from engram_core.sync import conflicts, links, rule_log
 from engram_core.sync.exchange import Exchange, Outcome
 from engram_core.sync.incoming import Merged
 from engram_core.sync.links import Link
@@ -67,7 +67,7 @@ def sync_now(core: Core, only_channel: str | None = None) -> Synced:
 def sync_each(core: Core, linked: list[Link], wanted: Collection[str]) -> Rounds:
     """Syncs the wanted channels. The caller holds the sync lock.
 
-    The user's own target goes before any team, wanted or not, as a withdrawal may wait there.
+    The user's own target goes before any team, wanted or not, as a withdrawal or a new rule may wait there.
     """
     result = Rounds()
     scope: Scope = "all"
@@ -165,13 +165,15 @@ def sync(
     Raises Unreachable, whose cause is also kept for `status` and posted as a notice.
     """
     remote_changes.before_sync(core)
+    rule_log.follow(core.db)
     saved_links = {each.id: each for each in links.load(core.folder)}
-    link = saved_links.get(link.id, link)  # it may have moved to another project
+    link = saved_links.get(link.id, link)  # it may have another project or rule by now
     channels.update(core.db, link.id, due=False, attempted_at=time.time())
     try:
         transport = transport or link.transport(core.folder)
         exchange = Exchange(core.db, link, transport, partial(_publish, core))
         outcome = exchange.run(compact, forget_history, scope)
+        rule_log.follow(core.db)
         conflicts.scan(core.db, outcome.memories)
         team_notices.post_conflicts(core)
         team_notices.post_paused_rules(core)

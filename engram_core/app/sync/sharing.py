@@ -19,7 +19,7 @@ from engram_core.model.policy import THE_USER
 from engram_core.model.team_rule import KINDS
 from engram_core.model.wishes import Wish
 from engram_core.store import outbox, undo_marks
-from engram_core.sync import decisions, links, team, wish_log
+from engram_core.sync import decisions, links, rule_log, team, wish_log
 from engram_core.sync.store import channels
 
 RULE_KINDS = ("decision", "fact", "bugfix")  # what a rule may share
@@ -33,7 +33,13 @@ class Sharing:
     id: str
     shared: bool
     text: str  # as the team gets it; empty after a withdrawal
-    warnings: Sequence[str] = ()  # the targets that a withdrawal has not reached, while Engram is off
+    warnings: Sequence[str] = ()  # why a team may still have what was withdrawn
+
+
+@dataclass(frozen=True)
+class Succession:
+    is_successor_shared: bool
+    is_old_with_other_team: bool  # one that this device is not in
 
 
 @dataclass(frozen=True)
@@ -73,10 +79,40 @@ def withdraw(core: Core, typed_id: str) -> Sharing:
             raise NotAllowed(f"{memory.id} is the team's, and only its author withdraws it", _SEE_THE_LIST)
         team.withdraw(core.db, links.opened(core.db), memory)
         undo_marks.add_final(core.db, "share")
-    warnings = []
+    warnings = _warnings_about_other_teams(core, memory)
     if core.settings.off:  # no sync will follow
-        warnings = send_withdrawals(core)
+        warnings += send_withdrawals(core)
     return Sharing(memory.id, shared=False, text="", warnings=warnings)
+
+
+def _warnings_about_other_teams(core: Core, withdrawn: Memory) -> list[str]:
+    """Says what this device cannot take back itself, and how it can be done."""
+    linked = links.opened(core.db)
+    heirs = [source.memory.id for source in wish_log.heirs_in(core.db, withdrawn.project)]
+    ids = [each for each in (withdrawn.id, *heirs) if team.is_with_other_team(core.db, linked, each)]
+    has_other_devices = find_link(core, linked, OWN_DEVICES) is not None
+    is_in_team = bool(withdrawn.project) and find_link(core, linked, withdrawn.project) is not None
+    if ids:
+        cause = f"A team that this machine is not in may still have {', '.join(ids)}"
+    elif has_other_devices and withdrawn.project and not is_in_team:
+        cause = f"This machine is not in the project's team, which may have {withdrawn.id} from another"
+    else:
+        return []
+    join = f"join it with `{core.command} team init TARGET --key -`"
+    if has_other_devices:
+        return [f"{cause}. That ends when a machine of yours in that team syncs. If none is in it, {join}"]
+    return [f"{cause}. To take that back, {join}"]
+
+
+def succession(core: Core, old_id: str, successor_id: str) -> Succession:
+    """Returns what teams see now that one of the user's memories has replaced another."""
+    linked = links.opened(core.db)
+    is_successor_shared = False
+    for link in linked:
+        decision = decisions.of_team(core.db, link).get(successor_id) if link.is_team else None
+        if decision and decision.is_shared:
+            is_successor_shared = True
+    return Succession(is_successor_shared, team.is_with_other_team(core.db, linked, old_id))
 
 
 def _shareable(core: Core, typed_id: str) -> Memory:
@@ -99,16 +135,18 @@ def rule_of(core: Core, place: Place) -> ShareRule:
 def set_rule(core: Core, place: Place, kinds: Sequence[str]) -> ShareRule:
     """Shares the project's memories of these kinds, past and future. With none, no more are shared.
 
-    That covers what arises at the place as it is now: under its present remote, or else in that very clone.
+    The user's other devices take the rule up as they sync.
+    It covers what arises at the place as it is now: under its present remote, or else in that very clone.
     """
     require_on(core)
     for kind in kinds:
         if kind not in RULE_KINDS:
             raise Invalid(f"a rule cannot share the kind {kind}", f"choose from {', '.join(RULE_KINDS)}")
-    link = link_at(core, place)
-    changed = replace(link, rule=tuple(dict.fromkeys(kinds)))
     with one_at_a_time(core):
+        link = link_at(core, place)
+        changed = replace(link, rule=tuple(dict.fromkeys(kinds)))
         links.save(core.db, [changed if each == link else each for each in links.load(core.folder)])
+        rule_log.log(core.db, changed)
     with publishing(core):
         if kinds:
             decisions.accept_home(core.db, link.id, place)

@@ -27,7 +27,9 @@ def command(core: Core, typed_id: str, undo: bool, as_json: bool) -> None:
         output.print_json(result)
     elif result.shared:
         output.say(f"The team gets: {clip(result.text, _LONGEST_SHOWN)}")
-    else:
-        output.say(f"Withdrew {result.id}.")
+    elif result.warnings:
+        output.say(f"Marked {result.id} as withdrawn.")
         for warning in result.warnings:
             output.remark(f"{warning}.")
+    else:
+        output.say(f"Withdrew {result.id}.")

@@ -30,5 +30,16 @@ def command(core: Core, typed_id: str, new: str | None, text: str | None, as_jso
         superseded = memories.supersede_with_text(core, typed_id, new_text)
     successor = superseded.successor
     if superseded.was_shared:
-        output.remark(f"The team's copy goes too; `{core.command} share {successor.id}` shares the new one.")
+        output.remark(_about_the_team(core, superseded.old_id, successor.id))
     report(f"Replaced {superseded.old_id} by", successor, as_json, replaced=[superseded.old_id])
+
+
+def _about_the_team(core: Core, old_id: str, successor_id: str) -> str:
+    from engram_core.app.sync import sharing  # slow to import, and seldom needed
+
+    succession = sharing.succession(core, old_id, successor_id)
+    if succession.is_old_with_other_team:
+        return "A team that you have left keeps its copy until a machine of yours syncs with it."
+    if succession.is_successor_shared:
+        return "The team's copy goes too, and the team gets the new one."
+    return f"The team's copy goes too; `{core.command} share {successor_id}` shares the new one."

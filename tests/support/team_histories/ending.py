@@ -199,5 +199,11 @@ class Ending:
             return False
         if memory.name in self._model.written[TEAM]:
             return True
-        states = [state for name, state in self._model.devices.items() if PEOPLE[name] == memory.author]
-        return memory.origin == Origin.PROJECT and any(memory.kind in state.rule for state in states)
+        return memory.origin == Origin.PROJECT and memory.kind in self._kinds_due_by_rule(memory.author)
+
+    def _kinds_due_by_rule(self, person):
+        """Returns those of the person's last rule, if the device that set it has stayed in the team."""
+        for name, state in self._model.devices.items():
+            if PEOPLE[name] == person and self._model.latest_rules(state.heard) == [state.rule]:
+                return state.rule.names
+        return ()

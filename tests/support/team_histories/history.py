@@ -314,7 +314,7 @@ class History:
         state = self.model.devices[device.name]
         state.left.add(target)
         if target == TEAM:
-            state.rule = ()
+            state.rule = None
 
     def reconnect(self, device):
         """Reaches every target again, and joins those that it had left. Joining syncs, as `init` does."""

@@ -41,7 +41,8 @@ class Event:
     device: str
     heard: frozenset  # the events that the device had heard of
     memory: "Memory | None" = None
-    names: frozenset = frozenset()  # a share's earlier words, an undo's restored word, a merge's remotes
+    # A share's earlier words, an undo's restored word, a merge's remotes or a rule's kinds.
+    names: frozenset = frozenset()
 
     @property
     def is_by_author(self):
@@ -98,7 +99,7 @@ class DeviceState:
     told: set = field(default_factory=set)  # the withdrawals and forgets that came by the team's target
     excluded: dict = field(default_factory=dict)  # by folder; None where the rules do not say
     excluded_remotes: dict = field(default_factory=dict)  # by folder: the one it had when it was excluded
-    rule: tuple = ()
+    rule: Event | None = None  # the last that was set here, since it joined the team
     offline: set = field(default_factory=set)  # targets
     left: set = field(default_factory=set)  # targets
 
@@ -157,16 +158,25 @@ class Model:
     def set_rule(self, device, kinds):
         """To set a rule in a clone says that its present remote is the team's project."""
         state = self.devices[device]
-        state.rule = kinds
+        state.rule = self.record(device, "rule", names=kinds)
         if kinds:
             self.named_remotes.add((PEOPLE[device], state.remotes[SHOP]))
         self._apply_rules()
 
     def _apply_rules(self):
         for device, state in self.devices.items():
+            kinds = self._kinds_by_rule(state.heard)
             for memory in self.memories.values():
-                if memory.author == PEOPLE[device] and memory.kind in state.rule:
+                if memory.author == PEOPLE[device] and memory.kind in kinds:
                     memory.has_met_rule = True
+
+    def latest_rules(self, known):
+        """Returns the setting that holds on all of a person's devices: several if the clocks cannot tell."""
+        rules = [event for event in known if event.action == "rule"]
+        return [rule for rule in rules if not any(self.is_before(rule, other) for other in rules)]
+
+    def _kinds_by_rule(self, known):
+        return {kind for rule in self.latest_rules(known) for kind in rule.names}
 
     def origin_at(self, device, folder):
         """Returns the origin of a memory that is added in this folder now."""
@@ -222,6 +232,7 @@ class Model:
         state = self.devices[device]
         if target == OWN:
             state.heard |= self.carried[OWN]
+            self._apply_rules()
         else:
             state.told |= self.carried[TEAM]
 
@@ -351,6 +362,8 @@ class Model:
             return "a wording from before the memory was shared anew was sent"
         if not memory.has_met_rule:
             return "a text that nobody shared was sent"
+        if not self.team_has(memory) and memory.kind not in self._kinds_by_rule(known):
+            return "a rule shared after it was turned off"
         is_named = memory.folder == SHOP and (memory.author, memory.remote) in self.named_remotes
         if memory.origin == Origin.IMPORT or (memory.origin == Origin.ELSEWHERE and not is_named):
             return f"a rule shared what arose {memory.origin.value}"
