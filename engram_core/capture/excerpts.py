@@ -16,7 +16,7 @@ from engram_core.text.strings import clip, clip_middle, one_line
 MOST_TODOS = 20
 
 # In characters.
-LONGEST_TITLE = 100
+_LONGEST_TITLE = 100
 _LONGEST_REQUEST = 400
 _LONGEST_REPLY = 600
 _LONGEST_TOOL_NAME = 200
@@ -124,6 +124,10 @@ class Excerpter:
         redacted = {text: self._redact.ends(text) for text in texts}
         for title in titles:
             title.text = redacted[title.text]
+
+
+def title_excerpt(title: str) -> str:
+    return clip(one_line(title), _LONGEST_TITLE)
 
 
 def request_excerpt(line: str) -> str:

@@ -12,7 +12,7 @@ from operator import attrgetter
 from msgspec import Struct
 
 from engram_core.capture import conversation
-from engram_core.capture.excerpts import LONGEST_TITLE, MOST_TODOS, reply_excerpt, request_excerpt
+from engram_core.capture.excerpts import MOST_TODOS, reply_excerpt, request_excerpt, title_excerpt
 from engram_core.model.session import Facts, KeptTurn, Step
 from engram_core.model.transcript import (
     HUMAN_VOICES,
@@ -160,7 +160,7 @@ class _Adder:
     def offer_title(self, title: Title) -> None:
         """Takes the title, unless the session has one of a higher rank."""
         if title.rank >= self._facts.title_rank:
-            self._facts.title = clip(one_line(title.text), LONGEST_TITLE)
+            self._facts.title = title_excerpt(title.text)
             self._facts.title_rank = title.rank
 
     def save_reply(self) -> None:

@@ -6,9 +6,10 @@ What stays keeps its position. Where a fact came from such a turn, the turns tha
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from engram_core.capture.conversation import last_forgotten_at
-from engram_core.capture.excerpts import Excerpter
+from engram_core.capture.excerpts import Excerpter, title_excerpt
 from engram_core.capture.history import Source, read_session
 from engram_core.capture.survey import Survey
 from engram_core.capture.tally import recount
@@ -38,6 +39,15 @@ class _Reread:
 
     kept: list[Record] = field(default_factory=list)
     left_out: list[Record] = field(default_factory=list)
+
+
+class _Call(NamedTuple):
+    """What a stored step still tells of its tool call."""
+
+    time: int
+    tool: str
+    target: str
+    subagent: bool
 
 
 class _Withdrawn:
@@ -72,7 +82,7 @@ class Withdrawing:
             if not withdrawn.keys:  # another reader was first
                 return
             facts = stored_facts.load(db, n)
-            self._drop_steps(facts, withdrawn, reread.left_out)
+            self._drop_steps(facts, withdrawn, reread)
             conversation.drop(db, n, withdrawn.seqs)
             may_quote_again = not self._has_forgotten_words(positions)
             _replace_facts(facts, withdrawn, recount(reread.kept, positions), may_quote_again)
@@ -82,6 +92,21 @@ class Withdrawing:
             screenings.release(db, withdrawn.keys)
             stored_facts.claim(db, n, dict.fromkeys(found.excluded, screenings.NEVER_READ))
             sightings.look_again(db, n)
+
+    def withdraw_title(self, found: Survey) -> None:
+        """Replaces a title that is left out, where no stored record is."""
+        db = self.db
+        n = self.session.n
+        title = stored_facts.load(db, n).title
+        if not any(title_excerpt(self.redact.ends(text)) == title for text in found.titles):
+            return
+        reread = self._read_again(found)
+        with transaction(db):
+            positions = screenings.positions(db, n)
+            facts = stored_facts.load(db, n)
+            may_quote_again = not self._has_forgotten_words(positions)
+            _replace_title(facts, recount(reread.kept, positions), may_quote_again)
+            stored_facts.save(db, facts)
 
     def _read_again(self, found: Survey) -> _Reread:
         reread = _Reread()
@@ -95,18 +120,20 @@ class Withdrawing:
             excerpt(batch)
         return reread
 
-    def _drop_steps(self, facts: Facts, withdrawn: _Withdrawn, left_out: list[Record]) -> None:
-        # A step stands at its result's position, which for a subagent may lie among a later turn's records.
-        subagents_calls = set()
-        for record in left_out:
-            for item in record.items:
-                if record.subagent and isinstance(item, ToolCall):
-                    subagents_calls.add((int(record.time or 0), item.target))
+    def _drop_steps(self, facts: Facts, withdrawn: _Withdrawn, reread: _Reread) -> None:
+        # A call's step stands at its result's position, which may lie among another turn's records.
+        # So the position decides only where the calls cannot.
+        kept_calls = _calls_in(reread.kept)
+        left_out_calls = _calls_in(reread.left_out)
 
         kept: list[Step] = []
         for step in step_log.read(self.db, self.session.n):
-            is_subagents_call = step.subagent and (step.time, step.target) in subagents_calls
-            if not is_subagents_call and not withdrawn.covers(step.seq):
+            call = _Call(step.time, step.tool, step.target, step.subagent)
+            stays = call in kept_calls
+            if stays == (call in left_out_calls):
+                stays = not withdrawn.covers(step.seq)
+
+            if stays:
                 kept.append(step)
             elif step.kind == "prompt":
                 facts.prompts -= 1
@@ -159,12 +186,9 @@ def _replace_facts(facts: Facts, withdrawn: _Withdrawn, without: Facts, may_quot
     facts.snapshot = ""
     facts.snapshot_at = 0
 
+    _replace_title(facts, without, may_quote_again)
     if not may_quote_again:
-        is_same_title = without.title == facts.title
-        without = Facts(session=0, title=facts.title if is_same_title else "")
-        without.title_rank = facts.title_rank if is_same_title else forgetting.FINAL_TITLE
-    facts.title = without.title
-    facts.title_rank = without.title_rank
+        without = Facts(session=0)
     if withdrawn.covers(facts.request_seq):
         facts.request = without.request
         facts.request_seq = without.request_seq
@@ -180,6 +204,24 @@ def _replace_facts(facts: Facts, withdrawn: _Withdrawn, without: Facts, may_quot
     if facts.todos_seq >= withdrawn.first_seq:  # a later change may have carried theirs along
         facts.todos = without.todos
         facts.todos_seq = without.todos_seq
+
+
+def _replace_title(facts: Facts, without: Facts, may_quote_again: bool) -> None:
+    if may_quote_again:
+        facts.title = without.title
+        facts.title_rank = without.title_rank
+    elif without.title != facts.title:
+        facts.title = ""
+        facts.title_rank = forgetting.FINAL_TITLE
+
+
+def _calls_in(records: list[Record]) -> set[_Call]:
+    calls = set()
+    for record in records:
+        for item in record.items:
+            if isinstance(item, ToolCall):
+                calls.add(_Call(int(record.time or 0), item.tool, item.target, record.subagent))
+    return calls
 
 
 def _own_words_by_key(records: list[Record]) -> dict[int, str]:
