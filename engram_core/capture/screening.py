@@ -8,10 +8,13 @@ import time
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from engram_core.agents.common.protocol import Stamp
 from engram_core.capture.exclusions import Exclusions
 from engram_core.capture.history import Source
-from engram_core.capture.survey import Survey, reaches_excluded, survey
+from engram_core.capture.sequel import Sequel, tells_of_left_out_turn
+from engram_core.capture.survey import Survey, fingerprint_of, survey
 from engram_core.capture.withdrawals import Withdrawing
 from engram_core.model.session import Session
 from engram_core.model.transcript import Batch, Record
@@ -23,7 +26,7 @@ from engram_core.store.screenings import NEVER_READ, Screening
 
 
 class Screen:
-    """Screens the batches of one ingest. In a session with nothing to leave out, it reads nothing again.
+    """Screens the batches of one ingest. It reads older records only if new ones may be left out.
 
     With `spare_digests`, another device has digested the session, and has left out what it had to.
     """
@@ -36,11 +39,11 @@ class Screen:
         self._source = source
         self._withdrawing = Withdrawing(db, session, source, redact, spare_digests)
         self._exclusions = Exclusions(db)
-        self._last = screenings.last_of(db, session.n)
+        self._last: Screening | None = None
+        self._was_excluded = partial(screenings.is_never_read, db)
         self._survey: Survey | None = None
         self._stamps: dict[Path, Stamp] = {}  # of the session's files, just before they were last looked at
         self.has_withdrawn = False  # something that was stored
-        self.has_excluded = False
 
     def left_out_of(self, file: Path, batch: Batch) -> list[Record]:
         """Returns the raw batch's records that do not count, and takes back stored ones that no longer do.
@@ -49,25 +52,47 @@ class Screen:
         """
         if self._needs_survey(file, batch):
             self._note_stamps()
-            was_excluded = partial(screenings.is_never_read, self._db)
-            self._survey = survey(self._source, self._session.root, self._exclusions, was_excluded)
+            self._survey = survey(self._source, self._session.root, self._exclusions, self._was_excluded)
             self._store(self._survey, batch)
-        if self._survey is None:
-            return []
-        return [record for record in batch.records if self._survey.leaves_out(record)]
+        if self._survey:
+            return [record for record in batch.records if self._survey.leaves_out(record)]
+        if self._last:
+            return self._leave_out_titles_and_recaps(batch, self._last)
+        return []
+
+    @property
+    def has_excluded(self) -> bool:
+        return self._last is not None and self._last.has_excluded_turn
+
+    def _leave_out_titles_and_recaps(self, batch: Batch, last: Screening) -> list[Record]:
+        records = [record for record in batch.records if tells_of_left_out_turn(record, last)]
+        keys = [record.key for record in records if record.key is not None]
+        if keys:
+            with transaction(self._db):
+                facts.claim(self._db, self._session.n, dict.fromkeys(keys, NEVER_READ))
+        return records
 
     def _needs_survey(self, file: Path, batch: Batch) -> bool:
         if self._survey:
             return self._has_changed(file)
+        last = self._last = screenings.last_of(self._db, self._session.n)
         if batch.may_withdraw and file == self._source.path:
             return True
-        if self._last.needs_whole or self._last.exclusions != self._exclusions.fingerprint:
+        if last is None:
+            return bool(self._exclusions.fingerprint)
+        if last.exclusions != self._exclusions.fingerprint:
             return True
-        if not self._exclusions.any_holds or not self._has_changed(file):
-            return False
+        if last.transcript != fingerprint_of(self._source.path):
+            return True
+        return self._has_changed(file) and self._sequel_needs_survey(last)
+
+    def _sequel_needs_survey(self, last: Screening) -> bool:
         self._note_stamps()
         cursors = facts.cursors(self._db, self._session.n)
-        return reaches_excluded(self._source, self._session.root, self._exclusions, cursors)
+        if screenings.last_of(self._db, self._session.n) != last:  # another reader has surveyed meanwhile
+            return True
+        sequel = Sequel(self._source, self._session.root, self._exclusions, self._was_excluded, last, cursors)
+        return sequel.needs_survey()
 
     def _note_stamps(self) -> None:
         reader = self._source.reader
@@ -90,11 +115,19 @@ class Screen:
                 queue.add(db, queue.PURGE, time.time())
             self._withdrawing.withdraw(found)
             self.has_withdrawn = True
+        else:
+            self._withdrawing.withdraw_title(found)
 
-        needs_whole = self._last.needs_whole or bool(found.excluded or found.titles)
-        screening = Screening(self._exclusions.fingerprint, needs_whole)
-        if found.excluded or screening != self._last:
-            with transaction(db):
-                facts.claim(db, session.n, dict.fromkeys(found.excluded, NEVER_READ))
-                screenings.save(db, session.n, screening)
-        self.has_excluded = bool(found.excluded)
+        self._save_screening(found)
+
+    def _save_screening(self, found: Survey) -> None:
+        db = self._db
+        n = self._session.n
+        screening = found.for_later
+        with transaction(db):
+            facts.claim(db, n, dict.fromkeys(found.excluded, NEVER_READ))
+            is_overtaken = screenings.last_of(db, n) not in (self._last, screening)
+            if is_overtaken:  # another reader has surveyed meanwhile, and may have seen more
+                screening = replace(screening, transcript="")
+            screenings.save(db, n, screening)
+        self._last = screening

@@ -4,8 +4,9 @@ A turn is a prompt and all that follows up to the next, with the work of the sub
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from engram_core.capture import reach
 from engram_core.capture.exclusions import CLEAR, Exclusions, Verdict
@@ -21,7 +22,8 @@ from engram_core.model.transcript import (
     ToolResult,
     Withdrawal,
 )
-from engram_core.text.strings import storable
+from engram_core.store.screenings import Screening
+from engram_core.text.strings import fingerprint, storable
 
 _DELEGATING_TOOLS = ("task", "agent", "subagent")
 
@@ -30,10 +32,11 @@ _DELEGATING_TOOLS = ("task", "agent", "subagent")
 class Survey:
     """Records are named by their keys."""
 
-    present: set[int] = field(default_factory=set)  # all that the transcripts hold
+    present: set[int] = field(default_factory=set)  # all that the transcripts hold, if the agent deletes any
     abandoned: set[int] = field(default_factory=set)
     excluded: set[int] = field(default_factory=set)
     titles: set[str] = field(default_factory=set)  # those that may tell of a turn that is left out
+    for_later: Screening = field(default_factory=Screening)
 
     def leaves_out(self, record: Record) -> bool:
         """Returns whether a record does not count. It must not have been redacted yet."""
@@ -52,12 +55,21 @@ class _Turn:
     titles: list[Title] = field(default_factory=list)  # those that first appeared in it
     reports: list[int] = field(default_factory=list)  # later records that follow its background work's report
     delegates: bool = False
+    was_excluded: bool = False  # by an earlier survey
+    is_abandoned: bool = False
 
     @property
     def is_excluded(self) -> bool:
+        if self.was_excluded:
+            return True
         if not self.end:  # it may be of any time
             return self.verdict != CLEAR
         return self.verdict.covers(self.start, self.end)
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Returns whether it is left out, or would be if it went on."""
+        return self.is_abandoned or self.is_excluded or self.verdict.covers(self.start, math.inf)
 
 
 def survey(source: Source, root: str, exclusions: Exclusions, was_excluded: Callable[[int], bool]) -> Survey:
@@ -65,27 +77,19 @@ def survey(source: Source, root: str, exclusions: Exclusions, was_excluded: Call
 
     `was_excluded` says that of a record's key. Its turn stays excluded, even after `include`.
     """
-    surveyor = _Surveyor(root, exclusions, source.reader.has_own_times)
+    surveyor = _Surveyor(source, root, exclusions)
     surveyor.read_main(source.reader.outline(source.path, Cursor()))
     for file in source.reader.subagent_files(source.path):
-        surveyor.read_subagent(source.reader.outline(file, Cursor()))
+        surveyor.read_subagent(file, source.reader.outline(file, Cursor()))
     return surveyor.result(was_excluded)
 
 
-def reaches_excluded(
-    source: Source, root: str, exclusions: Exclusions, cursors: Mapping[str, Cursor]
-) -> bool:
-    """Returns whether any record past the cursors reaches a repository that is excluded now."""
-    outputs = reach.Outputs()
-    for file in [source.path, *source.reader.subagent_files(source.path)]:
-        cursor = cursors.get(storable(str(file)), Cursor())
-        for record in source.reader.outline(file, cursor):
-            if _verdict_on(record, root, exclusions, outputs).is_excluded:
-                return True
-    return False
+def fingerprint_of(name: str | Path) -> str:
+    """Returns how a `Screening` names a title or a file."""
+    return fingerprint(storable(str(name)))
 
 
-def _verdict_on(record: Record, root: str, exclusions: Exclusions, outputs: reach.Outputs) -> Verdict:
+def verdict_on(record: Record, root: str, exclusions: Exclusions, outputs: reach.Outputs) -> Verdict:
     verdict = CLEAR
     if not exclusions.fingerprint:
         return verdict
@@ -106,40 +110,41 @@ def _verdict_on(record: Record, root: str, exclusions: Exclusions, outputs: reac
 
 
 def _may_come_between_turns(record: Record) -> bool:
-    return _is_recap(record) or record.items == [Mark("compaction")]
+    return is_recap(record) or record.items == [Mark("compaction")]
 
 
-def _is_recap(record: Record) -> bool:
+def is_recap(record: Record) -> bool:
     return any(isinstance(item, Speech) and item.voice == "recap" for item in record.items)
 
 
 class _Surveyor:
-    def __init__(self, root: str, exclusions: Exclusions, has_own_times: bool) -> None:
+    def __init__(self, source: Source, root: str, exclusions: Exclusions) -> None:
+        self._source = source
         self._root = root
         self._exclusions = exclusions
-        self._has_own_times = has_own_times
         self._outputs = reach.Outputs()
         self._turns = [_Turn()]
         self._turn_by_call: dict[str, _Turn] = {}
+        self._turns_by_subagent: dict[Path, list[_Turn]] = {}  # those that it last worked for
+        self._reported_turns: list[_Turn] = []  # those whose background work has reported in the last turn
         self._seen_titles: set[str] = set()
         self._withdrawn: set[int] = set()
 
     def read_main(self, records: Iterable[Record]) -> None:
-        reported_turns: list[_Turn] = []
         for record in records:
             if record.opens_turn and not record.subagent:
-                reported_turns = []
+                self._reported_turns = []
                 if self._turns[-1].keys or self._turns[-1].verdict != CLEAR:
                     self._turns.append(_Turn())
             if record.reports_on in self._turn_by_call:
-                reported_turns.append(self._turn_by_call[record.reports_on])
+                self._reported_turns.append(self._turn_by_call[record.reports_on])
             self._add(record, self._turns[-1])
             self._note_titles_and_withdrawals(record)
             if record.key is not None:
-                for turn in reported_turns:
+                for turn in self._reported_turns:
                     turn.reports.append(record.key)
 
-    def read_subagent(self, records: Iterable[Record]) -> None:
+    def read_subagent(self, file: Path, records: Iterable[Record]) -> None:
         """A subagent works for the turn in which it was last given a task, however long that takes."""
         turns: list[_Turn] = []
         for record in records:
@@ -147,32 +152,55 @@ class _Surveyor:
                 turns = self._turns_that_delegated_at(record.time)
             for turn in turns:
                 self._add(record, turn)
+        self._turns_by_subagent[file] = turns
 
     def result(self, was_excluded: Callable[[int], bool]) -> Survey:
         found = Survey(abandoned=set(self._withdrawn))
         follows_excluded = False
         for turn in self._turns:
-            found.present.update(turn.keys)
-            if turn.is_excluded or (turn.keys and was_excluded(turn.keys[0])):
+            if self._source.reader.deletes_abandoned:
+                found.present.update(turn.keys)
+            own_keys = [key for key in turn.keys if key not in turn.recaps]  # a recap may go for another turn
+            turn.was_excluded = bool(own_keys) and was_excluded(own_keys[0])
+            turn.is_abandoned = bool(turn.keys) and turn.keys[0] in self._withdrawn
+            if turn.is_excluded:
                 found.excluded.update(turn.keys, turn.reports)
                 follows_excluded = True
             if follows_excluded:  # a recap or a title tells of the whole session so far
                 found.excluded.update(turn.recaps)
                 found.titles.update(title.text for title in turn.titles)
-            if turn.keys and turn.keys[0] in self._withdrawn:
+            if turn.is_abandoned:
                 found.abandoned.update(turn.keys)
                 found.titles.update(title.text for title in turn.titles if title.rank < USERS_TITLE_RANK)
+        found.for_later = self._for_later(found.titles)
         return found
 
+    def _for_later(self, left_out_titles: set[str]) -> Screening:
+        subagents_in_doubt = set()
+        for file, turns in self._turns_by_subagent.items():
+            if any(turn.is_in_doubt for turn in turns):
+                subagents_in_doubt.add(fingerprint_of(file))
+
+        last_turn = self._turns[-1]
+        return Screening(
+            exclusions=self._exclusions.fingerprint,
+            transcript=fingerprint_of(self._source.path),
+            titles={fingerprint_of(title): title in left_out_titles for title in self._seen_titles},
+            has_excluded_turn=any(turn.is_excluded for turn in self._turns),
+            last_turn_start=last_turn.start if last_turn.end else 0,
+            ends_in_doubt=any(turn.is_in_doubt for turn in [last_turn, *self._reported_turns]),
+            subagents_in_doubt=subagents_in_doubt,
+        )
+
     def _add(self, record: Record, turn: _Turn) -> None:
-        turn.verdict = turn.verdict.joined(_verdict_on(record, self._root, self._exclusions, self._outputs))
+        turn.verdict = turn.verdict.joined(verdict_on(record, self._root, self._exclusions, self._outputs))
         if record.time and not _may_come_between_turns(record):
             turn.start = min(turn.start, record.time)
             turn.end = max(turn.end, record.time)
         if record.key is None:
             return
         turn.keys.append(record.key)
-        if _is_recap(record):
+        if is_recap(record):
             turn.recaps.append(record.key)
         for item in record.items:
             if isinstance(item, ToolCall) and item.id:
@@ -191,7 +219,7 @@ class _Surveyor:
 
     def _turns_that_delegated_at(self, time: float | None) -> list[_Turn]:
         """Returns the turn of that time. Where times cannot tell, returns each turn that it may have been."""
-        if not time or not self._has_own_times:
+        if not time or not self._source.reader.has_own_times:
             return [turn for turn in self._turns if turn.delegates] or self._turns
         begun = [turn for turn in self._turns if turn.start <= time]
         return begun[-1:] or self._turns[:1]

@@ -110,7 +110,7 @@ class Mender:
         stored = self._mended.facts
         fresh = self._rereading.tallied.facts
         had_cut_title = GAP in stored.title
-        if screenings.last_of(self._db, self._session).needs_whole and stored.title == GAP:
+        if screenings.has_left_out_title(self._db, self._session) and stored.title == GAP:
             fresh.title = GAP  # the transcript's title may be about an excluded turn
         for name in _EXCERPTS:
             setattr(stored, name, self._refilled(getattr(fresh, name), getattr(stored, name)))

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterable
-from typing import NamedTuple
+
+import msgspec
 
 from engram_core.model.memory import Handoff, Memory
 from engram_core.model.session import Session
@@ -12,21 +13,36 @@ from engram_core.store.database import column, select
 NEVER_READ = 0  # the position of a record that is claimed only so that no session ever reads it
 
 
-class Screening(NamedTuple):
-    exclusions: str = ""  # a fingerprint of those that held; empty if there had never been any
-    needs_whole: bool = False  # what is new can be judged only with the turns before it
+class Screening(msgspec.Struct, omit_defaults=True):
+    """What a session's last survey found, as far as it bears on later records. Every text is a fingerprint.
+
+    A turn is *in doubt* if it is left out, or would be if it went on.
+    """
+
+    exclusions: str = ""  # those that held; empty if there had never been any
+    transcript: str = ""  # the path that was surveyed; empty if it must be surveyed again
+    titles: dict[str, bool] = {}  # whether each is left out
+    has_excluded_turn: bool = False
+    last_turn_start: float = 0
+    ends_in_doubt: bool = False
+    subagents_in_doubt: set[str] = set()  # the files of those that work for such a turn
 
 
-def last_of(db: Connection, session: int) -> Screening:
-    query = "SELECT exclusions, needs_whole FROM screenings WHERE session = ?"
-    row = db.execute(query, (session,)).fetchone()
-    if row is None:
-        return Screening()
-    return Screening(exclusions=row[0], needs_whole=bool(row[1]))
+def last_of(db: Connection, session: int) -> Screening | None:
+    """Returns None for a session that was never surveyed."""
+    row = db.execute("SELECT findings FROM screenings WHERE session = ?", (session,)).fetchone()
+    return msgspec.json.decode(row[0], type=Screening) if row else None
 
 
 def save(db: Connection, session: int, screening: Screening) -> None:
-    db.execute("INSERT OR REPLACE INTO screenings VALUES (?, ?, ?)", (session, *screening))
+    findings = msgspec.json.encode(screening, order="deterministic").decode()
+    db.execute("INSERT OR REPLACE INTO screenings VALUES (?, ?)", (session, findings))
+
+
+def has_left_out_title(db: Connection, session: int) -> bool:
+    """Returns whether a title in the session's transcript may tell of a turn that is left out."""
+    last = last_of(db, session)
+    return last is not None and (last.has_excluded_turn or any(last.titles.values()))
 
 
 def has_read_any(db: Connection, session: int, keys: Iterable[int]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from engram_core.agents.claude_code import prompts, records, wire
 from engram_core.agents.claude_code.branches import Thread, Tree
 from engram_core.agents.common.items import iso_time
-from engram_core.model.transcript import Record, ToolCall, ToolResult, Withdrawal
+from engram_core.model.transcript import Record, ToolCall, ToolResult
 
 # What Claude Code attaches when the user mentions a file, or has it selected in an editor.
 _ATTACHED_FILE_TYPES = frozenset(
@@ -17,7 +17,7 @@ _REPORTED_CALL = re.compile(r"<task-notification>.{0,400}?<tool-use-id>([^<]+)</
 
 
 class Outliner:
-    """Give each line to `parse` in order, and call `withdrawal` at the end."""
+    """Give each line to `parse` in order, and call `abandoned_keys` at the end."""
 
     def __init__(self) -> None:
         self._thread = Thread()
@@ -42,12 +42,12 @@ class Outliner:
             self._add_what_the_message_brings(record, line)
         return record if record.items or record.opens_turn or record.reports_on else None
 
-    def withdrawal(self) -> Record:
-        """Returns a record that names those of the abandoned turns."""
+    def abandoned_keys(self) -> tuple[int, ...]:
+        """Returns the keys of the records of the abandoned turns."""
         keys = []
         for turn in self._tree.abandoned_turns():
             keys += self._keys_by_turn.get(turn, [])
-        return Record(key=None, items=[Withdrawal(tuple(keys))])
+        return tuple(keys)
 
     def _add_what_the_message_brings(self, record: Record, line: wire.Line) -> None:
         text = _text_of(line)

@@ -19,7 +19,7 @@ from engram_core.agents.common import jsonlines
 from engram_core.agents.common.fields import Json
 from engram_core.agents.common.protocol import DEFAULT_BATCH_BYTES, Stamp
 from engram_core.agents.common.replay import file_stamp, mark_as_subagents
-from engram_core.model.transcript import Batch, Cursor, Record
+from engram_core.model.transcript import Batch, Cursor, Record, Withdrawal
 
 has_own_times = True
 deletes_abandoned = False
@@ -75,7 +75,8 @@ def outline(path: Path, cursor: Cursor) -> Iterator[Record]:
         path, cursor, outliner.parse, Thread(), subagent=False, batch_bytes=DEFAULT_BATCH_BYTES
     ):
         yield from batch.records
-    yield outliner.withdrawal()
+    if abandoned := outliner.abandoned_keys():
+        yield Record(key=None, items=[Withdrawal(abandoned)])
 
 
 def _read(

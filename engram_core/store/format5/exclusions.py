@@ -13,11 +13,7 @@ def migrate(db: Database) -> None:
             place_keys TEXT NOT NULL DEFAULT '[]'
         )
     """)
-    db.execute("""
-        CREATE TABLE screenings (
-            session INTEGER PRIMARY KEY, exclusions TEXT NOT NULL, needs_whole INTEGER NOT NULL
-        )
-    """)
+    db.execute("CREATE TABLE screenings (session INTEGER PRIMARY KEY, findings TEXT NOT NULL)")
     # Until now, only the date of its marker told since when a project has been excluded.
     data_folder = Path(db.execute("PRAGMA database_list").fetchone()[2]).parent
     for (project,) in db.execute("SELECT id FROM projects WHERE excluded").fetchall():
