@@ -39,11 +39,11 @@ def _histories(db: Connection, ids_query: str, *values: str) -> dict[str, list[C
     return dict(histories)
 
 
-def replaced_copies(db: Connection, team: str) -> list[Memory]:
-    """Returns the team's memories that have ever been replaced."""
+def changed_copies(db: Connection, team: str) -> list[Memory]:
+    """Returns the team's memories that have been changed other than by sharing, as by an edit or a verdict."""
     query = """
         SELECT * FROM memories WHERE team != '' AND team = ? AND state != 'forgotten' AND EXISTS (
-            SELECT 1 FROM changes WHERE entity_id = memories.id AND instr(fields, '"state":"superseded"')
+            SELECT 1 FROM changes WHERE entity_id = memories.id AND action NOT IN ('share', 'unshare')
         )
     """
     return select(db, Memory, query, team)

@@ -142,7 +142,7 @@ def carry_out_decisions(db: Connection, link: Link, is_rule_current: bool) -> Ca
         outbox.drop_sources(db, link.id)
         for source_id in postponed:
             outbox.queue_source(db, link.id, source_id)
-        _review_replacements(db, link)
+        _review_states(db, link)
     return CarriedOut(changed, postponed)
 
 
@@ -285,9 +285,9 @@ def _withdraw_again(db: Connection, link: Link, decision: Decision) -> None:
             _set_copy(db, link, decision, is_anew=True)
 
 
-def _review_replacements(db: Connection, link: Link) -> None:
-    """Brings back the copies whose successor has gone, and hides those whose successor has come."""
-    for copy in team_sources.replaced_copies(db, link.id):
+def _review_states(db: Connection, link: Link) -> None:
+    """Shows or hides each copy whose successor has gone or come, or that was reworded on this device."""
+    for copy in team_sources.changed_copies(db, link.id):
         row = team_copy.row_of(db, link, changelog.history(db, copy.id))
         if row["state"] != copy.state:
             gate.set_row(db, "memories", copy.id, row, came_from=link.id)

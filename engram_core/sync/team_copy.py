@@ -144,12 +144,13 @@ def _has_standing_successor(db: Connection, history: list[Change]) -> bool:
 
 
 def _repeats_own_memory(db: Connection, source_id: str, history: list[Change]) -> bool:
-    """Whether the source is the user's, and nobody has reworded the copy since it was last shared."""
+    """Whether the source is the user's, and the copy says what was last shared of it."""
     source = memories.get(db, source_id)
     if source is None or source.team:
         return False
     wordings = [change for change in history if "text" in change.fields]
-    return bool(wordings) and wordings[-1].action == SHARE
+    shared = [change for change in wordings if change.action == SHARE]
+    return bool(shared) and shared[-1].fields["text"] == wordings[-1].fields["text"]
 
 
 def is_forgotten_by_team(history: list[Change]) -> bool:

@@ -42,6 +42,8 @@ STORIES = {
     " desktop edit mark0word; desktop sync; laptop sync",
     "a rule that another device has turned off": "laptop rule fact; desktop rule; desktop sync;"
     " laptop add shop fact",
+    "a verdict for the words that the source has": f"{SHARED_AND_SYNCED}; desktop edit mark0word;"
+    " desktop sync; ann sync; ann edit mark0word; ann sync; laptop sync; laptop decide first",
     "a successor in a project that has a diary's folder": "laptop add shop fact; laptop rule fact;"
     " laptop merge shop diary; laptop supersede mark0word",
 }
