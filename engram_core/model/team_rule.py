@@ -1,56 +1,39 @@
 """The one rule for what may leave for a team. It reads and writes nothing.
 
-The owner's latest wish decides. Without one, a withdrawal passes to whatever descends from the withdrawn
-memory, what the team has already stays shared, and the team's rule shares what arose in its own project.
+Each of the user's memories gets the first ruling that fits. Only "shared" leaves.
+
+    The memory                                               Ruling
+    1. was shared by a teammate, who has it by an export     anothers
+    2. was last withdrawn (`share --undo`)                   withdrawn
+    3. descends from a withdrawn one (`lineage`)             descends
+    4. is no longer active, or has become a preference       inactive
+    5. was last shared by hand, or the team has it already   shared
+    6. is not of a kind that the team's rule names           unasked
+    7. did not arise in the team's project (`team_origins`)  imported, global, preference, elsewhere
+    8. is any other                                          shared
+
+`team_updates` then says whether a shared memory's copy may take its present words.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from engram_core.model import homes, shares, wishes
+from engram_core.model import shares, team_origins, team_updates, wishes
 from engram_core.model.lineage import Lineage, Source
-from engram_core.model.memory import USER, Change
+from engram_core.model.memory import USER
+from engram_core.model.team import TEAMMATE, Team
+from engram_core.model.team_origins import Foreign
 from engram_core.model.wishes import Wish
 
-KINDS = ("decision", "fact", "bugfix", "discovery", "reference")  # those that can be shared
-COPIED_FIELDS = ("kind", "topic", "text", "tags", "files", "time", "state")
-TEAMMATE = "teammate "  # before an author's name, so that no teammate can pass for the user
-
-_WORD_FIELDS = ("topic", "text", "tags", "files")
-_LIFE_FIELDS = ("state", "kind")  # a change to these can end a memory, or bring it back
-_RENUMBERED = "-adopted"  # after the id of a device that has had to renumber an entry
-
-Ruling = Literal[
-    "shared",
-    "withdrawn",
-    "descends",  # from a withdrawn memory
-    "inactive",  # replaced, retracted, forgotten or made a preference
-    "unasked",  # neither a wish nor the rule names it
-    "anothers",  # a teammate has the same memory by an export, and has shared it
-    "imported",
-    "global",  # it was global once
-    "preference",  # it was a preference once
-    "elsewhere",  # it arose in another project, or under another remote
-]
-
-
-@dataclass(frozen=True)
-class Team:
-    """A team, as one of the user's devices knows it."""
-
-    id: str
-    name: str  # the user's, in the team
-    kinds: Collection[str]  # those that its rule shares
-    homes: homes.Accepted
-    own_devices: Collection[str]
+Ruling = Literal["anothers", "withdrawn", "descends", "inactive", "shared", "unasked"] | Foreign
 
 
 @dataclass(frozen=True)
 class Decision:
     source: Source
     ruling: Ruling
-    wish: Wish | None
+    wish: Wish | None  # the owner's latest
     may_update: bool  # the copy may be given what the source says now
     has_stale_words: bool  # the copy still has words from before the last withdrawal
 
@@ -67,56 +50,70 @@ class Decision:
         """What an entry that carries out this decision rests on."""
         wish_clock = self.wish.clock if self.wish else 0
         if self.ruling == "inactive":
-            return shares.Basis(wish_clock, _last_clock_of(self.source, _LIFE_FIELDS))
-        return shares.Basis(wish_clock, _last_clock_of(self.source, COPIED_FIELDS))
+            return shares.Basis(wish_clock, team_updates.last_start_or_end(self.source))
+        return shares.Basis(wish_clock, team_updates.last_change(self.source))
 
 
 def decide(sources: Iterable[Source], team: Team) -> dict[str, Decision]:
     """Returns the decision on each of a project's memories, by its id."""
     by_id = {source.memory.id: source for source in sources}
     lineage = Lineage(by_id.values())
-    latest_wishes = {}
-    for memory_id, source in by_id.items():
-        wish = wishes.latest(_wishes_of(source, team))
-        if wish:
-            latest_wishes[memory_id] = wish
+    latest_wishes = _latest_wishes(by_id, team)
     exempt = {memory_id for memory_id, source in by_id.items() if _was_shared_by_hand_in_0_6(source, team)}
     heirs = lineage.heirs_of_withdrawals(latest_wishes, exempt)
-    origins = _foreign_origins(by_id, lineage, latest_wishes, team)
+    foreign = team_origins.foreign_memories(by_id, lineage, latest_wishes, team)
 
     decisions = {}
     for memory_id, source in by_id.items():
         wish = latest_wishes.get(memory_id)
-        ruling = _ruling(source, team, wish, memory_id in heirs, origins.get(memory_id))
-        may_update = ruling == "shared" and _may_update(source, team, wish)
-        decisions[memory_id] = Decision(source, ruling, wish, may_update, _has_stale_words(source, wish))
+        ruling = _ruling(source, team, wish, memory_id in heirs, foreign.get(memory_id))
+        decisions[memory_id] = Decision(
+            source=source,
+            ruling=ruling,
+            wish=wish,
+            may_update=ruling == "shared" and team_updates.may_update(source, team, wish),
+            has_stale_words=team_updates.has_stale_words(source, wish),
+        )
     return decisions
 
 
-def _ruling(source: Source, team: Team, wish: Wish | None, is_heir: bool, origin: Ruling | None) -> Ruling:
+def _ruling(source: Source, team: Team, wish: Wish | None, is_heir: bool, foreign: Foreign | None) -> Ruling:
+    """The table at the top, row by row."""
     if _is_anothers(source, team):
         return "anothers"
     if wish and not wish.is_share:
         return "withdrawn"
-    if is_heir or (not wish and shares.is_withdrawn(source.copy_history)):
+    if is_heir or _is_heir_on_another_device(source, wish):
         return "descends"
-    if not _is_live(source) and not _has_given_way_to_copy(source) and not _is_revived_elsewhere(source):
+    if _has_ended(source):
         return "inactive"
     if wish or source.copy_history:
         return "shared"
     if source.memory.kind not in team.kinds:
         return "unasked"
-    return origin or "shared"
+    if foreign:
+        return foreign
+    return "shared"
 
 
-def _wishes_of(source: Source, team: Team) -> list[Wish]:
-    """Returns the wishes that count in this team, with those that only the copy's history shows."""
-    found = shares.wishes_shown_by(source.copy_history)
-    for wish in wishes.in_history(source.history):
-        is_users = _is_own_device(wish.device, team) or wish.name == team.name
-        if not wish.is_share or (wish.team == team.id and is_users):
-            found.append(wish)
-    return found
+def _latest_wishes(sources: dict[str, Source], team: Team) -> dict[str, Wish]:
+    """Returns the latest wish of each memory that has one. Some show only in the copy's history."""
+    latest = {}
+    for memory_id, source in sources.items():
+        logged = [wish for wish in wishes.in_history(source.history) if _counts_in(team, wish)]
+        carried_out = shares.wishes_shown_by(source.copy_history)
+        wish = wishes.latest(carried_out + logged)
+        if wish:
+            latest[memory_id] = wish
+    return latest
+
+
+def _counts_in(team: Team, wish: Wish) -> bool:
+    """A withdrawal counts in every team. A share counts in the one that it names, if the user made it."""
+    if not wish.is_share:
+        return True
+    is_users = team.is_own_device(wish.device) or wish.name == team.name
+    return is_users and wish.team == team.id
 
 
 def _was_shared_by_hand_in_0_6(source: Source, team: Team) -> bool:
@@ -126,9 +123,29 @@ def _was_shared_by_hand_in_0_6(source: Source, team: Team) -> bool:
     return source.memory.kind not in team.kinds
 
 
-def _is_live(source: Source) -> bool:
-    memory = source.memory
-    return memory.state == "active" and memory.kind in KINDS and bool(memory.project)
+def _is_anothers(source: Source, team: Team) -> bool:
+    """Whether the copy is a teammate's. That happens where an export has given two people one memory."""
+    if not source.copy_history:
+        return False
+    sharing = source.copy_history[0]
+    if sharing.author in (USER, TEAMMATE + team.name) or team.is_own_device(sharing.device):
+        return False
+    if not team.is_own_device(source.first.device):
+        return True
+    # Whoever made the memory has the last word, but a teammate's share is no wish of theirs.
+    has_own_wish = any(team.is_own_device(wish.device) for wish in wishes.in_history(source.history))
+    return not has_own_wish and source.memory.state != "forgotten"
+
+
+def _is_heir_on_another_device(source: Source, wish: Wish | None) -> bool:
+    """Whether its copy was withdrawn with no wish of its own, by a device that knows its ancestor."""
+    return wish is None and shares.is_withdrawn(source.copy_history)
+
+
+def _has_ended(source: Source) -> bool:
+    if team_updates.is_live(source) or _has_given_way_to_copy(source):
+        return False
+    return not team_updates.is_revived_elsewhere(source)
 
 
 def _has_given_way_to_copy(source: Source) -> bool:
@@ -136,116 +153,3 @@ def _has_given_way_to_copy(source: Source) -> bool:
     if not source.copy_history or source.memory.state != "superseded":
         return False
     return source.memory.superseded_by == source.copy_history[0].entity_id
-
-
-def _is_revived_elsewhere(source: Source) -> bool:
-    """Whether the copy was taken back for the source's end, and since written by a device that knows more.
-
-    Each end takes the copy back once, whatever else has happened to it, so that no unsent words outlive it.
-    """
-    ended_at = _last_clock_of(source, _LIFE_FIELDS)
-    return shares.last_end_carried_out(source.copy_history) >= ended_at and _is_behind_copy(source)
-
-
-def _is_behind_copy(source: Source) -> bool:
-    """Whether the copy was made from a later state of the source than has reached this device."""
-    bases = [shares.basis_of(change) for change in source.copy_history]
-    copied_clock = max((basis.source_clock for basis in bases if basis), default=0)
-    return source.memory.state != "forgotten" and copied_clock > _last_clock_of(source, COPIED_FIELDS)
-
-
-def _may_update(source: Source, team: Team, wish: Wish | None) -> bool:
-    if not _is_live(source) or _has_imported_words(source, team, wish):
-        return False
-    wish_clock = wish.clock if wish else 0
-    if wish and wish.device and wish_clock > shares.last_wish_carried_out(source.copy_history):
-        return True
-    if _is_behind_copy(source):
-        return False
-    # A device that keeps its changes to itself may have taken the copy back. Only a later change undoes that.
-    taken_back_for = shares.basis_of_taking_back(source.copy_history)
-    if taken_back_for is None or shares.is_withdrawn(source.copy_history):
-        return True
-    return _last_clock_of(source, _LIFE_FIELDS) > taken_back_for.source_clock
-
-
-def _has_imported_words(source: Source, team: Team, wish: Wish | None) -> bool:
-    """Whether an import has given the memory its text or its last labels, since it was shared by hand."""
-    with_text = [change for change in source.history if "text" in change.fields]
-    with_words = [change for change in source.history if not change.fields.keys().isdisjoint(_WORD_FIELDS)]
-    sharing_devices = {change.device for change in source.copy_history[:1]}
-    for change in with_text[-1:] + with_words[-1:]:
-        is_asked_for = wish is not None and wish.clock > change.clock
-        is_by_sharer = change.device in sharing_devices and change.action != "import"
-        was_copied = bool(source.copy_history) and change is source.first
-        if _is_import(change, team) and not (is_asked_for or is_by_sharer or was_copied):
-            return True
-    return False
-
-
-def _has_stale_words(source: Source, wish: Wish | None) -> bool:
-    """This happens where a memory was withdrawn and shared again before this device heard of either."""
-    actions = (wishes.UNSHARE, wishes.WITHHOLD)
-    withdrawals = [change.clock for change in source.history if change.action in actions]
-    if not wish or not wish.is_share or not withdrawals:
-        return False
-    return shares.has_words_from_before(source.copy_history, min(max(withdrawals), wish.clock))
-
-
-def _is_anothers(source: Source, team: Team) -> bool:
-    """Whether the copy is a teammate's. That happens where an export has given two people one memory."""
-    if not source.copy_history:
-        return False
-    sharing = source.copy_history[0]
-    if sharing.author in (USER, TEAMMATE + team.name) or _is_own_device(sharing.device, team):
-        return False
-    if not _is_own_device(source.first.device, team):
-        return True
-    # Whoever made the memory has the last word, but a teammate's share is no wish of theirs.
-    has_own_wish = any(_is_own_device(wish.device, team) for wish in wishes.in_history(source.history))
-    return not has_own_wish and source.memory.state != "forgotten"
-
-
-def _foreign_origins(
-    sources: dict[str, Source], lineage: Lineage, latest_wishes: Collection[str], team: Team
-) -> dict[str, Ruling]:
-    """Returns why the rule must not share a memory. That passes to its successors, until one is shared."""
-    origins: dict[str, Ruling] = {}
-    to_visit = []
-    for memory_id, source in sources.items():
-        origin = _foreign_origin(source, team)
-        if origin:
-            to_visit.append((memory_id, origin))
-    while to_visit:
-        memory_id, origin = to_visit.pop()
-        if memory_id in origins or memory_id in latest_wishes or sources[memory_id].copy_history:
-            continue
-        origins[memory_id] = origin
-        to_visit += [(successor_id, origin) for successor_id in lineage.successors_of(memory_id)]
-    return origins
-
-
-def _foreign_origin(source: Source, team: Team) -> Ruling | None:
-    if any(_is_import(change, team) for change in source.history if "text" in change.fields):
-        return "imported"
-    if any(change.fields.get("project") == "" for change in source.history):
-        return "global"
-    if "preference" in source.values_of("kind"):
-        return "preference"
-    if not source.split_from and not homes.is_accepted(source.first, team.homes):
-        return "elsewhere"
-    return None
-
-
-def _is_import(change: Change, team: Team) -> bool:
-    """An export keeps its entries as they were, so those show by the device that made them."""
-    return change.action == "import" or not _is_own_device(change.device, team)
-
-
-def _is_own_device(device: str, team: Team) -> bool:
-    return device.removesuffix(_RENUMBERED) in team.own_devices
-
-
-def _last_clock_of(source: Source, names: Collection[str]) -> int:
-    """Returns the clock of the memory's last change to any of these fields."""
-    return max(change.clock for change in source.history if not change.fields.keys().isdisjoint(names))

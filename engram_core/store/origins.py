@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from engram_core.model import team
 from engram_core.project import FOLDER_KEY
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
@@ -13,7 +14,7 @@ def own_devices(db: Connection) -> set[str]:
 
 
 def is_own_device(db: Connection, device_id: str) -> bool:
-    return device_id.removesuffix("-adopted") in own_devices(db)
+    return team.is_among(device_id, own_devices(db))
 
 
 def add_own_devices(db: Connection, device_ids: Iterable[str]) -> None:

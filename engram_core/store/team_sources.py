@@ -40,7 +40,7 @@ def _histories(db: Connection, ids_query: str, *values: str) -> dict[str, list[C
 
 
 def changed_copies(db: Connection, team: str) -> list[Memory]:
-    """Returns the team's memories that have been changed other than by sharing, as by an edit or a verdict."""
+    """Returns the team's memories that have had any change but a share or a withdrawal."""
     query = """
         SELECT * FROM memories WHERE team != '' AND team = ? AND state != 'forgotten' AND EXISTS (
             SELECT 1 FROM changes WHERE entity_id = memories.id AND action NOT IN ('share', 'unshare')

@@ -8,7 +8,8 @@ from engram_core.model import homes, team_rule
 from engram_core.model.lineage import Source
 from engram_core.model.memory import CLOCK_COUNTER_BITS
 from engram_core.model.plain import Place
-from engram_core.model.team_rule import Decision, Team
+from engram_core.model.team import Team
+from engram_core.model.team_rule import Decision
 from engram_core.project import locate
 from engram_core.store import changelog, origins, projects, team_sources
 from engram_core.store.connection import Connection

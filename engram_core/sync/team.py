@@ -12,7 +12,8 @@ from engram_core.model import wishes
 from engram_core.model.memory import USER, Memory
 from engram_core.model.policy import THE_USER
 from engram_core.model.shares import is_taken_back, is_withdrawn, withdrawn_wordings
-from engram_core.model.team_rule import COPIED_FIELDS, Decision
+from engram_core.model.team import COPIED_FIELDS
+from engram_core.model.team_rule import Decision
 from engram_core.model.wishes import SHARE, UNSHARE, Wish
 from engram_core.store import changelog, memories, outbox, projects, team_sources
 from engram_core.store.connection import Connection

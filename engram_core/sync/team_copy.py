@@ -6,7 +6,7 @@ from engram_core.model import policy
 from engram_core.model.memory import Change, MemoryKind
 from engram_core.model.policy import Actor
 from engram_core.model.shares import is_taken_back, without_others_retractions
-from engram_core.model.team_rule import TEAMMATE
+from engram_core.model.team import TEAMMATE
 from engram_core.model.wishes import SHARE
 from engram_core.project import is_in_repository
 from engram_core.store import changelog, memories, projects

@@ -12,7 +12,7 @@ from engram_core.model import policy, shares, wishes
 from engram_core.model.export_lines import Entry
 from engram_core.model.lineage import Lineage, Source, is_withheld
 from engram_core.model.memory import USER, Change, Memory
-from engram_core.model.team_rule import TEAMMATE
+from engram_core.model.team import TEAMMATE
 from engram_core.model.wishes import SHARE, WITHHOLD, Wish
 from engram_core.store import changelog, memories, outbox, team_sources
 from engram_core.store.connection import Connection

@@ -16,7 +16,7 @@ from engram_core.errors import Invalid, NotAllowed, WrongState
 from engram_core.model.memory import Memory
 from engram_core.model.plain import Place
 from engram_core.model.policy import THE_USER
-from engram_core.model.team_rule import KINDS
+from engram_core.model.team import KINDS
 from engram_core.model.wishes import Wish
 from engram_core.store import outbox, undo_marks
 from engram_core.sync import decisions, links, rule_log, team, wish_log
