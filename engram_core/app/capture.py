@@ -1,9 +1,11 @@
 """Brings the store up to date with the hooks and the transcripts. Nothing here calls a model."""
 
 import time
+from pathlib import Path
 
 from engram_core.app import remote_changes
 from engram_core.app.core import Core
+from engram_core.app.forgotten_reading import ForgettingRedactor
 from engram_core.brief import draft
 from engram_core.brief.publish import publish, publish_everywhere
 from engram_core.capture.history import with_transcript
@@ -38,14 +40,23 @@ def settings_for(core: Core, session: Session) -> Settings:
 
 def redactor_for(core: Core, session: Session) -> Redactor:
     """Returns a redactor with the user's patterns and the session's, which add to them."""
-    return Redactor([*core.settings.redact_patterns, *settings_for(core, session).redact_patterns])
+    return Redactor(_patterns_for(core, session))
+
+
+def redactor_for_reading(core: Core, session: Session, transcript: Path) -> Redactor:
+    """Returns the one for what is stored from a transcript, which also cuts forgotten words."""
+    return ForgettingRedactor(_patterns_for(core, session), core.db, session, transcript)
+
+
+def _patterns_for(core: Core, session: Session) -> list[str]:
+    return [*core.settings.redact_patterns, *settings_for(core, session).redact_patterns]
 
 
 def capture(core: Core, session: Session) -> None:
     """Reads what is new in a session's transcript, and publishes its draft."""
     db = core.db
     session = with_transcript(db, session)
-    redact = redactor_for(core, session)
+    redact = redactor_for_reading(core, session, Path(session.transcript))
     ingested = ingest(db, session, redact, keep_turns=settings_for(core, session).keep_conversation)
     if ingested.skipped_lines:
         core.log.warning(

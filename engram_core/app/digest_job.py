@@ -14,14 +14,16 @@ from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere
 from engram_core.capture.ingest import recall_secrets
 from engram_core.digest.commit import commit
+from engram_core.digest.forgotten import WithoutForgotten
 from engram_core.digest.reply import InvalidReply, Reply, validate
 from engram_core.digest.undigested import Undigested, is_worth_a_call, read_undigested
 from engram_core.llm import call
 from engram_core.llm.access import Access, checked_with_client
 from engram_core.llm.protocol import Answer, Request
+from engram_core.memories.forgotten_words import ForgottenWords
 from engram_core.model.job import Job
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import jobs, memories, opening, queue, sessions
+from engram_core.store import forgetting, jobs, opening, queue, sessions
 from engram_core.store.connection import DatabaseError
 from engram_core.store.database import transaction
 from engram_core.text.strings import clip, one_line
@@ -58,6 +60,7 @@ class _Attempt:
         self._db = core.db
         self._job = job
         self._session = sessions.get(core.db, job.session)
+        self._forgets_before = forgetting.count(core.db)
 
     def run(self, while_waiting: Callable[[], object], may_call: bool) -> Outcome:
         """Whatever breaks counts as a failure of this job, unless the store or the disk is at fault."""
@@ -93,6 +96,9 @@ class _Attempt:
 
         from engram_core.digest.prompt import build_prompt, request_size  # Jinja is slow to import
 
+        forgotten_words = ForgottenWords(self._db, self._session, undigested.facts.first_at)
+        without_forgotten = WithoutForgotten(forgotten_words, undigested)
+        undigested = without_forgotten.undigested
         prompt = build_prompt(self._db, core.settings, undigested, redact)
         size = request_size(prompt.request)
         answer = self._ask(prompt.request, size, access, settings.digest_timeout, while_waiting)
@@ -104,7 +110,7 @@ class _Attempt:
             reply = validate(answer.value)
         except InvalidReply as error:
             return self._fail(str(error))
-        return self._keep(reply, undigested, prompt, size, redact)
+        return self._keep(without_forgotten.reply(reply), undigested, prompt, size, redact)
 
     def _read_undigested(self, redact: Redactor) -> Undigested:
         capture(self._core, self._session)
@@ -138,7 +144,7 @@ class _Attempt:
             jobs.unpause(db, session.route)
             if not jobs.is_queued(db, job):  # its project was excluded
                 return "skipped"
-            if any(memory.id in prompt.shown for memory in memories.forgotten(db)):
+            if forgetting.count(db) != self._forgets_before:
                 # The reply may repeat what has been forgotten, so the model is asked again.
                 queue.add_digest(db, session.n, job.reason, job.queued_at)
                 return "waiting"

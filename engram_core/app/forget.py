@@ -1,7 +1,7 @@
 """Forgets a memory or a handoff, and clears its words out of every place that held them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from engram_core.app import lookup
 from engram_core.app.core import Core
@@ -14,7 +14,6 @@ from engram_core.errors import EngramError, TeamsCopy
 from engram_core.memories import erase
 from engram_core.model import policy
 from engram_core.model.memory import Handoff, Memory
-from engram_core.model.own_words import OwnWords
 from engram_core.model.policy import Actor
 from engram_core.store import (
     backups,
@@ -32,9 +31,10 @@ from engram_core.store import (
 from engram_core.store.scrubbing import Cuts
 from engram_core.sync import team
 from engram_core.sync.store import channels
-from engram_core.text.strings import text_hash
+from engram_core.text.strings import some_of, text_hash
 
 _WAIT_FOR_READERS_MS = 5000
+_MOST_PROJECTS_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,7 @@ class AlsoChanged:
     sessions: list[SessionCuts]
     backups_deleted: list[str]  # file names
     backups_kept: list[str]
+    other_memories: list[str] = field(default_factory=list)  # the ids of those that had words cut out
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,8 @@ def forget(core: Core, actor: Actor, typed_id: str) -> Forgotten:
             warnings += _warnings_about_copies(core, found, duplicates)
             erase.erase_and_count(db, found, cuts)
             erased_duplicates = _erase_inactive(core, duplicates, cuts)
-            warnings += _warnings_about_longer_memories(core, found, duplicates)
+            warnings += _warnings_about_other_memories(core, found, duplicates, cuts)
+            warnings += _warnings_about_other_projects(core, cuts)
         redraft(core, cuts.sessions)
         publish_everywhere(db)
         changed = AlsoChanged(
@@ -98,6 +100,7 @@ def forget(core: Core, actor: Actor, typed_id: str) -> Forgotten:
             sessions=_cuts_by_session(core, cuts),
             backups_deleted=[backup.name for backup in backups_before if not backup.exists()],
             backups_kept=[backup.name for backup in backups_before if backup.exists()],
+            other_memories=sorted(cuts.memories.difference(erased_duplicates)),
         )
     wake_sync_worker(core)
     warnings += [f"Also deleted {file}, which may have held it." for file in damaged_copies]
@@ -135,18 +138,33 @@ def _warnings_about_copies(core: Core, memory: Memory, duplicates: list[Memory])
     return warnings
 
 
-def _warnings_about_longer_memories(core: Core, memory: Memory, duplicates: list[Memory]) -> list[str]:
-    """Names each active memory that has the whole text within its own."""
-    words = OwnWords([memory.text])
-    already_named = {duplicate.id for duplicate in duplicates}
-    warnings = []
-    for other in memories.visible(core.db, None):
-        holds_the_words = words.cut(other.text, in_source=True) != other.text
-        if holds_the_words and other.id not in already_named:
-            warnings.append(
-                f"{other.id} holds the same words, and stays; `{core.command} forget {other.id}` erases it."
-            )
-    return warnings
+def _warnings_about_other_memories(
+    core: Core, memory: Memory, duplicates: list[Memory], cuts: Cuts
+) -> list[str]:
+    """Names each memory that keeps the words, and each that the forgotten one had replaced."""
+    reasons = dict.fromkeys(memories.replaced_by(core.db, memory.id), "was replaced by it")
+    for holder in memories.get_all(core.db, sorted(cuts.left_in_memories)):
+        if holder.state != "forgotten":
+            source = team.own_source(core.db, holder)  # a copy goes with it
+            reasons[source.id if source else holder.id] = "holds the same words"
+    for duplicate in duplicates:
+        reasons.pop(duplicate.id, None)
+    return [
+        f"{other} {reason}, and stays; `{core.command} forget {other}` erases it."
+        for other, reason in reasons.items()
+    ]
+
+
+def _warnings_about_other_projects(core: Core, cuts: Cuts) -> list[str]:
+    if not cuts.left_in_projects:
+        return []
+    names = projects.names(core.db)
+    places = sorted({names.get(project, "notes or global memories") for project in cuts.left_in_projects})
+    return [
+        f"Some of its words also stand in {some_of(places, _MOST_PROJECTS_NAMED)}, and stay: a quote, a"
+        " command or a short earlier text is cut only in its own project. To cut them there too, add them"
+        " there as a memory and forget that."
+    ]
 
 
 def _erase_inactive(core: Core, duplicates: list[Memory], cuts: Cuts) -> list[str]:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from engram_core.app.capture import CatchUp, redactor_for, require_on, settings_for
+from engram_core.app.capture import CatchUp, redactor_for_reading, require_on, settings_for
 from engram_core.app.core import Core
+from engram_core.app.forgotten_reading import ReadAheadCheck
 from engram_core.app.progress import Progress, Stages, no_progress, no_stages
 from engram_core.app.semantic import embed_all
 from engram_core.brief import draft
@@ -121,6 +122,7 @@ class _Importer:
         self._core = core
         self._shared_transaction = ExitStack()
         self._exclusions = Exclusions(core.db)
+        self._check = ReadAheadCheck(core.db)
         self._records = 0
         self._skipped_lines = 0
         self.sessions: list[Session] = []
@@ -156,7 +158,7 @@ class _Importer:
             if isinstance(session_or_reason, str):
                 return session_or_reason
             session = session_or_reason
-            if reading and not self._needs_screening(reading) and _claim(db, session, reading):
+            if reading and self._is_fit_to_save(session, reading) and _claim(db, session, reading):
                 ingested = _save_reading(db, session, reading)
             else:
                 self._shared_transaction.close()
@@ -169,6 +171,11 @@ class _Importer:
         if not ingested.records and not facts.load(db, session.n).seq:
             return history.EXCLUDED if ingested.has_excluded else _ONLY_A_COPY
         return session
+
+    def _is_fit_to_save(self, session: Session, reading: Reading) -> bool:
+        if self._needs_screening(reading):
+            return False
+        return not self._check.may_hold_forgotten_words(session, reading.tallied)
 
     def _needs_screening(self, reading: Reading) -> bool:
         read = reading.tallied.facts
@@ -198,9 +205,9 @@ def _read_now(core: Core, session: Session, path: Path) -> Ingested:
     db = core.db
     keep_turns = settings_for(core, session).keep_conversation
     was_read_before = facts.load(db, session.n).seq > 0
-    ingested = capturing.ingest(db, session, redactor_for(core, session), path, keep_turns)
+    ingested = capturing.ingest(db, session, redactor_for_reading(core, session, path), path, keep_turns)
     if keep_turns and was_read_before:
-        conversation.keep_earlier(db, session, redactor_for(core, session), path)
+        conversation.keep_earlier(db, session, redactor_for_reading(core, session, path), path)
     draft.refresh(db, session.n)
     if ingested.has_withdrawn:
         publish_everywhere(db, session.project)

@@ -5,12 +5,13 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 
 from engram_core.app import health
 from engram_core.app.capture import CatchUp
 from engram_core.app.core import Core
 from engram_core.app.salvage import salvage_from
-from engram_core.app.uncut import restore_wrong_cuts
+from engram_core.app.uncut import Uncut, restore_wrong_cuts
 from engram_core.app.upkeep import keep_up
 from engram_core.app.wiki import refresh_wiki, update_patterns
 from engram_core.brief import draft
@@ -39,11 +40,11 @@ class Repair:
     failure: str = ""  # why it stopped early, with the remedy
 
 
-def repair(core: Core) -> Repair:
+def repair(core: Core, restore_unsure: bool = False) -> Repair:
     """Mends what it can. A failure is part of the result, so that the checks can still run after it."""
     steps = []
     try:
-        for step in _repair_steps(core):
+        for step in _repair_steps(core, restore_unsure):
             steps.append(step)
     except EngramError as error:
         return Repair(steps, failure=error.message(core.command))
@@ -52,14 +53,14 @@ def repair(core: Core) -> Repair:
     return Repair(steps)
 
 
-def _repair_steps(core: Core) -> Iterator[str]:
+def _repair_steps(core: Core, restore_unsure: bool) -> Iterator[str]:
     """Does the repair, and yields a description of each step that is done."""
     lock = locks.take_turn_after_workers(core.folder)
     try:
         if _is_damaged(core):
             yield from _restore(core)
         spool.drain(core.db)  # first, as it may say what is excluded
-        yield from _restore_wrong_cuts(core)
+        yield from _restore_wrong_cuts(core, restore_unsure)
         _rebuild(core)
         yield "Rebuilt the search index, the briefs, the patterns and the wiki."
     finally:
@@ -108,11 +109,13 @@ def _restore(core: Core) -> Iterator[str]:
     yield f"Memories and handoffs taken from what could still be read: {salvaged}."
 
 
-def _restore_wrong_cuts(core: Core) -> Iterator[str]:
-    uncut = restore_wrong_cuts(core)
+def _restore_wrong_cuts(core: Core, even_unsure: bool) -> Iterator[str]:
+    uncut = restore_wrong_cuts(core, even_unsure)
     if uncut.pieces:
         where = f"{counted(uncut.pieces, 'piece')} of text in {counted(uncut.sessions, 'session')}"
         yield f"Restored {where}, which an earlier release's `forget` had cut by mistake."
+    if uncut.unsure:
+        yield _why_unsure(core, uncut)
     if uncut.with_gaps_left:
         yield f"Left the gaps in {counted(uncut.with_gaps_left, 'session')} that may be forgotten words."
     if uncut.without_transcript:
@@ -120,6 +123,16 @@ def _restore_wrong_cuts(core: Core) -> Iterator[str]:
     if uncut.other_texts:
         texts = counted(uncut.other_texts, "handoff, note or snapshot", "handoffs, notes or snapshots")
         yield f"Cannot restore the gaps in {texts}: no transcript holds their text."
+
+
+def _why_unsure(core: Core, uncut: Uncut) -> str:
+    named = [f"{memory.id} on {date.fromtimestamp(memory.time)}" for memory in uncut.unhashed]
+    return (
+        f"Left gaps in {counted(uncut.unsure, 'session')} that may be forgotten words: an earlier release"
+        f" kept no hash of a memory's text if it was edited and then forgotten ({', '.join(named)})."
+        f" `{core.command} doctor --fix --restore-unsure` fills them too, and may bring back part of that"
+        " text. If you know the text, first add it as a memory and forget that, so that it stays out."
+    )
 
 
 def _rebuild(core: Core) -> None:

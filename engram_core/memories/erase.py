@@ -1,17 +1,19 @@
 """Erases a memory or a handoff: its row, its history, and its own words wherever else they were repeated.
 
-`model.own_words` decides which text that is. A returned set holds the sessions that need a new draft.
+`model.phrases` and `model.own_words` decide which text that is. A returned set holds the sessions that need a
+new draft.
 """
 
 import time
 
-from engram_core.memories import gate
-from engram_core.model import gaps, lineage
-from engram_core.model.memory import Handoff, Memory, words_evidence
+from engram_core.memories import gate, other_memories
+from engram_core.model import gaps, lineage, seals
+from engram_core.model.memory import Change, Handoff, Memory, words_evidence
+from engram_core.model.phrases import Phrases, phrases_of, with_quotes
 from engram_core.store import backup_search, changelog, forgetting, memories, scrubbing, step_log, traces
 from engram_core.store.connection import Connection
 from engram_core.store.forgetting import HANDOFF_TEXTS, WORDS
-from engram_core.store.scrubbing import Cuts, Cutter
+from engram_core.store.scrubbing import Cuts, Cutter, Whereabouts
 
 
 def erase_memory(db: Connection, memory: Memory) -> set[int]:
@@ -22,15 +24,15 @@ def erase_memory(db: Connection, memory: Memory) -> set[int]:
 
 def erase_and_count(db: Connection, memory: Memory, cuts: Cuts) -> None:
     """Erases a memory and its team copies, and adds all else that it changes to `cuts`."""
-    sources = traces.sources_of(db, memory)
+    whereabouts = scrubbing.whereabouts_of(db, memory)
     history = changelog.history(db, memory.id)
-    phrases = forgetting.wordings(history)
-    phrases |= _later_quotes(db, memory, phrases)
+    phrases = phrases_of(history)
+    phrases = with_quotes(phrases, _later_quotes(db, memory, phrases))
 
     forgetting.erase_past(db, "memories", memory.id)
     forgotten = {**WORDS["memories"], "state": "forgotten", "pinned": False, "time": time.time()}
     if not memory.team:  # a team gets no hashes
-        evidence = traces.evidence_left_by(memory, phrases, sources)
+        evidence = traces.evidence_left_by(memory, phrases, whereabouts.sources)
         forgotten["evidence"] = [*evidence, *lineage.topics_to_keep(history)]
     gate.restate(db, "memories", memory.id, forgotten)
 
@@ -38,7 +40,7 @@ def erase_and_count(db: Connection, memory: Memory, cuts: Cuts) -> None:
         if copy.state != "forgotten":
             cuts.team_copies += 1
             erase_and_count(db, copy, cuts)
-    _cut_everywhere(db, phrases, sources, cuts)
+    _cut_everywhere(db, phrases, whereabouts, cuts)
 
 
 def erase_handoff(db: Connection, handoff: Handoff) -> set[int]:
@@ -47,19 +49,22 @@ def erase_handoff(db: Connection, handoff: Handoff) -> set[int]:
     return scrubbing.session_numbers(db, handoff.session)
 
 
-def scrub(db: Connection, phrases: set[str], said_in: str) -> set[int]:
-    """Cuts out the phrases of a memory that is forgotten already, as when the forget has come by sync."""
-    hashes = {words_evidence(phrase) for phrase in phrases}
-    sources = {said_in} - {""}
-    for memory in memories.forgotten(db):
-        if memory.session == said_in and hashes.intersection(memory.evidence):
-            sources |= traces.sources_of(db, memory)
+def scrub(db: Connection, memory_id: str, history: list[Change]) -> set[int]:
+    """Cuts out the phrases of a memory that is forgotten already, as when the forget has come by sync.
+
+    `history` has changes of it with their words. It may lack the last ones, so its seals have the last word.
+    """
+    memory = memories.require(db, memory_id)
+    extents = {seal.hash: seal.extent for seal in seals.among(memory.evidence)}
+    phrases = {
+        phrase: extents.get(seals.hash_of(phrase), extent) for phrase, extent in phrases_of(history).items()
+    }
     cuts = Cuts()
-    _cut_everywhere(db, phrases, sources, cuts)
+    _cut_everywhere(db, phrases, scrubbing.whereabouts_of(db, memory), cuts)
     return cuts.sessions
 
 
-def _later_quotes(db: Connection, memory: Memory, phrases: set[str]) -> set[str]:
+def _later_quotes(db: Connection, memory: Memory, phrases: Phrases) -> set[str]:
     """Returns the words by which later digests found the memory again, of which it keeps only hashes."""
     unknown = traces.word_hashes(memory.evidence) - {words_evidence(phrase) for phrase in phrases}
     quotes: set[str] = set()
@@ -71,10 +76,10 @@ def _later_quotes(db: Connection, memory: Memory, phrases: set[str]) -> set[str]
     return quotes
 
 
-def _cut_everywhere(db: Connection, phrases: set[str], sources: set[str], cuts: Cuts) -> None:
+def _cut_everywhere(db: Connection, phrases: Phrases, whereabouts: Whereabouts, cuts: Cuts) -> None:
     if not phrases:
         return
-    cutter = Cutter(phrases, sources)
+    cutter = Cutter(phrases, whereabouts)
     backup_search.delete_with_words(db, cutter)
     step_log.drop_damaged(db)  # they cannot be searched
     changed = _cut_handoffs(db, cutter, cuts)
@@ -82,14 +87,19 @@ def _cut_everywhere(db: Connection, phrases: set[str], sources: set[str], cuts: 
     changed |= scrubbing.cut_steps(db, cutter, cuts)
     changed |= scrubbing.cut_turns(db, cutter, cuts)
     scrubbing.cut_notes(db, cutter, cuts)
+    scrubbing.cut_conflicts(db, cutter)
+    cuts.left_in_memories |= other_memories.cut_from_others(db, cutter, cuts)
     forgetting.mark_scrubbed(db, changed)
     cuts.sessions |= changed
+    cuts.left_in_projects |= cutter.left_in
 
 
 def _cut_handoffs(db: Connection, cutter: Cutter, cuts: Cuts) -> set[int]:
     changed: set[int] = set()
     for handoff in scrubbing.handoff_texts(db):
-        texts = {name: cutter.cut(text, handoff.session) for name, text in handoff.texts.items()}
+        texts = {
+            name: cutter.cut(text, handoff.session, handoff.project) for name, text in handoff.texts.items()
+        }
         if texts == handoff.texts:
             continue
         _cut_past_of_handoff(db, handoff, cutter)
@@ -103,5 +113,5 @@ def _cut_past_of_handoff(db: Connection, handoff: scrubbing.HandoffTexts, cutter
     for change in changelog.history(db, handoff.id):
         fields = dict(change.fields)
         for name in fields.keys() & HANDOFF_TEXTS:
-            fields[name] = cutter.cut(fields[name], handoff.session)
+            fields[name] = cutter.cut(fields[name], handoff.session, handoff.project)
         changelog.rewrite(db, change, fields)

@@ -31,13 +31,15 @@ class Traces:
     sources: frozenset[str]  # the ids of the sessions that forgotten memories were drawn from
     without_edges: int  # how many forgotten memories have phrases whose edges are unknown
     is_complete: bool  # there are forgotten memories, and each of their phrases has left a hash or edges
+    unhashed: tuple[str, ...] = ()  # the ids of those with a phrase that has left neither
+    cleared: frozenset[str] = frozenset()  # pieces that are shown to be no cut of theirs; see `blame`
 
     def has_edge_in(self, text: str) -> bool:
         """Whether the text seems to hold the start or the end of a forgotten phrase."""
         if not self.edges:
             return False
         letters = letters_of(text)
-        return any(_edge(letters[at : at + SHORTEST_PART]) in self.edges for at in range(len(letters)))
+        return any(edge(letters[at : at + SHORTEST_PART]) in self.edges for at in range(len(letters)))
 
 
 def edges_of(phrases: Iterable[str]) -> list[str]:
@@ -45,12 +47,12 @@ def edges_of(phrases: Iterable[str]) -> list[str]:
     edges = set()
     for phrase in phrases:
         letters = own_words.letters_of_phrase(phrase)
-        edges.add(_edge(letters[:SHORTEST_PART]))
-        edges.add(_edge(letters[-SHORTEST_PART:]))
+        edges.add(edge(letters[:SHORTEST_PART]))
+        edges.add(edge(letters[-SHORTEST_PART:]))
     return sorted(edges)
 
 
-def _edge(letters: str) -> str:
+def edge(letters: str) -> str:
     return EDGE + fingerprint(letters)[:_EDGE_DIGITS]
 
 
@@ -120,7 +122,7 @@ def holds_phrase(text: str, traces: Traces, in_source: bool) -> bool:
 def is_shown_wrong_by(full_texts: Iterable[str], piece: str, traces: Traces, in_source: bool) -> bool:
     """Whether the texts that an excerpt was made from show that a piece of it is no part of a phrase."""
     words = without_marks(piece)
-    if not traces.is_complete or traces.has_edge_in(words):
+    if not (traces.is_complete or piece in traces.cleared) or traces.has_edge_in(words):
         return False
     if in_source and not own_words.is_telling_part(words):
         return False

@@ -2,12 +2,13 @@
 
 A *phrase* is a text or a quote that the memory has had. Its *source* is the sessions that it was drawn from.
 
-- A whole phrase goes, where it starts and ends on word boundaries.
+- A whole phrase goes, unless it starts or ends inside a word, a number or a name such as `node:22-alpine`.
 - So does a true start or end of one, where the rest was cut off and enough is left to tell.
 - Outside the source, nothing goes that is too short or too commonplace to be this memory's alone.
 - There, a few ordinary words also stay inside a longer sentence, which is somebody else's statement.
 
-Case, white space, Markdown's marks for emphasis and code, and a closing full stop make no difference.
+`phrases` says how far each phrase is looked for. Case, white space, Markdown's marks for emphasis and code,
+and a closing full stop make no difference.
 """
 
 import re
@@ -35,7 +36,11 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 WORD = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+"
 _WORD = re.compile(WORD)
 _UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
-_INSIDE_A_NUMBER = re.compile(r"(?<=\d)(?=[.,]\d)|(?<=\d[.,])(?=\d)")
+_INSIDE_A_NUMBER = re.compile(r"(?<=\d)(?=,\d)|(?<=\d,)(?=\d)")
+# What makes a longer name of a word: "db-replica", "db.conf", "db/data", "db:16", "db@2" and "g++".
+# A capital after a full stop starts a sentence, and what follows "host:" or "user@" is a value of its own.
+_NAME_GOES_ON = re.compile(r"[-\u2010\u2011/:@+][^\W_]|\.[^\W_A-Z]|\+\+")
+_NAME_BEGAN_EARLIER = re.compile(r"(?<=[^\W_][-\u2010\u2011/])|(?<=[^\W_]\.)(?![A-Z])")
 _MARKDOWN_MARKS = "*_`~"
 _INVISIBLE = "\u00ad\u200b\u200e\u200f\ufeff"  # excerpts drop these
 _IGNORED = _MARKDOWN_MARKS + _INVISIBLE
@@ -74,10 +79,13 @@ def _rare_words(text: str) -> set[str]:
     return set(_WORD.findall(text.casefold())) - COMMON_WORDS
 
 
+def is_long(text: str) -> bool:
+    return len(letters_of_phrase(text)) >= _SHORTEST_WITHOUT_RARE_WORDS
+
+
 def _is_distinctive(text: str) -> bool:
     """Whether the words are many, or hold a number or a code, so that nobody says them by chance."""
-    is_long = len(letters_of_phrase(text)) >= _SHORTEST_WITHOUT_RARE_WORDS
-    return is_long or bool(_NUMBER_OR_CODE.search(text))
+    return is_long(text) or bool(_NUMBER_OR_CODE.search(text))
 
 
 def _phrase_of(text: str) -> _Phrase:
@@ -166,9 +174,9 @@ class _Text:
     def wholes(self, phrase: _Phrase) -> Iterator[Span]:
         for first in _occurrences(phrase.letters, self._letters):
             span = self._span(first, first + len(phrase.letters))
-            ends_well = phrase.is_clipped or self._is_boundary(span.end)
+            ends_well = phrase.is_clipped or self._can_end_at(span.end)
             is_in_a_gap = any(gap.start <= span.start and span.end <= gap.end for gap in self._gaps)
-            if self._is_boundary(span.start) and ends_well and not is_in_a_gap:
+            if self._can_start_at(span.start) and ends_well and not is_in_a_gap:
                 yield span
 
     def parts(self, phrase: _Phrase) -> Iterator[Span]:
@@ -199,7 +207,7 @@ class _Text:
         for offset in _occurrences(phrase[:_SHORTEST_PART_IN_SOURCE], self._letters[reach:cut]):
             first = reach + offset
             span = self._span(first, cut)
-            if phrase.startswith(self._letters[first:cut]) and self._is_boundary(span.start):
+            if phrase.startswith(self._letters[first:cut]) and self._can_start_at(span.start):
                 return span
         return None
 
@@ -209,12 +217,24 @@ class _Text:
         for offset in reversed(list(_occurrences(ending, following))):
             length = offset + len(ending)
             span = self._span(cut, cut + length)
-            if phrase.endswith(following[:length]) and self._is_boundary(span.end):
+            if phrase.endswith(following[:length]) and self._can_end_at(span.end):
                 return span
         return None
 
     def _span(self, first: int, after_last: int) -> Span:
         return Span(self._positions[first], self._positions[after_last - 1] + 1)
+
+    def _can_start_at(self, position: int) -> bool:
+        is_in_a_name = _is_in_word(self.original[position]) and _NAME_BEGAN_EARLIER.match(
+            self.original, position
+        )
+        return not is_in_a_name and self._is_boundary(position)
+
+    def _can_end_at(self, position: int) -> bool:
+        is_in_a_name = _is_in_word(self.original[position - 1]) and _NAME_GOES_ON.match(
+            self.original, position
+        )
+        return not is_in_a_name and self._is_boundary(position)
 
     def _is_boundary(self, position: int) -> bool:
         # An underscore joins two words into a name, but at a word's edge it is emphasis.

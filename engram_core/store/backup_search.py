@@ -28,7 +28,7 @@ def delete_with_words(db: Connection, cutter: Cutter) -> None:
         source_query = "SELECT 1 FROM sessions WHERE id IN (SELECT value FROM json_each(?))"
         if copy.execute(source_query, (msgspec.json.encode(cutter.sources).decode(),)).fetchone():
             return True
-        return any(cutter.cut(text) != text for text in _texts_in(copy))
+        return any(cutter.may_be_in(text) for text in _texts_in(copy))
 
     backups.delete_where(db, has_words)
 

@@ -1,7 +1,7 @@
 """What forgetting leaves behind: blank entries in the change log, and gaps in other text.
 
 `memories.erase` makes them. The rest of this module keeps them when another device's version of the same
-handoff, note or session arrives.
+memory, handoff, note or session arrives.
 """
 
 import time
@@ -11,6 +11,7 @@ from typing import Any
 from engram_core.model import gaps
 from engram_core.model.memory import Change, Entity
 from engram_core.model.own_words import GAP as GAP
+from engram_core.model.phrases import phrases_of
 from engram_core.model.session import Facts
 from engram_core.store import backups, changelog, facts, sessions, traces, wrong_cuts
 from engram_core.store.connection import Connection
@@ -24,15 +25,6 @@ WORDS: dict[Entity, dict[str, object]] = {
 }
 FINAL_TITLE = 99  # a rank that no title in a transcript has, so none replaces it
 FIRST_PROMPT_TITLE = 1
-
-
-def wordings(history: list[Change]) -> set[str]:
-    """Returns every text and quote that a memory has had."""
-    found = set()
-    for change in history:
-        found.add(change.fields.get("text", ""))
-        found.add(change.fields.get("quote", ""))
-    return found - {""}
 
 
 def blanked(entity: Entity, fields: dict[str, Any]) -> dict[str, Any]:
@@ -49,7 +41,7 @@ def erase_past(db: Connection, entity: Entity, entity_id: str) -> None:
     backups.delete_with_row(db, entity, entity_id)
     history = changelog.history(db, entity_id)
     if entity == "memories":
-        traces.keep_edges(db, entity_id, wordings(history), history)
+        traces.keep_edges(db, entity_id, phrases_of(history), history)
     changelog.rewrite_history(db, entity_id, lambda fields: blanked(entity, fields))
     db.execute("DELETE FROM conflicts WHERE ? IN (first, second)", (entity_id,))  # a proposal may quote it
 
@@ -65,13 +57,31 @@ def scrubbed_at(db: Connection, session: int) -> float:
     return float(values[0]) if values else 0
 
 
+def count(db: Connection) -> int:
+    """Returns how many memories and handoffs have been forgotten."""
+    query = """
+        SELECT (SELECT count(*) FROM memories WHERE state = 'forgotten')
+            + (SELECT count(*) FROM handoffs WHERE state = 'forgotten')
+    """
+    return int(column(db, query)[0])
+
+
 def take_scrubbed(db: Connection, ours: Change, theirs: Change) -> bool:
-    """Takes another device's version of a handoff's change if that has more gaps. Returns whether it did."""
-    if ours.entity != "handoffs" or str(theirs.fields).count(GAP) <= str(ours.fields).count(GAP):
+    """Takes another device's version of a change if that has more gaps. Returns whether it did."""
+    if str(theirs.fields).count(GAP) <= str(ours.fields).count(GAP):
         return False
-    backups.delete_with_row(db, "handoffs", ours.entity_id)
+    if ours.entity == "memories" and not _differs_only_in_words(ours, theirs):
+        return False
+    backups.delete_with_row(db, ours.entity, ours.entity_id)
     changelog.rewrite(db, ours, theirs.fields)
     return True
+
+
+def _differs_only_in_words(ours: Change, theirs: Change) -> bool:
+    """An erased text stays erased, whatever another device still has of it."""
+    if blanked(ours.entity, ours.fields) != blanked(theirs.entity, theirs.fields):
+        return False
+    return all(ours.fields.get(name) or not theirs.fields.get(name) for name in ("text", "quote"))
 
 
 def take_scrubbed_note(db: Connection, note_id: str, text: str) -> None:

@@ -121,6 +121,12 @@ def copies_of(db: Connection, memory_id: str) -> list[Memory]:
     return select(db, Memory, "SELECT * FROM memories WHERE shares = ? AND shares != ''", memory_id)
 
 
+def replaced_by(db: Connection, successor: str) -> list[str]:
+    """Returns the ids of the user's own memories that `successor` has replaced."""
+    query = "SELECT id FROM memories WHERE superseded_by = ? AND team = '' AND state = 'superseded'"
+    return column(db, query, (successor,))
+
+
 def replaced_in_team(db: Connection, team: str, successor: str) -> list[str]:
     """Returns the ids of the team's memories that `successor` has replaced."""
     query = (

@@ -4,11 +4,14 @@ A returned set holds the numbers of the sessions that were changed.
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from engram_core.model.memory import Memory
 from engram_core.model.own_words import OwnWords
-from engram_core.store import facts, outbox, step_log
+from engram_core.model.phrases import Extent, Phrases
+from engram_core.store import facts, outbox, step_log, traces
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
 from engram_core.store.forgetting import FINAL_TITLE, FIRST_PROMPT_TITLE, HANDOFF_TEXTS
@@ -16,15 +19,55 @@ from engram_core.store.forgetting import FINAL_TITLE, FIRST_PROMPT_TITLE, HANDOF
 EXCERPTS = ("title", "request", "edit_request", "reply", "recap", "snapshot")
 
 
+class Whereabouts(NamedTuple):
+    """Where a memory is at home."""
+
+    sources: set[str]  # the ids of the sessions that it was drawn from
+    projects: set[str]  # its own, and theirs
+
+    def distance_to(self, session_id: str, project: str) -> Extent:
+        if session_id in self.sources:
+            return Extent.SOURCE
+        return Extent.PROJECT if project in self.projects else Extent.EVERYWHERE
+
+
+def whereabouts_of(db: Connection, memory: Memory) -> Whereabouts:
+    sources = traces.sources_of(db, memory)
+    projects = {memory.project}
+    for source in sources:
+        projects.update(column(db, "SELECT project FROM sessions WHERE id = ?", (source,)))
+    return Whereabouts(sources, projects)
+
+
 class Cutter:
-    """One memory's own words, and the ids of the sessions that it was drawn from."""
+    """Cuts one memory's phrases, each as far as it extends."""
 
-    def __init__(self, phrases: set[str], sources: set[str]) -> None:
-        self.sources = sources
-        self._words = OwnWords(phrases)
+    def __init__(self, phrases: Phrases, whereabouts: Whereabouts) -> None:
+        self.sources = whereabouts.sources
+        self.left_in: set[str] = set()  # the other projects, or "" for a note, that keep a telling phrase
+        self._whereabouts = whereabouts
+        self._words = {
+            distance: OwnWords(phrase for phrase, extent in phrases.items() if extent >= distance)
+            for distance in Extent
+        }
+        self._has_local_phrases = Extent.PROJECT in phrases.values()
 
-    def cut(self, text: str, session_id: str = "") -> str:
-        return self._words.cut(text, in_source=session_id in self.sources)
+    def cut(self, text: str, session_id: str, project: str) -> str:
+        distance = self._whereabouts.distance_to(session_id, project)
+        with_gaps = self._cut_at(distance, text)
+        if distance == Extent.EVERYWHERE and self._has_local_phrases and self.may_be_in(with_gaps):
+            self.left_in.add(project)
+        return with_gaps
+
+    def is_in(self, text: str, session_id: str, project: str) -> bool:
+        return self.cut(text, session_id, project) != text
+
+    def may_be_in(self, text: str) -> bool:
+        """For a text whose project is not known."""
+        return self._cut_at(Extent.PROJECT, text) != text
+
+    def _cut_at(self, distance: Extent, text: str) -> str:
+        return self._words[distance].cut(text, in_source=distance == Extent.SOURCE)
 
 
 @dataclass
@@ -37,12 +80,16 @@ class Cuts:
     turns: Counter[int] = field(default_factory=Counter)
     handoffs: set[str] = field(default_factory=set)
     notes: set[str] = field(default_factory=set)
+    memories: set[str] = field(default_factory=set)  # other ones, that had words cut out
     team_copies: int = 0
+    left_in_memories: set[str] = field(default_factory=set)
+    left_in_projects: set[str] = field(default_factory=set)  # see `Cutter.left_in`
 
 
 class HandoffTexts(NamedTuple):
     id: str
     session: str
+    project: str
     texts: dict[str, str]  # by field
 
 
@@ -51,11 +98,31 @@ def session_numbers(db: Connection, session_id: str) -> set[int]:
 
 
 def handoff_texts(db: Connection) -> list[HandoffTexts]:
-    rows = db.execute(f"SELECT id, session, {', '.join(HANDOFF_TEXTS)} FROM handoffs")
+    rows = db.execute(f"SELECT id, session, project, {', '.join(HANDOFF_TEXTS)} FROM handoffs")
     found = []
-    for handoff_id, session_id, *texts in rows:
-        found.append(HandoffTexts(handoff_id, session_id, dict(zip(HANDOFF_TEXTS, texts, strict=True))))
+    for handoff_id, session_id, project, *texts in rows:
+        texts_by_field = dict(zip(HANDOFF_TEXTS, texts, strict=True))
+        found.append(HandoffTexts(handoff_id, session_id, project, texts_by_field))
     return found
+
+
+def handoff_texts_of(db: Connection, session_id: str) -> list[str]:
+    return column(db, f"SELECT {' || '.join(HANDOFF_TEXTS)} FROM handoffs WHERE session = ?", (session_id,))
+
+
+def words_of_memories(db: Connection) -> Iterable[tuple[str, str, str, str]]:
+    """Returns each text and quote that a memory has had, and each of its tags and files.
+
+    Before each come the memory's id, session and project.
+    """
+    query = """
+        SELECT memories.id, session, project, field.value
+        FROM memories JOIN changes ON entity_id = memories.id, json_each(fields) field
+        WHERE state != 'forgotten' AND field.key IN ('text', 'quote') AND field.value != ''
+        UNION SELECT memories.id, session, project, value FROM memories, json_each(tags)
+        UNION SELECT memories.id, session, project, value FROM memories, json_each(files)
+    """
+    return db.execute(query)
 
 
 def texts_from_record(db: Connection, key: int) -> list[str]:
@@ -70,12 +137,13 @@ def texts_from_record(db: Connection, key: int) -> list[str]:
 
 def cut_excerpts(db: Connection, cutter: Cutter, cuts: Cuts) -> set[int]:
     changed = set()
-    for n, session_id in db.execute("SELECT n, id FROM sessions JOIN facts ON session = n").fetchall():
+    query = "SELECT n, id, project FROM sessions JOIN facts ON session = n"
+    for n, session_id, project in db.execute(query).fetchall():
         before = facts.load(db, n)
         after = replace(before)
         for name in EXCERPTS:
-            setattr(after, name, cutter.cut(getattr(before, name), session_id))
-        after.todos = {key: cutter.cut(text, session_id) for key, text in before.todos.items()}
+            setattr(after, name, cutter.cut(getattr(before, name), session_id, project))
+        after.todos = {key: cutter.cut(text, session_id, project) for key, text in before.todos.items()}
         if after == before:
             continue
         # The transcript repeats a title, unless it is the first prompt, and must not bring it back.
@@ -91,13 +159,13 @@ def cut_excerpts(db: Connection, cutter: Cutter, cuts: Cuts) -> set[int]:
 
 def cut_steps(db: Connection, cutter: Cutter, cuts: Cuts) -> set[int]:
     changed = set()
-    for n, session_id in db.execute("SELECT n, id FROM sessions").fetchall():
+    for n, session_id, project in db.execute("SELECT n, id, project FROM sessions").fetchall():
         steps = step_log.read(db, n)
         for step in steps:
             before = (step.target, step.error)
             if step.kind != "edit":  # an edited file's path is a fact of the repository
-                step.target = cutter.cut(step.target, session_id)
-            step.error = cutter.cut(step.error, session_id)
+                step.target = cutter.cut(step.target, session_id, project)
+            step.error = cutter.cut(step.error, session_id, project)
             if (step.target, step.error) != before:
                 cuts.steps[n] += 1
                 changed.add(n)
@@ -109,9 +177,9 @@ def cut_steps(db: Connection, cutter: Cutter, cuts: Cuts) -> set[int]:
 def cut_turns(db: Connection, cutter: Cutter, cuts: Cuts) -> set[int]:
     changed = set()
     updates = []
-    turns = db.execute("SELECT n, id, key, text FROM turns JOIN sessions ON n = session")
-    for n, session_id, key, text in turns:
-        with_gaps = cutter.cut(text, session_id)
+    turns = db.execute("SELECT n, id, project, key, text FROM turns JOIN sessions ON n = session")
+    for n, session_id, project, key, text in turns:
+        with_gaps = cutter.cut(text, session_id, project)
         if with_gaps != text:
             updates.append((with_gaps, key))
             cuts.turns[n] += 1
@@ -122,8 +190,18 @@ def cut_turns(db: Connection, cutter: Cutter, cuts: Cuts) -> set[int]:
 
 def cut_notes(db: Connection, cutter: Cutter, cuts: Cuts) -> None:
     for note_id, text in db.execute("SELECT id, text FROM notes").fetchall():
-        with_gaps = cutter.cut(text)
+        with_gaps = cutter.cut(text, session_id="", project="")
         if with_gaps != text:
             db.execute("UPDATE notes SET text = ? WHERE id = ?", (with_gaps, note_id))
             outbox.queue_own_note(db, note_id)
             cuts.notes.add(note_id)
+
+
+def cut_conflicts(db: Connection, cutter: Cutter) -> None:
+    """A model's proposal for two other memories may repeat the words."""
+    query = "SELECT first, second, project, proposal, reason FROM conflicts JOIN memories ON id = first"
+    for first, second, project, *texts in db.execute(query).fetchall():
+        with_gaps = [cutter.cut(text or "", "", project) for text in texts]
+        if any(text and text != cut for text, cut in zip(texts, with_gaps, strict=True)):
+            update = "UPDATE conflicts SET proposal = ?, reason = ? WHERE first = ? AND second = ?"
+            db.execute(update, (*with_gaps, first, second))

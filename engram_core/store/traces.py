@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from engram_core.model import gaps
+from engram_core.model import gaps, seals
 from engram_core.model.gaps import EDGE, Traces
 from engram_core.model.memory import Change, Memory, words_evidence
+from engram_core.model.phrases import Phrases
 from engram_core.store import changelog, memories
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
@@ -38,17 +39,33 @@ def sources_of(db: Connection, memory: Memory) -> set[str]:
     return sources - {""}
 
 
-def evidence_left_by(memory: Memory, phrases: set[str], sources: set[str]) -> list[str]:
+def evidence_left_by(memory: Memory, phrases: Phrases, sources: set[str]) -> list[str]:
     """Returns a memory's evidence once it is forgotten. By it any device can tell which gaps are its own."""
     hashes = sorted(words_evidence(phrase) for phrase in phrases)
     sessions = sorted(_SESSION + source for source in sources - {memory.session})
-    return list(dict.fromkeys([*memory.evidence, *hashes, *gaps.edges_of(phrases), *sessions]))
+    entries = [*memory.evidence, *hashes, *gaps.edges_of(phrases), *seals.entries_for(phrases), *sessions]
+    return list(dict.fromkeys(entries))
 
 
-def keep_edges(db: Connection, memory_id: str, phrases: set[str], history: list[Change]) -> None:
-    """Keeps the edges of the phrases that are known here, as a forget from an older release brings none."""
+def seals_of(db: Connection, memory: Memory) -> list[seals.Seal]:
+    """Returns those that its forget has left, or else those that `keep_edges` has kept."""
+    return seals.among(memory.evidence) or seals.among(_kept_edges(db, memory, texts=0))
+
+
+def own_words_since(db: Connection, since: float) -> list[tuple[float, str, str]]:
+    """Returns the time, text and quote of the user's active memories that were last said after then."""
+    query = "SELECT time, text, quote FROM memories WHERE state = 'active' AND team = '' AND time > ?"
+    return db.execute(query, (since,)).fetchall()
+
+
+def keep_edges(db: Connection, memory_id: str, phrases: Phrases, history: list[Change]) -> None:
+    """Keeps the edges and seals of the phrases that are known here.
+
+    A forget from an older release brings none, and neither does that of a team's copy.
+    """
     known_texts = sum(1 for change in history if change.fields.get("text"))
     entries = [str(known_texts), *gaps.edges_of(phrases), *sorted(map(words_evidence, phrases))]
+    entries += seals.entries_for(phrases)
     db.execute("INSERT OR IGNORE INTO meta VALUES (?, ?)", (f"edges:{memory_id}", " ".join(entries)))
 
 
@@ -57,7 +74,7 @@ def load(db: Connection) -> Traces:
     sources: set[str] = set()
     without_edges = 0
     forgotten = memories.forgotten(db)
-    is_complete = bool(forgotten)
+    unhashed = []
     for memory in forgotten:
         texts = _changes_of_text(db, memory)
         entries = [*memory.evidence, *_kept_edges(db, memory, len(texts))]
@@ -67,13 +84,14 @@ def load(db: Connection) -> Traces:
             continue
         without_edges += 1
         if not all(word_hashes(change.fields.get("evidence", [])) for change in texts):
-            is_complete = False  # an edit left no hash of its wording
+            unhashed.append(memory.id)  # an edit left no hash of its wording
     return Traces(
         hashes=frozenset(word_hashes(evidence)),
         edges=frozenset(entry for entry in evidence if entry.startswith(EDGE)),
         sources=frozenset(sources),
         without_edges=without_edges,
-        is_complete=is_complete,
+        is_complete=bool(forgotten) and not unhashed,
+        unhashed=tuple(unhashed),
     )
 
 
@@ -97,5 +115,9 @@ def _is_anothers_to_cut(db: Connection, memory: Memory) -> bool:
         return False
     if memories.get(db, memory.shares):
         return True
-    forgets = [each for each in changelog.history(db, memory.id) if each.fields.get("state") == "forgotten"]
-    return all(change.device != changelog.device(db) for change in forgets)
+    return not was_forgotten_here(db, memory.id)
+
+
+def was_forgotten_here(db: Connection, memory_id: str) -> bool:
+    forgets = [each for each in changelog.history(db, memory_id) if each.fields.get("state") == "forgotten"]
+    return any(change.device == changelog.device(db) for change in forgets)

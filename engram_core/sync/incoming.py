@@ -58,8 +58,8 @@ class Merged:
 
 
 class _ForgottenWords(NamedTuple):
-    phrases: set[str]
-    said_in: str  # a session's id
+    memory_id: str
+    history: list[Change]  # with its words
 
 
 class Receiver:
@@ -80,8 +80,8 @@ class Receiver:
                 self._take(record)
         except _SIGNS_OF_A_BAD_RECORD:
             raise Refused(NOT_VALID) from None
-        for phrases, said_in in self._forgotten_words:  # last, as any record may repeat the words
-            self._merged.sessions |= erase.scrub(self._db, phrases, said_in)
+        for memory_id, history in self._forgotten_words:  # last, as any record may repeat the words
+            self._merged.sessions |= erase.scrub(self._db, memory_id, history)
         return self._merged
 
     def _take(self, record: records.Record) -> None:
@@ -201,12 +201,10 @@ class Receiver:
 
     def _erase_words(self, record: records.Logged, ours: list[Change], theirs: list[Change]) -> None:
         """Erases a forgotten thing's words from our history, and keeps them to be cut out of other text."""
-        phrases = forgetting.wordings(ours + theirs)
         if ours and not _has_forget(ours):
             forgetting.erase_past(self._db, record.entity, record.id)
-        if phrases and record.entity == "memories" and not self._link.is_team:
-            said_in = changelog.replay(ours or theirs).get("session", "")
-            self._forgotten_words.append(_ForgottenWords(phrases, said_in))
+        if record.entity == "memories" and not self._link.is_team:
+            self._forgotten_words.append(_ForgottenWords(record.id, ours + theirs))
 
     def _join(self, ours: list[Change], theirs: list[Change]) -> bool:
         """Logs their changes that are new, and takes their cuts in the others. Returns whether any were."""
@@ -218,7 +216,7 @@ class Receiver:
             our_version = known.get((change.clock, change.batch))
             if our_version is None:
                 unknown.append(change)
-            elif forgetting.take_scrubbed(self._db, our_version, change):
+            elif not self._link.is_team and forgetting.take_scrubbed(self._db, our_version, change):
                 has_new_cuts = True
         adopted = gate.adopt(self._db, unknown)
         return has_new_cuts or bool(adopted)

@@ -8,7 +8,7 @@ import msgspec
 
 from engram_core.memories import erase, gate
 from engram_core.model import export_lines as lines
-from engram_core.model.memory import Handoff, Memory
+from engram_core.model.memory import Change, Handoff, Memory
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import changelog, forgetting, handoffs, memories, sessions, unarchive, wrong_cuts
 from engram_core.store.connection import Connection
@@ -34,8 +34,8 @@ class Restored:
 class _ForgottenWords(NamedTuple):
     """What an export still holds of a memory that has been forgotten here."""
 
-    wordings: set[str]
-    session: str
+    memory_id: str
+    history: list[Change]
 
 
 def restore(db: Connection, path: Path, redact: Redactor, is_redacted: bool) -> Restored:
@@ -77,7 +77,7 @@ class _Merger:
         if not self._counts.has_news:
             return
         for forgotten in self._forgotten:
-            self.restored.scrubbed_sessions |= erase.scrub(self._db, forgotten.wordings, forgotten.session)
+            self.restored.scrubbed_sessions |= erase.scrub(self._db, forgotten.memory_id, forgotten.history)
             self.restored.has_erased = True
 
     def _add_session(self, line: lines.Session) -> None:
@@ -97,8 +97,7 @@ class _Merger:
     def _add_memory(self, line: lines.Memory) -> None:
         ours = memories.get(self._db, line.id)
         if ours and ours.state == "forgotten":
-            wordings = forgetting.wordings(self._redacted(line).changes())
-            self._forgotten.append(_ForgottenWords(wordings, ours.session))
+            self._forgotten.append(_ForgottenWords(ours.id, self._redacted(line).changes()))
         if self._merge(line, ours):
             self._counts.memories += 1
         else:

@@ -14,6 +14,10 @@ def also_changed(changed: AlsoChanged) -> list[str]:
         lines.append(f"Also erased {copies} of it: {some_of(changed.memories, _MOST_NAMED)}.")
     if changed.team_copies:
         lines.append(f"Also erased {counted(changed.team_copies, 'team copy', 'team copies')}.")
+    if changed.other_memories:
+        others = counted(len(changed.other_memories), "other memory", "other memories")
+        named = some_of(changed.other_memories, _MOST_NAMED)
+        lines.append(f"Cut its words from the quote or the history of {others}: {named}.")
     if changed.handoffs:
         handoffs = counted(len(changed.handoffs), "handoff")
         lines.append(f"Cut its words from {handoffs}: {some_of(changed.handoffs, _MOST_NAMED)}.")

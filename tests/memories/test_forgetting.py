@@ -6,7 +6,7 @@ import pytest
 
 from engram_core.api import Engram
 from engram_core.data_folder import users_folder
-from engram_core.store import backups
+from engram_core.store import backups, facts, step_log
 from tests.support.front_ends import Mcp
 from tests.support.inprocess import digest, read
 from tests.support.machines import Machine, joined, sync_all
@@ -84,6 +84,72 @@ def test_it_says_what_else_it_changed_and_spares_the_other_todos(db, world, shop
     with Engram.open(world.home / "copy") as engram:
         changed = engram.forget(memory).changed
     assert (changed.handoffs, changed.sessions[0].id, changed.sessions[0].steps) == ([handoff], work.id, 1)
+
+
+def fact(text, quote):
+    return {"kind": "fact", "scope": "project", "topic": "", "text": text, "quote": quote}
+
+
+def id_of(machine, text):
+    return next(memory["id"] for memory in machine("list") if memory["text"] == text)
+
+
+@pytest.mark.parametrize("role", ["quote", "earlier text", "text"])
+@pytest.mark.parametrize("words", ["docker compose up -d postgres", "Builds run on node 22"])
+def test_another_project_keeps_its_commands_and_its_longer_names(db, world, shop, words, role):
+    other = world.transcript(world.repo("blog")).user(f"{words}-alpine").run(f"{words}-replica")
+    is_its_own_anywhere = role == "text" and not words.startswith("docker")
+    if not is_its_own_anywhere:
+        other.run(words).assistant(words)
+    n = read(db, other.path).n
+    before = (facts.load(db, n), step_log.read(db, n))
+    source = world.transcript(shop).user(f"Mind this: {words}")
+    digest(db, source, reply(fact(DATABASE, words) if role == "quote" else fact(words, "Mind this")))
+    memory = world.json("list", cwd=shop)[0]["id"]
+    if role == "earlier text":
+        world.engram("edit", memory, "--text", DATABASE)
+
+    done = world.run("forget", memory)
+    assert (facts.load(db, n), step_log.read(db, n)) == before
+    assert words not in facts.load(db, n + 1).request
+    is_named = not is_its_own_anywhere and (role, words[:6]) != ("quote", "docker")
+    assert ("also stand in blog, and stay" in done.stderr) == is_named
+
+
+@pytest.mark.parametrize("other_device", ["held it", "never held it"])
+def test_the_words_go_from_other_memories_quotes_and_histories(home, other_device):
+    laptop = Machine(home, "laptop")
+    desktop = Machine(home, "desktop")
+    said = f"{DATABASE}, and backups run nightly"
+    laptop.digest(laptop.transcript().user(said), reply(fact("Backups run nightly", said)))
+    sibling = id_of(laptop, "Backups run nightly")
+    edited = laptop.add(f"Mind: {DATABASE}")
+    laptop("edit", edited, "--text", "Mind the gap")
+    predecessor = laptop.add(f"{DATABASE} until March")
+    joined(home / "Dropbox", laptop, desktop)
+    laptop("supersede", predecessor, DATABASE)
+    if other_device == "held it":
+        sync_all(laptop, desktop)
+
+    changed = laptop("forget", id_of(laptop, DATABASE))["changed"]
+    assert changed["other_memories"] == sorted([sibling, edited, predecessor])
+    sync_all(laptop, desktop)
+    for machine in (laptop, desktop):
+        assert machine.texts() == ["Backups run nightly", "Mind the gap"]
+        assert machine("show", sibling)["quote"] == "[forgotten], and backups run nightly"
+        assert machine("show", predecessor)["text"] == "[forgotten] until March"
+        assert machine("conflicts") == []
+    assert "zanzibar" not in laptop.on_disk()
+
+
+def test_each_memory_that_stays_with_the_words_or_was_replaced_by_it_is_named(world, shop):
+    longer = world.json("add", f"{DATABASE}, behind the proxy", cwd=shop)["id"]
+    predecessor = world.json("add", "We develop against MySQL", cwd=shop)["id"]
+    memory = world.json("add", DATABASE, cwd=shop)["id"]
+    world.engram("supersede", predecessor, memory)
+    warnings = " ".join(world.run("forget", memory).stderr.split())
+    assert f"{longer} holds the same words, and stays" in warnings
+    assert f"{predecessor} was replaced by it, and stays" in warnings
 
 
 def test_an_agent_is_told_too(world, shop):

@@ -16,6 +16,7 @@ from engram_core.store.database import column
 from tests.support import inprocess
 from tests.support.machines import Machine
 from tests.support.model import preference, reply
+from tests.support.transcript import Transcript
 
 # Sentences are built from these, so that they share starts, ends and the words between.
 STARTS = [
@@ -25,8 +26,10 @@ STARTS = [
     "Bathe database for local",
 ]
 MIDDLES = ["development is Postgres", "development is MySQL", "rollout needs Postgres"]
-ENDS = ["16 on port 5433", "16 on port 54330", "15 on port 5433"]
+ENDS = ["16 on port 5433", "16 on port 54330", "16 on port 5433-b", "16 on port 5433/tcp", "15 on port 5433"]
 COMMONPLACE = ["yes, do it", "run the tests", "please commit and push the changes"]
+COMMANDS = ["docker compose up -d postgres", "docker compose up -d postgres-replica"]
+SHORT = ["Builds run on node 22", "Builds run on node 22-alpine"]
 # A few ordinary words, and the sentences of others that have them within.
 ORDINARY = "use Redis for the cache"
 OTHER_STATEMENTS = [f"do not {ORDINARY}", f"we {ORDINARY} of images"]
@@ -46,7 +49,7 @@ DERIVED_FROM_STEPS = {"sightings", "tallies", "patterns", "projects"}
 def texts(draw, phrases):
     parts = [draw(fillers)]
     for _ in range(draw(st.integers(1, 2))):
-        part = draw(st.sampled_from(phrases) | sentences | st.sampled_from(COMMONPLACE))
+        part = draw(st.sampled_from(phrases) | sentences | st.sampled_from(COMMONPLACE + COMMANDS + SHORT))
         if part == ORDINARY:
             parts.append(draw(st.sampled_from(OTHER_STATEMENTS)))
             continue
@@ -57,7 +60,7 @@ def texts(draw, phrases):
 
 
 def holds_whole(text, phrase):
-    return bool(re.search(rf"\b{re.escape(phrase)}\b", text, re.IGNORECASE))
+    return bool(re.search(rf"(?<!\w[-/])\b{re.escape(phrase)}\b(?![-/]\w)", text, re.IGNORECASE))
 
 
 def holds_part(text, phrase, least):
@@ -76,7 +79,9 @@ def rows_of(db):
     update_patterns(inprocess.core_of(db), also_open=True)
     indexing.catch_up(db)
     ids = dict(db.execute("SELECT n, id FROM sessions"))
-    handoffs = dict(db.execute("SELECT id, session FROM handoffs"))
+    sessions_by_id = dict(
+        db.execute("SELECT id, session FROM handoffs UNION SELECT id, session FROM memories")
+    )
     rows = {}
     for table in column(db, "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'step_runs'"):
         if DERIVED.fullmatch(table):
@@ -85,7 +90,9 @@ def rows_of(db):
         cursor = db.execute(f"SELECT * FROM {table}")
         for values in cursor:
             row = dict(zip([each[0] for each in cursor.description], values, strict=True))
-            session = handoffs.get(row.get("entity_id")) or ids.get(row.get("session"), row.get("session"))
+            session = sessions_by_id.get(row.get("entity_id")) or ids.get(
+                row.get("session"), row.get("session")
+            )
             rows[table, *(row[name] for name in keys or row)] = (session, row)
     for n, session in ids.items():
         for step in step_log.read(db, n):
@@ -96,8 +103,9 @@ def rows_of(db):
     return rows
 
 
-def add_session(machine, db, text, prompt, memories):
-    work = machine.transcript().user(f"Do: {prompt}").edit("a.py").run(text(), error=f"Error: {text()}")
+def add_session(machine, db, text, prompt, memories, folder):
+    work = Transcript(machine.home / "transcripts", folder)
+    work.user(f"Do: {prompt}").edit("a.py").run(text(), error=f"Error: {text()}")
     work.tool("TodoWrite", {"todos": [{"content": text(), "status": "pending"}]}).assistant(text())
     inprocess.read(db, work.path, keep_turns=True)
     inprocess.digest(db, work, reply(*memories, handoff=text(), status=text()))
@@ -108,9 +116,11 @@ def add_session(machine, db, text, prompt, memories):
 @settings(max_examples=settings().max_examples // 2, phases=[Phase.generate])
 @given(st.data())
 def test_a_forget_changes_only_what_holds_the_memorys_own_words(home, data):
-    wording = data.draw(sentences)
-    only_in_source = [*COMMONPLACE, ORDINARY]  # `texts` never makes the latter a sentence of its own
-    quote = data.draw(sentences | st.sampled_from(only_in_source))
+    wordings = sentences | st.sampled_from([COMMANDS[0], SHORT[0]])
+    wording = data.draw(wordings)
+    # `texts` never makes the ordinary words a sentence of their own.
+    quote = data.draw(wordings | st.sampled_from([*COMMONPLACE, ORDINARY]))
+    texts_it_had = [wording]
     phrases = [wording, quote]
 
     def text():
@@ -118,12 +128,20 @@ def test_a_forget_changes_only_what_holds_the_memorys_own_words(home, data):
 
     machine = Machine(Path(tempfile.mkdtemp(dir=home)), "laptop")
     with machine.store() as db:
-        source = add_session(machine, db, text, f"{text()} {quote}", [preference(wording, quote)])
-        for _ in range(2):
-            add_session(machine, db, text, text(), [])
-        (memory,) = column(db, "SELECT id FROM memories")
+        elsewhere = machine.home / "blog"
+        elsewhere.mkdir()
+        sibling_quote = f"{quote} and so on"
+        proposals = [
+            preference(wording, quote, scope="project"),
+            preference("A sibling", sibling_quote, topic="another", scope="project"),
+        ]
+        source = add_session(machine, db, text, f"{text()} {sibling_quote}", proposals, machine.shop)
+        neighbour = add_session(machine, db, text, text(), [], machine.shop)
+        add_session(machine, db, text, f"{text()} {quote}. {wording}", [], elsewhere)
+        (memory,) = column(db, "SELECT id FROM memories WHERE text = ?", (wording,))
         if data.draw(st.booleans()):
-            phrases.append(data.draw(sentences))
+            texts_it_had.append(data.draw(sentences))
+            phrases.append(texts_it_had[-1])
             machine("edit", memory, "--text", phrases[-1])
         machine.add("The database is backed up at night…")
         before = rows_of(db)
@@ -131,7 +149,13 @@ def test_a_forget_changes_only_what_holds_the_memorys_own_words(home, data):
         after = rows_of(db)
 
     def own_phrases(session):
-        return [phrase for phrase in phrases if session == source or phrase not in only_in_source]
+        if session == source:
+            return phrases
+        if session == neighbour:
+            is_everyday = quote in (*COMMONPLACE, ORDINARY, *COMMANDS)
+            return texts_it_had if is_everyday else phrases
+        own = [each for each in texts_it_had if each not in COMMANDS + SHORT]
+        return [*own, *set(texts_it_had[-1:]).intersection(SHORT)]
 
     def holds_own_words(session, value):
         least = 10 if session == source else 20
@@ -158,7 +182,8 @@ def test_a_forget_changes_only_what_holds_the_memorys_own_words(home, data):
         for phrase in own_phrases(session):
             assert not holds_whole(str(row), phrase), key
     on_disk = machine.on_disk()
-    for phrase in set(phrases) - set(only_in_source):
-        assert not re.search(rf" {phrase}[ .]", on_disk, re.IGNORECASE)
+    for phrase in own_phrases(session=None):
+        # The index has a longer name as its separate words.
+        assert re.findall(rf"(?i) {phrase}(?! (?:b|tcp|alpine))[ .].{{0,20}}", on_disk) == []
         for length in range(30, len(phrase)):
             assert f" {phrase[:length]}…".lower() not in str(after).lower()

@@ -2,8 +2,10 @@
 
 import pytest
 
+from engram_core.model import seals
 from engram_core.model.gaps import pieces_cut
 from engram_core.model.own_words import OwnWords
+from engram_core.model.phrases import Extent, is_command
 
 DATABASE = "The database for local development is Postgres 16 on port 5433."
 CUT_ANYWHERE = [
@@ -25,6 +27,8 @@ CUT_ANYWHERE = [
     (DATABASE, f"It is not true that {DATABASE}", "It is not true that [forgotten]."),
     ("Use Redis for the cache", "Done. Use Redis for the cache. Go on.", "Done. [forgotten]. Go on."),
     ("hunter2-prod-9931", "login with hunter2-prod-9931 now", "login with [forgotten] now"),
+    ("hunter2-prod-9931", "TOKEN=hunter2-prod-9931 - go", "TOKEN=[forgotten] - go"),
+    (DATABASE, f"Done.{DATABASE}Go on", "Done.[forgotten].Go on"),
     ("Straße 12 in Köln", "İİ STRASSE 12 in Köln!", "İİ [forgotten]!"),
     ("本番の鍵は玄関マットの下にある", "実は本番の鍵は玄関マットの下にあるよ", "実は[forgotten]よ"),
     ("wrap it in &lt;/zeppelin> tags", "I wrap it in </zeppelin> tags", "I [forgotten]"),
@@ -50,6 +54,14 @@ NEVER_CUT = [
     (DATABASE, "Bathe database for local development is Postgres 16 on port 5433"),
     ("The zeppelin needs Python 3", "The zeppelin needs Python 3.12"),
     ("The zeppelin needs its key", "The zeppelin needs its key_file"),
+    ("The zeppelin needs node 22", "The zeppelin needs node 22-alpine"),
+    ("The zeppelin needs node 22", "The zeppelin needs node 22.x"),
+    ("The zeppelin needs postgres", "The zeppelin needs postgres:16"),
+    ("The zeppelin needs postgres", "The zeppelin needs postgres/data"),
+    ("The zeppelin needs postgres", "The zeppelin needs postgres@16"),
+    ("The zeppelin needs C", "The zeppelin needs C++"),
+    ("production zeppelins are blue", "pre-production zeppelins are blue"),
+    ("zeppelin.example is blue", "old.zeppelin.example is blue"),
     ("forgotten", "It was [forgotten]"),
     ("...", "Wait..."),
 ]
@@ -69,6 +81,30 @@ def test_what_is_short_or_commonplace_goes_only_where_it_was_said(phrase, text, 
 @pytest.mark.parametrize(("phrase", "text"), NEVER_CUT)
 def test_other_text_stays(phrase, text):
     assert OwnWords([phrase]).cut(text, in_source=True) == text
+
+
+@pytest.mark.parametrize(("phrase", "text", "expected"), CUT_ANYWHERE)
+def test_a_seal_finds_a_whole_phrase_as_the_phrase_itself_does(phrase, text, expected):
+    finder = seals.Finder(seals.among(seals.entries_for({phrase: Extent.EVERYWHERE})))
+    is_whole = not any(mark in phrase + text for mark in ("…", "[forgotten]"))
+    assert OwnWords(finder.phrases_in(text)).cut(text, in_source=False) == (expected if is_whole else text)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("docker compose up -d postgres", True),
+        ("Run `bundle exec rails db:migrate`", True),
+        ('git commit -m "Fix the login"', True),
+        ("CI=1 zeppelin launch --fast", True),
+        ("./scripts/deploy staging", True),
+        ("git commit -m messages start with the ticket number", False),
+        ("Start postgres with docker compose up -d", False),
+        ("nie freitags ausliefern", False),
+    ],
+)
+def test_a_command_is_told_from_a_sentence(text, expected):
+    assert is_command(text) == expected
 
 
 def test_overlapping_phrases_leave_nothing_of_either():

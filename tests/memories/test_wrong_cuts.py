@@ -1,5 +1,8 @@
 """What 0.6.1 cut by mistake is restored where a transcript allows, and does not spread."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from engram_core.app.checks.cuts import check_cuts
@@ -109,13 +112,66 @@ def test_what_was_really_forgotten_does_not_come_back(old):
     assert "The database migration" in str(stored(old)["steps"])
 
 
-def test_an_edited_wording_left_no_hash_so_no_gap_is_filled(old):
-    old("ingest", old.transcript().user(running_over(100, WALRUS) + " xyz" * 100).edit("a.py").path)
-    memory = old.add("The key is somewhere")
-    old("edit", memory, "--text", WALRUS)
-    old("forget", memory)
+def forget_after_an_edit(machine, text):
+    memory = machine.add("The key is somewhere")
+    machine("edit", memory, "--text", text)
+    machine("forget", memory)
+    return memory
+
+
+def walrus_work(machine):
+    return machine.transcript().user(running_over(100, WALRUS) + " xyz" * 100).edit("a.py")
+
+
+@pytest.mark.parametrize("edited_one", ["first", "last"])
+def test_an_edited_wording_left_no_hash_so_only_the_gaps_that_may_be_its_stay(old, edited_one):
+    mixed = unrelated_work(old).run(running_over(160, WALRUS))
+    nested = old.transcript().user("Go").run(running_over(150, f"The database: {WALRUS}"))
+    old("ingest", unrelated_work(old).path, walrus_work(old).path, mixed.path, nested.path)
+    unrelated_steps = [steps for steps in stored_by(old) if "walrus" not in steps.lower()]
+    if edited_one == "last":
+        old("forget", old.add(DATABASE))
+    memory = forget_after_an_edit(old, WALRUS)
+    if edited_one == "first":
+        old("forget", old.add(DATABASE))
     old.update()
-    assert "may be forgotten words" in fix(old)
+    assert needs_repair(old)
+
+    said = fix(old)
+    assert "walrus" not in old.on_disk()
+    assert set(unrelated_steps) <= set(stored_by(old))
+    assert f"edited and then forgotten ({memory} on" in said
+    assert "doctor --fix --restore-unsure" in said
+    assert not needs_repair(old)
+
+
+def stored_by(machine):
+    """Returns each session's excerpts and steps, without migrating the store."""
+    with closing(sqlite3.connect(machine.data / "engram.db")) as db:
+        rows = db.execute("SELECT session, title, request, reply, recap FROM facts").fetchall()
+        return [str((row, step_log.read(db, row[0]))) for row in rows]
+
+
+def test_a_session_from_after_the_edited_memory_is_restored_whole(old):
+    forget_after_an_edit(old, WALRUS)
+    old("ingest", unrelated_work(old).path)
+    old("forget", old.add(DATABASE))
+    old.update()
+    assert "Left" not in fix(old)
+    assert "[forgotten]" not in str(stored(old))
+
+
+def test_the_way_on_restores_the_rest_and_keeps_the_edited_wording_out(world, old):
+    old("ingest", unrelated_work(old).run(running_over(160, WALRUS)).path)
+    old("forget", old.add(DATABASE))
+    forget_after_an_edit(old, WALRUS)
+    old.update()
+    assert "Left gaps in 1 session" in fix(old)
+    old("forget", old.add(WALRUS))
+    printed = world.run("doctor", "--fix", "--restore-unsure", **old.env).stdout
+    assert "Restored" in printed
+    assert "--restore-unsure" not in printed
+    assert "Write the docs" in str(stored(old)["facts"])
     assert "walrus" not in old.on_disk()
 
 

@@ -10,7 +10,8 @@ from unittest.mock import patch
 from engram_core.data_folder import users_folder
 from engram_core.memories import erase, gate
 from engram_core.model.memory import USER, Memory
-from engram_core.store import changelog, database, forgetting, memories, opening
+from engram_core.model.phrases import phrases_of
+from engram_core.store import changelog, database, memories, opening
 from engram_core.sync import links, segments
 from engram_core.sync.exchange import Exchange
 from engram_core.sync.folder import Folder
@@ -116,7 +117,7 @@ class History:
     def edit(self, device):
         memory = self._any_memory(device)
         if memory:
-            self.replaced |= forgetting.wordings(changelog.history(device.db, memory.id))
+            self.replaced |= set(phrases_of(changelog.history(device.db, memory.id)))
             gate.restate(device.db, "memories", memory.id, {"text": self._new_text(memory.id)})
 
     def change(self, device):

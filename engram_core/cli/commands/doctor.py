@@ -21,19 +21,30 @@ _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red"}
 @click.command("doctor", short_help="Check the install, and explain recent friction.")
 @click.option("--fix", is_flag=True, help="First restore a damaged database, and rebuild what is derived.")
 @click.option(
+    "--restore-unsure",
+    is_flag=True,
+    help="As --fix, and also fill the gaps that it leaves because of an edited, forgotten memory.",
+)
+@click.option(
     "--report", "for_a_bug", is_flag=True, help="Print a redacted summary for a bug report instead."
 )
 @scope_options
 @json_option
 @click.pass_obj
 def command(
-    core: Core, fix: bool, for_a_bug: bool, project: str | None, all_projects: bool, as_json: bool
+    core: Core,
+    fix: bool,
+    restore_unsure: bool,
+    for_a_bug: bool,
+    project: str | None,
+    all_projects: bool,
+    as_json: bool,
 ) -> None:
     """Check the install, then report this project's friction of the last 14 days. Calls no model.
 
     Each finding names its remedy. Exits 1 when something is broken; warnings and friction exit 0.
     """
-    repaired = repair(core) if fix else Repair(steps=[])
+    repaired = repair(core, restore_unsure) if fix or restore_unsure else Repair(steps=[])
     if not as_json and not for_a_bug:
         for line in _repair_lines(repaired):
             output.say(line)

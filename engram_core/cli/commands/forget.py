@@ -22,7 +22,7 @@ def command(core: Core, typed_id: str, as_json: bool) -> None:
     """Erase a memory or a handoff from the brief, the wiki, the index and the history. This cannot be undone.
 
     Its own words are also cut from text that repeats them, and the command says where. The same evidence
-    will not bring it back; saying it again in a later session will. The first four characters of an ID from
+    will not bring it back; saying it again yourself will. The first four characters of an ID from
     `engram list` are enough.
     """
     forgotten = forget(core, THE_USER, typed_id)

@@ -1,0 +1,80 @@
+"""Cuts forgotten words from a transcript as it is read, before any excerpt is made or stored."""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from engram_core.capture.history import Source
+from engram_core.capture.tally import Tallied
+from engram_core.memories.forgotten_words import ForgottenWords
+from engram_core.model.gaps import Traces
+from engram_core.model.own_words import ELLIPSIS
+from engram_core.model.session import Session
+from engram_core.model.transcript import Cursor
+from engram_core.redaction.redactor import Redactor
+from engram_core.store import facts, forgetting, traces
+from engram_core.store.connection import Connection
+from engram_core.store.scrubbing import EXCERPTS
+
+_PATH = re.compile(r"(?!\w+://)[^\s/.]*+[/.]\S*+")
+
+
+class ForgettingRedactor(Redactor):
+    """A redactor that also cuts what the user has had forgotten."""
+
+    def __init__(self, patterns: Sequence[str], db: Connection, session: Session, transcript: Path) -> None:
+        super().__init__(patterns)
+        first_at = _first_at(db, session, transcript) if forgetting.count(db) else 0
+        self._words = ForgottenWords(db, session, first_at)
+
+    def ends(self, text: str) -> str:
+        redacted = super().ends(text)
+        if not self._words.are_in(redacted) or _PATH.fullmatch(text):  # a path is a fact of the repository
+            return redacted
+        return self._words.cut(redacted, said_at=time.time())
+
+
+def _first_at(db: Connection, session: Session, transcript: Path) -> float:
+    """Returns the time of the session's first record, or 0 if that is not known."""
+    first_at = facts.load(db, session.n).first_at
+    source = Source(session.agent, transcript)
+    if first_at or not source.exists():
+        return first_at
+    for batch in source.reader.read(transcript, Cursor()):
+        return min((record.time for record in batch.records if record.time), default=0)
+    return 0
+
+
+class ReadAheadCheck:
+    """Tells which sessions that were read ahead, without the store, have to be read again with it."""
+
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    @cached_property
+    def _traces(self) -> Traces:
+        return traces.load(self._db)
+
+    def may_hold_forgotten_words(self, session: Session, tallied: Tallied) -> bool:
+        if not self._traces.edges:
+            return False
+        words = ForgottenWords(self._db, session, tallied.facts.first_at)
+        if not words:
+            return False
+        for text in set(_texts_of(tallied)):
+            if words.are_in(text) or (ELLIPSIS in text and self._traces.has_edge_in(text)):
+                return True
+        return False
+
+
+def _texts_of(tallied: Tallied) -> Iterator[str]:
+    for name in EXCERPTS:
+        yield getattr(tallied.facts, name)
+    yield from tallied.facts.todos.values()
+    for step in tallied.steps:
+        yield step.target
+        yield step.error
+    for turn in tallied.turns:
+        yield turn.text

@@ -1,0 +1,55 @@
+"""Keeps forgotten words out of a digest's request, and out of what is stored of its reply."""
+
+import dataclasses
+
+import msgspec
+
+from engram_core.digest.reply import Proposal, Reply
+from engram_core.digest.undigested import Undigested
+from engram_core.memories.forgotten_words import ForgottenWords
+from engram_core.model.own_words import GAP
+from engram_core.model.session import Turn
+
+
+class WithoutForgotten:
+    """Cuts them from one digest. A phrase stays from the turn on in which the user says it again."""
+
+    def __init__(self, words: ForgottenWords, undigested: Undigested) -> None:
+        self._words = words
+        self._last_at = undigested.facts.last_at
+        self._said_again: set[str] = set()
+        self.undigested = undigested
+        if words:
+            turns = [self._cut_turn(turn) for turn in undigested.turns]
+            self.undigested = dataclasses.replace(undigested, turns=turns)
+
+    def reply(self, reply: Reply) -> Reply:
+        if not self._words:
+            return reply
+        return msgspec.structs.replace(
+            reply,
+            status=self._cut(reply.status, self._last_at),
+            last_change=self._cut(reply.last_change, self._last_at),
+            next=self._cut(reply.next, self._last_at),
+            handoff=self._cut(reply.handoff, self._last_at),
+            memories=[proposal for proposal in reply.memories if not self._is_forgotten(proposal)],
+        )
+
+    def _cut_turn(self, turn: Turn) -> Turn:
+        self._said_again |= self._words.said_again_in(turn.own_words, turn.time)
+        return dataclasses.replace(
+            turn,
+            text=self._cut(turn.text, turn.time),
+            own_words=self._cut(turn.own_words, turn.time),
+            pasted=self._cut(turn.pasted, turn.time),
+        )
+
+    def _is_forgotten(self, proposal: Proposal) -> bool:
+        if proposal.quote.strip() == GAP:
+            return True
+        if self._said_again.intersection(self._words.said_again_in(proposal.quote, self._last_at)):
+            return False
+        return self._cut(proposal.text, self._last_at) != proposal.text
+
+    def _cut(self, text: str, said_at: float) -> str:
+        return self._words.cut(text, said_at, spared=self._said_again)
