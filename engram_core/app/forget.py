@@ -11,7 +11,7 @@ from engram_core.app.wiki import every_root, withdraw_from_wikis
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere
 from engram_core.errors import EngramError, TeamsCopy
-from engram_core.memories import erase
+from engram_core.memories import erase, other_memories
 from engram_core.model import policy
 from engram_core.model.memory import Handoff, Memory
 from engram_core.model.policy import Actor
@@ -143,7 +143,8 @@ def _warnings_about_other_memories(
 ) -> list[str]:
     """Names each memory that keeps the words, and each that the forgotten one had replaced."""
     reasons = dict.fromkeys(memories.replaced_by(core.db, memory.id), "was replaced by it")
-    for holder in memories.get_all(core.db, sorted(cuts.left_in_memories)):
+    holders = cuts.left_in_memories | other_memories.with_whole_text(core.db, memory.text)
+    for holder in memories.get_all(core.db, sorted(holders)):
         if holder.state != "forgotten":
             source = team.own_source(core.db, holder)  # a copy goes with it
             reasons[source.id if source else holder.id] = "holds the same words"

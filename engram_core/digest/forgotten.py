@@ -8,7 +8,7 @@ from engram_core.digest.reply import Proposal, Reply
 from engram_core.digest.undigested import Undigested
 from engram_core.memories.forgotten_words import ForgottenWords
 from engram_core.model.own_words import GAP
-from engram_core.model.session import Turn
+from engram_core.model.session import Step, Turn
 
 
 class WithoutForgotten:
@@ -21,7 +21,8 @@ class WithoutForgotten:
         self.undigested = undigested
         if words:
             turns = [self._cut_turn(turn) for turn in undigested.turns]
-            self.undigested = dataclasses.replace(undigested, turns=turns)
+            steps = [self._cut_step(step) for step in undigested.steps]
+            self.undigested = dataclasses.replace(undigested, turns=turns, steps=steps)
 
     def reply(self, reply: Reply) -> Reply:
         if not self._words:
@@ -43,6 +44,11 @@ class WithoutForgotten:
             own_words=self._cut(turn.own_words, turn.time),
             pasted=self._cut(turn.pasted, turn.time),
         )
+
+    def _cut_step(self, step: Step) -> Step:
+        """A step is cut when it is stored, but a forget may have come between reading and storing it."""
+        target = step.target if step.kind == "edit" else self._cut(step.target, step.time)
+        return msgspec.structs.replace(step, target=target, error=self._cut(step.error, step.time))
 
     def _is_forgotten(self, proposal: Proposal) -> bool:
         if proposal.quote.strip() == GAP:

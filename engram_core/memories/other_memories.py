@@ -7,6 +7,7 @@ from typing import Any
 
 from engram_core.memories import gate
 from engram_core.model.memory import Memory
+from engram_core.model.own_words import OwnWords
 from engram_core.store import changelog, memories, scrubbing
 from engram_core.store.connection import Connection
 from engram_core.store.scrubbing import Cuts, Cutter
@@ -31,6 +32,16 @@ def cut_from_others(db: Connection, cutter: Cutter, cuts: Cuts) -> set[str]:
         gate.set_row(db, "memories", memory.id, _with_gaps(row, memory, cutter))
         cuts.memories.add(memory.id)
     return keepers
+
+
+def with_whole_text(db: Connection, text: str) -> set[str]:
+    """Returns the ids of those that have the text anywhere, even if it is too everyday to be cut there."""
+    words = OwnWords([text])
+    ids = set()
+    for memory_id, _, _, other_text in scrubbing.words_of_memories(db):
+        if words.cut(other_text, in_source=True) != other_text:
+            ids.add(memory_id)
+    return ids
 
 
 def _holders(db: Connection, cutter: Cutter) -> list[Memory]:

@@ -39,12 +39,16 @@ Phrases = dict[str, Extent]
 def phrases_of(history: list[Change]) -> Phrases:
     """Returns every text and quote that a memory has had."""
     in_order = sorted(history, key=lambda change: change.clock)
-    texts = _values_of("text", in_order)
+    rewordings = [
+        each for each in in_order if "text" in each.fields and each.fields.get("state") != "forgotten"
+    ]
+    # Another device's last text may have come without its words.
+    last_texts = [change.fields["text"] for change in rewordings if change.clock == rewordings[-1].clock]
     projects = [change.fields["project"] for change in in_order if "project" in change.fields]
     is_global = projects[-1:] == [""]
     phrases = {quote: _extent_of_quote(quote) for quote in _values_of("quote", in_order)}
-    for text in texts:
-        phrases[text] = _extent_of_text(text, is_global, is_last=text == texts[-1])
+    for text in _values_of("text", in_order):
+        phrases[text] = _extent_of_text(text, is_global, is_last=text in last_texts)
     return phrases
 
 

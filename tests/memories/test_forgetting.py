@@ -152,6 +152,34 @@ def test_each_memory_that_stays_with_the_words_or_was_replaced_by_it_is_named(wo
     assert f"{predecessor} was replaced by it, and stays" in warnings
 
 
+def test_a_text_that_is_too_everyday_to_cut_is_named_wherever_it_stays(db, world, shop):
+    said = "Use uv for the scripts"
+    digest(db, world.transcript(shop).user(said), reply(fact("Scripts have their own lock file", said)))
+    sibling = world.json("list", cwd=shop)[0]["id"]
+    replaced = world.json("add", "Use uv in CI", cwd=shop)["id"]
+    world.engram("supersede", replaced, "CI has no Python")
+    warnings = " ".join(world.run("forget", world.json("add", "Use uv", cwd=shop)["id"]).stderr.split())
+    assert f"{sibling} holds the same words" in warnings
+    assert f"{replaced} holds the same words" in warnings
+    assert world.json("show", sibling)["quote"] == said
+
+
+def test_a_text_that_was_given_up_on_another_device_stays_in_other_projects(home):
+    laptop = Machine(home, "laptop")
+    desktop = Machine(home, "desktop")
+    memory = laptop.add("Builds run on node 22")
+    laptop("export", home / "before.jsonl")
+    desktop("import", home / "before.jsonl")
+    (desktop.home / "blog").mkdir()
+    desktop("handoff", "Builds run on node 22", "--project", desktop.home / "blog")
+    laptop("edit", memory, "--text", DATABASE)
+    laptop("forget", memory)
+    laptop("export", home / "after.jsonl")
+    desktop("import", home / "after.jsonl")
+    assert desktop.texts() == []
+    assert desktop("handoffs", "--project", desktop.home / "blog")[0]["text"] == "Builds run on node 22"
+
+
 def test_an_agent_is_told_too(world, shop):
     handoff = world.json("handoff", f"Mind: {DATABASE}", cwd=shop)["id"]
     mcp = Mcp(world, shop)
