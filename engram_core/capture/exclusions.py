@@ -1,13 +1,18 @@
-"""Says whether a path lies in a repository that is excluded, or that was for a while."""
+"""Says whether a path or a remote belongs to a repository that is excluded, or that was for a while."""
 
 import os
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from engram_core import project
+from engram_core.capture.reach import Reach, remotes
 from engram_core.model.plain import Place
 from engram_core.store import exclusion_periods, identity, projects
 from engram_core.store.connection import Connection
 from engram_core.store.exclusion_periods import Period
+from engram_core.system import git_files
 from engram_core.text.strings import fingerprint, storable
 
 
@@ -42,6 +47,20 @@ def _periods_at_reused_folders(db: Connection) -> list[Period]:
     return periods
 
 
+def _repositories_at(folder: str) -> list[str]:
+    """Returns the folder if it is a repository, and else those directly in it."""
+    if git_files.git_folder_of(folder):
+        return [folder]
+    with suppress(OSError):
+        children = [os.path.join(folder, name) for name in os.listdir(folder)]
+        return [child for child in children if git_files.git_folder_of(child)]
+    return []
+
+
+def _values_of(keys: Iterable[str], kind: str) -> list[str]:
+    return [key.removeprefix(kind) for key in keys if key.startswith(kind)]
+
+
 class Exclusions:
     """The exclusions as they stand. It remembers its answers, so it serves for one piece of work."""
 
@@ -62,6 +81,16 @@ class Exclusions:
         """Returns whether anything is excluded, or was between these times."""
         return self.any_holds or any(period.overlaps(start, end) for period in self._periods)
 
+    def of_reach(self, reach: Reach) -> Verdict:
+        verdict = CLEAR
+        for path in reach.paths:
+            verdict = verdict.joined(self.of_path(path))
+        for tree in reach.trees:
+            verdict = verdict.joined(self._of_tree(tree))
+        for name in reach.remotes:
+            verdict = verdict.joined(self._verdicts_by_remote.get(name, CLEAR))
+        return verdict
+
     def of_folder(self, cwd: str) -> Verdict:
         """Returns the verdict on running in a folder. Only that is covered by excluding the home folder."""
         if cwd == self._home:
@@ -78,6 +107,41 @@ class Exclusions:
                 verdict = verdict.joined(self._of_normal_path(os.path.realpath(usable)))
             self._verdicts[path] = verdict
         return verdict
+
+    def _of_tree(self, top: str) -> Verdict:
+        """Returns the verdict on all that is known to lie below a folder."""
+        start = os.path.join(os.path.realpath(storable(top)), "")
+        verdict = CLEAR
+        for folder in self._folders:
+            if folder.startswith(start):
+                verdict = verdict.joined(self.of_path(folder))
+        return verdict
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        """Returns the folders that are or were excluded, and still exist."""
+        folders = set(identity.excluded_folders(self._db))
+        for period in self._periods:
+            folders.update(_values_of(period.place_keys, project.FOLDER_KEY))
+        return set(filter(os.path.isdir, folders - {self._home}))
+
+    @cached_property
+    def _verdicts_by_remote(self) -> dict[str, Verdict]:
+        known: list[tuple[Iterable[str], Verdict]] = []  # the keys of a repository, and the verdict on it
+        for hidden in projects.hidden(self._db):
+            known.append((exclusion_periods.keys_of(self._db, hidden), Verdict(is_excluded=True)))
+        for period in self._periods:
+            known.append((period.place_keys, Verdict(periods=frozenset([period]))))
+        for folder in self._folders:
+            for repository in _repositories_at(folder):
+                known.append((project.locate(repository)["keys"], self.of_path(repository)))
+
+        verdicts: dict[str, Verdict] = {}
+        for keys, verdict in known:
+            for remote in _values_of(keys, project.REMOTE_KEY):
+                name = remotes.name_of(remote)
+                verdicts[name] = verdicts.get(name, CLEAR).joined(verdict)
+        return verdicts
 
     def _of_normal_path(self, path: str) -> Verdict:
         """A file, or a folder that is gone, is known by its path and by the folders above it."""

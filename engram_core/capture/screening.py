@@ -55,6 +55,9 @@ class Screen:
             self._survey = survey(self._source, self._session.root, self._exclusions, self._was_excluded)
             self._store(self._survey, batch)
         if self._survey:
+            if self._survey.todos:
+                for record in batch.records:
+                    self._survey.drop_todos(record)
             return [record for record in batch.records if self._survey.leaves_out(record)]
         if self._last:
             return self._leave_out_titles_and_recaps(batch, self._last)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engram_core.capture import reach
+from engram_core.capture.carried_todos import todos_in
 from engram_core.capture.exclusions import Exclusions
 from engram_core.capture.history import Source
 from engram_core.capture.survey import fingerprint_of, is_recap, verdict_on
@@ -47,12 +48,14 @@ class Sequel:
         earliest_start = 0 if is_earlier_subagent else self.last.last_turn_start  # of the records' turns
         is_in_doubt = self.last.ends_in_doubt or fingerprint_of(file) in self.last.subagents_in_doubt
 
-        outputs = reach.Outputs()
+        follower = reach.Follower()
         calls: set[str] = set()
         for record in self.source.reader.outline(file, cursor):
             if is_in_doubt or self._may_be_of_earlier_turn(record):
                 return True
-            if verdict_on(record, self.root, self.exclusions, outputs).covers(earliest_start, math.inf):
+            if self.last.has_excluded_todo and todos_in(record):
+                return True
+            if verdict_on(record, self.root, self.exclusions, follower).covers(earliest_start, math.inf):
                 return True
             calls.update(item.id for item in record.items if isinstance(item, ToolCall))
             if self._answers_earlier_call(record, calls, earliest_start):

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from engram_core.capture import reach
+from engram_core.capture.carried_todos import CarriedTodos, todos_in
 from engram_core.capture.exclusions import CLEAR, Exclusions, Verdict
 from engram_core.capture.history import Source
 from engram_core.model.transcript import (
@@ -18,9 +19,10 @@ from engram_core.model.transcript import (
     Record,
     Speech,
     Title,
+    TodoChange,
     ToolCall,
-    ToolResult,
     Withdrawal,
+    is_interrupted,
 )
 from engram_core.store.screenings import Screening
 from engram_core.text.strings import fingerprint, storable
@@ -36,6 +38,7 @@ class Survey:
     abandoned: set[int] = field(default_factory=set)
     excluded: set[int] = field(default_factory=set)
     titles: set[str] = field(default_factory=set)  # those that may tell of a turn that is left out
+    todos: set[str] = field(default_factory=set)  # those that come from an excluded turn
     for_later: Screening = field(default_factory=Screening)
 
     def leaves_out(self, record: Record) -> bool:
@@ -43,6 +46,12 @@ class Survey:
         if record.key is None:
             return any(isinstance(item, Title) and item.text in self.titles for item in record.items)
         return record.key in self.abandoned or record.key in self.excluded
+
+    def drop_todos(self, record: Record) -> None:
+        """Takes those that are left out from a record that counts. It must not have been redacted yet."""
+        for item in record.items:
+            if isinstance(item, TodoChange):
+                item.open = {key: text for key, text in item.open.items() if text not in self.todos}
 
 
 @dataclass
@@ -54,8 +63,10 @@ class _Turn:
     recaps: list[int] = field(default_factory=list)
     titles: list[Title] = field(default_factory=list)  # those that first appeared in it
     reports: list[int] = field(default_factory=list)  # later records that follow its background work's report
+    todos: list[str] = field(default_factory=list)
     delegates: bool = False
-    was_excluded: bool = False  # by an earlier survey
+    is_interrupted: bool = False
+    was_excluded: bool = False  # by an earlier survey, or with the turn that it continues or is continued by
     is_abandoned: bool = False
 
     @property
@@ -89,24 +100,13 @@ def fingerprint_of(name: str | Path) -> str:
     return fingerprint(storable(str(name)))
 
 
-def verdict_on(record: Record, root: str, exclusions: Exclusions, outputs: reach.Outputs) -> Verdict:
+def verdict_on(record: Record, root: str, exclusions: Exclusions, follower: reach.Follower) -> Verdict:
     verdict = CLEAR
     if not exclusions.fingerprint:
         return verdict
     if record.cwd and not _may_come_between_turns(record):
         verdict = exclusions.of_folder(record.cwd)
-    cwd = record.cwd or root
-    for item in record.items:
-        if isinstance(item, ToolCall):
-            paths = set(reach.paths_of(item, cwd))
-            outputs.expect(item, paths)
-        elif isinstance(item, ToolResult):
-            paths = outputs.folders_in(item, cwd)
-        else:
-            continue
-        for path in paths:
-            verdict = verdict.joined(exclusions.of_path(path))
-    return verdict
+    return verdict.joined(exclusions.of_reach(follower.reach_of(record, record.cwd or root)))
 
 
 def _may_come_between_turns(record: Record) -> bool:
@@ -122,7 +122,7 @@ class _Surveyor:
         self._source = source
         self._root = root
         self._exclusions = exclusions
-        self._outputs = reach.Outputs()
+        self._follower = reach.Follower()
         self._turns = [_Turn()]
         self._turn_by_call: dict[str, _Turn] = {}
         self._turns_by_subagent: dict[Path, list[_Turn]] = {}  # those that it last worked for
@@ -156,13 +156,18 @@ class _Surveyor:
 
     def result(self, was_excluded: Callable[[int], bool]) -> Survey:
         found = Survey(abandoned=set(self._withdrawn))
-        follows_excluded = False
         for turn in self._turns:
             if self._source.reader.deletes_abandoned:
                 found.present.update(turn.keys)
             own_keys = [key for key in turn.keys if key not in turn.recaps]  # a recap may go for another turn
             turn.was_excluded = bool(own_keys) and was_excluded(own_keys[0])
             turn.is_abandoned = bool(turn.keys) and turn.keys[0] in self._withdrawn
+        self._exclude_across_interruptions()
+
+        todos = CarriedTodos()
+        follows_excluded = False
+        for turn in self._turns:
+            todos.add(turn.todos, turn.is_excluded)
             if turn.is_excluded:
                 found.excluded.update(turn.keys, turn.reports)
                 follows_excluded = True
@@ -172,8 +177,24 @@ class _Surveyor:
             if turn.is_abandoned:
                 found.abandoned.update(turn.keys)
                 found.titles.update(title.text for title in turn.titles if title.rank < USERS_TITLE_RANK)
+        found.todos = todos.left_out
         found.for_later = self._for_later(found.titles)
+        found.for_later.has_excluded_todo = bool(found.todos)
         return found
+
+    def _exclude_across_interruptions(self) -> None:
+        """The prompt after an interruption steers the same work, so both turns go if one does."""
+        groups: list[list[_Turn]] = [[]]
+        for turn in self._turns:
+            if turn.is_abandoned:
+                continue
+            groups[-1].append(turn)
+            if not turn.is_interrupted:
+                groups.append([])
+        for group in groups:
+            if any(turn.is_excluded for turn in group):
+                for turn in group:
+                    turn.was_excluded = True
 
     def _for_later(self, left_out_titles: set[str]) -> Screening:
         subagents_in_doubt = set()
@@ -193,13 +214,16 @@ class _Surveyor:
         )
 
     def _add(self, record: Record, turn: _Turn) -> None:
-        turn.verdict = turn.verdict.joined(verdict_on(record, self._root, self._exclusions, self._outputs))
+        turn.verdict = turn.verdict.joined(verdict_on(record, self._root, self._exclusions, self._follower))
         if record.time and not _may_come_between_turns(record):
             turn.start = min(turn.start, record.time)
             turn.end = max(turn.end, record.time)
         if record.key is None:
             return
         turn.keys.append(record.key)
+        if self._exclusions.fingerprint:
+            turn.todos += todos_in(record)
+            turn.is_interrupted = is_interrupted(record, turn.is_interrupted)
         if is_recap(record):
             turn.recaps.append(record.key)
         for item in record.items:

@@ -121,6 +121,9 @@ class Mender:
         """An older release dropped all the todos for a cut in one."""
         stored = self._mended.facts
         fresh = self._rereading.tallied.facts.todos
+        screening = screenings.last_of(self._db, self._session)
+        if screening and screening.has_excluded_todo:  # the transcript's list may carry it along
+            return
         if stored.todos:
             for key in stored.todos.keys() & fresh.keys():
                 stored.todos[key] = self._refilled_todo(fresh[key], stored.todos[key])

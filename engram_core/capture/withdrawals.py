@@ -116,6 +116,7 @@ class Withdrawing:
                 if found.leaves_out(record):
                     reread.left_out.append(record)
                 else:
+                    found.drop_todos(record)
                     reread.kept.append(record)
             excerpt(batch)
         return reread

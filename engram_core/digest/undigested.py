@@ -4,7 +4,7 @@ The turns' words come from the transcript, as the store does not keep them.
 """
 
 import dataclasses
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from engram_core import agents
 from engram_core.model.aside import is_in_aside
 from engram_core.model.session import Facts, Session, Step, Turn
-from engram_core.model.transcript import Cursor, Record, Speech
+from engram_core.model.transcript import Cursor, Record, Speech, is_interrupted
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import facts as stored_facts
 from engram_core.store import projects, step_log
@@ -45,8 +45,8 @@ def read_undigested(db: Connection, session: Session, redact: Redactor) -> Undig
     undigested = Undigested(session=session, facts=facts, turns=turns, steps=steps, end=end)
     # A turn that is still running may yet go into an excluded repository, so it waits for the next digest.
     has_grown_since = spoken.offset > end.offset
-    if projects.excluded(db) and (has_grown_since or _is_in_mid_turn(session, spoken.last_prompt)):
-        return _without_last_turn(db, undigested, spoken.last_prompt)
+    if projects.excluded(db) and (has_grown_since or _is_in_mid_turn(session, spoken.last_prompts)):
+        return _without_last_turn(db, undigested, spoken.last_prompts)
     return undigested
 
 
@@ -56,7 +56,8 @@ class _Spoken:
 
     records: list[Record]  # those with speech in them, bar asides
     folders: dict[int | None, set[str]]  # by a record's key: the working folders of its whole turn
-    last_prompt: Record | None = None
+    # The last turn's, after those of the interrupted turns that it continues.
+    last_prompts: list[Record] = field(default_factory=list)
     offset: int = 0  # where it ends
 
 
@@ -68,15 +69,19 @@ def _read_speech(session: Session, facts: Facts) -> _Spoken:
     if not transcript_exists:
         return spoken
     in_aside = False
+    interrupted = False
     folders_of_turn: set[str] = set()
     for batch in reader.read(path, Cursor(facts.digested_offset, facts.digested_check)):
         spoken.offset = batch.cursor.offset
         for record in batch.records:
             if record.opens_turn:
-                spoken.last_prompt = record
+                if not interrupted:
+                    spoken.last_prompts = []
+                spoken.last_prompts.append(record)
                 folders_of_turn = set()
             if record.cwd:
                 folders_of_turn.add(record.cwd)
+            interrupted = is_interrupted(record, interrupted)
             in_aside = is_in_aside(record, in_aside)
             if not in_aside and any(isinstance(item, Speech) for item in record.items):
                 spoken.records.append(record)
@@ -118,18 +123,20 @@ def _turns_in(
     return list(turns_by_seq.values())
 
 
-def _is_in_mid_turn(session: Session, last_prompt: Record | None) -> bool:
+def _is_in_mid_turn(session: Session, last_prompts: list[Record]) -> bool:
     if session.ended_at is not None:
         return False
-    written_at = last_prompt.time if last_prompt else None
+    written_at = last_prompts[-1].time if last_prompts else None
     return max(session.prompted_at, written_at or 0) > session.stopped_at
 
 
-def _without_last_turn(db: Connection, undigested: Undigested, last_prompt: Record | None) -> Undigested:
+def _without_last_turn(db: Connection, undigested: Undigested, last_prompts: list[Record]) -> Undigested:
     facts = undigested.facts
     last_seq = facts.digested_seq  # without a prompt, all is the remainder of a turn
-    if last_prompt and last_prompt.key is not None:
-        prompt_seq = stored_facts.seq_of_record(db, last_prompt.key, undigested.session.n)
+    keys = [prompt.key for prompt in last_prompts if prompt.key is not None]
+    if keys:
+        seqs = (stored_facts.seq_of_record(db, key, undigested.session.n) for key in keys)
+        prompt_seq = min(filter(None, seqs), default=0)
         if not prompt_seq or prompt_seq > facts.seq:  # none of that turn is here
             return undigested
         last_seq = max(last_seq, prompt_seq - 1)

@@ -124,6 +124,16 @@ class Record(_Untracked):
     reports_on: str = ""  # in an outline: the id of the background call whose outcome it brings
 
 
+def is_interrupted(record: Record, was_interrupted: bool) -> bool:
+    """Returns whether a turn stands interrupted after this record, given whether it did before."""
+    for item in record.items:
+        if isinstance(item, Mark) and item.kind == "interrupt":
+            was_interrupted = True
+        elif isinstance(item, Speech) and item.voice != "recap":
+            was_interrupted = False
+    return was_interrupted
+
+
 class Cursor(NamedTuple):
     """How far a transcript has been read."""
 

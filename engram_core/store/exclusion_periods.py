@@ -45,12 +45,16 @@ def ended(db: Connection) -> list[Period]:
     return [Period(since, until, frozenset(json.loads(keys))) for since, until, keys in rows]
 
 
+def keys_of(db: Connection, project: str) -> list[str]:
+    return column(db, "SELECT key FROM project_keys WHERE project = ?", (project,))
+
+
 def _excluded(db: Connection) -> set[str]:
     return set(column(db, "SELECT id FROM projects WHERE excluded"))
 
 
 def _end(db: Connection, project: str, now: float) -> None:
-    keys = column(db, "SELECT key FROM project_keys WHERE project = ?", (project,))
+    keys = keys_of(db, project)
     keys += column(db, "SELECT ? || root FROM projects WHERE id = ? AND root != ''", (FOLDER_KEY, project))
     values = (now, json.dumps(keys), project)
     update = "UPDATE exclusion_periods SET until = ?, place_keys = ? WHERE project = ? AND until IS NULL"

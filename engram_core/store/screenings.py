@@ -23,6 +23,7 @@ class Screening(msgspec.Struct, omit_defaults=True):
     transcript: str = ""  # the path that was surveyed; empty if it must be surveyed again
     titles: dict[str, bool] = {}  # whether each is left out
     has_excluded_turn: bool = False
+    has_excluded_todo: bool = False
     last_turn_start: float = 0
     ends_in_doubt: bool = False
     subagents_in_doubt: set[str] = set()  # the files of those that work for such a turn

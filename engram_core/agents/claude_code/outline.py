@@ -59,6 +59,9 @@ class Outliner:
         if shell_input:
             record.items.append(ToolCall(id="", tool="", action="run", target=shell_input))
             record.cwd = line.cwd or ""
+        if text.startswith("<bash-stdout>"):
+            record.items.append(ToolResult(id="", outcome="ok", output=text.replace("<bash-stdout>", "")))
+            record.cwd = line.cwd or ""
         # The output of the user's own `!command` is first used by the next prompt, so they make one turn.
         if shell_input or record.opens_turn:
             record.opens_turn = not self._follows_shell_input
