@@ -17,7 +17,7 @@ from engram_core.store.connection import Connection
 
 _STEPS_IN_A_RUN = 200
 _TAIL = 2**62  # the tail's `up_to`, which is past any step's position
-_COMPRESSION_LEVEL = 3
+_COMPRESSION_LEVEL = 6
 _BY_SEQ = attrgetter("seq")
 _DECODER = msgspec.msgpack.Decoder(list[Step])
 
