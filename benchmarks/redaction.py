@@ -35,7 +35,10 @@ _SHORTEST_LEAK = 4  # consecutive characters of a secret
 _CHARACTERS_BEFORE = 40
 _CHARACTERS_OF_VALUE = 70
 _FIRST_PLACEHOLDER = re.compile(r"(?<!\{)\{\w+\}")
-_OTHER_CUES = {"<private>", "<private ", "\x1b[", "a.", "Ab1-"}
+_OTHER_CUES = {
+    "<private>", "<private ", "a <private> tag ", "<private> and </private>", "\x1b[", "a.", "Ab1-", "4111 ",
+    "4111111111111111,", "password form Mantine7 ",
+}  # fmt: skip
 _VALUE_STARTS = (
     "", "password=", "token: ", "the key is ", "mysql ", "://a:", "password=$", "kind: Secret\ndata:\n",
     "eyJ",

@@ -151,6 +151,68 @@ def test_seed_phrases_and_codes(place, secret):
 
 
 @pytest.mark.parametrize(
+    "place", ["{}", "pay with {}, please", '{{"number":"{}"}}', "{} 12/27", "请用{}付款"]
+)
+@pytest.mark.parametrize(
+    "number",
+    [
+        "4111111111111111", "4111 1111 1111 1111", "5555-5555-5555-4444", "2223003122003222",
+        "3782 822463 10005", "378282246310005", "3056 930902 5904", "6011\u00a01111\u00a01111\u00a01117",
+    ],
+)  # fmt: skip
+def test_a_cards_number_needs_no_name(place, number):
+    assert Redactor()(place.format(number)) == place.format("[redacted]")
+
+
+@pytest.mark.parametrize(
+    ("place", "secret"),
+    [
+        ("my card is {}", "4111 1111 1111 1112"),
+        ("{} 09/28", "5412751234123456"),
+        ("card id 7, number {}", "6205500000000000004"),
+        ("IBAN: {}.", "DE89 3704 0044 0532 0130 00"),
+        ("my SSN is {}", "078-05-1120"),
+        ("bank account number: {}", "000123456789"),
+        ("the API key is {}", "ab12cd34"),
+    ],
+)
+def test_a_named_number_needs_no_check_digit(place, secret):
+    assert Redactor()(place.format(secret)) == place.format("[redacted]")
+
+
+@pytest.mark.parametrize("name", ["Material3", "Mantine7", "HTTP/2", "Llama-3.1"])
+@pytest.mark.parametrize(
+    "place",
+    [
+        "The password input uses {}", "the secret is to use {}", "We moved password reset to the {} form",
+        "the password page now renders with {}", "The secret to fast builds is to adopt {}",
+        "El campo de contraseña usa {}", "password_widget: {}",
+    ],
+)  # fmt: skip
+def test_a_version_survives_in_a_sentence_about_something_else(place, name):
+    assert Redactor()(place.format(name)) == place.format(name)
+
+
+@pytest.mark.parametrize("password", ["Mantine7", "Marble42"])
+@pytest.mark.parametrize(
+    "place",
+    [
+        "password input: {}", "fill the password field with {}", "type {} in the password box",
+        "password reset to {}", "the secret is {}", "the secret to the vault is {}", "token: {}",
+        "the password is something like {}",
+    ],
+)  # fmt: skip
+def test_a_password_like_a_version_is_masked_where_it_is_given(place, password):
+    assert Redactor()(place.format(password)) == place.format("[redacted]")
+
+
+@pytest.mark.parametrize("password", ["Material3", "Angular17", "Office365", "ABC-123"])
+@pytest.mark.parametrize("place", ["the password is {}", "DB_PASSWORD={}", "password: {}", "API_TOKEN={}"])
+def test_even_a_products_name_is_masked_where_only_a_password_can_stand(place, password):
+    assert Redactor()(place.format(password)) == place.format("[redacted]")
+
+
+@pytest.mark.parametrize(
     "text",
     [
         # numbers in a report
@@ -169,11 +231,21 @@ def test_seed_phrases_and_codes(place, secret):
         "getConnection(url, user, password)", "npm i React@18", "=SUM(Sheet1!A1:B20)",
         # placeholders
         "API_KEY=sk-xxxxxxxxxxxxxxxxxxxxxxxx", "password=${DB_PASSWORD:}", "https://user:pass@host/db",
+        # standards, versions, and tokens that are no credential
+        "Token: ERC-20", "token: ERC721", "Token: SPL-2022", "design token: gray-500", "Token: cl100k_base",
+        "Password: SCRAM-SHA-256", "secret: base32", "TOKEN_TTL=86400s", "The secret is Tailwind4.",
+        "Sign in with Microsoft365", "The password is sent over HTTP/1.1",
+        # numbers of no card
+        "4111111111111112", "trace_id=4111111111111111", "0.4111111111111111", "run-4111111111111111",
+        "1735689600000000", "years 2021 2022 2023 2024", "matrix 4000 3000 2000 1000", "card ending in 4242",
+        "41111111-1111-1111-8111-111111111111", "4111 1111 1111 1112 0000 0000",
         # long names
         "Sentry-WithoutUIKitOrAppKit-WithARM64e", "getHTTP2URLForIPv6OrIPv4HostByIDAndTTL",
         # no private tags
         "Use Array<Private> for the list", "wrap it in `<private>` tags", "ssh -i <private key> host",
-        "render <Private /> here",
+        "render <Private /> here", "An unclosed <private> tag hides the rest.", "What does <private> do?",
+        "Use <private> to hide text", "Wrap it in <private> and </private>.", 'the "<private>" marker is cut',
+        "I forgot the closing </private> tag", "<private> tags are removed first", "Wrap it in <private>.",
     ],
 )  # fmt: skip
 def test_what_only_resembles_a_secret_survives(text):
@@ -220,6 +292,17 @@ def test_ordinary_text_survives(text):
         ("a<Private>x", "a"),
         ("a<private> x", "a"),
         ("a <Private> x", "a "),
+        ("I use <private> lithium daily", "I use "),
+        ("I use <private>to sleep, pills", "I use "),
+        ("Here is the <private> section with my pay", "Here is the "),
+        ("Here is a <private> block: my pay", "Here is a "),
+        ("note <private> tag number 5512", "note "),
+        ("Use <private>\nfor my pay", "Use "),
+        ("Use <private> to pay 90k</private> ok", "Use  ok"),
+        ("A <private> tag hides it. <private>x", "A <private> tag hides it. "),
+        ("A <private> tag hides <private>x</private> b", "A <private> tag hides  b"),
+        ("a <private>x, as a <private> tag does</private> b", "a "),
+        ("a <private>x, in <private> and </private>, y</private> b", "a  b"),
         ('a <private reason="health">x', "a "),
         ("a <private key>x</private> b", "a  b"),
         ("<private>x</private>Write `<private>` tags", "Write `<private>` tags"),

@@ -2,6 +2,7 @@
 
 from enum import IntEnum
 
+from engram_core.redaction.public_names import is_known_name
 from engram_core.redaction.regexes import compiled, matches
 from engram_core.redaction.values import (
     has_a_hash,
@@ -15,7 +16,7 @@ from engram_core.redaction.vocabulary import TERM_WITH_A_DIGIT, describes, is_or
 
 class Likeness(IntEnum):
     NONE = 0  # prose, code, a path, a number, a version or a hash
-    POSSIBLE = 1  # as much like a name: backup-db-02
+    POSSIBLE = 1  # as much like a name: backup-db-02, Angular17
     LIKELY = 2  # words with digits: marmot58, Blue-heron-7
     STRONG = 3  # generated, or with a symbol: Zq8vLm2xT9wK, marmot#58
     UNMISTAKABLE = 4  # with capitals, small letters, a digit and a symbol: Blue!heron7
@@ -66,7 +67,7 @@ def likeness(word: str) -> Likeness:
         return Likeness.NONE
     if has_a_hash(word):
         return Likeness.POSSIBLE if matches(_COUNTED_UP, word) else Likeness.NONE
-    if matches(_MODEL_OR_HOST, word):
+    if matches(_MODEL_OR_HOST, word) or is_known_name(word):
         return Likeness.POSSIBLE
 
     if matches(_NAME_AND_VERSION, word):

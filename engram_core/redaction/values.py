@@ -5,6 +5,7 @@ Each rule names one of these functions. The less its context proves, the stricte
 
 import re
 
+from engram_core.redaction.public_names import is_no_credential, is_standard
 from engram_core.redaction.regexes import compiled, matches
 from engram_core.redaction.vocabulary import (
     FUNCTION_WORDS,
@@ -47,6 +48,7 @@ _CODE = (
     r"|await|new|SecretStr|/\^[(\[\\].*|\$[a-z_]{3,}(?:->|\[['\"]).*|\$_[A-Z]+\[.*"  # a pattern, $form->get
     r"|[A-Za-z][a-z]{2}[A-Za-z]*+(?:::[A-Za-z_]{3,})+(?:[(<].*)?"  # env::var("KEY")
     r"|(?:[a-z_]{3,}\d{0,2}\.)+[a-z_][a-z_\d]{2,}\(.*"  # secrets.token_hex(32)
+    r"|i18n\.\w+\(.*|(?:required|nullable|sometimes)\|[a-z].*"  # a translation, or rules of validation
     r"|[a-z_]{3,}\)\.[a-z_]{3}.*"  # password).first()
     r"|[A-Z][a-z]+\[(?:str|bytes)\b.*"  # Required[str]
     r"|[A-Z][a-z]\w+\.[A-Z]+_[A-Z_]+"  # Config.DB_PASSWORD
@@ -141,7 +143,7 @@ def is_literal(value: str) -> bool:
     name = value.strip(".,;:!?()[]{}&*")
     if _is_ordinary_name(name) or matches(_VARIABLE, name) or _is_ordinary_expression(value):
         return False
-    return is_no_placeholder(value)
+    return is_no_placeholder(value) and not is_standard(name)
 
 
 def is_no_description(value: str) -> bool:
@@ -185,7 +187,9 @@ def is_no_word(value: str) -> bool:
         return False
     if matches(_WORDS_OR_NAME, word) and not is_scrambled(word):
         return False
-    return is_literal(value) and not _is_technical_term(word) and not _is_file(word)
+    if _is_technical_term(word) or is_no_credential(word):
+        return False
+    return is_literal(value) and not _is_file(word)
 
 
 def is_no_word_and_has_digits(value: str) -> bool:

@@ -31,10 +31,10 @@ _DESCRIPTIONS = _word_set(
     public lowercase uppercase numeric alphanumeric minimum maximum min max pending ready done due fail
     failure success error skip todo tbd unchanged omit low medium high auto manual ok off true false yes
     obsolete important critical crucial expires expire needs contain include keep leave prompts eight twelve
-    ascii unicode n/a contains matches works fails lives comes goes mismatch overkill irrelevant
+    ascii unicode n/a contains matches works fails lives comes goes mismatch overkill irrelevant mine yours
     falsch leer kurz lang korrekt geheim sicher unsicher schwach faux vide court faible requis vacía corta
     débil segura fraca curta vazia errata vuota debole leeg fout onjuist valor valore nombre
-    mindestens mínimo minimo не нет"""
+    usar mindestens mínimo minimo не нет"""
 )
 # What programs and their settings are named with.
 _TERMS = _word_set(
@@ -75,6 +75,8 @@ TERM_WITH_A_DIGIT = (
     r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:"
     r"(?:argon|base|sha|md|pbkdf|utf|oauth|aes|rsa|[herp]s|ed|ecdsa|curve|secp|chacha|poly|blake|crc|pkcs"
     r"|tls|ssl|tlsv|http|ipv|ntlmv|wpa|fido|saml|rfc|iso|cve|cwe|fips|soc|u?int|float|arm|amd|aarch"
+    r"|[bet]rc|bep|[be]ip|xchacha|kyber|bcrypt|webauthn|oidc|kerberos|ikev|socks(?=[45](?!\d))|openapi|dss"
+    r"|sp(?=800)|https?/|direct3d"
     r"|latin|log(?=4j)|auth(?=0)|x(?=509|86|64|25519)"
     r"|(?:[sv]|ec|win|python|php|java|node|ios|iphone|mysql|postgres|sqlite|psycopg|boto)(?=\d\d?(?!\d)))"
     r"[-#]?\d{1,5}(?:[._-]\d{1,5})*(?:(?:id|url|mb4|[a-z]\d?)(?![a-z]))?"

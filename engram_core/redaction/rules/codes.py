@@ -118,6 +118,26 @@ RULES = (
         is_secret=_is_code,
     ),
     Rule(
+        name="bank account",
+        example="IBAN: DE89 3704 0044 0532 0130 00",
+        cues="iban(?![a-z])",
+        steps=(
+            r"(?i:iban)",
+            rf"{_LEAD}(?P<number>[A-Z]{{2}}\d\d(?: ?[A-Z\d]{{4}}){{2,7}}(?: ?\d{{1,3}})?)\b",
+        ),
+        is_secret=_is_code,
+    ),
+    Rule(
+        name="personal number",
+        example="my SSN is 078-05-1120",
+        cues=r"ssn(?![a-z]) social(?=.security) bank(?=.account)",
+        steps=(
+            rf"{WORD_START}(?i:ssn|social.security|bank.account)",
+            rf"{_LEAD}(?P<digits>\d{{3}}[ -]\d\d[ -]\d{{4}}|\d{{8,17}}){_END_OF_A_NUMBER}",
+        ),
+        is_secret=_is_code,
+    ),
+    Rule(
         name="password of digits",
         example="unlock it with password 208514",
         cues=PASSWORD_CUES,

@@ -29,7 +29,9 @@ from engram_core.redaction.values import (
 # The rest of a longer name, such as _FOR_CI, unless it says that the value only refers to a secret.
 _REST_OF_NAME = (
     r"(?![a-z])(?!(?i:[_.-]?(?:ids?|name|prefix|regex|pattern|policy|header|keyword|colou?r|label|field|endpoint"
-    r"|file|path|dir|ur[il]|arn|type|hash|sha\d*|at|ref|count|version))\b)"
+    r"|file|path|dir|ur[il]|arn|type|hash|sha\d*|at|ref|count|version"
+    r"|ttl|timeout|expiry|lifetime|model|encoding|algo(?:rithm)?|hasher|standard|symbol|format|backend|engine"
+    r"|provider|region|widget|theme|style|icon))\b)"
     r"(?:[_.-][A-Za-z0-9]{1,12}|[A-Z][a-z]{1,12}|\d{1,2}){0,3}"
 )
 # Indentation, a list's or a diff's mark or a line's number, then the start of a name.

@@ -8,6 +8,7 @@ import re
 from functools import partial
 
 from engram_core.redaction.likeness import likeness
+from engram_core.redaction.public_names import is_known_name, may_be_a_version
 from engram_core.redaction.regexes import Span, compiled, line_before, matches
 from engram_core.redaction.rules.languages import LOGIN_WORDS, pattern_of
 from engram_core.redaction.rules.names import AUTH_CUE, PASS_CUE, PASSWORD, PASSWORD_CUES, WORD_START
@@ -46,6 +47,24 @@ _NAMING = (
     r"|user(?:name)?|u|uid|host(?:name)?|server|ssid|account|role|id|name|branch|commit|tag|pod|image"
     r"""|version|ticket|file|bucket|project|region|database|fingerprint|sha\d*|h|n)[:=]?[ "'`*]*"""
 )
+# What follows a mention that is about something else: a part of a program, or the way to do a thing well.
+_ANOTHER_SUBJECT = (
+    r"(?i)(?<!secret)[ -](?:input|field|form|box|page|screen|dialog|modal|view|widget|component|button|toggle"
+    r"|label|icon|flow|policy|rule|strength|meter|validat\w+|hash\w*|storage|library|module|generator"
+    r"|autofill|paste|migration|feature|support|bug|changes|(?:reset|recovery)(?! to| done| gave))s?\b"
+    r"|(?<=secret) (?:is (?:to|that|not|\w+ing)|sauce|weapon|ingredient|to (?!the|my|our)\w+ \w+ is)\b"
+)
+# What gives a value outright, as "with" and "to" do not.
+_GIVES_A_VALUE = r"""(?i)(?:.*[:=>→"'`“‘«]|(?:.*\W)?(?:is|was|be|now|try|takes|wants|accepts|pass\w*))\s*"""
+_TYPES_A_VALUE = (
+    r"(?i)\b(?:typ(?:e|ed|ing)|enter|fill|put|(?<!to )use\b|pasted? \S*\d|(?:log(?:ged)?|sign) ?in with)"
+)
+# What stands before something that a program is made with or runs on.
+_DEPENDS_ON = (
+    r"(?i).*(?:\b(?:uses|needs|requires|supports|targets|follows|meets?|over|through|than"
+    r"|(?:built|made|written|styled|compatible|renders|rendered) with|(?:ported|migrated|upgraded) to"
+    r"|usa|utiliza|utilise|nutzt|verwendet|использует|в) |框使用 ?)"
+)
 _FINNISH_IS = r"(?i).*salasana\w* on "
 # A line that leads on to the next one: a question, a label, or a label with a prompt.
 _LEADS_ON = r"""(?i).*(?:[?:=>]|\bis|\bbelow|\bnext (?:line|message))[\s"'*)]*|\W*"""
@@ -68,6 +87,7 @@ def _search(weight: int, mention: re.Match[str]) -> Findings:
         if next_line:
             end = next_line.end()
 
+    has_another_subject = compiled(_ANOTHER_SUBJECT).match(text, mention.end()) is not None
     spans = []
     for found in compiled(_CANDIDATE).finditer(text, start, end):
         value_start, value_end = _value_at(text, found.start())
@@ -75,7 +95,9 @@ def _search(weight: int, mention: re.Match[str]) -> Findings:
         # Only "password" says much about the words before it.
         precedes_a_weak_mention = value_end < mention.end() and weight < _OF_A_PASSWORD
         own_weight = min(weight, _OF_A_KEY) if is_the_mention or precedes_a_weak_mention else weight
-        if own_weight + _evidence(text, value_start, value_end) >= _ENOUGH_EVIDENCE:
+        if own_weight + _evidence(text, value_start, value_end) < _ENOUGH_EVIDENCE:
+            continue
+        if not _reads_as_a_version(text, value_start, value_end, has_another_subject):
             spans.append((value_start, value_end))
     return Findings(spans, mention.end())
 
@@ -99,6 +121,22 @@ def _evidence(text: str, start: int, end: int) -> int:
     if matches(_INTRODUCTION, before):
         return evidence + 1
     return evidence
+
+
+def _reads_as_a_version(text: str, start: int, end: int, has_another_subject: bool) -> bool:
+    """Returns whether the sentence uses the word as a product's name: "the password form needs Mantine7"."""
+    word = text[start:end]
+    if not may_be_a_version(word):
+        return False
+    before = line_before(text, start, _REACH_FOR_AN_INTRODUCTION)
+    if matches(_DEPENDS_ON, before):
+        return True
+    if not has_another_subject:
+        return False
+    if is_known_name(word):
+        return True
+    is_typed_in = compiled(_TYPES_A_VALUE).search(line_before(text, end, _REACH_BEFORE)) is not None
+    return not is_typed_in and not matches(_GIVES_A_VALUE, before)
 
 
 RULES = (

@@ -1,6 +1,7 @@
 """Lists the rules for secrets in sentences."""
 
 from engram_core.redaction.likeness import is_likely_password, is_possible_password
+from engram_core.redaction.public_names import is_known_name
 from engram_core.redaction.rules.names import (
     KEY,
     KEY_CUES,
@@ -15,6 +16,7 @@ from engram_core.redaction.rules.names import (
 from engram_core.redaction.rules.rule import Rule
 from engram_core.redaction.rules.syntax import EQUALS_OR_COLON, NO_REMARK, VALUE
 from engram_core.redaction.values import (
+    has_a_hash,
     is_no_description,
     is_no_word,
     is_no_word_and_has_digits,
@@ -27,6 +29,14 @@ from engram_core.redaction.values import (
 _OF_SOMETHING = r"(?: (?:for|of|on|to|de|del|do|da|du|für) [\w .@-]{1,40}?| \([\w -]{1,20}\))?"
 _IS = r"(?:(?:is|was)(?: now| still| just)?|(?:should|will) be|es|est|ist|lautet|é|è)"
 _ARROW = r"(?:-{1,2}>|=>|[→⇒➜])"
+
+
+def _is_possible_key(value: str) -> bool:
+    """Accepts what may be a password or a key in hex, but not the advice in "the secret is Tailwind4"."""
+    if is_known_name(value.rstrip(".,;:!")):
+        return False
+    return is_possible_password(value) or (has_a_hash(value) and is_no_word(value))
+
 
 RULES = (
     Rule(
@@ -92,7 +102,7 @@ RULES = (
         example="the API key is hunter22",
         cues=KEY_CUES,
         steps=(SECRET, rf"{_OF_SOMETHING} is:? ", VALUE),
-        is_secret=is_possible_password,
+        is_secret=_is_possible_key,
     ),
     Rule(
         name="user and password in prose",
