@@ -13,6 +13,8 @@ MASK = "[redacted]"
 
 # A control character other than white space, with the rest of a colour code such as ESC [31m.
 _TERMINAL_CODE = r"[\x00-\x08\x0e-\x1f\x7f](?:(?<=\x1b)\[[0-9;?]{0,40}[A-Za-z])?"
+# Turns each of those characters into a zero byte.
+_CONTROL_OUTLINE = bytes.maketrans(bytes([*range(0x09), *range(0x0E, 0x20), 0x7F]), bytes(28))
 _MOST_PASSES = 4
 
 # Texts that needed no change are remembered, within these bounds.
@@ -60,7 +62,7 @@ class Redactor:
         return len(self._known_secrets)
 
     def __call__(self, text: str) -> str:
-        if not text.isprintable():
+        if _has_a_terminal_code(text):
             text = compiled(_TERMINAL_CODE).sub("", text)
         if "<" in text:
             text = self._drop_private(text)
@@ -129,6 +131,11 @@ class Redactor:
         if _is_distinctive(secret, is_private):
             self._known_secrets.add(secret)
             self._clean_texts.clear()  # any of them may echo it
+
+
+def _has_a_terminal_code(text: str) -> bool:
+    """Tells that faster than the pattern does."""
+    return text.encode("ascii", "replace").translate(_CONTROL_OUTLINE).find(0) >= 0
 
 
 def _mask_unless_empty(match: re.Match[str]) -> str:

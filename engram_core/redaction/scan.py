@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from engram_core.redaction.cards import find_cards
+from engram_core.redaction.long_numbers import find_long_numbers
 from engram_core.redaction.regexes import Span, compiled, line_before, matches
 from engram_core.redaction.rules import RULES
 from engram_core.redaction.rules.codes import is_bare_seed_phrase
@@ -42,7 +42,7 @@ def find_secrets(text: str, plain_words: set[str]) -> list[Span]:
     if not text.isascii() and compiled(_UNUSUAL_CHARACTER).search(text):
         text = compiled(_UNUSUAL_SPACE).sub(" ", text)  # one character for one, so that positions agree
         spans += _all_rules(in_ascii=False).find(text)
-    spans += find_cards(text)
+    spans += find_long_numbers(text)
     return spans + _all_rules(in_ascii=True).find(text)
 
 

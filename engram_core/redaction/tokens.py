@@ -44,7 +44,7 @@ def _outline_table(punctuation: str) -> bytes:
 # A word is all that may belong to one token. A run is a part of it without dots, slashes and the like.
 _WORD_OUTLINE = _outline_table("_-+~./=:%")
 _RUN_OUTLINE = _outline_table("_-+~")
-_LONG_RUN = b" " + b"x" * 14  # every token has one, and few paths do
+_LONG_RUN = b"x" * 14  # every token has one, and few paths do
 
 
 def find_tokens(text: str, plain_words: set[str]) -> list[Span]:
@@ -54,8 +54,7 @@ def find_tokens(text: str, plain_words: set[str]) -> list[Span]:
     each character of a word or a run, which is much quicker than a regular expression.
     """
     encoded = text.encode("ascii", "replace")  # one byte a character, so that positions agree
-    # A run is found by the space before it. The added space makes that position the run's own in the text.
-    runs = b" " + encoded.translate(_RUN_OUTLINE)
+    runs = encoded.translate(_RUN_OUTLINE)
     run_start = runs.find(_LONG_RUN)
     if run_start < 0:
         return []

@@ -129,10 +129,10 @@ RULES = (
     ),
     Rule(
         name="personal number",
-        example="my SSN is 078-05-1120",
-        cues=r"ssn(?![a-z]) social(?=.security) bank(?=.account)",
+        example="my social security number is 078-05-1120",
+        cues=r"social(?=.security) bank(?=.account)",
         steps=(
-            rf"{WORD_START}(?i:ssn|social.security|bank.account)",
+            rf"{WORD_START}(?i:social.security|bank.account)",
             rf"{_LEAD}(?P<digits>\d{{3}}[ -]\d\d[ -]\d{{4}}|\d{{8,17}}){_END_OF_A_NUMBER}",
         ),
         is_secret=_is_code,

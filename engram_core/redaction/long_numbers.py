@@ -1,10 +1,10 @@
-"""Finds the numbers of payment cards, which are told by their issuer's prefix and their check digit."""
+"""Finds the numbers of payment cards, and US social security numbers, by the form of their digits."""
 
 import re
 
 from engram_core.redaction.regexes import Span, compiled, line_before, matches
 
-_NUMBER = (
+_CARD = (
     r"(?a)[2-6](?<![\w.+/#-].)\d{3}"  # it is no part of a name, a path or a longer number
     r"(?:(?P<gap>[ .-])\d{4}(?P=gap)\d{4}(?P=gap)(?:\d{4}(?:(?P=gap)\d{3}\b(?![/.-]\d))?|\d{3})"  # in fours
     r"|[ -]\d{6}[ -]\d{4,5}"  # as American Express and Diners Club print it
@@ -23,21 +23,24 @@ _ENDS_IN_ANOTHER_LABEL = (
     r"(?:.*[a-z]I[Dd]|(?i:(?:.*[\W_])?(?:id|order|trace|span|seed|hash|serial|tracking|invoice|imei|inode"
     r"|time\w*|ts|size|bytes|offset)s?(?: number| no)?))\W{0,4}"
 )
+_SOCIAL_SECURITY_NUMBER = r"\b(?i:ssn)\b[^\d\n]{1,20}(\d{3}[ -]\d\d[ -]\d{4})\b"
 _ROUND_NUMBERS = r"(?:[1-9]\d00\W?)+"
 _EXPIRY = r"\W{1,3}(?:0[1-9]|1[0-2])/(?:20)?\d\d\b"
 _REACH = 50  # characters on each side in which a card may be named
 _LONGEST_USUAL_NUMBER = 16
 
-# Turns each digit into 0, so that one search finds any run of them.
-_DIGIT_OUTLINE = bytes.maketrans(b"123456789", b"0" * 9)
-_SHORTEST_RUN = b"0" * 13
+# Turns each digit into 0 and each gap into a space, so that a plain search finds the form of a number.
+_OUTLINE = bytes.maketrans(b"123456789.-", b"000000000  ")
+_IN_EVERY_NUMBER = (b"0000 0000 0000", b"000000 0000", b"0000000000000", b"000 00 0000")
 
 
-def find_cards(text: str) -> list[Span]:
+def find_long_numbers(text: str) -> list[Span]:
     """Returns where the numbers are. Few texts have enough digits in a row, which is quick to rule out."""
-    if _SHORTEST_RUN not in text.encode("ascii", "replace").translate(_DIGIT_OUTLINE, b" .-"):
+    outline = text.encode("ascii", "replace").translate(_OUTLINE)
+    if outline.find(b"0000") < 0 or max(map(outline.find, _IN_EVERY_NUMBER)) < 0:
         return []
-    return [number.span() for number in compiled(_NUMBER).finditer(text) if _is_card(number)]
+    cards = [number.span() for number in compiled(_CARD).finditer(text) if _is_card(number)]
+    return cards + [number.span(1) for number in compiled(_SOCIAL_SECURITY_NUMBER).finditer(text)]
 
 
 def _is_card(number: re.Match[str]) -> bool:
