@@ -44,6 +44,8 @@ STORIES = {
     " laptop add shop fact",
     "a verdict for the words that the source has": f"{SHARED_AND_SYNCED}; desktop edit mark0word;"
     " desktop sync; ann sync; ann edit mark0word; ann sync; laptop sync; laptop decide first",
+    "a clone that returns to its remote from a merged project": "desktop repoint shop other-client;"
+    " desktop sync; desktop add client fact; desktop rule fact; desktop merge client shop",
     "a successor in a project that has a diary's folder": "laptop add shop fact; laptop rule fact;"
     " laptop merge shop diary; laptop supersede mark0word",
 }

@@ -614,7 +614,7 @@ def test_a_device_that_never_joined_says_that_it_cannot_reach_the_team(home, tea
     third = Machine(home, "third")
     third("sync", "init", team.own_target, "--key", team.own_key)
     (warning,) = third("share", memory, "--undo")["warnings"]
-    assert "not in the project's team" in warning
+    assert "in no team for the project" in warning
 
 
 # Only its author withdraws a memory

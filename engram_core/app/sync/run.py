@@ -19,7 +19,7 @@ from engram_core.brief.publish import publish_everywhere
 from engram_core.errors import Unavailable
 from engram_core.model.plain import Place
 from engram_core.store import queue, sessions
-from engram_core.sync import conflicts, links, rule_log
+from engram_core.sync import conflicts, links, rule_log, team_clones
 from engram_core.sync.exchange import Exchange, Outcome
 from engram_core.sync.incoming import Merged
 from engram_core.sync.links import Link
@@ -165,6 +165,7 @@ def sync(
     Raises Unreachable, whose cause is also kept for `status` and posted as a notice.
     """
     remote_changes.before_sync(core)
+    team_clones.follow(core.db)
     rule_log.follow(core.db)
     saved_links = {each.id: each for each in links.load(core.folder)}
     link = saved_links.get(link.id, link)  # it may have another project or rule by now

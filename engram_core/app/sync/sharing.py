@@ -95,7 +95,7 @@ def _warnings_about_other_teams(core: Core, withdrawn: Memory) -> list[str]:
     if ids:
         cause = f"A team that this machine is not in may still have {', '.join(ids)}"
     elif has_other_devices and withdrawn.project and not is_in_team:
-        cause = f"This machine is not in the project's team, which may have {withdrawn.id} from another"
+        cause = f"This machine is in no team for the project, but another may have given one {withdrawn.id}"
     else:
         return []
     join = f"join it with `{core.command} team init TARGET --key -`"
