@@ -58,6 +58,8 @@ def _catch_up_with_other_devices(core: Core) -> set[str]:
             gate.set_row(core.db, entity, entity_id, {"project": project})
             involved.add(project)
     remote_changes.follow(core)
+    projects.release_empty_successors(core.db)
+    remote_changes.remove_emptied_projects(core)
     return involved
 
 

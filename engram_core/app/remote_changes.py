@@ -3,6 +3,8 @@
 A renamed repository cannot be told from a new one that began as a starter's clone. So each device takes
 along only what was made on it: two that go to one remote end up with one project, and two that go to
 different ones with two. The move is an ordinary logged change, which any release that syncs understands.
+
+A clone that is pointed at a repository with a life of its own takes nothing along: to join those is a merge.
 """
 
 import os
@@ -20,9 +22,9 @@ from engram_core.store import changelog, identity, outbox, projects, remote_chan
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 from engram_core.store.remote_changes import RemoteChange
-from engram_core.text.strings import fingerprint
 
 _NOTICE_PREFIX = "remote-"
+_LEFT_BEHIND_PREFIX = "left-behind-"
 
 
 def before_sync(core: Core) -> None:
@@ -51,6 +53,10 @@ def before_sync(core: Core) -> None:
 def after_sync(core: Core) -> None:
     """Follows what other devices have moved, and removes the projects that this has left empty."""
     follow(core)
+    remove_emptied_projects(core)
+
+
+def remove_emptied_projects(core: Core) -> None:
     with transaction(core.db):
         emptied = remote_changes.remove_emptied_projects(core.db)
         if emptied:
@@ -62,6 +68,7 @@ def after_sync(core: Core) -> None:
 def follow(core: Core) -> None:
     """Carries out the moves that are due."""
     db = core.db
+    _clear_left_behind_notices(core)
     if not remote_changes.every(db):
         return
     from engram_core.sync import links  # its cipher is slow to import
@@ -89,7 +96,7 @@ def _move(core: Core, change: RemoteChange, is_synced: bool) -> None:
     db = core.db
     old = change.project
     new = remote_changes.owner_of(db, change.new_key)
-    is_back_where_it_began = new == old == fingerprint(change.new_key)
+    is_back_where_it_began = new == old and not remote_changes.is_borrowed(db, change)
     if is_back_where_it_began or not new or not projects.root_of(db, old):
         remote_changes.remove(db, old)
         return
@@ -98,8 +105,15 @@ def _move(core: Core, change: RemoteChange, is_synced: bool) -> None:
     if new == old:
         if not is_synced:
             return  # no other device can mistake it for another project yet
-        new = remote_changes.add_project_for(db, change, locate(projects.root_of(db, old))["name"])
+        new = remote_changes.hand_over(db, change)
+    elif remote_changes.are_two_repositories(db, old, new):
+        remote_changes.call_off(db, old)
+        _tell_that_all_stayed(core, old, new)
+        return
 
+    if projects.is_empty(db, new):
+        remote_changes.pass_on_name(db, old, new, locate(projects.root_of(db, old))["name"])
+    identity.relate_remotes(db, old, change.new_key)
     remote_changes.move_clone(db, old, new)
     others = remote_changes.other_devices(db)
     if others:
@@ -179,3 +193,27 @@ def _tell_what_stayed(core: Core, old: str, new: str) -> None:
         f"{names[new]} has a new remote, and what your other devices made stays in {names[old]} until they"
         f" use it too. If the two are one repository, run `{core.command} projects merge {old} {new}`",
     )
+
+
+def _tell_that_all_stayed(core: Core, old: str, new: str) -> None:
+    if projects.is_empty(core.db, old):
+        return
+    names = projects.names(core.db)
+    core.notices.post(
+        _LEFT_BEHIND_PREFIX + old,
+        f"a clone of {names[old]} now has the remote of another project, {names[new]}, and has left its"
+        f" memory behind. If the two are one repository, run `{core.command} projects merge {old} {new}`",
+    )
+
+
+def _clear_left_behind_notices(core: Core) -> None:
+    """Each stands until it has been told, the project has been merged, or the clone is back."""
+    for key in core.notices.standing():
+        if not key.startswith(_LEFT_BEHIND_PREFIX):
+            continue
+        project = key.removeprefix(_LEFT_BEHIND_PREFIX)
+        root = projects.root_of(core.db, project)
+        if not root or identity.find(core.db, locate(root)) == project:
+            core.notices.clear(key)
+        else:
+            core.notices.clear_if_told(key)

@@ -56,6 +56,7 @@ def register(db: Connection, place: Place) -> str:
         " ON CONFLICT (id) DO UPDATE SET root = excluded.root WHERE root = ''",
         (project, place["name"], place["root"]),
     )
+    _note_unknown_remote(db, place)
     for match in dict.fromkeys(matches):
         has_left = _note_remote_change(db, match, place)
         if match != project and not has_left:
@@ -74,14 +75,41 @@ def is_clone_of(db: Connection, place: Place, project: str) -> bool:
     return project in _owners(db, place["keys"], BIRTHMARK_KEY)
 
 
+def _note_unknown_remote(db: Connection, place: Place) -> None:
+    """A clone's new remote that no project has yet may be a new address of the same repository."""
+    new_key = place["keys"][0]
+    if not new_key.startswith(REMOTE_KEY) or _owners(db, [new_key], REMOTE_KEY):
+        return
+    for project in _owners(db, place["keys"], BIRTHMARK_KEY):
+        relate_remotes(db, project, new_key)
+
+
+def relate_remotes(db: Connection, project: str, new_key: str) -> None:
+    """Records that a remote has followed on from the project's, and from those that these followed."""
+    statement = """
+        INSERT OR IGNORE INTO related_remotes (old_key, new_key)
+        SELECT ?1, ?2 UNION SELECT old_key, ?2 FROM related_remotes WHERE new_key = ?1
+    """
+    db.executemany(statement, [(key, new_key) for key in remotes_of(db, project)])
+
+
+def remotes_of(db: Connection, project: str) -> list[str]:
+    return _keys_of(db, project, REMOTE_KEY)
+
+
 def _note_remote_change(db: Connection, project: str, place: Place) -> bool:
     """Returns whether the place has left the project's remote for another, and if so notes that.
 
     `app.remote_changes` then moves it. Other devices may know the project by the same id, and not follow.
+    Until then the project *borrows* a remote that is new here. Sync neither sends that nor matches by it.
     """
     new_key = place["keys"][0]
-    old_keys = _keys_of(db, project, REMOTE_KEY)
-    if not new_key.startswith(REMOTE_KEY) or new_key in old_keys or _keys_of(db, project, MARKER_KEY):
+    old_keys = remotes_of(db, project)
+    if new_key in old_keys:  # so any move away from it is off
+        statement = "DELETE FROM remote_changes WHERE project = ? AND old_key = ? AND moved_to = ''"
+        db.execute(statement, (project, new_key))
+        return False
+    if not new_key.startswith(REMOTE_KEY) or _keys_of(db, project, MARKER_KEY):
         return False
     if not old_keys:
         # An id that was made from a path is the same on each device that has that path.
@@ -91,8 +119,11 @@ def _note_remote_change(db: Connection, project: str, place: Place) -> bool:
         old_keys = [""]
     if _has_other_clones(db, project, place) or _is_held_together(db, project, old_keys):
         return False
+    # A remote that it was only waiting to move to has never been the project's own.
+    query = "SELECT new_key FROM remote_changes WHERE project = ? AND moved_to = ''"
+    borrowed = [key for (key,) in db.execute(query, (project,))]
     statement = "INSERT OR REPLACE INTO remote_changes (project, old_key, new_key) VALUES (?, ?, ?)"
-    db.executemany(statement, [(project, key, new_key) for key in old_keys])
+    db.executemany(statement, [(project, key, new_key) for key in old_keys if key not in borrowed])
     db.execute("UPDATE remote_changes SET new_key = ?, moved_to = '' WHERE project = ?", (new_key, project))
     return True
 
@@ -108,8 +139,11 @@ def _is_held_together(db: Connection, project: str, remotes: list[str]) -> bool:
 def _merge_if_abandoned(db: Connection, earlier: str, project: str, place: Place) -> None:
     """Asks the worker to move a repository's memory over, once it has a known project's remote or marker.
 
-    Its earlier project stays if that has a marker of its own, or other clones still use it.
+    Its earlier project stays if that has a marker of its own, or other clones still use it. Only a marker
+    says that a project with another remote is the same.
     """
+    if remotes_of(db, earlier) and not place["keys"][0].startswith(MARKER_KEY):
+        return
     if _keys_of(db, earlier, MARKER_KEY) or _has_other_clones(db, earlier, place):
         return
     db.execute("UPDATE projects SET merge_into = ? WHERE id = ?", (project, earlier))
@@ -120,7 +154,7 @@ def _drop_replaced_remotes(db: Connection, project: str, place: Place) -> None:
     strongest = place["keys"][0]
     if not strongest.startswith(REMOTE_KEY) or _keys_of(db, project, MARKER_KEY):
         return
-    for key in _keys_of(db, project, REMOTE_KEY):
+    for key in remotes_of(db, project):
         if key != strongest:
             db.execute("DELETE FROM project_keys WHERE key = ? AND NOT merged", (key,))
 
@@ -206,12 +240,12 @@ def _excluded_repository_around(db: Connection, folder: str) -> str:
 
 
 def note_excluded_place(db: Connection, place: Place) -> None:
-    """Gives an excluded project the keys of a new clone, path or remote, so that it is known by those too."""
+    """Has an exclusion cover a new clone, path or remote. The clone moves only once it is included."""
     projects = excluded_projects_at(db, place)
     if not projects:
         return
     project = projects[0]
-    if is_clone_of(db, place, project):
+    if is_clone_of(db, place, project) and not remotes_of(db, project):
         _note_remote_change(db, project, place)
     if _add_unowned_keys(db, project, _identifying_keys(place)):
         write_exclusion_marker(db, project)
@@ -221,6 +255,8 @@ def write_exclusion_marker(db: Connection, project: str) -> None:
     """Writes all that identifies an excluded project to a file that outlasts the store."""
     name, root = db.execute("SELECT name, root FROM projects WHERE id = ?", (project,)).fetchone()
     keys = _keys_of(db, project, "")
+    for successor in _successors_without_folder(db, project):
+        keys += remotes_of(db, successor)
     place: Place = {"project": project, "keys": keys, "name": name, "root": root, "branch": "", "head": ""}
     event_files.write_exclusion_marker(db.folder, project, place)
 
@@ -235,7 +271,9 @@ def exclude_again(db: Connection, marked: Place) -> None:
         project = unused_id(db, keys[0])
     # A repository's path may have belonged to another one in the older store.
     telling_keys = [key for key in keys if not key.startswith(_PATH_KEYS)] or keys
-    projects = _owners(db, telling_keys, "") or [project]
+    owners = _owners(db, telling_keys, "")
+    successors = [successor for owner in owners for successor in _successors_without_folder(db, owner)]
+    projects = [owner for owner in owners if owner not in successors] or [project]
     db.executemany(
         "INSERT INTO projects (id, name, root, excluded) VALUES (?, ?, ?, 1) ON CONFLICT (id)"
         " DO UPDATE SET excluded = 1, root = coalesce(nullif(root, ''), excluded.root)",
@@ -246,9 +284,40 @@ def exclude_again(db: Connection, marked: Place) -> None:
 
 
 def _add_unowned_keys(db: Connection, project: str, keys: list[str]) -> bool:
-    """Returns whether there were any."""
-    statement = "INSERT OR IGNORE INTO project_keys (key, project) VALUES (?, ?)"
-    return db.executemany(statement, [(key, project) for key in keys]).rowcount > 0
+    """Gives an excluded project the keys that no project has. Returns whether there were any.
+
+    A further remote goes to a successor, as other devices may know it as another repository's.
+    """
+    unowned = [key for key in keys if not _owners(db, [key], "")]
+    for key in unowned:
+        if key.startswith(REMOTE_KEY) and remotes_of(db, project):
+            add_successor(db, project, add_project_for(db, key))
+        else:
+            db.execute("INSERT OR IGNORE INTO project_keys (key, project) VALUES (?, ?)", (key, project))
+    return bool(unowned)
+
+
+def add_project_for(db: Connection, remote_key: str) -> str:
+    """Adds a project, as yet without a folder, for a clone's new remote. Returns its id."""
+    project = unused_id(db, remote_key)
+    name = remote_key.rpartition("/")[2]
+    db.execute("INSERT INTO projects (id, name) VALUES (?, ?)", (project, name))
+    db.execute("INSERT OR REPLACE INTO project_keys (key, project) VALUES (?, ?)", (remote_key, project))
+    return project
+
+
+def add_successor(db: Connection, project: str, successor: str) -> None:
+    """Records that a hidden project goes on under a new remote, here or elsewhere, as a new project."""
+    db.execute("INSERT OR IGNORE INTO project_successors VALUES (?, ?)", (project, successor))
+
+
+def _successors_without_folder(db: Connection, project: str) -> list[str]:
+    """Returns the successors that are hidden along with the project."""
+    query = """
+        SELECT successor FROM project_successors JOIN projects new ON new.id = successor
+        WHERE project = ? AND new.root = ''
+    """
+    return [successor for (successor,) in db.execute(query, (project,))]
 
 
 def _owners(db: Connection, keys: list[str], kind: str) -> list[str]:

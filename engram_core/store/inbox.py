@@ -10,7 +10,7 @@ import os
 from engram_core import paths
 from engram_core.data_folder import DataFolder
 from engram_core.project import locate
-from engram_core.store import event_files, identity, queue
+from engram_core.store import event_files, identity, queue, session_keys
 from engram_core.store.connection import SCHEMA_VERSION, Connection, DatabaseError
 from engram_core.text import jsontext
 
@@ -114,7 +114,10 @@ def apply(db: Connection, event: Event) -> bool:
         if "place" in event:
             identity.note_excluded_place(db, event["place"])
         return False
-    return _APPLY_BY_KIND[event["kind"]](db, event, session, project)
+    leaves_work = _APPLY_BY_KIND[event["kind"]](db, event, session, project)
+    if event["kind"] != "end" or not project:  # an end may come long after the last turn
+        session_keys.note(db, session, event["place"])
+    return leaves_work
 
 
 # Each of these is given the session's number and its project, which is empty at the session's first event.

@@ -44,7 +44,7 @@ def excluded(db: Connection) -> dict[str, str]:
 
 
 def hidden(db: Connection) -> set[str]:
-    """Returns the excluded projects, those in folders under them, and their successors on other devices."""
+    """Returns the excluded projects, those in folders under them, and their successors."""
     found = set(excluded(db))
     if not found:
         return found
@@ -66,9 +66,12 @@ def _stands_at(db: Connection, project: str, folder: str) -> bool:
     return os.path.isdir(folder) and identity.find(db, locate(folder)) == project
 
 
-def add_successor(db: Connection, project: str, successor: str) -> None:
-    """Records that another device knows a hidden project by a new remote, and so as a new project."""
-    db.execute("INSERT OR IGNORE INTO project_successors VALUES (?, ?)", (project, successor))
+def release_empty_successors(db: Connection) -> None:
+    """Drops the tie to each successor that is no longer hidden, and never came to hold anything."""
+    still_hidden = hidden(db)
+    for successor in column(db, "SELECT successor FROM project_successors"):
+        if successor not in still_hidden and is_empty(db, successor):
+            db.execute("DELETE FROM project_successors WHERE successor = ?", (successor,))
 
 
 def is_empty(db: Connection, project: str) -> bool:

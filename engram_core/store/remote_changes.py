@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from engram_core.model.memory import Entity
 from engram_core.project import MARKER_KEY, REMOTE_KEY
-from engram_core.store import identity, outbox, pages, sightings
+from engram_core.store import identity, outbox, pages, projects, sightings
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
+from engram_core.text.strings import fingerprint
 
 _OTHER_DEVICES = "SELECT id, name FROM devices WHERE channel IN (SELECT id FROM channels WHERE project = '')"
 
@@ -44,16 +45,99 @@ def other_devices(db: Connection) -> dict[str, str]:
     return dict(db.execute(_OTHER_DEVICES))
 
 
-def add_project_for(db: Connection, change: RemoteChange, name: str) -> str:
-    """Adds a project for the new remote, and returns its id. A name that the user gave goes with it."""
-    project = identity.unused_id(db, change.new_key)
-    db.execute(
-        "INSERT INTO projects (id, name, renamed)"
-        " SELECT ?, CASE WHEN renamed THEN name ELSE ? END, renamed FROM projects WHERE id = ?",
-        (project, name, change.project),
-    )
-    db.execute("INSERT OR REPLACE INTO project_keys (key, project) VALUES (?, ?)", (change.new_key, project))
-    return project
+def hand_over_borrowed_remotes(db: Connection, keys: list[str]) -> None:
+    """Gives each of these remotes that is only borrowed a project of its own."""
+    for change in every(db):
+        if change.new_key in keys and is_borrowed(db, change):
+            hand_over(db, change)
+
+
+def is_borrowed(db: Connection, change: RemoteChange) -> bool:
+    """Returns whether the clone's old project holds the new remote, in place of its own."""
+    if change.moved_to or owner_of(db, change.new_key) != change.project:
+        return False
+    is_back_where_it_began = change.project == fingerprint(change.new_key)
+    return not is_back_where_it_began and change.new_key not in _old_keys(db, change.project)
+
+
+def hand_over(db: Connection, change: RemoteChange) -> str:
+    """Adds a project for a borrowed remote, and returns its id. It is hidden while the old one is."""
+    old = change.project
+    new = identity.add_project_for(db, change.new_key)
+    _restore_remotes(db, old)
+    if old in projects.hidden(db):
+        identity.add_successor(db, old, new)
+    return new
+
+
+def _old_keys(db: Connection, project: str) -> list[str]:
+    return column(db, "SELECT old_key FROM remote_changes WHERE project = ? AND old_key != ''", (project,))
+
+
+def _borrowed_keys(db: Connection, project: str) -> list[str]:
+    old_keys = _old_keys(db, project)
+    return [key for key in identity.remotes_of(db, project) if key not in old_keys]
+
+
+def _restore_remotes(db: Connection, project: str) -> None:
+    """Leaves the project with the remotes that it had before the change, bar any that another has now."""
+    for key in _borrowed_keys(db, project):
+        db.execute("DELETE FROM project_keys WHERE key = ? AND NOT merged", (key,))
+    for key in _old_keys(db, project):
+        db.execute("INSERT OR IGNORE INTO project_keys (key, project) VALUES (?, ?)", (key, project))
+
+
+def call_off(db: Connection, project: str) -> None:
+    """Drops a project's last change. An earlier one, by which it has borrowed its remote, is still due."""
+    borrowed = _borrowed_keys(db, project)
+    if borrowed:
+        db.execute("UPDATE remote_changes SET new_key = ? WHERE project = ?", (borrowed[0], project))
+    else:
+        remove(db, project)
+
+
+def are_two_repositories(db: Connection, old: str, new: str) -> bool:
+    """Returns whether each has a remote and a life of its own, with no sign that one became the other."""
+    if not identity.remotes_of(db, old):
+        return False
+    query = "SELECT 1 FROM project_successors WHERE project = ? AND successor = ?"
+    if column(db, query, (old, new)) and projects.is_empty(db, new):  # it was added for this very clone
+        return False
+    return not _have_related_remotes(db, old, new) and not _has_anything_been_in_both(db, old, new)
+
+
+def _have_related_remotes(db: Connection, first: str, second: str) -> bool:
+    query = """
+        SELECT 1 FROM related_remotes
+        JOIN project_keys old ON old.key = old_key JOIN project_keys new ON new.key = new_key
+        WHERE (old.project, new.project) IN (VALUES (?1, ?2), (?2, ?1))
+    """
+    return bool(column(db, query, (first, second)))
+
+
+def _has_anything_been_in_both(db: Connection, first: str, second: str) -> bool:
+    """That is how it shows that another device's clone has gone from one to the other."""
+    return not _ever_in(db, first).isdisjoint(_ever_in(db, second))
+
+
+def _ever_in(db: Connection, project: str) -> set[str]:
+    """Returns the ids of the memories and handoffs that the change log has ever put in the project."""
+    query = """
+        SELECT entity_id FROM changes WHERE json_extract(fields, '$.project') IN (
+            SELECT ?1 UNION SELECT theirs FROM project_aliases WHERE ours = ?1
+        ) AND entity_id NOT IN (SELECT id FROM memories WHERE team != '')
+    """
+    return set(column(db, query, (project,)))
+
+
+def pass_on_name(db: Connection, old: str, new: str, folder_name: str) -> None:
+    """Names the new project after the clone's folder. A name that the user gave goes with the clone."""
+    statement = """
+        UPDATE projects SET (name, renamed) = (
+            SELECT CASE WHEN renamed THEN name ELSE ? END, renamed FROM projects WHERE id = ?
+        ) WHERE id = ? AND NOT renamed
+    """
+    db.execute(statement, (folder_name, old, new))
 
 
 def move_clone(db: Connection, old: str, new: str) -> None:
@@ -70,9 +154,8 @@ def move_clone(db: Connection, old: str, new: str) -> None:
         f" WHERE project = :old AND key NOT GLOB '{REMOTE_KEY}*' AND key NOT GLOB '{MARKER_KEY}*'",
         values,
     )
-    old_keys = column(db, "SELECT old_key FROM remote_changes WHERE project = ? AND old_key != ''", (old,))
-    for key in old_keys:
-        db.execute("INSERT OR IGNORE INTO project_keys (key, project) VALUES (?, ?)", (key, old))
+    _restore_remotes(db, old)
+    for key in _old_keys(db, old):
         # Its name would be the same as the new project's.
         db.execute("UPDATE projects SET name = ? WHERE id = ?", (key.removeprefix(REMOTE_KEY), old))
     db.execute(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from engram_core.model.plain import Place
 from engram_core.model.session import Session
-from engram_core.store import identity, queue
+from engram_core.store import identity, queue, session_keys
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, select, select_one, transaction
 
@@ -168,7 +168,10 @@ def add_imported(
             " ended_at, end_reason) VALUES (?, ?, ?, ?, ?, ?, ?, 0, 'imported')",
             (agent, session_id, project, place["root"], place["root"], transcript, attended),
         )
-    return select(db, Session, "SELECT * FROM sessions WHERE id = ? AND agent = ?", session_id, agent)[0]
+        query = "SELECT * FROM sessions WHERE id = ? AND agent = ?"
+        session = select(db, Session, query, session_id, agent)[0]
+        session_keys.note(db, session.n, place)
+    return session
 
 
 def set_transcript(db: Connection, n: int, transcript: str) -> None:

@@ -2,7 +2,7 @@
 
 from engram_core.memories.merge import merge_pending
 from engram_core.project import MARKER_KEY, REMOTE_KEY
-from engram_core.store import pages, projects
+from engram_core.store import pages, projects, remote_changes
 from engram_core.store.connection import Connection
 from engram_core.sync import records
 from engram_core.sync.records import LONGEST_SHORT
@@ -13,17 +13,20 @@ def record_of(db: Connection, project: str) -> records.Project | None:
     naming = replica.naming_of(db, project)
     if naming is None:
         return None
+    borrowed = [each.new_key for each in remote_changes.every(db) if remote_changes.is_borrowed(db, each)]
+    own_keys = [key for key in replica.portable_keys(db, project) if key not in borrowed]
     return records.Project(
         id=project,
         name=naming.name[:LONGEST_SHORT],
         renames=naming.renames,
-        keys=[key for key in replica.portable_keys(db, project) if len(key) <= LONGEST_SHORT],
+        keys=[key for key in own_keys if len(key) <= LONGEST_SHORT],
         aliases=replica.aliases_of(db, project),
     )
 
 
 def take(db: Connection, record: records.Project) -> bool:
     """Adds the project, or joins it with those here that are the same. Returns whether it was renamed."""
+    remote_changes.hand_over_borrowed_remotes(db, record.keys)
     matches = _matching_projects(db, record)
     project = _receiving_project(db, record, matches)
     replica.add_project(db, project, record.name)

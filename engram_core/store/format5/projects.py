@@ -17,7 +17,13 @@ def migrate(db: sqlite_utils.Database) -> None:
             moved_to TEXT NOT NULL DEFAULT '', PRIMARY KEY (project, old_key)
         )
     """)
+    db.execute("""
+        CREATE TABLE related_remotes (
+            old_key TEXT NOT NULL, new_key TEXT NOT NULL, PRIMARY KEY (old_key, new_key)
+        )
+    """)
     _note_earlier_remote_changes(db)
+    _add_session_keys(db)
     _adopt_continued_sessions(db)
 
 
@@ -30,6 +36,23 @@ def _note_earlier_remote_changes(db: sqlite_utils.Database) -> None:
         names = [key for key in keys if key.startswith(("id:", "remote:"))]
         if len(names) == 1 and names[0].startswith("remote:") and project not in map(fingerprint, keys):
             db.execute("INSERT INTO remote_changes VALUES (?, '', ?, '')", (project, names[0]))
+
+
+def _add_session_keys(db: sqlite_utils.Database) -> None:
+    """Each of this device's sessions gets its project's remote as last seen, if that has only one."""
+    db.execute("""
+        CREATE TABLE session_keys (
+            session INTEGER NOT NULL, root TEXT NOT NULL, key TEXT NOT NULL, PRIMARY KEY (session, root, key)
+        )
+    """)
+    db.execute("""
+        INSERT INTO session_keys
+        SELECT n, root, key FROM sessions JOIN (
+            SELECT project, key FROM project_keys WHERE key GLOB 'id:*' OR key GLOB 'remote:*'
+            GROUP BY project HAVING count(*) = 1 AND NOT max(merged)
+        ) USING (project)
+        WHERE key GLOB 'remote:*' AND device = '' AND NOT off
+    """)
 
 
 def _adopt_continued_sessions(db: sqlite_utils.Database) -> None:
