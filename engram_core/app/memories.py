@@ -8,7 +8,7 @@ from engram_core.app.core import Core
 from engram_core.app.entries import Entry
 from engram_core.app.results import MemoryInfo, current_memory, memory_of
 from engram_core.errors import Invalid
-from engram_core.memories import gate, rivals, wording
+from engram_core.memories import gate, home, rivals, wording
 from engram_core.memories.wording import CleanWording
 from engram_core.memories.wording import Wording as Wording
 from engram_core.memories.wording import without_global_mark as without_global_mark
@@ -73,7 +73,7 @@ def add(
         source = gate.Provenance(
             origin=actor.name,
             time=time.time(),
-            folder=place["root"] if place else "",
+            folders=[place["root"]] if place and place["root"] else [],
             is_unfiled=guess_kind and actor.is_user,
         )
         added = _add_or_strengthen(db, actor, project, source, clean, kind_if_new)
@@ -156,8 +156,8 @@ def supersede_with_text(core: Core, typed_id: str, text: str) -> Superseded:
         old = lookup.memory(core, THE_USER, typed_id)
         policy.require_active(old)
         clean = wording.clean(Wording(text, old.kind, old.topic, old.tags, old.files, old.cues), redact)
-        folder = projects.root_of(core.db, old.project)
-        source = gate.Provenance(origin=THE_USER.name, time=time.time(), folder=folder)
+        folder = home.folder_for_successor(core.db, old)
+        source = gate.Provenance(origin=THE_USER.name, time=time.time(), folders=[folder] if folder else [])
         added = _add_or_strengthen(core.db, THE_USER, old.project, source, clean, old.kind)
         return _supersede(core.db, old.id, added.memory.id)
 

@@ -110,7 +110,7 @@ class Mender:
         stored = self._mended.facts
         fresh = self._rereading.tallied.facts
         had_cut_title = GAP in stored.title
-        if screenings.last_of(self._db, self._session).needs_whole and stored.title == GAP:
+        if screenings.has_left_out_title(self._db, self._session) and stored.title == GAP:
             fresh.title = GAP  # the transcript's title may be about an excluded turn
         for name in _EXCERPTS:
             setattr(stored, name, self._refilled(getattr(fresh, name), getattr(stored, name)))
@@ -121,6 +121,9 @@ class Mender:
         """An older release dropped all the todos for a cut in one."""
         stored = self._mended.facts
         fresh = self._rereading.tallied.facts.todos
+        screening = screenings.last_of(self._db, self._session)
+        if screening and screening.has_excluded_todo:  # the transcript's list may carry it along
+            return
         if stored.todos:
             for key in stored.todos.keys() & fresh.keys():
                 stored.todos[key] = self._refilled_todo(fresh[key], stored.todos[key])

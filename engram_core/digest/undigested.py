@@ -4,7 +4,7 @@ The turns' words come from the transcript, as the store does not keep them.
 """
 
 import dataclasses
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,7 +13,7 @@ from engram_core import agents
 from engram_core.digest.outcomes import read_outcomes
 from engram_core.model.aside import is_in_aside
 from engram_core.model.session import Facts, Session, Step, Turn
-from engram_core.model.transcript import Cursor, Record, Speech
+from engram_core.model.transcript import Cursor, Record, Speech, is_interrupted
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import facts as stored_facts
 from engram_core.store import projects, step_log
@@ -41,13 +41,13 @@ def read_undigested(db: Connection, session: Session, redact: Redactor) -> Undig
     end = stored_facts.cursor_of(db, storable(str(Path(session.transcript))))
     facts = stored_facts.load(db, session.n)
     spoken = _read_speech(session, facts)
-    turns = _turns_in(db, session, facts, spoken.records, redact)
+    turns = _turns_in(db, session, facts, spoken, redact)
     steps = _read_steps(db, session, facts, redact)
     undigested = Undigested(session=session, facts=facts, turns=turns, steps=steps, end=end)
     # A turn that is still running may yet go into an excluded repository, so it waits for the next digest.
     has_grown_since = spoken.offset > end.offset
-    if projects.excluded(db) and (has_grown_since or _is_in_mid_turn(session, spoken.last_prompt)):
-        undigested = _without_last_turn(db, undigested, spoken.last_prompt)
+    if projects.excluded(db) and (has_grown_since or _is_in_mid_turn(session, spoken.last_prompts)):
+        undigested = _without_last_turn(db, undigested, spoken.last_prompts)
     return _with_outcomes(db, undigested, redact)
 
 
@@ -65,34 +65,45 @@ class _Spoken:
     """What a transcript holds from where the last digest ended."""
 
     records: list[Record]  # those with speech in them, bar asides
-    last_prompt: Record | None = None
+    folders: dict[int | None, set[str]]  # by a record's key: the working folders of its whole turn
+    # The last turn's, after those of the interrupted turns that it continues.
+    last_prompts: list[Record] = field(default_factory=list)
     offset: int = 0  # where it ends
 
 
 def _read_speech(session: Session, facts: Facts) -> _Spoken:
-    spoken = _Spoken(records=[])
+    spoken = _Spoken(records=[], folders={})
     path = Path(session.transcript)
     reader = agents.get(session.agent).transcripts()
     transcript_exists = any(reader.stamp(path))
     if not transcript_exists:
         return spoken
     in_aside = False
+    interrupted = False
+    folders_of_turn: set[str] = set()
     for batch in reader.read(path, Cursor(facts.digested_offset, facts.digested_check)):
         spoken.offset = batch.cursor.offset
         for record in batch.records:
             if record.opens_turn:
-                spoken.last_prompt = record
+                if not interrupted:
+                    spoken.last_prompts = []
+                spoken.last_prompts.append(record)
+                folders_of_turn = set()
+            if record.cwd:
+                folders_of_turn.add(record.cwd)
+            interrupted = is_interrupted(record, interrupted)
             in_aside = is_in_aside(record, in_aside)
             if not in_aside and any(isinstance(item, Speech) for item in record.items):
                 spoken.records.append(record)
+                spoken.folders[record.key] = folders_of_turn
     return spoken
 
 
 def _turns_in(
-    db: Connection, session: Session, facts: Facts, records: list[Record], redact: Redactor
+    db: Connection, session: Session, facts: Facts, spoken: _Spoken, redact: Redactor
 ) -> list[Turn]:
     turns_by_seq: dict[int, Turn] = {}  # a transcript can hold a record twice
-    for record in records:
+    for record in spoken.records:
         if record.key is None:
             continue
         first_seq = stored_facts.seq_of_record(db, record.key, session.n)
@@ -109,23 +120,33 @@ def _turns_in(
             item.text = redact.ends(item.text).strip()
             if item.request and when >= session.send_from:
                 turns_by_seq[seq] = Turn(
-                    seq, record.key, when, item.voice, item.text, item.own_words, item.pasted, item.scripted
+                    seq=seq,
+                    key=record.key,
+                    time=when,
+                    voice=item.voice,
+                    text=item.text,
+                    own_words=item.own_words,
+                    pasted=item.pasted,
+                    scripted=item.scripted,
+                    folders=frozenset(spoken.folders[record.key]),
                 )
     return list(turns_by_seq.values())
 
 
-def _is_in_mid_turn(session: Session, last_prompt: Record | None) -> bool:
+def _is_in_mid_turn(session: Session, last_prompts: list[Record]) -> bool:
     if session.ended_at is not None:
         return False
-    written_at = last_prompt.time if last_prompt else None
+    written_at = last_prompts[-1].time if last_prompts else None
     return max(session.prompted_at, written_at or 0) > session.stopped_at
 
 
-def _without_last_turn(db: Connection, undigested: Undigested, last_prompt: Record | None) -> Undigested:
+def _without_last_turn(db: Connection, undigested: Undigested, last_prompts: list[Record]) -> Undigested:
     facts = undigested.facts
     last_seq = facts.digested_seq  # without a prompt, all is the remainder of a turn
-    if last_prompt and last_prompt.key is not None:
-        prompt_seq = stored_facts.seq_of_record(db, last_prompt.key, undigested.session.n)
+    keys = [prompt.key for prompt in last_prompts if prompt.key is not None]
+    if keys:
+        seqs = (stored_facts.seq_of_record(db, key, undigested.session.n) for key in keys)
+        prompt_seq = min(filter(None, seqs), default=0)
         if not prompt_seq or prompt_seq > facts.seq:  # none of that turn is here
             return undigested
         last_seq = max(last_seq, prompt_seq - 1)

@@ -132,6 +132,16 @@ class Record(_Untracked):
     reports: tuple[Report, ...] = ()  # in an outline: those that arrived with it, or just before it
 
 
+def is_interrupted(record: Record, was_interrupted: bool) -> bool:
+    """Returns whether a turn stands interrupted after this record, given whether it did before."""
+    for item in record.items:
+        if isinstance(item, Mark) and item.kind == "interrupt":
+            was_interrupted = True
+        elif isinstance(item, Speech) and item.voice != "recap":
+            was_interrupted = False
+    return was_interrupted
+
+
 class Cursor(NamedTuple):
     """How far a transcript has been read."""
 

@@ -110,7 +110,14 @@ def from_session(db: Connection, session_id: str) -> list[Memory]:
 
 def forgotten(db: Connection) -> list[Memory]:
     """Returns the forgotten ones. Their `time` is when they were forgotten, and they have no words."""
-    return select(db, Memory, "SELECT * FROM memories WHERE state = 'forgotten'")
+    # A carrier of a wish or a rule is stored as forgotten, but never had words.
+    query = """
+        SELECT * FROM memories WHERE state = 'forgotten' AND NOT (team = '' AND EXISTS (
+            SELECT 1 FROM changes WHERE entity_id = memories.id
+            AND action IN ('share', 'unshare', 'withhold', 'rule') AND fields != '{}'
+        ))
+    """
+    return select(db, Memory, query)
 
 
 def count_active(db: Connection) -> int:
@@ -121,6 +128,12 @@ def copies_of(db: Connection, memory_id: str) -> list[Memory]:
     """Returns the copies that teams hold of a memory."""
     # `shares != ''` lets SQLite use the partial index.
     return select(db, Memory, "SELECT * FROM memories WHERE shares = ? AND shares != ''", memory_id)
+
+
+def replaced_by(db: Connection, successor: str) -> list[str]:
+    """Returns the ids of the user's own memories that `successor` has replaced."""
+    query = "SELECT id FROM memories WHERE superseded_by = ? AND team = '' AND state = 'superseded'"
+    return column(db, query, (successor,))
 
 
 def replaced_in_team(db: Connection, team: str, successor: str) -> list[str]:

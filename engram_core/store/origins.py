@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
+from engram_core.model import team
+from engram_core.project import FOLDER_KEY
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
 
@@ -9,6 +11,10 @@ from engram_core.store.database import column
 def own_devices(db: Connection) -> set[str]:
     """Returns this device's ids, past and present, and those of the devices that it has synced with."""
     return set(column(db, "SELECT id FROM own_devices UNION SELECT value FROM meta WHERE key = 'device'"))
+
+
+def is_own_device(db: Connection, device_id: str) -> bool:
+    return team.is_among(device_id, own_devices(db))
 
 
 def add_own_devices(db: Connection, device_ids: Iterable[str]) -> None:
@@ -31,6 +37,23 @@ def add_homes(db: Connection, channel: str, homes: Mapping[str, float]) -> None:
 
 def drop_homes(db: Connection, channel: str) -> None:
     db.execute("DELETE FROM rule_homes WHERE channel = ?", (channel,))
+
+
+def rule_followed(db: Connection, channel: str) -> str:
+    """Returns the batch of the last setting of a team's rule that this device has taken up, or nothing."""
+    values = column(db, "SELECT value FROM meta WHERE key = ?", (f"rule:{channel}",))
+    return str(values[0]) if values else ""
+
+
+def note_rule_followed(db: Connection, channel: str, batch: str) -> None:
+    """It outlasts the channel, so that joining a team again does not bring the old rule back."""
+    db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (f"rule:{channel}", batch))
+
+
+def folders_of(db: Connection, project: str) -> list[str]:
+    """Returns the folders in which the project has been seen on this device."""
+    keys = column(db, "SELECT key FROM project_keys WHERE project = ? ORDER BY key", (project,))
+    return [key.removeprefix(FOLDER_KEY) for key in keys if key.startswith(FOLDER_KEY)]
 
 
 def is_merged(db: Connection, project: str) -> bool:

@@ -6,7 +6,7 @@ from engram_core.model import policy
 from engram_core.model.memory import Change, MemoryKind
 from engram_core.model.policy import Actor
 from engram_core.model.shares import is_taken_back, without_others_retractions
-from engram_core.model.team_rule import TEAMMATE
+from engram_core.model.team import TEAMMATE
 from engram_core.model.wishes import SHARE
 from engram_core.project import is_in_repository
 from engram_core.store import changelog, memories, projects
@@ -144,12 +144,13 @@ def _has_standing_successor(db: Connection, history: list[Change]) -> bool:
 
 
 def _repeats_own_memory(db: Connection, source_id: str, history: list[Change]) -> bool:
-    """Whether the source is the user's, and nobody has reworded the copy since it was last shared."""
+    """Whether the source is the user's, and the copy says what was last shared of it."""
     source = memories.get(db, source_id)
     if source is None or source.team:
         return False
     wordings = [change for change in history if "text" in change.fields]
-    return bool(wordings) and wordings[-1].action == SHARE
+    shared = [change for change in wordings if change.action == SHARE]
+    return bool(shared) and shared[-1].fields["text"] == wordings[-1].fields["text"]
 
 
 def is_forgotten_by_team(history: list[Change]) -> bool:

@@ -37,6 +37,17 @@ STORIES = {
     " laptop work shop",
     "a remote that is changed back after another clone has taken it": "laptop add shop fact; laptop sync;"
     " desktop sync; desktop repoint shop other-client; desktop start_from_starter shop",
+    "an unsent wording of a preference that another device has edited": f"{SHARED_AND_SYNCED};"
+    " laptop edit mark0word; laptop share mark0word; laptop make_preference mark0word; laptop leave own;"
+    " desktop edit mark0word; desktop sync; laptop sync",
+    "a rule that another device has turned off": "laptop rule fact; desktop rule; desktop sync;"
+    " laptop add shop fact",
+    "a verdict for the words that the source has": f"{SHARED_AND_SYNCED}; desktop edit mark0word;"
+    " desktop sync; ann sync; ann edit mark0word; ann sync; laptop sync; laptop decide first",
+    "a clone that returns to its remote from a merged project": "desktop repoint shop other-client;"
+    " desktop sync; desktop add client fact; desktop rule fact; desktop merge client shop",
+    "a successor in a project that has a diary's folder": "laptop add shop fact; laptop rule fact;"
+    " laptop merge shop diary; laptop supersede mark0word",
 }
 
 

@@ -7,7 +7,7 @@ from engram_core.agents.claude_code import prompts, records, wire
 from engram_core.agents.claude_code.branches import Thread, Tree
 from engram_core.agents.claude_code.reports import ReportFinder
 from engram_core.agents.common.items import iso_time
-from engram_core.model.transcript import Record, ToolCall, ToolResult, Withdrawal
+from engram_core.model.transcript import Record, ToolCall, ToolResult
 
 # What Claude Code attaches when the user mentions a file, or has it selected in an editor.
 _ATTACHED_FILE_TYPES = frozenset(
@@ -18,7 +18,7 @@ _REPORTED_CALL = re.compile(r"<task-notification>.{0,400}?<tool-use-id>([^<]+)</
 
 
 class Outliner:
-    """Give each line to `parse` in order, and call `withdrawal` at the end."""
+    """Give each line to `parse` in order, and call `abandoned_keys` at the end."""
 
     def __init__(self) -> None:
         self._thread = Thread()
@@ -45,12 +45,12 @@ class Outliner:
         record.reports = self._reports.find(record, line)
         return record if record.items or record.opens_turn or record.reports_on or record.reports else None
 
-    def withdrawal(self) -> Record:
-        """Returns a record that names those of the abandoned turns."""
+    def abandoned_keys(self) -> tuple[int, ...]:
+        """Returns the keys of the records of the abandoned turns."""
         keys = []
         for turn in self._tree.abandoned_turns():
             keys += self._keys_by_turn.get(turn, [])
-        return Record(key=None, items=[Withdrawal(tuple(keys))])
+        return tuple(keys)
 
     def _add_what_the_message_brings(self, record: Record, line: wire.Line) -> None:
         text = _text_of(line)
@@ -61,6 +61,9 @@ class Outliner:
         shell_input = prompts.element_text(text, "bash-input") if text.startswith("<bash-input>") else ""
         if shell_input:
             record.items.append(ToolCall(id="", tool="", action="run", target=shell_input))
+            record.cwd = line.cwd or ""
+        if text.startswith("<bash-stdout>"):
+            record.items.append(ToolResult(id="", outcome="ok", output=text.replace("<bash-stdout>", "")))
             record.cwd = line.cwd or ""
         # The output of the user's own `!command` is first used by the next prompt, so they make one turn.
         if shell_input or record.opens_turn:
