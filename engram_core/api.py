@@ -134,7 +134,7 @@ class Engram:
             return memories.edit(core, THE_USER, memory_id, wording).memory
 
     def forget(self, memory_id: str) -> Forgotten:
-        """Erases a memory or a handoff for good."""
+        """Erases a memory, a handoff, a thread or a request for good."""
         with self._calling() as core:
             return forget(core, THE_USER, memory_id)
 

@@ -1,20 +1,24 @@
-"""Forgets a memory or a handoff, and clears its words out of every place that held them."""
+"""Forgets a memory, a handoff, a thread or a request, and clears away every trace of its words."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from engram_core.app import lookup
 from engram_core.app.core import Core
+from engram_core.app.cued_folders import publish_cued_folders
 from engram_core.app.sync.schedule import wake_sync_worker
 from engram_core.app.upkeep import back_up, remove_leftovers
 from engram_core.app.wiki import every_root, withdraw_from_wikis
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere
 from engram_core.errors import EngramError, TeamsCopy
-from engram_core.memories import erase, other_memories
+from engram_core.memories import erase, erase_work, other_memories
 from engram_core.model import policy
 from engram_core.model.memory import Handoff, Memory
+from engram_core.model.own_words import OwnWords
 from engram_core.model.policy import Actor
+from engram_core.model.thread import Thread
+from engram_core.model.work_request import WorkRequest
 from engram_core.store import (
     backups,
     changelog,
@@ -25,6 +29,8 @@ from engram_core.store import (
     pages,
     projects,
     queue,
+    requests,
+    scrubbing,
     sessions,
     sightings,
 )
@@ -60,6 +66,9 @@ class AlsoChanged:
     backups_deleted: list[str]  # file names
     backups_kept: list[str]
     other_memories: list[str] = field(default_factory=list)  # the ids of those that had words cut out
+    threads: list[str] = field(default_factory=list)  # likewise; one that said nothing else is erased
+    requests: list[str] = field(default_factory=list)  # likewise
+    other_askings: list[str] = field(default_factory=list)  # of a forgotten request, which are erased with it
 
 
 @dataclass(frozen=True)
@@ -71,17 +80,26 @@ class Forgotten:
 
 
 def forget(core: Core, actor: Actor, typed_id: str) -> Forgotten:
-    """Erases a memory or a handoff for good."""
+    """Erases a memory, a handoff, a thread or a request for good."""
     db = core.db
     damaged_copies = backups.damaged_copies(core.folder)  # erasing deletes them
     warnings = []
     cuts = Cuts()
     erased_duplicates = []
+    other_askings = []
     with changelog.action(db, "forget", actor.name):
         backups_before = backups.restorable(core.folder)
-        found = lookup.memory_or_handoff(core, actor, typed_id)
+        found = lookup.thread_or_request(core, actor, typed_id) or lookup.memory_or_handoff(
+            core, actor, typed_id
+        )
         if isinstance(found, Handoff):
             cuts.sessions = erase.erase_handoff(db, found)
+        elif isinstance(found, Thread):
+            erase_work.erase_thread(db, found)
+            warnings += _warnings_about_handoffs(core, found)
+        elif isinstance(found, WorkRequest):
+            other_askings = _erase_every_asking(core, found)
+            warnings += _warnings_about_handoffs(core, found)
         else:
             _require_forgettable(core, actor, found)
             duplicates = _with_same_text(core, found)
@@ -89,9 +107,11 @@ def forget(core: Core, actor: Actor, typed_id: str) -> Forgotten:
             erase.erase_and_count(db, found, cuts)
             erased_duplicates = _erase_inactive(core, duplicates, cuts)
             warnings += _warnings_about_other_memories(core, found, duplicates, cuts)
+            warnings += _warnings_about_requests(core, found)
             warnings += _warnings_about_other_projects(core, cuts)
         redraft(core, cuts.sessions)
         publish_everywhere(db)
+        publish_cued_folders(core)
         changed = AlsoChanged(
             memories=erased_duplicates,
             team_copies=cuts.team_copies,
@@ -101,11 +121,52 @@ def forget(core: Core, actor: Actor, typed_id: str) -> Forgotten:
             backups_deleted=[backup.name for backup in backups_before if not backup.exists()],
             backups_kept=[backup.name for backup in backups_before if backup.exists()],
             other_memories=sorted(cuts.memories.difference(erased_duplicates)),
+            threads=sorted(cuts.threads),
+            requests=sorted(cuts.requests),
+            other_askings=other_askings,
         )
     wake_sync_worker(core)
     warnings += [f"Also deleted {file}, which may have held it." for file in damaged_copies]
     warnings += leave_no_trace(core)
     return Forgotten(found.id, found.text, warnings, changed)
+
+
+def _erase_every_asking(core: Core, request: WorkRequest) -> list[str]:
+    """The user sees one request, however many sessions made it. Returns the ids of the other askings."""
+    others = []
+    for asking in requests.of_project(core.db, request.project):
+        if asking.topic != request.topic or asking.state == "forgotten":
+            continue
+        erase_work.erase_request(core.db, asking)
+        if asking.id != request.id:
+            others.append(asking.id)
+    return others
+
+
+def _warnings_about_handoffs(core: Core, erased: Thread | WorkRequest) -> list[str]:
+    words = OwnWords([erased.text])
+    warnings = []
+    for handoff in scrubbing.handoff_texts(core.db):
+        texts = handoff.texts.values() if handoff.project == erased.project else ()
+        if any(words.cut(text, in_source=True) != text for text in texts):
+            warnings.append(_stays(core, f"Handoff {handoff.id} holds the same words", handoff.id))
+    return warnings
+
+
+def _warnings_about_requests(core: Core, memory: Memory) -> list[str]:
+    """A preference has kept the requests on its topic out of the brief."""
+    if memory.kind != "preference" or not memory.topic:
+        return []
+    latest_by_project = {}
+    for request in requests.not_forgotten(core.db):
+        is_in_scope = memory.project in ("", request.project)
+        if is_in_scope and request.topic == memory.topic and request.state == "active":
+            latest_by_project[request.project] = request.id
+    return [_stays(core, f"Request {each} is on its topic", each) for each in latest_by_project.values()]
+
+
+def _stays(core: Core, what: str, entity_id: str) -> str:
+    return f"{what}, and stays; `{core.command} forget {entity_id}` erases it."
 
 
 def _require_forgettable(core: Core, actor: Actor, memory: Memory) -> None:
@@ -132,9 +193,7 @@ def _warnings_about_copies(core: Core, memory: Memory, duplicates: list[Memory])
     for duplicate in duplicates:
         is_erased_with_it = duplicate.shares == memory.id
         if duplicate.state == "active" and not is_erased_with_it:
-            warnings.append(
-                f"{duplicate.id} says the same, and stays; `{core.command} forget {duplicate.id}` erases it."
-            )
+            warnings.append(_stays(core, f"{duplicate.id} says the same", duplicate.id))
     return warnings
 
 
@@ -150,10 +209,7 @@ def _warnings_about_other_memories(
             reasons[source.id if source else holder.id] = "holds the same words"
     for duplicate in duplicates:
         reasons.pop(duplicate.id, None)
-    return [
-        f"{other} {reason}, and stays; `{core.command} forget {other}` erases it."
-        for other, reason in reasons.items()
-    ]
+    return [_stays(core, f"{other} {reason}", other) for other, reason in reasons.items()]
 
 
 def _warnings_about_other_projects(core: Core, cuts: Cuts) -> list[str]:

@@ -7,7 +7,7 @@ from engram_core.model.plain import Document, Place
 from engram_core.model.policy import Actor
 from engram_core.model.thread import Thread
 from engram_core.model.work_request import WorkRequest
-from engram_core.store import handoffs, identity, index, indexing, memories, requests, threads
+from engram_core.store import handoffs, identity, index, indexing, memories, projects, requests, threads
 from engram_core.text.strings import clip, storable
 
 _SHORTEST_ID = 4  # forgetting cannot be undone, so a stray character must not match
@@ -46,6 +46,26 @@ def request(core: Core, typed_id: str) -> WorkRequest:
     prefix = _prefix_of(typed_id).lower()
     by_id = {found.id: found for found in requests.starting_with(core.db, prefix)}
     return by_id[_only_match(list(by_id), prefix, "request")]
+
+
+def thread_or_request(core: Core, actor: Actor, typed_id: str) -> Thread | WorkRequest | None:
+    """Returns None if the id names neither. Only the user reaches into an excluded project."""
+    db = core.db
+    typed = _prefix_of(typed_id)
+    prefix = typed.lower()
+    if len(prefix) < _SHORTEST_ID:
+        return None
+    hidden = set() if actor.is_user else projects.hidden(db)
+    rows: list[Thread | WorkRequest] = [
+        *threads.starting_with(db, prefix),
+        *requests.starting_with(db, prefix),
+    ]
+    by_id = {row.id: row for row in rows if row.project not in hidden}
+    if not by_id:
+        return None
+    other_ids = memories.ids_starting_with(db, prefix, most=1)
+    other_ids += [other["id"] for other in index.starting_with(db, typed)]
+    return by_id.get(_only_match([*by_id, *other_ids], prefix, "thread or request"))
 
 
 def document(core: Core, typed_id: str, what: str = "memory, handoff, session or pattern") -> Document:

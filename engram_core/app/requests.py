@@ -6,6 +6,7 @@ from datetime import datetime
 from engram_core.app import changes, lookup
 from engram_core.app.core import Core
 from engram_core.app.results import time_of
+from engram_core.errors import WrongState
 from engram_core.memories import gate
 from engram_core.model.plain import Place, RequestTally
 from engram_core.model.policy import THE_USER
@@ -37,6 +38,8 @@ def drop(core: Core, typed_id: str) -> RequestInfo:
     db = core.db
     with changes.changing(core, "drop", THE_USER):
         named = lookup.request(core, typed_id)
+        if named.state == "retracted":
+            raise WrongState(f"request {named.id} is retracted already")
         for asking in requests.on_topic(db, named.project, named.topic):
             if asking.state == "active":
                 gate.drop_request(db, asking)

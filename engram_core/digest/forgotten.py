@@ -4,10 +4,12 @@ import dataclasses
 
 import msgspec
 
-from engram_core.digest.reply import Proposal, Reply
+from engram_core.digest.reply import Asked, Proposal, Reply
 from engram_core.digest.undigested import Undigested
 from engram_core.memories.forgotten_words import ForgottenWords
-from engram_core.model.own_words import GAP
+from engram_core.model import cues
+from engram_core.model.memory import topic_of
+from engram_core.model.own_words import GAP, is_only_gaps
 from engram_core.model.session import Step, Turn
 
 
@@ -27,14 +29,26 @@ class WithoutForgotten:
     def reply(self, reply: Reply) -> Reply:
         if not self._words:
             return reply
+        proposals = [proposal for proposal in reply.memories if not self._is_forgotten(proposal)]
+        open_work = [self._cut(text, self._last_at) for text in reply.open or ()]
         return msgspec.structs.replace(
             reply,
             status=self._cut(reply.status, self._last_at),
             last_change=self._cut(reply.last_change, self._last_at),
             next=self._cut(reply.next, self._last_at),
             handoff=self._cut(reply.handoff, self._last_at),
-            memories=[proposal for proposal in reply.memories if not self._is_forgotten(proposal)],
+            memories=[self._without_forgotten_cues(proposal) for proposal in proposals],
+            open=[text for text in open_work if not is_only_gaps(text)],
+            requests=[asked for asked in reply.requests or () if not self._is_forgotten_request(asked)],
         )
+
+    def _without_forgotten_cues(self, proposal: Proposal) -> Proposal:
+        kept = [cue for cue in proposal.cues or () if not self._holds_words(cues.parse(cue)[1])]
+        return msgspec.structs.replace(proposal, cues=kept)
+
+    def _is_forgotten_request(self, asked: Asked) -> bool:
+        topic_in_words = topic_of(asked.topic).replace("-", " ")
+        return self._is_forgotten(asked) or self._holds_words(topic_in_words)
 
     def _cut_turn(self, turn: Turn) -> Turn:
         self._said_again |= self._words.said_again_in(turn.own_words, turn.time)
@@ -50,12 +64,15 @@ class WithoutForgotten:
         target = step.target if step.kind == "edit" else self._cut(step.target, step.time)
         return msgspec.structs.replace(step, target=target, error=self._cut(step.error, step.time))
 
-    def _is_forgotten(self, proposal: Proposal) -> bool:
+    def _is_forgotten(self, proposal: Proposal | Asked) -> bool:
         if proposal.quote.strip() == GAP:
             return True
         if self._said_again.intersection(self._words.said_again_in(proposal.quote, self._last_at)):
             return False
-        return self._cut(proposal.text, self._last_at) != proposal.text
+        return self._holds_words(proposal.text)
+
+    def _holds_words(self, text: str) -> bool:
+        return self._cut(text, self._last_at) != text
 
     def _cut(self, text: str, said_at: float) -> str:
         return self._words.cut(text, said_at, spared=self._said_again)

@@ -5,7 +5,7 @@ from engram_core.digest.undigested import Undigested
 from engram_core.memories import gate, open_work
 from engram_core.memories.wording import clipped_line
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import threads
+from engram_core.store import forgetting, threads
 from engram_core.store.connection import Connection
 
 _MOST_PER_DIGEST = 5
@@ -26,6 +26,11 @@ def track_threads(
     branch = session.branch or undigested.facts.branch
     for named in (reply.open or [])[:_MOST_PER_DIGEST]:
         text = clipped_line(named, redact, _LONGEST_TEXT)
-        if text:
+        if text and not _was_forgotten(db, text, undigested):
             source = gate.Provenance(origin=session.agent, time=as_of, session=session.id)
             open_work.keep_open(db, text, session.project, branch, source)
+
+
+def _was_forgotten(db: Connection, text: str, undigested: Undigested) -> bool:
+    """A session that had begun by then still knows the thread. In a later one it is new work."""
+    return forgetting.thread_forgotten_at(db, text) > undigested.facts.first_at

@@ -6,7 +6,7 @@ new draft.
 
 import time
 
-from engram_core.memories import gate, other_memories
+from engram_core.memories import erase_work, gate, other_memories
 from engram_core.model import gaps, lineage, seals
 from engram_core.model.memory import Change, Handoff, Memory, words_evidence
 from engram_core.model.phrases import Phrases, phrases_of, with_quotes
@@ -86,6 +86,8 @@ def _cut_everywhere(db: Connection, phrases: Phrases, whereabouts: Whereabouts, 
     changed |= scrubbing.cut_excerpts(db, cutter, cuts)
     changed |= scrubbing.cut_steps(db, cutter, cuts)
     changed |= scrubbing.cut_turns(db, cutter, cuts)
+    erase_work.cut_from_work(db, cutter, cuts)
+    scrubbing.cut_deliveries(db, cutter)
     scrubbing.cut_notes(db, cutter, cuts)
     scrubbing.cut_conflicts(db, cutter)
     cuts.left_in_memories |= other_memories.cut_from_others(db, cutter, cuts)

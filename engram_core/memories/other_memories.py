@@ -16,7 +16,7 @@ _WORDINGS = ("text", "quote")
 
 
 def cut_from_others(db: Connection, cutter: Cutter, cuts: Cuts) -> set[str]:
-    """Cuts the words from quotes, from earlier texts, and from memories that were replaced or retracted.
+    """Cuts the words from quotes, cues and earlier texts, and from memories that were replaced or retracted.
 
     Returns the ids of those that keep them. The log gets no new entry, which could overrule another
     device's edit.
@@ -28,7 +28,7 @@ def cut_from_others(db: Connection, cutter: Cutter, cuts: Cuts) -> set[str]:
             continue
         for change in changelog.history(db, memory.id):
             changelog.rewrite(db, change, change.fields | _with_gaps(change.fields, memory, cutter))
-        row = {"text": memory.text, "quote": memory.quote}
+        row = {"text": memory.text, "quote": memory.quote, "cues": memory.cues}
         gate.set_row(db, "memories", memory.id, _with_gaps(row, memory, cutter))
         cuts.memories.add(memory.id)
     return keepers
@@ -50,6 +50,9 @@ def _holders(db: Connection, cutter: Cutter) -> list[Memory]:
     for memory_id, session, project, text in scrubbing.words_of_memories(db):
         if cutter.is_in(text, session, project):
             ids.add(memory_id)
+    for memory_id, session, project, cue in scrubbing.cues_of_memories(db):
+        if cutter.is_in_cue(cue, session, project):
+            ids.add(memory_id)
     return memories.get_all(db, sorted(ids))
 
 
@@ -62,4 +65,12 @@ def _is_in_its_statement(memory: Memory, cutter: Cutter) -> bool:
 
 def _with_gaps(fields: dict[str, Any], memory: Memory, cutter: Cutter) -> dict[str, Any]:
     names = fields.keys() & _WORDINGS
-    return {name: cutter.cut(fields[name], memory.session, memory.project) for name in names}
+    changed: dict[str, Any] = {
+        name: cutter.cut(fields[name], memory.session, memory.project) for name in names
+    }
+    # A cue with a gap would fire at something else, so it goes whole.
+    cues = fields.get("cues", [])
+    kept_cues = [cue for cue in cues if not cutter.is_in_cue(cue, memory.session, memory.project)]
+    if kept_cues != cues:
+        changed["cues"] = kept_cues
+    return changed

@@ -75,6 +75,10 @@ def letters_of_phrase(phrase: str) -> str:
     return letters_of(phrase).rstrip(".…")
 
 
+def is_only_gaps(text: str) -> bool:
+    return GAP in text and not any(character.isalnum() for character in text.replace(GAP, ""))
+
+
 def _rare_words(text: str) -> set[str]:
     return set(_WORD.findall(text.casefold())) - COMMON_WORDS
 

@@ -15,6 +15,9 @@ _PROSE = (
     "SELECT title, request, edit_request, reply, recap, snapshot FROM facts",
     "SELECT value FROM facts, json_each(todos)",
     "SELECT value FROM changes, json_each(fields) WHERE type = 'text'",
+    "SELECT replace(value, 'command:', '') FROM changes, json_each(fields, '$.cues')",
+    "SELECT replace(topic.value, '-', ' ') FROM changes, json_each(fields, '$.topic') topic"
+    " WHERE entity = 'requests'",
     "SELECT text FROM turns",
     "SELECT text FROM notes",
     "SELECT proposal, reason FROM conflicts",

@@ -187,9 +187,18 @@ def delete_all(db: Connection) -> None:
 
 
 def delete_with_row(db: Connection, table: str, row_id: str) -> None:
-    """Deletes the copies that have this memory, handoff, note or session."""
-    query = f"SELECT 1 FROM {table} WHERE id = ?"
-    delete_where(db, lambda copy: bool(copy.execute(query, (row_id,)).fetchone()))
+    """Deletes the copies that have this memory, handoff, thread, request, note or session."""
+
+    def has_row(copy: sqlite3.Connection) -> bool:
+        query = f"SELECT 1 FROM {table} WHERE id = ?"
+        return _has_table(copy, table) and bool(copy.execute(query, (row_id,)).fetchone())
+
+    delete_where(db, has_row)
+
+
+def _has_table(db: sqlite3.Connection, table: str) -> bool:
+    """A copy in an older format lacks some."""
+    return bool(db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchone())
 
 
 def delete_where(db: Connection, has_text: Callable[[sqlite3.Connection], bool]) -> None:

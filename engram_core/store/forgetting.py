@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from engram_core.model import gaps
-from engram_core.model.memory import Change, Entity
+from engram_core.model.memory import Change, Entity, words_evidence
 from engram_core.model.own_words import GAP as GAP
 from engram_core.model.phrases import phrases_of
 from engram_core.model.session import Facts
@@ -39,13 +39,33 @@ def without_words(history: list[Change]) -> list[Change]:
 
 
 def erase_past(db: Connection, entity: Entity, entity_id: str) -> None:
-    """Blanks the words in every logged change of a memory or a handoff."""
+    """Blanks the words in every logged change of an entity, and deletes what this device has noted of it."""
     backups.delete_with_row(db, entity, entity_id)
     history = changelog.history(db, entity_id)
     if entity == "memories":
         traces.keep_edges(db, entity_id, phrases_of(history), history)
+        db.execute("DELETE FROM deliveries WHERE memory = ?", (entity_id,))
+    elif entity == "threads":
+        _keep_hashes_of_thread(db, history)
+        db.execute("DELETE FROM branch_sightings WHERE thread = ?", (entity_id,))
     changelog.rewrite_history(db, entity_id, lambda fields: blanked(entity, fields))
     db.execute("DELETE FROM conflicts WHERE ? IN (first, second)", (entity_id,))  # a proposal may quote it
+
+
+def _keep_hashes_of_thread(db: Connection, history: list[Change]) -> None:
+    texts = [change.fields["text"] for change in history if change.fields.get("text")]
+    marks = [(_thread_key(text), time.time()) for text in texts]
+    db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", marks)
+
+
+def thread_forgotten_at(db: Connection, text: str) -> float:
+    """Returns when a thread with this text was last forgotten, or 0."""
+    values = column(db, "SELECT value FROM meta WHERE key = ?", (_thread_key(text),))
+    return float(values[0]) if values else 0
+
+
+def _thread_key(text: str) -> str:
+    return f"forgotten-thread:{words_evidence(text)}"
 
 
 def mark_scrubbed(db: Connection, sessions: set[int]) -> None:
@@ -60,12 +80,8 @@ def scrubbed_at(db: Connection, session: int) -> float:
 
 
 def count(db: Connection) -> int:
-    """Returns how many memories and handoffs have been forgotten."""
-    query = """
-        SELECT (SELECT count(*) FROM memories WHERE state = 'forgotten')
-            + (SELECT count(*) FROM handoffs WHERE state = 'forgotten')
-    """
-    return int(column(db, query)[0])
+    """Returns how many memories, handoffs, threads and requests have been forgotten."""
+    return sum(column(db, f"SELECT count(*) FROM {entity} WHERE state = 'forgotten'")[0] for entity in WORDS)
 
 
 def take_scrubbed(db: Connection, ours: Change, theirs: Change) -> bool:

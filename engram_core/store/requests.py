@@ -10,8 +10,12 @@ def get(db: Connection, request_id: str) -> WorkRequest | None:
 
 
 def starting_with(db: Connection, prefix: str) -> list[WorkRequest]:
-    query = "SELECT * FROM requests WHERE id >= ?1 AND id < ?1 || '~' AND state IN ('active', 'dropped')"
+    query = "SELECT * FROM requests WHERE id >= ?1 AND id < ?1 || '~' AND state != 'forgotten'"
     return select(db, WorkRequest, query, prefix)
+
+
+def not_forgotten(db: Connection) -> list[WorkRequest]:
+    return select(db, WorkRequest, "SELECT * FROM requests WHERE state != 'forgotten' ORDER BY time")
 
 
 def of_project(db: Connection, project: str) -> list[WorkRequest]:

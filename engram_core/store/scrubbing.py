@@ -8,10 +8,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from engram_core.model import cues
 from engram_core.model.memory import Memory
-from engram_core.model.own_words import OwnWords
+from engram_core.model.own_words import GAP, OwnWords
 from engram_core.model.phrases import Extent, Phrases
-from engram_core.store import facts, outbox, step_log, traces
+from engram_core.store import deliveries, facts, outbox, step_log, traces
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
 from engram_core.store.forgetting import FINAL_TITLE, FIRST_PROMPT_TITLE, HANDOFF_TEXTS
@@ -62,6 +63,10 @@ class Cutter:
     def is_in(self, text: str, session_id: str, project: str) -> bool:
         return self.cut(text, session_id, project) != text
 
+    def is_in_cue(self, cue: str, session_id: str, project: str) -> bool:
+        _, subject = cues.parse(cue)
+        return self.is_in(subject, session_id, project)
+
     def may_be_in(self, text: str) -> bool:
         """For a text whose project is not known."""
         return self._cut_at(Extent.PROJECT, text) != text
@@ -79,6 +84,8 @@ class Cuts:
     steps: Counter[int] = field(default_factory=Counter)
     turns: Counter[int] = field(default_factory=Counter)
     handoffs: set[str] = field(default_factory=set)
+    threads: set[str] = field(default_factory=set)
+    requests: set[str] = field(default_factory=set)
     notes: set[str] = field(default_factory=set)
     memories: set[str] = field(default_factory=set)  # other ones, that had words cut out
     team_copies: int = 0
@@ -121,6 +128,15 @@ def words_of_memories(db: Connection) -> Iterable[tuple[str, str, str, str]]:
         WHERE state != 'forgotten' AND field.key IN ('text', 'quote') AND field.value != ''
         UNION SELECT memories.id, session, project, value FROM memories, json_each(tags)
         UNION SELECT memories.id, session, project, value FROM memories, json_each(files)
+    """
+    return db.execute(query)
+
+
+def cues_of_memories(db: Connection) -> Iterable[tuple[str, str, str, str]]:
+    """Returns each cue that a memory has had, after the memory's id, session and project."""
+    query = """
+        SELECT DISTINCT memories.id, session, project, cue.value
+        FROM memories JOIN changes ON entity_id = memories.id, json_each(fields, '$.cues') cue
     """
     return db.execute(query)
 
@@ -195,6 +211,18 @@ def cut_notes(db: Connection, cutter: Cutter, cuts: Cuts) -> None:
             db.execute("UPDATE notes SET text = ? WHERE id = ?", (with_gaps, note_id))
             outbox.queue_own_note(db, note_id)
             cuts.notes.add(note_id)
+
+
+def cut_deliveries(db: Connection, cutter: Cutter) -> None:
+    """The reason for another memory's delivery names the cue that came up."""
+    query = """
+        SELECT DISTINCT memory, why, memories.session, project FROM deliveries JOIN memories ON id = memory
+        WHERE why GLOB ? || '*'
+    """
+    for memory_id, why, session_id, project in db.execute(query, (deliveries.CUE,)).fetchall():
+        if cutter.is_in_cue(why.removeprefix(deliveries.CUE), session_id, project):
+            update = "UPDATE OR REPLACE deliveries SET why = ? WHERE memory = ? AND why = ?"
+            db.execute(update, (deliveries.CUE + GAP, memory_id, why))
 
 
 def cut_conflicts(db: Connection, cutter: Cutter) -> None:

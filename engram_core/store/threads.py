@@ -45,6 +45,10 @@ def of_project(db: Connection, project: str | None) -> list[Thread]:
     return select(db, Thread, query, project)
 
 
+def not_forgotten(db: Connection) -> list[Thread]:
+    return select(db, Thread, "SELECT * FROM threads WHERE state != 'forgotten'")
+
+
 def last_sighting(db: Connection, thread_id: str) -> BranchSighting | None:
     return select_one(db, BranchSighting, "SELECT * FROM branch_sightings WHERE thread = ?", thread_id)
 

@@ -1,4 +1,4 @@
-"""Says what a forget has changed beside the memory or the handoff itself."""
+"""Says what a forget has changed beside what was named."""
 
 from engram_core.app.forget import AlsoChanged, SessionCuts
 from engram_core.text.strings import counted, one_line, some_of
@@ -12,15 +12,19 @@ def also_changed(changed: AlsoChanged) -> list[str]:
     if changed.memories:
         copies = counted(len(changed.memories), "earlier copy", "earlier copies")
         lines.append(f"Also erased {copies} of it: {some_of(changed.memories, _MOST_NAMED)}.")
+    if changed.other_askings:
+        askings = counted(len(changed.other_askings), "other asking")
+        lines.append(f"Also erased {askings} of it: {some_of(changed.other_askings, _MOST_NAMED)}.")
     if changed.team_copies:
         lines.append(f"Also erased {counted(changed.team_copies, 'team copy', 'team copies')}.")
     if changed.other_memories:
         others = counted(len(changed.other_memories), "other memory", "other memories")
         named = some_of(changed.other_memories, _MOST_NAMED)
-        lines.append(f"Cut its words from the quote or the history of {others}: {named}.")
-    if changed.handoffs:
-        handoffs = counted(len(changed.handoffs), "handoff")
-        lines.append(f"Cut its words from {handoffs}: {some_of(changed.handoffs, _MOST_NAMED)}.")
+        lines.append(f"Cut its words from the quote, the cues or the history of {others}: {named}.")
+    ids_by_noun = {"handoff": changed.handoffs, "thread": changed.threads, "request": changed.requests}
+    for noun, ids in ids_by_noun.items():
+        if ids:
+            lines.append(f"Cut its words from {counted(len(ids), noun)}: {some_of(ids, _MOST_NAMED)}.")
     if changed.notes:
         lines.append(f"Cut its words from {counted(changed.notes, 'note')}.")
     if changed.sessions:

@@ -11,7 +11,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from engram_core.app.wiki import update_patterns
-from engram_core.store import indexing, step_log
+from engram_core.store import deliveries, indexing, step_log
 from engram_core.store.database import column
 from tests.support import inprocess
 from tests.support.machines import Machine
@@ -40,7 +40,7 @@ fillers = st.sampled_from([0, 13, 16, 20, 28, 33, 50, 54, 82]).map(lambda words:
 
 # Rebuilt from the rest, or the store's own bookkeeping.
 DERIVED = re.compile(
-    r"search.*|documents|labels|index_due|wiki_due|pages|page_versions|meta|jobs|undo_marks|sqlite_.*"
+    r"search.*|documents|labels|triggers|index_due|wiki_due|pages|page_versions|meta|jobs|undo_marks|sqlite_.*"
 )
 DERIVED_FROM_STEPS = {"sightings", "tallies", "patterns", "projects"}
 
@@ -79,9 +79,9 @@ def rows_of(db):
     update_patterns(inprocess.core_of(db), also_open=True)
     indexing.catch_up(db)
     ids = dict(db.execute("SELECT n, id FROM sessions"))
-    sessions_by_id = dict(
-        db.execute("SELECT id, session FROM handoffs UNION SELECT id, session FROM memories")
-    )
+    sessions_by_id = {}
+    for table in ("handoffs", "memories", "threads", "requests"):
+        sessions_by_id.update(db.execute(f"SELECT id, session FROM {table}"))
     rows = {}
     for table in column(db, "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'step_runs'"):
         if DERIVED.fullmatch(table):
@@ -108,7 +108,11 @@ def add_session(machine, db, text, prompt, memories, folder):
     work.user(f"Do: {prompt}").edit("a.py").run(text(), error=f"Error: {text()}")
     work.tool("TodoWrite", {"todos": [{"content": text(), "status": "pending"}]}).assistant(text())
     inprocess.read(db, work.path, keep_turns=True)
-    inprocess.digest(db, work, reply(*memories, handoff=text(), status=text()))
+    # The words before each text keep it from being erased whole.
+    asked = {"topic": f"topic-{work.id}", "text": f"Asks {work.id}: {text()}", "quote": f"Do: {prompt}"}
+    left_open = [f"Finish {work.id}: {text()}"]
+    answer = reply(*memories, handoff=text(), status=text(), open=left_open, requests=[asked])
+    inprocess.digest(db, work, answer)
     return work.id
 
 
@@ -131,14 +135,19 @@ def test_a_forget_changes_only_what_holds_the_memorys_own_words(home, data):
         elsewhere = machine.home / "blog"
         elsewhere.mkdir()
         sibling_quote = f"{quote} and so on"
+        cues = [data.draw(st.sampled_from(phrases) | sentences), f"command:{COMMANDS[0]}", "file:db/*.sql"]
         proposals = [
-            preference(wording, quote, scope="project"),
-            preference("A sibling", sibling_quote, topic="another", scope="project"),
+            preference(wording, quote, scope="project", cues=["the narwhal"]),
+            preference("A sibling", sibling_quote, topic="another", scope="project", cues=cues),
         ]
         source = add_session(machine, db, text, f"{text()} {sibling_quote}", proposals, machine.shop)
         neighbour = add_session(machine, db, text, text(), [], machine.shop)
         add_session(machine, db, text, f"{text()} {quote}. {wording}", [], elsewhere)
         (memory,) = column(db, "SELECT id FROM memories WHERE text = ?", (wording,))
+        (sibling,) = column(db, "SELECT id FROM memories WHERE text = 'A sibling'")
+        deliveries.record(db, source, [memory], "cue the narwhal", 1)
+        for cue in cues:
+            deliveries.record(db, source, [sibling], f"cue {cue}", 1)
         if data.draw(st.booleans()):
             texts_it_had.append(data.draw(sentences))
             phrases.append(texts_it_had[-1])
@@ -166,7 +175,9 @@ def test_a_forget_changes_only_what_holds_the_memorys_own_words(home, data):
     sessions_with_words = {before[key][0] for key in holders}
     for key, (session, row) in before.items():
         table = key[0]
-        if memory in (row.get("id"), row.get("entity_id")):
+        if memory in (row.get("id"), row.get("entity_id"), row.get("memory")):
+            continue
+        if table == "deliveries" and key in holders:  # its reason is part of its key
             continue
         if table in DERIVED_FROM_STEPS and any(holder[0] == "steps" for holder in holders):
             continue
@@ -178,10 +189,12 @@ def test_a_forget_changes_only_what_holds_the_memorys_own_words(home, data):
                 assert after[key][1][name] == value, (key, name)
 
     for key, (session, row) in after.items():
-        assert key in before or key[0] in {"changes", *DERIVED_FROM_STEPS}
+        assert key in before or key[0] in {"changes", *DERIVED_FROM_STEPS} or row["why"] == "cue [forgotten]"
         for phrase in own_phrases(session):
             assert not holds_whole(str(row), phrase), key
+    assert "file:db/*.sql" in after["memories", sibling][1]["cues"]
     on_disk = machine.on_disk()
+    assert "narwhal" not in on_disk
     for phrase in own_phrases(session=None):
         # The index has a longer name as its separate words.
         assert re.findall(rf"(?i) {phrase}(?! (?:b|tcp|alpine))[ .].{{0,20}}", on_disk) == []

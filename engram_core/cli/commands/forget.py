@@ -25,11 +25,11 @@ from engram_core.views.forgotten import also_changed
 @json_option
 @click.pass_obj
 def command(core: Core, typed_id: str, find: bool, as_json: bool) -> None:
-    """Erase a memory or a handoff from the brief, the wiki, the index and the history. This cannot be undone.
+    """Erase a memory, handoff, thread or request from the brief, the wiki, the index and the history.
 
-    Its own words are also cut from text that repeats them, and the command says where. The same evidence
-    will not bring it back; saying it again yourself will. The first four characters of an ID from
-    `engram list` are enough.
+    This cannot be undone. A memory's own words are also cut from text that repeats them, and the command
+    says where. The same evidence will not bring it back; saying it again yourself will. The first four
+    characters of an ID from `engram list`, `threads` or `requests` are enough.
     """
     if find:
         _print_matches(core, text_from([typed_id], limits.QUERY), as_json)
