@@ -13,8 +13,9 @@ MemoryState = Literal["active", "superseded", "retracted", "forgotten", "shared"
 
 USER = "user"  # in place of an agent's name, for what the user wrote
 CLOCK_COUNTER_BITS = 16  # a change's clock is milliseconds above a counter of this size
-# Fields of a memory that sync format 1 cannot hold. They are logged apart from all others.
-FILING_FIELDS = ("cues", "cues_by_hand", "is_unfiled")
+# A memory's filing: the fields that version 1 of the sync and export formats cannot hold, each with its value
+# until it is first logged. They are logged apart from all others.
+FILING_FIELDS: dict[str, object] = {"cues": [], "cues_by_hand": False, "is_unfiled": False}
 
 _TOPIC_WORD = re.compile(r"[^\W_][^\s_/-]*")  # starts with a letter or a digit, as "c++" does
 
@@ -38,6 +39,10 @@ class Change:
     @property
     def time(self) -> float:
         return (self.clock >> CLOCK_COUNTER_BITS) / 1000
+
+    @property
+    def is_filing(self) -> bool:
+        return any(name in FILING_FIELDS for name in self.fields)
 
 
 @dataclass(frozen=True, slots=True)

@@ -78,10 +78,16 @@ def write(
     filing = {name: value for name, value in fields.items() if name in FILING_FIELDS}
     others = {name: value for name, value in fields.items() if name != "id" and name not in filing}
     with transaction(db):
+        if filing and not any(filing.values()) and not _has_filing(db, entity_id):
+            filing = {}  # it would say nothing, and yet need the newer formats
         if others or not filing:
             _write_entry(db, entity, entity_id, others, follows)
         if filing:
             _write_entry(db, entity, entity_id, filing, "")
+
+
+def _has_filing(db: Connection, memory_id: str) -> bool:
+    return any(change.is_filing for change in history(db, memory_id))
 
 
 def _write_entry(
@@ -203,6 +209,9 @@ def replay(changes: list[Change]) -> dict[str, Any]:
     """Returns the fields that changes add up to: the later wins, and the first forget beats them all."""
     fields: dict[str, Any] = {}
     for change in changes:
+        # A digest sets cues over the user's only on a device that had yet to hear of those.
+        if change.action == "digest" and "cues" in change.fields and fields.get("cues_by_hand"):
+            continue
         fields.update(change.fields)
     forgets = [change for change in changes if change.fields.get("state") == "forgotten"]
     if forgets:

@@ -1,8 +1,9 @@
 """The outbox: what has yet to be sent on each channel.
 
 It only names things, which are read as they stand when they are sent. A row's kind is memories, handoffs,
-sessions, projects, notes or sources. A source is a memory of the user's whose team copy may have to be made
-or updated: it is never sent itself. A channel without a project is that of the user's own devices.
+threads, requests, sessions, projects, notes or sources. A source is a memory of the user's whose team copy
+may have to be made or updated: it is never sent itself. A channel without a project is that of the user's
+own devices.
 """
 
 from collections.abc import Iterable, Iterator
@@ -28,10 +29,16 @@ _QUEUE_MEMORIES = """
             ))
     END
 """
-_QUEUE_HANDOFFS = """
+_QUEUE_FOR_OWN_DEVICES = """
     INSERT OR REPLACE INTO outbox (channel, kind, ref)
-    SELECT channel.id, 'handoffs', thing.id FROM handoffs thing, channels channel WHERE channel.project = ''
+    SELECT channel.id, '{entity}', thing.id FROM {entity} thing, channels channel WHERE channel.project = ''
 """
+_QUEUE_BY_ENTITY = {
+    "memories": _QUEUE_MEMORIES,
+    "handoffs": _QUEUE_FOR_OWN_DEVICES.format(entity="handoffs"),
+    "threads": _QUEUE_FOR_OWN_DEVICES.format(entity="threads"),
+    "requests": _QUEUE_FOR_OWN_DEVICES.format(entity="requests"),
+}
 _QUEUE_SESSIONS = """
     INSERT OR REPLACE INTO outbox (channel, kind, ref)
     SELECT channel.id, 'sessions', thing.session FROM resume_points thing, channels channel
@@ -51,10 +58,8 @@ class Waiting(NamedTuple):
 
 
 def queue_entity(db: Connection, entity: str, entity_id: str, came_from: str) -> None:
-    """Queues a memory or a handoff on each channel that it belongs on, except the one that it came from."""
-    if entity not in ("memories", "handoffs"):
-        return
-    statement = _QUEUE_MEMORIES if entity == "memories" else _QUEUE_HANDOFFS
+    """Queues a thing on each channel that it belongs on, except the one that it came from."""
+    statement = _QUEUE_BY_ENTITY[entity]
     db.execute(f"{statement} AND thing.id = ? AND channel.id != ?", (entity_id, came_from))
 
 
@@ -75,7 +80,7 @@ def queue_session(db: Connection, session: int, even_anothers: bool = False) -> 
 
 def queue_project(db: Connection, project: str) -> None:
     """Queues all that is in a project, as when it is no longer excluded."""
-    for statement in (_QUEUE_MEMORIES, _QUEUE_HANDOFFS, _QUEUE_SESSIONS):
+    for statement in (*_QUEUE_BY_ENTITY.values(), _QUEUE_SESSIONS):
         db.execute(f"{statement} AND thing.project = ?", (project,))
 
 
@@ -88,7 +93,7 @@ def queue_name(db: Connection, project: str) -> None:
 
 
 def queue_everything(db: Connection, channel: str) -> None:
-    for statement in (_QUEUE_MEMORIES, _QUEUE_HANDOFFS, _QUEUE_SESSIONS, _QUEUE_NOTES):
+    for statement in (*_QUEUE_BY_ENTITY.values(), _QUEUE_SESSIONS, _QUEUE_NOTES):
         db.execute(f"{statement} AND channel.id = ?", (channel,))
 
 

@@ -8,6 +8,7 @@ The words used here:
                the store, under the link's id, and is made anew from the link if a restore has lost it.
     record     One thing that travels, such as a memory with its history.
     segment    One encrypted file of records. A device writes only its own, and never changes one.
+    filing     A memory's cues, and whether it is unfiled. Like threads and requests, it needs version 2.
     snapshot   Segments that hold everything, and so replace all earlier ones.
     team copy  What a team gets of a memory. The user's own memory is its source.
 

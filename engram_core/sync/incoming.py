@@ -10,10 +10,11 @@ import msgspec
 
 from engram_core import limits
 from engram_core.memories import erase, gate
-from engram_core.model import policy
+from engram_core.model import filing, policy
+from engram_core.model.entities import ROW_TYPES
 from engram_core.model.export_lines import Entry
 from engram_core.model.keys import from_hex
-from engram_core.model.memory import Change, Handoff, Memory
+from engram_core.model.memory import FILING_FIELDS, Change, Handoff, Memory
 from engram_core.model.policy import Actor
 from engram_core.model.ranges import check_ranges
 from engram_core.store import (
@@ -35,7 +36,7 @@ from engram_core.sync.segments import NOT_VALID, Refused, writer_of
 from engram_core.sync.store import channels, replica
 from engram_core.text.strings import clip
 
-_FIELDS = {"memories": set(Memory.__slots__) - {"id"}, "handoffs": set(Handoff.__slots__) - {"id"}}
+_FIELDS = {entity: set(row_type.__slots__) - {"id", *FILING_FIELDS} for entity, row_type in ROW_TYPES.items()}
 # What a field of the wrong type or range leads to, at whichever step first uses it.
 _SIGNS_OF_A_BAD_RECORD = (
     msgspec.ValidationError,
@@ -103,7 +104,7 @@ class Receiver:
                 self._take_note(record)
             case records.Summary():
                 self._take_summary(record)
-            case records.Logged():
+            case records.Logged() | records.Filing():
                 self._take_logged(record)
 
     def _note_own_devices(self, device_ids: list[str]) -> None:
@@ -136,8 +137,8 @@ class Receiver:
             self._merged.sessions.add(session)
             self._merged.arrived.add(session)
 
-    def _take_logged(self, record: records.Logged) -> None:
-        """Joins their history of a memory or a handoff with ours, and sets its row to the sum."""
+    def _take_logged(self, record: records.WithHistory) -> None:
+        """Joins their history of a thing with ours, and sets its row to the sum."""
         db = self._db
         ours = changelog.history(db, record.id)
         theirs = [self._change_of(record, entry) for entry in record.history]
@@ -152,9 +153,10 @@ class Receiver:
             return
 
         history = changelog.history(db, record.id)
+        if isinstance(record, records.Filing) and all(change.is_filing for change in history):
+            return  # it waits in the log for its memory
         fields = self._row_of(history)
-        row_type = Memory if record.entity == "memories" else Handoff
-        row = msgspec.convert({**fields, "id": record.id}, row_type)  # which checks the fields' types
+        row = msgspec.convert({**fields, "id": record.id}, ROW_TYPES[record.entity])  # which checks the types
         gate.set_row(db, record.entity, record.id, fields, came_from=self._channel)
         self._merged.count += 1
         if isinstance(row, Memory):
@@ -168,13 +170,15 @@ class Receiver:
             return team_copy.teammate(author, self._channel)
         return policy.THE_USER
 
-    def _change_of(self, record: records.Logged, entry: Entry) -> Change:
+    def _change_of(self, record: records.WithHistory, entry: Entry) -> Change:
         fields = entry.fields
         author = entry.author
         if self._link.is_team:
             teammate = self._actor(entry.author)
             fields = team_copy.incoming(fields, teammate)
             author = teammate.name
+        elif isinstance(record, records.Filing):
+            filing.check(fields)
         elif fields.keys() - _FIELDS[record.entity] or fields.get("team"):
             raise Refused(NOT_VALID)
         # A text may have any length that fits in a segment, as the other device has stored it already.
@@ -193,13 +197,13 @@ class Receiver:
             follows=entry.follows,
         )
 
-    def _check_may_change(self, record: records.Logged, ours: list[Change]) -> None:
+    def _check_may_change(self, record: records.WithHistory, ours: list[Change]) -> None:
         memory = memories.get(self._db, record.id)
         is_out_of_reach = memory and not policy.may_receive_changes(self._actor(self._writer), memory)
         if is_out_of_reach or ours[0].entity != record.entity:
             raise Refused("names something that is not its to change")
 
-    def _erase_words(self, record: records.Logged, ours: list[Change], theirs: list[Change]) -> None:
+    def _erase_words(self, record: records.WithHistory, ours: list[Change], theirs: list[Change]) -> None:
         """Erases a forgotten thing's words from our history, and keeps them to be cut out of other text."""
         if ours and not _has_forget(ours):
             forgetting.erase_past(self._db, record.entity, record.id)

@@ -6,13 +6,14 @@ from typing import Literal
 
 from engram_core import limits
 from engram_core.model import shares
+from engram_core.model.entities import Row
 from engram_core.model.export_lines import Entry
 from engram_core.model.keys import to_hex
-from engram_core.model.memory import Change, Entity, Handoff, Memory
+from engram_core.model.memory import Change, Entity, Memory
 from engram_core.model.session import Session
 from engram_core.model.team_rule import Decision
 from engram_core.project import is_in_repository
-from engram_core.store import changelog, forgetting, handoffs, memories, notes, projects, sessions
+from engram_core.store import changelog, entities, forgetting, memories, notes, projects, sessions
 from engram_core.store.connection import Connection
 from engram_core.store.outbox import Waiting
 from engram_core.sync import (
@@ -28,6 +29,7 @@ from engram_core.sync.links import Link
 from engram_core.sync.segments import Line
 
 _LARGEST_HISTORY = limits.SEGMENT // 2  # bytes
+_ONLY_FOR_OWN_DEVICES: tuple[Entity, ...] = ("handoffs", "threads", "requests")
 
 # What a push may send. "by hand" is for a team while the user's own target cannot be read: of the user's own
 # words, only those go that were just shared on this device. "withdrawals" sends no words at all.
@@ -106,6 +108,9 @@ class Sender:
                 yield self._logged_line("memories", memory, history)
         elif may_have_words or memory.state == "forgotten":
             yield self._logged_line("memories", memory, history)
+            filing = [self._entry(change) for change in history if change.is_filing]
+            if filing:
+                yield self._line(records.Filing(memory.id, filing))
         else:
             for carrier in wish_log.carriers_for(history):
                 yield self._line(carrier)
@@ -131,8 +136,9 @@ class Sender:
 
     def _line_for(self, kind: str, ref: str) -> Line | None:
         """Returns None for what is not to be sent."""
-        if kind == "handoffs":
-            return self._handoff_line(ref)
+        for entity in _ONLY_FOR_OWN_DEVICES:
+            if kind == entity:
+                return self._own_line(entity, ref)
         if kind == "sessions":
             self.has_met_sessions = True
             session = sessions.get(self._db, int(ref))
@@ -156,14 +162,15 @@ class Sender:
             return None
         return self._line(session_records.summary_of(self._db, session, self._link.name), session.project)
 
-    def _handoff_line(self, handoff_id: str) -> Line | None:
-        handoff = handoffs.get(self._db, handoff_id)
-        if handoff is None or (handoff.project in self._hidden_projects and handoff.state != "forgotten"):
+    def _own_line(self, entity: Entity, entity_id: str) -> Line | None:
+        row = entities.get(self._db, entity, entity_id)
+        if row is None or (row.project in self._hidden_projects and row.state != "forgotten"):
             return None
-        return self._logged_line("handoffs", handoff, changelog.history(self._db, handoff_id))
+        return self._logged_line(entity, row, changelog.history(self._db, entity_id))
 
-    def _logged_line(self, entity: Entity, row: Memory | Handoff, history: list[Change]) -> Line:
-        record = records.Logged(entity, row.id, [self._entry(change) for change in history])
+    def _logged_line(self, entity: Entity, row: Row, history: list[Change]) -> Line:
+        entries = [self._entry(change) for change in history if not change.is_filing]
+        record = records.Logged(entity, row.id, entries)
         self.blank_withdrawn_words(record)
         _blank_oldest_texts(record)
         return self._line(record, row.project)

@@ -65,9 +65,9 @@ class Push:
 
         if compact or lost or self._sender.has_met_sessions:
             drafts_name = f"{self._this_device}/{segments.DRAFTS}"
-            drafts = next(segments.contents_of(self._sender.drafts()), b"")  # as many as fit in one file
+            drafts = next(segments.contents_of(self._sender.drafts()), None)  # as many as fit in one file
             if drafts:
-                files[drafts_name] = self._pack(drafts_name, drafts)
+                files[drafts_name] = self._pack(drafts_name, drafts.records)
             elif drafts_name in self._present:
                 remove.append(drafts_name)
 
@@ -138,10 +138,11 @@ class Push:
         last_number = channels.get(self._db, self._channel).number
         files = {}
         for number, content in enumerate(segments.contents_of(lines), start=last_number + 1):
-            name = segments.new_name(self._this_device, number)
-            files[name] = self._pack(name, content)
-        if not files and last_number == 0:  # an empty first one makes the key and this device known
-            name = segments.new_name(self._this_device, 1)
+            name = segments.new_name(self._this_device, number, content.version)
+            files[name] = self._pack(name, content.records)
+        if last_number == 0 and all(segments.version_of(name) > 1 for name in files):
+            # An empty one makes the key and this device known, to a device of any version.
+            name = segments.new_name(self._this_device, len(files) + 1)
             files[name] = self._pack(name, b"")
         return files
 

@@ -34,11 +34,22 @@ class Project(_Record):
 
 
 class Logged(_Record):
-    """A memory or a handoff with all of its history, so that no record needs another."""
+    """A memory, handoff, thread or request with its history, so that no record needs another."""
 
     entity: Entity
     id: Id
     history: Annotated[list[Entry], Meta(min_length=1)]
+
+
+class Filing(_Record):
+    """The entries of a memory's history that its `Logged` record leaves out. Either may arrive first."""
+
+    id: Id
+    history: Annotated[list[Entry], Meta(min_length=1)]
+
+    @property
+    def entity(self) -> Entity:
+        return "memories"
 
 
 class Summary(_Record):
@@ -69,8 +80,18 @@ class Cover(_Record):
     names: list[Short]
 
 
-Thing = Project | Logged | Summary | Note  # the records that say something about the store
-Record = Writer | Project | Logged | Summary | Note | Cover
+WithHistory = Logged | Filing
+Thing = Project | Logged | Filing | Summary | Note  # the records that say something about the store
+Record = Writer | Project | Logged | Filing | Summary | Note | Cover
+
+
+def version_for(record: Record) -> int:
+    """Returns the first version of the format that can hold the record."""
+    if isinstance(record, Filing):
+        return 2
+    if isinstance(record, Logged) and record.entity in ("threads", "requests"):
+        return 2
+    return 1
 
 
 def identity_of(record: Thing) -> str:

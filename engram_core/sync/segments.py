@@ -1,4 +1,8 @@
-"""Segments: their names, and packing records into them and back."""
+"""Segments: their names, and packing records into them and back.
+
+Each record goes in the first version of the format that can hold it. A segment of a later version than 1 says
+so in its name, by which a device that cannot read it leaves it alone.
+"""
 
 import re
 import secrets
@@ -10,18 +14,19 @@ import msgspec
 
 from engram_core import limits
 from engram_core.sync.keys import Key
-from engram_core.sync.records import Logged, Record
+from engram_core.sync.records import Logged, Record, version_for
 
-VERSION = 1
+VERSION = 2  # the latest
 DRAFTS = "drafts"  # the one file that a device rewrites: the summaries of its open sessions
 LARGEST_FILE = limits.SEGMENT + 2**16  # with room for the header, and for data that does not compress
 
 _MAGIC = b"ENGRAM"
 _VERSION_BYTES = 2
-_HEADER = _MAGIC + VERSION.to_bytes(_VERSION_BYTES)
+_HEADER_BYTES = len(_MAGIC) + _VERSION_BYTES
+_ENDINGS = {1: ".seg", 2: ".v2.seg"}
 _USUAL_SIZE = 2**20  # unpacked
 _LONGEST_TEXT_THAT_ALL_READ = 200_000  # characters; Engram 0.6.1 sets a segment with a longer one aside
-_NAME = re.compile(rf"[0-9a-f]{{16}}/(?:(?P<number>\d{{8,12}})-[0-9a-f]{{8}}\.seg|{DRAFTS})")
+_NAME = re.compile(rf"[0-9a-f]{{16}}/(?:(?P<number>\d{{8,12}})-[0-9a-f]{{8}}(?:\.v2)?\.seg|{DRAFTS})")
 _DECODER: msgspec.json.Decoder[Record] = msgspec.json.Decoder(Record)
 
 NOT_VALID = "holds a record that is not valid"
@@ -39,11 +44,23 @@ class Line(NamedTuple):
     record: bytes
     projects: bytes  # the project records that must come before it in the same segment
     is_oversized: bool
+    version: int
 
 
-def new_name(writer: str, number: int) -> str:
+class Content(NamedTuple):
+    """The encoded records of one segment."""
+
+    version: int
+    records: bytes
+
+
+def new_name(writer: str, number: int, version: int = 1) -> str:
     """Returns a name whose random part keeps a device's file apart from that of an unnoticed copy of it."""
-    return f"{writer}/{number:08}-{secrets.token_hex(4)}.seg"
+    return f"{writer}/{number:08}-{secrets.token_hex(4)}{_ENDINGS[version]}"
+
+
+def version_of(name: str) -> int:
+    return 2 if name.endswith(_ENDINGS[2]) else 1
 
 
 def writer_of(name: str) -> str:
@@ -78,7 +95,7 @@ def encode(record: Record) -> bytes:
 
 
 def line_of(record: Record, projects: bytes = b"") -> Line:
-    return Line(encode(record), projects, _is_oversized(record))
+    return Line(encode(record), projects, _is_oversized(record), version_for(record))
 
 
 def _is_oversized(record: Record) -> bool:
@@ -91,39 +108,59 @@ def _is_oversized(record: Record) -> bool:
     return False
 
 
-def contents_of(lines: Iterable[Line]) -> Iterator[bytes]:
+def contents_of(lines: Iterable[Line]) -> Iterator[Content]:
     """Groups lines into the contents of segments.
 
     An oversized record gets a segment of its own, so that a device which sets it aside misses nothing else.
     """
-    parts: dict[bytes, None] = {}  # in order, and each only once
-    size = 0
+    # The latest version first, so that the covers, which are in version 1, still end a snapshot.
+    open_segments = {version: _OpenSegment(version) for version in sorted(_ENDINGS, reverse=True)}
     for line in lines:
         if line.is_oversized:
-            yield line.projects + line.record
+            yield Content(line.version, line.projects + line.record)
             continue
-        if parts and size + len(line.record) > _USUAL_SIZE:
-            yield b"".join(parts)
-            parts = {}
-            size = 0
+        segment = open_segments[line.version]
+        if segment.size and segment.size + len(line.record) > _USUAL_SIZE:
+            yield segment.take()
+        segment.add(line)
+    for segment in open_segments.values():
+        if segment.size:
+            yield segment.take()
+
+
+class _OpenSegment:
+    """A segment that is still being filled."""
+
+    def __init__(self, version: int) -> None:
+        self.size = 0
+        self._version = version
+        self._parts: dict[bytes, None] = {}  # in order, and each only once
+
+    def add(self, line: Line) -> None:
         for part in (line.projects, line.record):
-            if part not in parts:
-                parts[part] = None
-                size += len(part)
-    if parts:
-        yield b"".join(parts)
+            if part not in self._parts:
+                self._parts[part] = None
+                self.size += len(part)
+
+    def take(self) -> Content:
+        """Returns what it holds, and starts anew."""
+        content = Content(self._version, b"".join(self._parts))
+        self._parts = {}
+        self.size = 0
+        return content
 
 
 def pack(key: Key, name: str, content: bytes) -> bytes:
-    return _HEADER + key.seal(zlib.compress(content), _HEADER + name.encode())
+    header = _MAGIC + version_of(name).to_bytes(_VERSION_BYTES)
+    return header + key.seal(zlib.compress(content), header + name.encode())
 
 
 def unseal(key: Key, name: str, data: bytes) -> bytes:
     """Returns a file's compressed content. Raises Refused unless the file is as it was written."""
-    header = data[: len(_HEADER)]
+    header = data[:_HEADER_BYTES]
     if header.startswith(_MAGIC):
         version = int.from_bytes(header.removeprefix(_MAGIC))
-        if version > VERSION:
+        if version > version_of(name):
             raise Refused(f"is in version {version} of the format, which needs a newer Engram")
     if len(data) > LARGEST_FILE:
         raise Refused(f"is {_OVER_THE_LIMIT}")
@@ -138,7 +175,10 @@ def unpack(key: Key, name: str, data: bytes) -> Iterator[Record]:
     content = _decompress(unseal(key, name, data))
     try:
         for line in re.finditer(rb"[^\n]+", content):
-            yield _DECODER.decode(line[0])
+            record = _DECODER.decode(line[0])
+            if version_for(record) > version_of(name):
+                raise Refused(NOT_VALID)
+            yield record
     except (ValueError, RecursionError):
         raise Refused(NOT_VALID) from None
 

@@ -11,7 +11,7 @@ from engram_core.memories import gate
 from engram_core.model import policy, shares, wishes
 from engram_core.model.export_lines import Entry
 from engram_core.model.lineage import Lineage, Source, is_withheld
-from engram_core.model.memory import USER, Change, Memory
+from engram_core.model.memory import FILING_FIELDS, USER, Change, Memory
 from engram_core.model.team import TEAMMATE
 from engram_core.model.wishes import SHARE, WITHHOLD, Wish
 from engram_core.store import changelog, memories, outbox, team_sources
@@ -46,9 +46,7 @@ def carrier_fields(made_at: float) -> dict[str, Any]:
         time=made_at,
         state="forgotten",
     )
-    fields = asdict(carrier)
-    del fields["id"]
-    return fields
+    return {name: value for name, value in asdict(carrier).items() if name not in ("id", *FILING_FIELDS)}
 
 
 def gather(db: Connection) -> None:

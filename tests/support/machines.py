@@ -84,10 +84,10 @@ def sync_all(*machines):
         machine("sync")
 
 
-def decrypted(folder, key):
+def decrypted(folder, key, ending=""):
     """Every record in a folder target, as text."""
     key = Key.parse(key, key.startswith("engram-team-"))
-    files = {"/".join(path.parts[-2:]): path.read_bytes() for path in folder.glob("*/*/*/*")}
+    files = {"/".join(path.parts[-2:]): path.read_bytes() for path in folder.glob(f"*/*/*/*{ending}")}
     return str([list(segments.unpack(key, name, data)) for name, data in files.items()])
 
 

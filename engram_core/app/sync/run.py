@@ -10,6 +10,7 @@ from functools import partial
 from engram_core.app import remote_changes
 from engram_core.app.capture import CatchUp, require_on
 from engram_core.app.core import Core
+from engram_core.app.cued_folders import publish_cued_folders
 from engram_core.app.forget import leave_no_trace, redraft
 from engram_core.app.sync import problems, team_notices
 from engram_core.app.sync.linked import link_at, not_set_up
@@ -207,3 +208,4 @@ def _publish(core: Core, merged: Merged) -> None:
         if replica.is_newest(core.db, session):
             replica.tell_new_sessions(core.db, sessions.get(core.db, session).project)
     publish_everywhere(core.db)
+    publish_cued_folders(core)
