@@ -25,6 +25,12 @@ HOOK_TIMEOUT_SECONDS = 10
 
 _LONGEST_FIELD = 4096
 _LONGEST_DETAIL = 40
+_MOST_PATCHED_FILES = 40
+# What the agents call the parts of a tool's input.
+_FILE_FIELDS = ("file_path", "notebook_path", "filePath", "path")
+_FOLDER_FIELDS = ("workdir", "working_directory", "dir_path")
+_PATCH_FIELDS = ("command", "patchText")
+_PATCH_OPENING = "*** Begin Patch"
 _SHELLS = ("sh", "bash", "zsh", "dash", "fish", "ksh", "nu", "pwsh")
 
 
@@ -108,10 +114,25 @@ def text_field(payload: dict[str, Any], name: str) -> str:
 
 
 def tool_call(tool_input: object, cwd: str) -> ToolCall:
-    """Reads a tool's input by the names that Claude Code and most other agents give its parts."""
+    """Returns the files and the command in a tool's input."""
     fields = tool_input if isinstance(tool_input, dict) else {}
-    files = [text_field(fields, name) for name in ("file_path", "notebook_path")]
-    return {"files": [file for file in files if file], "command": text_field(fields, "command"), "cwd": cwd}
+    files = [text_field(fields, name) for name in _FILE_FIELDS]
+    command = text_field(fields, "command")
+    for name in _PATCH_FIELDS:
+        files += _files_in_patch(fields.get(name))
+    if command.lstrip().startswith(_PATCH_OPENING):  # its lines are text, and not commands
+        command = ""
+    for name in _FOLDER_FIELDS:
+        cwd = os.path.join(cwd, text_field(fields, name))
+    return {"files": [file for file in files if file], "command": command, "cwd": cwd}
+
+
+def _files_in_patch(text: object) -> list[str]:
+    if not isinstance(text, str) or _PATCH_OPENING not in text:
+        return []
+    from engram_core.text.patches import patched_files
+
+    return [_safe_text(file) for file in patched_files(text)[:_MOST_PATCHED_FILES]]
 
 
 def _safe_text(value: object) -> str:

@@ -76,9 +76,11 @@ def _wiring_of(core: Core, agent: Agent, has_run: bool) -> _Wiring:
         parts: list[str] = list(wiring.wired_parts(core.folder, agent))
     except EngramError as error:
         return _Wiring([], error.message(core.command))
+    remedy = f"run `engram setup {agent.name}` again"
     if parts and not launcher.is_working(core.folder):
-        remedy = f"run `engram setup {agent.name}` again"
         return _Wiring(parts, f"{agent.label} calls a copy of Engram that has moved; {remedy}")
+    if "hooks" in parts and wiring.lacks_hooks(core.folder, agent):
+        return _Wiring(parts, f"{agent.label} lacks some of this release's hooks; {remedy}")
     if "hooks" in parts and not has_run:
         return _Wiring(parts, agent.obstacle())
     return _Wiring(parts, problem="")

@@ -19,11 +19,15 @@ def write_launcher(folder: DataFolder, for_agents: bool = False) -> None:
     """
     entry_script = os.path.join(paths.CODE_ROOT, "scripts", "engram")
     if os.path.exists(entry_script):
-        command = f'sh "$engram" --plugin-data {_quoted(runtime_dir())}'
-        script = _script(folder, entry_script, command, python=os.environ.get("ENGRAM_PYTHON", ""))
+        ending = [f'exec sh "$engram" --plugin-data {_quoted(runtime_dir())} "$@"']
+        script = _script(folder, entry_script, ending, python=os.environ.get("ENGRAM_PYTHON", ""))
     elif for_agents:
-        command = '"$engram" -I -X utf8 -m engram_core'
-        script = _script(folder, sys.executable, command, python=sys.executable)
+        cued_script = _quoted(os.path.join(paths.PACKAGE, "cued.sh").replace(os.sep, "/"))
+        ending = [
+            f'if [ "$1 $3" = "hook tool" ] && [ -r {cued_script} ]; then . {cued_script}; fi',
+            'exec "$engram" -I -X utf8 -m engram_core "$@"',
+        ]
+        script = _script(folder, sys.executable, ending, python=sys.executable)
     else:
         return
 
@@ -55,8 +59,8 @@ def is_launcher(folder: DataFolder, path: str) -> bool:
         return _STAMP.encode() in file.read(_STAMP_WITHIN_BYTES)
 
 
-def _script(folder: DataFolder, program: str, command: str, python: str) -> str:
-    """Returns the launcher's text. `command` refers to `program` as "$engram"."""
+def _script(folder: DataFolder, program: str, ending: list[str], python: str) -> str:
+    """Returns the launcher's text. The lines of its `ending` run `program`, as "$engram"."""
     lines = ["#!/bin/sh", f"{_STAMP}{__version__}", _export_unless_set("ENGRAM_HOME", folder.path)]
     if python:
         lines.append(_export_unless_set("ENGRAM_PYTHON", python))
@@ -71,8 +75,7 @@ def _script(folder: DataFolder, program: str, command: str, python: str) -> str:
         # Other agents pass on few variables, and the wiki and the login go with this folder.
         export = _export_unless_set("CLAUDE_CONFIG_DIR", claude_dir)
         lines.append(f"case $1 in hook | mcp) {export} ;; esac")
-    lines.append(f'exec {command} "$@"')
-    return "\n".join(lines)
+    return "\n".join(lines + ending)
 
 
 def _export_unless_set(name: str, value: str) -> str:

@@ -12,12 +12,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from engram_core import paths
-from engram_core.agents.common.entries import Entry, Launch, Part
+from engram_core.agents.common.entries import Entry, Launch, OwnFile, Part, Required
 from engram_core.data_folder import DataFolder
 from engram_core.errors import Unavailable, WrongState
 from engram_core.setup import agent_files
 from engram_core.setup.editors import editor_for
-from engram_core.setup.editors.protocol import Additions, Editor
+from engram_core.setup.editors.protocol import Additions, Editor, State
 from engram_core.setup.launcher import write_launcher
 from engram_core.setup.receipt import Receipt
 
@@ -62,19 +62,28 @@ def is_installed(agent: Agent) -> bool:
 
 
 def wired_parts(folder: DataFolder, agent: Agent) -> list[Part]:
-    """Returns the parts that have all their entries. Raises for a broken file that mentions Engram."""
-    entries = agent.wiring(launch(folder))
-    incomplete = {entry.part for entry in entries if not _is_present(folder, entry)}
-    parts = dict.fromkeys(entry.part for entry in entries)
-    return [part for part in parts if part not in incomplete]
+    """Returns the parts that have any of their entries. Raises for a broken file that mentions Engram."""
+    entries = [entry for entry in agent.wiring(launch(folder)) if not isinstance(entry, Required)]
+    return list(dict.fromkeys(entry.part for entry in entries if _state_of(folder, entry) in _OUR_STATES))
 
 
-def _is_present(folder: DataFolder, entry: Entry) -> bool:
+def lacks_hooks(folder: DataFolder, agent: Agent) -> bool:
+    """Returns whether `setup` would add hooks, as it does to those of an earlier release."""
+    for entry in agent.wiring(launch(folder)):
+        if entry.part != "hooks":
+            continue
+        state = _state_of(folder, entry)
+        if state == "missing" or (state == "stale" and isinstance(entry, OwnFile)):
+            return True
+    return False
+
+
+def _state_of(folder: DataFolder, entry: Entry) -> State:
     if not agent_files.mentions_engram(entry.path):
-        return False
+        return "missing"
     text = agent_files.read(entry.path) or ""
     try:
-        return editor_for(folder, entry, None).state(text.removeprefix(_BOM)) in _OUR_STATES
+        return editor_for(folder, entry, None).state(text.removeprefix(_BOM))
     except ValueError as error:
         raise _unparsable(entry.path, error) from None
 

@@ -16,6 +16,7 @@ _WALLED_IN = {
 class _Client:
     def __init__(self, world, monkeypatch):
         self.world, self.cwd = world, None
+        self.waits_for_worker = True
         folder = pinned_client.from_npm(self.package, self.version)
         programs = isolation.bin_dir(world.home)
         (programs / self.name).symlink_to(min(folder.glob(f"node_modules/{self.program}")))
@@ -38,7 +39,8 @@ class _Client:
             timeout=180,
         )
         assert run.returncode == 0, run.stdout + run.stderr
-        self.world.settle()
+        if self.waits_for_worker:
+            self.world.settle()
         return [
             request
             for request in self.world.model.requests
@@ -66,6 +68,10 @@ class Codex(_Client):
 
     def shell(self, command):
         return "exec_command", {"cmd": command}
+
+    def delegate(self, task):
+        spawn = {"task_name": "survey", "message": task, "fork_turns": "none"}
+        return [("collaboration.spawn_agent", spawn), ("collaboration.wait_agent", {})]
 
     def mcp(self, tool, **arguments):
         """From a script, as its models do. It does not wait for a server to start."""
@@ -119,6 +125,9 @@ class OpenCode(_Client):
     def shell(self, command):
         return "bash", {"command": command, "description": "A command"}
 
+    def delegate(self, task):
+        return [("task", {"description": "A task", "prompt": task, "subagent_type": "general"})]
+
     def mcp(self, tool, **arguments):
         return f"engram_{tool}", arguments
 
@@ -134,6 +143,9 @@ class OpenCode2(OpenCode):
 
     def shell(self, command):
         return "shell", {"command": command}
+
+    def delegate(self, task):
+        return [("subagent", {"description": "A task", "prompt": task, "agent": "general"})]
 
     def mcp(self, tool, **arguments):
         return "execute", {"code": f"return await tools.engram.{tool}({json.dumps(arguments)})"}

@@ -2,13 +2,14 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
 
 from engram_core import __version__
-from tests.support import isolation
+from tests.support import isolation, last_release
 from tests.support.pinned_client import published_copy
 from tests.support.wiki import Wiki
 from tests.support.world import changed_env, git
@@ -52,6 +53,40 @@ def test_install_and_uninstall_can_be_repeated_and_keep_settings_and_data(claude
     assert not os.path.lexists(world.home / ".local/bin/engram")
     assert world.sql("SELECT prompts_seen FROM sessions") == [(1,)]
     assert git(clone, "status", "--porcelain") == ""
+
+
+def test_an_install_over_the_last_release_brings_the_hooks_for_tools_and_subagents(
+    claude, world, model, shop, clone
+):
+    def told():
+        """Returns whether the model got the cued memory, and whether a subagent got the preference."""
+        model.requests.clear()
+        with world.worker_held():  # a hook gives up its reply rather than wait for a worker's write
+            claude("-p", "Read and delegate", cwd=shop, ENGRAM_SKIP_LLM=1)
+        texts = [request.text for request in model.requests]
+        subagents = [text for text in texts if "Count the modules" in text and "Read and" not in text]
+        assert subagents
+        return any("append-only" in text for text in texts), "Uses uv" in subagents[0]
+
+    (shop / "ledger.py").write_text("pass")
+    task = {"description": "Look", "prompt": "Count the modules", "subagent_type": "general-purpose"}
+    model.script["Read and delegate"] = [
+        ("Read", {"file_path": f"{shop}/ledger.py"}),
+        ("Agent", task),
+        "Done.",
+    ]
+    current = clone.rename(clone.with_name("current"))
+    last_release.unpack_into(clone, also=(".claude-plugin", "install.sh"))
+    run(clone / "install.sh")
+    shutil.rmtree(clone)
+    current.rename(clone)
+
+    run(clone / "install.sh")
+    world.engram("add", "The ledger is append-only", "--cue", "file:ledger.py", cwd=shop)
+    world.engram("add", "--kind", "preference", "--global", "Uses uv, not pip")
+    assert told() == (True, True)
+    run(clone / "uninstall.sh")
+    assert told() == (False, False)
 
 
 def test_settings_that_do_not_parse_are_refused(claude, world, clone):
@@ -127,3 +162,10 @@ def test_installed_elsewhere(home, clone, with_uv, source):
     run("venv/bin/engram", "add", "Took NATS", "--kind", "decision", ENGRAM_PYTHON=None)
     assert "Took NATS" in Wiki(home / ".claude/patterns").text()  # so the templates came along
     assert __version__ in run("venv/bin/python", "-m", "engram_core", "--version")
+
+    run("venv/bin/engram", "setup", "codex", ENGRAM_PYTHON=None)
+    tool_hook = ["sh", "-x", home / ".claude/engram/bin/engram", "hook", "codex", "tool"]
+    for starts_python in (False, True):
+        trace = subprocess.run(tool_hook, input="{}", capture_output=True, text=True, check=True).stderr
+        assert ("-m engram_core" in trace) == starts_python
+        run("venv/bin/engram", "add", "--global", "Never force", "--cue", "command:git push")

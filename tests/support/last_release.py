@@ -11,9 +11,9 @@ from tests.support.isolation import ROOT
 COMMIT = "c164aaf"  # 0.6.1
 
 
-def unpack_into(folder):
+def unpack_into(folder, also=()):
     """Skips the test where the history is missing, as in a shallow clone."""
-    wanted = ("engram_core", "hooks", "scripts", "templates", "requirements.txt")
+    wanted = ("engram_core", "hooks", "scripts", "templates", "requirements.txt", *also)
     command = ["git", "-c", "safe.directory=*", "-C", ROOT, "archive", COMMIT, *wanted]
     archive = subprocess.run(command, capture_output=True)
     if archive.returncode:

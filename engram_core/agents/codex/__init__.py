@@ -18,6 +18,13 @@ if TYPE_CHECKING:
 
 _END_HOOK_TIMEOUT_SECONDS = 3  # the most that Codex allows
 _HEADER_BYTES = 4096
+_CUED_TOOLS = "^(Bash|apply_patch)$"  # it reads files through the shell
+# The hooks whose trust is checked, with the names under which Codex records it.
+_TRUST_NAMES = {
+    "SessionStart": "session_start",
+    "PreToolUse": "pre_tool_use",
+    "SubagentStart": "subagent_start",
+}
 
 
 class Codex(Basic):
@@ -30,13 +37,15 @@ class Codex(Basic):
         "Stop": "stop",
         "PreCompact": "compact",
         "SessionEnd": "end",
+        "PreToolUse": "tool",
+        "SubagentStart": "subagent",
     }
 
     def event(self, payload: dict[str, Any], now: float) -> Event | None:
-        if payload.get("agent_id"):  # a subagent's event, which comes with its parent's session id
-            return None
         event = super().event(payload, now)
-        if event is None:
+        if event is None or event["kind"] in ("tool", "subagent"):  # those are not recorded
+            return event
+        if payload.get("agent_id"):  # a subagent's event, which comes with its parent's session id
             return None
         event["pid"] = host_process().pid
         event["attended"] = not _was_started_by_exec(event["transcript"])
@@ -56,22 +65,28 @@ class Codex(Basic):
         entries: list[Entry] = []
         for name, kind in self.event_kinds.items():
             timeout = _END_HOOK_TIMEOUT_SECONDS if kind == "end" else HOOK_TIMEOUT_SECONDS
-            hook = {"type": "command", "command": launch.line("hook", self.name), "timeout": timeout}
-            entries.append(Element("hooks", self._hooks_file, keys=("hooks", name), value={"hooks": [hook]}))
+            hook = {"type": "command", "command": launch.hook_line(self.name, kind), "timeout": timeout}
+            group: dict[str, object] = {"hooks": [hook]}
+            if kind == "tool":
+                group = {"matcher": _CUED_TOOLS, **group}
+            entries.append(Element("hooks", self._hooks_file, keys=("hooks", name), value=group))
         entries.append(Member("mcp", self._config_file, keys=("mcp_servers", "engram"), value=launch.server))
         return entries
 
     def obstacle(self) -> str:
-        # Codex records each hook that the user has trusted, by its event and its position in the list.
-        trust_key = f"hooks.json:session_start:{self._start_hook_position()}:0"
-        if trust_key in paths.read_text(self._config_file):
+        if all(self._is_trusted(event_name) for event_name in _TRUST_NAMES):
             return ""
         return "Codex runs new hooks once you trust them: start it and accept, or use /hooks there"
 
-    def _start_hook_position(self) -> int:
-        """Returns how many groups of SessionStart hooks come before Engram's."""
-        start_hooks = paths.read_text(self._hooks_file).partition('"SessionStart"')[2]
-        up_to_our_command = start_hooks.partition(f"hook {self.name}")[0]
+    def _is_trusted(self, event_name: str) -> bool:
+        # Codex records each hook that the user has trusted, by its event and its position in the list.
+        trust_key = f"hooks.json:{_TRUST_NAMES[event_name]}:{self._position_of_hook(event_name)}:0"
+        return trust_key in paths.read_text(self._config_file)
+
+    def _position_of_hook(self, event_name: str) -> int:
+        """Returns how many groups of the event's hooks come before Engram's."""
+        its_hooks = paths.read_text(self._hooks_file).partition(f'"{event_name}"')[2]
+        up_to_our_command = its_hooks.partition(f"hook {self.name}")[0]
         groups = up_to_our_command.count('"hooks"')  # each group has this key, and Engram's own is the last
         return max(groups - 1, 0)
 

@@ -14,6 +14,7 @@ from engram_core.agents.common.fields import Json, first_text, object_at, object
 from engram_core.agents.common.items import Ending
 from engram_core.agents.common.jsonlines import as_object
 from engram_core.model.transcript import Item, Speech, ToolCall
+from engram_core.text.patches import patched_files
 
 _CALL_KINDS = ("function_call", "custom_tool_call", "local_shell_call")
 _COMMAND_END_KINDS = ("exec_command_end", "CommandExecution")
@@ -58,7 +59,7 @@ class CallTracker:
 
         if tool == "apply_patch":
             patch = first_text(body, "input") or first_text(arguments, "input", "patch")
-            return self._begin(_patch_calls(call_id, items.patched_files(patch), cwd))
+            return self._begin(_patch_calls(call_id, patched_files(patch), cwd))
         if tool in _SHELL_TOOLS:
             command = _command_line(arguments.get("cmd") or arguments.get("command"))
             return self._begin(_shell_calls(call_id, tool, command, workdir or cwd))
@@ -205,7 +206,7 @@ def _shell_calls(call_id: str, tool: str, command: str, workdir: str) -> list[To
         return [ToolCall(call_id, tool, "run", command, {"workdir": workdir})]
     folder = items.resolve_path(patch_command["folder"] or ".", workdir)
     patch = command.replace("*** Begin", "\n")  # the patch may start on the command's own line
-    return _patch_calls(call_id, items.patched_files(patch), folder)
+    return _patch_calls(call_id, patched_files(patch), folder)
 
 
 def _patch_calls(call_id: str, files: list[str], folder: str) -> list[ToolCall]:

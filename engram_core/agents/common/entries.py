@@ -29,6 +29,12 @@ class Launch:
         """Returns the shell command that runs Engram with these arguments."""
         return shlex.join([*self.argv, *arguments])
 
+    def hook_line(self, agent: str, kind: str) -> str:
+        """Returns the command for a hook. That of a tool call says so, which lets `cued.sh` go first."""
+        if kind == "tool":
+            return self.line("hook", agent, kind)
+        return self.line("hook", agent)
+
     @property
     def server(self) -> dict[str, Any]:
         """The `command` and `args` that start Engram's MCP server."""

@@ -12,8 +12,6 @@ from engram_core.model.transcript import Item, Outcome, Record, Speech, TodoChan
 
 CLOSED_TODO_STATUSES = ("completed", "cancelled")
 
-# A line of a patch that names a file: "*** Update File: src/a.py" or "*** Move to: src/b.py".
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$", re.MULTILINE)
 # The start of a path that is absolute on any system: "/srv", "~/shop", "C:\shop".
 _ABSOLUTE_PATH = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
 # A slash or a backslash that is not the path's first character.
@@ -51,11 +49,6 @@ def resolve_path(path: str, folder: str) -> str:
     if not path or _ABSOLUTE_PATH.match(path):
         return path
     return posixpath.normpath(posixpath.join(folder, path))
-
-
-def patched_files(patch: str) -> list[str]:
-    """Returns the files that a patch in the `apply_patch` format names, each once."""
-    return list(dict.fromkeys(_PATCHED_FILE.findall(patch)))
 
 
 def edit_calls(call_id: str, tool: str, files: list[str]) -> list[ToolCall]:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from engram_core.agents.common.protocol import Transcripts
     from engram_core.model.plain import Event
 
+_CUED_TOOLS = "Read|Write|Delete|Shell"
+
 
 class Cursor(Basic):
     programs = ("cursor", "cursor-agent")
@@ -28,6 +30,7 @@ class Cursor(Basic):
         "stop": "stop",
         "preCompact": "compact",
         "sessionEnd": "end",
+        "postToolUse": "tool",  # the reply to `preToolUse` is a decision about the call
     }
     silence = "{}\n"
 
@@ -42,7 +45,10 @@ class Cursor(Basic):
         if event is None:
             return None
         is_subagent = "subagents" in event["transcript"].split(os.sep)[-2:]
-        if is_subagent:
+        if event["kind"] == "tool":
+            event["call"]["cwd"] = text_field(payload, "cwd") or event["call"]["cwd"]
+            event["subagent"] = os.path.basename(event["transcript"]) if is_subagent else ""
+        elif is_subagent:
             return None
         event["attended"] = not payload.get("is_background_agent")
         event["mute"] = True
@@ -68,9 +74,11 @@ class Cursor(Basic):
     def wiring(self, launch: Launch) -> list[Entry]:
         from engram_core.agents.common.entries import Element, Required, mcp_server
 
-        hook = {"command": launch.line("hook", self.name), "timeout": HOOK_TIMEOUT_SECONDS}
         entries: list[Entry] = [Required("hooks", _hooks_file(), keys=("version",), value=1)]
-        for name in self.event_kinds:
+        for name, kind in self.event_kinds.items():
+            hook = {"command": launch.hook_line(self.name, kind), "timeout": HOOK_TIMEOUT_SECONDS}
+            if kind == "tool":
+                hook["matcher"] = _CUED_TOOLS
             entries.append(Element("hooks", _hooks_file(), keys=("hooks", name), value=hook))
         entries.append(mcp_server(os.path.join(self.home(), "mcp.json"), launch))
         return entries

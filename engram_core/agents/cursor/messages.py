@@ -8,6 +8,7 @@ from engram_core.agents.common.fields import Json, first_text, object_at, object
 from engram_core.agents.common.items import Ending
 from engram_core.model import authorship
 from engram_core.model.transcript import Item, Mark, Speech, TodoChange, ToolCall
+from engram_core.text.patches import patched_files
 
 _USER_QUERY = re.compile(r"<user_query>(.*)</user_query>", re.DOTALL)
 # The time in a prompt: "<timestamp>Monday, Aug 24, 2026, 3:01 PM (UTC-5)</timestamp>", or "(UTC+5:30)".
@@ -95,7 +96,7 @@ def _call_items(call_id: str, block: Json) -> list[Item]:
         return [ToolCall(id="", tool=tool, action="run", target=command, arguments=arguments)]
     if tool == "ApplyPatch":
         patch = first_text(block, "input") or first_text(arguments, "patch", "input")
-        calls = items.edit_calls(call_id, tool, items.patched_files(patch))
+        calls = items.edit_calls(call_id, tool, patched_files(patch))
     elif tool in _EDIT_TOOLS:
         calls = [ToolCall(call_id, tool, "edit", first_text(arguments, *_PATH_KEYS))]
     else:

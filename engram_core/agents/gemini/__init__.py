@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from engram_core.agents.common.protocol import Transcripts
     from engram_core.model.plain import Event
 
+_MATCHERS = {"compact": "manual", "tool": "^(read_file|write_file|replace|run_shell_command)$"}
+
 
 class Gemini(Basic):
     programs = ("gemini",)
@@ -27,6 +29,7 @@ class Gemini(Basic):
         "AfterAgent": "stop",
         "PreCompress": "compact",
         "SessionEnd": "end",
+        "AfterTool": "tool",  # `BeforeTool` cannot add context
     }
 
     def event(self, payload: dict[str, Any], now: float) -> Event | None:
@@ -56,17 +59,17 @@ class Gemini(Basic):
         from engram_core.agents.common.entries import Element, mcp_server
 
         settings_file = os.path.join(self.home(), "settings.json")
-        hook = {
-            "name": "engram",
-            "type": "command",
-            "command": launch.line("hook", self.name),
-            "timeout": HOOK_TIMEOUT_SECONDS * 1000,  # in milliseconds
-        }
         entries: list[Entry] = []
         for name, kind in self.event_kinds.items():
+            hook = {
+                "name": "engram",
+                "type": "command",
+                "command": launch.hook_line(self.name, kind),
+                "timeout": HOOK_TIMEOUT_SECONDS * 1000,  # in milliseconds
+            }
             group: dict[str, object] = {"hooks": [hook]}
-            if kind == "compact":
-                group = {"matcher": "manual", **group}
+            if kind in _MATCHERS:
+                group = {"matcher": _MATCHERS[kind], **group}
             entries.append(Element("hooks", settings_file, keys=("hooks", name), value=group))
         entries.append(mcp_server(settings_file, launch))
         return entries

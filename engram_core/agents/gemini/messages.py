@@ -128,8 +128,8 @@ def _ending(call: Json) -> Ending | None:
     """Returns how the call ended, or None if it has not."""
     status = call.get("status")
     response = _response_to(call)
-    error = first_text(response, "error")
-    output = first_text(response, "output")
+    error = _without_hook_context(first_text(response, "error"))
+    output = _without_hook_context(first_text(response, "output"))
     if status == "cancelled" or output.startswith("Command was cancelled by user"):
         if "User denied" in error or "did not allow" in error:
             return Ending("rejected")
@@ -141,6 +141,13 @@ def _ending(call: Json) -> Ending | None:
     if call.get("name") == _SHELL_TOOL:  # a command that fails still has the status "success"
         return _shell_ending(output)
     return Ending("ok")
+
+
+def _without_hook_context(result: str) -> str:
+    """What hooks tell the model after a call is appended to its result."""
+    if not result.endswith("</hook_context>"):
+        return result
+    return result.rsplit("\n\n<hook_context>", 1)[0]
 
 
 def _response_to(call: Json) -> Json:

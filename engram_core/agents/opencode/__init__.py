@@ -30,6 +30,8 @@ class OpenCode(Basic):
         "stop": "stop",
         "compact": "compact",
         "end": "end",
+        "tool": "tool",
+        "subagent": "subagent",
     }
 
     def event(self, payload: dict[str, Any], now: float) -> Event | None:

@@ -14,6 +14,7 @@ from engram_core.agents.common.items import Ending
 from engram_core.agents.opencode.storage import Message
 from engram_core.model import authorship
 from engram_core.model.transcript import Item, Mark, Record, Report, Speech, ToolCall
+from engram_core.text.patches import patched_files
 from engram_core.text.strings import fingerprint
 
 _SHELL_TOOLS = ("bash", "shell")
@@ -133,7 +134,7 @@ def _tool_calls(call_id: str, tool: str, arguments: Json, cwd: str) -> list[Tool
     if tool in _SHELL_TOOLS:
         return [ToolCall(call_id, tool, "run", first_text(arguments, "command"), arguments)]
     if tool in _PATCH_TOOLS:
-        files = items.patched_files(first_text(arguments, "patchText"))
+        files = patched_files(first_text(arguments, "patchText"))
         return items.edit_calls(call_id, tool, [items.resolve_path(file, cwd) for file in files])
     path = items.resolve_path(first_text(arguments, "filePath", "path"), cwd)
     if tool in _EDIT_TOOLS:
