@@ -4,6 +4,7 @@ import itertools
 import random
 import time
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import scratch  # noqa: F401  (it makes engram_core importable)
@@ -26,6 +27,18 @@ _ZIPF_WEIGHTS = list(itertools.accumulate(1 / (rank + 2) for rank in range(len(W
 
 _YEAR = 365 * 86400
 _MEMORIES_PER_PREFERENCE = 500
+# Half are files, a quarter commands and a quarter phrases.
+_CUE_SHAPES = (
+    "file:src/{common}/{rare}.py",
+    "file:src/{common}/{rare}/**",
+    "file:tests/**/test_{rare}*.py",
+    "file:web/{rare}/*.{{ts,tsx}}",
+    "command:{program} {rare}",
+    "command:{program} {common} --{rare}",
+    "{common} {rare}",
+    "{rare} {common} limit",
+)
+_PROGRAMS = ("git", "make", "npm run", "uv run", "docker compose")
 
 
 def prose(chance: random.Random, words: int) -> str:
@@ -38,19 +51,36 @@ def texts(count: int) -> list[str]:
     return [f"The {prose(chance, chance.randint(8, 30))}." for _ in range(count)]
 
 
-def add_memories(folder: Path, count: int) -> None:
-    """Adds them to the folder's project, dated over the last year.
+def cues(count: int) -> list[str]:
+    """Returns the same cues each time."""
+    chance = random.Random(2)
+    return [
+        shape.format(
+            common=chance.choice(_COMMON.split()),
+            rare=chance.choice(_MADE_UP),
+            program=chance.choice(_PROGRAMS),
+        )
+        for shape in itertools.islice(itertools.cycle(_CUE_SHAPES), count)
+    ]
+
+
+def add_memories(folder: Path, count: int, cued: int = 0) -> None:
+    """Adds them to the folder's project, dated over the last year. `cued` of them have a cue, set by hand.
 
     They go straight to the gate in one transaction, as the use case would compare each with all the others.
     """
     a_year_ago = time.time() - _YEAR
+    cue_by_number = dict(zip(random.Random(3).sample(range(count), cued), cues(cued), strict=True))
     with closing(opening.connect(users_folder())) as db:
         with database.transaction(db):
             project = identity.register(db, locate(str(folder)))
             for number, text in enumerate(texts(count)):
                 kind: MemoryKind = "preference" if number % _MEMORIES_PER_PREFERENCE == 0 else "fact"
                 said_at = a_year_ago + _YEAR * number / count
-                gate.add_copy(db, new_memory(project, kind, text, said_at))
+                memory = new_memory(project, kind, text, said_at)
+                if number in cue_by_number:
+                    memory = replace(memory, cues=[cue_by_number[number]], cues_by_hand=True)
+                gate.add_copy(db, memory)
             indexing.catch_up(db)
             publish(db, [project])
         database.empty_wal(db, wait_ms=0)
