@@ -13,7 +13,8 @@ from engram_core.app.wiki import update_quietly
 from engram_core.errors import Invalid, WrongState
 from engram_core.model.plain import Place
 from engram_core.transfer import reading
-from engram_core.transfer.export import Written, export
+from engram_core.transfer.export import Written as Written
+from engram_core.transfer.export import export
 
 
 def export_to_stream(core: Core, place: Place | None, stream: BinaryIO) -> Written:

@@ -4,7 +4,7 @@ An import checks its whole source first, stores it in one transaction, and is sa
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from engram_core.memories.merge import merge_pending
 from engram_core.model.policy import THE_USER
 from engram_core.project import locate
 from engram_core.store import database, identity, projects, undo_marks
+from engram_core.text.strings import counted
 from engram_core.transfer import check, foreign, memory_db, restore
 from engram_core.transfer.counts import Counts
 from engram_core.transfer.foreign import ForeignMemory
@@ -36,6 +37,8 @@ class Imported:
     handoffs: int
     sessions: int
     turns: int
+    threads: int
+    requests: int
     known: int  # of any type, that brought nothing new
     warnings: Sequence[str]  # what was left out, where text is yet to go, and why embedding failed
 
@@ -86,6 +89,12 @@ def _import_export(core: Core, source: Path) -> Imported:
     warnings = []
     if restored.has_erased:
         warnings = forget.leave_no_trace(core)
+    if restored.with_others_cues:
+        how_many = counted(restored.with_others_cues, "memory", "memories")
+        warnings.append(
+            f"The cues of {how_many} were set on a device that is not in your sync, so they count as a"
+            f" model's; `{core.command} edit ID --cue CUE` sets your own."
+        )
     return _result(restored.counts, warnings)
 
 
@@ -140,4 +149,4 @@ def _project_by_slug(core: Core) -> ProjectOfSlug:
 
 
 def _result(counts: Counts, warnings: Sequence[str]) -> Imported:
-    return Imported(counts.memories, counts.handoffs, counts.sessions, counts.turns, counts.known, warnings)
+    return Imported(**asdict(counts), warnings=warnings)

@@ -7,28 +7,49 @@ from engram_core.app.core import Core
 from engram_core.app.results import HandoffInfo, MemoryInfo
 from engram_core.memories.undo import undo_last, undo_last_of
 from engram_core.model.policy import THE_USER
-from engram_core.store import projects
+from engram_core.store import projects, requests, threads
+from engram_core.store.connection import Connection
+
+
+@dataclass(frozen=True)
+class RestoredWork:
+    id: str
+    kind: str  # thread or request
+    text: str
+    state: str
 
 
 @dataclass(frozen=True)
 class Undone:
     action: str
     author: str  # who had made the change
-    restored: list[MemoryInfo | HandoffInfo]
+    restored: list[MemoryInfo | HandoffInfo | RestoredWork]
     project_name: str  # after a rename was undone, the name that the project has again
 
 
 def undo(core: Core, typed_id: str | None = None) -> Undone:
-    """Takes back the last change made by hand. With an id, that memory's last change, even a digest's."""
+    """Takes back the last change made by hand. With an id, that thing's last change, even a digest's."""
     db = core.db
     with changes.publishing(core):
         if typed_id:
-            reversal = undo_last_of(db, lookup.memory_or_handoff(core, THE_USER, typed_id).id)
+            work = lookup.thread_or_request(core, THE_USER, typed_id)
+            named = work or lookup.memory_or_handoff(core, THE_USER, typed_id)
+            reversal = undo_last_of(db, named.id)
         else:
             reversal = undo_last(db)
         return Undone(
             action=reversal.action,
             author=reversal.author,
-            restored=[results.current(db, entity_id) for entity_id in reversal.entity_ids],
+            restored=[_current(db, entity_id) for entity_id in reversal.entity_ids],
             project_name=projects.names(db).get(reversal.renamed_project, ""),
         )
+
+
+def _current(db: Connection, entity_id: str) -> MemoryInfo | HandoffInfo | RestoredWork:
+    thread = threads.get(db, entity_id)
+    if thread:
+        return RestoredWork(thread.id, "thread", thread.text, thread.state)
+    request = requests.get(db, entity_id)
+    if request:
+        return RestoredWork(request.id, "request", request.text, request.state)
+    return results.current(db, entity_id)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from engram_core.errors import CannotUndo, NothingToUndo
 from engram_core.memories import gate
-from engram_core.model.memory import USER, Change
+from engram_core.model.memory import FILING_FIELDS, USER, Change
 from engram_core.model.shares import is_taken_back
 from engram_core.model.wishes import SHARE, UNSHARE
 from engram_core.store import changelog, memories, projects, undo_marks
@@ -24,7 +24,7 @@ _ONLY_ITS_AUTHOR = "only its author withdraws a shared memory, with `share --und
 class Reversal:
     action: str
     author: str
-    entity_ids: list[str] = field(default_factory=list)  # the memories and handoffs that changed back
+    entity_ids: list[str] = field(default_factory=list)  # the things that changed back
     renamed_project: str = ""  # the project that has its earlier name again
 
 
@@ -45,7 +45,7 @@ def undo_last(db: Connection) -> Reversal:
 
 
 def undo_last_of(db: Connection, entity_id: str) -> Reversal:
-    """Takes back the last change of one memory or handoff, whoever made it."""
+    """Takes back the last change of one thing, whoever made it."""
     change = changelog.last_undoable_of(db, entity_id)
     memory = memories.get(db, entity_id)
     if memory and memory.team:
@@ -100,7 +100,7 @@ def _undo_changes(db: Connection, last: Change, changes: list[Change]) -> Revers
 
 
 def _fields_before(history: list[Change], batch: str) -> dict[str, object]:
-    """Returns the values that take back what the batch did to one memory or handoff."""
+    """Returns the values that take back what the batch did to one thing."""
     now = changelog.replay(history)
     if now["state"] == "forgotten" or is_taken_back(history):
         return {}
@@ -108,6 +108,7 @@ def _fields_before(history: list[Change], batch: str) -> dict[str, object]:
     before = changelog.replay(history[:start_of_batch])
     if not before:
         return {"state": "retracted"}  # the batch added it
+    before = FILING_FIELDS | before
     set_by_batch = changelog.replay([change for change in history if change.batch == batch])
     # A field that was changed again since then stays.
     return {

@@ -2,9 +2,11 @@
 
 Class names, field names and their order are all part of the format. Keys and clocks are hexadecimal text, as
 many JSON tools round a 64-bit number.
+
+A file starts with a whole export in version 1. What that cannot hold follows as an export in version 2.
 """
 
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 from msgspec import Meta, Struct
 
@@ -13,7 +15,8 @@ from engram_core.model.memory import Change, Entity
 from engram_core.model.transcript import Voice
 
 FORMAT = "engram"
-VERSION = 1
+FIRST_VERSION = 1
+VERSION = 2  # the latest
 
 Hex = Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")]
 Clock = Annotated[str, Meta(pattern=r"\A[0-3][0-9a-f]{15}\Z")]
@@ -54,7 +57,7 @@ class Project(_Line):
 
 
 class Entry(Struct, omit_defaults=True):
-    """An entry of the change log, inside the line of the memory or handoff that it changed."""
+    """An entry of the change log, inside the line of the thing that it changed."""
 
     device: str
     seq: Count
@@ -97,26 +100,38 @@ class Entry(Struct, omit_defaults=True):
 
 
 class Logged(_Line):
-    """A memory or a handoff: its current fields, and the changes that add up to them."""
+    """A thing that changes through the log: its current fields, and the changes that add up to them."""
 
     id: Id
     fields: dict[str, Any]
     history: list[Entry]
 
-    @property
-    def entity(self) -> Entity:
-        return "handoffs" if isinstance(self, Handoff) else "memories"
+    entity: ClassVar[Entity]
 
     def changes(self) -> list[Change]:
         return [entry.to_change(self.entity, self.id) for entry in self.history]
 
 
 class Memory(Logged):
-    pass
+    entity = "memories"
 
 
 class Handoff(Logged):
-    pass
+    entity = "handoffs"
+
+
+class Filing(Logged):
+    """The fields and the changes of a memory that its own line leaves out."""
+
+    entity = "memories"
+
+
+class Thread(Logged):
+    entity = "threads"
+
+
+class Request(Logged):
+    entity = "requests"
 
 
 class Origin(Struct, omit_defaults=True):
@@ -180,4 +195,9 @@ class End(_Line):
     checksum: str
 
 
-Line = Header | Project | Memory | Handoff | Session | Turn | End
+Line = Header | Project | Memory | Handoff | Session | Turn | Filing | Thread | Request | End
+
+
+def version_of(line: Line) -> int:
+    """Returns the version of the export in which a line belongs, unless it is a header or an end."""
+    return 2 if isinstance(line, (Filing, Thread, Request)) else FIRST_VERSION

@@ -6,38 +6,58 @@ from dataclasses import asdict
 import msgspec
 
 from engram_core.model import export_lines as lines
+from engram_core.model.entities import ROW_TYPES, Row
 from engram_core.model.keys import to_hex
-from engram_core.model.memory import Handoff, Memory
+from engram_core.model.memory import FILING_FIELDS, Entity
 from engram_core.model.session import KeptTurn, Session, Step
-from engram_core.store import changelog, conversation, facts, sessions, step_log
+from engram_core.store import changelog, conversation, facts, memories, sessions, step_log
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, select
 
 _PAGE_SIZE = 1000
 # The + makes SQLite walk the ids in order, and not sort what another index finds.
 # A team's memories are left out, as they come from its target.
-_PAGE_OF_MEMORIES = """
-    SELECT * FROM memories WHERE id > ? AND +project IN ('', coalesce(?, project)) AND +team = ''
+_PAGE = """
+    SELECT * FROM {entity} WHERE id > ? AND +project IN ('', coalesce(?, project)) {condition}
     ORDER BY id LIMIT ?
 """
-_PAGE_OF_HANDOFFS = """
-    SELECT * FROM handoffs WHERE id > ? AND +project IN ('', coalesce(?, project))
-    ORDER BY id LIMIT ?
-"""
+_NOT_A_TEAMS = "AND +team = ''"
 
 
 def read(db: Connection, project: str | None) -> Iterator[lines.Line]:
-    """Yields one project with the global memories (None: everything), all as of one moment."""
+    """Yields one project with the global memories (None: everything), all as of one moment.
+
+    The lines of version 1 of the format come first.
+    """
     db.execute("BEGIN")
     try:
         yield from _projects(db, project)
         yield from _sessions(db, project)
-        for memory in _in_pages(db, Memory, _PAGE_OF_MEMORIES, project):
-            yield lines.Memory(memory.id, _fields_of(memory), _history_of(db, memory.id))
-        for handoff in _in_pages(db, Handoff, _PAGE_OF_HANDOFFS, project):
-            yield lines.Handoff(handoff.id, _fields_of(handoff), _history_of(db, handoff.id))
+        filed_ids = []
+        for memory in _in_pages(db, "memories", project):
+            history = changelog.history(db, memory.id)
+            entries = [lines.Entry.from_change(change) for change in history if not change.is_filing]
+            fields = {name: value for name, value in _fields_of(memory).items() if name not in FILING_FIELDS}
+            yield lines.Memory(memory.id, fields, entries)
+            if len(entries) < len(history):
+                filed_ids.append(memory.id)
+        for line_type in (lines.Handoff, lines.Thread, lines.Request):
+            for row in _in_pages(db, line_type.entity, project):
+                yield line_type(row.id, _fields_of(row), _history_of(db, row.id))
+        for memory_id in filed_ids:
+            yield _filing_of(db, memory_id)
     finally:
         db.execute("ROLLBACK")
+
+
+def _filing_of(db: Connection, memory_id: str) -> lines.Filing:
+    memory = memories.require(db, memory_id)
+    history = changelog.history(db, memory_id)
+    return lines.Filing(
+        id=memory_id,
+        fields={name: getattr(memory, name) for name in FILING_FIELDS},
+        history=[lines.Entry.from_change(change) for change in history if change.is_filing],
+    )
 
 
 def _projects(db: Connection, project: str | None) -> Iterator[lines.Project]:
@@ -142,17 +162,16 @@ def _turn_line(session: Session, turn: KeptTurn) -> lines.Turn:
     )
 
 
-def _in_pages(
-    db: Connection, row_type: type[Memory | Handoff], query: str, project: str | None
-) -> Iterator[Memory | Handoff]:
+def _in_pages(db: Connection, entity: Entity, project: str | None) -> Iterator[Row]:
     """Yields the rows in the order of their ids, without holding them all at once."""
+    query = _PAGE.format(entity=entity, condition=_NOT_A_TEAMS if entity == "memories" else "")
     last_id = ""
-    while page := select(db, row_type, query, last_id, project, _PAGE_SIZE):
+    while page := select(db, ROW_TYPES[entity], query, last_id, project, _PAGE_SIZE):
         yield from page
         last_id = page[-1].id
 
 
-def _fields_of(row: Memory | Handoff) -> dict[str, object]:
+def _fields_of(row: Row) -> dict[str, object]:
     fields: dict[str, object] = msgspec.to_builtins(row)
     del fields["id"]
     return fields

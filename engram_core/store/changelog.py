@@ -48,6 +48,10 @@ def device(db: Connection) -> str:
     return str(column(db, "SELECT value FROM meta WHERE key = 'device'")[0])
 
 
+def is_empty(db: Connection) -> bool:
+    return not column(db, "SELECT 1 FROM changes LIMIT 1")
+
+
 def position_of(db: Connection, device_id: str) -> Position:
     query = "SELECT seq, clock FROM changes WHERE device = ? ORDER BY seq DESC LIMIT 1"
     row = db.execute(query, (device_id,)).fetchone()

@@ -22,6 +22,16 @@ def add_own_devices(db: Connection, device_ids: Iterable[str]) -> None:
     db.executemany("INSERT OR IGNORE INTO own_devices VALUES (?)", rows)
 
 
+def restored_devices(db: Connection) -> set[str]:
+    """Returns the devices that set cues in the export from which this store was first filled."""
+    keys = column(db, "SELECT key FROM meta WHERE key LIKE 'restored-from:%'")
+    return {key.partition(":")[2] for key in keys}
+
+
+def add_restored_device(db: Connection, device_id: str) -> None:
+    db.execute("INSERT OR IGNORE INTO meta VALUES (?, '')", (f"restored-from:{device_id}",))
+
+
 def homes_of(db: Connection, channel: str) -> dict[str, float]:
     """Returns the homes that a team's rule accepts, each with the time until which it does."""
     return dict(db.execute("SELECT home, until FROM rule_homes WHERE channel = ?", (channel,)))

@@ -18,6 +18,7 @@ from engram_core.model.memory import FILING_FIELDS, Change, Handoff, Memory
 from engram_core.model.policy import Actor
 from engram_core.model.ranges import check_ranges
 from engram_core.store import (
+    backups,
     changelog,
     forgetting,
     memories,
@@ -220,10 +221,21 @@ class Receiver:
             our_version = known.get((change.clock, change.batch))
             if our_version is None:
                 unknown.append(change)
-            elif not self._link.is_team and forgetting.take_scrubbed(self._db, our_version, change):
+            elif not self._link.is_team and self._take_cuts(our_version, change):
                 has_new_cuts = True
         adopted = gate.adopt(self._db, unknown)
         return has_new_cuts or bool(adopted)
+
+    def _take_cuts(self, ours: Change, theirs: Change) -> bool:
+        """Takes what a forget has cut from their version of a change. It leaves no gap where a cue was."""
+        if not ours.is_filing:
+            return forgetting.take_scrubbed(self._db, ours, theirs)
+        their_cues = theirs.fields.get("cues", [])
+        if not set(their_cues) < set(ours.fields.get("cues", [])):
+            return False
+        backups.delete_with_row(self._db, ours.entity, ours.entity_id)
+        changelog.rewrite(self._db, ours, ours.fields | {"cues": their_cues})
+        return True
 
     def _row_of(self, history: list[Change]) -> dict[str, Any]:
         if self._link.is_team:

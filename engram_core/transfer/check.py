@@ -10,20 +10,21 @@ import msgspec
 from engram_core import limits
 from engram_core.errors import Invalid
 from engram_core.model import export_lines as lines
-from engram_core.model.memory import Handoff, Memory
+from engram_core.model import filing
+from engram_core.model.entities import ROW_TYPES, Row
+from engram_core.model.memory import FILING_FIELDS
 from engram_core.model.ranges import check_ranges
 from engram_core.model.session import Facts
 from engram_core.redaction.redactor import MASK, Redactor
 from engram_core.transfer import hand_edits, reading
 from engram_core.transfer.refusal import refusal
 
-_ROW_TYPES = {"memories": Memory, "handoffs": Handoff}
-
 
 class _OpenExport:
     """What has been read since a header. One file may hold several exports, joined with `cat`."""
 
-    def __init__(self) -> None:
+    def __init__(self, version: int) -> None:
+        self.version = version
         self.line_count = 0
         self.checksum = sha256()
         self.oversized: Invalid | None = None  # the refusal of its first text that is past the limit
@@ -50,13 +51,14 @@ class _Checker:
         self._path = path
         self._projects: set[str] = set()
         self._sessions: set[tuple[str, str]] = set()  # by agent and id
+        self._entities: dict[str, str] = {}  # by id
         self._redact = Redactor()
 
     def check(self, number: int, line: lines.Line) -> None:
         if isinstance(line, lines.Header):
             if self.export:
                 raise refusal(self._path, number, "a second header stands inside an export")
-            self.export = _OpenExport()
+            self.export = _OpenExport(line.version)
         elif not self.export:
             raise refusal(self._path, number, "it comes after the end")
         elif isinstance(line, lines.End):
@@ -65,6 +67,8 @@ class _Checker:
             self._add(self.export, number, line)
 
     def _add(self, export: _OpenExport, number: int, line: lines.Line) -> None:
+        if lines.version_of(line) != export.version:
+            raise refusal(self._path, number, f"it has no place in version {export.version} of the format")
         try:
             self._check_content(line)
         except Invalid as error:
@@ -72,9 +76,8 @@ class _Checker:
         except ValueError as error:  # a field of the wrong type, or out of range
             raise refusal(self._path, number, str(error)) from None
 
-        oversized_field = _oversized_field(line)
-        if oversized_field and not export.oversized:
-            cause = f"its {oversized_field} is over the limit of {limits.MEMORY:,} characters"
+        cause = _oversize_in(line)
+        if cause and not export.oversized:
             export.oversized = refusal(self._path, number, cause, "shorten it, or import the export unedited")
         export.checksum.update(msgspec.json.encode(line))
         export.line_count += 1
@@ -101,9 +104,20 @@ class _Checker:
         elif isinstance(line, lines.Turn):
             if (line.agent, line.session) not in self._sessions:
                 raise _orphan()
+        elif isinstance(line, lines.Filing):
+            self._check_filing(line)
         elif isinstance(line, lines.Logged):
             self._require_project(_row_in(line).project)
+            if self._entities.setdefault(line.id, line.entity) != line.entity:
+                raise Invalid("its id is that of another kind of thing")
+        if isinstance(line, lines.Logged):
             hand_edits.edited_fields(line, self._redact)  # raises if they would be refused
+
+    def _check_filing(self, line: lines.Filing) -> None:
+        if self._entities.get(line.id) != "memories":
+            raise Invalid("its memory is in no line before it")
+        for fields in _versions_of(line):
+            filing.check(fields)
 
     def _require_project(self, project: str | None) -> None:
         if project and project not in self._projects:
@@ -114,17 +128,17 @@ def _orphan() -> Invalid:
     return Invalid("its project or session is in no line before it")
 
 
-def _row_in(line: lines.Logged) -> Memory | Handoff:
-    """Returns the memory or handoff that a line holds. Raises unless every change leaves it a valid one."""
-    row_type = _ROW_TYPES[line.entity]
-    names = {field.name for field in dataclasses.fields(row_type)} - {"id"}
+def _row_in(line: lines.Logged) -> Row:
+    """Returns the thing that a line holds. Raises unless every change leaves it a valid one."""
+    row_type = ROW_TYPES[line.entity]
+    names = {field.name for field in dataclasses.fields(row_type)} - {"id", *FILING_FIELDS}
     so_far: dict[str, object] = {"id": line.id}
     for fields in _versions_of(line):
         unknown = fields.keys() - names
         if unknown:
             raise Invalid(f"it has the unknown field {min(unknown)!r}")
         so_far |= fields
-        row: Memory | Handoff = msgspec.convert(so_far, row_type)
+        row: Row = msgspec.convert(so_far, row_type)
         _check_numbers(fields)
     return row
 
@@ -142,14 +156,21 @@ def _check_numbers(fields: Mapping[str, object]) -> None:
     check_ranges({name: value for name, value in fields.items() if not isinstance(value, str)})
 
 
-def _oversized_field(line: lines.Line) -> str | None:
+def _oversize_in(line: lines.Line) -> str | None:
+    """Says what in the line is past its limit."""
+    most = limits.THREAD if isinstance(line, (lines.Thread, lines.Request)) else limits.MEMORY
     for fields in _versions_of(line):
         for name, value in fields.items():
-            if isinstance(value, str) and _is_oversized(value):
-                return name
+            if isinstance(value, str) and _is_oversized(value, most):
+                return f"its {name} is over the limit of {most:,} characters"
+            if name == "cues" and isinstance(value, list):
+                if len(value) > limits.LABELS:
+                    return f"it has more than {limits.LABELS} cues"
+                if any(_is_oversized(cue, limits.LABEL) for cue in value):
+                    return f"a cue is over the limit of {limits.LABEL:,} characters"
     return None
 
 
-def _is_oversized(text: str) -> bool:
+def _is_oversized(text: str, most: int) -> bool:
     """Only redaction makes a text that was within the limit longer."""
-    return len(text) > (limits.REDACTED_MEMORY if MASK in text else limits.MEMORY)
+    return len(text) > (most * limits.REDACTED_MEMORY // limits.MEMORY if MASK in text else most)

@@ -11,8 +11,10 @@ class Counts:
     handoffs: int = 0
     sessions: int = 0
     turns: int = 0
+    threads: int = 0
+    requests: int = 0
     known: int = 0
 
     @property
     def has_news(self) -> bool:
-        return any((self.memories, self.handoffs, self.sessions, self.turns))
+        return any((self.memories, self.handoffs, self.sessions, self.turns, self.threads, self.requests))

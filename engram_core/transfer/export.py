@@ -21,25 +21,48 @@ class Written:
     handoffs: int
     sessions: int
     turns: int
+    threads: int
+    requests: int
 
 
 def export(db: Connection, project: str | None, file: BinaryIO) -> Written:
     """Writes one project with the global memories, or everything if `project` is None."""
     counts: Counter[type] = Counter()
-    checksum = sha256()
-    _write_line(file, lines.Header(lines.FORMAT, lines.VERSION))
+    part = _Part(file, lines.FIRST_VERSION)
     for line in archive.read(db, project):
-        encoded = _write_line(file, line)
-        checksum.update(encoded)
+        if lines.version_of(line) != part.version:
+            part.end()
+            part = _Part(file, lines.version_of(line))
+        part.add(line)
         counts[type(line)] += 1
-    _write_line(file, lines.End(counts.total(), checksum.hexdigest()))
+    part.end()
     return Written(
         projects=counts[lines.Project],
         memories=counts[lines.Memory],
         handoffs=counts[lines.Handoff],
         sessions=counts[lines.Session],
         turns=counts[lines.Turn],
+        threads=counts[lines.Thread],
+        requests=counts[lines.Request],
     )
+
+
+class _Part:
+    """Writes the lines of one version of the format, between a header and an end."""
+
+    def __init__(self, file: BinaryIO, version: int) -> None:
+        self.version = version
+        self._file = file
+        self._line_count = 0
+        self._checksum = sha256()
+        _write_line(file, lines.Header(lines.FORMAT, version))
+
+    def add(self, line: lines.Line) -> None:
+        self._checksum.update(_write_line(self._file, line))
+        self._line_count += 1
+
+    def end(self) -> None:
+        _write_line(self._file, lines.End(self._line_count, self._checksum.hexdigest()))
 
 
 def _write_line(file: BinaryIO, line: lines.Line) -> bytes:

@@ -79,6 +79,11 @@ def _check_header(line: lines.Line, is_first: bool) -> None:
     is_our_header = isinstance(line, lines.Header) and line.format == lines.FORMAT
     if is_first and not is_our_header:
         raise Invalid("the header of an Engram export is missing", "give the whole file")
-    if isinstance(line, lines.Header) and line.version != lines.VERSION:
-        cause = f"it is in version {line.version} of the format, and this Engram reads {lines.VERSION}"
+    if not isinstance(line, lines.Header):
+        return
+    if not lines.FIRST_VERSION <= line.version <= lines.VERSION:
+        cause = f"it is in version {line.version} of the format, and this Engram reads up to {lines.VERSION}"
         raise Invalid(cause, "update Engram")
+    if is_first and line.version != lines.FIRST_VERSION:
+        cause = f"it starts in version {line.version} of the format, and not in {lines.FIRST_VERSION}"
+        raise Invalid(cause, "give the whole file, or update Engram")

@@ -6,19 +6,32 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from engram_core.memories import erase, gate
+from engram_core.errors import Invalid
+from engram_core.memories import erase, erase_work, gate
 from engram_core.model import export_lines as lines
+from engram_core.model.entities import Row
 from engram_core.model.memory import Change, Handoff, Memory
+from engram_core.model.thread import Thread
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import changelog, forgetting, handoffs, memories, sessions, unarchive, wrong_cuts
+from engram_core.store import (
+    changelog,
+    entities,
+    forgetting,
+    handoffs,
+    memories,
+    sessions,
+    unarchive,
+    wrong_cuts,
+)
 from engram_core.store.connection import Connection
 from engram_core.transfer import hand_edits, reading
 from engram_core.transfer.counts import Counts
+from engram_core.transfer.cue_authors import CueAuthors
 
 AnyLine = TypeVar("AnyLine", bound=msgspec.Struct)
 
 # The fields that hold words. The others hold ids and hashes, which a redactor could take for secrets.
-_WORDS_OF_MEMORIES = {"text", "quote", "topic", "tags", "files"}
+_WORDS_OF_MEMORIES = {"text", "quote", "topic", "tags", "files", "cues"}
 _WORDS_OF_SESSIONS = {"title", "request", "edit_request", "reply", "recap", "snapshot", "steps"}
 _WORD_FIELDS = {*_WORDS_OF_MEMORIES, *forgetting.HANDOFF_TEXTS, *_WORDS_OF_SESSIONS}
 
@@ -29,6 +42,7 @@ class Restored:
     changed_sessions: set[int] = field(default_factory=set)  # they need a new draft
     scrubbed_sessions: set[int] = field(default_factory=set)  # they had forgotten text cut out
     has_erased: bool = False
+    with_others_cues: int = 0  # memories whose cues somebody else had set by hand
 
 
 class _ForgottenWords(NamedTuple):
@@ -58,6 +72,8 @@ class _Merger:
         self._redact = redact
         self._is_redacted = is_redacted
         self._forgotten: list[_ForgottenWords] = []
+        self._known_memories: set[str] = set()  # whose own lines brought nothing new
+        self._cue_authors = CueAuthors(db)
 
     def add(self, line: lines.Line) -> None:
         match line:
@@ -71,6 +87,10 @@ class _Merger:
                 self._add_memory(line)
             case lines.Handoff():
                 self._add_handoff(line)
+            case lines.Filing():
+                self._add_filing(line)
+            case lines.Thread() | lines.Request():
+                self._add_work(line)
 
     def scrub_forgotten_words(self) -> None:
         """Comes last, as any line of an older export may repeat what has been forgotten here."""
@@ -102,6 +122,31 @@ class _Merger:
             self._counts.memories += 1
         else:
             self._counts.known += 1
+            self._known_memories.add(line.id)
+
+    def _add_filing(self, line: lines.Filing) -> None:
+        received = self._redacted(line).changes()
+        is_forgotten = memories.require(self._db, line.id).state == "forgotten"
+        if is_forgotten:
+            received = forgetting.without_words(received)
+        vouched = [self._cue_authors.vouched(change) for change in received]
+        has_news = self._adopt(line, vouched)
+        if has_news and vouched != received and not is_forgotten:
+            self.restored.with_others_cues += 1
+        if not is_forgotten:
+            has_news |= self._apply_hand_edits(line)
+        if has_news and line.id in self._known_memories:
+            self._known_memories.remove(line.id)
+            self._counts.known -= 1
+            self._counts.memories += 1
+
+    def _add_work(self, line: lines.Thread | lines.Request) -> None:
+        if not self._merge(line, entities.get(self._db, line.entity, line.id)):
+            self._counts.known += 1
+        elif isinstance(line, lines.Thread):
+            self._counts.threads += 1
+        else:
+            self._counts.requests += 1
 
     def _add_handoff(self, line: lines.Handoff) -> None:
         if not self._merge(line, handoffs.get(self._db, line.id)):
@@ -114,10 +159,12 @@ class _Merger:
         if session:
             self.restored.changed_sessions.add(session.n)
 
-    def _merge(self, line: lines.Logged, ours: Memory | Handoff | None) -> bool:
+    def _merge(self, line: lines.Logged, ours: Row | None) -> bool:
         """Returns whether the line changed anything."""
         if ours and ours.state == "forgotten":
             return False
+        if not ours:
+            self._check_what_is_logged(line)
         has_new_history = self._adopt_history(line)
         if ours and line.fields.get("state") == "forgotten":
             self._erase(ours)
@@ -125,9 +172,19 @@ class _Merger:
         has_new_edits = self._apply_hand_edits(line)
         return has_new_history or has_new_edits
 
+    def _check_what_is_logged(self, line: lines.Logged) -> None:
+        """For a thing without a row here. A memory's filing may have come ahead of it by sync."""
+        logged = changelog.history(self._db, line.id)
+        if logged and logged[0].entity != line.entity:
+            raise Invalid(f"{line.id} is another kind of thing here than in the export", "export it again")
+        if logged and line.fields.get("state") == "forgotten":
+            forgetting.erase_past(self._db, line.entity, line.id)
+
     def _adopt_history(self, line: lines.Logged) -> bool:
         received = self._redacted(line).changes()
-        changes = [wrong_cuts.without_wrong_cuts(self._db, change) for change in received]
+        return self._adopt(line, [wrong_cuts.without_wrong_cuts(self._db, change) for change in received])
+
+    def _adopt(self, line: lines.Logged, changes: list[Change]) -> bool:
         new_changes = gate.adopt(self._db, changes)
         if not new_changes:
             return False
@@ -144,11 +201,15 @@ class _Merger:
         gate.take_hand_edits(self._db, line.entity, line.id, edited)
         return True
 
-    def _erase(self, ours: Memory | Handoff) -> None:
+    def _erase(self, ours: Row) -> None:
         if isinstance(ours, Memory):
             self.restored.scrubbed_sessions |= erase.erase_memory(self._db, ours)
-        else:
+        elif isinstance(ours, Handoff):
             self.restored.scrubbed_sessions |= erase.erase_handoff(self._db, ours)
+        elif isinstance(ours, Thread):
+            erase_work.erase_thread(self._db, ours)
+        else:
+            erase_work.erase_request(self._db, ours)
         self.restored.has_erased = True
 
     def _redacted(self, line: AnyLine) -> AnyLine:

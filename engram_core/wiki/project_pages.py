@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from engram_core.model.pattern import Pattern
-from engram_core.store import handoffs, patterns, resume, sessions
+from engram_core.store import handoffs, patterns, resume, sessions, threads
 from engram_core.store.forgetting import GAP
 from engram_core.text.strings import clip, fingerprint
 from engram_core.wiki import compose, markdown
@@ -19,6 +19,7 @@ _OTHER_PATTERNS_FOLDER = "habits/"
 _DEEPEST_FILE_FOLDERS = 3  # a file's page mirrors this many of the folders above the file
 _LONGEST_LINK_LABEL = 110
 _MOST_HANDOFFS = 15
+_MOST_THREADS = 50
 _MOST_GRAPH_EDGES = 40
 
 
@@ -123,7 +124,13 @@ class ProjectPages:
     def _handoffs_page(self) -> Page:
         points = handoffs.recent_points(self._site.db, self._project, _MOST_HANDOFFS)
         labels = sessions.labels(self._site.db, [point["session"] for point, _ in points])
-        return self._page(f"{self._project}/handoffs", "handoffs", points=points, session_labels=labels)
+        return self._page(
+            f"{self._project}/handoffs",
+            "handoffs",
+            points=points,
+            session_labels=labels,
+            threads=threads.open_at(self._site.db, self._project, time.time())[:_MOST_THREADS],
+        )
 
     def _overview_page(self) -> Page:
         db = self._site.db

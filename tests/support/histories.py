@@ -8,21 +8,30 @@ from collections import Counter
 from unittest.mock import patch
 
 from engram_core.data_folder import users_folder
-from engram_core.memories import erase, gate
+from engram_core.memories import erase, erase_work, gate
+from engram_core.memories.wording import Wording, clean
+from engram_core.model import policy
 from engram_core.model.memory import USER, Memory
 from engram_core.model.phrases import phrases_of
-from engram_core.store import changelog, database, memories, opening
+from engram_core.redaction.redactor import Redactor
+from engram_core.store import changelog, database, entities, memories, opening
 from engram_core.sync import links, segments
 from engram_core.sync.exchange import Exchange
 from engram_core.sync.folder import Folder
 from engram_core.sync.keys import Key
-from engram_core.sync.store import channels
+from engram_core.sync.store import channels, replica
 
 _REAL_TIME = time.time
 _DAY = 86400
 _CHANCE_OF_BEING_CARRIED = 0.7
 # How likely each step is, by the name of its method in `History`.
-_WEIGHTS = {"add": 3, "edit": 4, "change": 1, "forget": 2, "sync": 7, "carry": 6, "damage": 2, "compact": 0.5}
+_WEIGHTS = {
+    **{"add": 3, "edit": 4, "change": 1, "forget": 2, "set_cues": 2, "digest_cues": 1},
+    **{"open_thread": 1.5, "ask": 1.5, "end_work": 1.5, "touch_thread": 0.5, "forget_work": 1},
+    **{"sync": 10, "carry": 9, "damage": 2.5, "compact": 0.7},
+}
+_PROJECT = "0123456789abcdef"
+_ENDED = {"threads": "closed", "requests": "dropped"}
 
 
 class Clock:
@@ -60,6 +69,7 @@ class Device:
         self.db = opening.connect(_folder_at(self.data))
         channels.start_as_new_device(self.db)
         links.save(self.db, [self.link])
+        replica.add_project(self.db, _PROJECT, "shop")
 
     def use_its_clock(self):
         self._clock.seconds_off = self._seconds_off
@@ -84,7 +94,16 @@ class Device:
         return True
 
     def rows(self):
-        return self.db.execute("SELECT * FROM memories ORDER BY id").fetchall()
+        tables = ("memories", *_ENDED)
+        return [self.db.execute(f"SELECT * FROM {table} ORDER BY id").fetchall() for table in tables]
+
+    def work(self):
+        """Returns the entity and the row of each thread and request."""
+        found = []
+        for entity in _ENDED:
+            for work_id in database.column(self.db, f"SELECT id FROM {entity} ORDER BY id"):
+                found.append((entity, entities.get(self.db, entity, work_id)))
+        return found
 
 
 class History:
@@ -94,6 +113,9 @@ class History:
         self.devices = [Device(folder / f"d{n}", template, key, clock, days_off=n - 1) for n in range(3)]
         self.wordings = {}  # every text that each memory was given
         self.replaced = set()  # the texts that a device knew when it edited
+        self.cues = {}  # every cue that each memory was given, and whether by hand
+        self.work_texts = {}  # of each thread and request
+        self.ended = set()  # the threads that were closed and the requests that were dropped
         self.forgotten = set()
         self.counts = Counter()
 
@@ -105,6 +127,7 @@ class History:
         self.counts[name] += 1
 
         forgotten = {memory.id: memory.text for memory in memories.forgotten(device.db)}
+        forgotten |= {row.id: row.text for _, row in device.work() if row.state == "forgotten"}
         assert device.forgotten <= forgotten.keys(), "something forgotten came back"
         assert not any(forgotten.values()), "something forgotten has words"
         device.forgotten = set(forgotten)
@@ -132,6 +155,48 @@ class History:
             with changelog.action(device.db, "forget", USER):
                 erase.erase_memory(device.db, memory)
             self.forgotten.add(memory.id)
+
+    def set_cues(self, device):
+        memory = self._any_memory(device)
+        if memory:
+            with changelog.action(device.db, "edit", USER):
+                gate.edit(device.db, policy.THE_USER, memory, self._new_cue(memory.id, by_hand=True))
+
+    def digest_cues(self, device):
+        memory = self._any_memory(device)
+        if memory and not memory.cues:
+            with changelog.action(device.db, "digest", "claude-code"):
+                gate.add_cues(device.db, memory, self._new_cue(memory.id, by_hand=False))
+
+    def open_thread(self, device):
+        source, text = self._new_work()
+        gate.add_thread(device.db, text, _PROJECT, "main", source)
+
+    def ask(self, device):
+        source, text = self._new_work()
+        gate.add_request(device.db, text, "commits", _PROJECT, source)
+
+    def touch_thread(self, device):
+        entity, row = self._any_work(device, "active")
+        if entity == "threads":
+            gate.touch_thread(device.db, row, time.time())
+
+    def end_work(self, device):
+        entity, row = self._any_work(device, "active")
+        if entity == "threads":
+            gate.close_thread(device.db, row, time.time())
+        elif entity == "requests":
+            gate.drop_request(device.db, row)
+        if row:
+            self.ended.add(row.id)
+
+    def forget_work(self, device):
+        entity, row = self._any_work(device, "active", *_ENDED.values())
+        if row:
+            erase_it = erase_work.erase_thread if entity == "threads" else erase_work.erase_request
+            with changelog.action(device.db, "forget", USER):
+                erase_it(device.db, row)
+            self.forgotten.add(row.id)
 
     def sync(self, device):
         device.sync()
@@ -178,6 +243,8 @@ class History:
             device.sync()
             assert device.rows() == self.devices[0].rows(), "the devices differ"
             self._check_texts(device)
+            self._check_cues(device)
+            self._check_work(device)
             self._check_nothing_forgotten_is_on_disk(device)
 
     def _deliver_files_of(self, device):
@@ -195,12 +262,31 @@ class History:
                 assert memory.state != "forgotten"
                 assert memory.text in texts - self.replaced, "a later edit was lost"
 
+    def _check_cues(self, device):
+        for memory_id, given in self.cues.items():
+            memory = memories.require(device.db, memory_id)
+            if memory_id in self.forgotten:
+                assert memory.cues == []
+            else:
+                assert len(memory.cues) == 1, "the cues were lost"
+                assert given[memory.cues[0]] == memory.cues_by_hand == any(given.values()), "the user's lost"
+
+    def _check_work(self, device):
+        assert {row.id for _, row in device.work()} == self.work_texts.keys(), "some work was lost"
+        for entity, row in device.work():
+            if row.id in self.forgotten:
+                assert row.state == "forgotten"
+            else:
+                assert row.state == (_ENDED[entity] if row.id in self.ended else "active")
+                assert row.text == self.work_texts[row.id]
+
     def _check_nothing_forgotten_is_on_disk(self, device):
         database.empty_wal(device.db, 0)
         stored = (device.data / "engram.db").read_bytes()
-        for memory_id in self.forgotten:
-            for text in self.wordings[memory_id]:
-                assert text.encode() not in stored
+        for gone in self.forgotten:
+            texts = self.wordings.get(gone) or [self.work_texts[gone]]
+            for text in (*texts, *self.cues.get(gone, ())):
+                assert text.encode() not in stored, "something forgotten is on disk"
 
     def _others(self, device):
         return [other for other in self.devices if other is not device]
@@ -209,6 +295,22 @@ class History:
         text = f"word{self.chance.getrandbits(40):x}ish"
         self.wordings.setdefault(memory_id, set()).add(text)
         return text
+
+    def _new_cue(self, memory_id, by_hand):
+        cue = f"file:folder{self.chance.getrandbits(24):x}/*"
+        self.cues.setdefault(memory_id, {})[cue] = by_hand
+        return clean(Wording(cues=[cue]), Redactor())
+
+    def _new_work(self):
+        work_id = f"{self.chance.getrandbits(48):012x}"
+        self.work_texts[work_id] = f"work{self.chance.getrandbits(40):x}ish"
+        return gate.Provenance("claude-code", time.time(), session=work_id, id=work_id), self.work_texts[
+            work_id
+        ]
+
+    def _any_work(self, device, *states):
+        found = [(entity, row) for entity, row in device.work() if row.state in states]
+        return self.chance.choice(found) if found else (None, None)
 
     def _any_memory(self, device):
         active = sorted(memories.visible(device.db, None), key=lambda memory: memory.id)
@@ -221,7 +323,7 @@ def template_in(folder):
     return folder / "template/engram.db"
 
 
-def live(folder, template, seed, steps=40):
+def live(folder, template, seed, steps=60):
     """Runs one history, and returns how often each thing happened."""
     clock = Clock()
     with patch("time.time", clock.time):

@@ -8,45 +8,12 @@ from engram_core.sync.keys import Key
 from tests.support.machines import Machine, decrypted, joined, sync_all
 from tests.support.model import preference, reply
 from tests.support.old_machine import UpdatableMachine
-
-CUE = "file:secret-plans/*.sql"
-ASKED = "Split this into small commits"
+from tests.support.open_work import CUE, ask, assert_filled, cues_of, fill, requests_of, threads_of
 
 
 @pytest.fixture
 def old(home):
     return UpdatableMachine(home, "old")
-
-
-def ask(machine):
-    """Has a new session make a request."""
-    request = {"topic": "commits", "text": "Asked for small commits", "quote": ASKED}
-    talk = machine.transcript().user(ASKED).edit("app.py").assistant("Done.")
-    machine.digest(talk, reply(requests=[request]))
-
-
-def fill(machine):
-    machine("threads", "add", "Port signup to JWT")
-    ask(machine)
-    return machine.add("Migrations need a lock", "--cue", CUE)
-
-
-def threads_of(machine):
-    return [thread["text"] for thread in machine("threads")]
-
-
-def requests_of(machine):
-    return [(request["sessions"], request["state"]) for request in machine("requests")]
-
-
-def cues_of(machine, memory):
-    return machine("show", memory)["cues"]
-
-
-def assert_filled(machine, memory):
-    assert threads_of(machine) == ["Port signup to JWT"]
-    assert requests_of(machine) == [(1, "candidate")]
-    assert cues_of(machine, memory) == [CUE]
 
 
 def assert_untroubled(machine):
@@ -235,3 +202,36 @@ def test_a_forget_on_the_last_release_erases_the_cues(laptop, old, folder):
     old("sync")
     laptop("sync", "compact")
     assert "secret-plans" not in laptop.on_disk() + decrypted(folder, key)
+
+
+@pytest.mark.parametrize("is_excluded", [False, True])
+def test_what_is_forgotten_leaves_the_other_device_and_the_target(laptop, desktop, folder, is_excluded):
+    memory = fill(laptop)
+    key = joined(folder, laptop, desktop)
+    ids = [memory, laptop("threads")[0]["id"], laptop("requests")[0]["id"]]
+    desktop("threads", "close", ids[1])  # it has yet to send this, with the words
+    if is_excluded:
+        laptop("exclude")
+    for each in ids:
+        laptop("forget", each)
+    sync_all(desktop, laptop)
+    desktop("sync")
+    laptop("sync", "compact")
+    assert desktop("threads", "--all") == desktop("requests") == []
+    for words in ("signup to JWT", "Asked for small", "secret-plans"):
+        assert words not in laptop.on_disk() + desktop.on_disk() + decrypted(folder, key)
+
+
+def test_forgotten_words_leave_the_threads_and_cues_of_a_device_that_never_had_the_memory(
+    laptop, desktop, folder
+):
+    words = "the zanzibar cluster runs the payroll"
+    laptop("threads", "add", f"Check that {words} before Friday")
+    cued = laptop.add("Ask before deploying", "--cue", words, "--cue", CUE)
+    key = joined(folder, laptop, desktop)
+    laptop("forget", laptop.add(words))
+    sync_all(laptop, desktop)
+    desktop("sync", "compact")
+    assert cues_of(desktop, cued) == [CUE]
+    assert threads_of(desktop) == threads_of(laptop) != []
+    assert "zanzibar" not in desktop.on_disk() + decrypted(folder, key)

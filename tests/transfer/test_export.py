@@ -40,7 +40,15 @@ def test_export_import_export_gives_the_same_bytes_and_the_same_answers(world, s
     world.engram("handoff", "Carry on", cwd=shop)
     world.engram("export", exported)
 
-    counts = {"memories": 4, "handoffs": 2, "sessions": 11, "turns": 2, "known": 0}
+    counts = {
+        "memories": 4,
+        "handoffs": 2,
+        "sessions": 11,
+        "turns": 2,
+        "threads": 0,
+        "requests": 0,
+        "known": 0,
+    }
     assert world.json("import", exported, **elsewhere) == counts
     assert world.json("import", exported, **elsewhere) == dict.fromkeys(counts, 0) | {"known": 19}
     assert world.engram("export", "-", **elsewhere) == exported.read_text("utf-8")
@@ -87,6 +95,7 @@ def test_damage_is_named_by_line_and_cause(exported):
         (b'{"type": "user", "message": {}}\n', 1, "not the start of an Engram export"),
         (clean.decode().encode("utf-16"), 1, "not UTF-8"),
         (clean.replace(b'"version":1', b'"version":2'), 1, "update Engram"),
+        (clean.replace(b'"version":1', b'"version":3'), 1, "update Engram"),
         (b"".join(lines[:3]) + lines[3][:40], 4, "not one whole JSON record"),
         (b"".join(lines[:5]), 5, "cut short"),
         (b"".join(lines[:-2] + lines[-1:]), len(lines) - 1, "records, but"),

@@ -21,7 +21,7 @@ from engram_core.cli.transfer_counts import in_words
 def command(
     core: Core, file: Path, force: bool, project: str | None, all_projects: bool, as_json: bool
 ) -> None:
-    """Write the whole store as JSON Lines: memories and handoffs with their history, sessions and projects.
+    """Write the whole store as JSON Lines: memories, handoffs, threads, requests, sessions and projects.
 
     --project writes one project and the global memories. - writes to stdout. Forgotten text is not in it.
     """
@@ -36,5 +36,4 @@ def command(
     if as_json:
         output.print_json({"file": str(file.absolute()), **asdict(written)})
     else:
-        what = in_words(written.memories, written.handoffs, written.sessions, written.turns)
-        output.say(f"Exported {what} to {file}.")
+        output.say(f"Exported {in_words(written)} to {file}.")

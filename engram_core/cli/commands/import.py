@@ -35,7 +35,7 @@ def command(core: Core, source: Path, everywhere: bool, project: str | None, as_
         del counts["warnings"]
         output.print_json(counts)
         return
-    what = in_words(imported.memories, imported.handoffs, imported.sessions, imported.turns)
+    what = in_words(imported)
     if imported.known:
         output.say(f"Imported {what}; {imported.known:,} already known.")
     else:

@@ -9,6 +9,7 @@ from engram_core.cli.options import by_id_options, complete_id, json_option
 from engram_core.text.strings import clip, counted
 
 _MOST_LISTED = 10
+_ACTIONS_IN_WORDS = {"thread": "add", "merged": "close"}
 
 
 @click.command("undo", short_help="Take back the last change.")
@@ -19,8 +20,8 @@ _MOST_LISTED = 10
 def command(core: Core, typed_id: str | None, as_json: bool) -> None:
     """Take back the last change that you or an agent made by hand, in any project. Repeat it to go further.
 
-    It covers memories, handoffs and projects' names, but not settings, exclusions or notes.
-    With an ID, take back that memory's last change, even a digest's. Forgetting cannot be undone.
+    It covers memories, cues, handoffs, threads, requests and projects' names, but not settings, exclusions or
+    notes. With an ID, take back that one's last change, even a digest's. Forgetting cannot be undone.
     """
     undone = undo(core, typed_id)
     if as_json:
@@ -28,8 +29,7 @@ def command(core: Core, typed_id: str | None, as_json: bool) -> None:
     elif undone.project_name:
         output.say(f"Undid the rename by {undone.author}: the project is {undone.project_name} again.")
     else:
-        output.say(
-            f"Undid the {undone.action} by {undone.author}: {counted(len(undone.restored), 'change')}."
-        )
+        action = _ACTIONS_IN_WORDS.get(undone.action, undone.action)
+        output.say(f"Undid the {action} by {undone.author}: {counted(len(undone.restored), 'change')}.")
         for entry in undone.restored[:_MOST_LISTED]:
             output.say(f"{entry.id} ({entry.state}): {clip(entry.text, 200)}", "dim", "  - ")
