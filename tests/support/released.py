@@ -58,6 +58,8 @@ def fill(home):
     run("handoff", "Carry on with the café", "--project", PROJECT)
     run("projects", "rename", "shop", "Web shop")
     run("forget", gone)
+    run("add", "Migrations need a lock", "--cue", "file:migrations/*", "--project", PROJECT)
+    run("threads", "add", "Port signup to JWT", "--project", PROJECT)
 
 
 def views():

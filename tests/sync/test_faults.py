@@ -33,7 +33,9 @@ from tests.support.world import ENGRAM, changed_env, git
 def test_seeded_histories_of_three_devices_converge(home):
     template = histories.template_in(home)
     happened = [histories.live(home / "run", template, seed) for seed in range(12)]
-    assert all(sum(each[name] for each in happened) for name in ("set aside", "forget", "compact"))
+    assert all(
+        sum(each[name] for each in happened) for name in ("set aside", "forget", "forget_work", "compact")
+    )
 
 
 def plant(folder, key, number, make):
