@@ -7,6 +7,7 @@ from typing import get_args
 
 from engram_core.app import remote_changes
 from engram_core.app.core import Core
+from engram_core.app.cued_folders import publish_cued_folders
 from engram_core.app.forget import withdraw
 from engram_core.brief.publish import publish_everywhere
 from engram_core.errors import Invalid, SwitchedOff, WrongState
@@ -45,6 +46,7 @@ def set_excluded(core: Core, place: Place, excluded: bool) -> Switched:
             _require_no_excluded_parent(core, place)
             merged |= _catch_up_with_other_devices(core)
         publish_everywhere(db, project, *merged)
+        publish_cued_folders(core)
         projects.write_exclusion_markers(db)
     is_home_folder = folder == os.path.realpath(os.path.expanduser("~"))
     return Switched(place["name"], folder, excluded, is_home_folder, warnings=withdraw(core))

@@ -89,9 +89,8 @@ def forget(core: Core, actor: Actor, typed_id: str) -> Forgotten:
     other_askings = []
     with changelog.action(db, "forget", actor.name):
         backups_before = backups.restorable(core.folder)
-        found = lookup.thread_or_request(core, actor, typed_id) or lookup.memory_or_handoff(
-            core, actor, typed_id
-        )
+        work = lookup.thread_or_request(core, typed_id, in_excluded=actor.is_user)
+        found = work or lookup.memory_or_handoff(core, actor, typed_id)
         if isinstance(found, Handoff):
             cuts.sessions = erase.erase_handoff(db, found)
         elif isinstance(found, Thread):

@@ -1,5 +1,6 @@
 """Finds what the user may mean by a few words, before they choose what to forget."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -8,7 +9,9 @@ from engram_core.app.core import Core
 from engram_core.errors import Invalid
 from engram_core.model.memory import MemoryKind
 from engram_core.model.plain import Place
-from engram_core.store import identity, projects, threads
+from engram_core.model.thread import Thread
+from engram_core.model.work_request import WorkRequest
+from engram_core.store import identity, projects, requests, threads
 from engram_core.store.request_tallies import request_tallies
 from engram_core.text import gist
 
@@ -34,7 +37,22 @@ def matching(core: Core, place: Place, words: str) -> list[Forgettable]:
         found += _sharing_words([Forgettable(row.id, "thread", row.text) for row in its_threads], words)
         tallies = request_tallies(core.db, project)
         found += _sharing_words([Forgettable(row["id"], "request", row["text"]) for row in tallies], words)
+        found += _sharing_words(_retracted(core, project), words)
     return found + _searched(core, place, words, ("handoff",), _MOST_OF_EACH_OTHER_KIND)
+
+
+def _retracted(core: Core, project: str) -> list[Forgettable]:
+    """Returns the threads and requests of withdrawn turns, which nothing else lists."""
+    rows_by_kind: dict[str, Sequence[Thread | WorkRequest]] = {
+        "thread": threads.not_forgotten(core.db),
+        "request": requests.of_project(core.db, project),
+    }
+    found = []
+    for kind, rows in rows_by_kind.items():
+        for row in rows:
+            if row.project == project and row.state == "retracted":
+                found.append(Forgettable(row.id, kind, row.text))
+    return found
 
 
 def _searched(core: Core, place: Place, words: str, kinds: tuple[str, ...], most: int) -> list[Forgettable]:

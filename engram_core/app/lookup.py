@@ -48,14 +48,14 @@ def request(core: Core, typed_id: str) -> WorkRequest:
     return by_id[_only_match(list(by_id), prefix, "request")]
 
 
-def thread_or_request(core: Core, actor: Actor, typed_id: str) -> Thread | WorkRequest | None:
-    """Returns None if the id names neither. Only the user reaches into an excluded project."""
+def thread_or_request(core: Core, typed_id: str, in_excluded: bool) -> Thread | WorkRequest | None:
+    """Returns None if the id names neither. `in_excluded` also looks in excluded projects."""
     db = core.db
     typed = _prefix_of(typed_id)
     prefix = typed.lower()
     if len(prefix) < _SHORTEST_ID:
         return None
-    hidden = set() if actor.is_user else projects.hidden(db)
+    hidden = set() if in_excluded else projects.hidden(db)
     rows: list[Thread | WorkRequest] = [
         *threads.starting_with(db, prefix),
         *requests.starting_with(db, prefix),
@@ -78,12 +78,16 @@ def document(core: Core, typed_id: str, what: str = "memory, handoff, session or
     return matches[ids.index(document_id)]
 
 
-def completions(core: Core, place: Place, typed: str) -> list[Memory | Handoff]:
+def completions(core: Core, place: Place, typed: str) -> list[Memory | Handoff | Thread | WorkRequest]:
     """Returns what the typed start of an id could name. With nothing typed, the place's memories."""
     if not typed:
         return [*memories.visible(core.db, identity.find(core.db, place), limit=_MOST_COMPLETIONS)]
     ids = memories.ids_starting_with(core.db, typed, _MOST_COMPLETIONS)
-    return [handoffs.get(core.db, entity_id) or memories.require(core.db, entity_id) for entity_id in ids]
+    found: list[Memory | Handoff | Thread | WorkRequest] = []
+    found += [handoffs.get(core.db, entity_id) or memories.require(core.db, entity_id) for entity_id in ids]
+    found += threads.starting_with(core.db, typed)
+    found += requests.starting_with(core.db, typed)
+    return found[:_MOST_COMPLETIONS]
 
 
 def _prefix_of(typed_id: str) -> str:

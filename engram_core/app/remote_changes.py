@@ -153,7 +153,7 @@ def _move_the_rest(core: Core, change: RemoteChange, own_names: list[str]) -> No
 
 
 def _makers(db: Connection, project: str) -> set[str]:
-    """Returns the ids of the devices on which the project's memories and handoffs were made."""
+    """Returns the ids of the devices on which the project's logged entities were made."""
     devices: set[str] = set()
     for entity in get_args(Entity):
         devices.update(made.device for made in remote_changes.made_in(db, entity, project))
@@ -163,7 +163,7 @@ def _makers(db: Connection, project: str) -> set[str]:
 def _move_what_was_made_on(
     db: Connection, old: str, new: str, device_ids: set[str], device_names: set[str]
 ) -> None:
-    """Memories and handoffs name their device by its id, and sessions by its name."""
+    """Logged entities name their device by its id, and sessions by its name."""
     for entity in get_args(Entity):
         for made in remote_changes.made_in(db, entity, old):
             if made.device in device_ids:

@@ -10,6 +10,7 @@ from datetime import date
 from engram_core.app import health
 from engram_core.app.capture import CatchUp
 from engram_core.app.core import Core
+from engram_core.app.cued_folders import publish_cued_folders
 from engram_core.app.salvage import salvage_from
 from engram_core.app.uncut import Uncut, restore_wrong_cuts
 from engram_core.app.upkeep import keep_up
@@ -106,7 +107,7 @@ def _restore(core: Core) -> Iterator[str]:
     yield f"{outcome} `{core.command} ingest --all` reads the sessions that it lacks."
 
     salvaged = salvage_from(core, damaged)
-    yield f"Memories and handoffs taken from what could still be read: {salvaged}."
+    yield f"Memories, handoffs, threads and requests taken from what could still be read: {salvaged}."
 
 
 def _restore_wrong_cuts(core: Core, even_unsure: bool) -> Iterator[str]:
@@ -137,6 +138,7 @@ def _why_unsure(core: Core, uncut: Uncut) -> str:
 
 def _rebuild(core: Core) -> None:
     _reset_derived_tables(core.db)
+    publish_cued_folders(core)
     queue.add(core.db, queue.SWEEP, time.time())
     CatchUp(core).run()
     update_patterns(core, also_open=True)

@@ -1,4 +1,4 @@
-"""Brings the memories and handoffs that a damaged database still holds into the restored one."""
+"""Brings what a damaged database still holds of the change log into the restored one."""
 
 from pathlib import Path
 from typing import Any
@@ -8,13 +8,22 @@ import msgspec
 from engram_core.app.core import Core
 from engram_core.memories import gate
 from engram_core.model.memory import Change, Entity, Handoff, Memory
+from engram_core.model.thread import Thread
+from engram_core.model.work_request import WorkRequest
 from engram_core.store import backups, changelog, salvage
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 
+_ROW_TYPES: dict[Entity, type[Memory | Handoff | Thread | WorkRequest]] = {
+    "memories": Memory,
+    "handoffs": Handoff,
+    "threads": Thread,
+    "requests": WorkRequest,
+}
+
 
 def salvage_from(core: Core, damaged: Path) -> int:
-    """Returns how many memories and handoffs were new, or newer than in the backup."""
+    """Returns how many memories, handoffs, threads and requests were new, or newer than in the backup."""
     changes_by_entity = salvage.changes_by_entity(damaged)
     salvaged = 0
     with transaction(core.db):
@@ -27,7 +36,7 @@ def salvage_from(core: Core, damaged: Path) -> int:
 
 
 def _adopt(db: Connection, entity_id: str, changes: list[Change]) -> bool:
-    """Adds one memory's or handoff's changes. Returns False if none is new, or they make no whole row."""
+    """Adds one entity's changes. Returns False if none is new, or they make no whole row."""
     entity = changes[0].entity
     all_changes = sorted(changelog.history(db, entity_id) + changes, key=lambda change: change.clock)
     fields = changelog.replay(all_changes)
@@ -41,7 +50,7 @@ def _adopt(db: Connection, entity_id: str, changes: list[Change]) -> bool:
 
 
 def _is_whole_row(entity: Entity, entity_id: str, fields: dict[str, Any]) -> bool:
-    row_type = Memory if entity == "memories" else Handoff
+    row_type = _ROW_TYPES[entity]
     try:
         msgspec.convert({**fields, "id": entity_id}, row_type)
     except msgspec.ValidationError:

@@ -6,11 +6,14 @@ from datetime import datetime
 from engram_core.app import lookup, results
 from engram_core.app.core import Core
 from engram_core.app.results import HandoffInfo, MemoryInfo, time_of
+from engram_core.app.threads import state_of
 from engram_core.model import wishes
 from engram_core.model.keys import from_hex
 from engram_core.model.memory import Change
 from engram_core.model.plain import Document
 from engram_core.model.session import Session
+from engram_core.model.thread import Thread
+from engram_core.model.work_request import WorkRequest
 from engram_core.store import (
     changelog,
     conversation,
@@ -19,10 +22,12 @@ from engram_core.store import (
     memories,
     patterns,
     projects,
+    requests,
     sessions,
     step_log,
 )
 from engram_core.store.connection import Connection
+from engram_core.store.request_tallies import request_tallies
 
 _FIELDS_IN_HISTORY = (
     "text",
@@ -116,11 +121,37 @@ class PatternDetails(EntryDetails):
     sessions: list[str]
 
 
+@dataclass(frozen=True)
+class ThreadDetails(EntryDetails):
+    branch: str
+    history: list[HistoryEntry]
+
+
+@dataclass(frozen=True)
+class Asking:
+    time: datetime | None
+    session: str
+    quote: str  # the user's own words
+
+
+@dataclass(frozen=True)
+class RequestDetails(EntryDetails):
+    topic: str
+    quote: str
+    askings: list[Asking]  # by each session that made it, the oldest first
+    history: list[HistoryEntry]
+
+
 Details = MemoryDetails | HandoffDetails | EntryDetails
 
 
 def show(core: Core, typed_id: str) -> Details:
     db = core.db
+    work = lookup.thread_or_request(core, typed_id, in_excluded=False)
+    if isinstance(work, Thread):
+        return _thread_details(db, work)
+    if isinstance(work, WorkRequest):
+        return _request_details(db, work)
     document = lookup.document(core, typed_id)
     if document["source"] in ("memory", "handoff"):
         return _with_history(db, results.current(db, document["id"]))
@@ -147,6 +178,38 @@ def _with_history(db: Connection, info: MemoryInfo | HandoffInfo) -> MemoryDetai
 def _history_entry(change: Change) -> HistoryEntry:
     fields = {name: change.fields[name] for name in _FIELDS_IN_HISTORY if name in change.fields}
     return HistoryEntry(time_of(change.time), change.action, change.author, fields)
+
+
+def _thread_details(db: Connection, thread: Thread) -> ThreadDetails:
+    entry = _work_details(db, thread, "thread", state_of(thread))
+    history = [_history_entry(change) for change in changelog.history(db, thread.id)]
+    return ThreadDetails(**vars(entry), branch=thread.branch, history=history)
+
+
+def _request_details(db: Connection, request: WorkRequest) -> RequestDetails:
+    states_by_topic = {tally["topic"]: tally["state"] for tally in request_tallies(db, request.project)}
+    state = request.state if request.state == "retracted" else states_by_topic[request.topic]
+    askings = requests.on_topic(db, request.project, request.topic)
+    return RequestDetails(
+        **vars(_work_details(db, request, "request", state)),
+        topic=request.topic,
+        quote=request.quote,
+        askings=[Asking(time_of(asking.time), asking.session, asking.quote) for asking in askings],
+        history=[_history_entry(change) for change in changelog.history(db, request.id)],
+    )
+
+
+def _work_details(db: Connection, row: Thread | WorkRequest, kind: str, state: str) -> EntryDetails:
+    return EntryDetails(
+        id=row.id,
+        kind=kind,
+        text=row.text,
+        origin=row.origin,
+        session=row.session,
+        state=state,
+        project=projects.names(db).get(row.project),
+        time=time_of(row.time),
+    )
 
 
 def _entry_details(db: Connection, document: Document) -> EntryDetails:

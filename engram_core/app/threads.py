@@ -75,7 +75,7 @@ def _info_of(thread: Thread, project_names: dict[str, str]) -> ThreadInfo:
         id=thread.id,
         text=thread.text,
         branch=thread.branch,
-        state=_state_of(thread),
+        state=state_of(thread),
         origin=thread.origin,
         session=thread.session,
         project=project_names.get(thread.project),
@@ -83,7 +83,7 @@ def _info_of(thread: Thread, project_names: dict[str, str]) -> ThreadInfo:
     )
 
 
-def _state_of(thread: Thread) -> str:
+def state_of(thread: Thread) -> str:
     if thread.state != "active":
         return thread.state
     return "open" if time.time() - thread.time < QUIET_AFTER else "quiet"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engram_core import paths
 from engram_core.app.core import Core
-from engram_core.store import backups, event_files, hints, jobs, opening, pages, spool
+from engram_core.store import backups, event_files, hints, jobs, opening, pages, spool, threads
 from engram_core.store.connection import DatabaseError
 from engram_core.system import processes
 
@@ -31,6 +31,7 @@ def keep_up(core: Core) -> None:
     now = time.time()
     spool.forget_drained(core.db)
     hints.prune(core.db, now)
+    threads.prune_sightings(core.db)
     jobs.prune(core.db, now - _JOBS_KEPT_SECONDS)
     event_files.prune(core.folder, now)
     remove_leftovers(core)

@@ -164,6 +164,7 @@ class Withdrawing:
 
         with changelog.action(db, "digest", session.agent):
             take_back.take_back_memories(db, withdrawn.keys, _own_words_by_key(kept))
+            take_back.take_back_requests(db, withdrawn.keys)
             for handoff in screenings.handoffs_since(db, session, since):
                 take_back.take_back_handoff(db, handoff)
         if self._has_forgotten_words(positions):

@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from engram_core.memories import gate, rivals
+from engram_core.memories import gate, open_work, rivals
 from engram_core.model.memory import Entity
 from engram_core.store import projects
 from engram_core.store.connection import Connection
@@ -20,5 +20,6 @@ def merge_pending(db: Connection) -> set[str]:
                     gate.restate(db, entity, entity_id, {"project": new})
             projects.move_rows(db, old, new)
             rivals.settle_every_topic(db)
+            open_work.close_duplicates(db, new)
         involved |= {old, new}
     return involved

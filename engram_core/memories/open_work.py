@@ -20,3 +20,14 @@ def keep_open(db: Connection, text: CleanText, project: str, branch: str, source
         if thread.time >= source.time:
             return thread
     return gate.add_thread(db, text, project, branch, source)
+
+
+def close_duplicates(db: Connection, project: str) -> None:
+    """Of the open threads that say the same, as after a merge, keeps the one that was touched last."""
+    still_open = [thread for thread in threads.of_project(db, project) if thread.state == "active"]
+    seen = set()
+    # The id breaks a tie in the same way on every device.
+    for thread in sorted(still_open, key=lambda thread: (thread.time, thread.id), reverse=True):
+        if text_hash(thread.text) in seen:
+            gate.close_thread(db, thread, thread.time)
+        seen.add(text_hash(thread.text))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from engram_core.memories import gate
 from engram_core.model.memory import USER, Handoff, Memory
-from engram_core.store import changelog, memories, screenings
+from engram_core.store import changelog, memories, screenings, threads
 from engram_core.store.connection import Connection
 from engram_core.text.strings import comparable
 
@@ -33,17 +33,45 @@ def take_back_memories(db: Connection, keys: Iterable[int], kept_words: Mapping[
             _retract(db, memory, evidence)
 
 
+def take_back_requests(db: Connection, keys: Iterable[int]) -> None:
+    """Retracts the requests that were made in the records with these keys."""
+    for request in screenings.requests_with_evidence(db, {f"{_TURN}{key}" for key in keys}):
+        if request.state == "active":
+            gate.restate(db, "requests", request.id, {"state": "retracted"})
+        else:  # it stays dropped, for which its topic is enough
+            gate.restate(db, "requests", request.id, {"text": request.topic.replace("-", " "), "quote": ""})
+
+
 def take_back_handoff(db: Connection, handoff: Handoff) -> None:
-    """Retracts a digest's handoff, and restores the memories that the same digest retracted."""
+    """Retracts a digest's handoff, and undoes what the same digest did to threads or retracted."""
     batch = changelog.history(db, handoff.id)[0].batch
     gate.restate(db, "handoffs", handoff.id, {"state": "retracted"})
     for change in changelog.of_batch(db, batch):
+        if change.entity == "threads":
+            _take_back_thread(db, change.entity_id)
         if change.entity != "memories" or change.fields.get("state") != "retracted":
             continue
         *earlier, last = changelog.history(db, change.entity_id)
         if last.batch == batch and earlier:
             said_at = changelog.replay(earlier)["time"]
             gate.restate(db, "memories", change.entity_id, {"state": "active", "time": said_at})
+
+
+def _take_back_thread(db: Connection, thread_id: str) -> None:
+    """Sets it to what the user and the other digests have made of it. If that is nothing, it is retracted."""
+    thread = threads.get(db, thread_id)
+    if thread is None or thread.state not in ("active", "closed"):
+        return
+    withdrawn = screenings.withdrawn_batches(db)
+    standing = changelog.replay(
+        [each for each in changelog.history(db, thread_id) if each.batch not in withdrawn]
+    )
+    if "time" not in standing:
+        gate.restate(db, "threads", thread_id, {"state": "retracted"})
+        return
+    state = standing.get("state", "active")
+    if (state, standing["time"]) != (thread.state, thread.time):
+        gate.restate(db, "threads", thread_id, {"state": state, "time": standing["time"]})
 
 
 def _turns_with_quote(memory: Memory, kept_words: Mapping[int, str]) -> list[str]:

@@ -24,6 +24,7 @@ _DAMAGED = "damaged-"
 KEPT_DAILY = 3
 _OTHERS_KEPT_FOR = 30 * 86400
 _TABLES_READ_TO_VERIFY = ("memories", "handoffs", "changes", "facts", "sessions", "projects")
+_NEWER_TABLES_READ_TO_VERIFY = ("threads", "requests")
 
 
 class Damaged(sqlite3.DatabaseError):
@@ -162,7 +163,8 @@ def verify(db: sqlite3.Connection) -> None:
     verdict = str(db.execute("PRAGMA integrity_check(1)").fetchone()[0])
     if verdict != "ok":
         raise Damaged(verdict)
-    for table in _TABLES_READ_TO_VERIFY:
+    newer_tables = [table for table in _NEWER_TABLES_READ_TO_VERIFY if _has_table(db, table)]
+    for table in (*_TABLES_READ_TO_VERIFY, *newer_tables):
         for _row in db.execute(f"SELECT * FROM {table}"):
             pass  # reading a row decodes its text, which SQLite's own check does not look at
 

@@ -77,6 +77,7 @@ def release_empty_successors(db: Connection) -> None:
 def is_empty(db: Connection, project: str) -> bool:
     query = """
         SELECT 1 FROM memories WHERE project = ?1 UNION ALL SELECT 1 FROM handoffs WHERE project = ?1
+        UNION ALL SELECT 1 FROM threads WHERE project = ?1 UNION ALL SELECT 1 FROM requests WHERE project = ?1
         UNION ALL SELECT 1 FROM sessions WHERE project = ?1 LIMIT 1
     """
     return not column(db, query, (project,))
@@ -87,7 +88,8 @@ def last_active(db: Connection) -> dict[str, float]:
     query = """
         SELECT id, coalesce(
             (SELECT max(as_of) FROM resume_points WHERE project = projects.id),
-            (SELECT max(time) FROM memories WHERE project = projects.id AND state = 'active')
+            (SELECT max(time) FROM memories WHERE project = projects.id AND state = 'active'),
+            (SELECT max(time) FROM threads WHERE project = projects.id AND state = 'active')
         ) AS active FROM projects ORDER BY active DESC
     """
     left_out = hidden(db)
@@ -208,7 +210,7 @@ def keep_local_folder(db: Connection, old: str, new: str) -> None:
 
 
 def move_rows(db: Connection, old: str, new: str) -> None:
-    """Moves all but the memories and handoffs of one project to another, and leaves its id as an alias."""
+    """Moves what no change log holds of one project to another, and leaves its id as an alias."""
     for table in ("sessions", "resume_points", "project_keys"):
         db.execute(f"UPDATE {table} SET project = ? WHERE project = ?", (new, old))
     db.execute("INSERT INTO index_due SELECT source, ref FROM documents WHERE project = ?", (old,))

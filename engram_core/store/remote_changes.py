@@ -19,7 +19,7 @@ class RemoteChange(NamedTuple):
 
 
 class Made(NamedTuple):
-    """A memory or a handoff, and where it was made."""
+    """An entity of the change log, and where it was made."""
 
     id: str
     device: str  # its id; empty for a team copy, which goes where its team goes
@@ -121,7 +121,7 @@ def _has_anything_been_in_both(db: Connection, first: str, second: str) -> bool:
 
 
 def _ever_in(db: Connection, project: str) -> set[str]:
-    """Returns the ids of the memories and handoffs that the change log has ever put in the project."""
+    """Returns the ids of all that the change log has ever put in the project."""
     query = """
         SELECT entity_id FROM changes WHERE json_extract(fields, '$.project') IN (
             SELECT ?1 UNION SELECT theirs FROM project_aliases WHERE ours = ?1
@@ -225,6 +225,8 @@ def remove_emptied_projects(db: Connection) -> list[str]:
         SELECT id FROM projects WHERE root = '' AND merge_into = '' AND NOT excluded
         AND NOT EXISTS (SELECT 1 FROM memories WHERE project = projects.id AND state != 'forgotten')
         AND NOT EXISTS (SELECT 1 FROM handoffs WHERE project = projects.id AND state != 'forgotten')
+        AND NOT EXISTS (SELECT 1 FROM threads WHERE project = projects.id AND state != 'forgotten')
+        AND NOT EXISTS (SELECT 1 FROM requests WHERE project = projects.id AND state != 'forgotten')
         AND NOT EXISTS (SELECT 1 FROM sessions WHERE project = projects.id)
         AND NOT EXISTS (SELECT 1 FROM project_keys WHERE project = projects.id AND merged)
         AND id NOT IN (SELECT merge_into FROM projects)

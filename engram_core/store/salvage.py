@@ -24,7 +24,7 @@ def project_rows(damaged: Path) -> Iterator[Row]:
 
 
 def changes_by_entity(damaged: Path) -> dict[str, list[Change]]:
-    """Returns the entries of the change log, by the id of their memory or handoff."""
+    """Returns the entries of the change log, by the id of their entity."""
     by_entity: dict[str, list[Change]] = {}
     for row in _readable_rows(damaged, "changes"):
         try:

@@ -7,6 +7,7 @@ import msgspec
 
 from engram_core.model.memory import Handoff, Memory
 from engram_core.model.session import Session
+from engram_core.model.work_request import WorkRequest
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, select
 
@@ -75,6 +76,26 @@ def memories_with_evidence(db: Connection, evidence: Iterable[str]) -> list[Memo
         )
     """
     return select(db, Memory, query, json.dumps(list(evidence)))
+
+
+def requests_with_evidence(db: Connection, evidence: Iterable[str]) -> list[WorkRequest]:
+    query = """
+        SELECT * FROM requests WHERE state IN ('active', 'dropped') AND EXISTS (
+            SELECT 1 FROM json_each(nullif(evidence, '')) WHERE value IN (SELECT value FROM json_each(?))
+        )
+    """
+    return select(db, WorkRequest, query, json.dumps(list(evidence)))
+
+
+def withdrawn_batches(db: Connection) -> set[str]:
+    """Returns the batches of the digests that were taken back, and those that took them back."""
+    query = """
+        SELECT batch FROM changes WHERE action = 'digest' AND entity_id IN (
+            SELECT entity_id FROM changes
+            WHERE entity = 'handoffs' AND action = 'digest' AND json_extract(fields, '$.state') = 'retracted'
+        )
+    """
+    return set(column(db, query))
 
 
 def memories_replaced_by(db: Connection, memory_id: str) -> list[Memory]:

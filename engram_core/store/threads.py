@@ -55,3 +55,9 @@ def last_sighting(db: Connection, thread_id: str) -> BranchSighting | None:
 
 def save_sighting(db: Connection, sighting: BranchSighting) -> None:
     upsert(db, "branch_sightings", "thread", asdict(sighting))
+
+
+def prune_sightings(db: Connection) -> None:
+    db.execute(
+        "DELETE FROM branch_sightings WHERE thread NOT IN (SELECT id FROM threads WHERE state = 'active')"
+    )

@@ -1,11 +1,16 @@
 """Counts what is stored."""
 
+import time
 from dataclasses import dataclass
 
 from engram_core.store.connection import Connection
+from engram_core.store.resume import QUIET_AFTER
 
 _IN_PROJECT = "(:project IS NULL OR project = :project)"
 _OF_ITS_SESSIONS = f"session IN (SELECT n FROM sessions WHERE {_IN_PROJECT})"
+_REQUESTS = (
+    f"SELECT DISTINCT project, topic FROM requests WHERE {_IN_PROJECT} AND state IN ('active', 'dropped')"
+)
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,8 @@ class Totals:
     states: dict[str, int]  # of all memories
     pinned: int
     handoffs: int
+    threads: int  # the open ones
+    requests: int  # each counts once, however often it was made
     sessions: int
     prompts: int
     patterns: int
@@ -28,7 +35,7 @@ class Totals:
 
 def of_scope(db: Connection, project: str | None) -> Totals:
     """Counts one project with the global memories, or with None everything."""
-    values = {"project": project}
+    values = {"project": project, "quiet_before": time.time() - QUIET_AFTER}
 
     def number(query: str) -> int:
         return int(db.execute(query, values).fetchone()[0] or 0)
@@ -48,6 +55,10 @@ def of_scope(db: Connection, project: str | None) -> Totals:
         states=memories_by("state", "TRUE"),
         pinned=sum(memories_by("kind", "state = 'active' AND pinned").values()),
         handoffs=number(f"SELECT count(*) FROM handoffs WHERE {_IN_PROJECT} AND state = 'active'"),
+        threads=number(
+            f"SELECT count(*) FROM threads WHERE {_IN_PROJECT} AND state = 'active' AND time > :quiet_before"
+        ),
+        requests=number(f"SELECT count(*) FROM ({_REQUESTS})"),
         sessions=number(f"SELECT count(*) FROM facts WHERE seq AND {_OF_ITS_SESSIONS}"),
         prompts=number(f"SELECT sum(prompts) FROM facts WHERE {_OF_ITS_SESSIONS}"),
         patterns=number(f"SELECT count(*) FROM patterns WHERE {_IN_PROJECT}"),

@@ -4,13 +4,16 @@ from datetime import datetime
 from typing import NamedTuple
 
 from engram_core.app.show import (
+    Asking,
     Delivered,
     Details,
     HandoffDetails,
     HistoryEntry,
     MemoryDetails,
     PatternDetails,
+    RequestDetails,
     SessionDetails,
+    ThreadDetails,
     TurnDetails,
 )
 from engram_core.text import moments
@@ -78,6 +81,10 @@ def _particulars(details: Details) -> list[Line]:
                 Line("next", details.next),
                 *_history(details.history),
             ]
+        case ThreadDetails():
+            return [Line("branch", details.branch), *_history(details.history)]
+        case RequestDetails():
+            return [Line("topic", details.topic), *_askings(details.askings), *_history(details.history)]
         case SessionDetails():
             return [
                 Line("branch", details.branch),
@@ -106,6 +113,13 @@ def _nearby_turns(details: TurnDetails) -> list[Line]:
         text = "(this one)" if turn.id == details.id else clip(turn.text, 300)
         turns.append(Line(turn.voice, text))
     return turns
+
+
+def _askings(askings: list[Asking]) -> list[Line]:
+    return [
+        Line("asked", f"{_local_time(asking.time)} “{asking.quote}” · session {asking.session[:8]}")
+        for asking in askings[-_MOST_HISTORY:]
+    ]
 
 
 def _deliveries(deliveries: list[Delivered]) -> list[Line]:

@@ -61,6 +61,9 @@ def test_a_request_goes_with_every_asking(db, world, shop):
     ask(db, world, shop)
     ask(db, world, shop)
     assert "axolotl" in world.engram("brief", cwd=shop)
+    world.engram("threads", "add", "Port the signup", cwd=shop)  # publishes the brief
+    assert "requests drop" in world.session(shop, ENGRAM_SKIP_LLM=1).told.banner
+    world.settle()
     request = world.json("requests", cwd=shop)[0]["id"]
     assert "Also erased 1 other asking of it" in world.engram("forget", request)
     assert "axolotl" not in world.on_disk() + world.engram("brief", cwd=shop)

@@ -15,7 +15,10 @@ from engram_core.views.details import lines
 @json_option
 @click.pass_obj
 def command(core: Core, typed_id: str, as_json: bool) -> None:
-    """Show all about anything that `search`, `list` or `timeline` names. The start of an ID is enough."""
+    """Show all about anything that `search`, `list`, `timeline`, `threads` or `requests` names.
+
+    The start of an ID is enough.
+    """
     details = show(core, typed_id)
     if as_json:
         output.print_json(details)

@@ -29,6 +29,8 @@ def command(core: Core, project: str | None, all_projects: bool, as_json: bool) 
             ("sessions", f"{totals.sessions:,}"),
             ("prompts", f"{totals.prompts:,}"),
             ("handoffs", f"{totals.handoffs:,}"),
+            ("open threads", f"{totals.threads:,}"),
+            ("requests", f"{totals.requests:,}"),
             ("patterns", f"{totals.patterns:,}"),
             ("kept turns", f"{totals.kept_turns:,}"),
             ("model calls", f"{totals.calls:,}; {tokens}"),
