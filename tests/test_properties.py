@@ -22,7 +22,7 @@ from engram_core.cli.root import engram
 from engram_core.errors import EngramError
 from engram_core.memories import erase, gate, rivals, undo
 from engram_core.memories.wording import Wording, clean, clean_text
-from engram_core.model.memory import USER
+from engram_core.model.memory import FILING_FIELDS, USER
 from engram_core.model.policy import THE_USER
 from engram_core.project import locate
 from engram_core.redaction.redactor import Redactor
@@ -165,7 +165,9 @@ def test_replaying_the_change_log_gives_the_current_state(db, changes):
                 change_through_the_gate(db, action, number, text)
         for table, get in (("memories", memories.get), ("handoffs", handoffs.get)):
             for each in database.column(db, f"SELECT id FROM {table}"):
-                assert {"id": each, **changelog.replay(changelog.history(db, each))} == asdict(get(db, each))
+                replayed = {"id": each, **changelog.replay(changelog.history(db, each))}
+                defaults = FILING_FIELDS if table == "memories" else {}
+                assert defaults | replayed == asdict(get(db, each))
 
 
 def fill(db, home, texts, many=1):

@@ -32,7 +32,7 @@ def undo(core: Core, typed_id: str | None = None) -> Undone:
     db = core.db
     with changes.publishing(core):
         if typed_id:
-            work = lookup.thread_or_request(core, THE_USER, typed_id)
+            work = lookup.thread_or_request(core, typed_id, in_excluded=True)
             named = work or lookup.memory_or_handoff(core, THE_USER, typed_id)
             reversal = undo_last_of(db, named.id)
         else:

@@ -133,6 +133,9 @@ def add_cues(db: Connection, memory: Memory, wording: CleanWording) -> None:
 def file(db: Connection, memory: Memory, wording: CleanWording) -> None:
     """Gives an unfiled memory a digest's kind, topic and cues. Its text and scope stay the user's."""
     fields = {"kind": wording.kind, "topic": memory.topic or wording.topic, "is_unfiled": False}
+    edits = [change for change in changelog.history(db, memory.id) if change.action == "edit"]
+    if any("kind" in change.fields for change in edits):
+        del fields["kind"]  # it was chosen on a device that runs 0.6.1, which cannot mark a memory as filed
     _write(db, memory.id, **_differing(memory, fields))
     add_cues(db, memory, wording)
 

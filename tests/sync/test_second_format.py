@@ -235,3 +235,14 @@ def test_forgotten_words_leave_the_threads_and_cues_of_a_device_that_never_had_t
     assert cues_of(desktop, cued) == [CUE]
     assert threads_of(desktop) == threads_of(laptop) != []
     assert "zanzibar" not in desktop.on_disk() + decrypted(folder, key)
+
+
+def test_a_kind_chosen_on_the_last_release_is_not_filed_away(laptop, old, folder):
+    said = "Tabs in Go files"
+    unfiled = laptop.add(said, "--kind", "auto")
+    joined(folder, laptop, old)
+    old("edit", unfiled, "--kind", "reference")
+    sync_all(old, laptop)
+    filed = preference(said, said, "indentation", "project", kind="decision")
+    laptop.digest(laptop.transcript().user("Carry on").assistant("Done."), reply(filed))
+    assert (laptop("show", unfiled)["kind"], laptop("show", unfiled)["topic"]) == ("reference", "indentation")
