@@ -7,19 +7,11 @@ import msgspec
 
 from engram_core.app.core import Core
 from engram_core.memories import gate
-from engram_core.model.memory import Change, Entity, Handoff, Memory
-from engram_core.model.thread import Thread
-from engram_core.model.work_request import WorkRequest
+from engram_core.model.entities import ROW_TYPES
+from engram_core.model.memory import Change, Entity
 from engram_core.store import backups, changelog, salvage
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
-
-_ROW_TYPES: dict[Entity, type[Memory | Handoff | Thread | WorkRequest]] = {
-    "memories": Memory,
-    "handoffs": Handoff,
-    "threads": Thread,
-    "requests": WorkRequest,
-}
 
 
 def salvage_from(core: Core, damaged: Path) -> int:
@@ -50,7 +42,7 @@ def _adopt(db: Connection, entity_id: str, changes: list[Change]) -> bool:
 
 
 def _is_whole_row(entity: Entity, entity_id: str, fields: dict[str, Any]) -> bool:
-    row_type = _ROW_TYPES[entity]
+    row_type = ROW_TYPES[entity]
     try:
         msgspec.convert({**fields, "id": entity_id}, row_type)
     except msgspec.ValidationError:
