@@ -20,7 +20,7 @@ def memories_due(
 ) -> dict[str, str]:
     """Returns why each is due, by its id. The user's own cues come first, and always count."""
     moment = _moment_of(event, prompt)
-    candidates = triggers.candidates(db, project, moment.anchors(), moment.paths, with_models)
+    candidates = triggers.candidates(db, project, moment, with_models)
     matching = [trigger for trigger in candidates if moment.brings_up(trigger.kind, trigger.subject)]
     if not matching:
         return {}

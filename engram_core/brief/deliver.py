@@ -18,9 +18,7 @@ if TYPE_CHECKING:
     from engram_core.model.plain import BriefSource, Event, ResumePoint
     from engram_core.store.connection import Connection
 
-_WRITTEN_LATE = 2  # seconds by which a transcript's last record can trail the next session's start
 _OLDEST_FOLLOWED = 86400  # a session that was last seen longer ago is not waited for
-_DIGEST_LEAD = 0.001  # seconds by which a digest counts as newer than the draft of the same turns
 
 
 class Brief(namedtuple("Brief", ["text", "point"])):
@@ -109,10 +107,10 @@ def _follow_unfinished_session(
     elif unread is not None and unread != point["session"]:
         event["follows"] = unread
         # What a continued session leaves is news even if it is older than the point that is shown now.
-        event["shown_as_of"] = 0 if continued else _version(point)
+        event["shown_as_of"] = 0 if continued else waiting.version_of(point)
     elif unread is not None or point["draft"]:
         event["follows"] = point["session"]
-        event["shown_as_of"] = _version(point)
+        event["shown_as_of"] = waiting.version_of(point)
 
 
 def _newest_unread_session(
@@ -128,28 +126,10 @@ def _newest_unread_session(
     return None
 
 
-def with_prompt(db: Connection, event: Event, reader: Reader) -> str:
-    """Returns the brief again if the followed session has a newer draft, and once more with its digest."""
-    wait = waiting.wait_of(db, event)
-    if wait is None:
-        return ""
-    point = resume.point_of(db, wait["follows"])
-    if point is None:
-        return ""
-    if point["as_of"] > wait["started_at"] + _WRITTEN_LATE:  # it went on, so it is not where we left off
-        waiting.end_wait(db, wait)
-        return ""
-    if _version(point) <= wait["shown_as_of"] or not point["substantial"]:
-        return ""
-
-    if point["draft"]:
-        is_first_to_tell = waiting.mark_shown(db, wait, _version(point))
-    else:
-        is_first_to_tell = waiting.end_wait(db, wait)
-    if not is_first_to_tell:
-        return ""
+def with_prompt(db: Connection, event: Event, reader: Reader, point: ResumePoint) -> str:
+    """Returns the brief again, led by the followed session's newer point."""
     source = cache.load(db.folder, db, point["project"], event["time"])
-    is_own_session = wait["session"] == wait["follows"]
+    is_own_session = (point["agent"], point["session_id"]) == (event["agent"], event["session"])
     return _tell(event, assemble.body(source, point, reader, is_own_session))
 
 
@@ -169,10 +149,3 @@ def _tell(event: Event, body: assemble.Body) -> str:
     """Adds to the event which memories the brief holds, so that their delivery is recorded."""
     event["briefed"] = body.memory_ids
     return body.text
-
-
-def _version(point: ResumePoint) -> float:
-    """Returns a number that grows with the point, so that a digest is news to one who saw its draft."""
-    if point["draft"]:
-        return point["as_of"]
-    return point["as_of"] + _DIGEST_LEAD

@@ -91,7 +91,7 @@ def _read_payload(folder: DataFolder) -> dict[str, object]:
         _discard_input()
         return {}
     try:
-        payload = jsontext.loads(raw.decode("utf-8-sig", "replace"))
+        payload = jsontext.loads(raw.decode("utf-8", "replace").removeprefix(jsontext.BOM))
     except ValueError:
         return {}
     return payload if isinstance(payload, dict) else {}

@@ -4,10 +4,16 @@ The reply is a brief that was not ready at the session's start, and the memories
 up: by their cues, or with `recall_on_prompt` by their words.
 """
 
+from __future__ import annotations
+
 from engram_core.hooks.hook import Hook
 from engram_core.hooks.recording import record_event
 from engram_core.store import identity, triggers, waiting
 from engram_core.store.connection import Connection
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from engram_core.model.plain import ResumePoint
 
 
 def handle(hook: Hook) -> None:
@@ -15,27 +21,38 @@ def handle(hook: Hook) -> None:
 
 
 def _reply(hook: Hook) -> None:
-    if hook.db is None:
+    db = hook.db
+    if db is None:
         return
-    if waiting.may_be_owed_a_brief(hook.db, hook.event):
-        _write_late_brief(hook, hook.db)
-        return
-    reminders = _take_reminders(hook, hook.db)
+    if waiting.may_be_owed_a_brief(db, hook.event):
+        if waiting.take_sync_news(db, hook.event):
+            _write_brief_after_sync(hook, db)
+            return
+        from engram_core.brief import followed
+
+        if point := followed.take_newer_point(db, hook.event):
+            _write_newer_brief(hook, db, point)
+            return
+    reminders = _take_reminders(hook, db)
     if reminders:
         hook.output.write(hook.event, reminders)
 
 
-def _write_late_brief(hook: Hook, db: Connection) -> None:
+def _write_brief_after_sync(hook: Hook, db: Connection) -> None:
     from engram_core.brief import deliver
     from engram_core.hooks.briefing import reader_of, write_brief
 
-    notes = ""
-    if waiting.take_sync_news(db, hook.event):
-        notes = deliver.take_notes(db, hook.event)
-        brief = deliver.after_sync(db, hook.event, reader_of(hook), notes)
-    else:
-        brief = deliver.with_prompt(db, hook.event, reader_of(hook))
+    notes = deliver.take_notes(db, hook.event)
+    brief = deliver.after_sync(db, hook.event, reader_of(hook), notes)
     write_brief(hook, brief, notes, reminders=_take_reminders(hook, db))
+
+
+def _write_newer_brief(hook: Hook, db: Connection, point: ResumePoint) -> None:
+    from engram_core.brief import deliver
+    from engram_core.hooks.briefing import reader_of, write_brief
+
+    brief = deliver.with_prompt(db, hook.event, reader_of(hook), point)
+    write_brief(hook, brief, reminders=_take_reminders(hook, db))
 
 
 def _take_reminders(hook: Hook, db: Connection) -> str:

@@ -48,6 +48,7 @@ class Moment:
         self.paths: list[str] = []  # relative to the repository
         self.prose = " ".join(word for word in prompt[:_LONGEST_READ].split() if "://" not in word)
         self.words = _words_of(self.prose)
+        self._padded_words = _padded(self.words)
         self.commands = _simple_commands(command[:_LONGEST_READ])
 
     def possible_paths(self) -> list[str]:
@@ -67,9 +68,10 @@ class Moment:
             return any(globs.matches(subject, path) for path in self.paths)
         if kind == COMMAND:
             return any(_starts_with(command, subject.split()) for command in self.commands)
-        if not _has_spaced_words(subject):
+        wanted = _words_of(subject)
+        if not _are_spaced(wanted):
             return subject.casefold() in self.prose.casefold()
-        return f" {' '.join(_words_of(subject))} " in f" {' '.join(self.words)} "
+        return _padded(wanted) in self._padded_words
 
 
 def triggers_of(cue: str) -> list[tuple[str, str, str]]:
@@ -86,12 +88,16 @@ def triggers_of(cue: str) -> list[tuple[str, str, str]]:
     if kind == COMMAND:
         wanted = _without_runner(shell.words(subject.removesuffix("*"))) or subject.split()
         return [(kind, " ".join(wanted), _program_of(wanted))]
-    anchor = max(_words_of(subject), key=len) if _has_spaced_words(subject) else ""
+    words = _words_of(subject)
+    anchor = max(words, key=len) if _are_spaced(words) else ""
     return [(kind, subject, anchor)]
 
 
-def _has_spaced_words(phrase: str) -> bool:
-    words = _words_of(phrase)
+def _padded(words: list[str]) -> str:
+    return f" {' '.join(words)} "
+
+
+def _are_spaced(words: list[str]) -> bool:
     return bool(words) and max("".join(words)) < _FIRST_UNSPACED
 
 
@@ -101,6 +107,8 @@ def _words_of(text: str) -> list[str]:
 
 
 def _stem_of(word: str) -> str:
+    if not word.endswith(_ENDINGS):
+        return word
     for ending in _ENDINGS:
         if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST_STEM:
             word = word.removesuffix(ending)

@@ -8,6 +8,7 @@ from engram_core.text import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from engram_core.model.cues import Moment
     from engram_core.store.connection import Connection
 
 _MOST_CANDIDATES = 500
@@ -21,24 +22,31 @@ def any_for_prompts(db: Connection, project: str, with_models: bool) -> bool:
     return bool(db.execute(query, {"project": project, "with_models": with_models}).fetchone())
 
 
-def candidates(
-    db: Connection, project: str, anchors: list[str], paths: list[str], with_models: bool
-) -> list[Trigger]:
+def candidates(db: Connection, project: str, moment: Moment, with_models: bool) -> list[Trigger]:
     """Returns the triggers that may match, those that were set by hand first."""
-    columns = ", ".join(Trigger._fields)
-    query = f"""
-        SELECT {columns} FROM triggers WHERE {_OF_PROJECT}
-            AND kind IN ('phrase', 'command') AND anchor IN (SELECT value FROM json_each(:anchors))
-        UNION ALL SELECT {columns} FROM triggers WHERE :paths != '' AND {_OF_PROJECT}
-            AND kind = 'file' AND instr(:paths, anchor)
-        ORDER BY by_hand DESC LIMIT {_MOST_CANDIDATES}
-    """
+    select = f"SELECT {', '.join(Trigger._fields)} FROM triggers WHERE {_OF_PROJECT}"
+    is_anchored = "anchor IN (SELECT value FROM json_each(:anchors))"
+    # Hundreds of cues can name one program, so their arguments are looked for here as well.
+    its_arguments = "substr(subject, instr(subject || ' ', ' '))"
+    queries = []
+    if moment.prose:
+        queries.append(f"{select} AND kind = 'phrase' AND {is_anchored}")
+    if moment.commands:
+        queries.append(
+            f"{select} AND kind = 'command' AND {is_anchored} AND instr(:commands, {its_arguments})"
+        )
+    if moment.paths:
+        queries.append(f"{select} AND kind = 'file' AND instr(:paths, anchor)")
+    if not queries:
+        return []
     values = {
         "project": project,
         "with_models": with_models,
-        "anchors": jsontext.dumps(anchors),
-        "paths": "\n".join(paths),
+        "anchors": jsontext.dumps(moment.anchors()),
+        "commands": "\n".join(" ".join(command) for command in moment.commands),
+        "paths": "\n".join(moment.paths),
     }
+    query = f"{' UNION ALL '.join(queries)} ORDER BY by_hand DESC LIMIT {_MOST_CANDIDATES}"
     return [Trigger(*row) for row in db.execute(query, values)]
 
 

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from engram_core.model.plain import Event, Wait
+    from engram_core.model.plain import Event, ResumePoint, Wait
     from engram_core.store.connection import Connection
 
 _LONGEST_WAIT = 3600  # once a session has worked for this many seconds, where the last one stopped is no news
+_DIGEST_LEAD = 0.001  # seconds by which a digest counts as newer than the draft of the same turns
 
 # Values of `sessions.news`, which is 0 until a sync brings something.
 _NEWS_OWED = 1
@@ -54,6 +55,13 @@ def wait_of(db: Connection, event: Event) -> Wait | None:
         return None
     session, follows, started_at, shown_as_of = row
     return {"session": session, "follows": follows, "started_at": started_at, "shown_as_of": shown_as_of}
+
+
+def version_of(point: ResumePoint) -> float:
+    """Returns a number that grows with the point, so that a digest is news to one who saw its draft."""
+    if point["draft"]:
+        return point["as_of"]
+    return point["as_of"] + _DIGEST_LEAD
 
 
 def mark_shown(db: Connection, wait: Wait, version: float) -> bool:

@@ -13,6 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+BOM = "\ufeff"  # the codec that drops it, utf-8-sig, would be one more import
+
 
 class _ScannerOptions:
     """Holds the attributes that the C scanner expects of a `json.JSONDecoder`."""
@@ -65,7 +67,7 @@ def dumps(value: object, ascii_only: bool = True) -> str:
 def read_object(path: str, most: int = limits.WHOLE_FILE) -> dict[str, Any]:
     """Returns the JSON object in a file, or {} if it is missing or blank. Raises ValueError or OSError."""
     try:
-        text = paths.read_bytes(path, most).decode("utf-8-sig")
+        text = paths.read_bytes(path, most).decode().removeprefix(BOM)
     except (FileNotFoundError, NotADirectoryError):
         return {}
     if not text.strip():

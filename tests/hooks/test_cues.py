@@ -113,6 +113,14 @@ def test_no_python_starts_for_a_project_without_cues_for_tools(world, shop, pyth
     assert python_runs(started(world, blog))
 
 
+def test_a_command_is_found_among_hundreds_of_cues_for_its_program(world, shop):
+    for group in range(17):
+        cues_of_group = [word for n in range(32) for word in ("--cue", f"command:make a{group}-{n}")]
+        world.engram("add", f"Group {group} needs key {group * 7919}", *cues_of_group, cwd=shop)
+    world.engram("add", LEDGER, "--cue", "command:make zip all", cwd=shop)
+    assert LEDGER in run(started(world, shop), "/usr/bin/make  zip all -j2")
+
+
 def test_a_cue_that_names_nothing_is_refused(world, shop):
     assert "names nothing" in world.refusal("add", LEDGER, "--cue", "file:", cwd=shop)
 

@@ -16,7 +16,7 @@ from tests.support.world import ENGRAM, HOOKS, changed_env
 
 # A hook may import these, and what they import in turn. `_sqlite3` itself loads `functools`.
 STANDARD_MODULES = """
-    __future__ _blake2 _json _sqlite3 collections encodings.utf_8_sig fcntl functools gc os time
+    __future__ _blake2 _json _sqlite3 collections fcntl functools gc os time
 """
 STANDARD_MODULES_FOR_RECALL = "math unicodedata"
 
@@ -34,6 +34,7 @@ BRIEF = """
     brief.assemble brief.cache brief.deliver brief.gone brief.instructions brief.lists brief.ranking
     brief.wording hooks.briefing store.deliveries store.notes store.resume store.waiting text.gist
 """
+FOLLOWING = "brief.followed store.resume"
 REMINDERS = "brief.gone brief.reminders store.deliveries store.hints"
 CUES = f"brief.cued model.cues store.triggers text.globs text.shell {REMINDERS}"
 RECALL = f"search.recall store.index text.terms {REMINDERS}"
@@ -145,7 +146,9 @@ def test_a_prompt_that_brings_a_late_brief(db, world, shop, python):
         session = world.session(shop, ENGRAM_PYTHON=python.path, ENGRAM_SKIP_LLM=1)
     world.settle()
     assert "Port the signup" in session.prompt("Go on").context
-    python.assert_imported_only(f"{ALLOWED['UserPromptSubmit']} {BRIEF}")
+    python.assert_imported_only(f"{ALLOWED['UserPromptSubmit']} {FOLLOWING} {BRIEF}")
+    assert session.prompt("And on").context == ""
+    python.assert_imported_only(f"{ALLOWED['UserPromptSubmit']} {FOLLOWING}")
 
 
 def test_a_prompt_that_recalls_a_memory(db, world, shop, python):
