@@ -1,6 +1,7 @@
 """The brief that a new session would get."""
 
 import shlex
+import sys
 import time
 from dataclasses import dataclass
 
@@ -35,8 +36,13 @@ def as_reference(text: str) -> str:
     return assemble.wrap(text)
 
 
-def current(core: Core, place: Place, typed_agent: str = "", reader: str = agents.CLAUDE_CODE) -> Brief:
-    """Returns the brief for a session of `reader`. With `typed_agent`, it takes up that agent's work."""
+def current(
+    core: Core, place: Place, typed_agent: str = "", reader: str = agents.CLAUDE_CODE, is_full: bool = False
+) -> Brief:
+    """Returns the brief for a session of `reader`. With `typed_agent`, it takes up that agent's work.
+
+    A full one also has what a session's has no room for.
+    """
     only_agent = _agent_named(typed_agent)
     if core.settings.off:
         return Brief(place["name"], reason="Engram is off, so sessions get no brief.")
@@ -45,7 +51,8 @@ def current(core: Core, place: Place, typed_agent: str = "", reader: str = agent
         include = f"{core.command} include {shlex.quote(excluded_folder)}"
         return Brief(place["name"], reason=f"This project is excluded; `{include}` brings it back.")
 
-    for_whom = Reader(reader, place, time.time(), core.folder, core.settings.brief_size)
+    size = sys.maxsize if is_full else core.settings.brief_size
+    for_whom = Reader(reader, place, time.time(), core.folder, size)
     text, point = deliver.for_place(core.folder, core.db, for_whom, only_agent)
     if not text:
         return Brief(

@@ -182,11 +182,11 @@ def _bullets_and_aside(
 
 
 def _more_line(listings: list[Listing], has_unlisted_memories: bool, reader: Reader) -> str:
-    """Returns the commands that show what was left out."""
+    """Returns the one command that shows what was left out."""
     commands = {listing.command for listing in listings if listing.next}
     if has_unlisted_memories:
         commands.add("list")
     if not commands:
         return ""
-    spelled = [f"{reader.command()} {command}" for command in sorted(commands)]
-    return f"(more: {'; '.join(spelled)})"
+    command = commands.pop() if len(commands) == 1 else "brief --full"
+    return f"(more: {reader.command()} {command})"

@@ -27,10 +27,10 @@ _LONGEST_REQUEST = 120
 _LONGEST_BRANCH = 32
 
 _COMMON_BRANCHES = ("", "main", "master", "trunk", "develop")
-# What a memory's weight is multiplied by, beyond 1.
+# What is added to a memory's weight, which is about 1 while it is new.
 _FOR_THIS_BRANCH = 1.5
-_FOR_A_WORD_OF_THE_BRANCH = 0.5
-_FOR_A_WORD_OF_THE_WORK = 0.15
+_FOR_A_WORD_OF_THE_BRANCH = 0.6
+_FOR_A_WORD_OF_THE_WORK = 0.25
 _MOST_WORDS_COUNTED = 5
 _SAID_BY_A_BULLET = 0.7  # the share of a thread's words
 
@@ -97,7 +97,7 @@ class Lists:
         for request in source["requests"]:
             if not self._instructions.say(request["text"]):
                 text = short(request["text"].rstrip("."), _LONGEST_REQUEST)
-                yield Item(f"{text} ({request['sessions']} sessions)", "")
+                yield Item(f"{text} ({request['sessions']}×)", "")
 
     def _threads(self, source: BriefSource, point: ResumePoint | None) -> Iterator[Item]:
         """Those of the reader's branch come first."""
@@ -133,10 +133,10 @@ def _best_for_the_work(
 
     def score(memory: BriefMemory) -> float:
         stems = memory["stems"].split()
-        factor = 1 + _FOR_THIS_BRANCH * (is_own_branch and memory["branch"] == branch)
-        factor += _FOR_A_WORD_OF_THE_BRANCH * _count_shared(words_of_branch, stems)
-        factor += _FOR_A_WORD_OF_THE_WORK * _count_shared(words_of_work, stems)
-        return memory["weight"] * factor
+        bonus = _FOR_THIS_BRANCH * (is_own_branch and memory["branch"] == branch)
+        bonus += _FOR_A_WORD_OF_THE_BRANCH * _count_shared(words_of_branch, stems)
+        bonus += _FOR_A_WORD_OF_THE_WORK * _count_shared(words_of_work, stems)
+        return memory["weight"] + bonus
 
     return sorted(knowledge, key=score, reverse=True)
 

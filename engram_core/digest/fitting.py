@@ -11,7 +11,7 @@ from engram_core.digest.lines import weighted_lines
 from engram_core.digest.pieces import LEFT_OUT, Claim, Line, Piece, ends_of
 from engram_core.digest.undigested import Undigested
 
-_ROOM_FOR_THE_AGENT = 5000  # however much the human wrote
+ROOM_FOR_THE_AGENT = 5000  # however much the human wrote
 _LARGEST_SHARE = 2**22
 _SHORTEST_PIECE = 70  # one that is cut below this says nothing, and is left out
 
@@ -33,8 +33,8 @@ def fit_transcript(undigested: Undigested, usual_size: int, largest_size: int) -
             fits=lambda share: size_in_json(_render(lines, shares | {claim: share})) <= room
         )
 
-    settle(Claim.OWN_WORDS, room=largest_size - _ROOM_FOR_THE_AGENT)
-    needed_size = size_in_json(_render(lines, shares)) + _ROOM_FOR_THE_AGENT
+    settle(Claim.OWN_WORDS, room=largest_size - ROOM_FOR_THE_AGENT)
+    needed_size = size_in_json(_render(lines, shares)) + ROOM_FOR_THE_AGENT
     room = min(max(usual_size, needed_size), largest_size)
     for claim in (Claim.LAST_REPLY, Claim.KEY_FACT, Claim.GIST, Claim.REST):
         settle(claim, room)

@@ -2,10 +2,11 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from engram_core.digest.fitting import size_in_json
 from engram_core.digest.undigested import Undigested
 from engram_core.model.memory import Memory
 from engram_core.model.plain import RequestTally
@@ -22,20 +23,21 @@ _MOST_MEMORIES_CONSIDERED = 2000
 _MOST_UNFILED = 4
 _STEM_LENGTH = 5
 
-# In characters. What the preferences leave goes to the other memories.
-_ROOM_FOR_MEMORIES = 4_000
-_ROOM_FOR_PREFERENCES = 2_000
-_ROOM_FOR_THREADS = 1_200
-_ROOM_FOR_REQUESTS = 1_200
-_LINE_OVERHEAD = 40  # an id, a kind, a scope or a branch, and punctuation
+# The most of the room that each may take. What they leave goes to the other memories.
+_SHARE_FOR_REQUESTS = 0.3
+_SHARE_FOR_THREADS = 0.2
+_SHARE_FOR_PREFERENCES = 0.3
+
+_HEADINGS = 320  # characters
+_ID_AND_PUNCTUATION = 20
 
 
 @dataclass(frozen=True)
 class Known:
-    memories: list[Memory]
-    unfiled: list[Memory]
-    threads: list[Thread]
-    requests: list[RequestTally]
+    memories: Sequence[Memory] = ()
+    unfiled: Sequence[Memory] = ()
+    threads: Sequence[Thread] = ()
+    requests: Sequence[RequestTally] = ()
 
     @property
     def ids(self) -> frozenset[str]:
@@ -43,34 +45,48 @@ class Known:
         return frozenset([row.id for row in rows] + [request["id"] for request in self.requests])
 
 
-def known_to_show(db: Connection, undigested: Undigested) -> Known:
-    """Returns as much as the prompt has room for. A team's memories are not the user's to replace."""
+class _Room:
+    """The characters that are left for what is known."""
+
+    def __init__(self, characters: int, stretch: set[str]) -> None:
+        self._whole = characters
+        self._left = characters
+        self._stretch = stretch
+
+    def fill(self, items: list[Item], words_of: Callable[[Item], str], share: float = 1) -> list[Item]:
+        """Returns the most relevant items that fit in this share of the whole room."""
+        allowed = min(self._left, share * self._whole)
+        fitting = []
+        for item in _by_relevance(items, words_of, self._stretch):
+            size = size_in_json(words_of(item)) + _ID_AND_PUNCTUATION
+            if size > allowed:
+                break
+            allowed -= size
+            self._left -= size
+            fitting.append(item)
+        return fitting
+
+
+def known_to_show(db: Connection, undigested: Undigested, characters: int) -> Known:
+    """Returns as much as fits in that many characters. A team's memories are not the user's to replace."""
     project = undigested.session.project
-    stretch = _stems_of_stretch(undigested)
-    unfiled = memories.unfiled(db, project)[:_MOST_UNFILED]
+    room = _Room(characters - _HEADINGS, _stems_of_stretch(undigested))
+    unfiled = room.fill(memories.unfiled(db, project)[:_MOST_UNFILED], _words_of_memory)
+    requests = room.fill(request_tallies(db, project), _words_of_request, _SHARE_FOR_REQUESTS)
+    open_threads = threads.open_at(db, project, undigested.facts.last_at)
+    shown_threads = room.fill(open_threads, _words_of_thread, _SHARE_FOR_THREADS)
+
     visible = memories.visible(db, project, limit=_MOST_MEMORIES_CONSIDERED)
     own = [memory for memory in visible if not memory.team and memory not in unfiled]
-    open_threads = threads.open_at(db, project, undigested.facts.last_at)
-    return Known(
-        memories=_memories_to_show(own, stretch),
-        unfiled=unfiled,
-        threads=_most_relevant(open_threads, _words_of_thread, stretch, _ROOM_FOR_THREADS),
-        requests=_most_relevant(request_tallies(db, project), _words_of_request, stretch, _ROOM_FOR_REQUESTS),
-    )
-
-
-def _memories_to_show(own: list[Memory], stretch: set[str]) -> list[Memory]:
     preferences = [memory for memory in own if memory.kind == "preference"]
     others = [memory for memory in own if memory.kind != "preference"]
-    shown = _most_relevant(preferences, _words_of_memory, stretch, _ROOM_FOR_PREFERENCES)
-    room_left = _ROOM_FOR_MEMORIES - sum(_size_of(_words_of_memory(memory)) for memory in shown)
-    return shown + _most_relevant(others, _words_of_memory, stretch, room_left)
+    shown = room.fill(preferences, _words_of_memory, _SHARE_FOR_PREFERENCES)
+    shown += room.fill(others, _words_of_memory)
+    return Known(memories=shown, unfiled=unfiled, threads=shown_threads, requests=requests)
 
 
-def _most_relevant(
-    items: list[Item], words_of: Callable[[Item], str], stretch: set[str], room: int
-) -> list[Item]:
-    """Returns the items that fit in `room`, those first that share the rarest words with the stretch."""
+def _by_relevance(items: list[Item], words_of: Callable[[Item], str], stretch: set[str]) -> list[Item]:
+    """Returns those first that share the rarest words with the stretch."""
     stems = [_stems(words_of(item)) for item in items]
     items_by_stem = Counter(stem for its_stems in stems for stem in its_stems)
 
@@ -79,21 +95,11 @@ def _most_relevant(
         weight = sum(math.log(1 + len(items) / items_by_stem[stem]) for stem in shared)
         return weight / math.sqrt(1 + len(stems[position]))
 
-    fitting = []
-    for position in sorted(range(len(items)), key=relevance, reverse=True):
-        room -= _size_of(words_of(items[position]))
-        if room < 0:
-            break
-        fitting.append(items[position])
-    return fitting
-
-
-def _size_of(words: str) -> int:
-    return len(words) + _LINE_OVERHEAD
+    return [items[position] for position in sorted(range(len(items)), key=relevance, reverse=True)]
 
 
 def _words_of_memory(memory: Memory) -> str:
-    return f"{memory.topic} {memory.text[:LONGEST_SHOWN]}"
+    return f"{memory.kind} {memory.scope} {memory.topic} {memory.text[:LONGEST_SHOWN]}"
 
 
 def _words_of_thread(thread: Thread) -> str:

@@ -52,7 +52,7 @@ _WORTH_BY_ROLE: dict[Role, _Worth] = {
 }
 _WORTH_BY_KIND: dict[Kind, _Worth] = {
     "unanswered": _Worth(4, Claim.KEY_FACT, WHOLE),
-    "milestone": _Worth(1),
+    "milestone": _Worth(4, Claim.GIST, 80),
     "failure": _Worth(0.3),
     "work": _Worth(0.2),
     "look": _Worth(0.05),

@@ -4,8 +4,8 @@ import json
 from dataclasses import dataclass
 
 from engram_core.digest.background import render_background
-from engram_core.digest.fitting import fit_transcript, size_in_json
-from engram_core.digest.known import known_to_show
+from engram_core.digest.fitting import ROOM_FOR_THE_AGENT, fit_transcript, size_in_json
+from engram_core.digest.known import Known, known_to_show
 from engram_core.digest.lines import speaker_name
 from engram_core.digest.reply import SCHEMA
 from engram_core.digest.undigested import Undigested
@@ -28,12 +28,16 @@ class Prompt:
 
 
 def build_prompt(db: Connection, settings: Settings, undigested: Undigested, redact: Redactor) -> Prompt:
-    known = known_to_show(db, undigested)
-    # Redacted again, as a pattern may have been added to `redact_patterns` since its parts were stored.
-    background = redact(render_background(db, settings, undigested, known))
     system = render("digest/system.j2", speaker=speaker_name(undigested))
 
-    overhead = request_size(_request(system, background, transcript="")) + _ADDED_BY_CLIENT
+    def background_with(known: Known) -> str:
+        # Redacted again, as a pattern may have been added to `redact_patterns` since its parts were stored.
+        return redact(render_background(db, settings, undigested, known))
+
+    room_for_known = USUAL_SIZE - ROOM_FOR_THE_AGENT - _overhead(system, background_with(Known()))
+    known = known_to_show(db, undigested, room_for_known)
+    background = background_with(known)
+    overhead = _overhead(system, background)
     transcript = fit_transcript(
         undigested, usual_size=USUAL_SIZE - overhead, largest_size=LARGEST_SIZE - overhead
     )
@@ -46,6 +50,11 @@ def build_prompt(db: Connection, settings: Settings, undigested: Undigested, red
 def request_size(request: Request) -> int:
     """Returns how many characters the request takes as it travels, in JSON."""
     return size_in_json(request.system) + size_in_json(request.prompt) + len(json.dumps(request.schema))
+
+
+def _overhead(system: str, background: str) -> int:
+    """Returns the characters that a request takes without its transcript."""
+    return request_size(_request(system, background, transcript="")) + _ADDED_BY_CLIENT
 
 
 def _request(system: str, background: str, transcript: str) -> Request:

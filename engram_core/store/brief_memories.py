@@ -22,9 +22,11 @@ _FIRM_WORDS = ("always", "never", "must", "stop ", "every time", "from now on", 
 _WEIGHT_BY_KIND = {"fact": 1.0, "decision": 1.0, "reference": 1.0, "discovery": 0.9, "bugfix": 0.8}
 _BY_HAND = 1.5
 _SECOND_HAND = 0.5  # saved by an agent, or imported
-_HAS_CUES = 0.7  # it may well be told when it matters
 _MOST_COUNTED_STRENGTH = 4
-_FADING = 60 * 86400  # seconds in which knowledge loses a quarter of its weight
+# The days in which knowledge loses half its weight. Work on one subject seldom goes on for long.
+_DAYS_OF_ANY_TASK = 60
+_DAYS_OF_ONE_SUBJECT = 4
+_KINDS_FOR_ANY_TASK = ("fact", "reference")
 
 _COLUMNS = """
     id, kind, topic, substr(text, 1, 400), quote, origin, time, edited_at, pinned, strength, files, cues,
@@ -100,10 +102,10 @@ def _worth(row: _Row, now: float) -> float:
         worth *= _BY_HAND
     if _is_second_hand(row):
         worth *= _SECOND_HAND
-    if _list_in(row.cues):
-        worth *= _HAS_CUES
-    age = max(now - row.time, 0) // 86400 * 86400  # in whole days, or the cache would always differ
-    return float(worth * (0.5 + 0.5 * _FADING / (_FADING + age)))
+    is_lasting = row.kind in _KINDS_FOR_ANY_TASK or bool(row.edited_at)
+    half_life = _DAYS_OF_ANY_TASK if is_lasting else _DAYS_OF_ONE_SUBJECT
+    age = max(now - row.time, 0) // 86400  # in whole days, or the cache would always differ
+    return float(worth * half_life / (half_life + age))
 
 
 def _is_second_hand(row: _Row) -> bool:

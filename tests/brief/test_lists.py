@@ -86,6 +86,22 @@ def test_what_is_left_out_is_named_with_a_command_that_runs(db, world, shop):
     assert listed.stdout.count(b"Service number") == 40
 
 
+def test_one_command_shows_what_several_lists_have_left_out(db, world, shop):
+    fill(db, shop, 40)
+    for number in range(12):
+        world.engram("threads", "add", f"Move the old orders of region {number} to the new table", cwd=shop)
+    assert world.engram("brief", cwd=shop).strip().endswith("brief --full)")
+    full = world.engram("brief", "--full", cwd=shop)
+    assert (full.count("Service number"), full.count("old orders"), "more:" in full) == (40, 12, False)
+
+
+def test_an_old_fact_outlasts_a_decision_of_last_week(db, shop):
+    fill(db, shop, 1, "decision", days_old=7)
+    fill(db, shop, 1, "fact", days_old=30)
+    fill(db, shop, 1, "bugfix")
+    assert re.findall(r"keeps its (\w+)", line(brief(db, shop), "known")) == ["bugfix", "fact", "decision"]
+
+
 def test_brief_size_makes_room_within_the_hosts_limit(db, world, shop):
     fill(db, shop, 60)
     assert len(world.json("brief", cwd=shop)["context"]) in range(1300, 1401)

@@ -7,7 +7,7 @@ from tests.support.model import preference, reply
 
 SAID = "can you split this into meaningful commits?"
 COMMITS = {"topic": "commit-granularity", "text": "Split work into meaningful commits", "quote": SAID}
-TOLD = "asked before: Split work into meaningful commits (2 sessions)"
+TOLD = "asked before: Split work into meaningful commits (2×)"
 
 
 def ask(db, world, shop, **changes):

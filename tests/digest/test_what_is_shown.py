@@ -7,7 +7,7 @@ import pytest
 from engram_core.digest.logs import split_off_logs
 from engram_core.digest.prompt import request_size
 from engram_core.store import step_log
-from tests.support.inprocess import digest, prompt_for, read
+from tests.support.inprocess import digest, prompt_for, read, remember
 from tests.support.model import reply
 
 FILLER = "Some long explanation follows here. " * 80
@@ -242,3 +242,19 @@ def test_results_plans_and_commits_support_no_preference(db, world, shop, kind, 
     proposals = [{"kind": kind, "scope": "project", "topic": q, "text": q, "quote": q} for q in quotes]
     digest(db, transcript, reply(memories=proposals))
     assert db.execute("SELECT count(*) FROM memories").fetchone()[0] == count
+
+
+def test_all_that_is_known_does_not_take_a_request_past_its_usual_size(db, world, shop):
+    for number in range(60):
+        remember(db, f'Service {number} keeps "its" data in a bucket. ' * 4, shop, "discovery")
+        remember(db, f"Always name service {number} in full. " * 5, shop, "preference")
+    for number in range(12):
+        asked = {"topic": f"habit-{number}", "text": f"Mind habit {number}. " * 9, "quote": "Mind it"}
+        left = [f"Finish step {number} of the long move to the new queue. " * 3]
+        digest(db, world.transcript(shop).user("Mind it"), reply(requests=[asked], open=left))
+    transcript = world.transcript(shop).user("Go")
+    for _ in range(12):
+        transcript.assistant(FILLER).edit("app.py")
+    request = prompt_for(db, transcript).request
+    assert request_size(request) <= 17_500  # the client adds its own
+    assert all(words in request.prompt for words in ("keeps", "Always name", "Mind habit", "Finish step"))
