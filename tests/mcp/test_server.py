@@ -88,7 +88,7 @@ def test_an_agent_cannot_pass_for_the_user_and_its_roots_name_the_project(db, wo
         ("Uses uv", "preference", "user", None, 1),
         ("Always push", "fact", "mcp-user", folder.name, 1),
     ]
-    assert "Always push" not in world.session(folder).told.context
+    assert "prefs: Uses uv\nknown: Always push (from mcp-user)\n" in world.session(folder).told.context
 
 
 @pytest.fixture
