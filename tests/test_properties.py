@@ -209,15 +209,10 @@ def test_the_brief_is_valid_within_budget_and_text(db, home, texts, many, has_dr
     assert len(context) <= 1400 and is_plain(context)
     assert len(re.findall(r"<\s*(?:/|system|engram)", context)) == 2
     starts = [line.partition(":")[0].partition(" ·")[0].partition(" (")[0] for line in body.split("\n")]
-    assert starts == [
-        "shop",
-        "handoff from the user",
-        "- status",
-        "- last change",
-        "- next",
-        "pinned",
-        "prefs",
-    ]
+    assert starts[:6] == ["shop", "handoff from the user", "- status", "- last change", "- next", "pinned"]
+    if_there_is_room = ["prefs", "known", "(more"]
+    assert starts[6:] == [start for start in if_there_is_room if start in starts]
+    assert "(more" in starts or starts[6:] == ["prefs", "known"]
 
 
 @given(THREE_TEXTS)

@@ -133,9 +133,10 @@ def _best_for_the_work(
 
     def score(memory: BriefMemory) -> float:
         stems = memory["stems"].split()
-        bonus = _FOR_THIS_BRANCH * (is_own_branch and memory["branch"] == branch)
-        bonus += _FOR_A_WORD_OF_THE_BRANCH * _count_shared(words_of_branch, stems)
+        bonus = _FOR_A_WORD_OF_THE_BRANCH * _count_shared(words_of_branch, stems)
         bonus += _FOR_A_WORD_OF_THE_WORK * _count_shared(words_of_work, stems)
+        if is_own_branch and memory["branch"] == branch:
+            bonus += _FOR_THIS_BRANCH
         return memory["weight"] + bonus
 
     return sorted(knowledge, key=score, reverse=True)

@@ -92,8 +92,12 @@ def _read(db: Connection, condition: str, *values: str) -> list[_Row]:
 def _firmness(preference: _Row) -> float:
     """Returns how often it was said, plus a half for firm words and a half if it was set by hand."""
     words = (preference.quote or preference.text).lower()
-    is_firm = "!" in words or any(word in words for word in _FIRM_WORDS)
-    return float(preference.strength + 0.5 * is_firm + 0.5 * bool(preference.edited_at))
+    firmness = float(preference.strength)
+    if "!" in words or any(word in words for word in _FIRM_WORDS):
+        firmness += 0.5
+    if preference.edited_at:
+        firmness += 0.5
+    return firmness
 
 
 def _worth(row: _Row, now: float) -> float:

@@ -102,7 +102,9 @@ def command_ending(exit_code: object, output: str) -> Ending:
 def question_with(text: str, options: object) -> Speech:
     """Returns a tool's question with its options numbered, as the user sees them."""
     lines = [text]
-    for option in options if isinstance(options, list) else []:
+    if not isinstance(options, list):
+        return Speech("question", text)
+    for option in options:
         if isinstance(option, dict):
             words = filter(None, [first_text(option, "label"), first_text(option, "description")])
             lines.append(f"{len(lines)}. {': '.join(words)}")
