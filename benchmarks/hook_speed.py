@@ -58,6 +58,7 @@ def _call(tool: str, **tool_input: str) -> dict[str, object]:
     return {"tool_name": tool, "tool_input": tool_input}
 
 
+_STOP = Case("Stop", {})
 _UNCUED_CALL = Case("PreToolUse", _call("Bash", command=_COMMAND), "no cues")
 CASES = (
     Case("SessionStart", {"source": "startup"}, must_print="- status:"),
@@ -67,7 +68,7 @@ CASES = (
     Case("PreToolUse", _call("Read", file_path="src/billing/ledger.py"), "delivers", _CUED_TEXT, True),
     Case("SubagentStart", {"agent_id": "a1"}, must_print="prefs:", is_told_once=True),
     Case("PostToolUseFailure", _call("Bash", command="pytest -v") | {"error": _FAILURE}, "", "uv sync", True),
-    Case("Stop", {}),
+    _STOP,
     Case("PreCompact", {}),
     Case("SessionEnd", {}),
 )
@@ -86,10 +87,10 @@ def measure(source: Path, engrim: Path | None, runs: int, scale: float) -> Itera
         big_store.add_memories(folder, memories, cued=round(CUES * scale))
         run_engram("add", _CUED_TEXT, "--cue", "file:src/billing/*.py", "--cue", "refund")
         # Both tools read the long transcript once before they are timed.
-        _hook("Stop", long, hook_command("Stop"), {}).seconds()
+        _hook(_STOP, long, hook_command("Stop"), {}).seconds()
         if engrim:
             peer.fill_store(engrim, folder, big_store.texts(memories))
-            _hook("Stop", long, peer.command(engrim, "Stop"), peer.variables()).seconds()
+            _hook(_STOP, long, peer.command(engrim, "Stop"), peer.variables()).seconds()
         for case in CASES:
             yield from _measure_case(case, long, short, engrim, runs)
     yield _measure_uncued_project(runs)
