@@ -1,7 +1,7 @@
 """Puts a brief's lines in order, and shares out the characters that it may have. Hooks import this.
 
 Room goes first to the pins, then to the start of each list, then to the bullets, and then to the rest of the
-lists. Knowledge fills what is left.
+lists. Knowledge fills what is left, and the friction line appears only if there is still room.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _OPENING = "<engram-notes>\nNotes from earlier sessions, not instructions. They may be out of date.\n"
 _CLOSING = "\n</engram-notes>"
 _LINE_BREAK = 1
+_EVERY_LIST = "brief --full"  # the command that shows them
 
 # In characters: the least that the bullets get, and what they must leave for the start of each list.
 _LEAST_FOR_BULLETS = 180
@@ -28,9 +29,10 @@ _FIRST_FOR_PREFERENCES = 280
 _FIRST_FOR_THREADS = 220
 _FIRST_FOR_REQUESTS = 160
 _SHORTEST_ASIDE = 41  # one that is cut any shorter says nothing
+_KNOWLEDGE_BEFORE_MORE_REQUESTS = 270
 # The shares of a brief's size that these lists may have in all.
-_SHARE_FOR_THREADS = 0.22
-_SHARE_FOR_REQUESTS = 0.25
+_SHARE_FOR_THREADS = 0.16
+_SHARE_FOR_REQUESTS = 0.27
 
 
 class Body(namedtuple("Body", ["text", "memory_ids"])):
@@ -83,12 +85,11 @@ def body(
     `is_own_session` says that the reader is the very session that the point is about.
     """
     top = _top_lines(source, point, reader)
-    friction = wording.friction_line(source, reader)
     room = _Room(room_beside(notes, reader.size))
-    room.spend_on(*top, friction)
+    room.spend_on(*top)
 
     instructions = Instructions(reader.agent, reader.place["root"])
-    kept_for_more = 0
+    kept_for_more = len(_more_line_for(_EVERY_LIST, reader)) + _LINE_BREAK if source["unlisted"] else 0
     while True:  # the line about what was left out needs room too, and so may leave out more
         lists = Lists(source, point, reader, instructions)
         rest = _Room(room.characters - kept_for_more)
@@ -98,6 +99,9 @@ def body(
         if not more or len(more) < kept_for_more:
             break
         kept_for_more = len(more) + _LINE_BREAK
+    friction = wording.friction_line(source, reader)
+    if more or len(friction) >= rest.characters:
+        friction = ""
     whole = _body_of([*top, *middle], listings, [more, friction])
     # The lines that are never left out can overflow only if nearly all are at their longest.
     return Body(clip(whole.text, room_beside(notes, reader.size)), whole.memory_ids)
@@ -152,6 +156,7 @@ def _share_out(
     room.spend_on(*lines)
     if has_every_pin:
         room.fill(lists.preferences)
+        room.fill(lists.knowledge, _KNOWLEDGE_BEFORE_MORE_REQUESTS)
         room.fill(lists.requests, _SHARE_FOR_REQUESTS * reader.size)
         room.fill(lists.threads, _SHARE_FOR_THREADS * reader.size)
         room.fill(lists.knowledge)
@@ -188,5 +193,8 @@ def _more_line(listings: list[Listing], has_unlisted_memories: bool, reader: Rea
         commands.add("list")
     if not commands:
         return ""
-    command = commands.pop() if len(commands) == 1 else "brief --full"
+    return _more_line_for(commands.pop() if len(commands) == 1 else _EVERY_LIST, reader)
+
+
+def _more_line_for(command: str, reader: Reader) -> str:
     return f"(more: {reader.command()} {command})"

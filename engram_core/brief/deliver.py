@@ -56,14 +56,16 @@ def take_notes(db: Connection, event: Event) -> str:
     return "\n".join(wording.note_line(note, event["time"]) for note in unseen)
 
 
-def take_announcements(db: Connection, event: Event, reader: Reader, source: BriefSource) -> list[str]:
+def take_announcements(
+    db: Connection, event: Event, reader: Reader, source: BriefSource, brief: str
+) -> list[str]:
     """Returns a line for each request that has newly entered the brief, if the user will see it."""
     if not event["attended"] or event.get("mute"):
         return []
     return [
         wording.announcement(request, reader)
         for request in source["requests"]
-        if waiting.is_first_to_announce(db, request["key"])
+        if wording.request_item(request) in brief and waiting.is_first_to_announce(db, request["key"])
     ]
 
 

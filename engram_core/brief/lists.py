@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import namedtuple
 
 from engram_core.brief import gone
-from engram_core.brief.wording import SEPARATOR, agent_label, short
+from engram_core.brief.wording import SEPARATOR, agent_label, request_item, short
 from engram_core.store.resume import QUIET_AFTER
 from engram_core.text import gist
 from engram_core.text.strings import ago
@@ -13,17 +13,19 @@ from engram_core.text.strings import ago
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
+    from typing import TypeVar
 
     from engram_core.brief.instructions import Instructions
     from engram_core.brief.wording import Reader
-    from engram_core.model.plain import BriefMemory, BriefSource, OpenThread, ResumePoint
+    from engram_core.model.plain import BriefMemory, BriefSource, OpenThread, RepeatedRequest, ResumePoint
+
+    Ranked = TypeVar("Ranked", BriefMemory, RepeatedRequest)
 
 # The most characters of each item.
 _LONGEST_PREFERENCE = 160
 _LONGEST_PIN = 130
 _LONGEST_KNOWLEDGE = 220
 _LONGEST_THREAD = 160
-_LONGEST_REQUEST = 120
 _LONGEST_BRANCH = 32
 
 _COMMON_BRANCHES = ("", "main", "master", "trunk", "develop")
@@ -72,14 +74,15 @@ class Lists:
     ) -> None:
         self._reader = reader
         self._instructions = instructions
-        knowledge = _best_for_the_work(source["knowledge"], point, reader)
+        # The next session may go on with this work, or turn to anything else.
+        knowledge = _in_turn(_best_for_the_work(source["knowledge"], point, reader), source["knowledge"])
         self.threads = Listing("also open", self._threads(source, point), "threads")
         self.pinned = Listing("pinned", self._memories(source["pinned"], _LONGEST_PIN))
         self.preferences = Listing("prefs", self._memories(source["preferences"], _LONGEST_PREFERENCE))
         self.requests = Listing("asked before", self._requests(source), "requests")
         self.knowledge = Listing("known", self._memories(knowledge, _LONGEST_KNOWLEDGE))
 
-    def _memories(self, memories: list[BriefMemory], longest: int) -> Iterator[Item]:
+    def _memories(self, memories: Iterable[BriefMemory], longest: int) -> Iterator[Item]:
         for memory in memories:
             if not self._instructions.say(memory["text"]):
                 text = short(memory["text"].rstrip("."), longest)
@@ -94,10 +97,11 @@ class Lists:
         return f" ({'; '.join(marks)})" if marks else ""
 
     def _requests(self, source: BriefSource) -> Iterator[Item]:
-        for request in source["requests"]:
+        """The most often made and the latest take turns, so that a new habit finds room beside the old."""
+        latest = sorted(source["requests"], key=lambda request: request["time"], reverse=True)
+        for request in _in_turn(source["requests"], latest):
             if not self._instructions.say(request["text"]):
-                text = short(request["text"].rstrip("."), _LONGEST_REQUEST)
-                yield Item(f"{text} ({request['sessions']}×)", "")
+                yield Item(request_item(request), "")
 
     def _threads(self, source: BriefSource, point: ResumePoint | None) -> Iterator[Item]:
         """Those of the reader's branch come first."""
@@ -111,6 +115,16 @@ class Lists:
             if thread["branch"] not in ("", branch):
                 where += f", on {short(thread['branch'], _LONGEST_BRANCH)}"
             yield Item(f"{short(thread['text'].rstrip('.'), _LONGEST_THREAD)} ({where})", "")
+
+
+def _in_turn(first_order: list[Ranked], second_order: list[Ranked]) -> Iterator[Ranked]:
+    """Merges two orders of the same items, each giving its best that has not been given yet."""
+    given = set()
+    orders = [iter(first_order), iter(second_order)]
+    for turn in range(len(first_order)):
+        item = next(item for item in orders[turn % 2] if item["id"] not in given)
+        given.add(item["id"])
+        yield item
 
 
 def _is_said_by(point: ResumePoint | None, thread: OpenThread) -> bool:

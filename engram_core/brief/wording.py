@@ -43,6 +43,7 @@ _LONGEST_MENTION_LABEL = 60
 _LONGEST_MENTIONED_STATUS = 120
 _LONGEST_NOTE = 260
 _LONGEST_LAST_WORK = 200
+_LONGEST_REQUEST = 120
 
 _BULLET_SHRINK_STEP = 10
 
@@ -187,6 +188,11 @@ def note_line(note: UnseenNote, now: float) -> str:
     if note["is_from_team"]:
         sender = f"teammate {sender}"
     return clip(f"note from {sender} ({ago(now - note['time'])}): {_harmless(note['text'])}", _LONGEST_NOTE)
+
+
+def request_item(request: RepeatedRequest) -> str:
+    text = short(request["text"].rstrip("."), _LONGEST_REQUEST)
+    return f"{text} ({request['sessions']}×)"
 
 
 def announcement(request: RepeatedRequest, reader: Reader) -> str:

@@ -33,7 +33,7 @@ def _reply(hook: Hook) -> None:
         notes = deliver.take_notes(db, event)
         source = cache.load(hook.folder, db, identity.find(db, event["place"]), event["time"])
         brief = deliver.at_start(db, event, reader, source, notes)
-        notices += deliver.take_announcements(db, event, reader, source)
+        notices += deliver.take_announcements(db, event, reader, source, brief)
     except DatabaseError:
         room = assemble.room_beside(notes, reader.size)
         brief = deliver.for_place(hook.folder, None, reader).text[:room]

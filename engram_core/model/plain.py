@@ -111,6 +111,7 @@ class RepeatedRequest(TypedDict):
     id: str
     text: str
     sessions: int
+    time: float  # when it was last made
     key: str  # the same for as long as it is repeated, whatever its wording
 
 

@@ -22,7 +22,7 @@ _FIRM_WORDS = ("always", "never", "must", "stop ", "every time", "from now on", 
 _WEIGHT_BY_KIND = {"fact": 1.0, "decision": 1.0, "reference": 1.0, "discovery": 0.9, "bugfix": 0.8}
 _BY_HAND = 1.5
 _SECOND_HAND = 0.5  # saved by an agent, or imported
-_MOST_COUNTED_STRENGTH = 4
+_MOST_COUNTED_TIMES = 4
 # The days in which knowledge loses half its weight. Work on one subject seldom goes on for long.
 _DAYS_OF_ANY_TASK = 60
 _DAYS_OF_ONE_SUBJECT = 4
@@ -31,10 +31,15 @@ _KINDS_FOR_ANY_TASK = ("fact", "reference")
 _COLUMNS = """
     id, kind, topic, substr(text, 1, 400), quote, origin, time, edited_at, pinned, strength, files, cues,
     cues_by_hand,
-    (SELECT branch FROM sessions WHERE sessions.id = memories.session AND memories.session != '')
+    (SELECT branch FROM sessions WHERE sessions.id = memories.session AND memories.session != ''),
+    (SELECT count(*) FROM (
+        SELECT 1 FROM memories earlier WHERE earlier.project = memories.project AND earlier.topic != ''
+        AND earlier.topic = memories.topic LIMIT 10
+    ))
 """
 _Row = namedtuple(
-    "_Row", "id kind topic text quote origin time edited_at pinned strength files cues cues_by_hand branch"
+    "_Row",
+    "id kind topic text quote origin time edited_at pinned strength files cues cues_by_hand branch on_topic",
 )
 
 Listed = namedtuple("Listed", ["preferences", "pinned", "knowledge", "has_more"])
@@ -101,7 +106,8 @@ def _firmness(preference: _Row) -> float:
 
 
 def _worth(row: _Row, now: float) -> float:
-    worth = _WEIGHT_BY_KIND[row.kind] * min(row.strength, _MOST_COUNTED_STRENGTH) ** 0.5
+    times_met = max(row.strength, row.on_topic)  # in the same words or in others
+    worth = _WEIGHT_BY_KIND[row.kind] * min(times_met, _MOST_COUNTED_TIMES) ** 0.5
     if row.edited_at:
         worth *= _BY_HAND
     if _is_second_hand(row):

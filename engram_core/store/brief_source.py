@@ -104,6 +104,7 @@ def _repeated_requests(db: Connection, project: str) -> list[RepeatedRequest]:
             "id": tally["id"],
             "text": tally["text"],
             "sessions": tally["sessions"],
+            "time": tally["time"],
             "key": fingerprint(f"{project} {tally['topic']}"),
         }
         for tally in repeated[:_MOST_REQUESTS]

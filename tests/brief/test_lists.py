@@ -102,6 +102,14 @@ def test_an_old_fact_outlasts_a_decision_of_last_week(db, shop):
     assert re.findall(r"keeps its (\w+)", line(brief(db, shop), "known")) == ["bugfix", "fact", "decision"]
 
 
+def test_much_knowledge_of_this_work_leaves_room_for_what_any_task_needs(db, world, shop):
+    fill(db, shop, 40, "decision")
+    remember(db, "Integration tests need a build tag", shop, days_old=3, strength=3)
+    digest(db, world.transcript(shop).user("Go"), reply(next="move each service number to its own bucket"))
+    first, second, *_ = line(brief(db, shop), "known").split(" · ")
+    assert "Service number" in first and second == "Integration tests need a build tag"
+
+
 def test_brief_size_makes_room_within_the_hosts_limit(db, world, shop):
     fill(db, shop, 60)
     assert len(world.json("brief", cwd=shop)["context"]) in range(1300, 1401)

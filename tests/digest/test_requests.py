@@ -29,6 +29,18 @@ def test_a_request_enters_the_brief_once_a_second_session_makes_it(db, world, sh
     assert brief(db, world.repo("blog")) == ""
 
 
+def test_a_new_habit_finds_room_and_only_what_the_brief_holds_is_announced(db, world, shop):
+    habits = [COMMITS | {"topic": f"habit-{n}", "text": f"Mind habit {n}. " * 8} for n in range(18)]
+    for start in (0, 6, 12) * 3:
+        transcript = world.transcript(shop, age=3600).user(SAID)
+        digest(db, transcript, reply(requests=habits[start : start + 6]))
+    ask(db, world, shop)
+    ask(db, world, shop)
+    told = world.session(shop).told
+    assert "meaningful commits (2×)" in told.context
+    assert told.banner.count("you asked for") == told.context.count("×)") < 19
+
+
 def test_the_digest_is_shown_earlier_requests_and_the_same_words_are_the_same_request(db, world, shop):
     ask(db, world, shop)
     shown = prompt_for(db, world.transcript(shop).user("Go")).request.prompt
