@@ -191,8 +191,7 @@ def note_line(note: UnseenNote, now: float) -> str:
 
 
 def request_item(request: RepeatedRequest) -> str:
-    text = short(request["text"].rstrip("."), _LONGEST_REQUEST)
-    return f"{text} ({request['sessions']}×)"
+    return short(request["text"].rstrip("."), _LONGEST_REQUEST)
 
 
 def announcement(request: RepeatedRequest, reader: Reader) -> str:

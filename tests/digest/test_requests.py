@@ -7,7 +7,7 @@ from tests.support.model import preference, reply
 
 SAID = "can you split this into meaningful commits?"
 COMMITS = {"topic": "commit-granularity", "text": "Split work into meaningful commits", "quote": SAID}
-TOLD = "asked before: Split work into meaningful commits (2×)"
+TOLD = "asked before: Split work into meaningful commits"
 
 
 def ask(db, world, shop, **changes):
@@ -37,8 +37,9 @@ def test_a_new_habit_finds_room_and_only_what_the_brief_holds_is_announced(db, w
     ask(db, world, shop)
     ask(db, world, shop)
     told = world.session(shop).told
-    assert "meaningful commits (2×)" in told.context
-    assert told.banner.count("you asked for") == told.context.count("×)") < 19
+    assert "meaningful commits" in told.context
+    (asked,) = [line for line in told.context.splitlines() if line.startswith("asked before")]
+    assert told.banner.count("you asked for") == len(asked.split(" · ")) < 19
 
 
 def test_the_digest_is_shown_earlier_requests_and_the_same_words_are_the_same_request(db, world, shop):

@@ -112,7 +112,7 @@ def test_a_merge_takes_them_along_and_leaves_one_of_two_equal_threads(db, world,
         digest(db, world.transcript(folder).user(SAID), BOTH)
     world.engram("projects", "merge", blog, shop)
     assert stored(world, shop) == [WORK, COMMITS["text"]]
-    assert "(2×)" in world.engram("brief", cwd=shop)
+    assert "asked before: " in world.engram("brief", cwd=shop)
 
 
 def test_they_follow_a_clone_to_its_new_remote(home):
