@@ -73,6 +73,26 @@ def is_in_repository(stored_path: str) -> bool:
     return not stored_path.startswith(("/", "\\", "~", ".."))
 
 
+def relative_to(root: str, path: str) -> str:
+    """Returns the path from the top of whichever of the repository's worktrees holds it, or else ""."""
+    inside = os.path.join(root, "")
+    absolute = os.path.normpath(os.path.join(root, path))
+    if not absolute.startswith(inside):
+        absolute = os.path.realpath(absolute)  # the root's own links are resolved
+    top = os.path.dirname(absolute)
+    while top != root and not _is_worktree_of(root, top):
+        if top == os.path.dirname(top):
+            return ""
+        top = os.path.dirname(top)
+    return absolute.removeprefix(os.path.join(top, "")).replace(os.sep, "/")
+
+
+def _is_worktree_of(root: str, folder: str) -> bool:
+    theirs = git_files.git_folder_of(folder)
+    ours = theirs and git_files.git_folder_of(root)
+    return bool(ours) and git_files.common_folder_of(ours) == git_files.common_folder_of(theirs)
+
+
 def default_id(place: Place) -> str:
     """Returns the id for a new project here. With a marker or a remote, it is the same on every machine."""
     return fingerprint(place["keys"][0])

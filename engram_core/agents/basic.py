@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 HOOK_TIMEOUT_SECONDS = 10
 
 _LONGEST_FIELD = 4096
+_LONGEST_COMMAND = 500_000  # more can follow a here-document that holds a whole file
 _LONGEST_DETAIL = 40
 _MOST_PATCHED_FILES = 40
 # What the agents call the parts of a tool's input.
@@ -117,7 +118,7 @@ def tool_call(tool_input: object, cwd: str) -> ToolCall:
     """Returns the files and the command in a tool's input."""
     fields = tool_input if isinstance(tool_input, dict) else {}
     files = [text_field(fields, name) for name in _FILE_FIELDS]
-    command = text_field(fields, "command")
+    command = _safe_text(fields.get("command"), _LONGEST_COMMAND)
     for name in _PATCH_FIELDS:
         files += _files_in_patch(fields.get(name))
     if command.lstrip().startswith(_PATCH_OPENING):  # its lines are text, and not commands
@@ -135,10 +136,10 @@ def _files_in_patch(text: object) -> list[str]:
     return [_safe_text(file) for file in patched_files(text)[:_MOST_PATCHED_FILES]]
 
 
-def _safe_text(value: object) -> str:
+def _safe_text(value: object, most: int = _LONGEST_FIELD) -> str:
     if not isinstance(value, str):
         return ""
-    return storable(value[:_LONGEST_FIELD]).replace("\0", "")
+    return storable(value[:most]).replace("\0", "")
 
 
 def first_workspace_folder(folders: object) -> str:

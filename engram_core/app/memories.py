@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 
-from engram_core.app import changes, lookup, scope
+from engram_core.app import changes, lookup, scope, typed_paths
 from engram_core.app.core import Core
 from engram_core.app.entries import Entry
 from engram_core.app.results import MemoryInfo, current_memory, memory_of
@@ -66,7 +66,7 @@ def add(
     guess leaves it unfiled, for the next digest to correct.
     """
     db = core.db
-    clean = wording.clean(given, core.redactor())
+    clean = wording.clean(typed_paths.for_new_memory(given, place), core.redactor())
     kind_if_new = wording.guess_kind(given.text or "") if guess_kind else "fact"
     with changes.changing(core, "add", actor):
         project = changes.project_to_write(core, place) if place else ""
@@ -126,6 +126,8 @@ def _replace_rivals(db: Connection, actor: Actor, memory_id: str) -> list[str]:
 
 def edit(core: Core, actor: Actor, typed_id: str, given: Wording) -> Edited:
     """Changes the parts of a memory that the wording gives."""
+    if given.files or given.cues:
+        given = typed_paths.for_edit(core, given, lookup.memory(core, actor, typed_id).project)
     clean = wording.clean(given, core.redactor())
     with changes.changing(core, "edit", actor):
         memory = lookup.memory(core, actor, typed_id)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from engram_core.model.cues import PHRASE, Moment
+from engram_core.model.moment import PHRASE, Moment
+from engram_core.project import relative_to
 from engram_core.store import deliveries, triggers
 
 TYPE_CHECKING = False
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
     from engram_core.store.connection import Connection
 
 _MOST_BY_MODELS_CUES = 6  # in one session
+_LONGEST_PATH = 500
+_MOST_PATHS = 40
+_AROUND_A_PATH = "@\"'`()[]<>,;:!?*"
 
 
 def memories_due(
@@ -49,24 +53,48 @@ def _arose_here(db: Connection, event: Event, memory_id: str) -> bool:
 
 
 def _moment_of(event: Event, prompt: str) -> Moment:
-    call = event.get("call")
-    moment = Moment(prompt, call["command"] if call else "")
+    """A prompt and a command each have a reader of their own, and an event pays only for its own."""
+    moment = Moment()
     root = event["place"]["root"]
-    named = moment.possible_paths()
+    call = event.get("call")
+    named: list[tuple[str, str]] = []  # a folder, and a word that may name a file from there
+    if prompt:
+        from engram_core.text.word_forms import Prose
+
+        moment.prose = Prose(prompt)
+        named = [(root, word) for word in moment.prose.pieces()]
+    if call and call["command"]:
+        from engram_core.text import scripts
+
+        for command in scripts.commands_in(call["command"]):
+            for program, *arguments in command.readings():
+                moment.commands.append(" ".join([scripts.program_of(program), *arguments]))
+            folder = os.path.join(call["cwd"] or root, command.folder)
+            named += [(folder, word.rpartition("=")[2]) for word in command.words + command.redirected]
+
+    paths, guesses = _paths_among(named, look_on_disk=bool(call))
     if call:
-        folder = call["cwd"] or root
-        named = [os.path.join(folder, path) for path in [*call["files"], *named]]
-    relative = [_relative_to(root, path) for path in named]
-    moment.paths = [path for path in relative if path]
+        paths += [os.path.join(call["cwd"] or root, file) for file in call["files"]]
+    moment.paths = _in_repository(root, paths)
+    moment.guessed_paths = _in_repository(root, guesses)
     return moment
 
 
-def _relative_to(root: str, path: str) -> str:
-    """Returns "" for a path outside the repository."""
-    inside = os.path.join(root, "")
-    absolute = os.path.normpath(os.path.join(root, path))
-    if not absolute.startswith(inside):
-        absolute = os.path.realpath(absolute)  # the root's own links are resolved
-    if not absolute.startswith(inside):
-        return ""
-    return absolute.removeprefix(inside).replace(os.sep, "/")
+def _paths_among(named: list[tuple[str, str]], look_on_disk: bool) -> tuple[list[str], list[str]]:
+    """Returns the paths, and the words that only look like a file's name. `npm run build` has neither."""
+    paths = []
+    guesses = []
+    for folder, word in dict.fromkeys(named):
+        name = word.strip(_AROUND_A_PATH).rstrip(".").partition(":")[0]
+        if not name or len(name) > _LONGEST_PATH or not name.isprintable():
+            continue
+        if "/" in name or "." in name or (look_on_disk and os.path.isfile(f"{folder}/{name}")):
+            paths.append(os.path.join(folder, os.path.expanduser(name)))
+        elif name[0].isupper() or name.endswith("file"):
+            guesses.append(os.path.join(folder, name))
+    return paths[:_MOST_PATHS], guesses[:_MOST_PATHS]
+
+
+def _in_repository(root: str, paths: list[str]) -> list[str]:
+    relative = [relative_to(root, path) for path in paths]
+    return [path for path in dict.fromkeys(relative) if path]

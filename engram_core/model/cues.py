@@ -1,25 +1,18 @@
-"""What a cue is, and when it comes up. Hooks import this.
+"""What a cue is, and what it looks for. `model.moment` tells when it comes up.
 
 `file:GLOB` names files, relative to the repository. `command:WORDS` is how a command starts. Anything else is
 a phrase to look for in prompts.
 """
 
-from engram_core.text import globs, shell
-
-FILE = "file"
-COMMAND = "command"
-PHRASE = "phrase"
+from engram_core.errors import Invalid
+from engram_core.model.moment import COMMAND, FILE, PHRASE
+from engram_core.text import globs, scripts, word_forms
 
 _MOST_GLOBS = 16  # that one cue's braces stand for
-_LONGEST_READ = 6000  # characters of a prompt or a command
-_LONGEST_PATH = 500
-_MOST_PATHS = 40
-_PUNCTUATION_TO_SPACES = dict.fromkeys(map(ord, "!\"$%&'()*,-./:;<=>?@[\\]^_`{|}~“”‘’—¿¡…"), " ")
-_AROUND_A_PATH = "@\"'`()[]<>,;:!?*"
-_ENDINGS = ("ing", "ed", "s", "e")
-_SHORTEST_STEM = 3
-_FIRST_UNSPACED = "\u0e00"  # scripts from Thai on may put no spaces between words
-_SCRIPT_RUNNERS = ("sh", "bash", "zsh")
+_MISTAKEN_KINDS = {
+    **dict.fromkeys(("cmd", "commands", "bash", "shell"), COMMAND),
+    **dict.fromkeys(("files", "path", "glob", "dir", "folder"), FILE),
+}
 
 
 def parse(cue: str) -> tuple[str, str]:
@@ -27,51 +20,33 @@ def parse(cue: str) -> tuple[str, str]:
     prefix, colon, rest = cue.partition(":")
     kind = prefix.strip().lower()
     if colon and kind == FILE:
-        return FILE, rest.strip().replace("\\", "/").removeprefix("./")
+        return FILE, _unquoted(rest).replace("\\", "/")
     if colon and kind == COMMAND:
-        return COMMAND, rest.strip()
+        return COMMAND, _unquoted(rest)
     return PHRASE, cue.strip()
 
 
 def stored_form(cue: str) -> str:
     """Returns "" for a cue that looks for nothing."""
     kind, subject = parse(cue)
+    if kind == FILE:
+        subject = subject.removeprefix("./")
     if kind == PHRASE or not subject:
         return subject
     return f"{kind}:{subject}"
 
 
-class Moment:
-    """What a prompt or a tool call brings up."""
-
-    def __init__(self, prompt: str = "", command: str = "") -> None:
-        self.paths: list[str] = []  # relative to the repository
-        self.prose = " ".join(word for word in prompt[:_LONGEST_READ].split() if "://" not in word)
-        self.words = _words_of(self.prose)
-        self._padded_words = _padded(self.words)
-        self.commands = _simple_commands(command[:_LONGEST_READ])
-
-    def possible_paths(self) -> list[str]:
-        """Returns the words of the prompt and the arguments of the commands that may name a file."""
-        words = self.prose.split() + [word for command in self.commands for word in command]
-        stripped = [word.strip(_AROUND_A_PATH).rstrip(".").partition(":")[0] for word in words]
-        paths = [word for word in stripped if ("/" in word or "." in word) and len(word) <= _LONGEST_PATH]
-        return list(dict.fromkeys(paths))[:_MOST_PATHS]
-
-    def anchors(self) -> list[str]:
-        """Returns the anchors of every phrase and command that can come up here."""
-        programs = [_program_of(command) for command in self.commands]
-        return ["", *dict.fromkeys(self.words + programs)]
-
-    def brings_up(self, kind: str, subject: str) -> bool:
-        if kind == FILE:
-            return any(globs.matches(subject, path) for path in self.paths)
-        if kind == COMMAND:
-            return any(_starts_with(command, subject.split()) for command in self.commands)
-        wanted = _words_of(subject)
-        if not _are_spaced(wanted):
-            return subject.casefold() in self.prose.casefold()
-        return _padded(wanted) in self._padded_words
+def check(cue: str) -> None:
+    """Raises Invalid for a cue that would never come up, or only for a part of what it says."""
+    kind, subject = parse(cue)
+    if not subject:
+        return
+    if kind == FILE:
+        _check_glob(cue, subject)
+    elif kind == COMMAND:
+        _check_command(cue, subject)
+    else:
+        _check_phrase(subject)
 
 
 def triggers_of(cue: str) -> list[tuple[str, str, str]]:
@@ -79,66 +54,62 @@ def triggers_of(cue: str) -> list[tuple[str, str, str]]:
 
     The anchor is a word by which it is looked up. For a file, it is a text that the path must hold.
     """
-    kind, subject = parse(cue)
+    kind, subject = parse(stored_form(cue))
     if not subject:
         return []
     if kind == FILE:
         each_glob = globs.without_braces(subject, _MOST_GLOBS)
         return [(kind, glob, globs.longest_literal(glob)) for glob in each_glob]
     if kind == COMMAND:
-        wanted = _without_runner(shell.words(subject.removesuffix("*"))) or subject.split()
-        return [(kind, " ".join(wanted), _program_of(wanted))]
-    words = _words_of(subject)
-    anchor = max(words, key=len) if _are_spaced(words) else ""
-    return [(kind, subject, anchor)]
+        wanted = _words_of_command(subject)
+        return [(kind, " ".join(wanted), wanted[0])] if wanted else []
+    return [(kind, subject, word_forms.anchor_of(subject))]
 
 
-def _padded(words: list[str]) -> str:
-    return f" {' '.join(words)} "
+def _unquoted(text: str) -> str:
+    text = text.strip()
+    for quote in "'\"`":
+        if text.startswith(quote) and text.endswith(quote) and text.count(quote) == 2:
+            return text[1:-1].strip()
+    return text
 
 
-def _are_spaced(words: list[str]) -> bool:
-    return bool(words) and max("".join(words)) < _FIRST_UNSPACED
+def _words_of_command(subject: str) -> list[str]:
+    """Returns the program's name and the arguments, or nothing unless the subject is one command."""
+    # `git push:*` is how Claude Code's permissions say it.
+    commands = scripts.commands_in(subject.replace(":*", "*").removesuffix(" *"))
+    words = " ".join(commands[0].words).split() if len(commands) == 1 else []
+    if len(words) > 1 and words[0] in scripts.SHELLS and not words[1].startswith("-"):
+        del words[0]  # the script is the same however it is started
+    program = scripts.program_of(words[0]).removesuffix("*") if words else ""
+    return [program, *words[1:]] if program else []
 
 
-def _words_of(text: str) -> list[str]:
-    """Returns the words without their endings, so that "deploy" comes up in "deploying"."""
-    return [_stem_of(word) for word in text.casefold().translate(_PUNCTUATION_TO_SPACES).split()]
+def _check_glob(cue: str, glob: str) -> None:
+    each_glob = globs.without_braces(glob, _MOST_GLOBS + 1)
+    if len(each_glob) > _MOST_GLOBS:
+        raise Invalid(f"the braces of the cue {cue} stand for over {_MOST_GLOBS} globs", "split it")
+    if any("," in each.partition("{")[2] or each.count("{") != each.count("}") for each in each_glob):
+        raise Invalid(f"the cue {cue} has nested or unclosed braces", "write them as in *.{js,ts}")
+    if glob.startswith("!"):
+        raise Invalid(f"the cue {cue} leaves files out, which a cue cannot", "name the files that it is for")
 
 
-def _stem_of(word: str) -> str:
-    if not word.endswith(_ENDINGS):
-        return word
-    for ending in _ENDINGS:
-        if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST_STEM:
-            word = word.removesuffix(ending)
-    return word
+def _check_command(cue: str, subject: str) -> None:
+    if len(scripts.commands_in(subject)) > 1:
+        raise Invalid(f"the cue {cue} holds several commands", "give a cue for each")
+    words = _words_of_command(subject)
+    if not words:
+        raise Invalid(f"the cue {cue} names no program", "give the words that the command starts with")
+    if "*" in words[0] or "*" in words[:-1]:
+        raise Invalid(f"the cue {cue} has a * before its end", "give the words that the command starts with")
 
 
-def _simple_commands(script: str) -> list[list[str]]:
-    """Returns the words of each command. A here-document's lines are text, and not commands."""
-    before_document, _, rest = script.replace("\\\n", " ").partition("<<")
-    runnable = before_document + rest.partition("\n")[0]
-    # `pieces` leaves a semicolon alone inside quotes, as a shell does a line break.
-    pieces = shell.pieces(runnable.replace("\n", ";"))
-    commands = [_without_runner(shell.words(piece)) for _, piece in pieces]
-    return [command for command in commands if command]
-
-
-def _without_runner(words: list[str]) -> list[str]:
-    """Returns what really runs in `bash deploy.sh`, `timeout 60 make` or `git -C web push`."""
-    if len(words) > 1 and words[0] in _SCRIPT_RUNNERS and not words[1].startswith("-"):
-        return words[1:]
-    if len(words) > 2 and words[0] == "timeout":
-        return words[2:]
-    if words[:2] == ["git", "-C"]:
-        return ["git", *words[3:]]
-    return words
-
-
-def _program_of(command: list[str]) -> str:
-    return command[0].rpartition("/")[2]
-
-
-def _starts_with(command: list[str], wanted: list[str]) -> bool:
-    return _program_of(command) == _program_of(wanted) and command[1 : len(wanted)] == wanted[1:]
+def _check_phrase(phrase: str) -> None:
+    prefix, _, rest = phrase.partition(":")
+    if "://" in phrase:
+        raise Invalid(f"the cue {phrase} has a link, and links in prompts are not read", "give some words")
+    if prefix.lower() in _MISTAKEN_KINDS and rest[:1].strip():
+        raise Invalid(f"there is no kind of cue {prefix}:", f"give {_MISTAKEN_KINDS[prefix.lower()]}:{rest}")
+    if " " not in phrase and ("/*" in phrase or "*." in phrase):
+        raise Invalid(f"the cue {phrase} is a glob, but would be read as a phrase", f"give file:{phrase}")

@@ -8,7 +8,7 @@ from engram_core.text import jsontext
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from engram_core.model.cues import Moment
+    from engram_core.model.moment import Moment
     from engram_core.store.connection import Connection
 
 _MOST_CANDIDATES = 500
@@ -27,7 +27,7 @@ def candidates(db: Connection, project: str, moment: Moment, with_models: bool) 
     select = f"SELECT {', '.join(Trigger._fields)} FROM triggers WHERE {_OF_PROJECT}"
     is_anchored = "anchor IN (SELECT value FROM json_each(:anchors))"
     # Hundreds of cues can name one program, so their arguments are looked for here as well.
-    its_arguments = "substr(subject, instr(subject || ' ', ' '))"
+    its_arguments = "rtrim(substr(subject, instr(subject || ' ', ' ')), '*')"
     queries = []
     if moment.prose:
         queries.append(f"{select} AND kind = 'phrase' AND {is_anchored}")
@@ -35,7 +35,8 @@ def candidates(db: Connection, project: str, moment: Moment, with_models: bool) 
         queries.append(
             f"{select} AND kind = 'command' AND {is_anchored} AND instr(:commands, {its_arguments})"
         )
-    if moment.paths:
+    paths = moment.paths + moment.guessed_paths
+    if paths:
         queries.append(f"{select} AND kind = 'file' AND instr(:paths, anchor)")
     if not queries:
         return []
@@ -43,8 +44,8 @@ def candidates(db: Connection, project: str, moment: Moment, with_models: bool) 
         "project": project,
         "with_models": with_models,
         "anchors": jsontext.dumps(moment.anchors()),
-        "commands": "\n".join(" ".join(command) for command in moment.commands),
-        "paths": "\n".join(moment.paths),
+        "commands": "\n".join(moment.commands),
+        "paths": "\n".join(paths),
     }
     query = f"{' UNION ALL '.join(queries)} ORDER BY by_hand DESC LIMIT {_MOST_CANDIDATES}"
     return [Trigger(*row) for row in db.execute(query, values)]

@@ -2,8 +2,7 @@
 
 import pytest
 
-from engram_core.model import cues
-from engram_core.text import globs
+from engram_core.brief import gone
 from tests.support.inprocess import remember
 from tests.support.model import reply
 from tests.support.world import git
@@ -24,6 +23,13 @@ def read(session, path, **fields):
 
 def run(session, command):
     return session.fire("PreToolUse", tool_name="Bash", tool_input={"command": command}).context
+
+
+@pytest.fixture
+def web(shop):
+    (shop / "web/src").mkdir(parents=True)
+    (shop / "web/src/a.ts").touch()
+    return shop / "web"
 
 
 @pytest.fixture
@@ -125,56 +131,54 @@ def test_a_cue_that_names_nothing_is_refused(world, shop):
     assert "names nothing" in world.refusal("add", LEDGER, "--cue", "file:", cwd=shop)
 
 
-def comes_up(cue, **moment):
-    moment = cues.Moment(**moment)
-    triggers = [trigger for trigger in cues.triggers_of(cue) if trigger[2] in moment.anchors()]
-    return any(moment.brings_up(kind, subject) for kind, subject, _ in triggers)
-
-
 @pytest.mark.parametrize(
-    ("command", "expected"),
+    ("typed", "stored"),
     [
-        ("git push", True),
-        ("cd web && CI=1 /usr/bin/git push -f | tail", True),
-        ("git add .\ngit -C web push", True),
-        ("git pushed", False),
-        ("echo git push", False),
-        ('git commit -m "one;\ngit push"', False),
-        ("cat <<EOF\ngit push\nEOF", False),
+        ("file:SHOP/web/src/a.ts", "file:web/src/a.ts"),
+        ("file:SHOP/a.py", "file:/a.py"),
+        ("file:./src/a.ts", "file:web/src/a.ts"),
+        ("file:src/*.ts", "file:web/src/*.ts"),
+        ("file:../docs/", "file:/docs/"),
+        ("file:.", "file:/web"),
+        ("file:billing//*.py", "file:billing/*.py"),
+        ("file:/billing/*.py", "file:/billing/*.py"),
+        ("file:package.json", "file:package.json"),
+        ("command:'docker compose'", "command:docker compose"),
     ],
 )
-def test_a_command_cue_is_how_a_command_starts(command, expected):
-    assert comes_up("command:git push", command=command) == expected
+def test_a_cue_is_stored_from_the_top_of_the_repository(world, shop, web, typed, stored):
+    memory = world.json("add", LEDGER, "--cue", typed.replace("SHOP", str(shop)), cwd=web)
+    assert memory["cues"] == [stored]
 
 
-@pytest.mark.parametrize(
-    ("cue", "prompt", "expected"),
-    [
-        ("release note", "Write the Release-Notes.", True),
-        ("deploy", "Are we deploying?", True),
-        ("release note", "Note the release", False),
-        ("log", "Fix the login", False),
-        ("billing", "See https://example.com/billing", False),
-        ("データベース", "このデータベースを直して", True),
-    ],
-)
-def test_a_phrase_comes_up_as_whole_words(cue, prompt, expected):
-    assert comes_up(cue, prompt=prompt) == expected
+def test_an_edit_resolves_and_checks_as_an_add_does(world, shop, web):
+    memory = world.json(
+        "add", LEDGER, "--file", "src/a.ts", "--file", "~/.zshrc", "--file", "../../x", cwd=web
+    )
+    assert memory["files"] == ["web/src/a.ts", "~/.zshrc", "../../x"]
+    edited = world.json("edit", memory["id"], "--cue", f"file:{web}/src/a.ts", cwd=world.home)
+    assert edited["cues"] == ["file:web/src/a.ts"]
+    told = read(started(world, web), "src/a.ts")
+    assert (LEDGER in told, gone.MARK in told) == (True, False)
+    for cue in ("file:~/.zshrc", "file:/etc/hosts", "file:../../x", f"file:{world.home}/blog/a.py"):
+        assert "outside the repository" in world.refusal("edit", memory["id"], "--cue", cue, cwd=web)
+    assert "outside the repository" in world.refusal("add", "--global", LEDGER, "--cue", "file:~/.zshrc")
+    assert "several commands" in world.refusal("add", LEDGER, "--cue", "command:a && b", cwd=web)
 
 
-@pytest.mark.parametrize(
-    ("glob", "matching", "other"),
-    [
-        ("*.sql", "db/up/1.sql", "db/1.sqlite"),
-        ("db/*.sql", "db/1.sql", "db/up/1.sql"),
-        ("db/**/?.sql", "db/1.sql", "db/up/12.sql"),
-        ("db/**", "db/up/1.sql", "web/db/1.sql"),
-        ("db", "db/up/1.sql", "dbx/1.sql"),
-        ("app/[id].tsx", "app/[id].tsx", "app/i.tsx"),
-        ("web/*.{js,ts}", "web/a.ts", "web/a.tsx"),
-    ],
-)
-def test_globs(glob, matching, other):
-    triggers = cues.triggers_of(f"file:{glob}")
-    assert any(anchor in matching and globs.matches(each, matching) for _, each, anchor in triggers)
-    assert not any(globs.matches(each, other) for _, each, _ in triggers)
+def test_a_file_that_was_stored_from_a_subfolder_is_not_gone(shop, web):
+    assert not gone.are_gone(["src/a.ts"], str(shop))
+    assert gone.are_gone(["src/b.ts"], str(shop))
+
+
+def test_a_file_comes_up_in_every_worktree_and_in_no_other_repository(world, shop):
+    world.engram("add", LEDGER, "--cue", "file:billing/*.py", cwd=shop)
+    for worktree in (".claude/worktrees/x", "../hotfix"):
+        git(shop, "worktree", "add", worktree)
+        assert LEDGER in read(started(world, shop), f"{worktree}/billing/a.py")
+    assert read(started(world, shop), world.repo("blog") / "billing/a.py") == ""
+
+
+def test_a_command_comes_up_by_the_start_of_a_word_after_a_document(world, shop):
+    world.engram("add", LEDGER, "--cue", "command:npm run test:*", cwd=shop)
+    assert LEDGER in run(started(world, shop), "cat <<EOF\n" + "don't\n" * 5000 + "EOF\nnpm run test:unit")

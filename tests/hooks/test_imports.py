@@ -36,7 +36,7 @@ BRIEF = """
 """
 FOLLOWING = "brief.followed store.resume"
 REMINDERS = "brief.gone brief.reminders store.deliveries store.hints"
-CUES = f"brief.cued model.cues store.triggers text.globs text.shell {REMINDERS}"
+CUES = f"brief.cued model.moment store.triggers text.globs {REMINDERS}"
 RECALL = f"search.recall store.index text.terms {REMINDERS}"
 ERROR_SIGNATURE = "text.failures text.line_weights text.shell text.stable_words"
 
@@ -47,7 +47,7 @@ ALLOWED = {
     "SubagentStart": f"hooks.subagent {BRIEF}",
     "PreCompact": f"hooks.compaction {RECORDING} {NEW_ROUTE}",
     "SessionEnd": f"hooks.session_end {RECORDING} {NEW_ROUTE}",
-    "PreToolUse": f"hooks.tool_call {CUES}",
+    "PreToolUse": f"hooks.tool_call text.scripts {CUES}",
     "PostToolUseFailure": f"hooks.tool_failure store.hints {ERROR_SIGNATURE}",
 }
 
@@ -161,7 +161,7 @@ def test_a_prompt_that_recalls_a_memory(db, world, shop, python):
 def test_a_prompt_that_brings_up_a_cue(world, shop, python):
     world.engram("add", "--cue", "webhooks", "Stripe retries with an idempotency key", cwd=shop)
     assert "idempotency" in traced_session(world, shop, python).prompt("Fix the webhook").context
-    python.assert_imported_only(f"{ALLOWED['UserPromptSubmit']} {CUES}")
+    python.assert_imported_only(f"{ALLOWED['UserPromptSubmit']} text.word_forms {CUES}")
 
 
 def test_a_failure_that_gets_a_hint(db, world, shop, python):
