@@ -1,14 +1,13 @@
 """The brief that a new session would get."""
 
 import shlex
-import sys
 import time
 from dataclasses import dataclass
 
 from engram_core import agents, project
 from engram_core.app.core import Core
 from engram_core.brief import assemble, deliver
-from engram_core.brief.wording import Reader
+from engram_core.brief.wording import UNLIMITED, Reader
 from engram_core.model.plain import Place
 from engram_core.store import handoffs, identity, projects
 from engram_core.text.strings import ago, one_line
@@ -41,7 +40,7 @@ def current(
 ) -> Brief:
     """Returns the brief for a session of `reader`. With `typed_agent`, it takes up that agent's work.
 
-    A full one also has what a session's has no room for.
+    A full one also has what a session's has no room for, and cuts nothing short.
     """
     only_agent = _agent_named(typed_agent)
     if core.settings.off:
@@ -51,7 +50,7 @@ def current(
         include = f"{core.command} include {shlex.quote(excluded_folder)}"
         return Brief(place["name"], reason=f"This project is excluded; `{include}` brings it back.")
 
-    size = sys.maxsize if is_full else core.settings.brief_size
+    size = UNLIMITED if is_full else core.settings.brief_size
     for_whom = Reader(reader, place, time.time(), core.folder, size)
     text, point = deliver.for_place(core.folder, core.db, for_whom, only_agent)
     if not text:

@@ -15,6 +15,7 @@ from engram_core.text.strings import clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from engram_core.brief.lists import Item
     from engram_core.brief.wording import Reader
     from engram_core.model.plain import BriefSource, ResumePoint
 
@@ -59,6 +60,18 @@ class _Room:
                 return
             self.characters -= cost
             listing.take_next()
+
+    def share_among(self, items: list[Item]) -> None:
+        """Lengthens those that are cut. Each gets an equal share, and passes on what it does not need."""
+        cut = sorted((item for item in items if item.missing()), key=lambda item: item.missing())
+        for served, item in enumerate(cut):
+            self.characters -= item.lengthen(self.characters // (len(cut) - served))
+
+    def make_whole(self, items: list[Item]) -> None:
+        """Restores each cut item whose rest fits."""
+        for item in items:
+            if 0 < item.missing() <= self.characters:
+                self.characters -= item.lengthen(item.missing())
 
 
 def room_beside(notes: str, size: int) -> int:
@@ -114,7 +127,7 @@ def for_subagent(source: BriefSource, reader: Reader) -> Body:
     room = _Room(room_beside("", reader.size))
     room.spend_on(_more_line(listings, False, reader))
     if _fill_pins(room, source, lists):
-        room.fill(lists.preferences)
+        _fill_preferences(room, lists)
     return _body_of([], listings, [_more_line(listings, False, reader)])
 
 
@@ -155,7 +168,7 @@ def _share_out(
     lines = _bullets_and_aside(room.characters, source, point, reader, is_own_session) if point else []
     room.spend_on(*lines)
     if has_every_pin:
-        room.fill(lists.preferences)
+        _fill_preferences(room, lists)
         room.fill(lists.knowledge, _KNOWLEDGE_BEFORE_MORE_REQUESTS)
         room.fill(lists.requests, _SHARE_FOR_REQUESTS * reader.size)
         room.fill(lists.threads, _SHARE_FOR_THREADS * reader.size)
@@ -173,7 +186,16 @@ def _fill_pins(room: _Room, source: BriefSource, lists: Lists) -> bool:
     room.fill(lists.pinned)
     next_preference = lists.preferences.next
     has_pinned_preferences = next_preference is None or next_preference.memory_id not in pinned_ids
-    return has_pinned_preferences and lists.pinned.next is None
+    has_every_pin = has_pinned_preferences and lists.pinned.next is None
+    if has_every_pin:
+        room.share_among([*lists.pinned.taken, *lists.preferences.taken])
+    return has_every_pin
+
+
+def _fill_preferences(room: _Room, lists: Lists) -> None:
+    """A long one is made whole only after the others have had their turn."""
+    room.fill(lists.preferences)
+    room.make_whole([*lists.pinned.taken, *lists.preferences.taken])
 
 
 def _bullets_and_aside(
@@ -182,8 +204,8 @@ def _bullets_and_aside(
     aside = wording.aside(source["points"], point, reader, is_own_session)
     aside = clip(aside, room - _LEAST_FOR_BULLETS - _LINE_BREAK)
     if len(aside) < _SHORTEST_ASIDE:
-        return wording.bullets(point, max(room, _LEAST_FOR_BULLETS))
-    return [*wording.bullets(point, room - len(aside) - _LINE_BREAK), aside]
+        return wording.bullets(point, max(room, _LEAST_FOR_BULLETS), reader)
+    return [*wording.bullets(point, room - len(aside) - _LINE_BREAK, reader), aside]
 
 
 def _more_line(listings: list[Listing], has_unlisted_memories: bool, reader: Reader) -> str:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections import namedtuple
-
 from engram_core.brief import gone
-from engram_core.brief.wording import SEPARATOR, agent_label, request_item, short
+from engram_core.brief.wording import LONGEST_REQUEST, SEPARATOR, agent_label, harmless, request_item
 from engram_core.store.resume import QUIET_AFTER
 from engram_core.text import gist
-from engram_core.text.strings import ago
+from engram_core.text.strings import ago, clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,9 +19,8 @@ if TYPE_CHECKING:
 
     Ranked = TypeVar("Ranked", BriefMemory, RepeatedRequest)
 
-# The most characters of each item.
+# The most characters of each item at first. A pin or a preference then grows as far as there is room.
 _LONGEST_PREFERENCE = 160
-_LONGEST_PIN = 130
 _LONGEST_KNOWLEDGE = 220
 _LONGEST_THREAD = 160
 _LONGEST_BRANCH = 32
@@ -36,7 +33,28 @@ _FOR_A_WORD_OF_THE_WORK = 0.25
 _MOST_WORDS_COUNTED = 5
 _SAID_BY_A_BULLET = 0.7  # the share of a thread's words
 
-Item = namedtuple("Item", ["text", "memory_id"])
+
+class Item:
+    """One entry of a list: its words, which may be cut, and then its marks."""
+
+    def __init__(self, words: str, longest: int, marks: str = "", memory_id: str = "") -> None:
+        self.memory_id = memory_id
+        self._whole = words
+        self._shown = clip(words, longest)
+        self._marks = marks
+
+    def text(self) -> str:
+        return self._shown + self._marks
+
+    def missing(self) -> int:
+        """Returns how many more characters it needs to be whole."""
+        return len(self._whole) - len(self._shown)
+
+    def lengthen(self, by_at_most: int) -> int:
+        """Returns the characters that it has gained."""
+        before = self._shown
+        self._shown = max(clip(self._whole, len(before) + by_at_most), before, key=len)
+        return len(self._shown) - len(before)
 
 
 class Listing:
@@ -53,7 +71,7 @@ class Listing:
         """Returns the characters that the next item adds to the brief, with a new line's break."""
         assert self.next
         lead = SEPARATOR if self.taken else f"\n{self.label}: "
-        return len(lead) + len(self.next.text)
+        return len(lead) + len(self.next.text())
 
     def take_next(self) -> None:
         assert self.next
@@ -63,7 +81,7 @@ class Listing:
     def line(self) -> str:
         if not self.taken:
             return ""
-        return f"{self.label}: {SEPARATOR.join(item.text for item in self.taken)}"
+        return f"{self.label}: {SEPARATOR.join(item.text() for item in self.taken)}"
 
 
 class Lists:
@@ -77,7 +95,7 @@ class Lists:
         # The next session may go on with this work, or turn to anything else.
         knowledge = _in_turn(_best_for_the_work(source["knowledge"], point, reader), source["knowledge"])
         self.threads = Listing("also open", self._threads(source, point), "threads")
-        self.pinned = Listing("pinned", self._memories(source["pinned"], _LONGEST_PIN))
+        self.pinned = Listing("pinned", self._memories(source["pinned"], _LONGEST_KNOWLEDGE))
         self.preferences = Listing("prefs", self._memories(source["preferences"], _LONGEST_PREFERENCE))
         self.requests = Listing("asked before", self._requests(source), "requests")
         self.knowledge = Listing("known", self._memories(knowledge, _LONGEST_KNOWLEDGE))
@@ -85,8 +103,8 @@ class Lists:
     def _memories(self, memories: Iterable[BriefMemory], longest: int) -> Iterator[Item]:
         for memory in memories:
             if not self._instructions.say(memory["text"]):
-                text = short(memory["text"].rstrip("."), longest)
-                yield Item(text + self._marks_of(memory), memory["id"])
+                words = harmless(memory["text"].rstrip("."))
+                yield Item(words, self._reader.limit(longest), self._marks_of(memory), memory["id"])
 
     def _marks_of(self, memory: BriefMemory) -> str:
         marks = []
@@ -101,7 +119,8 @@ class Lists:
         latest = sorted(source["requests"], key=lambda request: request["time"], reverse=True)
         for request in _in_turn(source["requests"], latest):
             if not self._instructions.say(request["text"]):
-                yield Item(request_item(request), "")
+                words = request_item(request, self._reader.limit(LONGEST_REQUEST))
+                yield Item(words, len(words))
 
     def _threads(self, source: BriefSource, point: ResumePoint | None) -> Iterator[Item]:
         """Those of the reader's branch come first."""
@@ -113,8 +132,8 @@ class Lists:
                 continue
             where = ago(age)
             if thread["branch"] not in ("", branch):
-                where += f", on {short(thread['branch'], _LONGEST_BRANCH)}"
-            yield Item(f"{short(thread['text'].rstrip('.'), _LONGEST_THREAD)} ({where})", "")
+                where += f", on {reader.short(thread['branch'], _LONGEST_BRANCH)}"
+            yield Item(harmless(thread["text"].rstrip(".")), reader.limit(_LONGEST_THREAD), f" ({where})")
 
 
 def _in_turn(first_order: list[Ranked], second_order: list[Ranked]) -> Iterator[Ranked]:

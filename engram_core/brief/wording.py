@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     )
 
 SEPARATOR = " · "
+UNLIMITED = 10**9  # the size of a full brief, in which nothing is cut
 
 _FAR_NEWER = 4 * 3600  # seconds by which work elsewhere must be newer than the brief's to be mentioned
 
@@ -43,7 +44,7 @@ _LONGEST_MENTION_LABEL = 60
 _LONGEST_MENTIONED_STATUS = 120
 _LONGEST_NOTE = 260
 _LONGEST_LAST_WORK = 200
-_LONGEST_REQUEST = 120
+LONGEST_REQUEST = 120
 
 _BULLET_SHRINK_STEP = 10
 
@@ -64,9 +65,16 @@ class Reader:
         self._command = self._command or self._folder.command()
         return self._command if len(self._command) <= _LONGEST_COMMAND else "engram"
 
+    def limit(self, usual: int) -> int:
+        """Returns the most characters for one part of the brief."""
+        return UNLIMITED if self.size == UNLIMITED else usual
+
+    def short(self, text: str, usual: int) -> str:
+        return short(text, self.limit(usual))
+
 
 def project_name(source: BriefSource, reader: Reader) -> str:
-    return short(source["name"] or reader.place["name"], _LONGEST_NAME)
+    return reader.short(source["name"] or reader.place["name"], _LONGEST_NAME)
 
 
 def header(source: BriefSource, point: ResumePoint, reader: Reader) -> str:
@@ -74,15 +82,15 @@ def header(source: BriefSource, point: ResumePoint, reader: Reader) -> str:
     place = reader.place
     parts = [
         project_name(source, reader),
-        short(point["branch"], _LONGEST_BRANCH),
+        reader.short(point["branch"], _LONGEST_BRANCH),
         ago(reader.now - point["as_of"]),
     ]
     if point["device"]:
-        parts.append(f"from {short(point['device'], _LONGEST_NAME)}")
+        parts.append(f"from {reader.short(point['device'], _LONGEST_NAME)}")
     if point["agent"] != reader.agent:
         parts.append(f"via {agent_label(point['agent'])}")
     if place["branch"] and point["branch"] and place["branch"] != point["branch"]:
-        parts.append(f"now on {short(place['branch'], _LONGEST_NAME)}")
+        parts.append(f"now on {reader.short(place['branch'], _LONGEST_NAME)}")
     if place["head"] and point["head"] and place["head"] != point["head"]:
         parts.append("git has moved since")
     if point["draft"]:
@@ -101,28 +109,29 @@ def manual_handoff_line(handoffs: list[ManualHandoff], reader: Reader) -> str:
 
     origin = "the user" if handoff["author"] == "user" else agent_label(handoff["author"])
     if handoff["branch"] and handoff["branch"] != branch:
-        origin += f" on {short(handoff['branch'], _LONGEST_HANDOFF_BRANCH)}"
+        origin += f" on {reader.short(handoff['branch'], _LONGEST_HANDOFF_BRANCH)}"
     if handoff["device"]:
-        origin += f", at {short(handoff['device'], _LONGEST_NAME)}"
+        origin += f", at {reader.short(handoff['device'], _LONGEST_NAME)}"
     age = ago(reader.now - handoff["time"])
-    return clip(f"handoff from {origin} ({age}): {_harmless(handoff['text'])}", _LONGEST_MANUAL_HANDOFF)
+    line = f"handoff from {origin} ({age}): {harmless(handoff['text'])}"
+    return clip(line, reader.limit(_LONGEST_MANUAL_HANDOFF))
 
 
-def bullets(point: ResumePoint, room: int) -> list[str]:
+def bullets(point: ResumePoint, room: int, reader: Reader) -> list[str]:
     """Returns the three bullets, the longest cut until all fit into `room` with their line breaks."""
     lines = [
         _bullet("status", point["status"]),
         _bullet("last change", point["last_change"]),
         _bullet("next", point["next"]),
     ]
-    limit = _LONGEST_BULLET
+    limit = reader.limit(_LONGEST_BULLET)
     while sum(min(len(line), limit) + 1 for line in lines) > room:
         limit -= _BULLET_SHRINK_STEP
     return [clip(line, limit) for line in lines]
 
 
 def _bullet(label: str, text: str) -> str:
-    return f"- {label}: {_harmless(text) or 'none recorded'}"
+    return f"- {label}: {harmless(text) or 'none recorded'}"
 
 
 def aside(points: list[ResumePoint], point: ResumePoint, reader: Reader, is_own_session: bool) -> str:
@@ -133,19 +142,19 @@ def aside(points: list[ResumePoint], point: ResumePoint, reader: Reader, is_own_
     now = reader.now
     if is_own_session and point["snapshot"]:
         age = ago(now - point["snapshot_at"])
-        return clip(f"at compaction ({age}): {_harmless(point['snapshot'])}", _LONGEST_SNAPSHOT)
+        return clip(f"at compaction ({age}): {harmless(point['snapshot'])}", reader.limit(_LONGEST_SNAPSHOT))
 
     others = [other for other in points if is_attended_work(other) and is_live(other, now)]
     for other in others:
         is_elsewhere = other["worktree"] != point["worktree"] or other["branch"] != point["branch"]
         if is_elsewhere and other["as_of"] - point["as_of"] > _FAR_NEWER:
-            return _mention(f"newer, on {_location(other, point)}", other, now)
+            return _mention(f"newer, on {_location(other, point)}", other, reader)
 
     branch = reader.place["branch"]
     if branch and branch != point["branch"]:
         for other in others:
             if other["branch"] == branch:
-                return _mention("on this branch", other, now)
+                return _mention("on this branch", other, reader)
     return ""
 
 
@@ -158,9 +167,9 @@ def _location(other: ResumePoint, point: ResumePoint) -> str:
     return other["worktree"].rpartition("/")[2]
 
 
-def _mention(label: str, point: ResumePoint, now: float) -> str:
-    status = short(point["status"], _LONGEST_MENTIONED_STATUS)
-    return f"{short(label, _LONGEST_MENTION_LABEL)} ({ago(now - point['as_of'])}): {status}"
+def _mention(label: str, point: ResumePoint, reader: Reader) -> str:
+    status = reader.short(point["status"], _LONGEST_MENTIONED_STATUS)
+    return f"{reader.short(label, _LONGEST_MENTION_LABEL)} ({ago(reader.now - point['as_of'])}): {status}"
 
 
 def last_work_line(source: BriefSource, reader: Reader) -> str:
@@ -171,8 +180,8 @@ def last_work_line(source: BriefSource, reader: Reader) -> str:
     date = time.strftime("%Y-%m-%d", time.localtime(point["as_of"]))
     when = [date, ago(reader.now - point["as_of"])]
     if point["branch"]:
-        when.append(f"on {short(point['branch'], _LONGEST_BRANCH)}")
-    return f"last worked on ({', '.join(when)}): {short(point['status'], _LONGEST_LAST_WORK)}"
+        when.append(f"on {reader.short(point['branch'], _LONGEST_BRANCH)}")
+    return f"last worked on ({', '.join(when)}): {reader.short(point['status'], _LONGEST_LAST_WORK)}"
 
 
 def friction_line(source: BriefSource, reader: Reader) -> str:
@@ -187,11 +196,11 @@ def note_line(note: UnseenNote, now: float) -> str:
     sender = short(note["author"], _LONGEST_SENDER)
     if note["is_from_team"]:
         sender = f"teammate {sender}"
-    return clip(f"note from {sender} ({ago(now - note['time'])}): {_harmless(note['text'])}", _LONGEST_NOTE)
+    return clip(f"note from {sender} ({ago(now - note['time'])}): {harmless(note['text'])}", _LONGEST_NOTE)
 
 
-def request_item(request: RepeatedRequest) -> str:
-    return short(request["text"].rstrip("."), _LONGEST_REQUEST)
+def request_item(request: RepeatedRequest, longest: int = LONGEST_REQUEST) -> str:
+    return short(request["text"].rstrip("."), longest)
 
 
 def announcement(request: RepeatedRequest, reader: Reader) -> str:
@@ -208,9 +217,9 @@ def agent_label(agent: str) -> str:
 
 
 def short(text: str, limit: int) -> str:
-    return clip(_harmless(text), limit)
+    return clip(harmless(text), limit)
 
 
-def _harmless(text: str) -> str:
+def harmless(text: str) -> str:
     """Returns stored text in a form that cannot leave its line or close the brief's wrapper."""
     return defang(one_line(text))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import namedtuple
 
 from engram_core.text import gist, jsontext
+from engram_core.text.strings import clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +18,9 @@ _GLOBAL = ""  # in place of a project's id
 _MOST_READ = 200  # of each kind and scope
 _MOST_LISTED = 100  # of each list
 _MOST_FILES = 8
+# In characters. Every session's start reads all of the cache, so it has to stay small.
+_LONGEST_PIN_OR_PREFERENCE = 2000
+_LONGEST_KNOWLEDGE = 400
 
 _FIRM_WORDS = ("always", "never", "must", "stop ", "every time", "from now on", "again", "siempre", "nunca")
 _WEIGHT_BY_KIND = {"fact": 1.0, "decision": 1.0, "reference": 1.0, "discovery": 0.9, "bugfix": 0.8}
@@ -28,9 +32,9 @@ _DAYS_OF_ANY_TASK = 60
 _DAYS_OF_ONE_SUBJECT = 4
 _KINDS_FOR_ANY_TASK = ("fact", "reference")
 
-_COLUMNS = """
-    id, kind, topic, substr(text, 1, 400), quote, origin, time, edited_at, pinned, strength, files, cues,
-    cues_by_hand,
+_COLUMNS = f"""
+    id, kind, topic, substr(text, 1, {_LONGEST_PIN_OR_PREFERENCE + 1}), quote, origin, time, edited_at,
+    pinned, strength, files, cues, cues_by_hand,
     (SELECT branch FROM sessions WHERE sessions.id = memories.session AND memories.session != ''),
     (SELECT count(*) FROM (
         SELECT 1 FROM memories earlier WHERE earlier.project = memories.project AND earlier.topic != ''
@@ -124,15 +128,17 @@ def _is_second_hand(row: _Row) -> bool:
 
 
 def _listed(row: _Row, weight: float) -> BriefMemory:
+    is_knowledge = not row.pinned and row.kind != "preference"
+    text = clip(row.text, _LONGEST_KNOWLEDGE if is_knowledge else _LONGEST_PIN_OR_PREFERENCE)
     return {
         "id": row.id,
-        "text": row.text,
+        "text": text,
         "origin": row.origin if _is_second_hand(row) else "",
         "pinned": bool(row.pinned),
         "files": _list_in(row.files)[:_MOST_FILES],
         "branch": row.branch or "",
         "weight": round(weight, 3),
-        "stems": " ".join(gist.stems(f"{row.topic} {row.text}")),
+        "stems": " ".join(gist.stems(f"{row.topic} {text}")) if is_knowledge else "",
     }
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from engram_core.store import brief_memories
 from engram_core.store.request_tallies import request_tallies
 from engram_core.store.resume import LIFETIME, QUIET_AFTER, friction_times, read_points
-from engram_core.text.strings import fingerprint
+from engram_core.text.strings import clip, fingerprint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _MOST_POINTS = 40
 _MOST_THREADS = 40
 _MOST_REQUESTS = 20
+_LONGEST_HANDOFF = 600
 
 # Of the resume points that agree in all of these, only the newest can ever be chosen for a brief.
 _RANKING_FIELDS = ("agent", "device", "worktree", "branch", "attended", "substantial")
@@ -56,7 +57,7 @@ def _standing_manual_handoffs(db: Connection, project: str, now: float) -> list[
     """Returns each branch's newest, until a session that began afterwards there has done real work."""
     rows = db.execute(
         """
-        SELECT substr(text, 1, 600), agent, branch, max(as_of) AS newest, (
+        SELECT substr(text, 1, :longest + 1), agent, branch, max(as_of) AS newest, (
             SELECT name FROM changes JOIN devices d ON d.id = device WHERE entity_id = h.id ORDER BY clock
         )
         FROM handoffs h
@@ -68,10 +69,16 @@ def _standing_manual_handoffs(db: Connection, project: str, now: float) -> list[
             )
         GROUP BY branch ORDER BY newest DESC LIMIT 10
         """,
-        {"project": project, "since": now - LIFETIME},
+        {"project": project, "since": now - LIFETIME, "longest": _LONGEST_HANDOFF},
     )
     return [
-        {"text": text, "author": author, "device": device or "", "branch": branch, "time": time}
+        {
+            "text": clip(text, _LONGEST_HANDOFF),
+            "author": author,
+            "device": device or "",
+            "branch": branch,
+            "time": time,
+        }
         for text, author, branch, time, device in rows
     ]
 

@@ -136,6 +136,76 @@ def test_what_claude_md_says_takes_no_room(db, shop, written, is_said):
     assert brief(db, shop) == ("" if is_said else "prefs: Uses uv, not pip")
 
 
+@pytest.mark.parametrize(
+    ("rule", "written", "is_said"),
+    [
+        ("Push to main", "# Never do these\n- Push to main", False),
+        ("Push to main", "# Never do these\n## Git\n- Push to main", False),
+        ("Push to main", "# Never do these\n- Squash\n# Git\n1. Push to main", True),
+        ("Push to main", "These are forbidden.\n\n- Squash\n- Push to main", False),
+        ("Push to main", "**Never**\n\nPush to main.", False),
+        ("Push to main", "- Never:\n  - Push to main", False),
+        ("Push to main", "- ~~Push to main~~", False),
+        ("Push to main", "Push to main? No.", False),
+        ("Merge to main", "Merge from main", False),
+        ("Use npm", "- In legacy/ use npm", False),
+        ("Use npm", "- Use npm\n  in legacy/", False),
+        ("Use npm", "# Shop\n## Frontend\n- Use npm", False),
+        ("Use npm", "# Shop\n## Code style\nRules:\n- Use npm", True),
+        ("Write tests in C++", "Write tests in C", False),
+        ("Write tests in C", "Write tests in C#", False),
+        ("Write tests in C++", "Write tests in `C++`.", True),
+        ("Use Postgres", "Use PostgREST", False),
+        ("Answer in Spanish", "<!-- Answer in Spanish -->", False),
+        ("Answer in Spanish", "<!--\n\n- Answer in Spanish\n\n-->", False),
+        ("Answer in Spanish", "<!-- a note -->\n- Answer in Spanish", True),
+        ("Answer in Spanish", "```\n\nAnswer in Spanish\n\n```", False),
+    ],
+)
+def test_a_memory_stays_unless_claude_md_plainly_states_it(db, shop, rule, written, is_said):
+    remember(db, rule, shop, "preference")
+    (shop / "CLAUDE.md").write_text(written)
+    assert brief(db, shop) == ("" if is_said else f"prefs: {rule}")
+
+
+def long_text(subject, length):
+    return f"{subject} {'is so ' * length}"[: length - 4].rstrip() + " END"
+
+
+@pytest.mark.parametrize(("kind", "pinned"), [("fact", True), ("preference", True), ("preference", False)])
+def test_a_pin_or_a_preference_is_whole_when_there_is_room(db, shop, kind, pinned):
+    text = long_text("The ledger", 600)
+    remember(db, text, shop, kind, pinned=pinned)
+    fill(db, shop, 40)
+    assert text in brief(db, shop)
+
+
+def test_pins_are_cut_only_so_that_all_fit(db, shop):
+    for number, length in enumerate((300, 900, 900)):
+        remember(db, long_text(f"Pin {number}", length), shop, pinned=True)
+    told = brief(db, shop)
+    assert (told.count("Pin"), told.count("END"), told.count("…")) == (3, 1, 2)
+    assert len(assemble.wrap(told)) in range(1380, 1401)
+    assert brief(db, shop, size=3000).count("END") == 3
+
+
+def test_a_long_preference_does_not_crowd_out_the_others(db, shop):
+    remember(db, long_text("Ledgers", 1200), shop, "preference", strength=9)
+    fill(db, shop, 5, "preference")
+    told = brief(db, shop)
+    assert (told.count("Service number"), told.count("…")) == (5, 1)
+
+
+def test_the_full_brief_cuts_nothing(db, world, shop):
+    digest(db, world.transcript(shop).user("Go"), reply(last_change=long_text("Auth", 320)))
+    world.engram("add", long_text("The queue", 390), cwd=shop)
+    world.engram("add", "--pin", long_text("The ledger", 1900), cwd=shop)
+    world.engram("threads", "add", long_text("Rotation", 390), cwd=shop)
+    world.engram("handoff", long_text("Signup", 590), cwd=shop)
+    full = world.engram("brief", "--full", cwd=shop)
+    assert (full.count("END"), full.count("…")) == (5, 0)
+
+
 def test_each_agent_is_spared_only_what_its_own_files_say(db, shop):
     remember(db, "Uses uv, not pip", shop, "preference")
     (shop / "AGENTS.md").write_text("Use uv, not pip")
