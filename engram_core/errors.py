@@ -58,6 +58,7 @@ class Unavailable(EngramError):
 class UnknownId(NotFound):
     def __init__(self, what: str, typed_id: str) -> None:
         super().__init__(f"no {what} has the id {typed_id}")
+        self.what = what
 
 
 class UnknownSession(NotFound):

@@ -15,7 +15,7 @@ from engram_core.app.progress import Progress, no_progress
 from engram_core.brief import draft
 from engram_core.brief.publish import publish
 from engram_core.errors import Invalid
-from engram_core.memories import rivals
+from engram_core.memories import open_work, rivals
 from engram_core.memories.merge import merge_pending
 from engram_core.model.policy import THE_USER
 from engram_core.project import locate
@@ -81,6 +81,7 @@ def _import_export(core: Core, source: Path) -> Imported:
         merge_pending(db)
         if restored.counts.has_news:
             rivals.settle_every_topic(db)
+            open_work.close_duplicates(db)
             undo_marks.add_final(db, "import")
         for session in restored.changed_sessions:
             draft.refresh(db, session)

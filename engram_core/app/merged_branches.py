@@ -40,6 +40,10 @@ def _is_newly_merged(db: Connection, thread: Thread, branches: Branches) -> bool
     if not tip or (last and (last.tip, last.main_tips) == (tip, main_tips)):
         return False
 
+    unseen_tip = branches.last_work_on_deleted(thread.branch, since=last.tip) if last else ""
+    if unseen_tip and branches.has_landed(unseen_tip):
+        return True
+
     has_landed = branches.has_landed(tip)
     threads.save_sighting(db, BranchSighting(thread.id, tip, main_tips, was_apart=not has_landed))
     if last is None or not has_landed:

@@ -47,7 +47,7 @@ def list_threads(core: Core, place: Place | None, with_ended: bool = False) -> l
 
 
 def add(core: Core, place: Place, text: str) -> ThreadInfo:
-    """Opens a thread on the place's branch. One that says the same already is touched."""
+    """Opens a thread on the place's branch. One that says the same there already is touched."""
     clean = clean_text(text, core.redactor(), "the thread", limits.THREAD)
     with changes.changing(core, "thread", THE_USER):
         project = changes.project_to_write(core, place)

@@ -70,9 +70,10 @@ class _Room:
 def known_to_show(db: Connection, undigested: Undigested, characters: int) -> Known:
     """Returns as much as fits in that many characters. A team's memories are not the user's to replace."""
     project = undigested.session.project
-    room = _Room(characters - _HEADINGS, _stems_of_stretch(undigested))
+    stretch = _stems_of_stretch(undigested)
+    room = _Room(characters - _HEADINGS, stretch)
     unfiled = room.fill(memories.unfiled(db, project)[:_MOST_UNFILED], _words_of_memory)
-    requests = room.fill(request_tallies(db, project), _words_of_request, _SHARE_FOR_REQUESTS)
+    requests = _requests_to_show(room, request_tallies(db, project), stretch)
     open_threads = threads.open_at(db, project, undigested.facts.last_at)
     shown_threads = room.fill(open_threads, _words_of_thread, _SHARE_FOR_THREADS)
 
@@ -83,6 +84,20 @@ def known_to_show(db: Connection, undigested: Undigested, characters: int) -> Kn
     shown = room.fill(preferences, _words_of_memory, _SHARE_FOR_PREFERENCES)
     shown += room.fill(others, _words_of_memory)
     return Known(memories=shown, unfiled=unfiled, threads=shown_threads, requests=requests)
+
+
+def _requests_to_show(room: _Room, tallies: list[RequestTally], stretch: set[str]) -> list[RequestTally]:
+    """A dropped one that bears on the stretch comes first: unseen, it would return under a new topic."""
+    dropped = []
+    others = []
+    for request in tallies:
+        if request["state"] == "dropped" and stretch & _stems(
+            f"{_words_of_request(request)} {request['quote']}"
+        ):
+            dropped.append(request)
+        else:
+            others.append(request)
+    return room.fill(dropped, _words_of_request) + room.fill(others, _words_of_request, _SHARE_FOR_REQUESTS)
 
 
 def _by_relevance(items: list[Item], words_of: Callable[[Item], str], stretch: set[str]) -> list[Item]:

@@ -26,9 +26,14 @@ def track_threads(
     branch = session.branch or undigested.facts.branch
     for named in (reply.open or [])[:_MOST_PER_DIGEST]:
         text = clipped_line(named, redact, _LONGEST_TEXT)
-        if text and not _was_forgotten(db, text, undigested):
+        if not text or _was_forgotten(db, text, undigested):
+            continue
+        thread = open_work.find_open(db, text, session.project, branch, shown)
+        if thread:
+            gate.touch_thread(db, thread, as_of)
+        elif not open_work.stays_closed(db, text, session.project, undigested.facts.first_at, as_of):
             source = gate.Provenance(origin=session.agent, time=as_of, session=session.id)
-            open_work.keep_open(db, text, session.project, branch, source)
+            gate.add_thread(db, text, session.project, branch, source)
 
 
 def _was_forgotten(db: Connection, text: str, undigested: Undigested) -> bool:

@@ -6,6 +6,8 @@ _USUAL_MAIN_LINES = ("main", "master", "trunk", "develop")
 _LOCAL = "refs/heads/"
 _REMOTE = "refs/remotes/origin/"
 _MOST_COMMITS_COMPARED = 200
+_MOST_MOVES_READ = 2000
+_CHECKOUT = "checkout: moving from "
 _PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color")  # runs no program that the repository names
 
 
@@ -38,6 +40,28 @@ class Branches:
     def was_last_moved_by_a_commit(self, branch: str) -> bool:
         """Returns False for a branch that was only made, or brought up to date with another."""
         return self._ask("reflog", "-1", "--format=%gs", _LOCAL + branch, "--").startswith("commit")
+
+    def last_work_on_deleted(self, branch: str, since: str) -> str:
+        """Returns where a deleted branch ended, if commits were made on it after the commit `since`.
+
+        Its own reflog went with it, but that of HEAD tells what was done while it was checked out here.
+        """
+        if _LOCAL + branch in self._commits:
+            return ""
+        moves = self._ask("reflog", f"-{_MOST_MOVES_READ}", "--format=%H %gs", "HEAD", "--")
+        tip = ""
+        is_on_branch = False
+        has_commits = False
+        for move in moves.splitlines():  # the newest first
+            commit, _, action = move.partition(" ")
+            if is_on_branch:
+                if commit == since:
+                    return tip if has_commits else ""
+                tip = tip or commit
+                has_commits = has_commits or action.startswith("commit")
+            if action.startswith(_CHECKOUT):
+                is_on_branch = action.startswith(f"{_CHECKOUT}{branch} to ")
+        return ""
 
     def has_landed(self, tip: str) -> bool:
         if tip not in self._landed:

@@ -17,6 +17,10 @@ def for_the_user(error: errors.EngramError, command: str) -> str:
 
 def _advice(error: errors.EngramError) -> str:
     match error:
+        case errors.UnknownId(what="thread"):
+            return "`engram threads` shows the ids"
+        case errors.UnknownId(what="request"):
+            return "`engram requests` shows the ids"
         case errors.UnknownId():
             return "`engram list` and `search` show the ids"
         case errors.UnknownSession():

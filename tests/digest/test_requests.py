@@ -82,3 +82,52 @@ def test_a_preference_on_its_topic_speaks_for_it(db, world, shop):
     rule = preference("Squashes to one commit", "always squash", "commit-granularity")
     digest(db, world.transcript(shop).user("always squash"), reply(rule))
     assert brief(db, shop).endswith("\nprefs: Squashes to one commit")
+
+
+def ask_in_other_words(db, world, shop, said, topic, text):
+    request = {"topic": topic, "text": text, "quote": said}
+    digest(db, world.transcript(shop).user(said), reply(requests=[request]))
+
+
+@pytest.mark.parametrize(
+    ("said", "text"),
+    [
+        (SAID, "Split work into small commits"),
+        (SAID, "Keep history tidy"),
+        ("split this into meaningful commits", "Keep history tidy"),
+        ("one commit for each step, please", "Split into meaningful commits"),
+    ],
+)
+def test_a_dropped_request_does_not_return_under_another_topic(db, world, shop, said, text):
+    ask(db, world, shop)
+    world.engram("requests", "drop", world.json("requests", cwd=shop)[0]["id"])
+    for _ in range(2):
+        ask_in_other_words(db, world, shop, said, "commit-style", text)
+    assert [request["state"] for request in world.json("requests", cwd=shop)] == ["dropped"]
+
+
+def test_one_sentence_can_ask_for_two_things_of_which_one_is_dropped(db, world, shop):
+    both = reply(
+        requests=[COMMITS, COMMITS | {"topic": "messages", "text": "Explain meaningful commits work"}]
+    )
+    digest(db, world.transcript(shop).user(SAID), both)
+    ids = {request["topic"]: request["id"] for request in world.json("requests", cwd=shop)}
+    world.engram("requests", "drop", ids["commit-granularity"])
+    digest(db, world.transcript(shop).user(SAID), both)
+    states = {request["topic"]: request["state"] for request in world.json("requests", cwd=shop)}
+    assert states == {"commit-granularity": "dropped", "messages": "repeated"}
+
+
+def test_a_dropped_request_is_shown_to_the_digest_before_any_other(db, world, shop):
+    ask(db, world, shop, topic="tidiness", text="Keep history tidy")
+    world.engram("requests", "drop", world.json("requests", cwd=shop)[0]["id"])
+    for number in range(40):
+        text = f"Split meaningful commits {number} " * 5
+        ask_in_other_words(db, world, shop, f"habit {number}", f"habit-{number}", text)
+    shown = prompt_for(db, world.transcript(shop).user(SAID)).request.prompt
+    assert "- tidiness: Keep history tidy" in shown
+    assert 0 < shown.count("- habit-") < 40
+
+
+def test_an_unknown_id_points_to_the_list_of_requests(world):
+    assert "requests` shows the ids" in world.refusal("requests", "drop", "zz")

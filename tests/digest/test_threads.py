@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.inprocess import brief, digest, prompt_for
+from tests.support.machines import Machine, joined, sync_all
 from tests.support.model import reply
 from tests.support.world import git
 
@@ -71,6 +72,7 @@ def test_the_user_adds_and_closes_one(world, shop):
     assert WORK not in world.engram("brief", cwd=shop)
     assert "closed already" in world.refusal("threads", "close", added["id"])
     assert "no thread has the id" in world.refusal("threads", "close", "ffffff")
+    assert "threads` shows the ids" in world.refusal("threads", "close", "zz")
     assert "over the limit" in world.refusal("threads", "add", "x" * 401, cwd=shop)
 
 
@@ -113,3 +115,78 @@ def test_a_branch_without_work_of_its_own_is_not_merged(world, shop):
     git(shop, "switch", "main")
     git(shop, "merge", "--ff-only", "keys")
     assert open_threads(world, shop) == []
+
+
+@pytest.mark.parametrize("way", WAYS_TO_MERGE)
+def test_a_branch_is_committed_to_merged_and_deleted_unseen(world, shop, way):
+    git(shop, "switch", "-c", "keys")
+    world.engram("threads", "add", WORK, cwd=shop)
+    commit(shop, "a.py")
+    commit(shop, "b.py")
+    git(shop, "switch", "main")
+    for arguments in WAYS_TO_MERGE[way]:
+        git(shop, *arguments)
+    git(shop, "branch", "-D", "keys")
+    assert open_threads(world, shop) == []
+
+
+@pytest.mark.parametrize("has_work", [True, False])
+def test_a_branch_that_is_deleted_unmerged_keeps_its_thread(world, shop, has_work):
+    git(shop, "switch", "-c", "keys")
+    world.engram("threads", "add", WORK, cwd=shop)
+    git(shop, "switch", "main")
+    commit(shop, "other.py")
+    git(shop, "switch", "keys")
+    git(shop, "merge", "main")
+    if has_work:
+        commit(shop, "a.py")
+    git(shop, "switch", "main")
+    git(shop, "branch", "-D", "keys")
+    assert open_threads(world, shop) == [WORK]
+
+
+def test_the_same_text_on_two_branches_is_two_threads(world, shop):
+    for branch in ("one", "two"):
+        git(shop, "switch", "-c", branch, "main")
+        commit(shop, branch)
+        world.engram("threads", "add", WORK, cwd=shop)
+    git(shop, "switch", "main")
+    git(shop, "merge", "one")
+    assert [thread["branch"] for thread in world.json("threads", cwd=shop)] == ["two"]
+
+
+def test_a_digest_only_keeps_another_branchs_thread_alive(db, world, shop):
+    git(shop, "switch", "-c", "keys")
+    added = world.json("threads", "add", WORK, cwd=shop)
+    git(shop, "switch", "main")
+    digest(db, world.transcript(shop, age=-DAY).user("Go"), reply(open=[WORK]))
+    (thread,) = world.json("threads", cwd=shop)
+    assert (thread["id"], thread["branch"]) == (added["id"], "keys")
+
+
+@pytest.mark.parametrize("repeated", [WORK, "Rotate the old signing keys"])
+def test_only_a_later_session_opens_what_the_user_closed(db, world, shop, repeated):
+    transcript = world.transcript(shop, age=600).user("Move auth")
+    digest(db, transcript, reply(open=[WORK]))
+    world.engram("threads", "close", world.json("threads", cwd=shop)[0]["id"])
+    transcript.later(700)
+    digest(db, transcript.user("Fix the typo"), reply(open=[repeated]))
+    assert open_threads(world, shop) == []
+    leave_open(db, world, shop, age=-60)
+    assert open_threads(world, shop) == [WORK]
+
+
+def test_the_same_thread_from_two_devices_becomes_one(home):
+    laptop = Machine(home, "laptop")
+    desktop = Machine(home, "desktop")
+    joined(home / "target", laptop, desktop)
+    first = laptop("threads", "add", WORK)
+    desktop("threads", "add", WORK)
+    laptop("export", home / "export.jsonl")
+    other = Machine(home, "other")
+    other("threads", "add", WORK)
+    other("import", home / "export.jsonl")
+    sync_all(laptop, desktop)
+    for machine in (laptop, desktop, other):
+        assert [thread["id"] for thread in machine("threads")] == [first["id"]]
+        assert machine("brief")["context"].count(WORK) == 1

@@ -18,6 +18,7 @@ from engram_core.app.wiki import update_quietly
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere
 from engram_core.errors import Unavailable
+from engram_core.memories import open_work
 from engram_core.model.plain import Place
 from engram_core.store import queue, sessions
 from engram_core.sync import conflicts, links, rule_log, team_clones
@@ -177,6 +178,9 @@ def sync(
         outcome = exchange.run(compact, forget_history, scope)
         rule_log.follow(core.db)
         conflicts.scan(core.db, outcome.memories)
+        # Not after each segment, as a later one may close the thread that would be kept.
+        if not link.is_team and open_work.close_duplicates(core.db):
+            publish_everywhere(core.db)
         team_notices.post_conflicts(core)
         team_notices.post_paused_rules(core)
         if outcome.postponed:
