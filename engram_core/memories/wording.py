@@ -19,9 +19,16 @@ _START_OF_A_RULE = re.compile(
 )
 
 # "--global", "everywhere:" and the like only mark the scope. "In all my projects" is part of what is said.
-_GLOBAL_MARK = re.compile(r"(?i)\s*(?:(?:--global|-g)\s+|(?:global(?:ly)?|everywhere|all projects):\s*)")
+_GLOBAL_MARK = re.compile(
+    r"(?i)\s*(?:(?:--global|-g)\s+|(?:global(?:ly)?|everywhere|all projects):\s*|globally,\s*)"
+)
 _ALL_PROJECTS = r"(?:in|for|across) (?:all|every) (?:of )?(?:my )?(?:projects?|repos?|repositor(?:y|ies))"
 _SAYS_ALL_PROJECTS = re.compile(rf"(?i)^\W*{_ALL_PROJECTS}[,:]|(?<!not )\b{_ALL_PROJECTS}\W*$")
+# Where or from when a rule holds, said before it.
+_LEAD_IN = re.compile(
+    rf"(?i)\W*(?:(?P<all_projects>{_ALL_PROJECTS})|(?:in|for) this (?:project|repo|repository)"
+    r"|here|everywhere|globally|from now on|going forward|in (?:the )?future)\b"
+)
 
 CleanText = NewType("CleanText", str)
 
@@ -61,7 +68,10 @@ class Sizes:
 
 
 def guess_kind(text: str) -> MemoryKind:
-    return "preference" if _START_OF_A_RULE.match(text) else "fact"
+    start = 0
+    while lead_in := _LEAD_IN.match(text, start):
+        start = lead_in.end()
+    return "preference" if _START_OF_A_RULE.match(text, start) else "fact"
 
 
 def without_global_mark(text: str) -> tuple[str, bool]:
@@ -69,6 +79,9 @@ def without_global_mark(text: str) -> tuple[str, bool]:
     mark = _GLOBAL_MARK.match(text)
     if mark:
         return text[mark.end() :], True
+    lead_in = _LEAD_IN.match(text)
+    if lead_in and lead_in["all_projects"] and guess_kind(text) == "preference":  # it needs no comma
+        return text, True
     return text, bool(_SAYS_ALL_PROJECTS.search(text))
 
 

@@ -61,6 +61,34 @@ def test_the_words_can_say_that_it_is_for_all_projects(world, shop, typed, text,
     assert (saved["text"], saved["scope"]) == (text, scope)
 
 
+@pytest.mark.parametrize(
+    ("typed", "kind", "scope"),
+    [
+        ("in all my projects, use uv", "preference", "global"),
+        ("In all my projects use uv", "preference", "global"),
+        ("globally, answer in Spanish", "preference", "global"),
+        ("From now on, in this repo, never squash", "preference", "project"),
+        ("For every repo, the remote is GitLab", "fact", "global"),
+        ("Here the port is 8080", "fact", "project"),
+    ],
+)
+def test_a_rule_may_first_say_where_it_holds(world, shop, typed, kind, scope):
+    saved = world.json("add", "--kind", "auto", "--auto-scope", "-", stdin=typed, cwd=shop)
+    assert (saved["kind"], saved["scope"]) == (kind, scope)
+
+
+def test_what_to_forget_is_found_by_its_subject(world, shop):
+    for text in ("Use tabs", "Always use uv"):
+        world.engram("add", text, cwd=shop)
+
+    def found(words):
+        return sorted(match["text"] for match in world.json("forget", "--find", words, cwd=shop))
+
+    assert found("that I always use tabs") == ["Use tabs"]
+    assert found("that I use yarn") == []
+    assert found("use") == ["Always use uv", "Use tabs"]
+
+
 def test_finding_what_to_forget_erases_nothing(world, shop):
     world.engram("add", "The cache is in Redis", cwd=shop)
     world.engram("add", "The queue is in SQS", cwd=shop)
