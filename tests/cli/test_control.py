@@ -46,7 +46,7 @@ def test_edit_pin_and_supersede_reach_the_brief_and_undo_walks_back(world, shop)
     assert [entry["action"] for entry in shown["history"]] == ["add", "edit", "pin", "supersede"]
 
     assert [world.json("undo")["undone"] for _ in range(3)] == ["supersede", "pin", "edit"]
-    assert (texts(world, cwd=shop), brief()) == (["Port is 80"], "")
+    assert (texts(world, cwd=shop), brief()) == (["Port is 80"], "known: Port is 80")
     world.engram("undo")
     assert world.json("search", "port", cwd=shop) == []
     assert "nothing to undo" in world.refusal("undo")
