@@ -86,6 +86,9 @@ def test_passwords_as_people_choose_them(place, password):
         "sqlcmd -U sa -P {}", "curl -H 'Authorization: {}'", "password = “{}”", "| password | {} |",
         "vault login {}", "sudo -S true <<< {}", "login with admin / {}", "ENV DB_PASSWORD {}",
         'process.env.PASSWORD || "{}"', "setPassword('{}')", "Password:\n{}", "IDENTIFIED BY {}",
+        "ENV SECRET_KEY_BASE {}", "Client(account_sid, '{}')", "it fails with {} as the maps key",
+        "const token = {}", 'self.password = "{}"', 'Password string `json:"password" default:"{}"`',
+        "arn:aws:iam::111122223333:user/bob password={}", "API_TOKEN_FOR_CI={}",
     ],
 )  # fmt: skip
 def test_other_ways_of_writing_a_secret(place):
@@ -128,6 +131,27 @@ def test_a_word_like_a_password_is_masked_near_a_mention_of_one(place, password)
 def test_a_password_in_a_url_may_hold_the_urls_own_signs(password):
     place = "postgres://app:{}@db.example.com:5432/shop"
     assert Redactor()(place.format(password)) == place.format("[redacted]")
+
+
+@pytest.mark.parametrize(
+    ("place", "secret"),
+    [
+        ("https://example.com/forecast?q=Bergen&appid={}", HEX[:32]),
+        ("when it prompts for the admin password, type {}", "marmalade"),
+        ("DB_PASSWORD={}", "${DB_PASSWORD:-hunter22}"),
+        ("DB_PASSWORD={}", "$UMMER@2024"),
+        ("password = {}", "winter(2024)"),
+    ],
+)
+def test_a_secret_that_resembles_something_harmless(place, secret):
+    assert Redactor()(place.format(secret)) == place.format("[redacted]")
+
+
+@pytest.mark.parametrize(
+    "gap", ["", " ", "\n", "\r\n", "\\n", '\\n" +\n  "', "\n     2→", "\n# ", "\nkey.pem-2-"]
+)
+def test_a_private_key_is_masked_however_its_lines_are_joined(gap):
+    assert Redactor()(f"see -----BEGIN PRIVATE KEY-----{gap}{SECRET}{gap}kumquat") == "see [redacted]"
 
 
 SEED_WORDS = "walrus pickle quartz meadow goblin tundra waffle cobalt ginger lagoon nutmeg falcon"
@@ -231,6 +255,30 @@ def test_even_a_products_name_is_masked_where_only_a_password_can_stand(place, p
         "getConnection(url, user, password)", "npm i React@18", "=SUM(Sheet1!A1:B20)",
         # placeholders
         "API_KEY=sk-xxxxxxxxxxxxxxxxxxxxxxxx", "password=${DB_PASSWORD:}", "https://user:pass@host/db",
+        "https://x-access-token:${GH_TOKEN}@example.com/a.git", "https://deploy-token:$CI_TOKEN@example.com/a",
+        "redis://:%(pw)s@cache", "password=${DB_PASSWORD:-$FALLBACK}", "token=${line#*=}",
+        'password = "env(SMTP_PASS)"', 'f"password={password!r}"', 'ENV_API_KEY = "ACME_API_KEY"',
+        # where a secret is kept
+        "arn:aws:secretsmanager:us-east-2:111122223333:secret:shop/db-Qw83Zx", "existingSecret: shop-db",
+        "arn:aws:secretsmanager:us-east-2:111122223333:secret:shopDb-Qw83Zx", "password: ${ssm:/shop/db}",
+        "DB_PASSWORD=projects/shop/secrets/db/versions/2", "password: vault:secret/data/db#password",
+        "Password: '{{resolve:secretsmanager:shop:SecretString:password}}'", "PASSWORD=`cat /run/secrets/db`",
+        # names that only contain a secret's name
+        "PASSWORD_HASHERS = ['shop.auth.Scrypt2Hasher']", "PASSWORD_HASH_ITERATIONS=600_000",
+        'passwordHint: "At least 8 characters"', "FORGOT_PASSWORD: '/auth/forgot-password'",
+        "TOKEN_AUDIENCE=api://orders-v2", 'Token: "#d8dee9"', "use Zq8vLm2xT9wKp4Rs as the cache key",
+        # patterns, tags, types and expressions
+        'API_TOKEN_RE = re.compile(r"tk_[a-z0-9]{32}")', "const token = /tk_[A-Za-z0-9]{36}/g;",
+        'Password string `form:"password" binding:"required,max=72"`', "password = unquote(raw)",
+        "token: Final[int]", "private_key: ed25519.Ed25519PrivateKey,", "user, password = pair",
+        "$password = Read-Host -AsSecureString", "showPassword: !state.showPassword",
+        "secretKey := make([]byte, 32)", "headers.Authorization = `Basic ${encode(pair)}`",
+        "token = b64encode(pair).decode()", "secret = pair[:32]", "ROOT_KEY = '__root__'",
+        'ACCESS_TOKEN = "X-Shop-Token"',
+        # a key file's first line, with no key
+        'if text.startswith("-----BEGIN EC PRIVATE KEY-----"):\n    return load(text)',
+        "it starts with -----BEGIN PRIVATE KEY----- and ends with -----END PRIVATE KEY-----",
+        'PRIVATE_KEY="-----BEGIN PRIVATE KEY-----\\n...\\n-----END PRIVATE KEY-----"',
         # standards, versions, and tokens that are no credential
         "Token: ERC-20", "token: ERC721", "Token: SPL-2022", "design token: gray-500", "Token: cl100k_base",
         "Password: SCRAM-SHA-256", "secret: base32", "TOKEN_TTL=86400s", "The secret is Tailwind4.",

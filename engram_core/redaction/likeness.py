@@ -38,6 +38,10 @@ _SOMETHING_ELSE = (
     r"|[\w.@-]+:\d+(?:/.*)?"  # a host and its port
     r"|[\w.-]*(?:/[\w.@*-]*){2,}|[a-z][\w.-]*/[a-z\d_.-]+"  # a path, a branch or an image
     r"|[\w-]+(?:\.[\w-]+)*\.(?:internal|local|example|localhost)"  # a host
+    r"|[a-z]+\d?\.(?:Request|Response|Client|Auth)|[a-z]+\d?\.[A-Z][a-z]+(?:[A-Z][a-z]+)+"  # a module's class
+    r"|(?:self|this|cls)\.\w+|\$[A-Za-z_]+[{\[].*|.*\.html#[a-z-]+"  # an attribute, an element or an anchor
+    r"|(?:secretsmanager|ssm|kms|iam):[\w-]*:.*"  # a part of an ARN
+    r"|.*[aA]-[zZ](?:[aA]-[zZ]|\\?-?0-9).*"  # a class of characters
     r"|[A-Za-z]+[?!]+[?!.]|[a-z]+!|[A-Za-z]+(?:[&+*][A-Z]{1,2}|\+\+|#)|(?i:ctrl|cmd|alt|shift)\+.*"  # prose
 )
 # A symbol that names seldom have, within the word or at its end.

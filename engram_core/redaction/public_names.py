@@ -33,6 +33,10 @@ _OTHER_KIND_OF_TOKEN = (
     r"[A-Z][A-Z\d]{1,2}-\d{1,4}|[A-Z]{1,3}_[A-Z]{3,12}\d?|[A-Z]{4,}\(\w*\)?"  # a ticket's, or a lexer's
     r"|0x[\da-fA-F]{1,8}|[a-z]{1,2}\d{2,3}k_[a-z]+"  # a number, or a tokenizer
     rf"|(?:--|\$)?(?:(?:{_DESIGN_WORDS})[.-]){{1,3}}(?:\d\d?|[1-9][05]0)"  # a design's: gray-500
+    r"|#[\da-fA-F]{6}|\d{1,3}(?:_\d{3})+"  # a colour, or an amount
+    r"|_{1,2}(?:[a-z]{3,}+_{0,2}+)++|\d(?:\.\d{1,6}){4,}"  # an attribute's name, or an OID
+    r"|X(?:-[A-Z][A-Za-z]+)+"  # a header's name
+    r"|(?:[a-z]{2,}\.)+[a-z]{2,}/[a-z]+(?:[A-Z-][a-z]+)*"  # a label's: example.com/logLevel
 )
 
 

@@ -11,6 +11,7 @@ from engram_core.redaction.rules import RULES
 from engram_core.redaction.rules.codes import is_bare_seed_phrase
 from engram_core.redaction.rules.names import SHARED_FIRST_STEPS
 from engram_core.redaction.rules.rule import Rule
+from engram_core.redaction.surroundings import is_in_a_harmless_place
 from engram_core.redaction.tokens import find_tokens
 
 _RAREST_FIRST = (
@@ -25,7 +26,7 @@ _UNUSUAL_SPACE = r"[\u00a0\u2000-\u200b\u202f\u205f\u2060\u3000\ufeff]"
 
 # How many characters before a position are read.
 _REACH_OF_BEFORE = 160
-_REACH_OF_BEFORE_ANYWHERE = 16
+_REACH_OF_BEFORE_ANYWHERE = 48
 _REACH_FOR_A_NAME = 80
 
 
@@ -113,7 +114,7 @@ class RuleSet:
                         try_rule = _try_anywhere if rule.anywhere else _try_at_cue
                         read_up_to[rule.name] = try_rule(rule, text, cue_start, spans)
             tail = self._tails.search(lowered, tail.start() + 1)  # cues may overlap
-        return spans
+        return [span for span in spans if not is_in_a_harmless_place(text, span)]
 
 
 def _search_from(letter: str, branches: list[str]) -> str:

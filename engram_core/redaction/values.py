@@ -6,6 +6,7 @@ Each rule names one of these functions. The less its context proves, the stricte
 import re
 
 from engram_core.redaction.public_names import is_no_credential, is_standard
+from engram_core.redaction.references import is_reference
 from engram_core.redaction.regexes import compiled, matches
 from engram_core.redaction.vocabulary import (
     FUNCTION_WORDS,
@@ -25,7 +26,6 @@ _PLACEHOLDER = (
     r"|<[A-Za-z_ -]*>|<[a-z]+"  # <your password>, or its first word
     r"|<[\w .:/|-]+>|<%.*|\{%.*|\[[A-Za-z_ ]+\]|\([a-z ]+\)|__[A-Z_]+__|@[a-z_.]+@"  # <api-key-1>, [hidden]
     r"|[\w-]{0,16}(?:\.\.\.|…|\*{3,}|x{5,}|X{5,})\w{0,4}"  # sk-..., ghp_xxxxx
-    r"|(?:op|vault|ref\+\w+)://\S+|arn:aws:\S+"  # where a manager of secrets keeps it
     r"|[*•●xX.…]+|[xX]{3,}(?:-[xX]{3,})+|\W{0,3}"  # ****, xxxx, or only punctuation
     r"|\W?\[redacted\](?:\W*|[;,&].*)"  # what is masked already
     r"|(?i:\$[a-z_:]*(?:pass|pw|secret|token|key)[a-z_]*"  # $db_pass, $env:token
@@ -53,6 +53,18 @@ _CODE = (
     r"|[A-Z][a-z]+\[(?:str|bytes)\b.*"  # Required[str]
     r"|[A-Z][a-z]\w+\.[A-Z]+_[A-Z_]+"  # Config.DB_PASSWORD
     r"|[A-Za-z_.?]+\.(?i:[a-z_]*(?:password|token|secret|key|value|creds))"  # user?.password
+    r"|!(?:[a-z]{4,}\.[a-z]{2}|(?:is|has|show)[A-Z])[A-Za-z]+"  # !state.isShown
+    r"|[@:][a-z_]*(?:password|token|secret)"  # a Ruby attribute, or a parameter of a query
+    r"|(?:len|str|int|cls|cast|\w*(?:en|de)code)\([A-Za-z_*]{2}.*"  # b64encode(pair)
+    r"|[a-z_.]{4,}\[(?:-\d|\d{0,2}:\d{0,2}|\d\]\[\d)\]?"  # parts[-1], raw[:32]
+    r"|re\.[a-z]+\(.*|(?:Get|Read|New|ConvertTo)-[A-Z][a-z]+(?:[A-Z][a-z]+)*"  # re.compile(, Read-Host
+    r"|_?[a-z]{4,}\d?[(\[](?:[a-z_]{3,}(?:[.,(\[\])].*)?|\[\].*|\$\d|[\"'].*|True|False)"  # unquote(raw)
+    r"|(?:[a-z]+\.)?[A-Z][a-z]{3,}\[(?:\[.*|(?:str|bytes|int|bool)\b.*|(?:[A-Z][a-z]{2,})*\]?)"  # Final[int]
+    r"|_(?:[a-z]{2,}_?){1,6}+\(.*|_?(?:[A-Z][a-z]+)+(?:Buffer|Types?|Mgr|T)"  # _split(user), ReadableBuffer
+    r"|(?:[a-z][a-z_\d]+\.)?(?!My|Super)_?[A-Z][A-Za-z\d]{1,30}"  # a module and a class of keys
+    r"(?:Private|Public)Key(?:Types)?(?:[.(].*)?"
+    r"|(?:[a-z][a-z_]{2,}\d{0,2}\.)+(?:[a-z]{2,}(?:_[a-z]{2,})+|[A-Z]{2,}(?:_[A-Z]{2,})+)"  # url.auth_part
+    r"|[\[(]?['\"]?(?:[a-z_]{2,}\.){2,}(?:[A-Z]+[a-z]*+\d{0,3}+)++(?<=[a-z]{2})['\"\]]*"  # ['a.b.Hasher']
 )
 _ARGUMENT_OR_DOCKER_OPTION = (
     r"[A-Za-z_]*(?i:pass(?:word)?|pwd?|token|secret|key)(?:[,)}][,;:)]?)"  # db_password),
@@ -80,8 +92,8 @@ _PATH = (
 _PATH_WITH_A_FOLDER = r"(?:~|\.{0,2})/[\w.-]+/[\w./-]*"
 # One word or several: expired, new_token, NextToken, API_KEY, refresh-v2.
 _WORDS_OR_NAME = r"(?:(?:[A-Z]?[a-z]{2,14}+|[A-Z]{2,14}+(?![a-z])|v\d|[a-z](?=_))[_. -]{0,2})++"
-# A call, an index, a version or a time: retry(3), keys[0], 1.2.3, 10:30.
-_CALL_OR_NUMBERS = r"\w*[(\[].*[,\])]|[\d.:-]+"
+# A call, an index, a version, a time or an amount: retry(3), keys[0], 1.2.3, 10:30, 60*60, 10_000.
+_CALL_OR_NUMBERS = r"\w*[(\[].*[,\])]|[\d.:*-]+|\d{1,3}(?:_\d{3})+,?"
 # A digit before a letter, or a small letter before a capital or a digit.
 _CHANGE_OF_CLASS = r"\d[A-Za-z]|[a-z][A-Z0-9]"
 # Three or more small letters with an early vowel, a word in capitals, or a separator.
@@ -129,7 +141,7 @@ def is_path(value: str) -> bool:
 def is_no_placeholder(value: str) -> bool:
     """Accepts anything but a stand-in for a secret, such as `$TOKEN`, `<password>` or `****`."""
     without_punctuation = value.rstrip(",;:).\\")
-    return not matches(_PLACEHOLDER, value) and not matches(_PLACEHOLDER, without_punctuation)
+    return not any(matches(_PLACEHOLDER, form) or is_reference(form) for form in {value, without_punctuation})
 
 
 def is_literal(value: str) -> bool:

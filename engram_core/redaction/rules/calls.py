@@ -11,7 +11,7 @@ from engram_core.redaction.rules.names import (
 )
 from engram_core.redaction.rules.rule import Rule
 from engram_core.redaction.rules.syntax import QUOTED
-from engram_core.redaction.values import is_no_description, is_quoted_secret
+from engram_core.redaction.values import is_no_description, is_quoted_secret, looks_generated_and_is_no_hash
 
 # One argument, with the comma after it.
 _ARGUMENT = (
@@ -66,6 +66,14 @@ RULES = (
             QUOTED,
         ),
         is_secret=is_no_description,
+    ),
+    Rule(
+        name="after an account's id",
+        example='Client(account_sid, "Zq8vLm2xT9wKp4Rs")',
+        cues=r"sid(?=,) client(?=_?id,) key(?=_?id,)",
+        steps=(r"(?i:(?:(?<=account)|(?<=account_))sid|(?:client|key)_?id), ?", QUOTED),
+        is_secret=looks_generated_and_is_no_hash,
+        before=r".*\w\([\w$@.]*",
     ),
     Rule(
         name="characters for a key store",

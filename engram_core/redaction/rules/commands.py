@@ -1,13 +1,15 @@
 """Lists the rules for secrets in shell commands and in SQL statements."""
 
 from engram_core.redaction.likeness import is_likely_password
-from engram_core.redaction.rules.names import LOGIN_CUES, NAME_CUES, PASS_CUE, PASSWORD_OR_KEY
+from engram_core.redaction.rules.names import LOGIN_CUES, NAME_CUES, PASS_CUE, PASSWORD_OR_KEY, REST_OF_NAME
 from engram_core.redaction.rules.rule import Rule
 from engram_core.redaction.rules.syntax import OTHER_ARGUMENTS, QUOTED, VALUE
 from engram_core.redaction.values import is_no_description, is_no_placeholder, is_no_word_and_has_digits
 
 # An argument that is no option, with the spaces after it.
 _ONE_ARGUMENT = r"""(?!-)(?>"[^"\n]{0,200}"|'[^'\n]{0,200}'|\S{1,200}) +"""
+# A command that sets a variable with no equals sign, and the start of the name.
+_SET_COMMAND = r"(?:.*\s)?(?:ENV|setx|setenv|set -\w+|config(?:ure)? (?:set|--\w+)) [\w./:@-]*"
 # This value is searched for in the whole text, so its length needs a bound to keep the time linear.
 _BOUNDED_VALUE = VALUE.replace("++", "{1,200}+")
 
@@ -53,7 +55,15 @@ RULES = (
         cues=NAME_CUES,
         steps=(PASSWORD_OR_KEY, r" +(?![=-]|[|&;<>]+\s)", VALUE),
         is_secret=is_no_description,
-        before=r"(?:.*\s)?(?:ENV|setx|setenv|set -\w+|config(?:ure)? (?:set|--\w+)) [\w./:@-]*",
+        before=_SET_COMMAND,
+    ),
+    Rule(
+        name="set command, with a longer name",
+        example="ENV PASSWORD_FOR_CI hunter22",
+        cues=NAME_CUES,
+        steps=(PASSWORD_OR_KEY, rf"{REST_OF_NAME} +(?![=-]|[|&;<>]+\s)", VALUE),
+        is_secret=is_no_word_and_has_digits,
+        before=_SET_COMMAND,
     ),
     Rule(
         name="here-string",

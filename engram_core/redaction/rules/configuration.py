@@ -6,11 +6,13 @@ from engram_core.redaction.rules.names import (
     KEY,
     KEY_CUES,
     NAME_CUES,
+    NO_PLAIN_KEY,
     PASS_CUE,
     PASSWORD,
     PASSWORD_CUES,
     PASSWORD_OR_KEY,
     PASSWORD_OR_SECRET,
+    REST_OF_NAME,
     SECRET,
     WORD_START,
 )
@@ -26,14 +28,6 @@ from engram_core.redaction.values import (
     looks_generated_and_is_no_hash,
 )
 
-# The rest of a longer name, such as _FOR_CI, unless it says that the value only refers to a secret.
-_REST_OF_NAME = (
-    r"(?![a-z])(?!(?i:[_.-]?(?:ids?|name|prefix|regex|pattern|policy|header|keyword|colou?r|label|field|endpoint"
-    r"|file|path|dir|ur[il]|arn|type|hash|sha\d*|at|ref|count|version"
-    r"|ttl|timeout|expiry|lifetime|model|encoding|algo(?:rithm)?|hasher|standard|symbol|format|backend|engine"
-    r"|provider|region|widget|theme|style|icon))\b)"
-    r"(?:[_.-][A-Za-z0-9]{1,12}|[A-Z][a-z]{1,12}|\d{1,2}){0,3}"
-)
 # Indentation, a list's or a diff's mark or a line's number, then the start of a name.
 _LINE_START = r"""(?:[\w./-]*+:)?[\s\d→:#>+*-]*+(?:export |ENV |set )?["']?[\w.-]*"""
 # The words up to a comment or the end of the line, unless they open a string, a list or a block.
@@ -42,12 +36,6 @@ _REST_OF_LINE = r"""(?P<line>(?!["'`\[{|>])\S++(?:[ \t]++(?!#|//)\S++)*+)"""
 _INDENTED_BLOCK = r"\r?\n(?P<indent>[ \t]++)(?P<lines>.+(?:\n(?P=indent).+)*)"
 # What leads to the next item of a list, the next line or the next cell of a table.
 _NEARBY = r"""(?:["']?, ?(?=["'])|:?\s{0,20}\n\s{0,20}(?:```\w{0,9}\s)?| ?[|\t] ?)"""
-# Keys that are no secret, such as a cache_key or a primaryKey.
-_PLAIN_KEYS = (
-    "cache|sort|primary|foreign|partition|idempotency|object|s3|public|pub|row|lookup|unique|dedupe?"
-    "|translation|i18n|message|routing|kms|shard|group|query|issue|project|flag|feature"
-)
-_NO_PLAIN_KEY = rf"(?i)(?!.*(?<![a-z])(?:{_PLAIN_KEYS})[_.-]?\Z).*"
 
 
 def _is_key_and_no_name(value: str) -> bool:
@@ -122,22 +110,22 @@ RULES = (
         cues=KEY_CUES,
         steps=(KEY, EQUALS_OR_COLON, VALUE),
         is_secret=is_no_word,
-        before=_NO_PLAIN_KEY,
+        before=NO_PLAIN_KEY,
     ),
     Rule(
         name="longer name",
         example="PASSWORD_FOR_CI=hunter22",
         cues=NAME_CUES,
-        steps=(PASSWORD_OR_KEY, rf"{_REST_OF_NAME}{EQUALS_OR_COLON}", VALUE),
+        steps=(PASSWORD_OR_KEY, rf"{REST_OF_NAME}{EQUALS_OR_COLON}", VALUE),
         is_secret=is_no_word_and_has_digits,
     ),
     Rule(
         name="named key",
         example="stripe_key: hunter22",
         cues=KEY_CUES,
-        steps=(rf"(?:(?<=\w[_.-])(?i:key)|(?<=[a-z])Key){_REST_OF_NAME}{EQUALS_OR_COLON}", VALUE),
+        steps=(rf"(?:(?<=\w[_.-])(?i:key)|(?<=[a-z])Key){REST_OF_NAME}{EQUALS_OR_COLON}", VALUE),
         is_secret=_is_key_and_no_name,
-        before=_NO_PLAIN_KEY,
+        before=NO_PLAIN_KEY,
     ),
     Rule(
         name="plain key",

@@ -28,7 +28,8 @@ OTHER_PASSWORD = (
 )
 # Names that nearly always hold a secret: secret, secret_key, api_key, privateKey, auth-token.
 SECRET = (
-    r"(?i:secret(?:[_-]?(?:key|string))?"
+    r"(?i:(?<!existing)(?<!pull)(?<!tls)"  # these name a Secret of Kubernetes
+    r"secret(?:[_-]?(?:key|string))?"
     r"|(?:(?<=api)|(?<=api[_ -])|(?<=access[_ -])|(?<=access)|(?<=account)|(?<=private[_ -])|(?<=private)"
     r"|(?<=master[_-])|(?<=signing[_-])|(?<=cryption[_-]))key|(?<=auth-|vate-)token)"
 )
@@ -38,6 +39,28 @@ PASSWORD_OR_SECRET = rf"{PASSWORD}|{SECRET}|(?<![\w.-])pass{_NO_COUNT}"
 PASSWORD_OR_KEY = rf"(?:{PASSWORD}|{KEY})"
 # All of the above, and the bare words pass, key and auth, which seldom name a secret.
 ANY_NAME = rf"(?:{PASSWORD_OR_KEY}|{WORD_START}(?i:pass|key|auth))"
+
+# Words that make a name one for something about a secret: TOKEN_URL, PASSWORD_RESET_TIMEOUT.
+_PROPERTY = (
+    "id|name|prefix|suffix|re|rx|regexp?|pattern|policy|header|keyword|colou?r|label|field|endpoint|file|path|dir"
+    "|ur[il]|arn|type|at|ref|count|ttl|timeout|expiry|lifetime|model|encoding|algo(?:rithm)?|hasher|validator"
+    "|encoder|class|schema|template|standard|symbol|format|backend|engine|provider|widget|theme|style|icon"
+    "|char|charset|alphabet|len|length|size|second|minute|day|iteration|round|audience|issuer|scope|hint"
+    "|message|error|placeholder"
+)
+_PART_OF_A_NAME = r"(?:[_.-][A-Za-z0-9]{1,12}|[A-Z][a-z]{1,12}|\d{1,2})"
+# The rest of a longer name, such as _FOR_CI, unless it ends in such a word.
+REST_OF_NAME = (
+    r"(?![a-z])(?!(?i:[_.-]?(?:hash|sha\d*|version|region))\b)"
+    rf"(?!{_PART_OF_A_NAME}{{0,2}}[_.-]?{WORD_START}(?i:(?:{_PROPERTY})s?)\b(?![.-]))"
+    rf"{_PART_OF_A_NAME}{{0,3}}"
+)
+# Keys that are no secret, such as a cache_key or a primaryKey.
+PLAIN_KEYS = (
+    "cache|sort|primary|foreign|partition|idempotency|object|s3|public|pub|row|lookup|unique|dedupe?"
+    "|translation|i18n|message|routing|kms|shard|group|query|issue|project|flag|feature"
+)
+NO_PLAIN_KEY = rf"(?i)(?!.*(?<![a-z])(?:{PLAIN_KEYS})[_.-]?\Z).*"
 
 STEPS_WITH_PASSWORD = (PASSWORD, PASSWORD_OR_SECRET, PASSWORD_OR_KEY, ANY_NAME)
 # Most rules start with one of these, so the scan tries each once for all of its rules.

@@ -10,6 +10,7 @@ from engram_core.redaction.rules.names import (
     PASSWORD,
     PASSWORD_CUES,
     PASSWORD_OR_SECRET,
+    PLAIN_KEYS,
     SECRET,
     WORD_START,
 )
@@ -151,5 +152,28 @@ RULES = (
         is_secret=is_no_word_and_has_digits,
         before=r".* as (?:the|my|a) (?:(?i:api) ?)?",
         anywhere=True,
+    ),
+    Rule(
+        name="named afterwards, with its service",
+        example="use Zq8vLm2xT9wKp4Rs as the weather key",
+        cues=NAME_CUES,
+        steps=(
+            rf"(?i)\s(?P<value>\S{{6,200}}+) as (?:the|my|our) (?:(?!(?:{PLAIN_KEYS}) )\w{{1,16}} ){{1,2}}"
+            r"(?:password|secret|token|key)\b",
+        ),
+        is_secret=looks_generated_and_is_no_hash,
+        before=r".* as (?:the|my|our) (?:\w+ ){1,2}",
+        anywhere=True,
+    ),
+    Rule(
+        name="answer to a prompt",
+        example="if it asks for a password, type swordfish",
+        cues=PASSWORD_CUES,
+        steps=(
+            PASSWORD,
+            r",? (?:just )?(?:use|type|enter|it's) (?P<word>[a-z]{6,40})[.!]?(?m:$)",
+        ),
+        is_secret=is_no_description,
+        before=r"(?i).*\b(?:ask(?:s|ed)?|prompt(?:s|ed)?) (?:you )?for (?:\w+ ){0,3}",
     ),
 )

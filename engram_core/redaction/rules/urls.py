@@ -54,6 +54,13 @@ RULES = (
         steps=(r"(?i)(?:sig(?:nature)?|(?<=[?&])(?:key|code|auth))=(?P<value>[\w%.~+/=-]{12,})",),
         before=r".*[?&;][\w-]{0,10}",
     ),
+    # Where an application's id is this long, it is all that the service asks for.
+    Rule(
+        name="application id in a URL",
+        example=f"https://example.com/weather?appid={'5e' * 16}",
+        cues="appid=",
+        steps=(r"(?i)(?<=[?&])appid=(?P<value>[\da-f]{32})\b",),
+    ),
     Rule(
         name="header",
         example="Authorization: Basic Zq8vLm2xT9wKp4Rs",
