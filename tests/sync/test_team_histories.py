@@ -48,6 +48,9 @@ STORIES = {
     " desktop sync; desktop add client fact; desktop rule fact; desktop merge client shop",
     "a successor in a project that has a diary's folder": "laptop add shop fact; laptop rule fact;"
     " laptop merge shop diary; laptop supersede mark0word",
+    "an earlier install's memory that follows a remote there and back": "desktop add shop fact;"
+    " laptop repoint shop other-client; laptop sync own; desktop sync own; desktop reinstall;"
+    " desktop repoint shop other-client; desktop sync team",
 }
 
 

@@ -76,6 +76,9 @@ def sync_each(core: Core, linked: list[Link], wanted: Collection[str]) -> Rounds
             continue
         try:
             result.outcomes.append(sync(core, link, scope=scope))
+            if not link.is_team and channels.get(core.db, link.id).due:
+                # What arrived has made this device move memories after its push.
+                result.outcomes.append(sync(core, link))
         except Unreachable as error:
             result.failures[link.id] = str(error)
             if not link.is_team:
