@@ -41,8 +41,7 @@ def ingest(
         return Ingested()
     was_summary = stored_facts.load(db, session.n).is_summary
     if was_summary:
-        from_the_start = (batch for _, batch in read_session(source, cursors={}))
-        if not continue_from_summary(db, session, source, from_the_start, redact):
+        if not continue_from_summary(db, session, source, redact):
             return Ingested()
         session = sessions.get(db, session.n)
     recall_secrets(db, session, redact, source.path)

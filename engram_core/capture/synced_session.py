@@ -1,13 +1,16 @@
 """Handles a transcript that turns up for a session known only by its synced summary, as after a reinstall.
 
 The summary stands, as it knows what was digested and forgotten. Only the transcript's later turns are added.
-Where an agent's records carry their own times, "later" goes by time. Otherwise it goes by position.
+Where an agent's records carry their own times, "later" goes by time. Otherwise, or where a clock has been
+wrong, it goes by position.
 """
 
 import math
 import os
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from engram_core import project
 from engram_core.capture import history
@@ -15,7 +18,7 @@ from engram_core.capture.excerpts import Excerpter
 from engram_core.capture.history import Source
 from engram_core.capture.tally import Tallied, tally
 from engram_core.model.session import Facts, Session
-from engram_core.model.transcript import Batch, Record
+from engram_core.model.transcript import Record
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import facts, forgetting, identity, projects, sessions, sightings, step_log
 from engram_core.store.connection import Connection
@@ -26,14 +29,14 @@ from engram_core.store.database import transaction
 class _Comparison:
     """How a transcript compares with the summary."""
 
-    recount: Tallied  # of the records up to the summary's last time, or of all where they have no times
+    recount: Tallied  # of the records up to the summary's end, or of all where they have no times
+    latest_time: float  # of those records, even if it is in the future
+    final_time: float  # of the last of them that is no subagent's
     goes_on: bool  # the transcript has more than the summary
     later_folder: str  # where it goes on, which on another machine is another clone
 
 
-def continue_from_summary(
-    db: Connection, session: Session, source: Source, batches: Iterable[Batch], redact: Redactor
-) -> bool:
+def continue_from_summary(db: Connection, session: Session, source: Source, redact: Redactor) -> bool:
     """Marks what the summary has counted as read, so that an ingest adds only the rest.
 
     Returns False, with nothing changed, if the transcript has nothing to add.
@@ -43,9 +46,7 @@ def continue_from_summary(
         return False
 
     summary = facts.load(db, session.n)
-    has_own_times = source.reader.has_own_times
-    excerpt = Excerpter(origin.place["root"], redact, open_calls={})
-    comparison = _compare(db, summary, batches, excerpt, has_own_times)
+    comparison = _compare(db, session, summary, source, origin.place["root"], redact)
     recount = comparison.recount
     counts_agree = recount.facts.seq == summary.seq
     if session.device and not counts_agree and not comparison.goes_on:
@@ -61,7 +62,7 @@ def continue_from_summary(
         if facts.load(db, session.n) != summary:  # another reader or a sync was first
             return True
         facts.save(db, replace(summary, is_summary=False, secret_lines=recount.facts.secret_lines))
-        if counts_agree or not has_own_times:
+        if counts_agree or not source.reader.has_own_times:
             _claim_summarised_records(db, summary, recount)
             read_from = session.read_from
         else:  # the positions do not line up, so only time tells which records are new
@@ -80,30 +81,79 @@ def _folder_here(db: Connection, session: Session, began_in: str) -> str:
 
 
 def _compare(
-    db: Connection, summary: Facts, batches: Iterable[Batch], excerpt: Excerpter, has_own_times: bool
+    db: Connection, session: Session, summary: Facts, source: Source, root: str, redact: Redactor
 ) -> _Comparison:
-    end = summary.last_at if has_own_times else math.inf
+    secret_lines: list[int] = []  # for every recount, as the redactor reports each secret only once
+
+    def recount(last_time: float = math.inf, last_seq: float = math.inf) -> _Comparison:
+        excerpt = Excerpter(root, redact, open_calls={})
+        counted = Facts(session=session.n, secret_lines=secret_lines)
+        return _recount(db, source, excerpt, counted, last_time, last_seq)
+
+    if not source.reader.has_own_times:
+        whole = recount()
+        return replace(whole, goes_on=whole.recount.facts.seq > summary.seq)
+
+    by_time = recount(last_time=summary.last_at)
+    if by_time.recount.facts.seq == summary.seq and by_time.latest_time == summary.last_at:
+        return by_time
+    by_position = recount(last_seq=summary.seq)
+    if _has_same_counts(by_position.recount.facts, summary) and _is_clock_off(by_position, session, summary):
+        return by_position
+    return by_time
+
+
+def _has_same_counts(ours: Facts, summary: Facts) -> bool:
+    counts = attrgetter("seq", "prompts", "requests", "edits", "recap_seq", "todos_seq")
+    return bool(counts(ours) == counts(summary))
+
+
+def _is_clock_off(beginning: _Comparison, session: Session, summary: Facts) -> bool:
+    """Returns whether a clock explains why the transcript's beginning and the summary differ by time.
+
+    A device stores no time that is later than its own clock. Without a sign of that, equal counts may come
+    from two devices that have each continued the session.
+    """
+    if beginning.latest_time < summary.last_at:
+        return False
+    is_as_it_came = bool(session.device) and session.ended_at == 0  # no hook has seen it here
+    made_at = session.seen_at if is_as_it_came else 0
+    ends_before_summary_was_made = beginning.final_time <= max(made_at, summary.last_at)
+    begins_after_summary_ends = beginning.recount.facts.first_at > summary.last_at
+    reaches_the_future = beginning.latest_time > time.time()
+    return ends_before_summary_was_made or begins_after_summary_ends or reaches_the_future
+
+
+def _recount(
+    db: Connection, source: Source, excerpt: Excerpter, counted: Facts, last_time: float, last_seq: float
+) -> _Comparison:
+    """Adds the transcript's records up to that time and position to `counted`."""
     claimed_by_others: set[int] = set()  # the records that a fork repeats; it grows as the tally reads on
+    latest = final = 0.0
     has_later_records = False
     later_folder = ""
 
     def records_up_to_the_end() -> Iterator[Record]:
-        nonlocal has_later_records, later_folder
-        for batch in batches:
-            earlier = []
-            for record in batch.records:
-                if (record.time or 0) <= end:
-                    earlier.append(record)
-                elif record.items:
+        nonlocal latest, final, has_later_records, later_folder
+        for _, batch in history.read_session(source, cursors={}):
+            keys = [record.key for record in batch.records if record.key is not None]
+            claimed_by_others.update(facts.claimed(db, keys, other_than=counted.session))
+            for record in excerpt(batch).records:
+                seq_before = counted.seq
+                is_later = (record.time or 0) > last_time or seq_before >= last_seq
+                if is_later and record.items and record.time:
                     has_later_records = True
                     later_folder = later_folder or record.cwd.replace("\0", "")
-            keys = [record.key for record in earlier if record.key is not None]
-            claimed_by_others.update(facts.claimed(db, keys, other_than=summary.session))
-            yield from excerpt(Batch(earlier, batch.cursor, skipped_lines=0)).records
+                if is_later:
+                    record.items = []  # the tally then notes only whether it has a secret
+                yield record
+                if counted.seq > seq_before and record.time:
+                    latest = max(latest, record.time)
+                    if not record.subagent:
+                        final = record.time
 
-    recount = tally(records_up_to_the_end(), Facts(session=0), keep_turns=False, claimed=claimed_by_others)
-    is_longer = not has_own_times and recount.facts.seq > summary.seq
-    return _Comparison(recount=recount, goes_on=has_later_records or is_longer, later_folder=later_folder)
+    recount = tally(records_up_to_the_end(), counted, keep_turns=False, claimed=claimed_by_others)
+    return _Comparison(recount, latest, final, goes_on=has_later_records, later_folder=later_folder)
 
 
 def _claim_summarised_records(db: Connection, summary: Facts, recount: Tallied) -> None:

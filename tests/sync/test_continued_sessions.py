@@ -76,3 +76,24 @@ def test_of_two_continuations_the_later_reaches_both_briefs(laptop, desktop, fol
     for machine in (laptop, desktop):
         assert "last.py" in machine("brief")["brief"]
         assert counts(machine)[0][0] == 3 + earlier_turns
+
+
+def test_a_turn_of_the_same_shape_as_another_devices_is_still_new(laptop, desktop, folder):
+    work = two_turns(laptop)
+    copy = desktop.transcript(session_id=work.id)
+    shutil.copy(work.path, copy.path)
+    laptop("ingest", work.user("Try it this way").edit("early.py").path)
+    joined(folder, laptop, desktop)
+    desktop("ingest", copy.user("Try it that way").edit("late.py").path)
+    assert counts(desktop) == [(4, 0, ["a.py", "b.py", "early.py", "late.py"])]
+
+
+def test_a_secret_from_beyond_the_summary_is_masked_in_later_turns(laptop, folder):
+    work = two_turns(laptop)
+    laptop("ingest", work.path)
+    reinstall(laptop, folder, joined(folder, laptop))
+    laptop("ingest", work.user("Use DB_PASSWORD=plum7Kettle9Orbit").edit("c.py").path)
+    laptop("ingest", work.user("Log in with plum7Kettle9Orbit again").edit("d.py").path)
+    brief = laptop("brief")["brief"]
+    assert "Log in with" in brief
+    assert "plum7Kettle9Orbit" not in brief

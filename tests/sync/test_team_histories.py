@@ -51,6 +51,16 @@ STORIES = {
     "an earlier install's memory that follows a remote there and back": "desktop add shop fact;"
     " laptop repoint shop other-client; laptop sync own; desktop sync own; desktop reinstall;"
     " desktop repoint shop other-client; desktop sync team",
+    "a reinstall with the clock set back": "laptop work diary; laptop sync; laptop set_clock -1;"
+    " laptop reinstall",
+    "a turn with the clock set back, and a reinstall": "laptop work diary; laptop sync; laptop set_clock -1;"
+    " laptop work diary; laptop reinstall",
+    "a reinstall after a turn that was dated too early": "laptop work diary; laptop sync;"
+    " laptop set_clock -1; laptop work diary; laptop set_clock 1; laptop reinstall",
+    "a summary that was made with the clock set back": "laptop work diary; laptop set_clock -1;"
+    " laptop work diary; laptop reinstall; laptop sync; laptop set_clock 1; laptop reinstall",
+    "a summary that a device with a slow clock has passed on": "laptop work diary; laptop set_clock 1;"
+    " laptop work diary; laptop sync; desktop sync; desktop compact own; laptop reinstall",
 }
 
 
@@ -58,6 +68,8 @@ def steps_of(story):
     steps = []
     for number, line in enumerate(story.split(";")):
         device, action, *arguments = line.split()
+        if action == "set_clock":
+            arguments = map(int, arguments)
         steps.append(Step(number, device, action, tuple(arguments)))
     return steps
 
