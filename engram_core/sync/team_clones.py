@@ -32,11 +32,15 @@ def follow(db: Connection) -> None:
 def _clones_at_home(db: Connection, link: Link) -> list[Place]:
     """Returns the clones that joined the team or set its rule, and have a remote that they had then."""
     accepted = origins.homes_of(db, link.id)
+    folders = set()
+    for project, root in projects.roots(db).items():
+        folders.update([root, *origins.folders_of(db, project)])  # the root may be another clone's
+
     found = []
-    for root in set(projects.roots(db).values()):
-        if not os.path.isdir(root):
+    for folder in folders:
+        if not os.path.isdir(folder):
             continue
-        place = locate(root)
+        place = locate(folder)
         has_joined = any(
             fingerprint(key) in accepted for key in place["keys"] if key.startswith(BIRTHMARK_KEY)
         )

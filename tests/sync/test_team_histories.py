@@ -46,6 +46,10 @@ STORIES = {
     " desktop sync; ann sync; ann edit mark0word; ann sync; laptop sync; laptop decide first",
     "a clone that returns to its remote from a merged project": "desktop repoint shop other-client;"
     " desktop sync; desktop add client fact; desktop rule fact; desktop merge client shop",
+    "a clone that returns from a merged project to an imported one": "laptop repoint shop other-client;"
+    " laptop merge shop client; laptop rule fact; laptop import_export",
+    "an earlier install's memory under a remote that both devices leave": "desktop repoint shop other-client;"
+    " desktop sync; desktop reinstall; desktop add shop fact; laptop repoint shop other-client",
     "a successor in a project that has a diary's folder": "laptop add shop fact; laptop rule fact;"
     " laptop merge shop diary; laptop supersede mark0word",
     "an earlier install's memory that follows a remote there and back": "desktop add shop fact;"
