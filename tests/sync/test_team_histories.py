@@ -50,6 +50,8 @@ STORIES = {
     " laptop merge shop client; laptop rule fact; laptop import_export",
     "an earlier install's memory under a remote that both devices leave": "desktop repoint shop other-client;"
     " desktop sync; desktop reinstall; desktop add shop fact; laptop repoint shop other-client",
+    "a memory that stays in the merged project that its clone leaves": "laptop add shop fact;"
+    " laptop repoint shop other-client; laptop merge shop client; laptop rule fact",
     "a successor in a project that has a diary's folder": "laptop add shop fact; laptop rule fact;"
     " laptop merge shop diary; laptop supersede mark0word",
     "an earlier install's memory that follows a remote there and back": "desktop add shop fact;"

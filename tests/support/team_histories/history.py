@@ -256,6 +256,8 @@ class History:
         if state.remotes[folder] == remote:
             raise NotPossible
         device.set_remote(folder, remote)
+        if folder == remote == SHOP:
+            self.model.return_to_shop(device.name)
         state.remotes[folder] = remote
         self.model.record(device.name, "repoint")
         self.model.joins.append({folder, remote})

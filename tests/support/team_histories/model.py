@@ -189,6 +189,15 @@ class Model:
             return Origin.UNCLEAR
         return Origin.ELSEWHERE
 
+    def return_to_shop(self, device):
+        """A merge is final. If the clone leaves a merged project, its memories may stay there, unshared."""
+        state = self.devices[device]
+        if not any(event.action == "merge" and state.remotes[SHOP] in event.names for event in state.heard):
+            return
+        for memory in self.memories.values():
+            if memory.author == PEOPLE[device] and memory.origin == Origin.PROJECT:
+                memory.origin = Origin.UNCLEAR
+
     def joined_with(self, folder):
         """Returns the folders that may be one project with this one, itself among them."""
         found = {folder}
