@@ -52,6 +52,10 @@ STORIES = {
     " desktop sync; desktop reinstall; desktop add shop fact; laptop repoint shop other-client",
     "a memory that stays in the merged project that its clone leaves": "laptop add shop fact;"
     " laptop repoint shop other-client; laptop merge shop client; laptop rule fact",
+    "a rule that travels with a withdrawal while Engram is off": f"{SHARED_AND_SYNCED}; desktop rule fact;"
+    " desktop withdraw_while_off mark0word; laptop add shop fact",
+    "a rule's end that travels with such a withdrawal": "laptop add shop fact; laptop rule fact;"
+    " laptop sync; desktop sync; desktop rule; desktop withdraw_while_off mark0word; laptop add shop fact",
     "a successor in a project that has a diary's folder": "laptop add shop fact; laptop rule fact;"
     " laptop merge shop diary; laptop supersede mark0word",
     "an earlier install's memory that follows a remote there and back": "desktop add shop fact;"

@@ -216,8 +216,10 @@ class History:
             self.withdraw(device, name)
         withdrawal = self.model.events[-1]
         self._check_writes(device)
-        if OWN in device.targets and self.model.devices[device.name].reaches(OWN):
-            self.model.carried[OWN].add(withdrawal)
+        state = self.model.devices[device.name]
+        if OWN in device.targets and state.reaches(OWN):
+            rules = {event for event in state.heard if event.action == "rule"}  # which have no words either
+            self.model.carried[OWN] |= {withdrawal, *rules}
 
     def _has_just_shared(self, device, memory):
         state = self.model.devices[device.name]
