@@ -41,6 +41,11 @@ _QUEUE_NOTES = """
     INSERT OR REPLACE INTO outbox (channel, kind, ref)
     SELECT channel.id, 'notes', thing.id FROM notes thing, channels channel WHERE channel.id = thing.channel
 """
+_QUEUE_MERGES = """
+    INSERT OR REPLACE INTO outbox (channel, kind, ref)
+    SELECT channel.id, 'projects', thing.project FROM project_keys thing, channels channel
+    WHERE channel.project = '' AND thing.merged
+"""
 
 _PAGE = 500  # rows
 
@@ -73,7 +78,7 @@ def queue_session(db: Connection, session: int, even_anothers: bool = False) -> 
 
 def queue_project(db: Connection, project: str) -> None:
     """Queues all that is in a project, as when it is no longer excluded."""
-    for statement in (_QUEUE_MEMORIES, _QUEUE_HANDOFFS, _QUEUE_SESSIONS):
+    for statement in (_QUEUE_MEMORIES, _QUEUE_HANDOFFS, _QUEUE_SESSIONS, _QUEUE_MERGES):
         db.execute(f"{statement} AND thing.project = ?", (project,))
 
 
@@ -86,7 +91,7 @@ def queue_name(db: Connection, project: str) -> None:
 
 
 def queue_everything(db: Connection, channel: str) -> None:
-    for statement in (_QUEUE_MEMORIES, _QUEUE_HANDOFFS, _QUEUE_SESSIONS, _QUEUE_NOTES):
+    for statement in (_QUEUE_MEMORIES, _QUEUE_HANDOFFS, _QUEUE_SESSIONS, _QUEUE_NOTES, _QUEUE_MERGES):
         db.execute(f"{statement} AND channel.id = ?", (channel,))
 
 

@@ -210,5 +210,6 @@ def move_rows(db: Connection, old: str, new: str) -> None:
     db.execute("UPDATE projects SET merge_into = '' WHERE merge_into = id")
     db.execute("UPDATE project_aliases SET ours = ? WHERE ours = ?", (new, old))
     db.execute("INSERT OR REPLACE INTO project_aliases VALUES (?, ?)", (old, new))
+    outbox.queue_name(db, new)  # as there may be no memory whose move tells the other devices
     sightings.reset(db, old)
     sightings.reset(db, new)

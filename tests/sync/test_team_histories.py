@@ -11,6 +11,7 @@ from tests.support.team_histories.model import Model
 from tests.support.team_histories.running import runner_in
 
 SHARED_AND_SYNCED = "laptop add shop fact; laptop share mark0word; laptop sync; desktop sync; ann sync"
+EMPTY_MERGE = "laptop add shop fact; laptop add client fact; desktop merge shop client"
 
 # Histories that are likely to break a rule.
 # The first step's memory is mark0word, the second's mark3word, and so on.
@@ -56,6 +57,10 @@ STORIES = {
     " desktop withdraw_while_off mark0word; laptop add shop fact",
     "a rule's end that travels with such a withdrawal": "laptop add shop fact; laptop rule fact;"
     " laptop sync; desktop sync; desktop rule; desktop withdraw_while_off mark0word; laptop add shop fact",
+    "a merge that moves no memory": f"{EMPTY_MERGE}; desktop sync",
+    "such a merge on a device that has left": f"desktop leave own; {EMPTY_MERGE}",
+    "such a merge before an exclusion": f"{EMPTY_MERGE}; desktop exclude client; desktop sync",
+    "such a merge before a snapshot": f"{EMPTY_MERGE}; desktop sync; desktop compact own",
     "a successor in a project that has a diary's folder": "laptop add shop fact; laptop rule fact;"
     " laptop merge shop diary; laptop supersede mark0word",
     "an earlier install's memory that follows a remote there and back": "desktop add shop fact;"
