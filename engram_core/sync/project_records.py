@@ -38,6 +38,9 @@ def take(db: Connection, record: records.Project) -> bool:
 
     keys = [key for key in record.keys if key.startswith((MARKER_KEY, REMOTE_KEY))]
     replica.add_keys(db, project, keys, merged=len(record.keys) > 1)
+    remotes = [key for key in keys if key.startswith(REMOTE_KEY)]
+    if len(remotes) > 1:
+        replica.mark_merged(db, project, remotes)
     replica.add_aliases(db, project, _unknown_ids(db, record))
 
     named_project = projects.local_id(db, record.id)

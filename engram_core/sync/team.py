@@ -11,7 +11,7 @@ from engram_core.memories import erase, gate
 from engram_core.model import wishes
 from engram_core.model.memory import USER, Memory
 from engram_core.model.policy import THE_USER
-from engram_core.model.shares import is_taken_back, is_withdrawn, withdrawn_wordings
+from engram_core.model.shares import is_taken_back, is_withdrawn, last_wish_carried_out, withdrawn_wordings
 from engram_core.model.team import COPIED_FIELDS
 from engram_core.model.team_rule import Decision
 from engram_core.model.wishes import SHARE, UNSHARE, Wish
@@ -261,9 +261,14 @@ def _take_back(db: Connection, decision: Decision, action: str, copies: list[Mem
 
 
 def _withdraw_copies(db: Connection, link: Link, decision: Decision) -> None:
-    copies = _copies(db, link, decision)
-    standing = [copy for copy in copies if not is_withdrawn(changelog.history(db, copy.id))]
-    _take_back(db, decision, UNSHARE, standing)
+    """A repeated withdrawal is written too, as another device may have shared the memory in between."""
+    due = []
+    for copy in _copies(db, link, decision):
+        history = changelog.history(db, copy.id)
+        is_new_wish = decision.basis.wish_clock > last_wish_carried_out(history)
+        if (decision.ruling == "withdrawn" and is_new_wish) or not is_withdrawn(history):
+            due.append(copy)
+    _take_back(db, decision, UNSHARE, due)
 
 
 def _forget_copies(db: Connection, link: Link, decision: Decision) -> None:

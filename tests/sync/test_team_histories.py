@@ -61,6 +61,11 @@ STORIES = {
     "such a merge on a device that has left": f"desktop leave own; {EMPTY_MERGE}",
     "such a merge before an exclusion": f"{EMPTY_MERGE}; desktop exclude client; desktop sync",
     "such a merge before a snapshot": f"{EMPTY_MERGE}; desktop sync; desktop compact own",
+    "a merge with a folder that is new to this device": "laptop add shop fact; desktop merge shop client;"
+    " desktop sync; laptop sync; laptop add client fact; laptop add shop fact",
+    "a second withdrawal that only the team's target carries": f"{SHARED_AND_SYNCED};"
+    " desktop withdraw mark0word; laptop share mark0word; desktop withdraw mark0word; desktop leave own;"
+    " desktop sync; laptop edit mark0word; laptop sync",
     "a successor in a project that has a diary's folder": "laptop add shop fact; laptop rule fact;"
     " laptop merge shop diary; laptop supersede mark0word",
     "an earlier install's memory that follows a remote there and back": "desktop add shop fact;"

@@ -56,6 +56,12 @@ def add_keys(db: Connection, project: str, keys: Iterable[str], merged: bool) ->
     db.executemany("INSERT OR IGNORE INTO project_keys (key, project, merged) VALUES (?, ?, ?)", rows)
 
 
+def mark_merged(db: Connection, project: str, keys: Iterable[str]) -> None:
+    """Has the project keep these keys, also those that it had before another device's merge."""
+    rows = [(key, project) for key in keys]
+    db.executemany("UPDATE project_keys SET merged = 1 WHERE key = ? AND project = ?", rows)
+
+
 def aliases_of(db: Connection, project: str) -> list[str]:
     return column(db, "SELECT theirs FROM project_aliases WHERE ours = ?", (project,))
 
