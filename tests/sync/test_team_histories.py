@@ -11,6 +11,7 @@ from tests.support.team_histories.model import Model
 from tests.support.team_histories.running import runner_in
 
 SHARED_AND_SYNCED = "laptop add shop fact; laptop share mark0word; laptop sync; desktop sync; ann sync"
+EMPTY_MERGE = "laptop add shop fact; laptop add client fact; desktop merge shop client"
 
 # Histories that are likely to break a rule.
 # The first step's memory is mark0word, the second's mark3word, and so on.
@@ -46,8 +47,40 @@ STORIES = {
     " desktop sync; ann sync; ann edit mark0word; ann sync; laptop sync; laptop decide first",
     "a clone that returns to its remote from a merged project": "desktop repoint shop other-client;"
     " desktop sync; desktop add client fact; desktop rule fact; desktop merge client shop",
+    "a clone that returns from a merged project to an imported one": "laptop repoint shop other-client;"
+    " laptop merge shop client; laptop rule fact; laptop import_export",
+    "an earlier install's memory under a remote that both devices leave": "desktop repoint shop other-client;"
+    " desktop sync; desktop reinstall; desktop add shop fact; laptop repoint shop other-client",
+    "a memory that stays in the merged project that its clone leaves": "laptop add shop fact;"
+    " laptop repoint shop other-client; laptop merge shop client; laptop rule fact",
+    "a rule that travels with a withdrawal while Engram is off": f"{SHARED_AND_SYNCED}; desktop rule fact;"
+    " desktop withdraw_while_off mark0word; laptop add shop fact",
+    "a rule's end that travels with such a withdrawal": "laptop add shop fact; laptop rule fact;"
+    " laptop sync; desktop sync; desktop rule; desktop withdraw_while_off mark0word; laptop add shop fact",
+    "a merge that moves no memory": f"{EMPTY_MERGE}; desktop sync",
+    "such a merge on a device that has left": f"desktop leave own; {EMPTY_MERGE}",
+    "such a merge before an exclusion": f"{EMPTY_MERGE}; desktop exclude client; desktop sync",
+    "such a merge before a snapshot": f"{EMPTY_MERGE}; desktop sync; desktop compact own",
+    "a merge with a folder that is new to this device": "laptop add shop fact; desktop merge shop client;"
+    " desktop sync; laptop sync; laptop add client fact; laptop add shop fact",
+    "a second withdrawal that only the team's target carries": f"{SHARED_AND_SYNCED};"
+    " desktop withdraw mark0word; laptop share mark0word; desktop withdraw mark0word; desktop leave own;"
+    " desktop sync; laptop edit mark0word; laptop sync",
     "a successor in a project that has a diary's folder": "laptop add shop fact; laptop rule fact;"
     " laptop merge shop diary; laptop supersede mark0word",
+    "an earlier install's memory that follows a remote there and back": "desktop add shop fact;"
+    " laptop repoint shop other-client; laptop sync own; desktop sync own; desktop reinstall;"
+    " desktop repoint shop other-client; desktop sync team",
+    "a reinstall with the clock set back": "laptop work diary; laptop sync; laptop set_clock -1;"
+    " laptop reinstall",
+    "a turn with the clock set back, and a reinstall": "laptop work diary; laptop sync; laptop set_clock -1;"
+    " laptop work diary; laptop reinstall",
+    "a reinstall after a turn that was dated too early": "laptop work diary; laptop sync;"
+    " laptop set_clock -1; laptop work diary; laptop set_clock 1; laptop reinstall",
+    "a summary that was made with the clock set back": "laptop work diary; laptop set_clock -1;"
+    " laptop work diary; laptop reinstall; laptop sync; laptop set_clock 1; laptop reinstall",
+    "a summary that a device with a slow clock has passed on": "laptop work diary; laptop set_clock 1;"
+    " laptop work diary; laptop sync; desktop sync; desktop compact own; laptop reinstall",
 }
 
 
@@ -55,6 +88,8 @@ def steps_of(story):
     steps = []
     for number, line in enumerate(story.split(";")):
         device, action, *arguments = line.split()
+        if action == "set_clock":
+            arguments = map(int, arguments)
         steps.append(Step(number, device, action, tuple(arguments)))
     return steps
 
