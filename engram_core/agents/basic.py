@@ -31,6 +31,7 @@ _MOST_PATCHED_FILES = 40
 _FILE_FIELDS = ("file_path", "notebook_path", "filePath", "path")
 _FOLDER_FIELDS = ("workdir", "working_directory", "dir_path")
 _PATCH_FIELDS = ("command", "patchText")
+_NEW_TEXT_FIELDS = ("new_string", "newString", "content", "edits", "new_source")
 _PATCH_OPENING = "*** Begin Patch"
 _SHELLS = ("sh", "bash", "zsh", "dash", "fish", "ksh", "nu", "pwsh")
 
@@ -119,13 +120,14 @@ def tool_call(tool_input: object, cwd: str) -> ToolCall:
     fields = tool_input if isinstance(tool_input, dict) else {}
     files = [text_field(fields, name) for name in _FILE_FIELDS]
     command = _safe_text(fields.get("command"), _LONGEST_COMMAND)
-    for name in _PATCH_FIELDS:
-        files += _files_in_patch(fields.get(name))
+    patched = [file for name in _PATCH_FIELDS for file in _files_in_patch(fields.get(name))]
+    is_edit = bool(patched) or any(name in fields for name in _NEW_TEXT_FIELDS)
     if command.lstrip().startswith(_PATCH_OPENING):  # its lines are text, and not commands
         command = ""
     for name in _FOLDER_FIELDS:
         cwd = os.path.join(cwd, text_field(fields, name))
-    return {"files": [file for file in files if file], "command": command, "cwd": cwd}
+    named = [file for file in files + patched if file]
+    return {"files": named, "is_edit": is_edit, "command": command, "cwd": cwd}
 
 
 def _files_in_patch(text: object) -> list[str]:

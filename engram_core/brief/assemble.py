@@ -28,12 +28,11 @@ _EVERY_LIST = "brief --full"  # the command that shows them
 _LEAST_FOR_BULLETS = 180
 _FIRST_FOR_PREFERENCES = 280
 _FIRST_FOR_THREADS = 220
-_FIRST_FOR_REQUESTS = 160
+_FIRST_FOR_REQUESTS = 240
 _SHORTEST_ASIDE = 41  # one that is cut any shorter says nothing
-_KNOWLEDGE_BEFORE_MORE_REQUESTS = 270
 # The shares of a brief's size that these lists may have in all.
 _SHARE_FOR_THREADS = 0.16
-_SHARE_FOR_REQUESTS = 0.27
+_SHARE_FOR_REQUESTS = 0.4  # a request is far shorter than a memory, and far likelier to come up again
 
 
 class Body(namedtuple("Body", ["text", "memory_ids"])):
@@ -169,7 +168,6 @@ def _share_out(
     room.spend_on(*lines)
     if has_every_pin:
         _fill_preferences(room, lists)
-        room.fill(lists.knowledge, _KNOWLEDGE_BEFORE_MORE_REQUESTS)
         room.fill(lists.requests, _SHARE_FOR_REQUESTS * reader.size)
         room.fill(lists.threads, _SHARE_FOR_THREADS * reader.size)
         room.fill(lists.knowledge)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from engram_core.model.moment import PHRASE, Moment
+from engram_core.model.moment import FILE, PHRASE, Moment
 from engram_core.project import relative_to
 from engram_core.store import deliveries, triggers
 
@@ -26,6 +26,9 @@ def memories_due(
     moment = _moment_of(event, prompt)
     candidates = triggers.candidates(db, project, moment, with_models)
     matching = [trigger for trigger in candidates if moment.brings_up(trigger.kind, trigger.subject)]
+    if "call" not in event or not event["call"]["is_edit"]:
+        # Most files are read for work that a memory about them has no bearing on.
+        matching = [trigger for trigger in matching if trigger.by_hand or trigger.kind != FILE]
     if not matching:
         return {}
 

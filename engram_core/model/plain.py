@@ -21,6 +21,7 @@ class ToolCall(TypedDict):
     """What a tool is called on. Its paths may be relative to `cwd`."""
 
     files: list[str]
+    is_edit: bool  # it changes them
     command: str
     cwd: str
 

@@ -27,6 +27,7 @@ def comes_up(db, shop):
         event = {"session": "s", "time": time.time(), "place": place}
         if not prompt:
             event["call"] = {"command": command, "files": [file] if file else [], "cwd": str(shop)}
+            event["call"]["is_edit"] = False
         return bool(cued.memories_due(db, "", event, prompt, with_models=False))
 
     return check

@@ -103,6 +103,20 @@ def test_the_models_cues_follow_their_setting_and_repeat_nothing_of_the_brief(db
     assert run(started(world, shop), "make") == ""
 
 
+def test_a_models_file_cue_waits_for_an_edit(db, world, model, shop):
+    proposal = {"kind": "bugfix", "scope": "project", "topic": "t", "text": LEDGER, "quote": "Move auth"}
+    model.digest = reply(proposal | {"cues": ["file:ledger.py"]})
+    world.remembered(shop)
+    for n in range(40):
+        remember(db, f"Service number {n} keeps its files in a bucket of its own", shop)
+    world.engram("add", "The queue is in SQS", cwd=shop)  # publishes the brief again
+    world.engram("config", "set", "model_cues", "true")
+    session = started(world, shop)
+    assert read(session, "ledger.py") == ""
+    edit = {"file_path": str(shop / "ledger.py"), "old_string": "a", "new_string": "b"}
+    assert LEDGER in session.fire("PreToolUse", tool_name="Edit", tool_input=edit).context
+
+
 def test_no_python_starts_for_a_project_without_cues_for_tools(world, shop, python_runs):
     blog = world.repo("shop-blog")
     world.engram("add", LEDGER, "--cue", "refund", cwd=blog)
