@@ -115,7 +115,7 @@ def _move(core: Core, change: RemoteChange, is_synced: bool) -> None:
         remote_changes.pass_on_name(db, old, new, locate(projects.root_of(db, old))["name"])
     identity.relate_remotes(db, old, change.new_key)
     remote_changes.move_clone(db, old, new)
-    others = remote_changes.other_devices(db)
+    others = identity.other_devices(db)
     if others:
         _move_what_was_made_on(db, old, new, {changelog.device(db), ""}, {""})
     else:  # whatever other devices have made was imported
@@ -139,8 +139,10 @@ def _move_the_rest(core: Core, change: RemoteChange, own_names: list[str]) -> No
         remote_changes.remove(db, old)
         core.notices.clear(_NOTICE_PREFIX + old)
         return
+    if not own_names:
+        return  # until sync is on again, as only its name tells an earlier install from another device
 
-    others = {id_: name for id_, name in remote_changes.other_devices(db).items() if name not in own_names}
+    others = {id_: name for id_, name in identity.other_devices(db).items() if name not in own_names}
     other_names = set(others.values())
     devices = _makers(db, old) - others.keys()
     device_names = remote_changes.session_devices(db, old) - other_names

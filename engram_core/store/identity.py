@@ -132,8 +132,16 @@ def _is_held_together(db: Connection, project: str, remotes: list[str]) -> bool:
     """Returns whether the user has merged it with another remote's project, or maybe another device's."""
     if not db.execute("SELECT 1 FROM project_keys WHERE project = ? AND merged", (project,)).fetchone():
         return False
-    query = "SELECT 1 FROM devices WHERE channel IN (SELECT id FROM channels WHERE project = '')"
-    return len(remotes) > 1 or bool(db.execute(query).fetchone())
+    return len(remotes) > 1 or bool(other_devices(db))
+
+
+def other_devices(db: Connection) -> dict[str, str]:
+    """Returns the names of the user's other devices, by id. Those of a target that was left count too."""
+    query = """
+        SELECT id, name FROM devices
+        WHERE channel = '' OR channel IN (SELECT id FROM channels WHERE project = '') ORDER BY time
+    """
+    return dict(db.execute(query))
 
 
 def _merge_if_abandoned(db: Connection, earlier: str, project: str, place: Place) -> None:

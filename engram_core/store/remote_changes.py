@@ -9,8 +9,6 @@ from engram_core.store.connection import Connection
 from engram_core.store.database import column
 from engram_core.text.strings import fingerprint
 
-_OTHER_DEVICES = "SELECT id, name FROM devices WHERE channel IN (SELECT id FROM channels WHERE project = '')"
-
 
 class RemoteChange(NamedTuple):
     project: str  # the one that the clone was in
@@ -38,11 +36,6 @@ def owner_of(db: Connection, key: str) -> str:
     """Returns the project that has the key, or ""."""
     found = column(db, "SELECT project FROM project_keys WHERE key = ?", (key,))
     return str(found[0]) if found else ""
-
-
-def other_devices(db: Connection) -> dict[str, str]:
-    """Returns the names of the user's other devices, by id."""
-    return dict(db.execute(_OTHER_DEVICES))
 
 
 def hand_over_borrowed_remotes(db: Connection, keys: list[str]) -> None:

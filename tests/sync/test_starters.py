@@ -83,6 +83,25 @@ def test_a_renamed_remote_stays_one_project(laptop, desktop, folder, order):
         assert not list(machine.data.glob("notices/remote-*"))
 
 
+@pytest.mark.parametrize("remote", [APP, BLOG])
+def test_a_device_that_has_left_takes_along_only_its_own(laptop, desktop, folder, remote):
+    key = joined(folder, laptop, desktop)
+    use(laptop, "Laptop's first")
+    use(desktop, "Desktop's first")
+    sync_all(laptop, desktop)
+    desktop("sync", "off")
+    point(desktop, remote)
+    desktop.add("Desktop's second")
+    desktop("sync", "init", folder, "--key", key, "--name", "desktop")
+    sync_all(desktop, laptop)
+    assert (here(laptop), edited(laptop)) == (["Laptop's first"], ["laptop.py"])
+    assert (here(desktop), edited(desktop)) == (["Desktop's first", "Desktop's second"], ["desktop.py"])
+
+    point(laptop, APP)
+    sync_all(laptop, desktop)
+    assert len(laptop("projects")) == len(desktop("projects")) == len({APP, remote})
+
+
 def test_a_third_device_and_a_fresh_clone_of_the_starter_see_the_same(home, laptop, desktop, folder):
     key = joined(folder, laptop, desktop)
     use(laptop, "Laptop's first")

@@ -32,6 +32,8 @@ STORIES = {
     "a remote that is changed, and changed back": "desktop rule fact; desktop repoint shop other-client;"
     " desktop sync",
     "two clones of a starter": "laptop start_from_starter own; desktop start_from_starter own",
+    "a starter's second clone on a device that has left": "laptop start_from_starter shop; laptop sync;"
+    " desktop sync; desktop leave own; desktop start_from_starter own",
     "a merge of a folder that is excluded elsewhere": "desktop add client fact; laptop add client fact;"
     " laptop exclude client; desktop merge client shop; desktop sync; laptop sync",
     "a session that grows after a reinstall": "laptop work shop; laptop sync; laptop reinstall;"

@@ -68,9 +68,15 @@ def open_channel(db: Connection, channel: str, project: str, rule: str) -> None:
 
 
 def keep_only(db: Connection, channels: Collection[str]) -> None:
-    """Deletes the other channels. Their notes stay, or joining again would show them again."""
-    for gone in every(db).keys() - set(channels):
+    """Deletes the other channels. Their notes stay, or joining again would show them again.
+
+    The user's own devices stay too, under no channel, as what they have made is still here.
+    """
+    known = every(db)
+    for gone in known.keys() - set(channels):
         with transaction(db):
+            if not known[gone].project:
+                db.execute("UPDATE OR REPLACE devices SET channel = '' WHERE channel = ?", (gone,))
             db.execute("DELETE FROM channels WHERE id = ?", (gone,))
             db.execute("DELETE FROM outbox WHERE channel = ?", (gone,))
             db.execute("DELETE FROM segments WHERE channel = ?", (gone,))
