@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from engram_core.model import gaps, own_words
+from engram_core.model import gaps, own_words, shares
 from engram_core.model.memory import Change, Memory, words_evidence
-from engram_core.model.wishes import UNSHARE, WITHHOLD, Wish
+from engram_core.model.wishes import UNSHARE, WITHHOLD, Wish, in_history
 from engram_core.text.strings import fingerprint
 
 _WORD = re.compile(own_words.WORD)
@@ -79,6 +79,8 @@ class Lineage:
         """
         withdrawals = {memory_id: wish for memory_id, wish in wishes.items() if not wish.is_share}
         to_visit = [memory_id for memory_id, source in self._sources.items() if is_withheld(source)]
+        for memory_id in wishes.keys() - withdrawals.keys():
+            to_visit += self._keeping_withdrawn_texts(memory_id)
         if not withdrawals and not to_visit:
             return set()
         self._index_words()
@@ -126,6 +128,17 @@ class Lineage:
         sentences = [sentence for text in texts for sentence in _sentences_of(text)]
         return _holding(texts, others) + _holding(sentences, later)
 
+    def _keeping_withdrawn_texts(self, memory_id: str) -> list[str]:
+        """Returns the memories that have a text which was withdrawn, and left out of the share since."""
+        parent = self._sources[memory_id]
+        share = _share_after_withdrawal(parent)
+        if share is None:
+            return []
+        others = _within_reach(parent, list(self._sources.values()))
+        if parent.memory.state == "forgotten":  # so nothing tells which of its wordings were shared
+            return [other.memory.id for other in others if memory_id in other.split_from]
+        return _holding(_texts_left_out(parent, share), others)
+
     def _made_on_topic_since(self, memory_id: str, clock: int) -> list[str]:
         parent = self._sources[memory_id]
         topics = {topic_evidence(topic) for topic in parent.values_of("topic")}
@@ -136,6 +149,27 @@ class Lineage:
             if source.memory.topic and topic_evidence(source.memory.topic) in topics
         ]
         return [source.memory.id for source in _within_reach(parent, on_topic) if source.first.clock > clock]
+
+
+def _share_after_withdrawal(source: Source) -> Wish | None:
+    """Returns the share that has ended its last withdrawal, if there is one."""
+    known = in_history(source.history) + shares.wishes_shown_by(source.copy_history)
+    withdrawn_at = [wish.clock for wish in known if not wish.is_share]
+    if not withdrawn_at:
+        return None
+    since = [wish for wish in known if wish.clock > max(withdrawn_at)]
+    return min(since, key=lambda wish: wish.clock, default=None)
+
+
+def _texts_left_out(source: Source, share: Wish) -> list[str]:
+    """Returns its texts from before the share, bar those that the shared wording or a later one repeats."""
+    wordings = [change for change in source.history if change.fields.get("text")]
+    earlier = [change for change in wordings if change.clock < share.clock]
+    later = [change for change in wordings if change.clock >= share.clock]
+    meant = [change for change in earlier if change.batch == share.wording] or earlier[-1:]
+    shared_words = "\n".join(_words_of(change.fields["text"]) for change in meant + later)
+    texts = [change.fields["text"] for change in earlier]
+    return [text for text in texts if _words_of(text) not in shared_words]
 
 
 def _within_reach(parent: Source, others: list[Source]) -> list[Source]:

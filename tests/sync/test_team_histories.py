@@ -12,6 +12,10 @@ from tests.support.team_histories.running import runner_in
 
 SHARED_AND_SYNCED = "laptop add shop fact; laptop share mark0word; laptop sync; desktop sync; ann sync"
 EMPTY_MERGE = "laptop add shop fact; laptop add client fact; desktop merge shop client"
+SPLIT = (
+    "desktop add shop fact; desktop rule fact; desktop sync; laptop sync; laptop edit mark0word;"
+    " desktop edit mark0word; laptop compact own; desktop sync; desktop decide both"
+)
 
 # Histories that are likely to break a rule.
 # The first step's memory is mark0word, the second's mark3word, and so on.
@@ -25,6 +29,10 @@ STORIES = {
     " laptop withdraw mark0word; laptop supersede mark0word",
     "a withdrawal of a memory whose two wordings were kept": f"{SHARED_AND_SYNCED}; laptop edit mark0word;"
     " ann edit mark0word; laptop sync; ann sync; ann decide both; laptop withdraw mark0word",
+    "a kept wording of a memory that another device shares anew": f"{SPLIT}; laptop withdraw mark0word;"
+    " laptop edit mark0word; laptop share mark0word",
+    "a kept wording of a memory that is shared anew and forgotten": f"{SPLIT}; laptop withdraw mark0word;"
+    " laptop edit mark0word; laptop share mark0word; laptop forget mark0word",
     "imported notes": "laptop rule fact; laptop import_notes user",
     "an imported export": "laptop rule fact; desktop import_export",
     "a merged diary": "laptop add diary fact; laptop rule fact; laptop merge diary shop",

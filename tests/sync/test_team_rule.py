@@ -323,6 +323,21 @@ def test_a_second_wording_of_a_withdrawn_memory_stays_home(team):
     assert "walrus" not in team.files()
 
 
+def test_sharing_a_memory_anew_frees_only_the_words_that_are_shared(team):
+    team.laptop("team", "rule", "fact", "decision")
+    memory = team.laptop.add(SECRET)
+    team.laptop("share", memory, "--undo")
+    team.laptop("edit", memory, "--text", "We retry")
+    team.laptop("edit", memory, "--text", "We retry twice")
+    team.laptop("share", memory)
+    digest_fact(team.laptop, "We settle because the walrus may sue", "we settle", kind="decision")
+    team.laptop.add("Uploads are slow, so we retry them")
+    team.sync()
+    assert team.held_back() == ["descends"]
+    assert team.ben.texts() == ["Uploads are slow, so we retry them", "We retry twice"]
+    assert "walrus" not in team.files()
+
+
 def test_a_successor_that_was_shared_in_ignorance_is_taken_back(team):
     team.set_rule()
     memory = team.shared("We retry twice")
