@@ -124,8 +124,13 @@ SCENARIOS = {
     "forget": (forget_and_find, []),
     "forget twice": (forget_twice, "no memory has the id ID"),
     "brief": (
-        lambda engram, _: engram.brief().splitlines()[-2:],
-        ["prefs: Uses uv, not pip", "</engram-notes>"],
+        lambda engram, _: engram.brief().splitlines()[-3:],
+        [
+            "prefs: Uses uv, not pip",
+            "known: Deploy on Fridays (its files are gone) · Deploy takes nine minutes"
+            " · Deploy broke on a stale lock (from Codex)",
+            "</engram-notes>",
+        ],
     ),
 }
 
