@@ -195,7 +195,7 @@ def main() -> None:
     parser.add_argument(
         "--preamble",
         type=int,
-        default=9000,
+        default=11_400,
         help="characters that instructions and background take at least, as they do with many memories",
     )
     parser.add_argument("--write", type=Path, metavar="FOLDER", help="keep the requests there, for reading")
