@@ -10,6 +10,7 @@ from engram_core.digest.fitting import size_in_json
 from engram_core.digest.undigested import Undigested
 from engram_core.model.memory import Memory
 from engram_core.model.plain import RequestTally
+from engram_core.model.session import Session
 from engram_core.model.thread import Thread
 from engram_core.store import memories, threads
 from engram_core.store.connection import Connection
@@ -21,11 +22,13 @@ Item = TypeVar("Item")
 LONGEST_SHOWN = 160  # characters of each text
 _MOST_MEMORIES_CONSIDERED = 2000
 _MOST_UNFILED = 4
+_THREADS_OF_A_BRIEF = 2
 _STEM_LENGTH = 5
 
 # The most of the room that each may take. What they leave goes to the other memories.
 _SHARE_FOR_REQUESTS = 0.3
-_SHARE_FOR_THREADS = 0.2
+_SHARE_FOR_LIKELY_THREADS = 0.25
+_SHARE_FOR_OTHER_THREADS = 0.12
 _SHARE_FOR_PREFERENCES = 0.3
 
 _HEADINGS = 320  # characters
@@ -75,7 +78,7 @@ def known_to_show(db: Connection, undigested: Undigested, characters: int) -> Kn
     unfiled = room.fill(memories.unfiled(db, project)[:_MOST_UNFILED], _words_of_memory)
     requests = _requests_to_show(room, request_tallies(db, project), stretch)
     open_threads = threads.open_at(db, project, undigested.facts.last_at)
-    shown_threads = room.fill(open_threads, _words_of_thread, _SHARE_FOR_THREADS)
+    shown_threads = _threads_to_show(room, open_threads, undigested.session)
 
     visible = memories.visible(db, project, limit=_MOST_MEMORIES_CONSIDERED)
     own = [memory for memory in visible if not memory.team and memory not in unfiled]
@@ -83,7 +86,17 @@ def known_to_show(db: Connection, undigested: Undigested, characters: int) -> Kn
     others = [memory for memory in own if memory.kind != "preference"]
     shown = room.fill(preferences, _words_of_memory, _SHARE_FOR_PREFERENCES)
     shown += room.fill(others, _words_of_memory)
+    shown += room.fill([memory for memory in preferences if memory not in shown], _words_of_memory)
     return Known(memories=shown, unfiled=unfiled, threads=shown_threads, requests=requests)
+
+
+def _threads_to_show(room: _Room, newest_first: list[Thread], session: Session) -> list[Thread]:
+    """The session's own and those that head its brief come first, as it is likeliest to end them."""
+    own = [thread for thread in newest_first if thread.session == session.id]
+    others = [thread for thread in newest_first if thread not in own]
+    others.sort(key=lambda thread: thread.branch != session.branch)
+    shown = room.fill(own + others[:_THREADS_OF_A_BRIEF], _words_of_thread, _SHARE_FOR_LIKELY_THREADS)
+    return shown + room.fill(others[_THREADS_OF_A_BRIEF:], _words_of_thread, _SHARE_FOR_OTHER_THREADS)
 
 
 def _requests_to_show(room: _Room, tallies: list[RequestTally], stretch: set[str]) -> list[RequestTally]:

@@ -20,6 +20,18 @@ def leave_open(db, world, shop, age=DAY):
     return world.json("threads", "--all", cwd=shop)[0]["id"]
 
 
+def test_a_digest_is_shown_its_own_threads_and_the_newest_among_many(db, world, shop):
+    for number in range(20):
+        older = world.transcript(shop, age=3 * DAY).user("Go")
+        digest(db, older, reply(open=[f"Move the auth tokens of region {number} to the new signup table"]))
+    transcript = world.transcript(shop, age=2 * DAY).user("Go")
+    digest(db, transcript, reply(open=["Ask about the invoices"]))
+    leave_open(db, world, shop)
+    shown = prompt_for(db, transcript.user("Move the auth tokens to the signup table")).request.prompt
+    assert WORK in shown and "Ask about the invoices" in shown
+    assert 1 < shown.count("of region") < 20
+
+
 def commit(shop, name):
     (shop / name).write_text(name)
     git(shop, "add", name)
