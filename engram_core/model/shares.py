@@ -135,6 +135,17 @@ def withdrawn_wordings(history: list[Change]) -> set[str]:
     return _shared_texts(withdrawn) - _shared_texts(later)
 
 
+def ends_in_edit_of_withdrawn_words(history: list[Change]) -> bool:
+    """Whether its last wording comes from one that was taken back, by someone who had not heard of that."""
+    outdated = {change.batch for change in with_withdrawn_words(history)}
+    wordings = [change for change in history if "text" in change.fields]
+    for change in wordings:
+        replaced = change.follows.split()
+        if change.action != SHARE and replaced and outdated.issuperset(replaced):
+            outdated.add(change.batch)
+    return bool(wordings) and wordings[-1].batch in outdated
+
+
 def _owners_decisions(history: list[Change]) -> list[Change]:
     return [change for change in history if change.action in (SHARE, UNSHARE) and "state" in change.fields]
 

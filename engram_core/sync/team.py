@@ -11,7 +11,13 @@ from engram_core.memories import erase, gate
 from engram_core.model import wishes
 from engram_core.model.memory import USER, Memory
 from engram_core.model.policy import THE_USER
-from engram_core.model.shares import is_taken_back, is_withdrawn, last_wish_carried_out, withdrawn_wordings
+from engram_core.model.shares import (
+    ends_in_edit_of_withdrawn_words,
+    is_taken_back,
+    is_withdrawn,
+    last_wish_carried_out,
+    withdrawn_wordings,
+)
 from engram_core.model.team import COPIED_FIELDS
 from engram_core.model.team_rule import Decision
 from engram_core.model.wishes import SHARE, UNSHARE, Wish
@@ -278,12 +284,13 @@ def _forget_copies(db: Connection, link: Link, decision: Decision) -> None:
 
 
 def _withdraw_again(db: Connection, link: Link, decision: Decision) -> None:
-    """Withdraws what a teammate, who had not heard of a withdrawal, has kept of its words in a conflict."""
+    """Withdraws what a teammate, who had not heard of a withdrawal, has made or kept of its words."""
     copy_id = _copy_id(link, decision)
     history = changelog.history(db, copy_id)
     withdrawn_texts = withdrawn_wordings(history)
     for copy in _live_copies(db, link, decision):
-        if not is_taken_back(history) and copy.text not in withdrawn_texts:
+        is_outdated = copy.id == copy_id and ends_in_edit_of_withdrawn_words(history)
+        if not is_taken_back(history) and not is_outdated and copy.text not in withdrawn_texts:
             continue
         if copy.id != copy_id:
             _take_back(db, decision, UNSHARE, [copy])

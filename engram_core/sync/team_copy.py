@@ -118,6 +118,8 @@ def row_of(db: Connection, link: Link, history: list[Change]) -> dict[str, Any]:
         fields["superseded_by"] = ""
     if fields.get("state") == "active" and _repeats_own_memory(db, str(fields.get("shares")), history):
         fields["state"] = "shared"  # which keeps it out of sight
+    if fields.get("state") == "active" and fields.get("text") == "":
+        fields["state"] = "retracted"  # an edit came without its words, and the owner has yet to replace it
     return fields
 
 
