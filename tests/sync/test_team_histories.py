@@ -11,6 +11,7 @@ from tests.support.team_histories.model import Model
 from tests.support.team_histories.running import runner_in
 
 SHARED_AND_SYNCED = "laptop add shop fact; laptop share mark0word; laptop sync; desktop sync; ann sync"
+WITHDRAWN = f"{SHARED_AND_SYNCED}; laptop withdraw mark0word; laptop sync"
 EMPTY_MERGE = "laptop add shop fact; laptop add client fact; desktop merge shop client"
 SPLIT = (
     "desktop add shop fact; desktop rule fact; desktop sync; laptop sync; laptop edit mark0word;"
@@ -81,6 +82,15 @@ STORIES = {
     "an earlier install's memory that follows a remote there and back": "desktop add shop fact;"
     " laptop repoint shop other-client; laptop sync own; desktop sync own; desktop reinstall;"
     " desktop repoint shop other-client; desktop sync team",
+    "a reinstall while the clone has another remote": "desktop add shop fact;"
+    " desktop repoint shop other-client; desktop compact team; desktop reinstall; laptop rule fact",
+    "a successor of what another device has made a preference": "desktop add shop fact; desktop sync;"
+    " desktop make_preference mark0word; laptop sync; desktop sync; laptop rule fact;"
+    " laptop supersede mark0word",
+    "a teammate's edit of withdrawn words, after a new share": f"{WITHDRAWN}; laptop share mark0word;"
+    " ann edit mark0word; ann edit mark0word; ann sync",
+    "such an edit before a share with the clock set back": f"{WITHDRAWN}; ann edit mark0word;"
+    " laptop set_clock -1; laptop share mark0word; ann compact team",
     "a reinstall with the clock set back": "laptop work diary; laptop sync; laptop set_clock -1;"
     " laptop reinstall",
     "a turn with the clock set back, and a reinstall": "laptop work diary; laptop sync; laptop set_clock -1;"

@@ -199,6 +199,8 @@ class Ending:
             return False
         if memory.name in self._model.written[TEAM]:
             return True
+        if any(each.by_author("make_preference") for each in memory.lineage(self._model.events)):
+            return False  # a rule holds back what replaces a preference, also if it did so unawares
         return memory.origin == Origin.PROJECT and memory.kind in self._kinds_due_by_rule(memory.author)
 
     def _kinds_due_by_rule(self, person):

@@ -230,10 +230,18 @@ class Model:
                 self.lost.add(event)
             if event.memory and (could_hold_back or not is_carried):
                 event.memory.is_unclear = True
+        if state.remotes[SHOP] != SHOP:
+            self._leave_with_other_remote(device)
         for turn in self.turns:
             if turn.device == device:
                 turn.is_due = False
         self.devices[device] = DeviceState(state.remotes)
+
+    def _leave_with_other_remote(self, device):
+        """What a clone took to another remote may stay there, as a new install knows nothing of that."""
+        for memory in self.memories.values():
+            if memory.device == device and memory.origin == Origin.PROJECT:
+                memory.origin = Origin.UNCLEAR
 
     # What a sync tells
 
