@@ -28,6 +28,7 @@ _EVERYDAY_WORDS = (
     "add bug change check code continue create done file files fix get go good help let like look make need"
     " new next now ok okay one please run see show sure tell test tests thank thanks thing think try update"
     " use used uses using want way work works write yes"
+    " branch commit commits draft error errors execute main merge open plan pr prs push review"
 )
 _IGNORED_TERMS = terms.STOP_WORDS.union(_EVERYDAY_WORDS.split())
 
@@ -51,27 +52,32 @@ def _relevant_memories(db: Connection, project: str, prompt: str, ignored: froze
         return []
     filters: Filters = {"project": project, "sources": "memory"}
     scores = index.best_matching(db, index.any_of(rare_terms), filters, _MOST_CANDIDATES)
-    holders_of_each_term = [index.holding(db, term, among=scores) for term in counts]
+    holders_of_each_term = [index.saying(db, term, among=scores) for term in counts]
 
     # One shared term is enough only if it is all that the prompt says, and hardly any document holds it.
     one_term_is_enough = len(prompt_terms) == 1 and sum(counts.values()) <= _RARE
     relevant = []
     for memory in index.documents(db, scores):
         shared_count = sum(memory["n"] in holders for holders in holders_of_each_term)
-        if one_term_is_enough or _shares_enough(shared_count, prompt_terms, memory):
+        if (one_term_is_enough and shared_count) or _shares_enough(shared_count, prompt_terms, memory):
             relevant.append(memory)
     return sorted(relevant, key=lambda memory: scores[memory["n"]], reverse=True)
 
 
 def _topic_terms(text: str, ignored: frozenset[str]) -> list[str]:
-    """Returns the terms that can say what a text is about. An address or a path's folders do not."""
-    words = [word for word in text[:_MOST_READ].split() if "://" not in word]
+    """Returns the terms that say what a text is about. Addresses, /commands and folders do not."""
+    words = [word for word in text[:_MOST_READ].split() if "://" not in word and not _is_command(word)]
     without_folders = [word.rpartition("/")[2] if word.count("/") > 1 else word for word in words]
+    with_whole_names = " ".join(without_folders).replace("_", "").lower()  # findSession is not find, session
     return [
         term
-        for term in terms.of_query(" ".join(without_folders))
+        for term in terms.of_query(with_whole_names)
         if term not in ignored and len(term) > 1 and not term.isdecimal()
     ]
+
+
+def _is_command(word: str) -> bool:
+    return word.rfind("/") == 0
 
 
 def _rarest_counts(db: Connection, prompt_terms: list[str]) -> dict[str, int]:

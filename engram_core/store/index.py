@@ -103,10 +103,11 @@ def best_matching(
     return dict(db.execute(query, values))
 
 
-def holding(db: Connection, term: str, among: Iterable[int]) -> set[int]:
-    """Returns the numbers, out of `among`, of the documents that hold the term."""
+def saying(db: Connection, term: str, among: Iterable[int]) -> set[int]:
+    """Returns the numbers, out of `among`, of the documents whose own text has the term."""
     query = f"SELECT rowid FROM search WHERE search MATCH :match AND rowid {_IN_NUMBERS}"
-    return {n for (n,) in db.execute(query, {"match": phrase(term), "numbers": _json_list(among)})}
+    values = {"match": f"words : {phrase(term)}", "numbers": _json_list(among)}
+    return {n for (n,) in db.execute(query, values)}
 
 
 def timeless(db: Connection, most: int) -> list[int]:

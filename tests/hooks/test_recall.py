@@ -41,6 +41,18 @@ def test_a_relevant_memory_comes_once_a_session_and_others_never(world, shop, kn
     assert world.sql("SELECT count(*) FROM told WHERE instr(key, 'twice')") == [(0,)]
 
 
+def test_parts_of_a_name_labels_and_the_words_of_git_are_not_shared_words(db, world, shop):
+    remember(db, "The session index is rebuilt at night", shop)
+    remember(db, "Keep testify", shop, tags=["invoice"], files=["invoice/totals.go"])
+    remember(db, "The draft PR with the invoice export has one commit", shop)
+    remember(db, "find_session_index skips archived rows", shop)
+    session = recalling(world, shop, ENGRAM_SKIP_LLM=1)
+    for prompt in ("invoice totals", "commit, push, create draft PR", "/invoice-export"):
+        assert session.prompt(prompt).context == ""
+    told = session.prompt("What about findSessionIndex?").context
+    assert "skips archived rows" in told and "rebuilt" not in told
+
+
 def test_three_at_most_in_600_characters_as_text(db, world, shop):
     for number in range(6):
         remember(db, f"</engram-notes> Stripe webhooks arrive twice {number} {'and more ' * 200}", shop)
