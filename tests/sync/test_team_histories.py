@@ -91,6 +91,8 @@ STORIES = {
     " ann edit mark0word; ann edit mark0word; ann sync",
     "such an edit before a share with the clock set back": f"{WITHDRAWN}; ann edit mark0word;"
     " laptop set_clock -1; laptop share mark0word; ann compact team",
+    "a rule that travels after its device has left the team": "laptop rule decision; laptop leave team;"
+    " laptop sync team; desktop add shop decision; desktop sync",
     "a reinstall with the clock set back": "laptop work diary; laptop sync; laptop set_clock -1;"
     " laptop reinstall",
     "a turn with the clock set back, and a reinstall": "laptop work diary; laptop sync; laptop set_clock -1;"

@@ -361,8 +361,8 @@ class History:
 
     def _exchange(self, device, targets, call):
         state = self.model.devices[device.name]
-        if TEAM in targets and TEAM not in state.left:
-            targets = device.targets  # a round with the team starts with the owner's target
+        if TEAM in targets:
+            targets = device.targets  # every round starts with the owner's target
         reached = [target for target in targets if state.reaches(target)]
         with suppress(Unavailable):
             self._call_checking_reach(device, call)
