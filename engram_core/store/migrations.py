@@ -314,6 +314,11 @@ def m006_delivery(db: Database) -> None:
     )
     db.table("requests").create_index(["project", "topic", "time"])
     db.execute("PRAGMA user_version = 6")
+
+
+@migrations()
+def m007_history(db: Database) -> None:
+    db.execute("PRAGMA user_version = 7")
 # fmt: on
 
 
