@@ -25,6 +25,12 @@ class PatternQuery:
     words: Sequence[str] = ()  # words or files, all of which a pattern must mention
     dismissed: bool = False  # the dismissed patterns, in place of the others
     with_sessions: bool = False  # which takes longer
+    with_folded: bool = False
+
+    @property
+    def unfolds(self) -> bool:
+        """Returns whether folded patterns are wanted. Whoever asks for certain patterns gets them all."""
+        return self.with_folded or self.dismissed or bool(self.words)
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,7 @@ class FoundPattern:
 @dataclass(frozen=True)
 class PatternReport:
     found: list[FoundPattern]
+    folded: int  # how many more there are, which were not asked for
     has_history: bool  # whether any project has
     patterns_in_all_projects: int
     overview_page: str  # the full path of the wiki page to start from, if there is one
@@ -60,8 +67,11 @@ def report_patterns(
     root = wiki_root(core)
     wiki_pages = pages.under(db, root)
     project_names = projects.names(db)
+    matching = _matching_patterns(core, project, query)
     found = []
-    for pattern in _matching_patterns(core, project, query):
+    for pattern in matching:
+        if pattern.folded and not query.unfolds:
+            continue
         page = wiki_pages.get(page_id(pattern))
         found.append(
             FoundPattern(
@@ -75,6 +85,7 @@ def report_patterns(
     overview = wiki_pages.get(overview_id(project or "")) or wiki_pages.get(HOME)
     return PatternReport(
         found=found,
+        folded=len(matching) - len(found),
         has_history=bool(projects.last_active(db)),
         patterns_in_all_projects=sum(stored_patterns.counts_by_project(db).values()),
         overview_page=f"{root}/{overview.path}" if overview else "",

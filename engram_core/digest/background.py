@@ -61,10 +61,10 @@ def _strongest_patterns(db: Connection, settings: Settings, session: Session) ->
         if not is_agreed(settings, agent, session.route):
             return []
 
-    active = [pattern for pattern in patterns.of_project(db, session.project) if not pattern.dismissed]
+    shown = [pattern for pattern in patterns.of_project(db, session.project) if pattern.is_shown]
     strongest = []
     for kind, most in _MOST_PATTERNS_BY_KIND.items():
-        of_kind = [pattern for pattern in active if pattern.kind == kind]
+        of_kind = [pattern for pattern in shown if pattern.kind == kind]
         strongest += of_kind[:most]
     return [clip(pattern.summary, _LONGEST_PATTERN) for pattern in strongest]
 

@@ -1,12 +1,16 @@
 """Patterns, and the counts that they are detected from."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from engram_core.text.strings import clip, counted, fingerprint, some_of
 
 PatternKind = Literal["error", "co-edit", "command", "hot-file", "tool-use", "streak"]
+
+_KIND_ORDER = ("error", "co-edit", "command", "hot-file", "tool-use", "streak")
+_MOST_SHOWN_OF_A_KIND = 8
 
 
 @dataclass(slots=True)
@@ -94,10 +98,17 @@ class Pattern:
     out_of: int = 0
     hint: str = ""
     dismissed: bool = False
+    folded: bool = False  # it is true but hardly worth reading, so a report shows it only on request
+    weight: float = 1  # what each of its sessions counts for in `ranked`
 
     @property
     def id(self) -> str:
         return "p" + fingerprint(f"{self.project}/{self.kind}/{self.key}")[:11]
+
+    @property
+    def is_shown(self) -> bool:
+        """Returns whether a report has it by default."""
+        return not (self.folded or self.dismissed)
 
     @property
     def summary(self) -> str:
@@ -116,3 +127,21 @@ class Pattern:
                 return f"{self.title}: {self.subject}"
             case _:
                 return f"{self.title} ({sessions})"
+
+
+def ranked(patterns: Iterable[Pattern]) -> list[Pattern]:
+    """Returns one project's patterns in the order of a report, and folds those past the first few of a kind.
+
+    The folded ones come last. Within a kind, the one with the most sessions by weight comes first.
+    """
+    best_first = sorted(patterns, key=_rank)
+    shown = Counter[str]()
+    for pattern in best_first:
+        if pattern.is_shown:
+            shown[pattern.kind] += 1
+            pattern.folded = shown[pattern.kind] > _MOST_SHOWN_OF_A_KIND
+    return sorted(best_first, key=lambda pattern: pattern.folded)
+
+
+def _rank(pattern: Pattern) -> tuple[int, float, float, str]:
+    return _KIND_ORDER.index(pattern.kind), -pattern.weight * pattern.count, -pattern.last, pattern.title

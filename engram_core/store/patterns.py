@@ -2,12 +2,11 @@
 
 import msgspec
 
-from engram_core.model.pattern import Pattern
+from engram_core.model.pattern import Pattern, ranked
 from engram_core.store import sightings
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
 
-_KIND_ORDER = ("error", "co-edit", "command", "hot-file", "tool-use", "streak")
 _SIGHTING_KINDS = {
     "error": "error",
     "co-edit": "file",
@@ -18,7 +17,7 @@ _SIGHTING_KINDS = {
 
 
 def of_project(db: Connection, project: str) -> list[Pattern]:
-    """Returns the project's patterns by kind, and within each kind the most frequent first."""
+    """Returns the project's patterns in the order of a report, with the folded ones last."""
     query = (
         "SELECT body, d.key IS NOT NULL FROM patterns LEFT JOIN dismissals d USING (project, kind, key)"
         " WHERE project = ?"
@@ -28,7 +27,7 @@ def of_project(db: Connection, project: str) -> list[Pattern]:
         pattern = msgspec.json.decode(body, type=Pattern)
         pattern.dismissed = bool(dismissed)
         patterns.append(pattern)
-    return sorted(patterns, key=lambda p: (_KIND_ORDER.index(p.kind), -p.count, -p.last, p.title))
+    return ranked(patterns)
 
 
 def replace(db: Connection, project: str, old: list[Pattern], new: list[Pattern]) -> None:

@@ -44,6 +44,7 @@ class ProjectPages:
         self._name = name
         self._patterns = patterns.of_project(site.db, project)
         self._active_patterns = [pattern for pattern in self._patterns if not pattern.dismissed]
+        self._shown_patterns = [pattern for pattern in self._patterns if pattern.is_shown]
         self._file_page_ids: dict[str, str] = {}  # by the file's path
         for pattern in self._active_patterns:
             for path in pattern.files:
@@ -140,9 +141,10 @@ class ProjectPages:
             overview_id(self._project),
             "project",
             point=points[0] if points else None,
-            errors=[pattern for pattern in self._active_patterns if pattern.kind == "error"],
-            coedits=[pattern for pattern in self._active_patterns if pattern.kind == "co-edit"],
-            habits=[pattern for pattern in self._active_patterns if pattern.kind not in ("error", "co-edit")],
+            errors=[pattern for pattern in self._shown_patterns if pattern.kind == "error"],
+            coedits=[pattern for pattern in self._shown_patterns if pattern.kind == "co-edit"],
+            habits=[pattern for pattern in self._shown_patterns if pattern.kind not in ("error", "co-edit")],
+            folded=[pattern for pattern in self._active_patterns if pattern.folded],
             dismissed=[pattern for pattern in self._patterns if pattern.dismissed],
             friction=resume.standing_friction(resume.friction_times(db, self._project, now), now),
             graph=self._graph(),
@@ -151,7 +153,7 @@ class ProjectPages:
     def _graph(self) -> _Graph:
         graph = _Graph(nodes={}, groups=[])
         edges = 0
-        for pattern in self._active_patterns:
+        for pattern in self._shown_patterns:
             if pattern.kind != "co-edit" or edges >= _MOST_GRAPH_EDGES:
                 continue
             for path in pattern.files:

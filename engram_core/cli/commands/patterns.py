@@ -20,6 +20,7 @@ _MOST_FIXES = 3
 
 @click.command("patterns", short_help="Show what changes together, what keeps breaking and what fixed it.")
 @click.argument("words", metavar="[FILE|WORD]...", nargs=-1)
+@click.option("--all", "with_folded", is_flag=True, help="Show the folded patterns too.")
 @click.option("--rebuild", is_flag=True, help="Count everything again from the stored sessions.")
 @click.option("--dismissed", is_flag=True, help="Show the dismissed patterns instead.")
 @options.scope_options
@@ -28,6 +29,7 @@ _MOST_FIXES = 3
 def command(
     core: Core,
     words: tuple[str, ...],
+    with_folded: bool,
     rebuild: bool,
     dismissed: bool,
     project: str | None,
@@ -36,7 +38,8 @@ def command(
 ) -> None:
     """Refresh the patterns and the wiki, and report this project's. Calls no model.
 
-    A file or a word narrows the report; - reads them from stdin. To silence a pattern, set
+    Patterns that are hardly worth reading are folded away; --json lists them last, marked `folded`.
+    A file or a word finds any pattern that mentions it; - reads them from stdin. To silence a pattern, set
     `status: dismissed` on its wiki page. Your edits in the wiki survive a refresh and --rebuild.
     """
     place = options.place_or_all(core, project, all_projects)
@@ -44,14 +47,19 @@ def command(
         piped = text_from(words, limits.WORD_LIST)
         limits.check("the list on stdin", piped, limits.WORD_LIST)
         words = tuple(piped.split())
-    query = PatternQuery(place, words, dismissed=dismissed, with_sessions=as_json)
+    if words == ("--all",):  # as /patterns passes it
+        words = ()
+        with_folded = True
+    query = PatternQuery(place, words, dismissed, with_sessions=as_json, with_folded=with_folded or as_json)
     report = report_patterns(core, query, rebuild, output.progress)
 
     if as_json:
         output.print_json([_as_json(found) for found in report.found])
     else:
         _print_patterns(report.found, name_projects=all_projects)
-        if not report.found:
+        if report.folded:
+            output.say(_folded_line(report, core.command), "dim")
+        elif not report.found:
             output.say(_why_none(query, report, core.command))
         if report.overview_page:
             output.say(report.overview_page, "bold", "Wiki: ")
@@ -70,6 +78,7 @@ def _as_json(found: FoundPattern) -> dict[str, object]:
         "page": found.page,
         "project": found.project_name,
         "status": "dismissed" if pattern.dismissed else "active",
+        "folded": pattern.folded,
         "first_seen": moments.iso_time(pattern.first),
         "last_seen": moments.iso_time(pattern.last),
         "sessions": found.session_ids,
@@ -109,6 +118,11 @@ def _print_pattern(pattern: Pattern) -> None:
     for fix in pattern.fixes[:_MOST_FIXES]:
         how_often = f"{fix.times} of {counted(pattern.out_of, 'time')}"
         output.say(f"{fix.told(str)} ({how_often})", "green", "      passed after: ")
+
+
+def _folded_line(report: PatternReport, engram: str) -> str:
+    folded = f"{counted(report.folded, 'minor pattern')} folded: `{engram} patterns --all` shows everything."
+    return folded if report.found else f"Nothing stands out here yet. {folded}"
 
 
 def _why_none(query: PatternQuery, report: PatternReport, engram: str) -> str:
