@@ -56,6 +56,18 @@ def read_sessions(history: Path, developer: str, first: int, last: int | None) -
     return sessions
 
 
+def copy_as_one_project(history: Path, repository: Path, config_folder: Path) -> None:
+    """Copies every transcript into a config folder, as if all had been written in that repository."""
+    target = config_folder / "projects" / slug_of(str(repository))
+    target.mkdir(parents=True)
+    for file in history.glob("projects/*/*.jsonl"):
+        content = file.read_bytes()
+        checkouts = _checkouts(file, list(_records_in(file)))
+        for checkout in sorted(checkouts, key=len, reverse=True):
+            content = content.replace(checkout.encode(), bytes(repository))
+        (target / file.name).write_bytes(content)
+
+
 def time_of(record: Record) -> float | None:
     stamp = record.get("timestamp")
     return datetime.fromisoformat(stamp).timestamp() if stamp else None
