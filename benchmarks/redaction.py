@@ -163,7 +163,7 @@ class Losses:
         self._characters += len(text)
         self._masks += new_masks
         if new_masks:
-            for start, end in find_secrets(text, set()):
+            for start, end in find_secrets(text):
                 before = text[max(start - _CHARACTERS_BEFORE, 0) : start]
                 self._text_before.setdefault(text[start:end], before)
         for kind, pattern in MUST_SURVIVE.items():

@@ -52,9 +52,7 @@ class Redactor:
     def __init__(self, patterns: Sequence[str] = ()) -> None:
         self._users_patterns = compile_patterns(patterns)
         self._known_secrets: set[str] = set()
-        # These two save time: a session names the same paths, commands and identifiers again and again.
-        self._clean_texts: set[str] = set()
-        self._plain_words: set[str] = set()
+        self._clean_texts: set[str] = set()  # a session names the same paths and commands again and again
 
     @property
     def secrets_met(self) -> int:
@@ -103,7 +101,7 @@ class Redactor:
         return f"{head} […] {tail}"
 
     def _mask_secrets(self, text: str) -> str:
-        spans = find_secrets(text, self._plain_words)
+        spans = find_secrets(text)
         for start, end in spans:
             self._remember(text[start:end])
 

@@ -29,13 +29,25 @@ _REACH_OF_BEFORE = 160
 _REACH_OF_BEFORE_ANYWHERE = 48
 _REACH_FOR_A_NAME = 80
 
+# Short texts without a secret are remembered, within these bounds: paths and commands recur in every session.
+_harmless_texts: set[str] = set()
+_MOST_HARMLESS_TEXTS = 10_000
+_LONGEST_HARMLESS_TEXT = 300
 
-def find_secrets(text: str, plain_words: set[str]) -> list[Span]:
-    """Returns where the secrets are, in no order and perhaps overlapping.
 
-    `plain_words` is the caller's cache of long words that hold no token. This function adds to it.
-    """
-    spans = find_tokens(text, plain_words)
+def find_secrets(text: str) -> list[Span]:
+    """Returns where the secrets are, in no order and perhaps overlapping."""
+    is_short = len(text) <= _LONGEST_HARMLESS_TEXT
+    if is_short and text in _harmless_texts:
+        return []
+    spans = _scan(text)
+    if is_short and not spans and len(_harmless_texts) < _MOST_HARMLESS_TEXTS:
+        _harmless_texts.add(text)
+    return spans
+
+
+def _scan(text: str) -> list[Span]:
+    spans = find_tokens(text)
     if text.startswith("/") and matches(_ONLY_A_PATH, text):
         return spans
     if text[:3].islower() and is_bare_seed_phrase(text):

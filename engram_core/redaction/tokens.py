@@ -27,7 +27,8 @@ _PUBLIC_WORD = (
     r"sha\d|AAAA|Qm|0x|pk_|_Z|[a-z_]*(?:toolu|msg|req|call|resp|run|file|chatcmpl|session|thread)[_-]|\D*\Z"
 )
 
-# Words that hold no token are remembered, within these bounds.
+# Words that hold no token are remembered, within these bounds: identifiers recur in every session.
+_plain_words: set[str] = set()
 _MOST_PLAIN_WORDS = 20_000
 _LONGEST_PLAIN_WORD = 200
 
@@ -47,8 +48,8 @@ _RUN_OUTLINE = _outline_table("_-+~")
 _LONG_RUN = b"x" * 14  # every token has one, and few paths do
 
 
-def find_tokens(text: str, plain_words: set[str]) -> list[Span]:
-    """Returns where the tokens are, and adds to `plain_words` the words that need no second look.
+def find_tokens(text: str) -> list[Span]:
+    """Returns where the tokens are.
 
     Only a word with a long run can hold a token. Those words are found in outlines of the text, with x for
     each character of a word or a run, which is much quicker than a regular expression.
@@ -66,7 +67,7 @@ def find_tokens(text: str, plain_words: set[str]) -> list[Span]:
         start = words.rfind(b" ", end, run_start) + 1
         end = words.index(b" ", run_start)
         word = text[max(start - 1, 0) : end]  # with the character before it, on which the patterns depend
-        if word not in plain_words:
+        if word not in _plain_words:
             tokens = list(compiled(_KNOWN_TOKEN).finditer(text, start, end))
             long_words = []
             if end - start >= _SHORTEST_LONG_WORD:
@@ -75,8 +76,8 @@ def find_tokens(text: str, plain_words: set[str]) -> list[Span]:
             if tokens or long_words:
                 spans += [token.span() for token in tokens if not matches(_BLANKED_TOKEN, token[0])]
                 spans += [long_word.span() for long_word in long_words if _is_random_key(long_word)]
-            elif len(word) <= _LONGEST_PLAIN_WORD and len(plain_words) < _MOST_PLAIN_WORDS:
-                plain_words.add(word)
+            elif len(word) <= _LONGEST_PLAIN_WORD and len(_plain_words) < _MOST_PLAIN_WORDS:
+                _plain_words.add(word)
         run_start = runs.find(_LONG_RUN, end)
     return spans
 
