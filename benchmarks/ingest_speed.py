@@ -40,7 +40,7 @@ def measure(source: Path, scale: float) -> Iterator[Measure]:
     history = Path.home() / "200-mb"
     size = copies.write_history(source, history, 200 * MB * scale)
     ingest = _into_an_empty_store(history)
-    loop = Process([sys.executable, "-I", "-c", _JSON_LOADS_LOOP, history])
+    loop = json_loads_loop(history)
     seconds, loop_seconds = medians(_runs(HISTORY_RUNS, scale), ingest, loop)
     name = "Ingest of 200 MB, against json.loads"
     detail = f"{seconds:.1f} s, {loop_seconds:.1f} s"
@@ -54,6 +54,10 @@ def measure(source: Path, scale: float) -> Iterator[Measure]:
     yield _large_history(source, scale, seconds_per_byte=seconds / size)
     yield _large_transcript(source, scale)
     yield _new_turn(source, scale)
+
+
+def json_loads_loop(history: Path) -> Process:
+    return Process([sys.executable, "-I", "-c", _JSON_LOADS_LOOP, history])
 
 
 def _runs(usual: int, scale: float) -> int:

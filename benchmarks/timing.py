@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 from unittest.mock import patch
 
 from scratch import ROOT
@@ -26,6 +26,10 @@ _, _, usage = os.wait4(child, 0)
 per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
 print(usage.ru_maxrss / per_megabyte, file=sys.stderr)
 """
+
+
+class Timed(Protocol):
+    def seconds(self) -> float: ...
 
 
 class _Run(NamedTuple):
@@ -89,7 +93,7 @@ def hook_command(event: str) -> list[str]:
     return ["/bin/sh", "-c", HOOKS[event][0]["hooks"][0]["command"]]
 
 
-def medians(runs: int, *processes: Process, warm_up: int = 1) -> list[float]:
+def medians(runs: int, *processes: Timed, warm_up: int = 1) -> list[float]:
     """Returns each process's median time in seconds.
 
     Each round starts with the next process, so that none always follows the same one.
