@@ -10,6 +10,7 @@ from engram_core.capture.history import Source
 from engram_core.capture.tally import Tallied
 from engram_core.memories.forgotten_words import ForgottenWords
 from engram_core.model.gaps import Traces
+from engram_core.model.made import texts_of
 from engram_core.model.own_words import ELLIPSIS
 from engram_core.model.session import Session
 from engram_core.model.transcript import Cursor
@@ -73,6 +74,7 @@ def _texts_of(tallied: Tallied) -> Iterator[str]:
     for name in EXCERPTS:
         yield getattr(tallied.facts, name)
     yield from tallied.facts.todos.values()
+    yield from texts_of(tallied.facts.made)
     for step in tallied.steps:
         yield step.target
         yield step.error

@@ -9,6 +9,7 @@ from engram_core.app.core import Core
 from engram_core.app.results import MemoryInfo, memory_of, time_of
 from engram_core.capture.excerpts import full_path, stored_path
 from engram_core.errors import Invalid, UnknownSession
+from engram_core.model.made import Kind
 from engram_core.model.plain import Place
 from engram_core.model.session import Activity, Session
 from engram_core.store import facts, handoffs, memories, projects, resume, sessions, step_log
@@ -16,6 +17,17 @@ from engram_core.store.connection import Connection
 
 _SHORT_ID = 8
 _LONGER_ID = 18  # some agents' ids start with the time, so that eight characters are not enough
+
+
+@dataclass(frozen=True)
+class MadeInfo:
+    """A commit, a pull request or a plan."""
+
+    kind: Kind
+    title: str  # of a commit, its subject
+    headings: list[str]  # a plan's
+    number: int | None  # a pull request's, where the transcript shows it
+    time: datetime | None
 
 
 @dataclass(frozen=True)
@@ -37,6 +49,7 @@ class SessionInfo:
     files: list[str]  # those that it edited
     errors: int
     subagents: Activity
+    made: list[MadeInfo]  # oldest first
 
 
 @dataclass(frozen=True)
@@ -133,6 +146,7 @@ def _info(db: Connection, session: Session, project_names: dict[str, str]) -> Se
         files=main_thread.files,
         errors=main_thread.errors,
         subagents=_activity(db, session, subagent=True),
+        made=[MadeInfo(it.kind, it.title, it.headings, it.number, time_of(it.time)) for it in known.made],
     )
 
 

@@ -8,6 +8,7 @@ import re
 from itertools import islice
 
 from engram_core.capture.early_results import put_results_after_calls
+from engram_core.capture.making import MakingFinder
 from engram_core.model.session import Step
 from engram_core.model.transcript import Batch, Speech, Title, TodoChange, ToolCall, ToolResult
 from engram_core.redaction.redactor import Redactor
@@ -47,11 +48,13 @@ class Excerpter:
         self._redact = redact
         self._stored_calls = open_calls
         self._new_calls: dict[str, ToolCall] = {}
+        self._finder = MakingFinder(redact, open_calls)
 
     def __call__(self, batch: Batch) -> Batch:
         """Returns the same batch, changed in place."""
         put_results_after_calls(batch)
         redact = self._redact
+        finder = self._finder
         titles: list[Title] = []
         secrets_before = redact.secrets_met
         for record in batch.records:
@@ -59,13 +62,19 @@ class Excerpter:
                 record.branch = redact.ends(record.branch)
             for item in record.items:
                 if type(item) is ToolResult:
+                    if item.id in finder.awaited:
+                        finder.note_result(item, record)
                     self._shorten_result(item)
+                    item.output = None
                 elif type(item) is ToolCall:
+                    finder.note_call(item, record)
                     self._shorten_call(item)
                 elif type(item) is Speech:
                     if item.pasted:
                         item.pasted = redact.ends(item.pasted)
                     item.text = redact.ends(item.text)
+                    if item.voice == "plan":
+                        finder.note_plan(item, record)
                 elif type(item) is TodoChange:
                     self._shorten_todos(item)
                 elif type(item) is Title:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from engram_core.capture import made_earlier
 from engram_core.capture.excerpts import Excerpter
 from engram_core.capture.history import Source, read_session
 from engram_core.capture.screening import Screen
@@ -46,7 +47,9 @@ def ingest(
         session = sessions.get(db, session.n)
     recall_secrets(db, session, redact, source.path)
     screen = Screen(db, session, source, redact, spare_digests=was_summary)
-    return _store_new_batches(db, session, source, screen, redact, keep_turns)
+    ingested = _store_new_batches(db, session, source, screen, redact, keep_turns)
+    made_earlier.complete(db, session, source, redact)
+    return ingested
 
 
 def _store_new_batches(

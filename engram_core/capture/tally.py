@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from engram_core.capture import conversation
 from engram_core.capture.excerpts import MOST_TODOS, reply_excerpt, request_excerpt, title_excerpt
+from engram_core.model import made
 from engram_core.model.session import Facts, KeptTurn, Step
 from engram_core.model.transcript import (
     HUMAN_VOICES,
@@ -66,6 +67,8 @@ def tally(
     `tail` has the session's last step and its open calls. A record adds nothing if its key is among the
     `claimed`, or if its time is before `read_from`.
     """
+    if not facts.seq:
+        facts.has_all_made = True
     tallied = Tallied(facts, open_calls={step.call: step for step in tail if step.call})
     adder = _Adder(tallied, last_step=tail[-1] if tail else None, keep_turns=keep_turns)
     for record in records:
@@ -150,6 +153,8 @@ class _Adder:
                 self._change_todos(item)
             elif type(item) is Mark:
                 self._add_mark(item, step_time)
+        if record.makings:
+            self._add_makings(record.makings, when)
         self._tallied.records += 1
 
         if self._keep_turns and not facts.in_aside:
@@ -168,6 +173,15 @@ class _Adder:
         if self._unsaved_reply is not None:
             self._facts.reply = reply_excerpt(self._unsaved_reply)
             self._unsaved_reply = None
+
+    def _add_makings(self, makings: Iterable[made.Making], when: float) -> None:
+        facts = self._facts
+        for making in makings:
+            facts.made = made.after(facts.made, making, when)
+            if making.effect == "unknown":
+                facts.has_all_made = False
+            elif making.made and making.made.kind == "plan" and not facts.title_rank:
+                self.offer_title(Title(making.made.title, REQUEST_TITLE_RANK))
 
     def _add_finished_step(self, step: Step) -> None:
         self._tallied.finished.append(step)

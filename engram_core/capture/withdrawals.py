@@ -189,7 +189,11 @@ def _replace_facts(facts: Facts, withdrawn: _Withdrawn, without: Facts, may_quot
     facts.snapshot_at = 0
 
     _replace_title(facts, without, may_quote_again)
-    if not may_quote_again:
+    if may_quote_again:
+        facts.made = without.made
+    else:
+        titles = {made.title for made in without.made}
+        facts.made = [made for made in facts.made if made.title in titles]
         without = Facts(session=0)
     if withdrawn.covers(facts.request_seq):
         facts.request = without.request

@@ -11,11 +11,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from engram_core import agents
-from engram_core.agents.common.fields import texts_in
+from engram_core.agents.common.fields import output_text
 from engram_core.digest.choices import chosen_options
 from engram_core.digest.git_commits import describe_commits
 from engram_core.model.aside import is_in_aside
@@ -171,7 +170,7 @@ class _Collector:
 
     def _add_commits(self, run: _Run, result: ToolResult | None) -> None:
         outcome = result.outcome if result else ""
-        output = _output_text(result) if result else ""
+        output = (output_text(result.output) or result.error) if result else ""
         for line in describe_commits(run.command, outcome, output, self._session.root, self._redact):
             self._add_turn("commit", line, run.place)
 
@@ -193,13 +192,3 @@ class _Collector:
     def _add_turn(self, voice: Literal["report", "commit"], text: str, place: _Place) -> None:
         if text:
             self._outcomes.turns.append(Turn(place.seq, place.key, place.time, voice, text))
-
-
-def _output_text(result: ToolResult) -> str:
-    output = result.output
-    if isinstance(output, msgspec.Raw):
-        try:
-            output = msgspec.json.decode(output)
-        except (ValueError, RecursionError):
-            return ""
-    return "\n".join(texts_in(output)) or result.error

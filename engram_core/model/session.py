@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from engram_core.model.keys import to_hex
+from engram_core.model.made import Made
 from engram_core.model.transcript import HUMAN_VOICES, Voice
 from engram_core.text.failures import HARMLESS
 
@@ -77,6 +78,8 @@ class Facts:
     digested_offset: int = 0  # with the check, the transcript's cursor at that position
     digested_check: str = ""
     is_summary: bool = False  # from another device, with no transcript read here behind it
+    made: list[Made] = field(default_factory=list)
+    has_all_made: bool = False  # else `capture.made_earlier` has to read the transcript again
 
 
 class Step(Struct, array_like=True, omit_defaults=True, gc=False):

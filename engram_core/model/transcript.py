@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from engram_core.model.made import Making
+
 Action = Literal["edit", "run", "other"]
 Outcome = Literal["ok", "error", "rejected", "cancelled"]
 Voice = Literal[
@@ -71,7 +73,7 @@ class ToolResult(_Untracked):
     outcome: Outcome
     error: str = ""
     signature: str = ""  # identifies the error across sessions; capture fills it in
-    output: object = None  # in an outline: all that it returned, as text or as JSON; never stored
+    output: object = None  # all that it returned, as text or as JSON; never stored
 
 
 class TodoChange(_Untracked):
@@ -130,6 +132,7 @@ class Record(_Untracked):
     opens_turn: bool = False  # it is a prompt, and not one that a running turn took in
     reports_on: str = ""  # in an outline: the id of the background call whose outcome it brings
     reports: tuple[Report, ...] = ()  # in an outline: those that arrived with it, or just before it
+    makings: tuple[Making, ...] = ()  # what was made with it; capture fills it in
 
 
 def is_interrupted(record: Record, was_interrupted: bool) -> bool:

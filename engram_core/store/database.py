@@ -14,7 +14,7 @@ Row = TypeVar("Row")
 # The columns that hold JSON, each with what an empty value stands for.
 _JSON_COLUMNS = {
     **dict.fromkeys(("switches", "todos", "fields"), "{}"),
-    **dict.fromkeys(("evidence", "tags", "files", "secret_lines", "kept_beside", "cues"), "[]"),
+    **dict.fromkeys(("evidence", "tags", "files", "secret_lines", "kept_beside", "cues", "made"), "[]"),
 }
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from engram_core.model.made import texts_of
 from engram_core.model.memory import USER
 from engram_core.model.pattern import Pattern
 from engram_core.model.transcript import HUMAN_VOICES
@@ -96,13 +97,15 @@ def _session_entry(db: Connection, ref: str) -> Entry | None:
     if point is None:
         return None
     session = sessions.get(db, session_number)
-    title = facts.load(db, session_number).title
+    known = facts.load(db, session_number)
+    summary = _join_distinct([known.title, point["status"], point["last_change"], point["next"]])
+    made_lines = [line for line in dict.fromkeys(texts_of(known.made)) if line != known.title]
     return Entry(
         id=session.id,
         kind="session",
         project=session.project,
         time=point["as_of"],
-        text=_join_distinct([title, point["status"], point["last_change"], point["next"]]),
+        text="\n".join([summary, *made_lines]),
         agent=session.agent,
         session=session.id,
         labels=point["branch"],

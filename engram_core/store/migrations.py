@@ -318,6 +318,14 @@ def m006_delivery(db: Database) -> None:
 
 @migrations()
 def m007_history(db: Database) -> None:
+    # What each session made.
+    db.execute("ALTER TABLE facts ADD made TEXT NOT NULL DEFAULT '[]'")
+    db.execute(f"ALTER TABLE facts ADD has_all_made {_ADDED[int]}")
+    db.execute(
+        "CREATE TRIGGER facts_made AFTER UPDATE OF made ON facts WHEN new.made != old.made"
+        " BEGIN INSERT INTO index_due VALUES ('session', new.session); END"
+    )
+
     db.execute("PRAGMA user_version = 7")
 # fmt: on
 

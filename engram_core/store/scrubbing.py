@@ -6,9 +6,11 @@ A returned set holds the numbers of the sessions that were changed.
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from engram_core.model import cues
+from engram_core.model.made import texts_of
 from engram_core.model.memory import Memory
 from engram_core.model.own_words import GAP, OwnWords
 from engram_core.model.phrases import Extent, Phrases
@@ -80,7 +82,7 @@ class Cuts:
     """What an erasure has changed beside the memory itself. The counters are by session number."""
 
     sessions: set[int] = field(default_factory=set)  # all that need a new draft
-    excerpts: Counter[int] = field(default_factory=Counter)  # titles and todos too
+    excerpts: Counter[int] = field(default_factory=Counter)  # titles, todos and what was made too
     steps: Counter[int] = field(default_factory=Counter)
     turns: Counter[int] = field(default_factory=Counter)
     handoffs: set[str] = field(default_factory=set)
@@ -147,6 +149,7 @@ def texts_from_record(db: Connection, key: int) -> list[str]:
     for session, seq in db.execute("SELECT session, seq FROM records WHERE key = ?", (key,)).fetchall():
         known = facts.load(db, session)
         texts += [getattr(known, name) for name in EXCERPTS]
+        texts += texts_of(known.made)
         texts.append(step_log.one(db, session, seq).target)
     return texts
 
@@ -160,6 +163,8 @@ def cut_excerpts(db: Connection, cutter: Cutter, cuts: Cuts) -> set[int]:
         for name in EXCERPTS:
             setattr(after, name, cutter.cut(getattr(before, name), session_id, project))
         after.todos = {key: cutter.cut(text, session_id, project) for key, text in before.todos.items()}
+        cut = partial(cutter.cut, session_id=session_id, project=project)
+        after.made = [made.with_texts(cut) for made in before.made]
         if after == before:
             continue
         # The transcript repeats a title, unless it is the first prompt, and must not bring it back.
@@ -169,6 +174,7 @@ def cut_excerpts(db: Connection, cutter: Cutter, cuts: Cuts) -> set[int]:
         outbox.queue_session(db, n, even_anothers=True)
         cuts.excerpts[n] += sum(getattr(after, name) != getattr(before, name) for name in EXCERPTS)
         cuts.excerpts[n] += sum(after.todos[key] != text for key, text in before.todos.items())
+        cuts.excerpts[n] += len(set(texts_of(before.made)) - set(texts_of(after.made)))
         changed.add(n)
     return changed
 

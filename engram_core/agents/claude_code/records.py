@@ -54,10 +54,9 @@ def parse(thread: Thread, raw: bytes) -> Record | None:
             thread.may_have_branched = True
         return None
 
-    call_id = _succeeded_call_id(line)
-    if call_id:
+    if success := _bare_success(line):
         # It needs no key: it only closes an open call, so reading it twice is harmless.
-        return Record(key=None, items=[ToolResult(call_id, "ok")], time=iso_time(line.timestamp))
+        return Record(key=None, items=[success], time=iso_time(line.timestamp))
     if line.custom_title:
         return Record(key=None, items=[Title(line.custom_title, USERS_TITLE_RANK)])
     if line.ai_title:
@@ -98,20 +97,20 @@ def _is_prompt(item: Item) -> bool:
     return isinstance(item, Speech) or item == Mark("aside")
 
 
-def _succeeded_call_id(line: wire.Line) -> str:
-    """Returns a tool call's id if the line says only that the call worked, or else "".
+def _bare_success(line: wire.Line) -> ToolResult | None:
+    """Returns a tool call's result if the line says only that the call worked.
 
     Most lines with the user's role say only that.
     """
     if line.type != "user" or not line.message:
-        return ""
+        return None
     blocks = line.message.content
     if not isinstance(blocks, list) or len(blocks) != 1:
-        return ""
+        return None
     block = blocks[0]
     if block.is_error or block.type != "tool_result" or tools.is_planning_result(block):
-        return ""
-    return block.tool_use_id
+        return None
+    return ToolResult(block.tool_use_id, "ok", output=block.content) if block.tool_use_id else None
 
 
 def _items(line: wire.Line, thread: Thread) -> list[Item]:

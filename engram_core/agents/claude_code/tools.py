@@ -78,7 +78,7 @@ def result_items(line: wire.Line, block: wire.Block) -> list[Item]:
     """Returns the result in a `tool_result` block, followed by any speech or to-do that came with it."""
     call_id = block.tool_use_id
     if not block.is_error:
-        items: list[Item] = [ToolResult(call_id, "ok")]
+        items: list[Item] = [ToolResult(call_id, "ok", output=block.content)]
         if is_planning_result(block):
             items += _planning_result_items(line)
         return items

@@ -6,6 +6,8 @@ return an empty value, and never raise.
 
 from typing import Any
 
+import msgspec
+
 Json = dict[str, Any]
 
 
@@ -49,3 +51,23 @@ def texts_in(content: object) -> list[str]:
         if isinstance(part, str) and part:
             texts.append(part)
     return texts
+
+
+def parsed_object(value: object) -> Json:
+    """Returns a call's arguments, which may still be JSON."""
+    parsed = _parsed(value)
+    return parsed if isinstance(parsed, dict) else {}
+
+
+def output_text(output: object) -> str:
+    """Returns the text of a call's output, which may still be JSON."""
+    return "\n".join(texts_in(_parsed(output)))
+
+
+def _parsed(value: object) -> object:
+    if not isinstance(value, msgspec.Raw):
+        return value
+    try:
+        return msgspec.json.decode(value)
+    except (ValueError, RecursionError):
+        return None

@@ -1,0 +1,59 @@
+"""Reads a session again for what it made, where its facts lack some of that.
+
+They do if an older release read the session, or if one read had a call and a later one its result.
+Nothing else of the session changes, apart from a title that came from a prompt.
+"""
+
+from collections.abc import Iterator
+
+from engram_core.capture.conversation import last_forgotten_at
+from engram_core.capture.excerpts import Excerpter
+from engram_core.capture.history import Source, read_session
+from engram_core.capture.tally import REQUEST_TITLE_RANK, recount
+from engram_core.model.session import Facts, Session
+from engram_core.model.transcript import Record, Title
+from engram_core.redaction.redactor import Redactor
+from engram_core.store import facts, memories, outbox
+from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
+
+
+def complete(db: Connection, session: Session, source: Source, redact: Redactor) -> None:
+    before = facts.load(db, session.n)
+    if before.has_all_made or not before.seq:
+        return
+    positions: dict[int, int] = {}
+    fresh = recount(_counted_records(db, session, source, redact, positions), positions)
+    with transaction(db):
+        stored = facts.load(db, session.n)
+        if stored != before:  # another reader or a forget was first, and the next read tries again
+            return
+        forgotten_at = last_forgotten_at(db, session, memories.forgotten(db))
+        _take_from(fresh, stored, forgotten_at)
+        facts.save(db, stored)
+        if stored.made != before.made:
+            outbox.queue_session(db, session.n)
+
+
+def _counted_records(
+    db: Connection, session: Session, source: Source, redact: Redactor, positions: dict[int, int]
+) -> Iterator[Record]:
+    """Yields the excerpted records without titles, and notes the position of each that the session counts."""
+    excerpt = Excerpter(session.root, redact, open_calls={})
+    for _, batch in read_session(source, cursors={}):
+        for record in excerpt(batch).records:
+            if record.key is not None and (seq := facts.seq_of_record(db, record.key, session.n)):
+                positions[record.key] = seq
+            if record.items and not isinstance(record.items[0], Title):
+                yield record
+
+
+def _take_from(fresh: Facts, stored: Facts, forgotten_at: float) -> None:
+    """An old forget may have left no hash by which to cut its words, so what came before one is not read."""
+    later = [made for made in fresh.made if made.time >= forgotten_at]
+    earlier = [made for made in stored.made if made.time < max(forgotten_at, fresh.first_at)]
+    stored.made = earlier + later
+    stored.has_all_made = True
+    if stored.title_rank <= REQUEST_TITLE_RANK and fresh.title and not forgotten_at:
+        stored.title = fresh.title
+        stored.title_rank = fresh.title_rank
