@@ -107,8 +107,7 @@ def lexical_because(failure: str) -> str:
 
 
 def _filters_of(core: Core, query: Query) -> Filters:
-    since = _trimmed(query.since)
-    until = _trimmed(query.until)
+    since, until = moments.between(storable(query.since), storable(query.until))
     return {
         "project": None if query.all_projects else identity.find(core.db, query.place),
         "sources": " ".join(query.sources) or None,
@@ -116,8 +115,8 @@ def _filters_of(core: Core, query: Query) -> Filters:
         "tag": _trimmed(query.tag).removeprefix("#").casefold() or None,
         "file": _file_as_stored(query).strip("/") or None,
         "agent": _trimmed(query.agent).lower() or None,
-        "since": moments.span_of(since)[0] if query.since else None,
-        "until": moments.span_of(until)[1] if query.until else None,
+        "since": since,
+        "until": until,
         "history": query.history,
     }
 

@@ -47,13 +47,10 @@ def _named_by(core: Core, anchor: str) -> Document | float:
     """Tries an id first, as 20260301 could be either an id or a date."""
     try:
         return lookup.document(core, anchor)
-    except (NotFound, Invalid) as not_an_id:
-        try:
-            return moments.span_of(anchor)[0]
-        except Invalid:
-            if is_hex(anchor):
-                raise not_an_id from None
+    except (NotFound, Invalid):
+        if is_hex(anchor) and not moments.is_plain(anchor):
             raise
+    return moments.span_of(anchor)[0]
 
 
 def _around_time(core: Core, filters: Filters, moment: float, before: int, after: int) -> list[Document]:

@@ -42,6 +42,14 @@ def refuse_two_scopes(project: str | None, all_projects: bool) -> None:
         raise click.UsageError("Give --project or --all-projects, not both.", click.get_current_context())
 
 
+def span_options(command: Decorated) -> Decorated:
+    """Adds --since and --until."""
+    forms = "A date, a phrase such as 'last tuesday' or '3 Dec', or an age such as 7d."
+    since = click.option("--since", default="", metavar="WHEN", help=forms)
+    until = click.option("--until", default="", metavar="WHEN", help="As --since. That day is included.")
+    return since(until(command))
+
+
 def by_id_options(command: Decorated) -> Decorated:
     """Accepts and ignores a scope. An id needs none, but a script may pass the same one to every command."""
     return _with_ignored_scope(command, on_project=None)

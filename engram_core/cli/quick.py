@@ -62,6 +62,7 @@ def _search(core: Core, arguments: list[str]) -> str | None:
 def _query_from(core: Core, arguments: list[str]) -> Query | None:
     """Returns None for arguments that only click can read, or can refuse in its own words."""
     from engram_core.app import scope, search
+    from engram_core.text import moments
 
     words = []
     values: dict[str, str] = {}
@@ -71,6 +72,8 @@ def _query_from(core: Core, arguments: list[str]) -> Query | None:
         if argument in _FLAGS_WITH_A_VALUE:
             value = next(remaining, "")
             if not value or value.startswith("-"):
+                return None
+            if argument in ("--since", "--until") and not moments.is_plain(value):
                 return None
             values[argument] = value
             if argument == "--kind":

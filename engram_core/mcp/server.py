@@ -62,7 +62,7 @@ def build(data_folder: DataFolder, fixed_place: Place | None, **auth: Any) -> MC
         all_projects: bool = False,
         folder: str = "",
     ) -> str:
-        """Search memories, handoffs, sessions and patterns. A whole question works. Dates: 2026-03-01, 7d."""
+        """Search memories, handoffs, sessions and patterns. A question works. Dates: 3 Dec, last week, 7d."""
         with callers.call(context, roots, folder) as call:
             wanted = Query(
                 query,

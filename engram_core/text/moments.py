@@ -14,7 +14,8 @@ _SECONDS_BY_UNIT = {
 }
 _MOST_DIGITS_IN_AN_AGE = 5
 _LENGTH_OF_A_DATE = len("2026-03-01")
-_ACCEPTED_FORMS = "2026-03-01, 2026-03-01T14:00, today, yesterday, or an age such as 12h, 7d or 2w"
+_LONGEST_PHRASE = 80
+_ACCEPTED_FORMS = "2026-03-01, 3 Dec, yesterday, last tuesday, monday 9am, or an age such as 12h or 7d"
 
 
 def iso_time(moment: float | None) -> str | None:
@@ -35,16 +36,56 @@ def minute(moment: float) -> str:
 
 
 def span_of(typed: str) -> tuple[float, float]:
-    """Returns the start and the end of a typed time: a date is a whole local day, all else an instant."""
-    text = typed.strip().lower().removesuffix(" ago")
+    """Returns the start and the end of a typed time. A day, week or month is whole, and an age an instant."""
+    return _span_at(typed, time.time())
+
+
+def between(since: str, until: str) -> tuple[float | None, float | None]:
+    """Returns the start of one typed time and the end of another. An empty one leaves that side open."""
     now = time.time()
+    start = _span_at(since, now)[0] if since else None
+    end = _span_at(until, now)[1] if until else None
+    if start is not None and end is not None and start >= end:
+        cause = f"the span would start at {minute(start)} and end at {minute(end)}"
+        raise Invalid(cause, "give the earlier time as since, and the later as until")
+    return start, end
+
+
+def is_plain(typed: str) -> bool:
+    """Returns whether it is a date or an age, which takes no package to read."""
+    return _plain_span(typed, time.time()) is not None
+
+
+def _span_at(typed: str, now: float) -> tuple[float, float]:
+    span = _plain_span(typed, now) or _spoken_span(typed, now)
+    if span is None:
+        raise Invalid(f"{typed[:40]!r} is not a time", f"give {_ACCEPTED_FORMS}")
+    return span
+
+
+def _plain_span(typed: str, now: float) -> tuple[float, float] | None:
+    text = typed.strip().lower().removesuffix(" ago")
     age = _age_in_seconds(text)
     if age is not None:
         return now - age, now - age
     try:
         return _calendar_span(text, now)
     except (ValueError, OverflowError):
-        raise Invalid(f"{typed[:40]!r} is not a time", f"give {_ACCEPTED_FORMS}") from None
+        return None
+
+
+def _spoken_span(typed: str, now: float) -> tuple[float, float] | None:
+    if len(typed) > _LONGEST_PHRASE:
+        return None
+    from datetime import datetime
+
+    from engram_core.text import spoken_times  # its library is slow to import
+
+    try:
+        span = spoken_times.span_of(" ".join(typed.lower().split()), datetime.fromtimestamp(now))
+        return (span[0].timestamp(), span[1].timestamp()) if span else None
+    except (ValueError, OverflowError, OSError):  # a year that the calendar does not have
+        return None
 
 
 def _age_in_seconds(text: str) -> int | None:

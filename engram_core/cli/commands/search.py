@@ -7,7 +7,7 @@ from engram_core.app.core import Core
 from engram_core.app.entries import Hit
 from engram_core.cli import output
 from engram_core.cli.entry_table import ROOM_IN_A_PIPE, print_entries
-from engram_core.cli.options import json_option, refuse_two_scopes, scope_options
+from engram_core.cli.options import json_option, refuse_two_scopes, scope_options, span_options
 from engram_core.cli.text_input import TextCommand
 from engram_core.views.entries import hit_as_json, rounded, short_id, snippet
 
@@ -39,8 +39,7 @@ def _complete_kind(context: click.Context, parameter: click.Parameter, typed: st
 @click.option("--tag", default="", help="With this tag.")
 @click.option("--file", default="", metavar="PATH", help="About this file, or one in this folder.")
 @click.option("--agent", default="", help="From this agent, or from `user`.")
-@click.option("--since", default="", metavar="WHEN", help="A date, today, yesterday, or an age such as 7d.")
-@click.option("--until", default="", metavar="WHEN", help="As --since.")
+@span_options
 @click.option("--history", is_flag=True, help="Also what was replaced, retracted or dismissed.")
 @click.option("--explain", is_flag=True, help="Show what each score is made of.")
 @scope_options

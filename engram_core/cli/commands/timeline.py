@@ -29,7 +29,7 @@ def command(
 ) -> None:
     """List memories, handoffs and sessions in the order of time, around an ID or a time; else the latest.
 
-    A time is a date, 2026-03-01T14:00, today, yesterday, or an age such as 7d.
+    A time is a date, 2026-03-01T14:00, a phrase such as last tuesday, or an age such as 7d.
     """
     found = timeline(core, place_or_all(core, project, all_projects), " ".join(anchor), reach)
     if as_json:
