@@ -28,6 +28,7 @@ class Friction:
     project: str  # its name
     evidence: list[Example]
     page: str | None  # the wiki's page on a recurring error
+    stands_out: bool  # against the user's norm
 
 
 def recent_friction(core: Core, place: Place | None) -> list[Friction]:
@@ -54,4 +55,5 @@ def _friction_of(finding: advice.Finding, project_name: str, page_paths: dict[st
         project=project_name,
         evidence=[Example(each.session, moments.iso_time(each.time), each.text) for each in finding.evidence],
         page=page_paths.get(page_id(finding.error)) if finding.error else None,
+        stands_out=finding.stands_out,
     )

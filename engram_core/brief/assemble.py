@@ -1,7 +1,7 @@
 """Puts a brief's lines in order, and shares out the characters that it may have. Hooks import this.
 
-Room goes first to the pins, then to the start of each list, then to the bullets, and then to the rest of the
-lists. Knowledge fills what is left, and the friction line appears only if there is still room.
+Room goes first to the rare friction line and the pins, then to the start of each list, then to the bullets,
+and then to the rest of the lists. Knowledge fills what is left.
 """
 
 from __future__ import annotations
@@ -30,6 +30,7 @@ _FIRST_FOR_PREFERENCES = 280
 _FIRST_FOR_THREADS = 220
 _FIRST_FOR_REQUESTS = 240
 _SHORTEST_ASIDE = 41  # one that is cut any shorter says nothing
+_MOST_SHARE_FOR_FRICTION = 0.4  # of the room below the header, which only a very small brief lacks
 # The shares of a brief's size that these lists may have in all.
 _SHARE_FOR_THREADS = 0.16
 _SHARE_FOR_REQUESTS = 0.4  # a request is far shorter than a memory, and far likelier to come up again
@@ -99,6 +100,10 @@ def body(
     top = _top_lines(source, point, reader)
     room = _Room(room_beside(notes, reader.size))
     room.spend_on(*top)
+    friction = wording.friction_line(source, reader)
+    if len(friction) > _MOST_SHARE_FOR_FRICTION * room.characters:
+        friction = ""
+    room.spend_on(friction)
 
     instructions = Instructions(reader.agent, reader.place["root"])
     kept_for_more = len(_more_line_for(_EVERY_LIST, reader)) + _LINE_BREAK if source["unlisted"] else 0
@@ -111,9 +116,6 @@ def body(
         if not more or len(more) < kept_for_more:
             break
         kept_for_more = len(more) + _LINE_BREAK
-    friction = wording.friction_line(source, reader)
-    if more or len(friction) >= rest.characters:
-        friction = ""
     whole = _body_of([*top, *middle], listings, [more, friction])
     # The lines that are never left out can overflow only if nearly all are at their longest.
     return Body(clip(whole.text, room_beside(notes, reader.size)), whole.memory_ids)

@@ -81,7 +81,7 @@ def at_start(db: Connection, event: Event, reader: Reader, source: BriefSource, 
         is_own_session = False
         point = ranking.choose(source["points"], event["place"], now)
     _follow_unfinished_session(db, event, project, point, continued)
-    return _tell(event, assemble.body(source, point, reader, is_own_session, notes))
+    return _tell(db, event, source, point, reader, is_own_session, notes)
 
 
 def _continued_point(
@@ -132,7 +132,7 @@ def with_prompt(db: Connection, event: Event, reader: Reader, point: ResumePoint
     """Returns the brief again, led by the followed session's newer point."""
     source = cache.load(db.folder, db, point["project"], event["time"])
     is_own_session = (point["agent"], point["session_id"]) == (event["agent"], event["session"])
-    return _tell(event, assemble.body(source, point, reader, is_own_session))
+    return _tell(db, event, source, point, reader, is_own_session)
 
 
 def after_sync(db: Connection, event: Event, reader: Reader, notes: str) -> str:
@@ -144,10 +144,31 @@ def after_sync(db: Connection, event: Event, reader: Reader, notes: str) -> str:
     has_synced_handoff = any(handoff["device"] for handoff in source["manual_handoffs"])
     if not has_synced_point and not has_synced_handoff:
         return ""
-    return _tell(event, assemble.body(source, point, reader, notes=notes))
+    return _tell(db, event, source, point, reader, notes=notes)
 
 
-def _tell(event: Event, body: assemble.Body) -> str:
-    """Adds to the event which memories the brief holds, so that their delivery is recorded."""
+def _tell(
+    db: Connection,
+    event: Event,
+    source: BriefSource,
+    point: ResumePoint | None,
+    reader: Reader,
+    is_own_session: bool = False,
+    notes: str = "",
+) -> str:
+    """Returns the brief, and adds its memories to the event, so that their delivery is recorded."""
+    if wording.friction_line(source, reader) and not _take_friction(db, event, source):
+        source = source.copy()
+        source["friction"] = {}
+    body = assemble.body(source, point, reader, is_own_session, notes)
     event["briefed"] = body.memory_ids
     return body.text
+
+
+def _take_friction(db: Connection, event: Event, source: BriefSource) -> bool:
+    """Returns whether the friction's latest evidence is yet untold. A script's session does not use it up."""
+    latest = max(time for times in source["friction"].values() for time in times)
+    key = f"friction at {latest}"
+    if event["attended"]:
+        return waiting.is_first_to_announce(db, key)
+    return not waiting.was_announced(db, key)

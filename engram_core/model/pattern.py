@@ -9,8 +9,10 @@ from engram_core.text.strings import clip, counted, fingerprint, some_of
 
 PatternKind = Literal["error", "co-edit", "command", "hot-file", "tool-use", "streak"]
 
-_KIND_ORDER = ("error", "co-edit", "command", "hot-file", "tool-use", "streak")
-_MOST_SHOWN_OF_A_KIND = 8
+OWN_TESTS = "own-tests"  # the key of the one co-edit that stands for every file and its own test
+
+_KIND_ORDER = ("command", "error", "co-edit", "hot-file", "tool-use", "streak")
+_MOST_SHOWN = {"command": 6, "error": 8, "co-edit": 5}
 
 
 @dataclass(slots=True)
@@ -57,6 +59,24 @@ class SessionStart(NamedTuple):
     session: int
 
 
+class Attempt(NamedTuple):
+    """What tells whether one session is another try at an earlier one."""
+
+    title: str
+    first: float
+    last: float
+    files: frozenset[str]  # those edited
+    was_given_up: bool
+
+
+class SessionFriction(NamedTuple):
+    """An attended session, and the signals that it showed."""
+
+    session: int
+    start: float
+    signals: dict[str, Sighting]
+
+
 @dataclass(frozen=True, slots=True)
 class Fix:
     """Something that was done between an error and the next success of the same command."""
@@ -89,12 +109,14 @@ class Pattern:
     sessions: list[int]  # the last few, newest first
     files: list[str] = field(default_factory=list)
     # Error or command: the command. Tool use: the tool's shares of all calls.
+    # Co-edit: the file that changes least often, or for the convention how tests are named and placed.
     # Hot file: a remark on the sessions that its count leaves out.
     subject: str = ""
     # Command, hot file or tool use: the key of its sightings. Streak: its first and last day.
     source: str = ""
     fixes: list[Fix] = field(default_factory=list)
-    # Error: how often its command passed afterwards. Hot file: how many sessions edited anything.
+    # Error: how often its command passed afterwards. Hot file or convention: how many sessions edited
+    # anything. Co-edit: how many edited its subject.
     out_of: int = 0
     hint: str = ""
     dismissed: bool = False
@@ -106,6 +128,11 @@ class Pattern:
         return "p" + fingerprint(f"{self.project}/{self.kind}/{self.key}")[:11]
 
     @property
+    def is_convention(self) -> bool:
+        """Returns whether it stands for every file and its own test. Its files are then an example."""
+        return self.kind == "co-edit" and self.key == OWN_TESTS
+
+    @property
     def is_shown(self) -> bool:
         """Returns whether a report has it by default."""
         return not (self.folded or self.dismissed)
@@ -115,6 +142,8 @@ class Pattern:
         """Returns the pattern in one line."""
         sessions = counted(self.count, "session")
         match self.kind:
+            case "co-edit" if self.is_convention:
+                return f"{self.title} ({self.subject}) in {self.count} of {self.out_of} sessions with edits"
             case "co-edit":
                 return f"{some_of(self.files, 6)} changed together in {sessions}"
             case "error":
@@ -139,7 +168,7 @@ def ranked(patterns: Iterable[Pattern]) -> list[Pattern]:
     for pattern in best_first:
         if pattern.is_shown:
             shown[pattern.kind] += 1
-            pattern.folded = shown[pattern.kind] > _MOST_SHOWN_OF_A_KIND
+            pattern.folded = shown[pattern.kind] > _MOST_SHOWN.get(pattern.kind, 0)
     return sorted(best_first, key=lambda pattern: pattern.folded)
 
 

@@ -1,7 +1,8 @@
 """Learns how someone works from the steps of their sessions, with no model.
 
 `observe` turns one session's steps into sightings, and the store adds those to the project's tallies. The
-detectors (`coedits`, `errors`, `habits`) turn tallies into patterns. `update` runs both stages.
+detectors (`checks`, `coedits`, `errors`, `habits`) turn tallies into patterns, and fold those that are hardly
+worth reading. `update` runs both stages.
 
 Terms:
 - An *observation* is one step's showing of something. Its kind and key say what: see `observation`.

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import PurePosixPath
 
 from engram_core.model.pattern import FilePair, Pattern
+from engram_core.patterns import coedit_worth, own_tests
 from engram_core.store import sightings, tallies
 from engram_core.store.connection import Connection
 from engram_core.store.tallies import LEAST_PAIR_SESSIONS
@@ -22,7 +23,16 @@ _MOST_FILES_IN_A_TITLE = 3
 
 
 def detect(db: Connection, project: str, previous: Mapping[str, Pattern]) -> Iterator[Pattern]:
-    """Yields a pattern for each group of files. `previous` has the last detection's, by key."""
+    """Yields a pattern for each group of files, and one for own tests. `previous` has the last, by key."""
+    convention = own_tests.convention(db, project)
+    if convention:
+        yield convention
+    previous_groups = {key: pattern for key, pattern in previous.items() if not pattern.is_convention}
+    groups = list(_groups(db, project, previous_groups))
+    yield from coedit_worth.judged(db, project, groups, has_convention=convention is not None)
+
+
+def _groups(db: Connection, project: str, previous: Mapping[str, Pattern]) -> Iterator[Pattern]:
     changed_files = tallies.fresh_keys(db, project, "file")
     previous_groups = [set(pattern.files) for pattern in previous.values()]
 

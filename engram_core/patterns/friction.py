@@ -1,4 +1,4 @@
-"""Finds the signs that a session went badly: corrections, nudges, error loops and restarts."""
+"""Finds the signs that a session went badly: corrections, nudges and error loops."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,17 +6,15 @@ from itertools import groupby, pairwise
 
 from msgspec.structs import replace
 
-from engram_core.model.pattern import SessionStart
 from engram_core.model.session import Step
 from engram_core.patterns.observation import Observation
+from engram_core.text.reactions import objects_to_nothing
 
 _LEAST_CORRECTIONS = 2
 _HEAVY_SHARE = 0.2  # of the prompts; with more corrections than this, a session is heavy with them
 _RAPID_SECONDS = 60
 _LEAST_NUDGES = 2
 _LEAST_LOOP_FAILURES = 3
-_CLUSTER_STARTS = 3
-_CLUSTER_SECONDS = 30 * 60
 _QUESTION_TOOLS = ("ExitPlanMode", "EnterPlanMode", "AskUserQuestion")  # declining one is just an answer
 
 
@@ -32,7 +30,7 @@ def corrections_in(steps: list[Step]) -> list[Step]:
             if not awaits_words:
                 if step.outcome == "correction":
                     corrections.append(step)
-            elif step.outcome == "continue":  # the user only stopped to look
+            elif _only_paused(step):
                 corrections.pop()
             elif step.target:
                 corrections[-1] = replace(step, time=corrections[-1].time)
@@ -44,6 +42,13 @@ def corrections_in(steps: list[Step]) -> list[Step]:
         elif step.outcome in ("ok", "error"):
             awaits_words = False
     return corrections
+
+
+def _only_paused(words: Step) -> bool:
+    """Returns whether the words after a rejection or an interrupt show that it was no correction."""
+    if words.outcome:
+        return words.outcome == "continue"
+    return words.kind == "prompt" and objects_to_nothing(words.target)
 
 
 def _without_automatic_interrupts(steps: list[Step]) -> Iterator[Step]:
@@ -82,6 +87,13 @@ def signals_in(steps: list[Step]) -> Iterator[Observation]:
     for signal, signal_steps in steps_by_signal.items():
         for step in signal_steps:
             yield Observation("friction", signal, step)
+    if steps and (steps[-1].failed or (corrections and _ends_with(steps, corrections[-1]))):
+        yield Observation("given-up", "", steps[-1])
+
+
+def _ends_with(steps: list[Step], correction: Step) -> bool:
+    """Returns whether no call succeeded after the correction."""
+    return not any(step.outcome == "ok" for step in steps if step.seq > correction.seq)
 
 
 def _heavy_corrections(corrections: list[Step], prompt_count: int) -> list[Step]:
@@ -113,14 +125,3 @@ def _longest_error_loop(steps: list[Step]) -> list[Step]:
         return []
     times_by_signature = Counter(step.signature for step in longest if step.signature)
     return sorted(longest, key=lambda step: times_by_signature[step.signature])
-
-
-def restart_clusters(starts: list[SessionStart]) -> Iterator[SessionStart]:
-    """Yields the start that completes each cluster of restarts. `starts` must be oldest first."""
-    cluster: list[SessionStart] = []
-    for start in starts:
-        cluster = [earlier for earlier in cluster if start.time - earlier.time <= _CLUSTER_SECONDS]
-        cluster.append(start)
-        if len(cluster) == _CLUSTER_STARTS:
-            yield start
-            cluster = []

@@ -1,26 +1,21 @@
-"""Detects a project's habits: its usual commands, hot files, unusual tool use and streaks of days."""
+"""Detects a project's habits: its hot files, unusual tool use and streaks of days.
+
+They change nothing that anyone does, so they are all folded.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
 
 from engram_core.model.pattern import Pattern, PatternKind, Tally
-from engram_core.patterns import commands
-from engram_core.patterns.observation import CommandKey
+from engram_core.patterns.coedit_worth import CHANGELOG_OR_LOCK_FILE
 from engram_core.store import sightings, tallies
 from engram_core.store.connection import Connection
 from engram_core.text.strings import fingerprint
 
-_COMMAND_CANDIDATES = 200
-_MOST_COMMANDS_A_PURPOSE = 2
-
 _HOT_FILE_CANDIDATES = 10
 _MOST_HOT_FILES = 3
 _LEAST_HOT_SESSIONS = 4
-# Files that change with everything, which is no news: "CHANGELOG.md", "uv.lock", "package-lock.json".
-_CHANGELOG_OR_LOCK_FILE = re.compile(
-    r"(?i)(?:^|/)(?:change(?:s|log)|history|news)(?:\.(?:md|rst|txt))?$|[.-]lock(?:\.\w+)?$|go\.sum$"
-)
 
 # The use of these tools varies with the agent's version, not with the project.
 _HOUSEKEEPING_TOOL = re.compile(r"Todo|Task|Agent|ToolSearch|Skill|MultiEdit|LS$|Kill|BashOutput|.*PlanMode")
@@ -34,7 +29,6 @@ _LEAST_STREAK_DAYS = 3
 
 
 def detect(db: Connection, project: str) -> Iterator[Pattern]:
-    yield from _usual_commands(db, project)
     yield from _hot_files(db, project)
     yield from _unusual_tools(db, project)
     yield from _latest_streak(db, project)
@@ -52,38 +46,8 @@ def _pattern_from(db: Connection, project: str, tally: Tally, kind: PatternKind,
         last=seen.last,
         sessions=seen.newest_sessions,
         source=tally.key,
+        folded=True,
     )
-
-
-def _usual_commands(db: Connection, project: str) -> Iterator[Pattern]:
-    candidates = tallies.most_repeated(db, project, "command", _COMMAND_CANDIDATES)
-    by_key = {CommandKey.decode(tally.key): tally for tally in candidates}
-    for purpose in commands.PURPOSES:
-        for command in _commonest_commands(by_key, purpose):
-            form = _usual_form(by_key, command)
-            text = form.with_arguments or form.command
-            pattern = _pattern_from(db, project, by_key[form], "command", title=f"{purpose} {text}")
-            pattern.key = fingerprint(command.encode())  # so that it outlasts a change of arguments
-            pattern.subject = text
-            yield pattern
-
-
-def _commonest_commands(by_key: Mapping[CommandKey, Tally], purpose: str) -> list[CommandKey]:
-    """Returns the purpose's commonest command, and the next if it is at least half as common."""
-    keys = [key for key in by_key if key.purpose == purpose and not key.with_arguments]
-    if not keys:
-        return []
-    most_sessions = by_key[keys[0]].sessions
-    return [key for key in keys[:_MOST_COMMANDS_A_PURPOSE] if by_key[key].sessions * 2 >= most_sessions]
-
-
-def _usual_form(by_key: Mapping[CommandKey, Tally], command: CommandKey) -> CommandKey:
-    """Returns the command with the arguments that over half of its sessions used, or else as it is."""
-    for key, tally in by_key.items():
-        is_same_command = key.purpose == command.purpose and key.command == command.command
-        if is_same_command and key.with_arguments and tally.sessions * 2 > by_key[command].sessions:
-            return key
-    return command
 
 
 def _hot_files(db: Connection, project: str) -> Iterator[Pattern]:
@@ -92,7 +56,7 @@ def _hot_files(db: Connection, project: str) -> Iterator[Pattern]:
     hot_files = [
         tally
         for tally in tallies.most_repeated(db, project, "file", _HOT_FILE_CANDIDATES)
-        if tally.sessions >= least_sessions and not _CHANGELOG_OR_LOCK_FILE.search(tally.key)
+        if tally.sessions >= least_sessions and not CHANGELOG_OR_LOCK_FILE.search(tally.key)
     ]
     editing_sessions = tallies.get(db, project, "editing").sessions
     sweeping_sessions = tallies.get(db, project, "sweeping").sessions
@@ -183,4 +147,5 @@ def _latest_streak(db: Connection, project: str) -> Iterator[Pattern]:
         last=seen.last,
         sessions=seen.newest_sessions,
         source=f"{first_day} {last_day}",
+        folded=True,
     )

@@ -4,8 +4,11 @@ kind        key
 file        the path of an edited file
 editing     none: the session edited a file
 sweeping    none: the session edited too many files to count them
+own-test    the paths of an edited file and of its own test, which was edited too, on two lines
+tested      none: the session edited a file and its own test
 tool        the name of a tool that was called
 command     a `CommandKey`, for a command that tests, builds or checks
+command-passed  the same, where it was not seen to fail
 error       an error's signature
 passed      the signature of an error whose command later succeeded
 fix         a `FixKey`
@@ -13,6 +16,7 @@ start       none: the first prompt of an attended session
 day         the ISO date of a prompt
 correction  the number of the step with the user's words
 friction    the name of a signal
+given-up    none: the session ended on a failure or a correction
 """
 
 from typing import NamedTuple

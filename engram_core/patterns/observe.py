@@ -7,7 +7,7 @@ from datetime import date
 
 from engram_core.model.pattern import Sighting
 from engram_core.model.session import Step
-from engram_core.patterns import commands, fixes, friction
+from engram_core.patterns import commands, fixes, friction, own_tests
 from engram_core.patterns.observation import Observation
 
 _MOST_FILES = 15  # a session that edits more is a sweeping one
@@ -65,19 +65,26 @@ def _edits(steps: list[Step], edited_files: Mapping[int, str]) -> Iterator[Obser
     if len(set(edited_files.values())) > _MOST_FILES:
         yield Observation("sweeping", "", steps[-1])
         return
+    last_edits = {}
     for step in steps:
         if step.seq in edited_files:
+            last_edits[edited_files[step.seq]] = step
             yield Observation("file", edited_files[step.seq], step)
             yield Observation("editing", "", step)
+    for code, test in own_tests.pairs_among(last_edits):
+        yield Observation("own-test", f"{code}\n{test}", last_edits[test])
+        yield Observation("tested", "", last_edits[test])
 
 
 def _tools_and_commands(steps: list[Step]) -> Iterator[Observation]:
     for step in steps:
         if step.tool:
             yield Observation("tool", step.tool, step)
-        if step.kind == "run" and step.outcome == "ok":
+        if step.kind == "run" and step.outcome in ("ok", "error"):
             for key in commands.keys_of(step.target):
                 yield Observation("command", key.encode(), step)
+                if not step.failed:
+                    yield Observation("command-passed", key.encode(), step)
 
 
 def _start_and_days(steps: list[Step]) -> Iterator[Observation]:

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from engram_core.model.pattern import Sighting
-from engram_core.patterns import coedits, errors, friction, habits
+from engram_core.patterns import checks, coedits, errors, habits, restarts, standing_out
 from engram_core.patterns.observe import sightings_in
-from engram_core.store import pages, patterns, resume, sessions, sightings, step_log, tallies
+from engram_core.store import pages, patterns, sessions, sightings, step_log, tallies
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 
@@ -47,18 +47,22 @@ def _observe(db: Connection, session_numbers: list[int]) -> None:
 
 
 def _detect(db: Connection, project: str) -> None:
-    previous = patterns.of_project(db, project)
+    previous = patterns.as_detected(db, project)
     previous_coedits = {pattern.key: pattern for pattern in previous if pattern.kind == "co-edit"}
     previous_errors = {pattern.key: pattern for pattern in previous if pattern.kind == "error"}
+    detected_errors = list(errors.detect(db, project, previous_errors))
+    fixes = {fix.target for error in detected_errors if error.hint for fix in error.fixes}
     detected = [
         *coedits.detect(db, project, previous_coedits),
-        *errors.detect(db, project, previous_errors),
+        *detected_errors,
+        *checks.detect(db, project, fixes),
         *habits.detect(db, project),
     ]
     patterns.replace(db, project, old=previous, new=detected)
 
-    starts = sightings.starts_since(db, project, time.time() - resume.FRICTION_WINDOW)
-    sightings.set_restart_clusters(db, project, friction.restart_clusters(starts))
+    now = time.time()
+    restarts.detect(db, project, now)
+    standing_out.detect(db, project, now)
 
     tallies.mark_detected(db, project)
     pages.mark_due(db, [project])

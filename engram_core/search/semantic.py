@@ -112,6 +112,16 @@ def nearest_in(db: Connection, model: str) -> Nearest:
     return nearest
 
 
+def cosines(folder: DataFolder, model: str, texts: list[str]) -> list[list[float]]:
+    """Returns the cosine between every two of the texts. Raises Unavailable as `nearest_in` does."""
+    embed = _load_embedder(folder.path, model)
+    from engram_core.search.embedding import similarities
+
+    by_position = dict(enumerate(map(embed, texts)))
+    rows = (similarities(vector, by_position) for vector in by_position.values())
+    return [[row[position] for position in by_position] for row in rows]
+
+
 def _is_a_path(model: str) -> bool:
     return os.path.isabs(os.path.expanduser(model))
 

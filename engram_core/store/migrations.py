@@ -326,6 +326,9 @@ def m007_history(db: Database) -> None:
         " BEGIN INSERT INTO index_due VALUES ('session', new.session); END"
     )
 
+    # Patterns are counted by new rules, from the steps that are stored.
+    db.execute("UPDATE facts SET observed_seq = -1")
+
     db.execute("PRAGMA user_version = 7")
 # fmt: on
 

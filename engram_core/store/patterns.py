@@ -18,16 +18,21 @@ _SIGHTING_KINDS = {
 
 def of_project(db: Connection, project: str) -> list[Pattern]:
     """Returns the project's patterns in the order of a report, with the folded ones last."""
+    return ranked(as_detected(db, project))
+
+
+def as_detected(db: Connection, project: str) -> list[Pattern]:
+    """Returns the project's patterns as they were stored, the most frequent first."""
     query = (
         "SELECT body, d.key IS NOT NULL FROM patterns LEFT JOIN dismissals d USING (project, kind, key)"
-        " WHERE project = ?"
+        " WHERE project = ? ORDER BY count DESC, key"
     )
     patterns = []
     for body, dismissed in db.execute(query, (project,)):
         pattern = msgspec.json.decode(body, type=Pattern)
         pattern.dismissed = bool(dismissed)
         patterns.append(pattern)
-    return ranked(patterns)
+    return patterns
 
 
 def replace(db: Connection, project: str, old: list[Pattern], new: list[Pattern]) -> None:
@@ -72,6 +77,8 @@ def all_sessions(db: Connection, pattern: Pattern) -> list[int]:
         seen = sightings.occurrences_between_days(
             db, pattern.project, first_day, last_day, sightings.NO_LIMIT
         )
+    elif pattern.is_convention:
+        seen = sightings.occurrences(db, pattern.project, "tested", [""], sightings.NO_LIMIT)
     else:
         kind = _SIGHTING_KINDS[pattern.kind]
         seen = sightings.occurrences(db, pattern.project, kind, _sighting_keys(pattern), sightings.NO_LIMIT)

@@ -48,15 +48,18 @@ def last_manual_handoff_by(db: Connection, project: str, agent: str) -> ManualHa
     return {"text": text, "author": agent, "device": "", "branch": branch, "time": time}
 
 
-def friction_times(db: Connection, project: str, now: float) -> dict[str, list[int]]:
+def friction_times(
+    db: Connection, project: str, now: float, only_standing_out: bool = True
+) -> dict[str, list[int]]:
     """Returns, for each friction signal, when each recent session last showed it."""
+    kind = "standing-out" if only_standing_out else "friction"
     query = (
-        "SELECT last FROM sightings WHERE project = ? AND kind = 'friction' AND key = ? AND last > ?"
+        "SELECT last FROM sightings WHERE project = ? AND kind = ? AND key = ? AND last > ?"
         " ORDER BY last DESC LIMIT 99"
     )
     times = {}
     for signal in SIGNALS:
-        rows = db.execute(query, (project, signal, now - FRICTION_WINDOW))
+        rows = db.execute(query, (project, kind, signal, now - FRICTION_WINDOW))
         times[signal] = [time for (time,) in rows]
     return times
 

@@ -3,10 +3,11 @@
 All of it is derived from steps, so it can be thrown away and counted again.
 """
 
+import dataclasses
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from engram_core.model.pattern import Occurrences, SessionStart, Sighting
+from engram_core.model.pattern import Attempt, Occurrences, SessionFriction, SessionStart, Sighting
 from engram_core.model.session import Step
 from engram_core.store import step_log, tallies
 from engram_core.store.connection import Connection
@@ -165,6 +166,25 @@ def starts_since(db: Connection, project: str, since: float) -> list[SessionStar
     return [SessionStart(time, session) for time, session in reversed(newest_first)]
 
 
+def start_of_latest(db: Connection, project: str, sessions: int) -> float:
+    """Returns when the latest so many attended sessions began, or 0 if there are fewer."""
+    query = (
+        "SELECT last FROM sightings WHERE project = ? AND kind = 'start' AND key = ''"
+        " ORDER BY last DESC LIMIT 1 OFFSET ?"
+    )
+    times = column(db, query, (project, sessions - 1))
+    return float(times[0]) if times else 0
+
+
+def span(db: Connection, project: str) -> float:
+    """Returns the seconds from the first session that edited anything to the latest."""
+    edits = "FROM sightings WHERE project = ?1 AND kind = 'editing' AND key = ''"
+    (seconds,) = db.execute(
+        f"SELECT (SELECT max(last) {edits}) - (SELECT min(last) {edits})", (project,)
+    ).fetchone()
+    return float(seconds or 0)
+
+
 def set_restart_clusters(db: Connection, project: str, last_starts: Iterable[SessionStart]) -> None:
     """Replaces the project's restart clusters, given the start that completed each.
 
@@ -176,3 +196,38 @@ def set_restart_clusters(db: Connection, project: str, last_starts: Iterable[Ses
     for start in last_starts:
         sighting = Sighting(kind, key, times=1, first=start.time, last=start.time, seq=0)
         _insert(db, project, start.session, [sighting])
+
+
+def attempt(db: Connection, session: int) -> Attempt:
+    query = "SELECT title, first_at, last_at FROM facts WHERE session = ?"
+    title, first, last = db.execute(query, (session,)).fetchone()
+    keys = "SELECT key FROM sightings WHERE session = ? AND kind = ?"
+    files = frozenset(column(db, keys, (session, "file")))
+    return Attempt(title, first, last, files, was_given_up=bool(column(db, keys, (session, "given-up"))))
+
+
+def friction_by_session(db: Connection, project: str, limit: int) -> list[SessionFriction]:
+    """Returns the project's latest attended sessions, newest first."""
+    query = """
+        SELECT starts.session, start, key, times, first, last, seq FROM (
+            SELECT session, last AS start FROM sightings WHERE project = ? AND kind = 'start' AND key = ''
+            ORDER BY last DESC LIMIT ?
+        ) starts LEFT JOIN sightings s ON s.session = starts.session AND kind = 'friction'
+        ORDER BY start DESC
+    """
+    sessions: dict[int, SessionFriction] = {}
+    for session, start, signal, times, first, last, seq in db.execute(query, (project, limit)):
+        friction = sessions.setdefault(session, SessionFriction(session, start, signals={}))
+        if signal:
+            friction.signals[signal] = Sighting("friction", signal, times, first, last, seq)
+    return list(sessions.values())
+
+
+def set_standing_out(db: Connection, project: str, evidence: Mapping[str, list[SessionFriction]]) -> None:
+    """Replaces the signals that stand out in the project, given the sessions that make each do so."""
+    kind = "standing-out"
+    db.execute("DELETE FROM sightings WHERE project = ? AND kind = ?", (project, kind))
+    for signal, sessions in evidence.items():
+        for each in sessions:
+            seen = each.signals[signal]
+            _insert(db, project, each.session, [dataclasses.replace(seen, kind=kind)])

@@ -16,7 +16,7 @@ from engram_core.store.database import column, select, select_one
 LEAST_PAIR_SESSIONS = 3  # before a pair of files can be a pattern
 
 _KindAndKey = tuple[str, str]
-_NOT_TALLIED = ("start", "friction", "correction")
+_NOT_TALLIED = ("start", "friction", "standing-out", "given-up", "correction")
 _PAIR_SEPARATOR = "\0"
 
 # Both take a project and a kind. Without INDEXED BY, SQLite reads all of the project's tallies.
@@ -120,6 +120,12 @@ def keys_descending(db: Connection, project: str, kind: str) -> Iterator[str]:
 def most_repeated(db: Connection, project: str, kind: str, limit: int) -> list[Tally]:
     """Returns what was seen in more than one session, with the most sessions first."""
     query = f"SELECT * FROM {_REPEATED} ORDER BY sessions DESC, key DESC LIMIT ?"
+    return select(db, Tally, query, project, kind, limit)
+
+
+def commonest(db: Connection, project: str, kind: str, limit: int) -> list[Tally]:
+    """Returns what was seen in the most sessions, even if that is one."""
+    query = "SELECT * FROM tallies WHERE project = ? AND kind = ? ORDER BY sessions DESC, key LIMIT ?"
     return select(db, Tally, query, project, kind, limit)
 
 

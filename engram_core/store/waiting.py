@@ -19,12 +19,15 @@ _NEWS_OWED = 1
 _NEWS_TOLD = 2
 
 
+def was_announced(db: Connection, key: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM meta WHERE key = ?", (f"announced:{key}",)).fetchone())
+
+
 def is_first_to_announce(db: Connection, key: str) -> bool:
-    """Records that the user hears of a repeated request. Returns False if they have before."""
-    name = f"announced:{key}"
-    if db.execute("SELECT 1 FROM meta WHERE key = ?", (name,)).fetchone():
+    """Records that a repeated request, or friction, is told. Returns False if it has been before."""
+    if was_announced(db, key):
         return False  # without waiting for the write lock
-    return db.execute("INSERT OR IGNORE INTO meta VALUES (?, '')", (name,)).rowcount == 1
+    return db.execute("INSERT OR IGNORE INTO meta VALUES (?, '')", (f"announced:{key}",)).rowcount == 1
 
 
 def may_be_owed_a_brief(db: Connection, event: Event) -> bool:

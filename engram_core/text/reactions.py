@@ -90,6 +90,37 @@ _GO_ON = re.compile(
     + r"(?:continue|keep going|go on|carry on|keep at it|don'?t stop|continua|sigue|prosigue|続けて|继续)"
     r"(?:\W+(?:please|working|then|por favor|adelante))?\W*"
 )
+# A go-ahead with a reason: "continue, the network is back".
+_GO_ON_BECAUSE = re.compile(_LEAD_IN + r"(?:continue|go on|carry on|keep going|proceed|sigue|continua)\b")
+_RESERVATION = re.compile(r"\b(?:but|without|instead|don'?t|pero|sin)\b")
+# How a prompt opens when the user stopped the agent only to agree, to add something or to paste output.
+_ADDITION = re.compile(
+    r"\W*(?:y(?:es|ep|eah)|sure|great|thanks|ah|oh|also|and"
+    r"|btw|fyi|ok(?:ay)?|one more|question|sorry|(?:can|could) (?:you|we) (?:also|now)"
+    r"|vale|tambien|ademas)\b"
+    r"|(?:---|===|traceback|error:|fail|panic:|https?://|[$❯] )"
+)
+# A request to be told something: "how does it know?", "can you explain the second option".
+_ENQUIRY = re.compile(
+    r"\W*(?:(?:how|where|when|which|who|what|is|are|does|did|was|como|donde|cual)\b[^?]*\?"
+    r"|(?:(?:can|could) you )?(?:explain|tell me|show me|summari[sz]e|write down|give me|explica)\b)"
+)
+# What makes either an objection after all.
+_DISSENT = re.compile(
+    r"\b(?:no|not|never|\w+n't|dont|stop|wait|but|instead|rather|why|wrong|revert|undo|remove|should|just"
+    r"|you doing|pero|nunca|mal)\b"
+)
+_DISSENT_WITHIN = 80  # characters
+
+
+def objects_to_nothing(prompt: str) -> bool:
+    """Returns whether a prompt that follows an interrupt plainly only adds or asks something."""
+    opening = _own_opening(prompt)
+    if _GO_ON_BECAUSE.match(opening):
+        return not _RESERVATION.search(opening)
+    if _DISSENT.search(opening[:_DISSENT_WITHIN]):
+        return False
+    return bool(_ADDITION.match(opening) or _ENQUIRY.match(opening))
 
 
 def reaction_in(prompt: str, answers_a_question: bool) -> Reaction:

@@ -143,7 +143,7 @@ class ProjectPages:
             point=points[0] if points else None,
             errors=[pattern for pattern in self._shown_patterns if pattern.kind == "error"],
             coedits=[pattern for pattern in self._shown_patterns if pattern.kind == "co-edit"],
-            habits=[pattern for pattern in self._shown_patterns if pattern.kind not in ("error", "co-edit")],
+            checks=[pattern for pattern in self._shown_patterns if pattern.kind == "command"],
             folded=[pattern for pattern in self._active_patterns if pattern.folded],
             dismissed=[pattern for pattern in self._patterns if pattern.dismissed],
             friction=resume.standing_friction(resume.friction_times(db, self._project, now), now),
@@ -154,7 +154,7 @@ class ProjectPages:
         graph = _Graph(nodes={}, groups=[])
         edges = 0
         for pattern in self._shown_patterns:
-            if pattern.kind != "co-edit" or edges >= _MOST_GRAPH_EDGES:
+            if pattern.kind != "co-edit" or pattern.is_convention or edges >= _MOST_GRAPH_EDGES:
                 continue
             for path in pattern.files:
                 graph.nodes.setdefault(path, len(graph.nodes))

@@ -4,9 +4,12 @@ import re
 
 import pytest
 
-from engram_core.text.reactions import reaction_in
+from engram_core.app.friction import recent_friction
+from engram_core.app.reflect import reflect
+from engram_core.project import locate
+from engram_core.text.reactions import objects_to_nothing, reaction_in
 from tests.support.history import DAY
-from tests.support.inprocess import brief, learn
+from tests.support.inprocess import brief, core_of, learn, remember
 
 REJECTED = "The user doesn't want to proceed with this tool use."
 MISSING = "Exit code 1\nModuleNotFoundError: No module named 'jwt'"
@@ -68,7 +71,7 @@ def search_in_vain(transcript):
         transcript.run("grep x y", "Exit code 1")
 
 
-# What happens in each session, and the friction line after two such sessions.
+# What happens in each session, and what `doctor` finds after two such sessions.
 SESSIONS = {
     "two corrections": (lambda t: say(t, "No, use uv", "Eso está mal"), "correction-heavy(2x)"),
     "two among many prompts": (lambda t: say(t, "No, use uv", "Eso está mal", *["More work"] * 8), ""),
@@ -103,8 +106,90 @@ def test_a_signal_needs_two_sessions_within_14_days(db, world, shop, name):
         transcript = world.transcript(shop, age=days * DAY).user("No, wrong: a first prompt corrects nothing")
         happen(transcript.assistant("Done."))
         learn(db, transcript)
-        assert friction_line(db, shop) == expected
-    assert friction_line(db, shop, later=5 * DAY) == ""
+        found = recent_friction(core_of(db), locate(str(shop)))
+        assert ", ".join(f"{each.signal}({each.count}x)" for each in found) == expected
+        assert friction_line(db, shop) == ""
+
+
+CALM = ["More work"]
+ROUGH = ["No, use uv", "That's wrong"]
+AWFUL = ROUGH * 2
+
+
+def work(world, folder, sessions, days_ago=0):
+    """Returns a session for each list of prompts, three hours apart."""
+    return [
+        say(world.transcript(folder, age=days_ago * DAY + (len(sessions) - n) * 3 * 3600), "Work", *prompts)
+        for n, prompts in enumerate(sessions)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("sessions", "count"),
+    [
+        ([AWFUL], 0),
+        ([AWFUL] * 2, 2),
+        ([ROUGH] * 3, 3),
+        ([ROUGH, CALM] * 2 + [ROUGH], 0),
+        ([CALM] * 20 + [ROUGH] * 2, 2),
+        ([ROUGH] * 20, 0),
+        ([AWFUL] * 20, 0),
+        ([ROUGH] * 20 + [AWFUL] * 3, 8),
+        ([AWFUL] * 3 + [CALM], 3),
+        ([AWFUL] * 3 + [CALM] * 2, 0),
+    ],
+    ids=[
+        "one session", "awful for anyone", "rough every time", "rough at times", "unlike this user",
+        "always rough", "always awful", "worse than usual", "one session later", "over",
+    ],
+)  # fmt: skip
+def test_the_line_needs_a_stretch_that_stands_out(db, world, shop, sessions, count):
+    learn(db, *work(world, shop, sessions))
+    assert friction_line(db, shop) == (f"correction-heavy({count}x)" if count else "")
+    assert friction_line(db, shop, later=15 * DAY) == ""
+
+
+def test_a_young_project_is_judged_by_the_users_norm_elsewhere(db, world, shop):
+    learn(db, *work(world, world.repo("blog"), [ROUGH] * 15, days_ago=3), *work(world, shop, [ROUGH] * 3))
+    assert friction_line(db, shop) == ""
+
+
+def test_the_line_reaches_a_full_brief(db, world, shop):
+    for number in range(40):
+        remember(db, f"Service {number} listens on its own port, behind the shared gateway", shop)
+    learn(db, *work(world, shop, [AWFUL] * 2))
+    assert "(more: " in brief(db, shop)
+    assert friction_line(db, shop) == "correction-heavy(2x)"
+
+
+def test_the_same_evidence_is_told_once(db, world, shop):
+    learn(db, *work(world, shop, [AWFUL] * 2, days_ago=1))
+    assert "friction: " in world.session(shop).told.context
+    assert "friction: " not in world.session(shop).told.context
+    learn(db, *work(world, shop, [AWFUL]))
+    assert "friction: correction-heavy(3x)" in world.session(shop).told.context
+
+
+@pytest.mark.parametrize(
+    ("words", "is_harmless"),
+    [
+        ("continue, the network should be back", True),
+        ("also bump the version", True),
+        ("how does it know which user is active?", True),
+        ("can you explain the second option", True),
+        ("Traceback (most recent call last):", True),
+        ("continue, but without the cache", False),
+        ("what are you doing?", False),
+        ("why did you delete it?", False),
+        ("ok stop, use the other table", False),
+        ("use pnpm", False),
+        ("やめて", False),
+    ],
+)
+def test_what_follows_an_interrupt_may_be_no_correction(db, world, shop, words, is_harmless):
+    assert objects_to_nothing(words) == is_harmless
+    learn(db, interrupted(world.transcript(shop).user("Work"), words))
+    assert len(reflect(core_of(db), locate(str(shop))).other_corrections) == (0 if is_harmless else 1)
 
 
 @pytest.mark.parametrize(
@@ -117,6 +202,35 @@ def test_restart_clusters(db, world, shop, minutes_apart, fields, line):
         ages += [days * DAY + n * minutes_apart * 60 for n in range(3)]
     learn(db, *(world.transcript(shop, age=age).user("Try again", **fields) for age in ages))
     assert friction_line(db, shop) == line
+
+
+@pytest.mark.parametrize(
+    ("tries", "line"),
+    [
+        ([("Add a licence", "a"), ("Bump Go", "b"), ("Fix a typo", "c")], ""),
+        ([("Add a licence", "a"), ("Bump Go", "a"), ("Fix a typo", "a")], ""),
+        ([("Address the comments", "a"), ("Address the comments", "b"), ("Address the comments", "c")], ""),
+        ([("Fix the login", "a")] * 3, "restart-cluster(2x)"),
+    ],
+    ids=["separate tasks", "in one file", "in the same words", "the same task"],
+)
+def test_separate_small_tasks_are_no_restarts(db, world, shop, tries, line):
+    transcripts = []
+    for days in (5, 2):
+        for number, (request, file) in enumerate(tries):
+            transcripts.append(world.transcript(shop, age=days * DAY - number * 600).user(request).edit(file))
+    learn(db, *transcripts)
+    assert friction_line(db, shop) == line
+
+
+def test_a_task_that_is_given_up_and_put_in_other_words_is_a_restart(db, world, shop):
+    transcripts = []
+    for days in (5, 2):
+        for number, request in enumerate(("Fix the login", "Nobody can sign in", "Repair the session check")):
+            transcript = world.transcript(shop, age=days * DAY - number * 600).user(request).edit("auth.py")
+            transcripts.append(transcript.user("[Request interrupted by user]"))
+    learn(db, *transcripts)
+    assert friction_line(db, shop) == "restart-cluster(2x)"
 
 
 def test_the_brief_names_friction_and_doctor_explains_it(world, shop):

@@ -92,7 +92,8 @@ def _print_friction(found: list[Friction], name_projects: bool) -> None:
     for friction in found:
         where = f" in {friction.project}" if name_projects else ""
         output.say()
-        output.say(friction.meaning, "bold yellow", f"{friction.signal}({friction.count}x){where}: ")
+        meaning = friction.meaning + (", far more often than usual" if friction.stands_out else "")
+        output.say(meaning, "bold yellow", f"{friction.signal}({friction.count}x){where}: ")
         for example in friction.evidence:
             output.say(f"{example.text} (session {example.session[:8]})", "dim", "  - ")
         output.say(friction.suggestion, "green", "  Try: ")

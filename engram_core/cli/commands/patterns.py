@@ -2,6 +2,7 @@
 
 import time
 from itertools import groupby
+from posixpath import basename
 
 import click
 
@@ -14,7 +15,7 @@ from engram_core.model.pattern import Pattern
 from engram_core.text import moments
 from engram_core.text.strings import ago, counted
 
-_HEADINGS = {"error": "Recurring errors", "co-edit": "Changed together"}
+_HEADINGS = {"command": "Checks and tasks", "error": "Recurring errors", "co-edit": "Changed together"}
 _MOST_FIXES = 3
 
 
@@ -105,19 +106,29 @@ def _print_patterns(found: list[FoundPattern], name_projects: bool) -> None:
 
 
 def _heading(pattern: Pattern) -> str:
-    return _HEADINGS.get(pattern.kind, "Habits")
+    heading = _HEADINGS.get(pattern.kind, "Habits")
+    return f"{heading} (minor)" if pattern.folded else heading
 
 
 def _print_pattern(pattern: Pattern) -> None:
     last = f"last {ago(time.time() - pattern.last)}"
     if pattern.kind != "error":
-        output.say(f"{pattern.summary} · {last}", "dim", "  - ")
+        output.say(f"{pattern.summary}{_reliance(pattern)} · {last}", "dim", "  - ")
         return
     output.say(f"{pattern.title} · {counted(pattern.count, 'session')} · {last}", "dim", "  - ")
     output.say(pattern.subject, "dim", "      in: ")
     for fix in pattern.fixes[:_MOST_FIXES]:
         how_often = f"{fix.times} of {counted(pattern.out_of, 'time')}"
         output.say(f"{fix.told(str)} ({how_often})", "green", "      passed after: ")
+
+
+def _reliance(pattern: Pattern) -> str:
+    """Returns how surely a co-edit's other files follow its rarest one."""
+    if pattern.kind != "co-edit" or pattern.is_convention:
+        return ""
+    names = [basename(path) for path in pattern.files]
+    name = basename(pattern.subject)
+    return f", of the {pattern.out_of} that changed {name if names.count(name) == 1 else pattern.subject}"
 
 
 def _folded_line(report: PatternReport, engram: str) -> str:

@@ -12,7 +12,7 @@ from engram_core.text import moments
 
 _MOST_GROUPS = 10
 _MOST_QUOTES_PER_GROUP = 4
-_MOST_OTHER_QUOTES = 15
+_MOST_OTHER_QUOTES = 40  # among which the model behind /reflect can still find some that say the same
 
 
 @click.command("reflect", short_help="Show the evidence from which /reflect proposes rules.")
@@ -20,7 +20,7 @@ _MOST_OTHER_QUOTES = 15
 @options.json_option
 @click.pass_obj
 def command(core: Core, project: str | None, as_json: bool) -> None:
-    """List this project's repeated corrections and standing preferences, with their evidence.
+    """List this project's repeated corrections and requests, and its standing preferences, with evidence.
 
     It changes nothing. In Claude Code, /reflect turns this into CLAUDE.md rules for you to accept.
     """
@@ -36,7 +36,11 @@ def command(core: Core, project: str | None, as_json: bool) -> None:
 def _print_reflection(reflection: Reflection) -> None:
     for group in reflection.repeated[:_MOST_GROUPS]:
         session_ids = {correction.session for correction in group}
-        output.say(f"Repeated correction, in {len(session_ids)} sessions", "bold")
+        request = next((correction.request for correction in group if correction.request), "")
+        if request:
+            output.say(request, "bold", f"Repeated request, in {len(session_ids)} sessions: ")
+        else:
+            output.say(f"Repeated correction, in {len(session_ids)} sessions", "bold")
         _print_quotes(group[:_MOST_QUOTES_PER_GROUP])
     if reflection.preferences:
         output.say("Standing preferences", "bold")
