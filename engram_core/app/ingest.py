@@ -32,6 +32,7 @@ from engram_core.model.transcript import Batch
 from engram_core.store import database, facts, inbox
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
+from engram_core.system.notices import WELCOME
 
 _ONLY_A_COPY = "only a copy of another session"
 
@@ -65,12 +66,21 @@ def ingest(
     with stages("Embedding") as progress:
         warning = embed_all(core, progress)
     database.empty_wal(core.db, wait_ms=0)
+    if whole_history:
+        core.notices.post(WELCOME, "")
 
     if given and _found_no_conversation(report):
         named = given[0] if len(given) == 1 else "any of these"
         remedy = f"give a main transcript of {history.known_agents()}, or --all"
         raise NotFound(f"found no conversation in {named}", remedy)
     return replace(report, warning=warning)
+
+
+def has_history(given: Sequence[Path], whole_history: bool) -> bool:
+    """Returns whether an ingest of these may find anything to bring in."""
+    if given:
+        return all(path.exists() for path in given)
+    return whole_history and bool(history.whole_history())
 
 
 def _found_no_conversation(report: IngestReport) -> bool:

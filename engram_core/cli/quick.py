@@ -1,6 +1,7 @@
 """Answers `search --json` and `statusline` without click, which takes longer to import than either to run.
 
-Both call the same use case as the full command. Anything unusual, and every refusal, is left to that command.
+`ingest --explain` is answered here too, as a slash command shows it before the environment may be built.
+All call the same use case as the full command. Anything unusual, and every refusal, is left to that command.
 """
 
 from __future__ import annotations
@@ -28,6 +29,11 @@ def exit_if_answered(core: Core, arguments: list[str]) -> None:
         text: str | None = line_for_stdin(core)
     elif arguments[:1] == ["search"] and "--json" in arguments:
         text = _search(core, arguments[1:])
+    elif arguments == ["ingest", "--explain"] and not core.unchecked_settings.problem:
+        from engram_core.app import keeping
+        from engram_core.views.keeping import explanation_and_question
+
+        text = explanation_and_question(keeping.choice(core), core.command)
     else:
         return
     if text is None:

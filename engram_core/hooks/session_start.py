@@ -6,12 +6,7 @@ from engram_core.hooks.hook import Hook
 from engram_core.hooks.recording import record_event
 from engram_core.store import identity
 from engram_core.store.connection import DatabaseError
-from engram_core.system.notices import Notices
-
-_WELCOME = (
-    "to start with a pattern wiki of your earlier sessions (no model call),"
-    " run `{command} ingest --all` and then `{command} patterns`"
-)
+from engram_core.system.notices import WELCOME, Notices
 
 
 def handle(hook: Hook) -> None:
@@ -46,7 +41,9 @@ def _take_notices(hook: Hook) -> list[str]:
     is_attended = hook.event["attended"]
     if hook.settings.problem:
         notices.post("settings", f"on hold: {hook.settings.problem}")
-    if is_attended and hook.settings.show_banner and not notices.was_posted("welcome"):
-        notices.post("welcome", _WELCOME.format(command=hook.folder.command(expect_launcher=True)))
+    if is_attended and hook.settings.show_banner and not notices.was_posted(WELCOME):
+        from engram_core.hooks import welcome  # only the first session needs it
+
+        notices.post(WELCOME, welcome.offer(hook))
     user_will_see_them = is_attended and not hook.event.get("mute")
     return notices.take_untold(mark_told=user_will_see_them)

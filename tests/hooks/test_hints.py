@@ -58,11 +58,3 @@ def test_a_dismissed_pattern_is_silent_until_it_is_restored(world, wiki, shop, k
     wiki.replace(page, "status: dismissed", "status: active")
     world.engram("patterns")
     assert fail(session) == HINT
-
-
-def test_the_first_session_is_told_once_how_to_get_a_wiki(world, shop):
-    assert world.session(shop, CLAUDE_CODE_SESSION_ATTENDED=0).told.banner == ""
-    first = world.session(shop).told
-    assert f"`{world.data}/bin/engram ingest --all`" in first.banner
-    assert (first.context, world.session(shop).told.banner) == ("", "")
-    assert world.json("status")["healthy"]

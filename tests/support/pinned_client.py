@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 from functools import cache
 
 from engram_core.system import locks
@@ -99,6 +100,12 @@ class Terminal(Tmux):
         self.press("-l", text)
         self.wait_for(f"❯\N{NO-BREAK SPACE}{text}")
         self.press("Enter")
+
+    def confirm(self, words):
+        """Presses Enter until the dialog has gone, as one that has only just opened ignores keys."""
+        while words in self.screen() and "enter to" in self.screen().lower():
+            self.press("Enter")
+            time.sleep(0.5)
 
     def quit(self):
         self.type("/exit")

@@ -48,6 +48,11 @@ def history_dir() -> str:
     return os.path.join(paths.claude_dir(), "projects")
 
 
+def prompt_history_path() -> str:
+    """Returns the file of all that was typed at the prompt, which outlasts the transcripts."""
+    return os.path.join(paths.claude_dir(), "history.jsonl")
+
+
 def plugin_data_dir() -> str:
     """Returns the folder that Claude Code keeps for the plugin across updates."""
     return os.path.join(paths.claude_dir(), "plugins", "data", f"{_PLUGIN}-{MARKETPLACE}")
