@@ -165,8 +165,12 @@ class Engram:
         since: str | date | None = None,
         until: str | date | None = None,
         history: bool = False,
+        like: str | None = None,
     ) -> builtins.list[Hit]:
-        """Returns the best hits first. With filters and no words, the newest that pass them."""
+        """Returns the best hits first. With filters and no words, the newest that pass them.
+
+        `like` is the id of a hit, and finds what resembles it.
+        """
         with self._calling() as core:
             place = _place_or_none(core, project, all_projects, "all_projects")
             query = search.Query(
@@ -181,6 +185,7 @@ class Engram:
                 since=str(since or ""),  # a date or a datetime prints as it would be typed
                 until=str(until or ""),
                 history=history,
+                like=like or "",
             )
             return search.search(core, query).hits
 

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from engram_core.text import passages
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from datetime import datetime
 
     from engram_core.model.plain import Document, Match
+
+_PASSAGE = 300  # characters
 
 
 class Entry:
@@ -31,6 +35,10 @@ class Entry:
 
         return time_of(self.timestamp)
 
+    def passage_within(self, room: int) -> str:
+        """Returns one line of it, in at most so many characters."""
+        return passages.best([self.text], {}, room)
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}(id={self.id!r}, kind={self.kind!r}, text={self.text!r})"
 
@@ -38,8 +46,26 @@ class Entry:
 class Hit(Entry):
     """An entry that a search found."""
 
-    def __init__(self, match: Match, project_names: dict[str, str]) -> None:
+    def __init__(
+        self,
+        match: Match,
+        project_names: dict[str, str],
+        session_title: str = "",
+        further_texts: list[str] | None = None,
+        term_weights: dict[str, float] | None = None,
+    ) -> None:
         super().__init__(match["document"], project_names)
         self.score = match["score"]
         self.factors = match["factors"]  # what the score is made of
         self.terms: dict[str, float] = {}  # what each word adds, if the search was asked to explain
+        self.session_title = session_title or None
+        self._texts = [self.text, *(further_texts or [])]
+        self._term_weights = term_weights or {}
+
+    @property
+    def passage(self) -> str:
+        """The part that fits the query best. A session's may be an excerpt, a command or an error."""
+        return self.passage_within(_PASSAGE)
+
+    def passage_within(self, room: int) -> str:
+        return passages.best(self._texts, self._term_weights, room)

@@ -8,7 +8,7 @@ import time
 from engram_core import limits, paths
 from engram_core.app.entries import Hit
 from engram_core.errors import EngramError, Invalid
-from engram_core.search import find
+from engram_core.search import by_session, find, words
 from engram_core.store import identity, index
 from engram_core.text import moments
 from engram_core.text.strings import storable
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from engram_core.app.core import Core
-    from engram_core.model.plain import Filters, Place
+    from engram_core.model.plain import Filters, Match, Place
 
 KINDS = (
     "preference", "decision", "fact", "bugfix", "discovery", "reference",
@@ -49,6 +49,7 @@ class Query:
         since: str = "",
         until: str = "",
         history: bool = False,
+        like: str = "",
         is_being_typed: bool = False,
     ) -> None:
         self.words = words
@@ -63,6 +64,7 @@ class Query:
         self.since = since
         self.until = until
         self.history = history  # also what was replaced, retracted or dismissed
+        self.like = like  # the id of something that the hits are to resemble
         self.is_being_typed = is_being_typed  # the last word may be unfinished
 
 
@@ -80,11 +82,12 @@ def search(core: Core, query: Query, explain: bool = False) -> Found:
     filters = _filters_of(core, query)
     _update_index(core)
     nearest, warning = _search_by_meaning(core)
-    matches = find.find(core.db, query.words, filters, query.most, time.time(), nearest, query.is_being_typed)
-    project_names = index.project_names(core.db)
-    hits = [Hit(match, project_names) for match in matches]
+    sought = _sought(core, query, filters)
+    matches = find.find(core.db, sought, filters, query.most, time.time(), nearest)
+    hits = _hits_of(core, matches, sought)
     if explain:
-        for hit, terms in zip(hits, find.term_scores(core.db, query.words, matches), strict=True):
+        numbers = [match["document"]["n"] for match in matches]
+        for hit, terms in zip(hits, words.explained(core.db, sought, numbers), strict=True):
             hit.terms = terms
     return Found(hits, warning)
 
@@ -104,6 +107,33 @@ def has_kept_conversation(core: Core) -> bool:
 
 def lexical_because(failure: str) -> str:
     return f"search stays lexical, as {failure}"
+
+
+def _sought(core: Core, query: Query, filters: Filters) -> words.Sought:
+    """For `like`, it also has the filters leave out that entry, and other accounts of its session."""
+    if not query.like:
+        return words.sought_in(core.db, query.words, query.is_being_typed)
+    from engram_core.app import lookup
+    from engram_core.search import resembling
+
+    example = lookup.document(core, query.like)
+    filters["other_than"] = example["n"]
+    if by_session.is_account(example):
+        filters["other_session"] = example["session"]
+    return resembling.sought_by(core.db, example, filters, query.words)
+
+
+def _hits_of(core: Core, matches: list[Match], sought: words.Sought) -> list[Hit]:
+    project_names = index.project_names(core.db)
+    weights = sought.weights()
+    hits = []
+    for match in matches:
+        document = match["document"]
+        is_session = document["source"] == "session"
+        further_texts = index.further_texts(core.db, document["n"]) if is_session and weights else []
+        title = index.session_title(core.db, document["session"]) if document["session"] else ""
+        hits.append(Hit(match, project_names, title, further_texts, weights))
+    return hits
 
 
 def _filters_of(core: Core, query: Query) -> Filters:

@@ -6,17 +6,18 @@ from engram_core.app.entries import Entry
 from engram_core.cli import output
 from engram_core.text import moments
 from engram_core.text.strings import clip
-from engram_core.views.entries import short_id, snippet
+from engram_core.views.entries import session_of, short_id, snippet
 
 ROOM_IN_A_PIPE = 240
 _WIDTH_OF_OTHER_COLUMNS = 45
+_WIDTH_OF_SESSION = 15
 _LEAST_ROOM = 80
 
 
 def print_entries(
     entries: Sequence[Entry],
     with_project: bool,
-    query: str = "",
+    with_session: bool = False,
     with_clock: bool = False,
     marked_id: str = "",
 ) -> None:
@@ -24,21 +25,25 @@ def print_entries(
     headers = ["ID", "KIND", "WHEN"]
     if with_project:
         headers.append("PROJECT")
+    if with_session:
+        headers.append("SESSION")
     format_time = moments.minute if with_clock else moments.day
-    room = _room_for_text()
+    room = _room_for_text(_WIDTH_OF_OTHER_COLUMNS + (_WIDTH_OF_SESSION if with_session else 0))
     rows = []
     for entry in entries:
         row = [short_id(entry), entry.kind, format_time(entry.timestamp)]
         if with_project:
             row.append(clip(entry.project or "global", 20))
+        if with_session:
+            row.append(session_of(entry))
         marker = "» " if entry.id == marked_id else ""
-        rows.append([*row, marker + snippet(entry, query, room)])
+        rows.append([*row, marker + snippet(entry, room)])
     output.table([*headers, "TEXT"], rows)
 
 
-def _room_for_text() -> int:
+def _room_for_text(taken: int) -> int:
     """On a terminal, two lines."""
     width = output.width()
     if not width:
         return ROOM_IN_A_PIPE
-    return max(2 * (width - _WIDTH_OF_OTHER_COLUMNS), _LEAST_ROOM)
+    return max(2 * (width - taken), _LEAST_ROOM)

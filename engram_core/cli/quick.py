@@ -60,7 +60,7 @@ def _search(core: Core, arguments: list[str]) -> str | None:
         if query is None:
             return None
         hits = search.search(core, query).hits
-    except (EngramError, *STORE_FAILURES):
+    except (EngramError, ModuleNotFoundError, *STORE_FAILURES):  # other languages need a package
         return None
     return jsontext.dumps([hit_as_json(hit) for hit in hits], ascii_only=False)
 

@@ -51,7 +51,8 @@ def build(data_folder: DataFolder, fixed_place: Place | None, **auth: Any) -> MC
     def search(
         context: ToolContext,
         roots: Roots,
-        query: str,
+        query: str = "",
+        like: str = "",
         limit: int = 8,
         kind: str = "",
         tag: str = "",
@@ -62,7 +63,7 @@ def build(data_folder: DataFolder, fixed_place: Place | None, **auth: Any) -> MC
         all_projects: bool = False,
         folder: str = "",
     ) -> str:
-        """Search memories, handoffs, sessions and patterns. A question works. Dates: 3 Dec, last week, 7d."""
+        """Search memories, sessions and patterns by a question, or like=ID. Dates: 3 Dec, last week, 7d."""
         with callers.call(context, roots, folder) as call:
             wanted = Query(
                 query,
@@ -75,6 +76,7 @@ def build(data_folder: DataFolder, fixed_place: Place | None, **auth: Any) -> MC
                 agent=agent,
                 since=since,
                 until=until,
+                like=like,
             )
             return call.search(wanted)
 

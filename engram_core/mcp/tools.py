@@ -14,7 +14,7 @@ from engram_core.model.policy import Actor
 from engram_core.text import moments
 from engram_core.text.strings import clip, defang, one_line, plain_lines
 from engram_core.views import details
-from engram_core.views.entries import short_id, snippet
+from engram_core.views.entries import session_of, short_id, snippet
 from engram_core.views.forgotten import also_changed
 
 MOST_HITS = 50
@@ -32,7 +32,7 @@ class Call:
 
     def search(self, query: search.Query) -> str:
         found = search.search(self.core, query)
-        listed = _as_reference([_line(hit, query.words) for hit in found.hits]) or "Nothing matches."
+        listed = _as_reference([_line(hit) for hit in found.hits]) or "Nothing matches."
         return f"{listed}\n{found.warning}".strip()
 
     def get(self, typed_id: str, offset: int) -> str:
@@ -86,9 +86,11 @@ class Call:
         return f"Saved as {handoff.id}. The next session's brief leads with it."
 
 
-def _line(entry: Entry, query: str = "") -> str:
+def _line(entry: Entry) -> str:
     about = [short_id(entry), entry.kind, moments.day(entry.timestamp), clip(entry.agent or "", 30)]
-    return f"{one_line(' '.join(about))}: {snippet(entry, query, _SNIPPET)}"
+    if session := session_of(entry):
+        about.append(f"in session {session}")
+    return f"{one_line(' '.join(about))}: {snippet(entry, _SNIPPET)}"
 
 
 def _as_reference(lines: list[str]) -> str:

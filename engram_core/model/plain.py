@@ -182,6 +182,8 @@ class Filters(TypedDict, total=False):
     since: float | None
     until: float | None
     history: bool  # also what was replaced, retracted or dismissed
+    other_than: int | None  # a document's number
+    other_session: str | None  # leaves out this session's summary, handoffs and turns
 
 
 class Document(TypedDict):

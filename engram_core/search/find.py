@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from engram_core.search import lexical
+from engram_core.search import by_session, words
 from engram_core.store import index
 
 TYPE_CHECKING = False
@@ -18,40 +18,48 @@ if TYPE_CHECKING:
 WEIGHT_OF_MEANING = 0.4  # its share of the relevance; words have the rest
 
 _SPARE_CANDIDATES = 100  # beyond those asked for, as age or meaning may lift them
+_MORE_CANDIDATES = 4  # times as many, while they are of too few sessions
 _LEAST_SIMILARITY = 0.25  # a lower one makes no match by itself
 _MOST_LOST_TO_AGE = 0.15
 _HALF_LIFE = 90 * 86400  # the age at which half of that is lost
-_MOST_LOST_TO_SESSION = 0.4  # by a turn, when nothing in its session matches well
 _GAIN_PER_REPEAT = 0.02
 _MOST_REPEATS = 5
 
 
 def find(
     db: Connection,
-    query: str,
+    sought: words.Sought,
     filters: Filters,
     most: int,
     now: float,
     nearest: Nearest | None = None,
-    is_being_typed: bool = False,
 ) -> list[Match]:
     """Returns the best matches, best first. With an empty query, the newest that pass the filters."""
-    if not query.strip():
+    if not sought.text.strip():
         return [{"document": newest, "score": 0, "factors": {}} for newest in index.newest(db, filters, most)]
 
-    candidates = most + _SPARE_CANDIDATES
-    terms = lexical.rarest_terms(db, query, is_being_typed)
-    word_scores = lexical.scores(db, terms, filters, candidates)
-    similarities = nearest(query, filters, candidates, list(word_scores)) if nearest else {}
+    candidate_count = most + _SPARE_CANDIDATES
+    while True:
+        candidates = _candidates(db, sought, filters, candidate_count, now, nearest)
+        matches = by_session.arranged(candidates, filters)
+        if len(matches) >= most or len(candidates) < candidate_count:
+            break
+        candidate_count *= _MORE_CANDIDATES
+    matches.sort(key=lambda match: (-match["score"], -match["document"]["time"]))
+    return matches[:most]
+
+
+def _candidates(
+    db: Connection, sought: words.Sought, filters: Filters, most: int, now: float, nearest: Nearest | None
+) -> list[Match]:
+    """Returns the best documents by words, and the best by meaning, each with its score."""
+    word_scores = words.scores(db, sought, filters, most)
+    similarities = nearest(sought.text, filters, most, list(word_scores)) if nearest else {}
     only_similar = [n for n in similarities if similarities[n] >= _LEAST_SIMILARITY and n not in word_scores]
     if only_similar:
         word_scores.update(dict.fromkeys(only_similar, 0.0))
-        word_scores.update(lexical.scores(db, terms, filters, len(only_similar), only_similar))
-
-    matches = _score_all(db, word_scores, similarities, now)
-    _weigh_by_session([match for match in matches if match["document"]["source"] == "conversation"])
-    matches.sort(key=lambda match: (-match["score"], -match["document"]["time"]))
-    return matches[:most]
+        word_scores.update(words.scores(db, sought, filters, len(only_similar), only_similar))
+    return _score_all(db, word_scores, similarities, now)
 
 
 def _score_all(
@@ -81,26 +89,3 @@ def _freshness(document: Document, now: float) -> float:
     age = max(now - document["time"], 0)
     remaining = float(0.5 ** (age / _HALF_LIFE))
     return 1 - _MOST_LOST_TO_AGE * (1 - remaining)
-
-
-def _weigh_by_session(turns: list[Match]) -> None:
-    """A turn of the session that is about the query is likelier meant than a stray match in another."""
-    best_by_session: dict[str, float] = {}
-    for turn in turns:
-        session = turn["document"]["session"]
-        best_by_session[session] = max(turn["score"], best_by_session.get(session, 0))
-    best_of_all = max(best_by_session.values(), default=0) or 1
-    for turn in turns:
-        share_of_best = best_by_session[turn["document"]["session"]] / best_of_all
-        turn["factors"]["session"] = 1 - _MOST_LOST_TO_SESSION * (1 - share_of_best)
-        turn["score"] *= turn["factors"]["session"]
-
-
-def term_scores(db: Connection, query: str, matches: list[Match]) -> list[dict[str, float]]:
-    """Returns, for each match, what each term adds to its BM25 score."""
-    numbers = [match["document"]["n"] for match in matches]
-    by_term = lexical.by_term(db, lexical.rarest_terms(db, query), {"history": True}, numbers)
-    explained = []
-    for n in numbers:
-        explained.append({term: scores[n] for term, scores in by_term.items() if n in scores})
-    return explained

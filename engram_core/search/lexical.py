@@ -29,15 +29,14 @@ _WIDESPREAD = 5  # a term is widespread if more than one in this many documents 
 _LEAST_FTS5_WEIGHT = 1e-6  # what FTS5 gives a term whose weight would be zero or less
 
 
-def rarest_terms(db: Connection, query: str, is_being_typed: bool = False) -> dict[str, int]:
+def rarest_terms(db: Connection, query_terms: list[str], ends_mid_word: bool = False) -> dict[str, int]:
     """Returns the counts of the terms to search for: the query's rarest that any document holds."""
-    query_terms = terms.of_query(query)[:_MOST_COUNTED_TERMS]
+    query_terms = query_terms[:_MOST_COUNTED_TERMS]
     # Among many terms the rarest stand out early, so counting can stop sooner.
     up_to = _COMMON // (1 + len(query_terms) // _LONG_QUERY)
     counts = {term: index.count_holding(db, term, up_to) for term in query_terms}
 
     if len(query_terms) <= _MOST_TERMS:
-        ends_mid_word = is_being_typed and query[-1:].isalnum()
         for prefix in _prefixes(counts, ends_mid_word):
             counts[prefix] = index.count_holding(db, prefix, _COMMON)
 
@@ -53,13 +52,18 @@ def rarest_terms(db: Connection, query: str, is_being_typed: bool = False) -> di
 
 
 def _prefixes(counts: dict[str, int], ends_mid_word: bool) -> list[str]:
-    """Returns "term*" for each term that may start a longer word: an unknown or an unfinished one."""
+    """Returns "term*" for each term that may start a longer word: an unknown or an unfinished one.
+
+    A version only starts a longer one at a dot: 3.11 finds 3.11.7, and 0.4.4 does not find 0.4.41.
+    """
     query_terms = list(counts)
     prefixes = []
     for term in query_terms:
         is_unfinished = ends_mid_word and term == query_terms[-1] and len(term) > 1
         is_unknown = counts[term] == 0 and len(term) >= _SHORTEST_PREFIX
-        if is_unfinished or is_unknown:
+        if terms.is_version(term) and not is_unfinished:
+            prefixes.append(term + ".*")
+        elif is_unfinished or is_unknown:
             prefixes.append(term + "*")
     return prefixes
 
@@ -112,14 +116,28 @@ def _weight_corrections(db: Connection, counts: dict[str, int]) -> dict[str, flo
     if document_count == enough_documents:
         return {}
 
+    return {
+        term: weight_of(count, document_count) / fts5_weight_of(count, document_count)
+        for term, count in counts.items()
+    }
+
+
+def weight_of(count: int, document_count: int) -> float:
+    """Returns what a term counts for if so many of the documents hold it."""
     from math import log  # most searches are spared the import
 
-    corrections = {}
-    for term, count in counts.items():
-        odds = (document_count - count + 0.5) / (count + 0.5)
-        fts5_weight = log(odds) if odds > 1 else _LEAST_FTS5_WEIGHT
-        corrections[term] = log(1 + odds) / fts5_weight
-    return corrections
+    return log(1 + _odds(count, document_count))
+
+
+def fts5_weight_of(count: int, document_count: int) -> float:
+    from math import log
+
+    odds = _odds(count, document_count)
+    return log(odds) if odds > 1 else _LEAST_FTS5_WEIGHT
+
+
+def _odds(count: int, document_count: int) -> float:
+    return (document_count - count + 0.5) / (count + 0.5)
 
 
 def _sample(db: Connection, counts: dict[str, int], filters: Filters, most: int) -> set[int]:

@@ -72,7 +72,7 @@ def _topic_terms(text: str, ignored: frozenset[str]) -> list[str]:
     return [
         term
         for term in terms.of_query(with_whole_names)
-        if term not in ignored and len(term) > 1 and not term.isdecimal()
+        if term not in ignored and len(term) > 1 and not term.isdecimal() and "." not in term
     ]
 
 

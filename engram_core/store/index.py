@@ -2,6 +2,7 @@
 
 Each thing that can be found is a row of `documents`. Its number `n` is also its rowid in the FTS5 table
 `search`, and its key in `labels` and `vectors`. A `match` is an FTS5 query, built with `phrase` or `any_of`.
+A session also has a row in the FTS5 table `step_search`, so that its many commands do not dilute its summary.
 """
 
 from __future__ import annotations
@@ -24,7 +25,10 @@ _COLUMN_WEIGHTS = {
     "answered": 0.8,  # the turn that it answers
     "context": 0.4,  # the other turns around it
 }
-_BM25 = f"bm25(search, {', '.join(map(str, _COLUMN_WEIGHTS.values()))})"
+_BM25 = {
+    "search": f"bm25(search, {', '.join(map(str, _COLUMN_WEIGHTS.values()))})",
+    "step_search": "bm25(step_search)",
+}
 _FROM_MATCHES = "FROM search CROSS JOIN documents d ON d.n = search.rowid WHERE search MATCH :match"
 _IN_NUMBERS = "IN (SELECT value FROM json_each(:numbers))"
 _DOCUMENT_COLUMNS = (
@@ -40,6 +44,8 @@ _CONDITIONS = {
     "agent": ":agent IN (lower(d.agent), d.speaker)",
     "since": "d.time >= :since",
     "until": "d.time < :until",
+    "other_than": "d.n != :other_than",
+    "other_session": "(d.session != :other_session OR d.source = 'memory')",
     "tag": "EXISTS (SELECT 1 FROM labels l WHERE l.n = d.n AND l.kind = 'tag' AND l.value = :tag)",
     # The same file, a file of that name in any folder, or one in that folder.
     "file": (
@@ -49,11 +55,16 @@ _CONDITIONS = {
 }
 
 
+def tokens(terms: Iterable[str]) -> str:
+    """Returns the terms as FTS5 is given them. It would split one at a dot, but not at a raised dot."""
+    return " ".join(terms).replace(".", "·")
+
+
 def phrase(term: str) -> str:
-    """Returns the match for one term. A term holds only letters and digits, and perhaps * for any ending."""
+    """Returns the match for one term. A term holds only letters, digits and dots, and may end in *."""
     if term.endswith("*"):
-        return f'"{term[:-1]}"*'
-    return f'"{term}"'
+        return f'"{tokens([term[:-1]])}"*'
+    return f'"{tokens([term])}"'
 
 
 def any_of(terms: Iterable[str]) -> str:
@@ -83,6 +94,26 @@ def count_holding(db: Connection, term: str, up_to: int) -> int:
     return int(count)
 
 
+def is_held(db: Connection, term: str, filters: Filters) -> bool:
+    """Returns whether some document that passes the filters holds the term."""
+    return bool(newest_matching(db, phrase(term), filters, most=1))
+
+
+def has_spellings(db: Connection) -> bool:
+    return db.execute("SELECT 1 FROM spellings_content LIMIT 1").fetchone() is not None
+
+
+def has_steps(db: Connection) -> bool:
+    return db.execute("SELECT 1 FROM step_search_content LIMIT 1").fetchone() is not None
+
+
+def count_in_steps(db: Connection, term: str, up_to: int) -> int:
+    """Returns how many sessions have the term in their steps."""
+    query = "SELECT count(*) FROM (SELECT 1 FROM step_search WHERE step_search MATCH ? LIMIT ?)"
+    (count,) = db.execute(query, (phrase(term), up_to)).fetchone()
+    return int(count)
+
+
 def newest_matching(db: Connection, match: str, filters: Filters, most: int) -> list[int]:
     """Returns the numbers of the newest matches. It scores none of them, which makes it cheap."""
     query = f"SELECT d.n {_FROM_MATCHES} AND {_condition(filters)} ORDER BY search.rowid DESC LIMIT :most"
@@ -93,11 +124,27 @@ def best_matching(
     db: Connection, match: str, filters: Filters, most: int, among: Iterable[int] | None = None
 ) -> dict[int, float]:
     """Returns the BM25 score of the best matches by their numbers, best first."""
-    query = f"SELECT d.n, -{_BM25} AS score {_FROM_MATCHES}"
+    return _best_in(db, "search", match, filters, most, among)
+
+
+def best_by_steps(
+    db: Connection, match: str, filters: Filters, most: int, among: Iterable[int] | None
+) -> dict[int, float]:
+    """Returns the BM25 score of the sessions whose steps match best, by their documents' numbers."""
+    return _best_in(db, "step_search", match, filters, most, among)
+
+
+def _best_in(
+    db: Connection, table: str, match: str, filters: Filters, most: int, among: Iterable[int] | None
+) -> dict[int, float]:
+    query = (
+        f"SELECT d.n, -{_BM25[table]} AS score FROM {table} CROSS JOIN documents d ON d.n = {table}.rowid"
+        f" WHERE {table} MATCH :match"
+    )
     values: dict[str, object] = {**filters, "match": match, "most": most}
     if among is not None:
         # The + keeps SQLite from starting the query anew for each number.
-        query += f" AND +search.rowid {_IN_NUMBERS}"
+        query += f" AND +{table}.rowid {_IN_NUMBERS}"
         values["numbers"] = _json_list(among)
     query += f" AND {_condition(filters)} ORDER BY score DESC, d.n DESC LIMIT :most"
     return dict(db.execute(query, values))
@@ -168,6 +215,18 @@ def vectors(db: Connection, filters: Filters) -> dict[int, bytes]:
     """Returns the vectors of the documents that pass the filters, by their numbers."""
     query = f"SELECT n, vector FROM vectors JOIN documents d USING (n) WHERE {_condition(filters)}"
     return dict(db.execute(query, dict(filters)))
+
+
+def further_texts(db: Connection, n: int) -> list[str]:
+    """Returns what a session is found by beside its text: its excerpts, and its steps."""
+    row = db.execute("SELECT excerpts, steps FROM step_search WHERE rowid = ?", (n,)).fetchone()
+    return list(row or ())
+
+
+def session_title(db: Connection, session_id: str) -> str:
+    query = "SELECT title FROM sessions JOIN facts ON session = n WHERE id = ?"
+    row = db.execute(query, (session_id,)).fetchone()
+    return str(row[0]) if row else ""
 
 
 def project_names(db: Connection) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Says what the search index holds about each memory, handoff, session, pattern and turn."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import msgspec
@@ -14,9 +14,11 @@ from engram_core.store import conversation, facts, handoffs, memories, resume, s
 from engram_core.store.connection import Connection
 from engram_core.text.strings import clip_middle
 
-TURNS_ON_EACH_SIDE = 2  # that a turn is indexed with
+_TURNS_ON_EACH_SIDE = 2  # that a turn is indexed with
 _LONGEST_NEIGHBOUR = 400  # characters of each of those
 _MOST_FILES = 200
+_MOST_CORRECTIONS = 20
+_MOST_STEPS = 500  # commands, paths and errors
 
 
 @dataclass(slots=True, kw_only=True)
@@ -38,14 +40,17 @@ class Entry:
     # Further words by which it is found, but which are not shown. `index` says what each counts for.
     labels: str = ""
     answered: str = ""
-    context: str = ""
+    context: list[str] = field(default_factory=list)
     # These count as labels too, and a search can be filtered by them.
     tags: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
+    # What else is kept of a session. A hit's passage may come from these.
+    excerpts: list[str] = field(default_factory=list)
+    steps: list[str] = field(default_factory=list)
 
 
 def build(db: Connection, source: str, ref: str) -> Entry | None:
-    """Returns the entry for a row of a source, or None if the row is gone or must not be found."""
+    """Returns the entry for a row of any source but turns, or None if it is gone or must not be found."""
     return _BUILDERS[source](db, ref)
 
 
@@ -87,7 +92,7 @@ def _handoff_entry(db: Connection, handoff_id: str) -> Entry | None:
         session=handoff.session,
         state=handoff.state,
         labels=handoff.branch,
-        context=_date_in_words(handoff.as_of),
+        context=[_date_in_words(handoff.as_of)],
     )
 
 
@@ -100,6 +105,10 @@ def _session_entry(db: Connection, ref: str) -> Entry | None:
     known = facts.load(db, session_number)
     summary = _join_distinct([known.title, point["status"], point["last_change"], point["next"]])
     made_lines = [line for line in dict.fromkeys(texts_of(known.made)) if line != known.title]
+    steps = step_log.read(db, session_number)
+    said = [known.request, known.edit_request, known.reply, known.recap, *known.todos.values()]
+    corrections = [step.target for step in steps if step.has_words]
+    done = [text for step in steps if step.tool for text in (step.target, step.error)]
     return Entry(
         id=session.id,
         kind="session",
@@ -109,8 +118,10 @@ def _session_entry(db: Connection, ref: str) -> Entry | None:
         agent=session.agent,
         session=session.id,
         labels=point["branch"],
-        context=_date_in_words(point["as_of"]),
-        files=step_log.edited_files(db, session.n)[:_MOST_FILES],
+        context=[_date_in_words(point["as_of"])],
+        files=_distinct(step.target for step in steps if step.changed_file)[:_MOST_FILES],
+        excerpts=_distinct([*said, *corrections[-_MOST_CORRECTIONS:]]),
+        steps=_distinct(done)[-_MOST_STEPS:],
     )
 
 
@@ -137,33 +148,36 @@ def _pattern_entry(db: Connection, ref: str) -> Entry | None:
     )
 
 
-def _turn_entry(db: Connection, ref: str) -> Entry | None:
-    """Returns a turn with the words of those around it, as an answer often repeats none of its question."""
-    key = int(ref)
-    nearby = conversation.around(db, key, TURNS_ON_EACH_SIDE)
-    keys = [turn.key for turn in nearby]
-    if key not in keys:
-        return None
-    position = keys.index(key)
-    turn = nearby[position]
+def of_turns(db: Connection, session_number: int, changed: set[int]) -> Iterator[tuple[int, Entry]]:
+    """Yields the key and the entry of each changed turn of a session, and of those indexed with its words.
 
-    before = [clip_middle(other.text, _LONGEST_NEIGHBOUR) for other in nearby[:position]]
-    after = [clip_middle(other.text, _LONGEST_NEIGHBOUR) for other in nearby[position + 1 :]]
-    session = sessions.get(db, turn.session)
-    return Entry(
-        id=turn.id,
-        kind="conversation",
-        project=session.project,
-        time=turn.time,
-        text=turn.text,
-        agent=session.agent,
-        session=session.id,
-        turn=turn.uuid,
-        speaker=USER if turn.voice in HUMAN_VOICES else session.agent,
-        labels=_date_in_words(turn.time),
-        answered=before[-1] if before else "",
-        context=" ".join(before[:-1] + after),
-    )
+    A turn has the words of those around it, as an answer often repeats none of its question.
+    """
+    session = sessions.get(db, session_number)
+    turns = conversation.of_session(db, session_number)
+    keys = [turn.key for turn in turns]
+    clipped = [clip_middle(turn.text, _LONGEST_NEIGHBOUR) for turn in turns]
+    for position, turn in enumerate(turns):
+        first = max(position - _TURNS_ON_EACH_SIDE, 0)
+        end = position + 1 + _TURNS_ON_EACH_SIDE
+        if changed.isdisjoint(keys[first:end]):
+            continue
+        before = clipped[first:position]
+        entry = Entry(
+            id=turn.id,
+            kind="conversation",
+            project=session.project,
+            time=turn.time,
+            text=turn.text,
+            agent=session.agent,
+            session=session.id,
+            turn=turn.uuid,
+            speaker=USER if turn.voice in HUMAN_VOICES else session.agent,
+            labels=_date_in_words(turn.time),
+            answered=before[-1] if before else "",
+            context=before[:-1] + clipped[position + 1 : end],
+        )
+        yield turn.key, entry
 
 
 def _date_in_words(moment: float) -> str:
@@ -172,7 +186,11 @@ def _date_in_words(moment: float) -> str:
 
 
 def _join_distinct(parts: list[str]) -> str:
-    return " · ".join(part for part in dict.fromkeys(parts) if part)
+    return " · ".join(_distinct(parts))
+
+
+def _distinct(texts: Iterable[str]) -> list[str]:
+    return [text for text in dict.fromkeys(texts) if text]
 
 
 _BUILDERS: dict[str, Callable[[Connection, str], Entry | None]] = {
@@ -180,5 +198,4 @@ _BUILDERS: dict[str, Callable[[Connection, str], Entry | None]] = {
     "handoff": _handoff_entry,
     "session": _session_entry,
     "pattern": _pattern_entry,
-    "conversation": _turn_entry,
 }

@@ -4,6 +4,7 @@ Triggers record every change in `index_due`, so no write path can miss the index
 `source`, such as "memory", and a `ref`, which is the key of the changed row in that source's own table.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
@@ -13,7 +14,7 @@ from engram_core.store import conversation, index, index_entries, projects
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, transaction
 from engram_core.store.index_entries import Entry
-from engram_core.text import terms
+from engram_core.store.index_terms import TERM_TABLES, TermWriter
 from engram_core.text.strings import text_hash
 
 _INSERT_DOCUMENT = """
@@ -24,10 +25,6 @@ _INSERT_DOCUMENT = """
         :n, :source, :ref, :id, :kind, :project, :agent, :session, :turn, :speaker, :time, :pinned, :strength,
         :state, :text_hash
     )
-"""
-_INSERT_TERMS = """
-    INSERT INTO search (rowid, words, labels, answered, context, text)
-    VALUES (:n, :words, :labels, :answered, :context, :text)
 """
 
 
@@ -44,12 +41,12 @@ def catch_up(db: Connection) -> None:
         return
     with transaction(db):
         hidden_projects = projects.hidden(db)
-        for origin in _due(db):
-            entry = index_entries.build(db, origin.source, origin.ref)
+        writer = TermWriter(db)
+        for origin, entry in _due(db):
             if entry is None or entry.project in hidden_projects:
                 _remove(db, origin)
             else:
-                _replace(db, origin, entry)
+                _replace(db, origin, entry, writer)
             if origin.source == "memory":
                 _replace_triggers(db, origin.ref, hidden_projects)
         db.execute("DELETE FROM index_due")
@@ -59,15 +56,17 @@ def purge(db: Connection) -> None:
     """Erases the terms of deleted texts, which FTS5 only marks, and keeps until it merges its segments."""
     with transaction(db):
         catch_up(db)
-        db.execute("INSERT INTO search (search) VALUES ('optimize')")
+        for table in TERM_TABLES:
+            db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
 
 
 def start_over(db: Connection) -> None:
     """Empties the index and marks everything as due. Vectors follow when the worker next runs."""
     # A damaged FTS5 table cannot be emptied, so it is made anew.
-    (create_search_table,) = column(db, "SELECT sql FROM sqlite_master WHERE name = 'search'")
-    db.execute("DROP TABLE search")
-    db.execute(create_search_table)
+    for table in TERM_TABLES:
+        (create_table,) = column(db, "SELECT sql FROM sqlite_master WHERE name = ?", (table,))
+        db.execute(f"DROP TABLE {table}")
+        db.execute(create_table)
     for table in ("documents", "labels", "vectors", "triggers"):
         db.execute(f"DELETE FROM {table}")
 
@@ -77,16 +76,19 @@ def start_over(db: Connection) -> None:
     db.execute("UPDATE turns SET seq = seq")
 
 
-def _due(db: Connection) -> list[_Origin]:
-    """Returns what has changed, and then the turns that are indexed with a changed turn's words."""
-    rows = dict.fromkeys(db.execute("SELECT source, ref FROM index_due ORDER BY rowid"))
-    changed = [_Origin(source, ref) for source, ref in rows]
-    neighbours = []
-    for origin in changed:
-        if origin.source == "conversation":
-            for turn in conversation.around(db, int(origin.ref), index_entries.TURNS_ON_EACH_SIDE):
-                neighbours.append(_Origin("conversation", str(turn.key)))
-    return list(dict.fromkeys(changed + neighbours))
+def _due(db: Connection) -> Iterator[tuple[_Origin, Entry | None]]:
+    """Yields what has changed, with its entry unless it is gone. Turns come last, a session at a time."""
+    changed_turns: dict[int, set[int]] = {}
+    for source, ref in dict.fromkeys(db.execute("SELECT source, ref FROM index_due ORDER BY rowid")):
+        if source != "conversation":
+            yield _Origin(source, ref), index_entries.build(db, source, ref)
+        elif (session := conversation.session_of(db, int(ref))) is None:
+            yield _Origin(source, ref), None
+        else:
+            changed_turns.setdefault(session, set()).add(int(ref))
+    for session, keys in changed_turns.items():
+        for key, entry in index_entries.of_turns(db, session, keys):
+            yield _Origin("conversation", str(key)), entry
 
 
 def _remove(db: Connection, origin: _Origin, keep_vector_of: str = "") -> int | None:
@@ -99,7 +101,8 @@ def _remove(db: Connection, origin: _Origin, keep_vector_of: str = "") -> int | 
     if row is None:
         return None
     n, old_hash = row
-    db.execute("DELETE FROM search WHERE rowid = ?", (n,))
+    for table in TERM_TABLES:
+        db.execute(f"DELETE FROM {table} WHERE rowid = ?", (n,))
     db.execute("DELETE FROM documents WHERE n = ?", (n,))
     db.execute("DELETE FROM labels WHERE n = ?", (n,))
     if old_hash != keep_vector_of:
@@ -107,7 +110,7 @@ def _remove(db: Connection, origin: _Origin, keep_vector_of: str = "") -> int | 
     return int(n)
 
 
-def _replace(db: Connection, origin: _Origin, entry: Entry) -> None:
+def _replace(db: Connection, origin: _Origin, entry: Entry, writer: TermWriter) -> None:
     """Indexes the entry. A document that was indexed before keeps its number."""
     new_hash = text_hash(entry.text)
     old_number = _remove(db, origin, keep_vector_of=new_hash)
@@ -130,7 +133,7 @@ def _replace(db: Connection, origin: _Origin, entry: Entry) -> None:
     }
     n = db.execute(_INSERT_DOCUMENT, document).lastrowid
     assert n is not None
-    _insert_terms(db, n, entry)
+    writer.insert(n, entry)
     _insert_labels(db, n, entry)
 
 
@@ -147,23 +150,6 @@ def _replace_triggers(db: Connection, memory_id: str, hidden_projects: set[str])
         for kind, subject, anchor in cues.triggers_of(cue):
             values = (project, kind, anchor, subject, memory_id, by_hand)
             db.execute("INSERT OR IGNORE INTO triggers VALUES (?, ?, ?, ?, ?, ?)", values)
-
-
-def _insert_terms(db: Connection, n: int, entry: Entry) -> None:
-    labels = " ".join([entry.labels, *entry.tags, *entry.files])
-    row = {
-        "n": n,
-        "words": _joined_terms(entry.text),
-        "labels": _joined_terms(labels),
-        "answered": _joined_terms(entry.answered),
-        "context": _joined_terms(entry.context),
-        "text": entry.text,
-    }
-    db.execute(_INSERT_TERMS, row)
-
-
-def _joined_terms(text: str) -> str:
-    return " ".join(terms.of_text(text))
 
 
 def _insert_labels(db: Connection, n: int, entry: Entry) -> None:

@@ -329,6 +329,25 @@ def m007_history(db: Database) -> None:
     # Patterns are counted by new rules, from the steps that are stored.
     db.execute("UPDATE facts SET observed_seq = -1")
 
+    # Search: sessions' steps, and the words of other languages. Texts are also split into other terms.
+    db.execute(
+        "CREATE VIRTUAL TABLE step_search"
+        " USING fts5(words, excerpts UNINDEXED, steps UNINDEXED, tokenize = 'porter ascii')"
+    )
+    db.execute("CREATE VIRTUAL TABLE spellings USING fts5(words, tokenize = 'ascii', detail = none)")
+    db.execute("CREATE VIRTUAL TABLE spelling_list USING fts5vocab(spellings, row)")
+    excerpts = ("title", "request", "edit_request", "reply", "recap", "todos")
+    has_changed = " OR ".join(f"new.{name} != old.{name}" for name in excerpts)
+    db.execute(
+        f"CREATE TRIGGER facts_excerpts AFTER UPDATE ON facts WHEN {has_changed}"
+        " BEGIN INSERT INTO index_due VALUES ('session', new.session); END"
+    )
+    db.execute(
+        "CREATE TRIGGER step_runs_delete AFTER DELETE ON step_runs"
+        " BEGIN INSERT INTO index_due VALUES ('session', old.session); END"
+    )
+    db.execute("INSERT INTO index_due SELECT source, ref FROM documents ORDER BY n")
+
     db.execute("PRAGMA user_version = 7")
 # fmt: on
 

@@ -29,13 +29,16 @@ _IRREGULAR_FORMS = (
 _BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR_FORMS.split())
 
 _LONGEST_TERM = 64  # more is data, not a word
+_LONGEST_DOTTED = 200
 _SHORTEST_NAME_BEFORE_A_NUMBER = 3  # s3 and v2 stay whole
 _LANGUAGES_WITH_SYMBOLS = {"c++": "cplusplus", "c#": "csharp", "f#": "fsharp"}
 # Unicode does not count the stroke of these letters as an accent.
 _STROKED_TO_PLAIN = str.maketrans("øØłŁđĐı", "oOlLdDi")
 _ASCII_PUNCTUATION_TO_SPACES = {
-    code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) in "_-")
+    code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) in "_-.")
 }
+_DIGITS = "0123456789"
+_JOINERS_TO_SPACES = str.maketrans("_-.", "   ")
 # The first and last character of scripts that put no spaces between words.
 _UNSPACED_SCRIPTS = (
     ("\u0e00", "\u0eff"),  # Thai and Lao
@@ -66,12 +69,48 @@ def of_query(text: str) -> list[str]:
     return meaningful or distinct
 
 
+def is_version(term: str) -> bool:
+    return "." in term and term.replace(".", "").isdecimal()
+
+
+def folded(word: str) -> str:
+    """Returns the term for a word of letters alone."""
+    return (word if word.isascii() else _simplified(word)).casefold()
+
+
+def folded_in_place(text: str) -> str:
+    """Returns the text without case and accents, with each character where it was."""
+    if text.isascii():
+        return text.lower()
+    return text.translate({ord(char): folded(char)[:1] or " " for char in set(text)})
+
+
+def spelled_words(text: str) -> list[str]:
+    """Returns the words of letters alone, in lower case and with their accents, of scripts with spaces."""
+    if not text.isascii():
+        import unicodedata
+
+        text = unicodedata.normalize("NFKC", text)
+        signs = [char for char in set(text) if unicodedata.category(char)[0] in "PSZC" or _is_unspaced(char)]
+        text = text.translate(dict.fromkeys(map(ord, signs), " "))
+    words = text.lower().translate(_ASCII_PUNCTUATION_TO_SPACES).translate(_JOINERS_TO_SPACES).split()
+    return [word for word in words if word.isalpha() or not (word.isascii() or _has_digit(word))]
+
+
+def _has_digit(word: str) -> bool:
+    return any(char.isdigit() for char in word)
+
+
 def _terms(text: str, with_single_characters: bool) -> list[str]:
     terms: list[str] = []
     for word in _words(text):
         is_ordinary = word.isalpha() and word.isascii() and (word.islower() or word.istitle())
         if is_ordinary:
             terms.append(word.lower())
+        elif "." in word and len(word) <= _LONGEST_DOTTED:
+            terms += _terms_of_dotted(word)
+        elif "." in word:
+            terms += _terms(word.replace(".", " "), with_single_characters)
         elif _is_unspaced(word[0]):
             terms += _terms_of_unspaced(word, with_single_characters)
         else:
@@ -87,11 +126,11 @@ def _terms(text: str, with_single_characters: bool) -> list[str]:
 
 
 def _words(text: str) -> list[str]:
-    """Splits at white space and at any punctuation but "_" and "-"."""
+    """Splits at white space and at any punctuation but "_", "-" and a single "."."""
     if not text.isascii():
         chunks = [chunk if chunk.isascii() else _simplified(chunk) for chunk in text.split()]
         text = " ".join(chunks)
-    return text.translate(_ASCII_PUNCTUATION_TO_SPACES).split()
+    return text.replace("..", " ").translate(_ASCII_PUNCTUATION_TO_SPACES).split()
 
 
 def _simplified(text: str) -> str:
@@ -134,6 +173,43 @@ def _terms_of_unspaced(run: str, with_single_characters: bool) -> list[str]:
     return terms
 
 
+def _terms_of_dotted(word: str) -> list[str]:
+    """Returns a name such as settings.local.json whole and in its parts, and a version only whole."""
+    terms = []
+    rest = word.strip(".")
+    start, end = _first_version_in(rest)
+    while end:
+        before = rest[:start]
+        if before[-1:] in ("v", "V") and not before[-2:-1].isalnum():
+            before = before[:-1]
+        terms += [*_terms_of_name(before), rest[start:end]]
+        rest = rest[end:]
+        start, end = _first_version_in(rest)
+    return terms + _terms_of_name(rest)
+
+
+def _first_version_in(word: str) -> tuple[int, int]:
+    """Returns where the first numbers with dots between them start and end, or 0 and 0."""
+    dot = word.find(".", 1)
+    while dot > 0 and not (word[dot - 1] in _DIGITS and word[dot + 1 : dot + 2].isdecimal()):
+        dot = word.find(".", dot + 1)
+    if dot < 0:
+        return 0, 0
+    end = dot + 1
+    while end < len(word) and (word[end].isdecimal() or word[end] == "."):
+        end += 1
+    return len(word[:dot].rstrip(_DIGITS)), len(word[:end].rstrip("."))
+
+
+def _terms_of_name(name: str) -> list[str]:
+    pieces = [parts for piece in name.split(".") if (parts := _terms_of_identifier(piece))]
+    terms = [term for parts in pieces for term in parts]
+    joined_pieces = [parts[-1] for parts in pieces]
+    if len(pieces) > 1 and any(len(piece) > 1 for piece in joined_pieces):  # "e.g." is no name
+        terms.append(".".join(joined_pieces))
+    return terms
+
+
 def _terms_of_identifier(word: str) -> list[str]:
     """Returns the word's parts, and the parts joined.
 
@@ -150,7 +226,7 @@ def _terms_of_identifier(word: str) -> list[str]:
 
 def _camel_case_parts(piece: str) -> list[str]:
     """Returns parse, HTTP, Header and 2 for parseHTTPHeader2. A hash stays whole."""
-    name = piece.rstrip("0123456789")
+    name = piece.rstrip(_DIGITS)
     number = piece[len(name) :]
     if len(piece) > _LONGEST_TERM or not name.isalpha():
         return [piece]

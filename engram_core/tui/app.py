@@ -154,7 +154,7 @@ class Browser(App[None]):
             if found.warning:
                 self.notify(found.warning, severity="warning", markup=False)
 
-        self._results.set_options(rendering.row(hit, self._searched_for) for hit in self._hits)
+        self._results.set_options(rendering.row(hit) for hit in self._hits)
         self._results.border_title = rendering.tab_bar([tab.name for tab in _TABS], _TABS[self._tab].name)
         may_have_more = len(self._hits) == self._most
         self._results.border_subtitle = f"{len(self._hits)}+" if may_have_more else str(len(self._hits))

@@ -17,14 +17,14 @@ _LONGEST_SHOWN = 10_000
 _SNIPPET = 120
 
 
-def row(entry: Entry, query: str) -> Text:
+def row(entry: Entry) -> Text:
     day_without_century = moments.day(entry.timestamp)[2:]
     kind = "turn" if entry.kind == "conversation" else entry.kind
     return Text.assemble(
         (f"{day_without_century} ", "dim"),
         (f"{kind:<10}", "cyan"),
         ("*" if entry.pinned else " ", "yellow"),
-        snippet(entry, query, _SNIPPET),
+        snippet(entry, _SNIPPET),
     )
 
 

@@ -9,7 +9,7 @@ from engram_core.cli import output
 from engram_core.cli.entry_table import ROOM_IN_A_PIPE, print_entries
 from engram_core.cli.options import json_option, refuse_two_scopes, scope_options, span_options
 from engram_core.cli.text_input import TextCommand
-from engram_core.views.entries import hit_as_json, rounded, short_id, snippet
+from engram_core.views.entries import hit_as_json, rounded, session_of, short_id, snippet
 
 
 def _complete_kind(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
@@ -40,6 +40,7 @@ def _complete_kind(context: click.Context, parameter: click.Parameter, typed: st
 @click.option("--file", default="", metavar="PATH", help="About this file, or one in this folder.")
 @click.option("--agent", default="", help="From this agent, or from `user`.")
 @span_options
+@click.option("--like", default="", metavar="ID", help="What resembles this hit.")
 @click.option("--history", is_flag=True, help="Also what was replaced, retracted or dismissed.")
 @click.option("--explain", is_flag=True, help="Show what each score is made of.")
 @scope_options
@@ -56,6 +57,7 @@ def command(
     agent: str,
     since: str,
     until: str,
+    like: str,
     history: bool,
     explain: bool,
     project: str | None,
@@ -65,9 +67,10 @@ def command(
     """Search memories, handoffs, sessions, patterns and the kept conversation, best first.
 
     Any word may match, and more and rarer matches rank higher, so a whole question works. There is no query
-    syntax. With filters alone, it lists the newest that pass them.
+    syntax. A session is listed once, by its best passage, and `--in conversation` lists turns. With filters
+    alone, it lists the newest that pass them.
     """
-    if not any([words, part, *kinds, tag, file, agent, since, until]):
+    if not any([words, like, part, *kinds, tag, file, agent, since, until]):
         raise click.UsageError("Give a QUERY, or a filter.", click.get_current_context())
     refuse_two_scopes(project, all_projects)
     query = search.Query(
@@ -82,6 +85,7 @@ def command(
         agent=agent,
         since=since,
         until=until,
+        like=like,
         history=history,
     )
     found = search.search(core, query, explain)
@@ -93,9 +97,9 @@ def command(
         output.remark(_why_none(core, part, all_projects))
     elif explain:
         for hit in found.hits:
-            _print_explained(hit, query.words)
+            _print_explained(hit)
     else:
-        print_entries(found.hits, with_project=all_projects, query=query.words)
+        print_entries(found.hits, all_projects, with_session=any(map(session_of, found.hits)))
 
 
 def _as_json(hit: Hit, explain: bool) -> dict[str, object]:
@@ -109,8 +113,8 @@ def _all_rounded(numbers: dict[str, float]) -> dict[str, float]:
     return {name: rounded(number) for name, number in numbers.items()}
 
 
-def _print_explained(hit: Hit, words: str) -> None:
-    output.say(snippet(hit, words, ROOM_IN_A_PIPE), "cyan", f"{short_id(hit)} {hit.kind} ")
+def _print_explained(hit: Hit) -> None:
+    output.say(snippet(hit, ROOM_IN_A_PIPE), "cyan", f"{short_id(hit)} {hit.kind} ")
     output.say(f"{hit.score:.2f} = {_formula(hit) or 'no query'}", "dim", "  score ")
     matched = ", ".join(f"{term} {score:.2g}" for term, score in _all_rounded(hit.terms).items())
     output.say(matched or "no word matches", "dim", "  BM25  ")

@@ -1,0 +1,41 @@
+"""The stems of words in other languages than English, by Snowball. Nobody is asked which language it is."""
+
+from functools import lru_cache
+
+import snowballstemmer
+
+from engram_core.text import languages, terms
+
+_IN_LATIN_SCRIPT = (
+    "german", "french", "spanish", "portuguese", "italian", "dutch", "swedish", "danish", "norwegian",
+    "finnish", "polish", "czech", "romanian", "hungarian",
+)  # fmt: skip
+_ARABIC_PARTICLES = ("وال", "فال", "بال", "كال", "ولل", "لل", "ال")  # the article, and what is joined to it
+_SHORTEST_ARABIC_WORD = 3
+
+
+def languages_of(word: str) -> tuple[str, ...]:
+    """Returns those that are written in the word's script."""
+    if languages.is_arabic(word):
+        return ("arabic",)
+    if "\u0400" <= word[0] <= "\u04ff":
+        return ("russian", "ukrainian")
+    if "\u0370" <= word[0] <= "\u03ff":
+        return ("greek",)
+    return _IN_LATIN_SCRIPT
+
+
+@lru_cache(maxsize=100_000)
+def stems_of(word: str, language: str) -> frozenset[str]:
+    """Returns the stem of the word as it is spelled, and as someone types it who leaves out the accents."""
+    plain = _without_article(word) if language == "arabic" else terms.folded(word)
+    stemmer = snowballstemmer.stemmer(language)  # a new one, as it holds state
+    return frozenset(terms.folded(stemmer.stemWord(spelling)) for spelling in {word, plain})
+
+
+def _without_article(word: str) -> str:
+    """Snowball leaves the article after a conjunction, and cuts fewer endings from a word that has one."""
+    for particle in _ARABIC_PARTICLES:
+        if word.startswith(particle) and len(word) - len(particle) >= _SHORTEST_ARABIC_WORD:
+            return word.removeprefix(particle)
+    return word
