@@ -1,8 +1,10 @@
 """`engram patterns`: what changes together, what keeps breaking and what fixed it."""
 
 import time
+from collections.abc import Iterator
 from itertools import groupby
 from posixpath import basename
+from typing import get_args
 
 import click
 
@@ -11,7 +13,7 @@ from engram_core.app.core import Core
 from engram_core.app.patterns import FoundPattern, PatternQuery, PatternReport, report_patterns
 from engram_core.cli import options, output
 from engram_core.cli.text_input import text_from
-from engram_core.model.pattern import Pattern
+from engram_core.model.pattern import Pattern, PatternKind
 from engram_core.text import moments
 from engram_core.text.strings import ago, counted
 
@@ -39,7 +41,7 @@ def command(
 ) -> None:
     """Refresh the patterns and the wiki, and report this project's. Calls no model.
 
-    Patterns that are hardly worth reading are folded away; --json lists them last, marked `folded`.
+    Patterns that are hardly worth reading are folded away; --json has them too, marked `folded`.
     A file or a word finds any pattern that mentions it; - reads them from stdin. To silence a pattern, set
     `status: dismissed` on its wiki page. Your edits in the wiki survive a refresh and --rebuild.
     """
@@ -55,7 +57,7 @@ def command(
     report = report_patterns(core, query, rebuild, output.progress)
 
     if as_json:
-        output.print_json([_as_json(found) for found in report.found])
+        output.print_json([_as_json(found) for found in _by_kind_and_count(report.found)])
     else:
         _print_patterns(report.found, name_projects=all_projects)
         if report.folded:
@@ -66,6 +68,17 @@ def command(
             output.say(report.overview_page, "bold", "Wiki: ")
     for warning in report.warnings:
         output.remark(warning)
+
+
+def _by_kind_and_count(found: list[FoundPattern]) -> Iterator[FoundPattern]:
+    """Yields each project's patterns in the order that programs rely on, whatever a report's ranking is."""
+
+    def position(each: FoundPattern) -> tuple[int, int, float, str]:
+        pattern = each.pattern
+        return get_args(PatternKind).index(pattern.kind), -pattern.count, -pattern.last, pattern.title
+
+    for _, of_project in groupby(found, key=lambda each: each.pattern.project):
+        yield from sorted(of_project, key=position)
 
 
 def _as_json(found: FoundPattern) -> dict[str, object]:
