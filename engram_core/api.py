@@ -25,7 +25,7 @@ from engram_core.app.entries import Hit
 from engram_core.app.forget import AlsoChanged, Forgotten, SessionCuts, forget
 from engram_core.app.memories import Wording
 from engram_core.app.results import MemoryInfo
-from engram_core.app.sessions import SessionInfo
+from engram_core.app.sessions import MadeInfo, SessionInfo
 from engram_core.data_folder import DataFolder, users_folder
 from engram_core.errors import (
     EngramError,
@@ -49,6 +49,7 @@ __all__ = [
     "Forgotten",
     "Hit",
     "Invalid",
+    "MadeInfo",
     "MemoryInfo",
     "NotAllowed",
     "NotFound",

@@ -9,7 +9,7 @@ from engram_core.app.core import Core
 from engram_core.app.results import MemoryInfo, memory_of, time_of
 from engram_core.capture.excerpts import full_path, stored_path
 from engram_core.errors import Invalid, UnknownSession
-from engram_core.model.made import Kind
+from engram_core.model.made import Kind, Made
 from engram_core.model.plain import Place
 from engram_core.model.session import Activity, Session
 from engram_core.store import facts, handoffs, memories, projects, resume, sessions, step_log
@@ -146,8 +146,12 @@ def _info(db: Connection, session: Session, project_names: dict[str, str]) -> Se
         files=main_thread.files,
         errors=main_thread.errors,
         subagents=_activity(db, session, subagent=True),
-        made=[MadeInfo(it.kind, it.title, it.headings, it.number, time_of(it.time)) for it in known.made],
+        made=[made_of(thing) for thing in known.made],
     )
+
+
+def made_of(made: Made) -> MadeInfo:
+    return MadeInfo(made.kind, made.title, made.headings, made.number, time_of(made.time))
 
 
 def _activity(db: Connection, session: Session, subagent: bool) -> Activity:

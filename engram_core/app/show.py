@@ -6,6 +6,7 @@ from datetime import datetime
 from engram_core.app import lookup, results
 from engram_core.app.core import Core
 from engram_core.app.results import HandoffInfo, MemoryInfo, time_of
+from engram_core.app.sessions import MadeInfo, made_of
 from engram_core.app.threads import state_of
 from engram_core.model import wishes
 from engram_core.model.keys import from_hex
@@ -18,6 +19,7 @@ from engram_core.store import (
     changelog,
     conversation,
     deliveries,
+    facts,
     handoffs,
     memories,
     patterns,
@@ -112,6 +114,7 @@ class SessionDetails(EntryDetails):
     handoff: str
     files: list[str]
     memories: list[SessionsMemory]
+    made: list[MadeInfo]
 
 
 @dataclass(frozen=True)
@@ -241,6 +244,7 @@ def _session_details(db: Connection, session: Session, entry: EntryDetails) -> S
         handoff=handoff.text if handoff else "",
         files=step_log.edited_files(db, session.n),
         memories=[SessionsMemory(memory.id, memory.kind, memory.text) for memory in its_memories],
+        made=[made_of(thing) for thing in facts.load(db, session.n).made],
     )
 
 

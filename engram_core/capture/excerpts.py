@@ -48,7 +48,7 @@ class Excerpter:
         self._redact = redact
         self._stored_calls = open_calls
         self._new_calls: dict[str, ToolCall] = {}
-        self._finder = MakingFinder(redact, open_calls)
+        self._finder = MakingFinder(root, redact, open_calls)
 
     def __call__(self, batch: Batch) -> Batch:
         """Returns the same batch, changed in place."""
@@ -73,8 +73,7 @@ class Excerpter:
                     if item.pasted:
                         item.pasted = redact.ends(item.pasted)
                     item.text = redact.ends(item.text)
-                    if item.voice == "plan":
-                        finder.note_plan(item, record)
+                    finder.note_speech(item, record)
                 elif type(item) is TodoChange:
                     self._shorten_todos(item)
                 elif type(item) is Title:

@@ -11,7 +11,7 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from engram_core.capture import conversation
+from engram_core.capture import conversation, titles
 from engram_core.capture.excerpts import MOST_TODOS, reply_excerpt, request_excerpt, title_excerpt
 from engram_core.model import made
 from engram_core.model.session import Facts, KeptTurn, Step
@@ -139,6 +139,9 @@ class _Adder:
         if record.branch and not record.subagent:
             facts.branch = record.branch
 
+        for making in record.makings:  # first, as a prompt that holds a plan is not to be the title
+            self._add_making(making, when)
+
         first_seq = facts.seq + 1
         step_time = int(when)
         for item in record.items:
@@ -153,8 +156,6 @@ class _Adder:
                 self._change_todos(item)
             elif type(item) is Mark:
                 self._add_mark(item, step_time)
-        if record.makings:
-            self._add_makings(record.makings, when)
         self._tallied.records += 1
 
         if self._keep_turns and not facts.in_aside:
@@ -174,14 +175,17 @@ class _Adder:
             self._facts.reply = reply_excerpt(self._unsaved_reply)
             self._unsaved_reply = None
 
-    def _add_makings(self, makings: Iterable[made.Making], when: float) -> None:
+    def _add_making(self, making: made.Making, when: float) -> None:
         facts = self._facts
-        for making in makings:
-            facts.made = made.after(facts.made, making, when)
-            if making.effect == "unknown":
-                facts.has_all_made = False
-            elif making.made and making.made.kind == "plan" and not facts.title_rank:
-                self.offer_title(Title(making.made.title, REQUEST_TITLE_RANK))
+        may_retitle = titles.may_give_way(facts)
+        facts.made = made.after(facts.made, making, when)
+        if making.effect == "unknown":
+            facts.has_all_made = False
+        title = titles.of_made(facts.made)
+        if making.title and titles.is_vague(facts.title):
+            title = making.title
+        if title and may_retitle:
+            self.offer_title(Title(title, REQUEST_TITLE_RANK))
 
     def _add_finished_step(self, step: Step) -> None:
         self._tallied.finished.append(step)
@@ -259,7 +263,7 @@ class _Adder:
         facts.request = request_excerpt(line)
         facts.request_seq = facts.seq
         if not facts.title_rank:
-            self.offer_title(Title(line, REQUEST_TITLE_RANK))
+            self.offer_title(Title(titles.of_request(line), REQUEST_TITLE_RANK))
 
     def _add_reaction(self, speech: Speech, when: int) -> None:
         """Adds the step for a prompt or for feedback, with how it reacts to what the agent did.

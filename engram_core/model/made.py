@@ -4,11 +4,16 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
+from engram_core.model.ranges import check_ranges
+
 Kind = Literal["commit", "pull_request", "plan"]
 
 DRAFT = "draft"  # the ref of a plan that the agent has written down, and not yet had approved
 # Of one session. Past that, the oldest gives way.
 MOST: dict[Kind, int] = {"commit": 300, "pull_request": 50, "plan": 20}
+# In characters, of one thing. Each is more than a reading gives, as forgetting can lengthen a text.
+_LONGEST_REF = 1000
+_LONGEST_TEXTS = 30_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +46,23 @@ class Making(NamedTuple):
         "unknown",  # a call of an earlier read has ended, and may have made something
     ]
     made: Made | None = None
+    title: str = ""  # for the session, where the user's message is a plan
 
 
 def texts_of(things: Iterable[Made]) -> Iterator[str]:
     for made in things:
         yield made.title
         yield from made.headings
+
+
+def check(things: list[Made]) -> None:
+    """Raises ValueError if a list from an export or another device is more than any session keeps."""
+    if len(things) > sum(MOST.values()):
+        raise ValueError("its list of what was made is too long")
+    for made in things:
+        check_ranges({"time": made.time})
+        if len(made.ref) > _LONGEST_REF or sum(len(text) + 1 for text in texts_of([made])) > _LONGEST_TEXTS:
+            raise ValueError(f"the text of a {made.kind.replace('_', ' ')} is too long")
 
 
 def after(things: list[Made], making: Making, time: float) -> list[Made]:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from engram_core.model import gaps
+from engram_core.model.made import Made
 from engram_core.model.memory import Change, Entity, words_evidence
 from engram_core.model.own_words import GAP as GAP
 from engram_core.model.phrases import phrases_of
@@ -140,7 +141,26 @@ def keep_gaps(ours: Facts, theirs: Facts) -> bool:
         ours.recap = _with_gaps_of_both(ours.recap, theirs.recap)
     if is_read_as_far or ours.todos_seq == theirs.todos_seq:
         ours.todos = _todos_with_gaps_of_both(ours.todos, theirs.todos)
-    return ours.title != before.title or ours.recap != before.recap or ours.todos != before.todos
+    ours.made = _made_with_gaps_of_both(ours.made, theirs.made)
+    return any(getattr(ours, name) != getattr(before, name) for name in ("title", "recap", "todos", "made"))
+
+
+def _made_with_gaps_of_both(ours: list[Made], theirs: list[Made]) -> list[Made]:
+    """Two versions of a thing have the same kind and time. Several of one command go by their order."""
+    unmatched: dict[tuple[str, float], list[Made]] = {}
+    for made in theirs:
+        unmatched.setdefault((made.kind, made.time), []).append(made)
+    merged = []
+    for made in ours:
+        versions = unmatched.get((made.kind, made.time))
+        other = versions.pop(0) if versions else made
+        headings = made.headings
+        if len(headings) == len(other.headings):
+            headings = list(map(_with_gaps_of_both, headings, other.headings))
+        elif any(GAP in heading for heading in other.headings):
+            headings = [heading for heading in headings if heading in other.headings]
+        merged.append(replace(made, title=_with_gaps_of_both(made.title, other.title), headings=headings))
+    return merged
 
 
 def _todos_with_gaps_of_both(ours: dict[str, str], theirs: dict[str, str]) -> dict[str, str]:

@@ -93,6 +93,8 @@ def add_session(db: Connection, line: lines.Session) -> int | None:
         sightings.reset(db, ours.project)
         wrong_cuts.fill_wrong_cuts(db, ours.n, their_facts)
         forgetting.keep_gaps(their_facts, our_facts)
+        if "made" not in line.facts:  # an older release wrote it
+            their_facts.made = our_facts.made
         sessions.read_here(db, ours.n, ours.root or origin.root, ours.device, origin.read_from)
 
     n = their_facts.session

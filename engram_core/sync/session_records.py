@@ -6,6 +6,7 @@ from dataclasses import asdict
 import msgspec
 
 from engram_core import agents
+from engram_core.model import made
 from engram_core.model.ranges import check_ranges
 from engram_core.model.session import Facts, Session, Step
 from engram_core.project import is_in_repository
@@ -40,6 +41,8 @@ _FACTS_THAT_TRAVEL = (
     "todos",
     "todos_seq",
     "digested_seq",
+    "made",
+    "has_all_made",
 )
 _MOST_EDITS = 200
 _REAL_TITLE_RANK = 2  # a title of a lower rank is the first prompt, which stays on its device
@@ -53,7 +56,8 @@ def open_sessions(db: Connection) -> list[Session]:
 
 def summary_of(db: Connection, session: Session, this_device: str) -> records.Summary:
     known = facts.load(db, session.n)
-    if known.title_rank < _REAL_TITLE_RANK:
+    is_from_made = any(thing.title.startswith(known.title.removesuffix("…")) for thing in known.made)
+    if known.title_rank < _REAL_TITLE_RANK and not is_from_made:
         known.title = ""
     return records.Summary(
         agent=session.agent,
@@ -80,7 +84,9 @@ def facts_in(record: records.Summary) -> Facts:
     """Raises ValueError for a fact of the wrong type or range."""
     given = {name: value for name, value in record.facts.items() if name in _FACTS_THAT_TRAVEL}
     check_ranges(given)
-    return msgspec.convert({**given, "session": 0}, Facts)
+    their_facts = msgspec.convert({**given, "session": 0}, Facts)
+    made.check(their_facts.made)
+    return their_facts
 
 
 def take(db: Connection, record: records.Summary, their_facts: Facts) -> int | None:
@@ -100,6 +106,8 @@ def take(db: Connection, record: records.Summary, their_facts: Facts) -> int | N
         if not _is_further(db, record, their_facts, here, our_facts):
             return None
         forgetting.keep_gaps(their_facts, our_facts)
+        if "made" not in record.facts:  # an older release has gone on with the session
+            their_facts.made = our_facts.made
         project = _project_after_move(db, here, project)
 
     device = records.shown_name(record.device) or "another device"

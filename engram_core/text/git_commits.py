@@ -25,7 +25,7 @@ _PARAGRAPH_BREAK = re.compile(r"\n[ \t\r]*\n")
 # "[main 3f2a9c1] Add refunds", "[main (root-commit) 3f2a9c1] Start" or "[detached HEAD 3f2a9c1] Try".
 _PRINTED_COMMIT = re.compile(r"^\[(\S{1,250})(?: HEAD)?(?: \([^()\n]{1,40}\))? [0-9a-f]{7,64}\] (.+)", re.M)
 # What git, or a hook that it runs, says when it makes no commit.
-_REFUSAL = re.compile(r"nothing (?:added )?to commit|no changes added|^(?:fatal|error):|\b[Ff]ailed\b", re.M)
+_REFUSAL = re.compile(r"nothing (?:added )?to commit|no changes added|\b(?:fatal|error|fail(?:ed)?)\b", re.I)
 
 
 class Commit(NamedTuple):

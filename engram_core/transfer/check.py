@@ -10,7 +10,7 @@ import msgspec
 from engram_core import limits
 from engram_core.errors import Invalid
 from engram_core.model import export_lines as lines
-from engram_core.model import filing
+from engram_core.model import filing, made
 from engram_core.model.entities import ROW_TYPES, Row
 from engram_core.model.memory import FILING_FIELDS
 from engram_core.model.ranges import check_ranges
@@ -99,6 +99,7 @@ class _Checker:
         elif isinstance(line, lines.Session):
             facts = msgspec.convert({**line.facts, "session": 0}, Facts)
             _check_numbers(msgspec.to_builtins(facts))
+            made.check(facts.made)
             self._require_project(line.session.project)
             self._sessions.add((line.session.agent, line.session.id))
         elif isinstance(line, lines.Turn):

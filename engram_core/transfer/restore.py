@@ -33,6 +33,7 @@ AnyLine = TypeVar("AnyLine", bound=msgspec.Struct)
 # The fields that hold words. The others hold ids and hashes, which a redactor could take for secrets.
 _WORDS_OF_MEMORIES = {"text", "quote", "topic", "tags", "files", "cues"}
 _WORDS_OF_SESSIONS = {"title", "request", "edit_request", "reply", "recap", "snapshot", "steps"}
+_WORDS_OF_SESSIONS |= {"headings", "ref"}  # of what they made
 _WORD_FIELDS = {*_WORDS_OF_MEMORIES, *forgetting.HANDOFF_TEXTS, *_WORDS_OF_SESSIONS}
 
 

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from engram_core.app.sessions import MadeInfo
 from engram_core.app.show import (
     Asking,
     Delivered,
@@ -21,6 +22,7 @@ from engram_core.text.strings import clip, one_line, some_of
 
 _MOST_LABELS = 20
 _MOST_HISTORY = 20
+_MOST_MADE = 40
 _MOST_DELIVERIES = 5
 _REASONS = {"brief": "in the brief", "subagent": "to a subagent", "recall": "for the words of a prompt"}
 
@@ -89,6 +91,7 @@ def _particulars(details: Details) -> list[Line]:
             return [
                 Line("branch", details.branch),
                 Line("handoff", details.handoff),
+                *made_lines(details.made),
                 Line("files", some_of(details.files, _MOST_LABELS)),
                 *[
                     Line(memory.kind, f"{clip(memory.text, 200)} ({memory.id})")
@@ -105,6 +108,18 @@ def _particulars(details: Details) -> list[Line]:
             return _nearby_turns(details)
         case _:
             return []
+
+
+def made_lines(things: list[MadeInfo]) -> list[Line]:
+    every_line = []
+    for made in things[-_MOST_MADE:]:
+        text = f"#{made.number} {made.title}" if made.number else made.title
+        if made.headings:
+            text += f" ({some_of(made.headings, _MOST_LABELS)})"
+        every_line.append(Line(made.kind.replace("_", " "), text))
+    if len(things) > _MOST_MADE:
+        every_line.insert(0, Line("made", f"{len(things)} things, of which these are the last"))
+    return every_line
 
 
 def _nearby_turns(details: TurnDetails) -> list[Line]:

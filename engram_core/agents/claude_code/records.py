@@ -28,6 +28,7 @@ _RELEVANT_TYPES = ("user", "assistant", "attachment", "system", "ai-title", "cus
 _SENT_TURN_ORIGINS = (None, "human", "sdk")
 # The advice at the end of a recap: "(disable recaps in /config)".
 _RECAP_ADVICE = re.compile(r"\((?:disable|turn off) recaps in /config\)\s*$")
+_FAILED_SUMMARY = re.compile(r"\AAPI Error|Please run /login")
 
 
 def parse(thread: Thread, raw: bytes) -> Record | None:
@@ -52,7 +53,7 @@ def parse(thread: Thread, raw: bytes) -> Record | None:
     if line.type not in _RELEVANT_TYPES:
         if line.rewound:
             thread.may_have_branched = True
-        return None
+        return _summary_record(line, thread) if line.type == "summary" else None
 
     if success := _bare_success(line):
         # It needs no key: it only closes an open call, so reading it twice is harmless.
@@ -85,6 +86,16 @@ def parse(thread: Thread, raw: bytes) -> Record | None:
         uuid=line.uuid or "",
         opens_turn=opens_turn,
     )
+
+
+def _summary_record(line: wire.Line, thread: Thread) -> Record | None:
+    """A transcript has other sessions' summaries too, so only one that ends in the current turn counts."""
+    text = line.summary
+    if not isinstance(text, str) or not text.strip() or line.leaf_uuid not in thread.uuids:
+        return None
+    if _FAILED_SUMMARY.search(text):
+        return None
+    return Record(key=None, items=[Title(text, AGENTS_TITLE_RANK)])
 
 
 def _with_only_links(bare: wire.BareLine) -> wire.Line:

@@ -87,6 +87,7 @@ class Line(Struct, rename="camel", gc=False):
     tool_denial_kind: str | None = None
     ai_title: str | None = None
     custom_title: str | None = None
+    summary: object = None  # the title that older releases gave the conversation up to `leaf_uuid`
     compact_metadata: CompactMetadata | None = None
     summarize_metadata: object = None
     rewound: bool | None = None  # the session was taken back to `leaf_uuid`

@@ -59,7 +59,7 @@ class CallTracker:
 
         if tool == "apply_patch":
             patch = first_text(body, "input") or first_text(arguments, "input", "patch")
-            return self._begin(_patch_calls(call_id, patched_files(patch), cwd))
+            return self._begin(_patch_calls(call_id, patched_files(patch), cwd, patch))
         if tool in _SHELL_TOOLS:
             command = _command_line(arguments.get("cmd") or arguments.get("command"))
             return self._begin(_shell_calls(call_id, tool, command, workdir or cwd))
@@ -206,9 +206,9 @@ def _shell_calls(call_id: str, tool: str, command: str, workdir: str) -> list[To
         return [ToolCall(call_id, tool, "run", command, {"workdir": workdir})]
     folder = items.resolve_path(patch_command["folder"] or ".", workdir)
     patch = command.replace("*** Begin", "\n")  # the patch may start on the command's own line
-    return _patch_calls(call_id, patched_files(patch), folder)
+    return _patch_calls(call_id, patched_files(patch), folder, patch)
 
 
-def _patch_calls(call_id: str, files: list[str], folder: str) -> list[ToolCall]:
+def _patch_calls(call_id: str, files: list[str], folder: str, patch: str = "") -> list[ToolCall]:
     resolved_files = [items.resolve_path(file, folder) for file in files]
-    return items.edit_calls(call_id, "apply_patch", resolved_files)
+    return items.edit_calls(call_id, "apply_patch", resolved_files, patch)

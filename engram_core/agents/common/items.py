@@ -51,15 +51,16 @@ def resolve_path(path: str, folder: str) -> str:
     return posixpath.normpath(posixpath.join(folder, path))
 
 
-def edit_calls(call_id: str, tool: str, files: list[str]) -> list[ToolCall]:
+def edit_calls(call_id: str, tool: str, files: list[str], patch: str = "") -> list[ToolCall]:
     """Returns an edit for each file that one tool call changed, and at least one.
 
     Only the first names the tool, so that together they count as one call.
     """
     first_file = files[0] if files else ""
-    calls = [ToolCall(id=call_id, tool=tool, action="edit", target=first_file)]
+    arguments = {"patch": patch}
+    calls = [ToolCall(call_id, tool, "edit", first_file, arguments)]
     for number, file in enumerate(files[1:]):
-        calls.append(ToolCall(id=f"{call_id}#{number}", tool="", action="edit", target=file))
+        calls.append(ToolCall(f"{call_id}#{number}", "", "edit", file, arguments))
     return calls
 
 

@@ -96,9 +96,9 @@ def _call_items(call_id: str, block: Json) -> list[Item]:
         return [ToolCall(id="", tool=tool, action="run", target=command, arguments=arguments)]
     if tool == "ApplyPatch":
         patch = first_text(block, "input") or first_text(arguments, "patch", "input")
-        calls = items.edit_calls(call_id, tool, patched_files(patch))
+        calls = items.edit_calls(call_id, tool, patched_files(patch), patch)
     elif tool in _EDIT_TOOLS:
-        calls = [ToolCall(call_id, tool, "edit", first_text(arguments, *_PATH_KEYS))]
+        calls = [ToolCall(call_id, tool, "edit", first_text(arguments, *_PATH_KEYS), arguments)]
     else:
         calls = [ToolCall(call_id, tool, "other", first_text(arguments, *_PATH_KEYS), arguments)]
     call_items = [*calls, *items.results_for(calls, Ending("ok"))]

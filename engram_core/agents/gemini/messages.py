@@ -140,7 +140,7 @@ def _ending(call: Json) -> Ending | None:
         return None
     if call.get("name") == _SHELL_TOOL:  # a command that fails still has the status "success"
         return _shell_ending(output)
-    return Ending("ok")
+    return Ending("ok", output=output if call.get("name") == "exit_plan_mode" else "")
 
 
 def _without_hook_context(result: str) -> str:

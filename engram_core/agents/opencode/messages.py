@@ -134,11 +134,12 @@ def _tool_calls(call_id: str, tool: str, arguments: Json, cwd: str) -> list[Tool
     if tool in _SHELL_TOOLS:
         return [ToolCall(call_id, tool, "run", first_text(arguments, "command"), arguments)]
     if tool in _PATCH_TOOLS:
-        files = patched_files(first_text(arguments, "patchText"))
-        return items.edit_calls(call_id, tool, [items.resolve_path(file, cwd) for file in files])
+        patch = first_text(arguments, "patchText")
+        files = [items.resolve_path(file, cwd) for file in patched_files(patch)]
+        return items.edit_calls(call_id, tool, files, patch)
     path = items.resolve_path(first_text(arguments, "filePath", "path"), cwd)
     if tool in _EDIT_TOOLS:
-        return [ToolCall(call_id, tool, "edit", path)]
+        return [ToolCall(call_id, tool, "edit", path, arguments)]
     return [ToolCall(call_id, tool, "other", path, arguments)]
 
 
