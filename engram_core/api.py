@@ -18,12 +18,13 @@ from contextlib import contextmanager
 from datetime import date
 from typing import Self
 
-from engram_core.app import brief, failures, memories, scope, search, sessions
+from engram_core.app import brief, failures, memories, reducers, scope, search, sessions
 from engram_core.app.brief import Brief
 from engram_core.app.core import Core
 from engram_core.app.entries import Hit
 from engram_core.app.forget import AlsoChanged, Forgotten, SessionCuts, forget
 from engram_core.app.memories import Wording
+from engram_core.app.reducers import Conclusion, ReducerInfo
 from engram_core.app.results import MemoryInfo
 from engram_core.app.sessions import MadeInfo, SessionInfo
 from engram_core.data_folder import DataFolder, users_folder
@@ -40,6 +41,7 @@ from engram_core.errors import (
 from engram_core.model.memory import MemoryKind
 from engram_core.model.plain import Place
 from engram_core.model.policy import THE_USER
+from engram_core.model.reduction import ReducerInput, Reduction
 
 __all__ = [
     "AlsoChanged",
@@ -53,6 +55,9 @@ __all__ = [
     "MemoryInfo",
     "NotAllowed",
     "NotFound",
+    "ReducerInfo",
+    "ReducerInput",
+    "Reduction",
     "SessionCuts",
     "SessionInfo",
     "SwitchedOff",
@@ -114,6 +119,25 @@ class Engram:
         with self._calling() as core:
             place = _place_or_none(core, project, everywhere, "everywhere")
             return memories.add(core, THE_USER, place, wording, pin=pin).memory
+
+    def capture(
+        self,
+        reducer: str,
+        text: str = "",
+        *,
+        project: PathLike | None = None,
+        outcome: str = "",
+        next_steps: str | Iterable[str] = (),
+    ) -> MemoryInfo:
+        """Runs a reducer, such as diff, scan or content. Its memory replaces that of an earlier run."""
+        conclusion = Conclusion(outcome, _as_list(next_steps) or ())
+        with self._calling() as core:
+            return reducers.capture(core, THE_USER, _place(core, project), reducer, text, conclusion).memory
+
+    def reducers(self) -> builtins.list[ReducerInfo]:
+        """Returns the built-in reducers, and then those of other packages."""
+        with self._calling() as core:
+            return reducers.list_reducers(core)
 
     def get(self, memory_id: str) -> MemoryInfo:
         with self._calling() as core:

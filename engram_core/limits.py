@@ -9,6 +9,7 @@ BRIEF = 9_900  # Claude Code puts context of 10,000 or more into a file
 HANDOFF = 4_000
 NOTE = 200
 THREAD = 400
+REDUCTION = 10_000  # what a reducer returns
 QUERY = 10_000
 WORD_LIST = 100_000  # files and words on stdin
 LABEL = 200  # a topic, a tag or a project's name

@@ -28,6 +28,7 @@ BRIEFS = "briefs"
 MODELS = "models"
 NOTICES = "notices"
 OFF = "off"
+REDUCERS = "reducers"  # packages that the user has installed there
 RUN = "run"
 SPOOL = "spool"
 SYNC_CACHE = "sync"

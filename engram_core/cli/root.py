@@ -26,7 +26,7 @@ SECTIONS = {
         "add", "edit", "pin", "unpin", "supersede", "undo", "forget", "handoff", "threads", "requests",
         "projects",
     ),
-    "Bring in and take out": ("ingest", "digest", "import", "export", "watch", "mcp"),
+    "Bring in and take out": ("ingest", "digest", "capture", "import", "export", "watch", "mcp"),
     "Other machines and people": ("sync", "note", "team", "share", "conflicts"),
     "Set up and check": (
         "demo", "setup", "status", "doctor", "log", "statusline", "config", "exclude", "include",

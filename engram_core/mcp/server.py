@@ -7,6 +7,7 @@ from mcp.types import Tool, ToolAnnotations
 
 from engram_core import __version__
 from engram_core.app.memories import Wording
+from engram_core.app.reducers import Conclusion
 from engram_core.app.search import Query
 from engram_core.data_folder import DataFolder
 from engram_core.mcp.caller import Callers, Roots, ToolContext
@@ -16,6 +17,11 @@ from engram_core.model.memory import MemoryKind, Scope
 from engram_core.model.plain import Place
 
 _INSTRUCTIONS = "Memory of the user's earlier sessions. Search it when they refer to earlier work."
+_ABOUT_CAPTURE = (
+    "Save a short memory by a reducer: `diff` (text: an optional git range), `scan` (the repository's stack"
+    " and checks) or `content` (work that is not code; text: a title line, then notes; outcome; next steps)."
+    " A repeat replaces it. With no reducer, lists them all."
+)
 _READS = ToolAnnotations(read_only_hint=True)
 _ADDS = ToolAnnotations(destructive_hint=False)
 
@@ -133,5 +139,18 @@ def build(data_folder: DataFolder, fixed_place: Place | None, **auth: Any) -> MC
         """What came before and after a result or a date; with neither, the latest."""
         with callers.call(context, roots, folder) as call:
             return call.timeline(id or time)
+
+    @server.tool(annotations=_ADDS, structured_output=False, description=_ABOUT_CAPTURE)
+    def capture(
+        context: ToolContext,
+        roots: Roots,
+        reducer: str = "",
+        text: str = "",
+        outcome: str = "",
+        next: list[str] | None = None,
+        folder: str = "",
+    ) -> str:
+        with callers.call(context, roots, folder) as call:
+            return call.capture(reducer, text, Conclusion(outcome, next or ()))
 
     return server

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from engram_core.app import brief, handoffs, memories, search
+from engram_core.app import brief, handoffs, memories, reducers, search
 from engram_core.app.core import Core
 from engram_core.app.entries import Entry
 from engram_core.app.forget import forget
 from engram_core.app.memories import Wording
+from engram_core.app.reducers import Conclusion
 from engram_core.app.show import show
 from engram_core.app.timeline import timeline
 from engram_core.model.plain import Place
@@ -14,6 +15,7 @@ from engram_core.model.policy import Actor
 from engram_core.text import moments
 from engram_core.text.strings import clip, defang, one_line, plain_lines
 from engram_core.views import details
+from engram_core.views.captured import what_happened, what_it_does
 from engram_core.views.entries import session_of, short_id, snippet
 from engram_core.views.forgotten import also_changed
 
@@ -84,6 +86,14 @@ class Call:
     def handoff(self, text: str) -> str:
         handoff = handoffs.set_handoff(self.core, self.agent, self.place, text)
         return f"Saved as {handoff.id}. The next session's brief leads with it."
+
+    def capture(self, reducer: str, text: str, conclusion: Conclusion) -> str:
+        if not reducer:
+            listed = reducers.list_reducers(self.core)
+            return _as_reference([f"{one_line(each.name)}: {what_it_does(each)}" for each in listed])
+        captured = reducers.capture(self.core, self.agent, self.place, reducer, text, conclusion)
+        quoted = [f"> {line}" for line in plain_lines(captured.memory.text).split("\n")]
+        return f"{defang(one_line(what_happened(captured)))}\n{_as_reference(quoted)}"
 
 
 def _line(entry: Entry) -> str:

@@ -11,6 +11,7 @@ from engram_core.model import gaps, seals
 from engram_core.model.memory import Memory
 from engram_core.model.own_words import OwnWords
 from engram_core.model.phrases import Extent
+from engram_core.model.reduction import is_reduced
 from engram_core.model.session import Session
 from engram_core.store import forgetting, memories, scrubbing, traces
 from engram_core.store.connection import Connection
@@ -72,6 +73,25 @@ class ForgottenWords:
             phrases = forgotten_before if forget.time < said_at else forgotten_since
             phrases |= _phrases_of(forget, own_words, sealed)
         return forgotten_before - forgotten_since
+
+
+def cut_from_reduction(db: Connection, project: str, text: str, users_words: str) -> str:
+    """Cuts the forgotten phrases that extend to the project, bar those that the user has just typed again.
+
+    A forgotten reduction's own text is not among them, as the user may ask for it again.
+    """
+    forgets = []
+    for memory in memories.forgotten(db):
+        if not is_reduced(memory):
+            distance = scrubbing.whereabouts_of(db, memory).distance_to("", project)
+            reach = max(distance, Extent.PROJECT)  # a reduction is no memory's source
+            in_reach = {seal.hash: seal for seal in traces.seals_of(db, memory) if seal.extent >= reach}
+            forgets.append(_Forget(memory.time, is_source=False, seals=in_reach, older_hashes=set()))
+    _drop_what_was_added_again(db, forgets)
+    finder = seals.Finder(seal for forget in forgets for seal in forget.seals.values())
+    spared = {seals.hash_of(phrase) for phrase in finder.phrases_in(users_words)}
+    phrases = {phrase for phrase in finder.phrases_in(text) if seals.hash_of(phrase) not in spared}
+    return OwnWords(phrases).cut(text, in_source=False) if phrases else text
 
 
 def _phrases_of(forget: _Forget, text: str, sealed: set[str]) -> set[str]:

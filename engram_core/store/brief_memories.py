@@ -82,9 +82,13 @@ def _pinned(db: Connection, project: str) -> list[_Row]:
 
 
 def _knowledge(db: Connection, project: str) -> list[_Row]:
-    """Leaves out what the user has given cues, and so wants told at those moments."""
+    """Leaves out what the user has given cues, and so wants told at those moments.
+
+    It also leaves out captured diffs: the next edit outdates one, and the bullets say where the work stands.
+    """
     condition = (
-        "WHERE project = ? AND state = 'active' AND kind = ? AND pinned = 0 AND team = '' ORDER BY time DESC"
+        "WHERE project = ? AND state = 'active' AND kind = ? AND pinned = 0 AND team = ''"
+        " AND (origin != 'capture:diff' OR edited_at) ORDER BY time DESC"
     )
     rows = []
     for scope in (project, _GLOBAL):

@@ -81,6 +81,12 @@ def on_topic(db: Connection, project: str, topic: str) -> list[Memory]:
     return select(db, Memory, query, project, topic)
 
 
+def with_evidence(db: Connection, project: str, evidence: str) -> list[Memory]:
+    """Returns the user's own memories of exactly this scope that have it, in any state, newest first."""
+    query = "SELECT * FROM memories WHERE project = ? AND team = '' AND instr(evidence, ?) ORDER BY time DESC"
+    return select(db, Memory, query, project, evidence)
+
+
 def unfiled(db: Connection, project: str) -> list[Memory]:
     """Returns the project's and the global memories that wait for a digest to file them, newest first."""
     query = (

@@ -8,6 +8,7 @@ from typing import Literal
 from engram_core.memories import gate
 from engram_core.model import policy
 from engram_core.model.memory import USER, Change, Memory, words_evidence
+from engram_core.model.reduction import is_reduced
 from engram_core.store import changelog, indexing, memories, projects
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
@@ -77,7 +78,10 @@ def _similar_to(db: Connection, memory: Memory) -> list[Memory]:
     ids += stored.on_topic(db, memory)
     if memory.shares:
         ids.append(memory.shares)
-    return memories.get_all(db, ids)
+    similar = memories.get_all(db, ids)
+    if is_reduced(memory):  # two diffs or scans share most words, and the next capture replaces both
+        return [other for other in similar if not is_reduced(other)]
+    return similar
 
 
 def prune_and_list(db: Connection) -> list[Conflict]:

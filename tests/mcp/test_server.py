@@ -15,7 +15,7 @@ from engram_core import limits
 from tests.support.inprocess import remember
 from tests.support.world import ENGRAM, changed_env
 
-TOOLS = ["search", "get", "remember", "update", "forget", "resume", "handoff", "timeline"]
+TOOLS = ["search", "get", "remember", "update", "forget", "resume", "handoff", "timeline", "capture"]
 
 
 def over_stdio(cwd, name="Test Agent", **options):
