@@ -38,7 +38,8 @@ def test_it_tells_all_that_is_uncommitted_and_folds_the_dull(world, shop):
 
     head = git(shop, "rev-parse", "HEAD")[:7]
     assert memory["text"].splitlines() == [
-        f"Diff of uncommitted changes on main, at {head}: 8 files (1 staged, 4 unstaged, 3 untracked), +4 -3.",
+        f"Diff of uncommitted changes on main, at {head}:"
+        " 8 files (1 staged, 4 unstaged, 3 untracked), +4 -3.",
         "- cart.py (+2 -2) adds clear; changes total; removes empty",
         "- auth/password.py (new, +2) adds check_token",
         "Binary: logo.png.",

@@ -86,7 +86,8 @@ def test_a_monorepo_names_its_packages(shop):
         "Stack: TypeScript, Go, pnpm, turbo.",
         "Checks: `pnpm test`, `pnpm run typecheck`.",
         "Other tasks: `pnpm run dev`.",
-        "Packages: apps/web (next; `pnpm run lint`), services/pay (Go 1.22; `go test ./...`, `go vet ./...`).",
+        "Packages: apps/web (next; `pnpm run lint`),"
+        " services/pay (Go 1.22; `go test ./...`, `go vet ./...`).",
     ]
 
 

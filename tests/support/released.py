@@ -104,6 +104,7 @@ def interface(home):
             f"{name} {memory}"
             for name in ("show", "pin", "unpin", "edit --text Port", "supersede --text Ports")
         ),
+        *(f"capture content Research {here}", "capture --list"),
         *(f"search kiwi --explain {here}", f"sessions {session}", "add Ports.", "undo", f"forget {memory}"),
         *(
             "doctor --report",
