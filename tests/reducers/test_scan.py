@@ -185,7 +185,7 @@ def test_an_unknown_repository_is_said_to_be_and_an_empty_one_is_refused(world, 
     assert "has no files to scan" in world.refusal("capture", "scan", cwd=shop)
     assert "is not a project" in world.refusal("capture", "scan", cwd=home)
     assert scanned(shop, {"notes.txt": "x"}).splitlines() == [
-        "Stack: no language or manifest that Engram knows.",
+        "Stack: not recognised.",
         "Checks: none found.",
         "Layout: no folders, only notes.txt.",
     ]

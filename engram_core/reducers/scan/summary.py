@@ -69,7 +69,7 @@ def _stack(checkout: Checkout, files: list[str], tools: list[str]) -> str:
     with_versions = {tool.partition(" ")[0]: tool for tool in tools}
     named = [with_versions.get(language, language) for language in languages]
     stack = _names(checkout, [*named, *tools], len(named) + _MOST_TOOLS)
-    return stack or "no language or manifest that Engram knows"
+    return stack or "not recognised"
 
 
 def _why_no_checks(survey: Survey, packages: dict[str, Findings]) -> str:
