@@ -19,6 +19,7 @@ from datetime import date
 from typing import Self
 
 from engram_core.app import brief, failures, memories, reducers, scope, search, sessions
+from engram_core.app.activity import DayOfProject, DayOfSession, activity
 from engram_core.app.brief import Brief
 from engram_core.app.core import Core
 from engram_core.app.entries import Hit
@@ -46,6 +47,8 @@ from engram_core.model.reduction import ReducerInput, Reduction
 __all__ = [
     "AlsoChanged",
     "Brief",
+    "DayOfProject",
+    "DayOfSession",
     "Engram",
     "EngramError",
     "Forgotten",
@@ -220,12 +223,31 @@ class Engram:
             return brief.current(core, _place(core, project), agent)
 
     def sessions(
-        self, *, project: PathLike | None = None, all_projects: bool = False, limit: int | None = None
+        self,
+        *,
+        project: PathLike | None = None,
+        all_projects: bool = False,
+        limit: int | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
     ) -> builtins.list[SessionInfo]:
-        """Returns the project's sessions, newest first."""
+        """Returns the project's sessions, newest first; with a span, those that were at work in it."""
         with self._calling() as core:
             place = _place_or_none(core, project, all_projects, "all_projects")
-            return sessions.list_sessions(core, place, limit).sessions
+            return sessions.list_sessions(core, place, limit, str(since or ""), str(until or "")).sessions
+
+    def activity(
+        self,
+        *,
+        project: PathLike | None = None,
+        all_projects: bool = False,
+        since: str | date | None = None,
+        until: str | date | None = None,
+    ) -> builtins.list[DayOfProject]:
+        """Returns what was done, oldest day first. Without a span, today and the working day before."""
+        with self._calling() as core:
+            place = _place_or_none(core, project, all_projects, "all_projects")
+            return activity(core, place, str(since or ""), str(until or "")).days
 
     @contextmanager
     def _calling(self) -> Iterator[Core]:

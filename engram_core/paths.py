@@ -18,6 +18,7 @@ LAUNCHER = "bin/engram"
 RECEIPT = "install.json"
 SYNC = "sync.json"
 WIRING = "wiring.json"
+SEARCHES = "searches"  # a line for each search that the store has yet to count
 MCP_TOKEN = "mcp-token"
 CUED_FOLDERS = "run/cued-folders"  # `scripts/cued.sh` reads it
 SAID_LEXICAL = "run/said-lexical"

@@ -179,7 +179,8 @@ def test_the_wiki_opens_whole(world, flags):
     world.engram("patterns", "--all-projects", *flags)
 
     assert set(files_in(wiki)) >= set(files_in(RELEASE / "wiki"))
-    assert files_in(wiki / "projects") == files_in(RELEASE / "wiki/projects")
+    of_no_session = [file for file in files_in(wiki / "projects") if "sessions" not in file.parts]
+    assert of_no_session == files_in(RELEASE / "wiki/projects")
     overview = (wiki / OVERVIEW).read_text("utf-8")
     assert overview.endswith("<!-- engram:end -->\n\nMy own note: ask about the café.\n")
 

@@ -47,6 +47,8 @@ class Basic:
     mcp_names: tuple[str, ...] = ()
     event_kinds: ClassVar[EventKinds] = {}
     leaves_transcripts = False
+    resume_command: tuple[str, ...] = ()
+    resume_limit = ""
     silence = ""
 
     def __init__(self, name: str, label: str) -> None:

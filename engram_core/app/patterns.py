@@ -12,7 +12,7 @@ from engram_core.capture.excerpts import stored_path
 from engram_core.errors import EngramError
 from engram_core.model.pattern import Pattern
 from engram_core.model.plain import Place
-from engram_core.store import pages, projects, sessions, sightings
+from engram_core.store import pages, projects, session_pages, sessions, sightings
 from engram_core.store import patterns as stored_patterns
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
@@ -65,7 +65,7 @@ def report_patterns(
         warnings = _write_wiki(core)
 
     root = wiki_root(core)
-    wiki_pages = pages.under(db, root)
+    wiki_pages = pages.of_no_session(db, root)
     project_names = projects.names(db)
     matching = _matching_patterns(core, project, query)
     found = []
@@ -97,6 +97,7 @@ def _forget_counts(db: Connection) -> None:
     with transaction(db):
         for project in projects.names(db):
             sightings.reset(db, project)
+        session_pages.mark_all_due(db)
 
 
 def _write_wiki(core: Core) -> list[str]:

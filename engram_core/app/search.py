@@ -9,7 +9,7 @@ from engram_core import limits, paths
 from engram_core.app.entries import Hit
 from engram_core.errors import EngramError, Invalid
 from engram_core.search import by_session, find, words
-from engram_core.store import identity, index
+from engram_core.store import identity, index, served
 from engram_core.text import moments
 from engram_core.text.strings import storable
 
@@ -51,6 +51,7 @@ class Query:
         history: bool = False,
         like: str = "",
         is_being_typed: bool = False,
+        asked_by: str = "user",
     ) -> None:
         self.words = words
         self.place = place
@@ -66,6 +67,7 @@ class Query:
         self.history = history  # also what was replaced, retracted or dismissed
         self.like = like  # the id of something that the hits are to resemble
         self.is_being_typed = is_being_typed  # the last word may be unfinished
+        self.asked_by = asked_by  # the agent that `stats` counts the search for
 
 
 class Found:
@@ -89,7 +91,13 @@ def search(core: Core, query: Query, explain: bool = False) -> Found:
         numbers = [match["document"]["n"] for match in matches]
         for hit, terms in zip(hits, words.explained(core.db, sought, numbers), strict=True):
             hit.terms = terms
+    _count(core, query)
     return Found(hits, warning)
+
+
+def _count(core: Core, query: Query) -> None:
+    if not (query.is_being_typed or core.settings.off or identity.is_excluded(core.db, query.place)):
+        served.count_search(core.folder, identity.find(core.db, query.place), query.asked_by, time.time())
 
 
 def needs_no_packages(core: Core) -> bool:

@@ -7,11 +7,13 @@ from datetime import datetime
 from engram_core.app import scope
 from engram_core.app.core import Core
 from engram_core.app.results import MemoryInfo, memory_of, time_of
+from engram_core.app.resuming import resumption_of
 from engram_core.capture.excerpts import full_path, stored_path
 from engram_core.errors import Invalid, UnknownSession
 from engram_core.model.made import Kind, Made
 from engram_core.model.plain import Place
 from engram_core.model.session import Activity, Session
+from engram_core.model.span import Span, moments_of_work
 from engram_core.store import facts, handoffs, memories, projects, resume, sessions, step_log
 from engram_core.store.connection import Connection
 
@@ -74,6 +76,8 @@ class Story(SessionInfo):
     handoff: str
     failures: list[Failure]
     memories: list[MemoryInfo]
+    resume: str | None  # the shell command that takes it up again
+    resume_note: str  # why there is none, or what it needs first
 
     @property
     def edited(self) -> list[str]:
@@ -82,13 +86,30 @@ class Story(SessionInfo):
         return [stored_path(path, self.folder) for path in paths]
 
 
-def list_sessions(core: Core, place: Place | None, most: int | None = None) -> SessionList:
+def list_sessions(
+    core: Core, place: Place | None, most: int | None = None, since: str = "", until: str = ""
+) -> SessionList:
+    """With `since` or `until`, it lists those that were at work in that span."""
     if most is not None and most < 1:
         raise Invalid(f"{most} sessions cannot be listed", "ask for one or more")
-    every_session = sessions.with_activity(core.db, scope.project_at(core, place))
+    project = scope.project_at(core, place)
+    every_session = sessions.with_activity(core.db, project)
+    matching = every_session
+    if since or until:
+        at_work = _at_work_in(core.db, project, Span.typed(since, until))
+        matching = [session for session in every_session if session.n in at_work]
     project_names = projects.names(core.db)
-    wanted = [_info(core.db, session, project_names) for session in every_session[:most]]
-    return SessionList(wanted, len(every_session), _short_ids(every_session))
+    wanted = [_info(core.db, session, project_names) for session in matching[:most]]
+    return SessionList(wanted, len(matching), _short_ids(every_session))
+
+
+def _at_work_in(db: Connection, project: str | None, span: Span) -> set[int]:
+    numbers = set()
+    for number, _ in sessions.overlapping(db, project, span.start, span.end):
+        times = moments_of_work(facts.load(db, number), step_log.read(db, number))
+        if any(moment in span for moment in times):
+            numbers.add(number)
+    return numbers
 
 
 def story(core: Core, typed_id: str) -> Story:
@@ -98,6 +119,7 @@ def story(core: Core, typed_id: str) -> Story:
     point = resume.point_of(db, session.n)
     handoff = handoffs.latest_of(db, session)
     failed_steps = [step for step in step_log.read(db, session.n) if step.outcome == "error"]
+    resumption = resumption_of(session)
     return Story(
         **vars(_info(db, session, project_names)),
         status=point["status"] if point else "",
@@ -106,6 +128,8 @@ def story(core: Core, typed_id: str) -> Story:
         handoff=handoff.text if handoff else "",
         failures=[Failure(step.tool, step.target, step.error) for step in failed_steps],
         memories=[memory_of(memory, project_names) for memory in memories.from_session(db, session.id)],
+        resume=resumption.command or None,
+        resume_note=resumption.note,
     )
 
 

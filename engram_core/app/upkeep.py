@@ -6,8 +6,9 @@ from pathlib import Path
 
 from engram_core import paths
 from engram_core.app.core import Core
-from engram_core.store import backups, event_files, hints, jobs, opening, pages, spool, threads
+from engram_core.store import backups, event_files, hints, jobs, opening, pages, served, spool, threads
 from engram_core.store.connection import DatabaseError
+from engram_core.store.database import transaction
 from engram_core.system import processes
 
 _JOBS_KEPT_SECONDS = 90 * 86400  # after that, `digest --backfill` can still take the session up
@@ -30,7 +31,9 @@ def keep_up(core: Core) -> None:
     """Prunes, and makes the day's backup if there is none."""
     now = time.time()
     spool.forget_drained(core.db)
-    hints.prune(core.db, now)
+    with transaction(core.db):
+        hints.prune(core.db, now)
+        served.settle(core.db)
     threads.prune_sightings(core.db)
     jobs.prune(core.db, now - _JOBS_KEPT_SECONDS)
     event_files.prune(core.folder, now)

@@ -13,7 +13,7 @@ from engram_core.memories.wording import Wording, clean
 from engram_core.model import policy
 from engram_core.patterns.update import update
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import memories, pages
+from engram_core.store import memories, pages, session_pages
 from engram_core.store.connection import Connection, DatabaseError
 from engram_core.system.notices import Notices
 from engram_core.text.strings import counted, one_line
@@ -87,6 +87,7 @@ def withdraw_from_wikis(core: Core) -> None:
     left: list[Path] = []
     for root in every_root(core):
         if os.path.isdir(root):
+            session_pages.mark_all_due(core.db)
             refresh_wiki(core, everything=True, root=root)
             left += copies.with_withdrawn_text(Site(core.db, root))
     if left:

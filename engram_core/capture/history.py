@@ -167,6 +167,19 @@ def origin_of(source: Source, folders: Sequence[str]) -> Origin | None:
     return origin_in(batches, source, folders)
 
 
+def starting_folder(source: Source, folders: Sequence[str]) -> str:
+    """Returns the folder that the agent was started in, which may lie below its project's root, or ""."""
+    try:
+        for batch in source.reader.read(source.path, Cursor(), batch_bytes=_OPENING_BYTES):
+            for record in batch.records:
+                if record.cwd:
+                    return storable(record.cwd).replace("\0", "")
+        guess = source.reader.folder(source.path, folders)
+    except OSError:
+        return ""
+    return guess if os.path.isabs(guess) else ""
+
+
 def origin_in(
     batches: Iterable[Batch],
     source: Source,

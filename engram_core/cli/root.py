@@ -14,13 +14,13 @@ from engram_core.text.strings import one_line
 from engram_core.views import advice
 
 EVERYDAY = (
-    "status", "brief", "search", "show", "list", "add", "edit", "forget", "undo", "handoff", "sessions",
+    "status", "brief", "search", "show", "list", "add", "edit", "forget", "undo", "handoff", "activity",
     "doctor",
 )  # fmt: skip
 SECTIONS = {
     "Look": (
-        "search", "show", "timeline", "list", "brief", "sessions", "handoffs", "review", "patterns",
-        "reflect", "stats", "ui",
+        "search", "show", "timeline", "list", "brief", "activity", "sessions", "handoffs", "review",
+        "patterns", "reflect", "stats", "ui",
     ),
     "Change": (
         "add", "edit", "pin", "unpin", "supersede", "undo", "forget", "handoff", "threads", "requests",

@@ -83,6 +83,7 @@ def build(data_folder: DataFolder, fixed_place: Place | None, **auth: Any) -> MC
                 since=since,
                 until=until,
                 like=like,
+                asked_by=call.agent.name,
             )
             return call.search(wanted)
 

@@ -21,6 +21,7 @@ _FILES = (
     f"{paths.LOG}.1",
     paths.SETTINGS,
     paths.MCP_TOKEN,
+    paths.SEARCHES,
     paths.SYNC,
     paths.SAID_LEXICAL,
 )

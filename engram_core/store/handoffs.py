@@ -28,6 +28,12 @@ def latest_of(db: Connection, session: Session) -> Handoff | None:
     return select_one(db, Handoff, query, session.id, session.agent)
 
 
+def of_session(db: Connection, session: Session) -> list[Handoff]:
+    """Returns the oldest first."""
+    query = f"{_ACTIVE} AND session = ? AND agent = ? ORDER BY as_of, created_at"
+    return select(db, Handoff, query, session.id, session.agent)
+
+
 def last_made(db: Connection, project: str, count: int, agent: str = "") -> list[Handoff]:
     """Returns the handoffs of the last digests, of any agent or of this one, the last first."""
     query = (

@@ -36,5 +36,9 @@ def mark_told(db: Connection, session: str, key: str, now: float) -> bool:
 
 
 def prune(db: Connection, now: float) -> None:
+    """Within the caller's transaction, so that no delivery is counted twice."""
+    from engram_core.store import served  # no hook needs it
+
+    served.keep_count_of_deliveries(db, before=now - _REMEMBERED_FOR)
     db.execute("DELETE FROM told WHERE time < ?", (now - _REMEMBERED_FOR,))
     db.execute("DELETE FROM deliveries WHERE time < ?", (now - _REMEMBERED_FOR,))

@@ -348,6 +348,30 @@ def m007_history(db: Database) -> None:
     )
     db.execute("INSERT INTO index_due SELECT source, ref FROM documents ORDER BY n")
 
+    # How many searches and deliveries were served.
+    _create(
+        db, "served", ("day", "project", "agent"),
+        day=str, project=str, agent=str, searches=int, deliveries=int,
+    )
+
+    # The wiki's pages of sessions.
+    db.execute("CREATE TABLE session_pages_due (project TEXT, session TEXT)")
+    of_point = "VALUES ({0}.project, {0}.session_id)"
+    of_memory = "SELECT project, id FROM sessions WHERE id = new.session"
+    for name, event, rows in [
+        ("new_point", "INSERT ON resume_points", of_point.format("new")),
+        ("changed_point", "UPDATE ON resume_points", of_point.format("new")),
+        ("moved_point", "UPDATE ON resume_points WHEN old.project != new.project", of_point.format("old")),
+        ("gone_point", "DELETE ON resume_points", of_point.format("old")),
+        ("new_memory", "INSERT ON memories", of_memory),
+        ("changed_memory", "UPDATE ON memories", of_memory),
+    ]:
+        note = f"INSERT INTO session_pages_due {rows}"
+        db.execute(f"CREATE TRIGGER page_of_{name} AFTER {event} BEGIN {note}; END")
+    db.execute("CREATE INDEX pages_of_no_session ON pages (root) WHERE id NOT GLOB '*/session/*'")
+    db.execute("CREATE INDEX pages_with_problem ON pages (root, path) WHERE problem != ''")
+    db.execute("INSERT OR REPLACE INTO wiki_due SELECT project, 0 FROM resume_points GROUP BY project")
+
     db.execute("PRAGMA user_version = 7")
 # fmt: on
 

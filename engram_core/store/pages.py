@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 Connection = sqlite3.Connection  # `uninstall.sh` imports this module without the dependencies
 
@@ -15,7 +15,7 @@ _REFUSAL_MIDDLE = " was not applied: "
 @dataclass(slots=True)
 class PageRecord:
     root: str  # the wiki's folder
-    id: str  # "NAME" for a shared page, "PROJECT/NAME", or "PROJECT/KIND/KEY" for a pattern or a file
+    id: str  # "NAME" for a shared page, "PROJECT/NAME", or "PROJECT/KIND/KEY" for one of many
     path: str  # relative to the root
     stamp: str = ""  # the file's size and times when it was last read or written; empty if it was missing
     generated: str = ""  # a hash of what Engram put in it
@@ -74,6 +74,18 @@ def under(db: Connection, root: str) -> dict[str, PageRecord]:
     return {record.id: record for record in records}
 
 
+def of_no_session(db: Connection, root: str) -> dict[str, PageRecord]:
+    """Returns them without the sessions' pages, which are as many as the history is long."""
+    query = f"{_SELECT_RECORDS} INDEXED BY pages_of_no_session WHERE root = ? AND id NOT GLOB '*/session/*'"
+    records = [PageRecord(*row) for row in db.execute(query, (root,))]
+    return {record.id: record for record in records}
+
+
+def get(db: Connection, root: str, page_id: str) -> PageRecord | None:
+    row = db.execute(f"{_SELECT_RECORDS} WHERE root = ? AND id = ?", (root, page_id)).fetchone()
+    return PageRecord(*row) if row else None
+
+
 def roots(db: Connection) -> list[str]:
     """Returns every wiki folder that has pages, including those that `wiki_dir` named before."""
     return [root for (root,) in db.execute("SELECT DISTINCT root FROM pages")]
@@ -105,7 +117,7 @@ def save(db: Connection, page: PageRecord) -> None:
         " VALUES (:root, :id, :path, :stamp, :generated, :content, :problem)"
         " ON CONFLICT (root, id) DO UPDATE"
         " SET path = :path, stamp = :stamp, generated = :generated, content = :content, problem = :problem",
-        asdict(page),
+        {name: getattr(page, name) for name in PageRecord.__slots__},
     )
 
 

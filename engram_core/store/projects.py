@@ -38,6 +38,20 @@ def local_id(db: Connection, project: str) -> str:
     return str(found[0]) if found else ""
 
 
+def present_ids(db: Connection) -> dict[str, str]:
+    """Returns `local_id` for every id that is known."""
+    return dict(db.execute("SELECT theirs, ours FROM project_aliases UNION ALL SELECT id, id FROM projects"))
+
+
+def distinct_names(db: Connection) -> dict[str, str]:
+    """Returns the names by id. Where two projects share one, each has the start of its id after it."""
+    query = """
+        SELECT id, CASE count(*) OVER (PARTITION BY name) WHEN 1 THEN name
+        ELSE name || ' (' || substr(id, 1, 6) || ')' END FROM projects
+    """
+    return dict(db.execute(query))
+
+
 def excluded(db: Connection) -> dict[str, str]:
     """Returns the folder of each project that the user has excluded, by its id."""
     return dict(db.execute("SELECT id, root FROM projects WHERE excluded ORDER BY root"))

@@ -55,6 +55,15 @@ def with_activity(db: Connection, project: str | None) -> list[Session]:
     return select(db, Session, f"{_WITH_ACTIVITY} AND project = ? ORDER BY last_at DESC", project)
 
 
+def overlapping(db: Connection, project: str | None, start: float, end: float) -> list[tuple[int, float]]:
+    """Returns the number and last time of each session that was open within the span, the latest first."""
+    query = (
+        "SELECT n, last_at FROM sessions JOIN facts ON n = session WHERE seq"
+        " AND project = coalesce(?, project) AND last_at >= ? AND first_at < ? ORDER BY last_at DESC"
+    )
+    return db.execute(query, (project, start, end)).fetchall()
+
+
 def count_with_activity(db: Connection) -> int:
     return int(db.execute("SELECT count(*) FROM facts WHERE seq").fetchone()[0])
 

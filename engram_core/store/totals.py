@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from engram_core.store.connection import Connection
 from engram_core.store.resume import QUIET_AFTER
@@ -68,6 +69,35 @@ def of_scope(db: Connection, project: str | None) -> Totals:
         output_tokens=number(f"SELECT sum(output_tokens) FROM calls WHERE {_OF_ITS_SESSIONS}"),
         database_bytes=database_bytes(db),
     )
+
+
+class CapturedSession(NamedTuple):
+    day: str  # the local date of its start
+    project: str
+    agent: str
+    prompts: int
+    is_digested: int
+    is_thin: int  # it did real work, and has neither a digest nor a kept conversation
+
+
+def captured_sessions(db: Connection, project: str | None) -> list[CapturedSession]:
+    query = f"""
+        SELECT date(first_at, 'unixepoch', 'localtime'), project, agent, prompts, digested_seq > 0,
+            NOT digested_seq
+            AND EXISTS (SELECT 1 FROM resume_points WHERE session = n AND substantial)
+            AND NOT EXISTS (SELECT 1 FROM turns WHERE session = n)
+        FROM sessions JOIN facts ON n = session WHERE seq AND {_IN_PROJECT}
+    """
+    return [CapturedSession(*row) for row in db.execute(query, {"project": project})]
+
+
+def memories_by_day(db: Connection, project: str | None) -> list[tuple[str, str, str, int]]:
+    """Counts the active ones, with the global ones, for each local day, project and origin."""
+    query = f"""
+        SELECT date(time, 'unixepoch', 'localtime'), project, origin, count(*) FROM memories
+        WHERE state = 'active' AND ({_IN_PROJECT} OR project = '') GROUP BY 1, 2, 3
+    """
+    return db.execute(query, {"project": project}).fetchall()
 
 
 def sessions_by_project(db: Connection) -> dict[str, int]:

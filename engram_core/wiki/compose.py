@@ -71,7 +71,8 @@ def _as_markdown(value: object) -> Markdown:
 
 def render(site: Site, template: str, **values: object) -> str:
     """Renders a wiki template, in which `link(page_id, text)` links to a page of the site."""
-    return _environment().get_template(f"wiki/{template}.j2").render(values, link=site.link).strip()
+    page = _environment().get_template(f"wiki/{template}.j2")
+    return page.render(values, link=site.link, session_link=site.session_link).strip()
 
 
 def place_shared_pages(site: Site) -> None:

@@ -4,8 +4,9 @@ What is the user's is kept as they wrote it, so front matter is edited key by ke
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ _BEGIN_MARKER = re.compile(r"(?m)^[ \t]*<!--\s*engram:begin\b[^\n]*?-->[ \t]*")
 _END_MARKER = re.compile(r"(?m)^[ \t]*<!--\s*engram:end\b[^\n]*?-->[ \t]*")
 _VERSION = re.compile(r"\bversion (?P<number>\d{1,15})(?P<dismissed>, dismissed)?")
 _ID_PROPERTY = re.compile(r"(?m)^engram:")
+_PLAIN_ID = re.compile(r"\w+(?:/[\w-]+)+", re.ASCII)  # which YAML writes as it is
 _YAML_COMMENT = re.compile(r"(?m)^\s*#")
 _DISMISSED = re.compile(r"(?i)\W*dismiss")  # "dismissed", "Dismiss", or a list that starts with one
 _ENGRAMS_PROPERTIES = {"engram", "kind", "project", "count", "first_seen", "last_seen", "status", "tags"}
@@ -76,10 +78,11 @@ class Document:
         changed = {key: value for key, value in properties.items() if self.properties.get(key) != value}
         if not changed:
             return
+        is_all_engrams = not self.front_matter
         self.properties |= changed
         for key, value in changed.items():
             self.front_matter = _with_property(self.front_matter, key, value)
-        if _parse_properties(self.front_matter).keys() != self.properties.keys():
+        if not is_all_engrams and _parse_properties(self.front_matter).keys() != self.properties.keys():
             raise UnreadablePage("its front matter cannot be edited safely; write it as one key on each line")
 
     def add_below_region(self, text: str) -> None:
@@ -100,13 +103,21 @@ class Document:
 
 
 def _with_property(front_matter: str, key: str, value: object) -> str:
-    new_lines = _YAML.export({key: value}, width=1000) + "\n"
+    new_lines = _as_yaml(key, tuple(value) if isinstance(value, list) else value)
     key_line = rf"""(?m)^["']?{key}["']?[ \t]*:.*\n"""
     indented_or_list_lines = r"(?:(?:[ \t]|-[ \n]).*\n)*"
     old_lines = re.search(key_line + indented_or_list_lines, front_matter)
     if not old_lines:
         return front_matter + new_lines
     return front_matter[: old_lines.start()] + new_lines + front_matter[old_lines.end() :]
+
+
+@lru_cache(maxsize=256, typed=True)
+def _as_yaml(key: str, value: Hashable) -> str:
+    """Most pages share their values, apart from an id. A tuple stands for a list."""
+    if isinstance(value, str) and _PLAIN_ID.fullmatch(value):
+        return f"{key}: {value}\n"
+    return _YAML.export({key: list(value) if isinstance(value, tuple) else value}, width=1000) + "\n"
 
 
 def read(path: Path) -> Document:

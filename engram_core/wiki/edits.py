@@ -33,7 +33,7 @@ def pick_up(site: Site, changed: list[PageRecord], reword: Reword) -> list[str]:
         with changelog.action(site.db, "edit", USER):
             applied += _pick_up_page(site, record, reword)
             pages.save(site.db, record)
-            pages.mark_due(site.db, [record.project])
+            site.mark_due(record)
     return applied
 
 

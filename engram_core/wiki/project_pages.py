@@ -6,11 +6,12 @@ from datetime import date
 from typing import NamedTuple
 
 from engram_core.model.pattern import Pattern
-from engram_core.store import handoffs, patterns, resume, sessions, threads
+from engram_core.store import handoffs, patterns, resume, session_pages, sessions, threads
 from engram_core.store.forgetting import GAP
 from engram_core.text.strings import clip, fingerprint
 from engram_core.wiki import compose, markdown
 from engram_core.wiki.markdown import Markdown
+from engram_core.wiki.session_pages import month_links
 from engram_core.wiki.site import Site, overview_id, page_id
 from engram_core.wiki.writer import Page
 
@@ -19,6 +20,7 @@ _OTHER_PATTERNS_FOLDER = "habits/"
 _DEEPEST_FILE_FOLDERS = 3  # a file's page mirrors this many of the folders above the file
 _LONGEST_LINK_LABEL = 110
 _MOST_HANDOFFS = 15
+_LATEST_SESSIONS = 8
 _MOST_THREADS = 50
 _MOST_GRAPH_EDGES = 40
 
@@ -148,6 +150,8 @@ class ProjectPages:
             dismissed=[pattern for pattern in self._patterns if pattern.dismissed],
             friction=resume.standing_friction(resume.friction_times(db, self._project, now), now),
             graph=self._graph(),
+            latest=session_pages.latest(db, self._project, _LATEST_SESSIONS),
+            months=month_links(self._site, self._project),
         )
 
     def _graph(self) -> _Graph:

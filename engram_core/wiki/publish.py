@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
-from engram_core.store import pages, projects
+from engram_core.store import pages, projects, session_pages
 from engram_core.wiki import compose, writer
 from engram_core.wiki.project_pages import ProjectPages
-from engram_core.wiki.site import Site
+from engram_core.wiki.session_pages import SessionPages
+from engram_core.wiki.site import MONTH, SESSION, Site, kind_of
 
 
 def publish(site: Site, due_projects: set[str], mend: bool) -> None:
@@ -16,24 +17,42 @@ def publish(site: Site, due_projects: set[str], mend: bool) -> None:
         return
     compose.place_shared_pages(site)
 
+    due_sessions = session_pages.due(site.db)
     projects_with_pages = {record.project for record in site.records.values()}
-    gone_projects = projects_with_pages - last_active.keys()
-    for project in sorted((due_projects | gone_projects) - {pages.SHARED}):
-        if project in last_active:
-            project_pages = ProjectPages(site, project, names[project])
-            project_pages.place()
-            _replace_pages(site, project, project_pages.compose(), mend)
-        else:
-            _replace_pages(site, project, [], mend)
+    for project in sorted(projects_with_pages - last_active.keys() - {pages.SHARED}):
+        _retire_project(site, project)
+
+    # The sessions' pages go first, as any other page may link to them.
+    to_compose = {}
+    for project in sorted((due_projects | due_sessions.sessions.keys()) & last_active.keys()):
+        to_compose[project] = ProjectPages(site, project, names[project])
+        to_compose[project].place()
+        SessionPages(site, project, names[project]).publish(due_sessions.sessions.get(project, set()), mend)
+    for project, project_pages in to_compose.items():
+        _replace_pages(site, project, project_pages.compose(), mend)
     _replace_pages(site, pages.SHARED, compose.shared_pages(site, names, last_active), mend)
+    session_pages.finish_due(site.db, due_sessions)
+
+
+def _retire_project(site: Site, project: str) -> None:
+    if session_pages.written_for(site.db, project):
+        site.load_every_record()
+    for record in list(site.records.values()):
+        if record.project == project:
+            writer.retire(site, record)
+    session_pages.set_written_for(site.db, project, "")
 
 
 def _replace_pages(site: Site, project: str, new_pages: Iterable[writer.Page], mend: bool) -> None:
-    """Writes the new pages, and retires the project's other ones."""
+    """Writes the new pages, and retires the project's other ones, apart from those of its sessions."""
     page_ids = set()
     for page in new_pages:
         writer.write(site, page, mend)
         page_ids.add(page.record.id)
     for record in list(site.records.values()):
-        if record.project == project and record.id not in page_ids:
+        if (
+            record.project == project
+            and record.id not in page_ids
+            and kind_of(record) not in (SESSION, MONTH)
+        ):
             writer.retire(site, record)

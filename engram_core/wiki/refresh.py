@@ -25,7 +25,7 @@ def refresh(
     """
     lock = locks.acquire(db.folder.lock_path("wiki"))
     try:
-        site = Site(db, root)
+        site = Site(db, root, with_sessions=everything)
         if everything or not pages.is_current_root(db, root):
             _mark_all_due(site)
             pages.set_current_root(db, root)
@@ -50,12 +50,12 @@ def _mark_all_due(site: Site) -> None:
 
 
 def _pick_up_edits(site: Site, reword: Callable[[str, str], bool]) -> list[str]:
-    changed = site.changed_records()
-    if not changed:
+    if not site.changed_records():
         return []
     from engram_core.wiki.edits import pick_up
 
-    return pick_up(site, changed, reword)
+    site.load_every_record()  # an editor that moves a session's page changes the pages that link to it
+    return pick_up(site, site.changed_records(), reword)
 
 
 def _publish(site: Site, due_projects: set[str], mend: bool) -> None:

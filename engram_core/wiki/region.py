@@ -18,7 +18,8 @@ _BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)]) ")  # "- ", "  * ", "1. "
 _MEMORY_ID = re.compile(r"(?<!\\)\^m-(\w+)")
 # The line below a memory, as above, with anything that the user has added at its end.
 _EVIDENCE = re.compile(
-    r"(?P<start>\s+[-*+] From \d{4}-\d\d-\d\d)(?: \(via [^)]*\))?(?:: “.*”)?(?P<addition>.*)"
+    r"(?P<start>\s+[-*+] From (?:\[\[[^\]|]*\|)?\d{4}-\d\d-\d\d(?:\]\])?)"  # the date may link to a session
+    r"(?: \(via [^)]*\))?(?:: “.*”)?(?P<addition>.*)"
 )
 _LINK_TARGET = re.compile(r"\[\[[^\]|]*\|")  # the "[[path|" of a link, which Obsidian rewrites at a rename
 _LETTERS_AND_DIGITS = re.compile(r"[^\W_]+")
@@ -61,6 +62,8 @@ def parse(region: str, memory_hashes: Mapping[str, str] | None = None) -> Region
 
     A memory whose text is still there is unchanged, even if its id has been copied or pushed to another line.
     """
+    if "^m-" not in region:  # as on most pages
+        return Region({}, region.split("\n"))
     old_hashes = memory_hashes or {}
     items = list(_items(region))
     index_by_id_and_hash = {(item.memory_id, text_hash(item.text)): index for index, item in enumerate(items)}

@@ -1,20 +1,25 @@
 """One wiki folder: where each page is, and how to link to it."""
 
 import itertools
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 from engram_core.model.pattern import Pattern
-from engram_core.store import pages
+from engram_core.store import pages, session_pages
 from engram_core.store.connection import Connection
 from engram_core.store.pages import PageRecord
 from engram_core.system import page_files
-from engram_core.wiki.markdown import Markdown, file_name, label
+from engram_core.wiki.markdown import Markdown, escape, file_name, label
 
 HOME = "home"  # the id of the front page
+# The middle of a page's id, where a pattern's page has its kind.
+SESSION = "session"
+MONTH = "month"
 
 _PROJECTS = "projects/"
 
@@ -25,6 +30,25 @@ def page_id(pattern: Pattern) -> str:
 
 def overview_id(project: str) -> str:
     return f"{project}/overview"
+
+
+def month_id(project: str, month: str) -> str:
+    return f"{project}/{MONTH}/{month}"
+
+
+def session_page_id(project: str, session_id: str) -> str:
+    return f"{project}/{SESSION}/{quote(session_id, safe='')}"
+
+
+def kind_of(record: PageRecord) -> str:
+    """Returns the middle of the page's id, or "" if that has none."""
+    parts = record.id.split("/")
+    return parts[1] if len(parts) == 3 else ""
+
+
+def session_of(record: PageRecord) -> str:
+    """Returns the id of the session that the page is about, or "" for any other page."""
+    return unquote(record.id.rpartition("/")[2]) if kind_of(record) == SESSION else ""
 
 
 class PatternKey(NamedTuple):
@@ -38,16 +62,37 @@ def pattern_of(record: PageRecord) -> PatternKey | None:
     if len(parts) != 3:
         return None
     _, kind, key = parts
-    return None if kind == "file" else PatternKey(kind, key)
+    return None if kind in ("file", SESSION, MONTH) else PatternKey(kind, key)
 
 
 class Site:
-    def __init__(self, db: Connection, root: str) -> None:
+    def __init__(self, db: Connection, root: str, with_sessions: bool = True) -> None:
+        """Without `with_sessions`, the record of a session's page is loaded only when it is asked for."""
         self.db = db
         self.root = root
-        self.records = pages.under(db, root)
+        self.records = pages.under(db, root) if with_sessions else pages.of_no_session(db, root)
         # Some file systems ignore case, so no two paths may differ in that alone.
         self._taken_paths = {record.path.casefold() for record in self.records.values()}
+
+    def load_every_record(self) -> None:
+        for record in pages.under(self.db, self.root).values():
+            self._add(record)
+
+    def session_record(self, project: str, session_id: str) -> PageRecord | None:
+        wanted = session_page_id(project, session_id)
+        if wanted not in self.records and (record := pages.get(self.db, self.root, wanted)):
+            self._add(record)
+        return self.records.get(wanted)
+
+    def _add(self, record: PageRecord) -> None:
+        if record.id not in self.records:
+            self.records[record.id] = record
+            self._taken_paths.add(record.path.casefold())
+
+    def mark_due(self, record: PageRecord) -> None:
+        pages.mark_due(self.db, [record.project])
+        if session_id := session_of(record):
+            session_pages.mark_due(self.db, record.project, session_id)
 
     def file_of(self, record: PageRecord) -> Path:
         return Path(self.root, record.path)
@@ -55,14 +100,14 @@ class Site:
     def stamp_of(self, record: PageRecord) -> str:
         """Returns the present stamp of the page's file, or "" if it is missing."""
         try:
-            stat = self.file_of(record).stat()
+            stat = os.stat(os.path.join(self.root, record.path))
         except OSError:
             return ""
         return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
 
     def inode_of(self, record: PageRecord) -> str:
         try:
-            return str(self.file_of(record).stat().st_ino)
+            return str(os.stat(os.path.join(self.root, record.path)).st_ino)
         except OSError:
             return ""
 
@@ -81,8 +126,7 @@ class Site:
         if page_id not in self.records:
             candidates = (f"{folder}{stem}{suffix}" for stem in _numbered_names(name))
             path = next(candidate for candidate in candidates if self._is_free(candidate, page_id))
-            self.records[page_id] = PageRecord(root=self.root, id=page_id, path=path)
-            self._taken_paths.add(path.casefold())
+            self._add(PageRecord(root=self.root, id=page_id, path=path))
         return self.records[page_id]
 
     def _is_free(self, path: str, page_id: str) -> bool:
@@ -121,6 +165,13 @@ class Site:
     def link(self, page_id: str, text: str) -> Markdown:
         target = self._link_prefix + self.records[page_id].path.removesuffix(".md")
         return Markdown(f"[[{target}|{label(text)}]]")
+
+    def session_link(self, session_id: str, text: str) -> Markdown:
+        """Returns a link to the session's page, or only the text if it has none."""
+        for project in session_pages.projects_of(self.db, session_id):
+            if record := self.session_record(project, session_id):
+                return self.link(record.id, text)
+        return escape(text)
 
     @cached_property
     def _link_prefix(self) -> str:

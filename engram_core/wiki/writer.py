@@ -44,18 +44,29 @@ def write(site: Site, page: Page, mend: bool = False) -> None:
     record = page.record
     if record.is_unreadable:
         return
-    if record.generated == page.generated_hash and not (mend and _may_hold_users_text(site, record)):
+    if record.generated == page.generated_hash and not (mend and may_hold_users_text(site, record)):
         return
     if _postpone_if_edited(site, record):
         return
     if record.path.endswith(".md"):
         _write_markdown(site, page)
-    elif not record.stamp or not _may_hold_users_text(site, record):
+    elif not record.stamp or not may_hold_users_text(site, record):
         # The table's file has no region, so it is Engram's only until the user changes it.
         _save(site, page, (page.text + "\n").encode(), is_personal=False)
 
 
-def _may_hold_users_text(site: Site, record: PageRecord) -> bool:
+def write_many(site: Site, new_pages: list[Page], mend: bool) -> None:
+    """Those without a file share a transaction. If it is lost, they are found again by their ids."""
+    without_file = [page for page in new_pages if not page.record.stamp]
+    with_file = [page for page in new_pages if page.record.stamp]
+    with transaction(site.db):
+        for page in without_file:
+            write(site, page, mend)
+    for page in with_file:
+        write(site, page, mend)
+
+
+def may_hold_users_text(site: Site, record: PageRecord) -> bool:
     text = paths.read_text(str(site.file_of(record)))
     return fingerprint(text) != record.content
 
@@ -64,7 +75,7 @@ def _postpone_if_edited(site: Site, record: PageRecord) -> bool:
     """Returns True if the page was edited this very moment, and leaves it to the next pass to read first."""
     if not site.has_changed(record):
         return False
-    pages.mark_due(site.db, [record.project])
+    site.mark_due(record)
     return True
 
 
@@ -193,7 +204,8 @@ def _save(site: Site, page: Page, content: bytes, is_personal: bool) -> bool:
     if not record.stamp or file.read_bytes() != content:
         os.makedirs(site.root, 0o700, exist_ok=True)
         mode = file.stat().st_mode & 0o777 if record.stamp else 0o600
-        paths.write_whole(os.path.realpath(file), content.decode(), mode)
+        target = os.path.realpath(file) if file.is_symlink() else str(file)
+        paths.write_whole(target, content.decode(), mode)
     record.stamp = site.stamp_of(record)
     record.generated = page.generated_hash
     record.content = "" if is_personal else fingerprint(content.decode().strip())

@@ -98,7 +98,8 @@ def interface(home):
     memory, session = run("add", "Port 90")["id"], run("sessions", "--all-projects")[0]["id"]
     here, everywhere = f"--project {PROJECT}", "--all-projects"
     for command in [
-        *(f"{view} {everywhere}" for view in (*VIEWS, "timeline", "stats", "review")),
+        *(f"{view} {everywhere}" for view in (*VIEWS, "timeline", "stats", "review", "activity")),
+        *(f"stats --by {by} {everywhere}" for by in ("project", "tool")),
         *(f"{name} {here}" for name in ("brief", "reflect", "doctor", "handoff Next", "statusline")),
         *(
             f"{name} {memory}"

@@ -27,6 +27,7 @@ class ClaudeCode(Basic):
     programs = ("claude",)
     mcp_names = ("claude-code-",)
     leaves_transcripts = True
+    resume_command = ("claude", "--resume")
     event_kinds: ClassVar[EventKinds] = {
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",

@@ -31,6 +31,7 @@ class Codex(Basic):
     programs = ("codex",)
     mcp_names = ("codex-",)
     leaves_transcripts = True
+    resume_command = ("codex", "resume")
     event_kinds: ClassVar[EventKinds] = {
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",

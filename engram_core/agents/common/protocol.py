@@ -37,6 +37,12 @@ class Agent(Protocol):
     leaves_transcripts: bool
     """Whether it writes transcripts that Engram can read."""
 
+    resume_command: tuple[str, ...]
+    """The command that takes a session up again, up to the session's id. Empty if it has none."""
+
+    resume_limit: str
+    """A sentence on which sessions that command cannot resume, or ""."""
+
     silence: str
     """What a hook prints when it has nothing to say, for an agent that always expects JSON."""
 

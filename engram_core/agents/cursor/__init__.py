@@ -24,6 +24,8 @@ class Cursor(Basic):
     programs = ("cursor", "cursor-agent")
     mcp_names = ("cursor-",)
     leaves_transcripts = True
+    resume_command = ("cursor-agent", "--resume")
+    resume_limit = "If the chat began in the editor, open it from the editor's chat history instead."
     event_kinds: ClassVar[EventKinds] = {
         "sessionStart": "start",
         "beforeSubmitPrompt": "prompt",

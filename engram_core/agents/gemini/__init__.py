@@ -23,6 +23,7 @@ class Gemini(Basic):
     programs = ("gemini",)
     mcp_names = ("gemini-cli-",)
     leaves_transcripts = True
+    resume_command = ("gemini", "--resume")
     event_kinds: ClassVar[EventKinds] = {
         "SessionStart": "start",
         "BeforeAgent": "prompt",

@@ -23,6 +23,7 @@ class OpenCode(Basic):
     programs = ("opencode",)
     mcp_names = ("opencode-",)
     leaves_transcripts = True
+    resume_command = ("opencode", "--session")
     # The plugin calls each event by Engram's own name for it.
     event_kinds: ClassVar[EventKinds] = {
         "start": "start",

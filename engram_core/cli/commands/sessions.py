@@ -8,7 +8,7 @@ from engram_core.app import sessions
 from engram_core.app.core import Core
 from engram_core.app.sessions import SessionList, Story
 from engram_core.cli import output
-from engram_core.cli.options import json_option, place_or_all, scope_options
+from engram_core.cli.options import json_option, place_or_all, scope_options, span_options
 from engram_core.text import moments
 from engram_core.text.strings import ago, clip, counted, some_of
 
@@ -19,6 +19,7 @@ _LAST_FAILURES = 5
 @click.command("sessions", short_help="List sessions, or tell one's story.")
 @click.argument("session_id", metavar="[ID]", required=False)
 @click.option("-n", "most", type=click.IntRange(min=1), help="How many. [default: 20; all with --json]")
+@span_options
 @scope_options
 @json_option
 @click.pass_obj
@@ -26,13 +27,16 @@ def command(
     core: Core,
     session_id: str | None,
     most: int | None,
+    since: str,
+    until: str,
     project: str | None,
     all_projects: bool,
     as_json: bool,
 ) -> None:
     """List this project's sessions, newest first, or tell the story of one. The start of an ID is enough.
 
-    Counts cover the main thread; subagents are reported beside them.
+    A story ends with the command that resumes the session. Counts cover the main thread; subagents are
+    reported beside them.
     """
     if session_id:
         story = sessions.story(core, session_id)
@@ -44,11 +48,13 @@ def command(
 
     if most is None and not as_json:
         most = _SHOWN_BY_DEFAULT
-    found = sessions.list_sessions(core, place_or_all(core, project, all_projects), most)
+    found = sessions.list_sessions(core, place_or_all(core, project, all_projects), most, since, until)
     if as_json:
         output.print_json(found.sessions)
     elif found.sessions:
         _print_list(found, with_project=all_projects)
+    elif found.short_ids:
+        output.remark(f"No session was at work in that span; `{core.command} sessions` lists the latest.")
     else:
         others = "" if all_projects else "--all-projects shows other projects, and "
         output.remark(f"No sessions here yet: {others}`{core.command} ingest --all` reads your history.")
@@ -96,14 +102,18 @@ def _print_story(story: Story) -> None:
         lines.append((memory.kind, f"{memory.text} ({memory.id})"))
     output.say(story.title or story.id, "bold cyan")
     output.fields(lines)
+    output.say()
+    if story.resume_note:
+        output.say(story.resume_note, "yellow")
+    if story.resume:
+        output.say("To resume it:", "bold")
+        click.echo(story.resume)  # it is printable, and `output` would join two spaces in a folder's name
 
 
 def _period(story: Story) -> str:
     if not story.started or not story.last_active:
         return ""
-    return (
-        f"{moments.iso_time(story.started.timestamp())} to {moments.iso_time(story.last_active.timestamp())}"
-    )
+    return f"{moments.minute(story.started.timestamp())} to {moments.minute(story.last_active.timestamp())}"
 
 
 def _tool_use(tools: dict[str, int], errors: int) -> str:
