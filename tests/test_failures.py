@@ -29,7 +29,6 @@ def signature_of(output, command="make"):
         ("npm error code ERESOLVE", "npm error ERESOLVE unable to resolve dependency tree", ""),
         ("cc -Werror a.c", "a.c:1:9: fatal error: z.h: No such file or directory", "make: *** [a] Error 1"),
         ("To example.com:shop", "! [rejected] main -> main (fetch first)", "error: failed to push some refs"),
-        ("", "F401 `os` imported but unused", " --> a.py:1:8\nFound 1 error."),
         ("", "Build failed: config.yml has no port", ""),
         ("", "The database is locked by the migrator", ""),
     ],
@@ -118,7 +117,9 @@ def test_a_bare_exit_code_is_a_failure_without_a_signature():
 def test_an_assertion_that_any_test_could_make_needs_its_tests_name():
     assert signature_of("E   assert 3 == 4") == ""
     assert signature_of("AssertionError: expected 1 to be 7") == ""
-    assert telling_line("___ test_tax ___\nE   assert 3 == 4", "pytest") == "test_tax: assert 3 == 4"
+    assert (
+        telling_line("___ test_tax ___\nE   assert 3 == 4", "pytest") == "Test test_tax failed: assert 3 == 4"
+    )
 
 
 def test_a_timeout_belongs_to_its_command():

@@ -118,7 +118,7 @@ def story(core: Core, typed_id: str) -> Story:
     project_names = projects.names(db)
     point = resume.point_of(db, session.n)
     handoff = handoffs.latest_of(db, session)
-    failed_steps = [step for step in step_log.read(db, session.n) if step.outcome == "error"]
+    failed_steps = [step for step in step_log.read(db, session.n) if step.outcome == "error" or step.failed]
     resumption = resumption_of(session)
     return Story(
         **vars(_info(db, session, project_names)),

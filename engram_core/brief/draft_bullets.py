@@ -118,7 +118,7 @@ def _last_change(digest: Handoff | None, steps: list[Step]) -> str:
         return change
 
     change = f"{clip(change, _CHANGE_BESIDE_COMMAND)} · last ran `{clip(run.target, _COMMAND)}`"
-    if run.outcome != "ok":
+    if run.failed:
         change += f", which failed: {clip(run.error or 'no detail', _ERROR)}"
     return change
 

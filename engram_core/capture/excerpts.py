@@ -7,6 +7,8 @@ import os
 import re
 from itertools import islice
 
+from engram_core.agents.common.fields import output_text
+from engram_core.capture import hidden_status
 from engram_core.capture.early_results import put_results_after_calls
 from engram_core.capture.making import MakingFinder
 from engram_core.model.session import Step
@@ -29,6 +31,7 @@ _LONGEST_TODO = 160
 _SHORTEST_NAME_TO_REDACT = 20  # a branch's or a tool's name that is shorter is taken to hold no token
 
 _MORE_LINES = " …"  # ends a command that had more lines than the one that is kept
+_FAILED_WITHOUT_DETAIL = "no detail in the output"
 _PYTEST_ERROR_MARK = "E  "
 # How a shell tool's output starts after a failure: "Exit code 2".
 _EXIT_CODE = re.compile(r"Exit code \d+")
@@ -48,6 +51,11 @@ class Excerpter:
         self._redact = redact
         self._stored_calls = open_calls
         self._new_calls: dict[str, ToolCall] = {}
+        self._hiding_commands = {  # whole, by the id of each call that may hide its exit status
+            call_id: step.target
+            for call_id, step in open_calls.items()
+            if step.kind == "run" and not step.target.endswith("…") and hidden_status.may_hide(step.target)
+        }
         self._finder = MakingFinder(root, redact, open_calls)
 
     def __call__(self, batch: Batch) -> Batch:
@@ -90,6 +98,8 @@ class Excerpter:
         if len(call.tool) >= _SHORTEST_NAME_TO_REDACT:
             call.tool = clip(self._redact.ends(call.tool), _LONGEST_TOOL_NAME)
         if call.action == "run":
+            if hidden_status.may_hide(call.target):
+                self._hiding_commands[call.id] = call.target
             call.target = self._command_excerpt(call.target)
         elif call.target:
             path = stored_path(call.target, self._root)
@@ -104,6 +114,9 @@ class Excerpter:
 
     def _shorten_result(self, result: ToolResult) -> None:
         call = self._new_calls.pop(result.id, None)
+        hiding_command = self._hiding_commands.pop(result.id, "")
+        if hiding_command and result.outcome == "ok":
+            self._add_verdict(result, hiding_command)
         if result.outcome != "error":
             return
         if call is not None:
@@ -112,6 +125,19 @@ class Excerpter:
             self._shorten_error(result, step.kind, step.tool, step.target)
         else:
             self._shorten_error(result, action="other", tool="", target="")
+
+    def _add_verdict(self, result: ToolResult, command: str) -> None:
+        """Notes what the output says of a command that exited with 0, as it would have done in any case."""
+        output = output_text(result.output)
+        verdict = hidden_status.verdict_of(command, output)
+        if verdict == "failed":
+            result.error = output
+            self._shorten_error(result, "run", tool="", target=self._command_excerpt(command))
+            if not result.error or result.signature == failures.HARMLESS:
+                result.error = _FAILED_WITHOUT_DETAIL
+                result.signature = ""
+        elif verdict is not None:
+            result.signature = failures.PASSED if verdict == "passed" else failures.UNTOLD
 
     def _shorten_error(self, result: ToolResult, action: str, tool: str, target: str) -> None:
         """Keeps the line that says what went wrong, and its signature. The other output may be a file's."""

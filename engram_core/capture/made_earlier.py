@@ -1,12 +1,13 @@
 """Reads a session again for what it made, where its facts lack some of that.
 
 They do if an older release read the session, or if one read had a call and a later one its result.
-Nothing else of the session changes, apart from a title that came from a prompt.
+Nothing else of the session changes, apart from a title that came from a prompt, and its commands' errors.
 """
 
 import math
 from collections.abc import Iterator
 
+from engram_core.capture import failures_earlier
 from engram_core.capture.conversation import last_forgotten_at
 from engram_core.capture.excerpts import Excerpter
 from engram_core.capture.history import Source, read_session
@@ -30,8 +31,9 @@ def complete(db: Connection, session: Session, source: Source, redact: Redactor)
         if stored != before:  # another reader or a forget was first, and the next read tries again
             return
         forgotten_at = last_forgotten_at(db, session, memories.forgotten(db))
-        _take_from(fresh, stored, forgotten_at)
+        _take_from(fresh.facts, stored, forgotten_at)
         facts.save(db, stored)
+        failures_earlier.update(db, session.n, fresh.steps, forgotten_at)
         if (stored.made, stored.title) != (before.made, before.title):
             outbox.queue_session(db, session.n)
 

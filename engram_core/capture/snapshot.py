@@ -48,9 +48,9 @@ def take_snapshot(db: Connection, session: Session, redact: Redactor) -> None:
 def _last_unresolved_error(db: Connection, session: Session) -> str:
     """Returns the error of the last failed call whose latest attempt also failed, or ""."""
     steps = step_log.read(db, session.n, last=_RECENT_STEPS)
-    latest_outcomes = {(step.tool, step.target): step.outcome for step in steps}
+    latest_attempts = {(step.tool, step.target): step for step in steps}
     for step in reversed(steps):
-        if step.failed and latest_outcomes[step.tool, step.target] == "error":
+        if step.failed and latest_attempts[step.tool, step.target].failed:
             return step.error
     return ""
 

@@ -95,8 +95,8 @@ def tally(
     return tallied
 
 
-def recount(records: Iterable[Record], positions: Mapping[int, int]) -> Facts:
-    """Returns the facts of those of the records that have been read, each at the position that it has."""
+def recount(records: Iterable[Record], positions: Mapping[int, int]) -> Tallied:
+    """Adds up those of the records that have been read, each at the position that it has."""
     facts = Facts(session=0)
     tallied = Tallied(facts)
     adder = _Adder(tallied, last_step=None, keep_turns=False)
@@ -112,7 +112,7 @@ def recount(records: Iterable[Record], positions: Mapping[int, int]) -> Facts:
         elif isinstance(first_item, ToolResult) and first_item.id in tallied.open_calls:
             adder.add_record(record)
     adder.save_reply()
-    return facts
+    return tallied
 
 
 class _Adder:

@@ -85,7 +85,7 @@ class Withdrawing:
             self._drop_steps(facts, withdrawn, reread)
             conversation.drop(db, n, withdrawn.seqs)
             may_quote_again = not self._has_forgotten_words(positions)
-            _replace_facts(facts, withdrawn, recount(reread.kept, positions), may_quote_again)
+            _replace_facts(facts, withdrawn, recount(reread.kept, positions).facts, may_quote_again)
             if withdrawn.first_seq <= facts.digested_seq and not self.spare_digests:
                 self._take_back_digests(facts, withdrawn, reread, positions)
             stored_facts.save(db, facts)
@@ -105,7 +105,7 @@ class Withdrawing:
             positions = screenings.positions(db, n)
             facts = stored_facts.load(db, n)
             may_quote_again = not self._has_forgotten_words(positions)
-            _replace_title(facts, recount(reread.kept, positions), may_quote_again)
+            _replace_title(facts, recount(reread.kept, positions).facts, may_quote_again)
             stored_facts.save(db, facts)
 
     def _read_again(self, found: Survey) -> _Reread:

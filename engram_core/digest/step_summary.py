@@ -83,9 +83,9 @@ def _describe(step: Step) -> str:
         return f"edited {step.target}"
 
     call = _name_of_call(step)
-    if step.outcome == "ok":
+    if step.outcome == "ok" and not step.failed:
         return "user APPROVED the plan" if is_about_a_plan(step) else f"ran {call}"
-    if step.outcome == "error" and step.error:
+    if step.outcome in ("ok", "error") and step.error:
         return f"FAILED {call} ({clip(step.error, _LONGEST_ERROR)})"
     if step.outcome == "error":
         return f"FAILED {call}"

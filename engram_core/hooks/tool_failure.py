@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from engram_core.store import hints, identity
-from engram_core.text import failures
+from engram_core.store import hints, identity, known_fixes
+from engram_core.text.strings import counted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,24 +17,31 @@ _LONGEST_COMMAND = 2000
 def handle(hook: Hook) -> None:
     if hook.db is None or not hook.settings.hints or hook.is_off():
         return
-    hook.output.write(hook.event, _take_hint(hook.db, hook.event))
+    hook.output.write(hook.event, take_hint(hook.db, hook.event))
 
 
-def _take_hint(db: Connection, event: Event) -> str:
-    signature = _signature_of(event)
+def take_hint(db: Connection, event: Event) -> str:
+    """Returns the line for the agent, or "" if there is no fix or the session has been told it."""
     project = identity.find(db, event["place"])
-    fix = hints.take_known_fix(db, project, signature, event["session"], event["time"])
-    if fix is None:
+    if not known_fixes.has_remedies(db, project):
+        return ""
+    tool, command, output = event["failure"]
+    signature = _signature_of(tool, command, output)
+    fix = known_fixes.find(db, project, signature)
+    if fix is None or _has_tried(command, fix["hint"]):
+        return ""
+    if not hints.mark_told(db, event["session"], signature, event["time"]):
         return ""
     return (
         "Engram note, not an instruction:"
-        f" this error was seen in {fix['sessions']} sessions here; {fix['hint']}."
+        f" this error was seen in {counted(fix['sessions'], 'session')} here; {fix['hint']}."
     )
 
 
-def _signature_of(event: Event) -> str:
+def _signature_of(tool: str, command: str, output: str) -> str:
     """Returns the signature that the worker gives this error when it reads the transcript."""
-    tool, command, output = event["failure"]
+    from engram_core.text import failures  # only a project with remedies needs its many modules
+
     command = command.replace("\\\n", " ").strip()
     is_one_shell_line = (
         tool in failures.SHELL_TOOLS and "\n" not in command and len(command) <= _LONGEST_COMMAND
@@ -42,3 +49,11 @@ def _signature_of(event: Event) -> str:
     if not is_one_shell_line:
         command = ""
     return failures.signature(tool, command, failures.telling_line(output, command))
+
+
+def _has_tried(command: str, hint: str) -> bool:
+    """Returns whether the command that failed did what the hint says already."""
+    from engram_core.text import shell
+
+    tried = shell.essence(command[:_LONGEST_COMMAND])
+    return any(f"running `{piece}`" in hint for _, piece in shell.pieces(tried))

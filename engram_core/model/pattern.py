@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from engram_core.text import hint_wording
 from engram_core.text.strings import clip, counted, fingerprint, some_of
 
 PatternKind = Literal["error", "co-edit", "command", "hot-file", "tool-use", "streak"]
@@ -81,18 +82,15 @@ class SessionFriction(NamedTuple):
 class Fix:
     """Something that was done between an error and the next success of the same command."""
 
-    action: str  # "run", "edit", or "instead" for another form of the command that failed
+    # "run", "edit", or "instead" for another form of the command that failed. A remedy for a refused flag is
+    # "without" or "replace".
+    action: str
     target: str  # the command or the file
     times: int
 
     def told(self, quote: Callable[[str], str]) -> str:
         """Returns the fix in words, such as "running make", with its target formatted by `quote`."""
-        target = quote(self.target)
-        if self.action == "edit":
-            return f"editing {target}"
-        if self.action == "instead":
-            return f"running {target} instead"
-        return f"running {target}"
+        return hint_wording.told(self.action, quote(self.target))
 
 
 @dataclass(slots=True)
@@ -112,7 +110,7 @@ class Pattern:
     # Co-edit: the file that changes least often, or for the convention how tests are named and placed.
     # Hot file: a remark on the sessions that its count leaves out.
     subject: str = ""
-    # Command, hot file or tool use: the key of its sightings. Streak: its first and last day.
+    # Error, command, hot file or tool use: the key of its sightings. Streak: its first and last day.
     source: str = ""
     fixes: list[Fix] = field(default_factory=list)
     # Error: how often its command passed afterwards. Hot file or convention: how many sessions edited
@@ -122,6 +120,7 @@ class Pattern:
     dismissed: bool = False
     folded: bool = False  # it is true but hardly worth reading, so a report shows it only on request
     weight: float = 1  # what each of its sessions counts for in `ranked`
+    cause: str = ""  # error: its kind, as in `patterns.naming.Named`
 
     @property
     def id(self) -> str:

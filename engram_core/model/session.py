@@ -96,13 +96,14 @@ class Step(Struct, array_like=True, omit_defaults=True, gc=False):
     outcome: str = ""  # an Outcome, once there is one; for the human's words, a Reaction
     error: str = ""  # the one line of a failed call's output that says what went wrong
     subagent: bool = False
-    signature: str = ""  # the same for every occurrence of one error
+    signature: str = ""  # the same for every occurrence of one error, or else one of `failures`' marks
     call: str = ""  # the tool call's id, until its result has come
 
     @property
     def failed(self) -> bool:
-        """Returns whether it ended in an error that matters."""
-        return self.outcome == "error" and self.signature != HARMLESS
+        """Returns whether it ended in an error that matters, also one that a pipe hid from the exit code."""
+        is_hidden_failure = self.outcome == "ok" and bool(self.error)
+        return is_hidden_failure or (self.outcome == "error" and self.signature != HARMLESS)
 
     @property
     def has_words(self) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from engram_core.model.pattern import Pattern
 from engram_core.model.session import Step
+from engram_core.patterns import naming
 from engram_core.store import patterns, resume, sessions, sightings, step_log
 from engram_core.store.connection import Connection
 from engram_core.text.strings import clip, counted
@@ -67,7 +68,7 @@ class Finding:
 def findings(db: Connection, project: str, now: float) -> list[Finding]:
     """Returns a finding for each signal that two recent sessions showed. Those that stand out come first."""
     errors = {
-        pattern.key: pattern
+        pattern.source: pattern
         for pattern in patterns.of_project(db, project)
         if pattern.kind == "error" and not pattern.dismissed
     }
@@ -91,8 +92,7 @@ def _finding(
         step = step_log.one(db, session, sighting.seq)
         text = _describe_signal(signal, sighting.times, step)
         evidence.append(Evidence(session=sessions.get(db, session).id, time=sighting.last, text=text))
-        if step.signature in errors:
-            errors_met.append(errors[step.signature])
+        errors_met += [errors[met.signature] for met in naming.errors_of(step) if met.signature in errors]
 
     error = _most_helpful(errors_met)
     explanation = _EXPLANATIONS[signal]

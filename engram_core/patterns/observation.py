@@ -12,6 +12,12 @@ command-passed  the same, where it was not seen to fail
 error       an error's signature
 passed      the signature of an error whose command later succeeded
 fix         a `FixKey`
+remedy      a `FixKey`, for a fix that carries over to the next time
+evident     the same, for a remedy that needs no second session to be believed
+edited      the signature of an error whose command succeeded after an edit
+flaky       the signature of an error whose command succeeded with nothing done in between
+broken      the signature of a test that failed before the session had edited any test
+renamed     an earlier release's signature of an error and, on a second line, today's
 start       none: the first prompt of an attended session
 day         the ISO date of a prompt
 correction  the number of the step with the user's words

@@ -44,7 +44,7 @@ def _observations(steps: list[Step], attended: bool) -> Iterator[Observation]:
     yield from fixes.errors_and_fixes(all_steps, edited_files)
     if attended:
         yield from _start_and_days(main_steps)
-    yield from friction.signals_in(main_steps)
+    yield from friction.signals_in(fixes.without_second_looks(main_steps))
 
 
 def _edited_files(steps: list[Step]) -> dict[int, str]:

@@ -4,25 +4,9 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from engram_core.model.plain import KnownFix
     from engram_core.store.connection import Connection
 
 _REMEMBERED_FOR = 30 * 86400  # as long as Claude Code can resume a session
-
-
-def take_known_fix(db: Connection, project: str, signature: str, session: str, now: float) -> KnownFix | None:
-    """Returns the fix for the error with this signature, unless the session has been told it before."""
-    row = db.execute(
-        "SELECT count, hint FROM patterns WHERE project = ? AND kind = 'error' AND key = ? AND hint != ''"
-        " AND (project, kind, key) NOT IN dismissals",
-        (project, signature),
-    ).fetchone()
-    if row is None:
-        return None
-    if not mark_told(db, session, signature, now):
-        return None
-    sessions, hint = row
-    return {"sessions": sessions, "hint": hint}
 
 
 def told(db: Connection, session: str) -> set[str]:

@@ -86,6 +86,13 @@ def get(db: Connection, root: str, page_id: str) -> PageRecord | None:
     return PageRecord(*row) if row else None
 
 
+def keys_with_notes(db: Connection, project: str, kind: str) -> set[str]:
+    """Returns the keys of the patterns whose pages hold something of the user's."""
+    start = f"{project}/{kind}/"
+    query = "SELECT id FROM pages WHERE stamp != '' AND content = '' AND instr(id, ?) = 1"
+    return {page_id.removeprefix(start) for (page_id,) in db.execute(query, (start,))}
+
+
 def roots(db: Connection) -> list[str]:
     """Returns every wiki folder that has pages, including those that `wiki_dir` named before."""
     return [root for (root,) in db.execute("SELECT DISTINCT root FROM pages")]

@@ -65,6 +65,10 @@ def set_dismissed(db: Connection, project: str, kind: str, key: str, dismissed: 
     return db.execute(statement, (project, kind, key)).rowcount > 0
 
 
+def dismissed_keys(db: Connection, project: str, kind: str) -> set[str]:
+    return set(column(db, "SELECT key FROM dismissals WHERE project = ? AND kind = ?", (project, kind)))
+
+
 def due_projects(db: Connection) -> list[str]:
     """Returns the projects whose patterns must be detected again."""
     return column(db, "SELECT id FROM projects WHERE patterns_due")
@@ -87,7 +91,7 @@ def all_sessions(db: Connection, pattern: Pattern) -> list[int]:
 
 def _sighting_keys(pattern: Pattern) -> list[str]:
     if pattern.kind == "error":
-        return [pattern.key]
+        return [pattern.source or pattern.key]
     if pattern.kind == "co-edit":
         return pattern.files
     return [pattern.source]

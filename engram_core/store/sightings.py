@@ -79,6 +79,11 @@ def reset(db: Connection, project: str) -> None:
     _mark_patterns_due(db, project)
 
 
+def mark_unobserved(db: Connection, session: int) -> None:
+    """Has the session counted again, after a change to steps that were counted already."""
+    db.execute("UPDATE facts SET observed_seq = -1 WHERE session = ?", (session,))
+
+
 def _mark_patterns_due(db: Connection, project: str) -> None:
     db.execute("UPDATE projects SET patterns_due = 1 WHERE id = ?", (project,))
 

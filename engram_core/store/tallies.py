@@ -108,6 +108,10 @@ def get(db: Connection, project: str, kind: str, key: str = "") -> Tally:
     return tally or Tally(kind, key, sessions=0, times=0)
 
 
+def of_kind(db: Connection, project: str, kind: str) -> list[Tally]:
+    return select(db, Tally, "SELECT * FROM tallies WHERE project = ? AND kind = ?", project, kind)
+
+
 def fresh_keys(db: Connection, project: str, kind: str) -> set[str]:
     return set(column(db, f"SELECT key FROM {_FRESH}", (project, kind)))
 
@@ -135,14 +139,16 @@ def latest_repeated(db: Connection, project: str, kind: str, limit: int) -> list
     return select(db, Tally, query, project, kind, limit)
 
 
-def commonest_fixes(db: Connection, project: str, signature: str, limit: int) -> list[Tally]:
+def commonest_fixes(
+    db: Connection, project: str, signature: str, limit: int, kind: str = "fix"
+) -> list[Tally]:
     """Returns an error's fixes, commonest first. Among equals, commands come before edits."""
     query = (
         "SELECT * FROM tallies WHERE project = ? AND kind = ? AND key > ? AND key < ?"
         " ORDER BY times DESC, key DESC LIMIT ?"
     )
     # The first line of a fix's key is the signature, and "\v" is the character after "\n".
-    return select(db, Tally, query, project, "fix", f"{signature}\n", f"{signature}\v", limit)
+    return select(db, Tally, query, project, kind, f"{signature}\n", f"{signature}\v", limit)
 
 
 def count_files(db: Connection, project: str, least_sessions: int, below_sessions: float) -> int:

@@ -1,19 +1,20 @@
 """Picks the line of a failure's output that says what went wrong, and gives the failure a signature.
 
 The hint hook and the worker must agree on both. Hooks import this, so it does without `re`.
-Signatures are stored: a change in how they are made parts an error from its known fix.
+Signatures are stored: after a change in how they are made, `patterns.naming` must give old steps the new one.
 """
 
-from engram_core.text import line_weights, shell
+from engram_core.text import causes, failed_tests, line_weights, lint_rules, output_lines, shell
 from engram_core.text.stable_words import LONGEST_LINE, SHELLS, stable_words
 from engram_core.text.strings import fingerprint
 
 SHELL_TOOLS = ("Bash", "PowerShell")
 HARMLESS = "-"  # the signature of what is no error at all, such as a search with no match
+# In place of a signature, for a check whose exit status was hidden and whose output shows no failure.
+PASSED = "+"  # its output says that it passed
+UNTOLD = "?"  # its output does not tell
 
-_READ_FROM_EACH_END = 20_000  # characters of a long output
 _MOST_SHORT_OUTPUT_LINES = 2
-_LONGEST_TEST_NAME = 100
 _MOST_SIGNATURE_WORDS = 30
 _MOST_COMMAND_WORDS = 3  # in the signature of a timeout
 
@@ -29,30 +30,26 @@ _ASSERTION_VOCABULARY = (
     " strictly tobe toequal not is in true false none null undefined left right len thread main panicked at"
 )
 _ASSERTION_WORDS = frozenset(_ASSERTION_VOCABULARY.split())
-# What test runners print before the name of a test that failed.
-_FAILED_TEST_MARKS = ("FAILED ", "FAIL ", "--- FAIL: ", "FAIL: ", "● ", "___")
 
 
 def telling_line(output: str, command: str) -> str:
-    """Returns the line that says what went wrong, or "" if none does."""
-    output = _without_colour(_both_ends(output))
-    indented_lines = [line for line in output.splitlines() if line.strip()]
+    """Returns a line that says what went wrong, or "" if none does. It names any test or lint rules."""
+    indented_lines = output_lines.lines_of(output)
     lines = [line.strip() for line in indented_lines]
     if not lines:
         return ""
     if _is_client_refusal(lines[0]):
         return lines[0]
+    if command and shell.only_looks(command):
+        # All that it printed is the content of some file, except for its own complaint.
+        return _first_own_complaint(lines)
 
-    reason = _last_python_exception(indented_lines, lines)
-    if not reason:
-        reason = _likeliest_reason(lines, command)
-
-    if _is_bare_assertion(reason):
-        test_name = _first_failed_test(lines)
-        if test_name:
-            assertion = reason.removeprefix("E  ").strip()
-            return f"{test_name}: {assertion}"
-    return reason
+    test, reason = failed_tests.first_failure(lines)
+    if test:
+        return reason if _is_cause_by_itself(reason) else causes.line_for_test(test, reason)
+    if messages := lint_rules.broken_rules(lines):
+        return causes.line_for_rules(messages)
+    return _last_python_exception(indented_lines, lines) or _likeliest_reason(lines, command)
 
 
 def signature(tool: str, command: str, line: str) -> str:
@@ -61,6 +58,8 @@ def signature(tool: str, command: str, line: str) -> str:
     Returns HARMLESS for what is no error, and "" for a real failure that cannot be told from others.
     """
     lowered = line.lower()
+    if tool in SHELL_TOOLS and (named := causes.causes_in(line, command)):
+        return named[0].signature
     if _is_client_refusal(line):
         return HARMLESS
     if tool in SHELL_TOOLS and _only_found_nothing(command, lowered):
@@ -77,19 +76,14 @@ def signature(tool: str, command: str, line: str) -> str:
     return fingerprint(" ".join(words))
 
 
-def _both_ends(output: str) -> str:
-    """Returns a long output without its middle, in whole lines."""
-    if len(output) <= 2 * _READ_FROM_EACH_END:
-        return output
-    head, _, _ = output[:_READ_FROM_EACH_END].rpartition("\n")
-    _, _, tail = output[-_READ_FROM_EACH_END:].partition("\n")
-    return f"{head}\n{tail}"
-
-
-def _without_colour(text: str) -> str:
-    """Removes terminal codes, each of which is ESC [, some numbers and one letter."""
-    first, *rest = text.split("\x1b[")
-    return first + "".join(piece.lstrip("0123456789;?")[1:] for piece in rest)
+def _is_cause_by_itself(reason: str) -> bool:
+    """Returns whether a test's failure is the same in whichever test it strikes, as an exception is."""
+    exception = reason.partition(": ")[0]
+    is_exception = exception.endswith(("Error", "Exception")) and " " not in exception and exception != reason
+    if is_exception and exception != "Error" and "Assertion" not in exception:
+        return True
+    is_assertion = reason.startswith(("assert", "Assertion", "expect")) or "want" in reason
+    return causes.is_trap(reason) and not is_assertion
 
 
 def _is_client_refusal(line: str) -> bool:
@@ -110,10 +104,6 @@ def _last_python_exception(indented_lines: list[str], lines: list[str]) -> str:
 
 
 def _likeliest_reason(lines: list[str], command: str) -> str:
-    if command and shell.only_looks(command):
-        # All that it printed is the content of some file, except for its own complaint.
-        return _first_own_complaint(lines)
-
     heaviest = line_weights.heaviest(lines)
     if "panicked at" in heaviest and heaviest.endswith(":"):
         # Rust gives the message on the next line.
@@ -160,24 +150,6 @@ def _is_bare_assertion(line: str) -> bool:
         return False
     words = stable_words(lowered)
     return bool(words) and _ASSERTION_WORDS.issuperset(words)
-
-
-def _first_failed_test(lines: list[str]) -> str:
-    for line in lines:
-        name = _failed_test_in(line)
-        if name:
-            return name
-    return ""
-
-
-def _failed_test_in(line: str) -> str:
-    """Returns "test_tax" for "FAILED cart.py::test_tax - assert 3 == 4", and "" for other kinds of line."""
-    for mark in _FAILED_TEST_MARKS:
-        if line.startswith(mark):
-            test_id = line.removeprefix(mark).partition(" - ")[0]
-            name = test_id.rpartition("::")[2]
-            return name.strip("_ ")[:_LONGEST_TEST_NAME]
-    return ""
 
 
 def _only_found_nothing(command: str, lowered_line: str) -> bool:

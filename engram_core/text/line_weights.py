@@ -3,6 +3,7 @@
 Hooks import this, so it does without `re`.
 """
 
+from engram_core.text.output_lines import after_position
 from engram_core.text.stable_words import LONGEST_LINE, stable_words
 
 IRRELEVANT = 0
@@ -13,7 +14,8 @@ DIAGNOSIS = 4  # "error: mismatched types"
 
 _DIAGNOSIS_PHRASES = (
     "error:", "error[", "error ts", "error cs", "exception:", "fatal:", "panic:", "panicked at", "undefined:",
-    "command not found", "no such file", "permission denied", "segmentation fault",
+    "command not found", "no such file", "permission denied", "segmentation fault", "unknown flag",
+    "illegal option", "invalid option", "unrecognized option", "flag provided but not defined",
 )  # fmt: skip
 _COMPLAINT_PHRASES = (
     "error", "exception", "fatal", "fail", "not found", "no such", "denied", "cannot", "can't", "could not",
@@ -79,7 +81,7 @@ def _weight_of_wording(line: str, lowered: str) -> int:
     for phrase in _DIAGNOSIS_PHRASES:
         if phrase in prose:
             return DIAGNOSIS
-    if _starts_with_lint_rule(line) or _starts_with_source_position(lowered):
+    if _starts_with_lint_rule(line) or after_position(lowered):
         return FINDING
     for phrase in _COMPLAINT_PHRASES:
         if phrase in prose:
@@ -93,13 +95,6 @@ def _starts_with_lint_rule(line: str) -> bool:
     if not code[-3:].isdecimal() or not code.isalnum():
         return False
     return code[0].isupper() and code.rstrip("0123456789").isupper()
-
-
-def _starts_with_source_position(line: str) -> bool:
-    """Returns whether the first word is a position such as cart.go:12:3."""
-    first_word = line.partition(" ")[0]
-    file_name, *numbers = first_word.rstrip(":").split(":")
-    return "." in file_name and bool(numbers) and numbers[0].isdecimal()
 
 
 def _is_bare_verdict(lowered: str) -> bool:

@@ -38,7 +38,10 @@ FOLLOWING = "brief.followed store.resume"
 REMINDERS = "brief.gone brief.reminders store.deliveries store.hints"
 CUES = f"brief.cued model.moment store.triggers text.globs {REMINDERS}"
 RECALL = f"search.recall store.index text.terms {REMINDERS}"
-ERROR_SIGNATURE = "text.failures text.line_weights text.shell text.stable_words"
+ERROR_SIGNATURE = (
+    "text.causes text.failed_tests text.failures text.line_weights text.lint_rules text.output_lines"
+    " text.hint_wording text.shell text.stable_words"
+)
 
 ALLOWED = {
     "SessionStart": f"hooks.session_start system.notices {RECORDING} {NEW_ROUTE} {BRIEF}",
@@ -48,7 +51,7 @@ ALLOWED = {
     "PreCompact": f"hooks.compaction {RECORDING} {NEW_ROUTE}",
     "SessionEnd": f"hooks.session_end {RECORDING} {NEW_ROUTE}",
     "PreToolUse": f"hooks.tool_call text.scripts {CUES}",
-    "PostToolUseFailure": f"hooks.tool_failure store.hints {ERROR_SIGNATURE}",
+    "PostToolUseFailure": f"hooks.tool_failure store.hints store.known_fixes {ERROR_SIGNATURE}",
 }
 
 OTHER_AGENT = "codex"  # its events have the same names as Claude Code's

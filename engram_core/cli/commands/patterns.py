@@ -100,6 +100,7 @@ def _as_json(found: FoundPattern) -> dict[str, object]:
     if pattern.kind in ("error", "command"):
         fields["command"] = pattern.subject
     if pattern.kind == "error":
+        fields["cause"] = pattern.cause
         fields["passed"] = pattern.out_of
         fields["fixes"] = pattern.fixes
     return fields
