@@ -1,5 +1,6 @@
 """Writes an entry's terms to the FTS5 tables."""
 
+import re
 from functools import lru_cache
 
 from engram_core.store import index, spellings
@@ -11,6 +12,8 @@ TERM_TABLES = ("search", "step_search", "spellings")  # in each, a row has its d
 
 _INSERT = "INSERT INTO search (rowid, words, labels, answered, context, text) VALUES (?, ?, ?, ?, ?, ?)"
 _INSERT_STEPS = "INSERT INTO step_search (rowid, words, excerpts, steps) VALUES (?, ?, ?, ?)"
+_LETTER_BEYOND_ASCII = re.compile(r"[^\x00-\x7f\W]")
+_AROUND_WORDS = "\"'`*()[]{},.:;?!"
 _REMEMBERED_WORDS = 100_000
 _REMEMBERED_TEXTS = 16  # a turn comes again with each of its neighbours
 
@@ -20,6 +23,7 @@ class TermWriter:
 
     def __init__(self, db: Connection) -> None:
         self._db = db
+        self._tokens_of_chunk = lru_cache(_REMEMBERED_WORDS)(self._split_chunk)
         self._tokens_of_word = lru_cache(_REMEMBERED_WORDS)(_tokens_of)
         self._tokens = lru_cache(_REMEMBERED_TEXTS)(self._split)
 
@@ -35,24 +39,34 @@ class TermWriter:
             steps = "\n".join(entry.steps)
             self._db.execute(_INSERT_STEPS, (n, self._tokens(steps), "\n".join(entry.excerpts), steps))
 
-        foreign_words = languages.foreign_words(text, _is_english(entry, words, f"{answered} {context}"))
-        if foreign_words:
-            spellings.insert(self._db, n, [(key, word) for word in foreign_words for key in _keys_of(word)])
+        words_around = f"{answered} {context}" if entry.kind == "conversation" else ""
+        self._insert_spellings(n, text, _is_english(words, words_around))
+
+    def _insert_spellings(self, n: int, text: str, is_english: bool) -> None:
+        if is_english and (text.isascii() or not _LETTER_BEYOND_ASCII.search(text)):
+            return
+        words = languages.foreign_words(text, is_english)
+        if words:
+            spellings.insert(self._db, n, [(key, word) for word in words for key in _keys_of(word)])
 
     def _split(self, text: str) -> str:
-        return " ".join(map(self._tokens_of_word, text.split()))
+        return " ".join(map(self._tokens_of_chunk, text.split()))
+
+    def _split_chunk(self, chunk: str) -> str:
+        """Splits what stands between two spaces."""
+        return self._tokens_of_word(chunk.strip(_AROUND_WORDS))
 
 
 def _tokens_of(word: str) -> str:
     return index.tokens(terms.of_text(word))
 
 
-def _is_english(entry: Entry, words: str, words_around: str) -> bool:
+def _is_english(words: str, words_around: str) -> bool:
     """A turn that is too short to tell is in the language of those around it."""
     own_terms = words.split()
     if languages.is_english(own_terms):
         return True
-    return entry.kind == "conversation" and languages.is_english(own_terms + words_around.split())
+    return not languages.has_other_function_words(own_terms) and languages.is_english(words_around.split())
 
 
 def _keys_of(word: str) -> frozenset[str]:

@@ -39,6 +39,10 @@ def is_english(text_terms: list[str]) -> bool:
     return english > _ENGLISH_PER_OTHER * other
 
 
+def has_other_function_words(text_terms: list[str]) -> bool:
+    return not _OTHER_WORDS.isdisjoint(text_terms)
+
+
 def without_function_words(query_terms: list[str]) -> list[str]:
     """Drops those of other languages than English. A lone one may be a name, and stays."""
     telling = [term for term in query_terms if term not in _OTHER_WORDS]

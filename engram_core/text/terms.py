@@ -103,7 +103,10 @@ def _has_digit(word: str) -> bool:
 
 def _terms(text: str, with_single_characters: bool) -> list[str]:
     terms: list[str] = []
-    for word in _words(text):
+    for with_dots in _words(text):
+        word = with_dots.strip(".")
+        if not word:
+            continue
         is_ordinary = word.isalpha() and word.isascii() and (word.islower() or word.istitle())
         if is_ordinary:
             terms.append(word.lower())
@@ -176,7 +179,7 @@ def _terms_of_unspaced(run: str, with_single_characters: bool) -> list[str]:
 def _terms_of_dotted(word: str) -> list[str]:
     """Returns a name such as settings.local.json whole and in its parts, and a version only whole."""
     terms = []
-    rest = word.strip(".")
+    rest = word
     start, end = _first_version_in(rest)
     while end:
         before = rest[:start]
@@ -228,7 +231,7 @@ def _camel_case_parts(piece: str) -> list[str]:
     """Returns parse, HTTP, Header and 2 for parseHTTPHeader2. A hash stays whole."""
     name = piece.rstrip(_DIGITS)
     number = piece[len(name) :]
-    if len(piece) > _LONGEST_TERM or not name.isalpha():
+    if len(piece) > _LONGEST_TERM or not name.isalpha() or (piece.islower() and not number):
         return [piece]
 
     parts = []
