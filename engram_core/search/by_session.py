@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 ACCOUNTS = ("session", "handoff", "conversation")
 
 _WORTH_OF_NEXT = 0.5  # each further match of a session counts this much of the one before
+_MORE_FOR_SUMMARY = 0.5  # or a handoff: it says what the whole session was about
 _MOST_LOST_TO_SESSION = 0.4  # by a turn, when nothing in its session matches well
 
 
@@ -53,7 +54,9 @@ def _best_of_each_session(matches: list[Match]) -> list[Match]:
 
 
 def _evidence_of(best_first: list[Match]) -> float:
-    return sum(match["score"] * _WORTH_OF_NEXT**place for place, match in enumerate(best_first))
+    together = sum(match["score"] * _WORTH_OF_NEXT**place for place, match in enumerate(best_first))
+    summaries = [match["score"] for match in best_first if match["document"]["source"] != "conversation"]
+    return together + _MORE_FOR_SUMMARY * max(summaries, default=0)
 
 
 def _weighed_turns(turns: list[Match]) -> list[Match]:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from engram_core.model.plain import Filters
     from engram_core.store.connection import Connection
 
-_WEIGHT_OF_STEPS = 0.25  # commands and errors are many, and say little of what a session was about
+_WEIGHT_OF_STEPS = 0.4  # commands and errors are many, and say little of what a session was about
 _WEIGHT_OF_OTHER_FORMS = 0.8
 _MOST_WORDS = 20  # that are looked up among the steps, or in other forms
 _COMMON_IN_STEPS = 500  # sessions
