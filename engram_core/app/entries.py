@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from engram_core.store import prompts_only
 from engram_core.text import passages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from datetime import datetime
 
     from engram_core.model.plain import Document, Match
+    from engram_core.store.connection import Connection
 
 _PASSAGE = 300  # characters
 
@@ -28,6 +31,7 @@ class Entry:
         self.session = document["session"] or None
         self.turn = document["turn"]  # only a kept turn has these two
         self.speaker = document["speaker"]
+        self.prompts_only = False  # its session's replies and work are not known; see `mark_prompts_only`
 
     @property
     def time(self) -> datetime | None:
@@ -69,3 +73,9 @@ class Hit(Entry):
 
     def passage_within(self, room: int) -> str:
         return passages.best(self._texts, self._term_weights, room)
+
+
+def mark_prompts_only(db: Connection, entries: Iterable[Entry]) -> None:
+    for entry in entries:
+        if entry.kind in ("session", "conversation") and entry.session:
+            entry.prompts_only = prompts_only.has_id(db, entry.session)

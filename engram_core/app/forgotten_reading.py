@@ -25,16 +25,22 @@ _PATH = re.compile(r"(?!\w+://)[^\s/.]*+[/.]\S*+")
 class ForgettingRedactor(Redactor):
     """A redactor that also cuts what the user has had forgotten."""
 
-    def __init__(self, patterns: Sequence[str], db: Connection, session: Session, transcript: Path) -> None:
+    def __init__(
+        self, patterns: Sequence[str], db: Connection, session: Session, transcript: Path, first_at: float = 0
+    ) -> None:
         super().__init__(patterns)
-        first_at = _first_at(db, session, transcript) if forgetting.count(db) else 0
+        if not first_at and forgetting.count(db):
+            first_at = _first_at(db, session, transcript)
         self._words = ForgottenWords(db, session, first_at)
+        self.has_cut = False
 
     def ends(self, text: str) -> str:
         redacted = super().ends(text)
         if not self._words.are_in(redacted) or _PATH.fullmatch(text):  # a path is a fact of the repository
             return redacted
-        return self._words.cut(redacted, said_at=time.time())
+        with_gaps = self._words.cut(redacted, said_at=time.time())
+        self.has_cut |= with_gaps != redacted
+        return with_gaps
 
 
 def _first_at(db: Connection, session: Session, transcript: Path) -> float:

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from engram_core.agents.claude_code import prompt_history
 from engram_core.app.capture import CatchUp, redactor_for_reading, require_on, settings_for
 from engram_core.app.core import Core
 from engram_core.app.forgotten_reading import ReadAheadCheck
+from engram_core.app.lost_sessions import recover
 from engram_core.app.progress import Progress, Stages, no_progress, no_stages
 from engram_core.app.semantic import embed_all
 from engram_core.brief import draft
@@ -18,6 +20,7 @@ from engram_core.capture import ingest as capturing
 from engram_core.capture.exclusions import Exclusions
 from engram_core.capture.history import Source
 from engram_core.capture.ingest import Ingested
+from engram_core.capture.lost_sessions import drop_found_again
 from engram_core.capture.read_ahead import (
     LARGEST_FILE,
     Reading,
@@ -50,6 +53,7 @@ class IngestReport:
     skipped_lines: int
     skipped: list[SkippedFile]
     warning: str = ""
+    prompts_only: int = 0  # further sessions, which were recovered from their prompts
 
 
 def ingest(
@@ -63,6 +67,9 @@ def ingest(
     require_on(core)
     with stages("Reading transcripts") as progress:
         report = read_sources(core, sources, progress)
+    drop_found_again(core.db)
+    if whole_history:
+        report = _with_recovered(core, report, sources)
     with stages("Embedding") as progress:
         warning = embed_all(core, progress)
     database.empty_wal(core.db, wait_ms=0)
@@ -76,11 +83,21 @@ def ingest(
     return replace(report, warning=warning)
 
 
+def _with_recovered(core: Core, report: IngestReport, sources: list[Source]) -> IngestReport:
+    recovered = recover(core, with_transcript={source.session_id for source in sources})
+    return replace(
+        report,
+        prompts_only=recovered.sessions,
+        skipped_lines=report.skipped_lines + recovered.skipped_lines,
+        skipped=[*report.skipped, *(SkippedFile(*why) for why in recovered.unreadable.items())],
+    )
+
+
 def has_history(given: Sequence[Path], whole_history: bool) -> bool:
     """Returns whether an ingest of these may find anything to bring in."""
     if given:
         return all(path.exists() for path in given)
-    return whole_history and bool(history.whole_history())
+    return whole_history and (bool(history.whole_history()) or prompt_history.path().is_file())
 
 
 def _found_no_conversation(report: IngestReport) -> bool:

@@ -6,7 +6,7 @@ import os
 import time
 
 from engram_core import limits, paths
-from engram_core.app.entries import Hit
+from engram_core.app.entries import Hit, mark_prompts_only
 from engram_core.errors import EngramError, Invalid
 from engram_core.search import by_session, find, words
 from engram_core.store import identity, index, served
@@ -87,6 +87,7 @@ def search(core: Core, query: Query, explain: bool = False) -> Found:
     sought = _sought(core, query, filters)
     matches = find.find(core.db, sought, filters, query.most, time.time(), nearest)
     hits = _hits_of(core, matches, sought)
+    mark_prompts_only(core.db, hits)
     if explain:
         numbers = [match["document"]["n"] for match in matches]
         for hit, terms in zip(hits, words.explained(core.db, sought, numbers), strict=True):

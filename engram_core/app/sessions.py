@@ -47,6 +47,7 @@ class SessionInfo:
     last_active: datetime | None
     digested: bool
     prompts: int
+    prompts_only: bool  # its transcript was gone, so nothing is known of what was done
     tools: dict[str, int]  # how often each was called
     files: list[str]  # those that it edited
     errors: int
@@ -166,6 +167,7 @@ def _info(db: Connection, session: Session, project_names: dict[str, str]) -> Se
         last_active=time_of(known.last_at),
         digested=bool(known.digested_seq),
         prompts=known.prompts,
+        prompts_only=known.prompts_only,
         tools=main_thread.tools,
         files=main_thread.files,
         errors=main_thread.errors,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from engram_core.app import lookup, scope
 from engram_core.app.core import Core
-from engram_core.app.entries import Entry
+from engram_core.app.entries import Entry, mark_prompts_only
 from engram_core.errors import Invalid, NotFound
 from engram_core.model.plain import Document, Filters, Place
 from engram_core.store import index, indexing
@@ -40,7 +40,9 @@ def timeline(core: Core, place: Place | None, anchor: str, reach: int = DEFAULT_
             documents = _around_document(core, filters, named, reach)
             anchor_id = named["id"]
     project_names = index.project_names(core.db)
-    return Timeline([Entry(document, project_names) for document in documents], anchor_id)
+    entries = [Entry(document, project_names) for document in documents]
+    mark_prompts_only(core.db, entries)
+    return Timeline(entries, anchor_id)
 
 
 def _named_by(core: Core, anchor: str) -> Document | float:

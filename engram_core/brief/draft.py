@@ -34,8 +34,11 @@ def resume_point(
     session: Session, facts: Facts, digest: Handoff | None, steps: list[Step]
 ) -> ResumePoint | None:
     """Returns where the session stands, or None if nothing happened. `steps` are those after the digest."""
-    is_draft = _needs_draft(session, facts, digest, steps)
-    if is_draft:
+    is_draft = facts.prompts_only or _needs_draft(session, facts, digest, steps)
+    if facts.prompts_only:
+        bullets = _what_was_asked(facts)
+        as_of = facts.last_at
+    elif is_draft:
         bullets = draft_bullets(session, facts, digest, steps)
         as_of = facts.last_at
     elif digest:
@@ -64,6 +67,14 @@ def resume_point(
     }
 
 
+def _what_was_asked(facts: Facts) -> Bullets:
+    """Returns the bullets of a prompts-only session, which must not suggest that anything was done."""
+    status = "only its prompts are known"
+    if facts.request and facts.request != facts.title:
+        status = f'last asked "{facts.request}"; {status}'
+    return Bullets(status=status, last_change="", next="")
+
+
 def _needs_draft(session: Session, facts: Facts, digest: Handoff | None, steps: list[Step]) -> bool:
     """Returns whether anything worth reporting has happened that no digest covers."""
     if has_new_request(facts) or has_new_recap(facts):
@@ -85,6 +96,8 @@ def _is_substantial(session: Session, facts: Facts, digest: Handoff | None) -> b
 
     A question or two, such as where things stand, must not displace the work that they ask about.
     """
+    if facts.prompts_only:
+        return False
     if facts.edits:
         return True
     if not session.attended and facts.prompts <= 1:  # a script's run that changed nothing

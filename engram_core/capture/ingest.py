@@ -6,6 +6,7 @@ from pathlib import Path
 from engram_core.capture import made_earlier
 from engram_core.capture.excerpts import Excerpter
 from engram_core.capture.history import Source, read_session
+from engram_core.capture.lost_sessions import replace_prompts
 from engram_core.capture.screening import Screen
 from engram_core.capture.synced_session import continue_from_summary
 from engram_core.capture.tally import Tallied, tally
@@ -40,6 +41,10 @@ def ingest(
     source = Source(session.agent, transcript or Path(session.transcript))
     if not source.exists():
         return Ingested()
+    if stored_facts.load(db, session.n).prompts_only:
+        if not replace_prompts(db, session, source):
+            return Ingested()
+        session = sessions.get(db, session.n)
     was_summary = stored_facts.load(db, session.n).is_summary
     if was_summary:
         if not continue_from_summary(db, session, source, redact):

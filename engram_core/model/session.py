@@ -77,6 +77,7 @@ class Facts:
     digested_seq: int = 0  # the last position that a digest has read
     digested_offset: int = 0  # with the check, the transcript's cursor at that position
     digested_check: str = ""
+    prompts_only: bool = False  # its transcript was gone, and only what the user typed is known
     is_summary: bool = False  # from another device, with no transcript read here behind it
     made: list[Made] = field(default_factory=list)
     has_all_made: bool = False  # else `capture.made_earlier` has to read the transcript again

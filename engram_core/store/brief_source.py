@@ -43,7 +43,9 @@ def _candidate_points(db: Connection, project: str, now: float) -> list[ResumePo
     """Returns the points that a brief could lead with, newest first. Fewer points keep the cache small."""
     recent = read_points(
         db,
-        "SELECT * FROM resume_points WHERE project = ? AND as_of > ? ORDER BY as_of DESC LIMIT 500",
+        "SELECT * FROM resume_points p WHERE project = ? AND as_of > ?"
+        " AND NOT EXISTS (SELECT 1 FROM facts WHERE session = p.session AND prompts_only)"
+        " ORDER BY as_of DESC LIMIT 500",
         (project, now - LIFETIME),
     )
     newest: dict[tuple[object, ...], ResumePoint] = {}

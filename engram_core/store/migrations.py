@@ -372,6 +372,9 @@ def m007_history(db: Database) -> None:
     db.execute("CREATE INDEX pages_with_problem ON pages (root, path) WHERE problem != ''")
     db.execute("INSERT OR REPLACE INTO wiki_due SELECT project, 0 FROM resume_points GROUP BY project")
 
+    # Sessions that are recovered from their prompts.
+    db.execute(f"ALTER TABLE facts ADD prompts_only {_ADDED[int]}")
+
     db.execute("PRAGMA user_version = 7")
 # fmt: on
 

@@ -80,7 +80,8 @@ def undigested(db: Connection) -> list[Session]:
     """Returns the finished sessions with turns that no digest has read and no job is for, newest first."""
     query = (
         "SELECT sessions.* FROM sessions JOIN facts ON n = session WHERE seq > digested_seq AND NOT off"
-        " AND ended_at IS NOT NULL AND n NOT IN (SELECT session FROM jobs) ORDER BY last_at DESC"
+        " AND NOT prompts_only AND ended_at IS NOT NULL AND n NOT IN (SELECT session FROM jobs)"
+        " ORDER BY last_at DESC"
     )
     return select(db, Session, query)
 

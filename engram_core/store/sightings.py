@@ -35,7 +35,7 @@ def unobserved_sessions(db: Connection, also_open: bool) -> list[int]:
     """
     query = (
         "SELECT n FROM facts INDEXED BY facts_unobserved JOIN sessions ON n = session"
-        " WHERE observed_seq != seq"
+        " WHERE observed_seq != seq AND NOT prompts_only"
         " AND (? OR ended_at IS NOT NULL OR observed_seq < 0 OR n IN (SELECT session FROM jobs))"
     )
     return column(db, query, (also_open,))

@@ -12,6 +12,7 @@ from engram_core.store import (
     inbox,
     patterns,
     projects,
+    prompts_only,
     sessions,
     sightings,
     step_log,
@@ -90,6 +91,8 @@ def add_session(db: Connection, line: lines.Session) -> int | None:
         if not _needs_their_version(ours, our_facts, their_facts):
             return None
         their_facts.session = ours.n
+        if not their_facts.prompts_only:
+            prompts_only.drop(db, ours.n)
         sightings.reset(db, ours.project)
         wrong_cuts.fill_wrong_cuts(db, ours.n, their_facts)
         forgetting.keep_gaps(their_facts, our_facts)
@@ -108,6 +111,8 @@ def _needs_their_version(ours: Session, our_facts: Facts, their_facts: Facts) ->
     is_read_on_this_machine = bool(ours.route)
     if is_read_on_this_machine or ours.off:
         return False
+    if our_facts.prompts_only != their_facts.prompts_only and our_facts.seq and their_facts.seq:
+        return our_facts.prompts_only
     if their_facts.seq == our_facts.seq:
         return our_facts.is_summary and not their_facts.is_summary
     return their_facts.seq > our_facts.seq
@@ -151,5 +156,7 @@ def add_turn(db: Connection, line: lines.Turn) -> bool:
     key = from_hex(line.key)
     if session is None or conversation.has(db, key):
         return False
+    if line.uuid == prompts_only.TURN_UUID and not prompts_only.has_id(db, session.id):
+        return False  # the session's real turns have taken its place
     conversation.add(db, KeptTurn(key, line.uuid, session.n, line.seq, line.time, line.voice, line.text))
     return True

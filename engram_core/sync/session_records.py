@@ -18,6 +18,7 @@ from engram_core.store import (
     pages,
     placement,
     projects,
+    prompts_only,
     remote_changes,
     resume,
     sessions,
@@ -43,8 +44,10 @@ _FACTS_THAT_TRAVEL = (
     "digested_seq",
     "made",
     "has_all_made",
+    "prompts_only",
 )
 _MOST_EDITS = 200
+_SEQ_OF_PROMPTS_ONLY = 1
 _REAL_TITLE_RANK = 2  # a title of a lower rank is the first prompt, which stays on its device
 
 
@@ -59,6 +62,10 @@ def summary_of(db: Connection, session: Session, this_device: str) -> records.Su
     is_from_made = any(thing.title.startswith(known.title.removesuffix("…")) for thing in known.made)
     if known.title_rank < _REAL_TITLE_RANK and not is_from_made:
         known.title = ""
+    if known.prompts_only:
+        # To a release that knows no such mark, it must look like no work, and less than any real reading.
+        known.requests = 0
+        known.seq = _SEQ_OF_PROMPTS_ONLY
     return records.Summary(
         agent=session.agent,
         id=session.id[:LONGEST_SHORT],
@@ -98,8 +105,12 @@ def take(db: Connection, record: records.Summary, their_facts: Facts) -> int | N
     if not project:
         return None
     here = sessions.find(db, record.agent, record.id)
+    if here and not their_facts.prompts_only and their_facts.seq > _SEQ_OF_PROMPTS_ONLY:
+        prompts_only.drop(db, here.n)
     if here:
         our_facts = facts.load(db, here.n)
+        if their_facts.prompts_only and (here.off or not our_facts.prompts_only):
+            return None
         if _has_gone_on_later_here(here, our_facts, their_facts):
             _overtake(db, our_facts, their_facts, _edits_in(record, their_facts))
             return None

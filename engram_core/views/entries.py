@@ -26,6 +26,8 @@ def entry_as_json(entry: Entry) -> dict[str, object]:
     if entry.speaker:
         described["turn"] = entry.turn
         described["speaker"] = entry.speaker
+    if entry.prompts_only:
+        described["prompts_only"] = True
     return described
 
 
@@ -56,7 +58,7 @@ def session_of(entry: Entry) -> str:
 
 def snippet(entry: Entry, room: int) -> str:
     """Returns the entry's best passage in `room` characters, after what a reader must know of it."""
-    lead = ""
+    lead = "(prompts only) " if entry.prompts_only else ""
     if entry.state != "active":
         lead += f"({entry.state}) "
     if entry.speaker:

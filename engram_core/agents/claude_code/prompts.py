@@ -61,6 +61,10 @@ _BUILT_IN_COMMANDS = frozenset({
 })  # fmt: skip
 
 
+def is_built_in_command(name: str) -> bool:
+    return name in _BUILT_IN_COMMANDS
+
+
 def is_scripted(line: wire.Line) -> bool:
     """Returns whether a program sent the line, through the SDK, and vouched for no person.
 

@@ -40,6 +40,9 @@ def command(
     draft; only `engram digest --backfill N` spends model calls on them. Their patterns and wiki pages come
     with `engram patterns`, or with the next session.
 
+    --all also recovers the sessions whose transcripts Claude Code has deleted, from its prompt history.
+    They are marked as prompts only.
+
     On a terminal, the first import asks whether to keep the conversation for search.
     """
     if explain:
@@ -76,6 +79,7 @@ def _explain(core: Core, as_json: bool) -> None:
 def _as_json(report: IngestReport) -> dict[str, object]:
     return {
         "sessions": report.sessions,
+        "prompts_only": report.prompts_only,
         "records": report.records,
         "skipped_lines": report.skipped_lines,
         "skipped": report.skipped,
@@ -84,12 +88,15 @@ def _as_json(report: IngestReport) -> dict[str, object]:
 
 def _print_report(report: IngestReport, engram: str) -> None:
     output.say(f"Read {counted(report.sessions, 'session')}: {counted(report.records, 'new record')}.")
+    if report.prompts_only:
+        recovered = counted(report.prompts_only, "more session")
+        output.say(f"Recovered {recovered} as prompts only, since Claude Code has deleted the transcripts.")
     for reason, count in Counter(file.reason for file in report.skipped).items():
         output.say(f"Skipped {counted(count, 'file')}: {reason}.", "yellow")
     if report.skipped_lines:
         why = f"not JSON, or over the limit of {limits.TRANSCRIPT_LINE // 2**20} MiB"
         output.say(f"Skipped {counted(report.skipped_lines, 'line')}: {why}.", "yellow")
-    if report.records:
+    if report.records or report.prompts_only:
         _print_next_steps(engram)
 
 

@@ -70,7 +70,10 @@ def _print_list(found: SessionList, with_project: bool) -> None:
         row = [found.short_ids[session.id], ago(time.time() - last_active), session.agent]
         if with_project:
             row.append(session.project)
-        rows.append([*row, session.prompts, len(session.files), clip(session.title, 70)])
+        if session.prompts_only:
+            rows.append([*row, session.prompts, "?", clip(f"(prompts only) {session.title}", 70)])
+        else:
+            rows.append([*row, session.prompts, len(session.files), clip(session.title, 70)])
     output.table([*headers, "PROMPTS", "FILES", "TITLE"], rows)
     left_out = found.total - len(found.sessions)
     if left_out:
@@ -80,6 +83,8 @@ def _print_list(found: SessionList, with_project: bool) -> None:
 def _print_story(story: Story) -> None:
     where = [story.project, story.branch, story.folder]
     digested = "digested" if story.digested else "not digested"
+    if story.prompts_only:
+        digested = "prompts only: Claude Code has deleted the transcript"
     lines = [
         ("session", f"{story.id} ({story.agent})"),
         ("device", story.device or ""),
