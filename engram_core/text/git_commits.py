@@ -16,6 +16,7 @@ _LONGEST_SUBJECT = 200
 _MOST_COMMITS = 30  # of one command
 
 _COMMITTING_SUBCOMMANDS = ("commit", "cherry-pick", "revert", "rebase")
+_COMMITTING_WORD = re.compile(rf"[ \t\n'\"](?:{'|'.join(_COMMITTING_SUBCOMMANDS)})(?![\w./-])")
 _GIT_OPTIONS_WITH_A_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
 # `-m TEXT`, `-amTEXT`, `--message=TEXT` and `-F FILE`. The letters before the last take no value.
 _MESSAGE_OPTION = re.compile(r"(?:-[aeinopqsvz]*m|--message=?)(.*)", re.DOTALL)
@@ -52,7 +53,7 @@ class _Attempt(NamedTuple):
 
 def may_commit(command: str) -> bool:
     """A cheap test, which most commands fail."""
-    return "git" in command and any(name in command for name in _COMMITTING_SUBCOMMANDS)
+    return "git" in command and bool(_COMMITTING_WORD.search(command))
 
 
 def commits_of(command: str, outcome: str, output: str, redact: Redact) -> list[Commit]:
