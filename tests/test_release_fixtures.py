@@ -194,6 +194,12 @@ def test_the_wiki_opens_whole(world, flags):
     assert "status: dismissed" in (wiki / dismissed[0]["page"]).read_text("utf-8")
 
 
+def test_the_patterns_are_judged_anew_without_a_rebuild(world):
+    install_store(world, "laptop")
+    folded = {each["kind"]: each["folded"] for each in world.json("patterns", "--all-projects")}
+    assert (folded["command"], folded["streak"]) == (False, True)
+
+
 def test_no_generated_line_of_the_wiki_is_taken_for_the_users(world):
     install_store(world, "laptop")
     wiki = install_wiki(world)

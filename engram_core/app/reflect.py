@@ -125,5 +125,7 @@ def _session_count(group: list[_Remark]) -> int:
 
 
 def _newest_first(remarks: list[_Remark]) -> list[Correction]:
-    ordered = sorted(remarks, key=lambda remark: remark.time, reverse=True)
+    """Returns them without a session's repeats of the same words."""
+    distinct = {(remark.session, remark.text): remark for remark in remarks}
+    ordered = sorted(distinct.values(), key=lambda remark: remark.time, reverse=True)
     return [Correction(each.session, time_of(each.time), each.text, each.request) for each in ordered]

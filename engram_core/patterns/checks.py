@@ -153,10 +153,7 @@ def _adds_to(rivals: list[_Usual], command: _Usual) -> bool:
         return True
     if any(_tools_of(rival) == _tools_of(command) for rival in rivals):
         return False  # it is only started in another way
-    if command.is_task:
-        return True
-    # A tool beside the project's own task is mostly what that task runs.
-    return not rivals[0].is_task and command.sessions >= _LEAST_SHARE_OF_A_RIVAL * rivals[0].sessions
+    return command.is_task or command.sessions >= _LEAST_SHARE_OF_A_RIVAL * rivals[0].sessions
 
 
 def _tools_of(command: _Usual) -> list[str]:

@@ -20,6 +20,9 @@ def pieces(command: str) -> list[tuple[str, str]]:
 
     `make && ls | wc` gives ("", "make"), ("&&", "ls") and ("|", "wc"). Quoted text is not split.
     """
+    if "|" not in command and ";" not in command and "&&" not in command:
+        return [("", command.strip())] if command.strip() else []
+
     pairs = []
     operator = ""
     open_quote = ""
@@ -27,6 +30,9 @@ def pieces(command: str) -> list[tuple[str, str]]:
     position = 0
     while position < len(command):
         char = command[position]
+        if char not in "\\'\"|;&":
+            position += 1
+            continue
         step = 1
         if char == "\\":
             step = 2

@@ -66,3 +66,9 @@ def test_semantic_joins_what_shares_no_word(db, world, shop):
     assert groups_in(world, shop) == []
     world.run("config", "set", "semantic", "true", **isolation.installer_env())
     assert groups_in(world, shop) == [alike]
+
+
+def test_a_sessions_repeats_are_quoted_once(db, world, shop):
+    for _ in range(2):
+        learn(db, world.transcript(shop).user("Work").user("No, use tabs").user("No, use tabs"))
+    assert groups_in(world, shop) == [["No, use tabs"] * 2]

@@ -136,18 +136,29 @@ def test_what_a_command_is_for(line, titles):
     ("scripts", "titles"),
     [
         (
-            ["; make test; go test ./a"] * 5 + ["; make test; make test-e2e"] * 2,
+            ["; make test; go test ./a"] * 2 + ["; make test; make test-e2e"] * 2 + ["; make test"],
             ["Tests run with make test", "Tests run with make test-e2e"],
         ),
         (
             ["; go vet ./...; go build ./..."] * 5 + ["; golangci-lint run | tail"] * 3,
             ["Linted with golangci-lint run"],
         ),
+        (
+            ["; make test"] * 4 + ["; cargo test a", "; cargo test b", "; cargo test c"],
+            ["Tests run with make test", "Tests run with cargo test"],
+        ),
         (["; uv run pytest"] * 4 + ["; python -m pytest"] * 3, ["Tests run with uv run pytest"]),
         (["; just fmt && just lint"] * 3, ["Checked with just fmt && just lint"]),
         (["; yarn test"] * 60 + ["; pnpm test"] * 50, ["Tests run with pnpm test"]),
     ],
-    ids=["tasks over tools", "the gate over a side tool", "one tool", "a chain", "out of use"],
+    ids=[
+        "tasks over tools",
+        "a tool in wide use",
+        "the gate over a side tool",
+        "one tool",
+        "a chain",
+        "out of use",
+    ],
 )
 def test_which_commands_are_shown(db, sessions, scripts, titles):
     assert shown(learn(db, *sessions(*scripts))) == titles
