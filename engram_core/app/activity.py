@@ -29,6 +29,7 @@ class DayOfSession:
     made: list[MadeInfo]
     files: list[str]  # those of the project that it edited, from its root
     status: str  # where a digest of that day says it stood
+    prompts_only: bool  # its transcript was gone, so only what was asked is known
 
 
 @dataclass(frozen=True)
@@ -133,5 +134,6 @@ def _work_of(db: Connection, session: Session, span: Span) -> Iterator[_Work]:
                 made=made,
                 files=list(dict.fromkeys(edited)),
                 status=statuses[-1] if statuses else "",
+                prompts_only=known.prompts_only,
             )
             yield _Work(start, session.project, worked)

@@ -26,7 +26,7 @@ class Group:
     sessions: int = 0
     prompts: int = 0
     digested: int = 0  # sessions
-    thin: int = 0  # sessions of real work, with neither a digest nor a kept conversation
+    thin: int = 0  # sessions of real work, with neither a digest nor a kept conversation, or prompts only
     memories: int = 0  # the active ones
     searches: int = 0
     deliveries: int = 0

@@ -16,13 +16,13 @@ class Resumption(NamedTuple):
     note: str = ""  # why there is no command, or what it needs first
 
 
-def resumption_of(session: Session) -> Resumption:
+def resumption_of(session: Session, prompts_only: bool) -> Resumption:
     agent = agents.get(session.agent)
     if not agent.resume_command or session.id.startswith("-") or not session.id.isprintable():
         return Resumption(note=f"Engram knows no command that resumes this session in {agent.label}.")
     source = Source(session.agent, Path(session.transcript))
     if not session.transcript or not source.exists():
-        if session.device:
+        if session.device and not prompts_only:
             return Resumption(note=f"It ran on {session.device}, and can be resumed only there.")
         return Resumption(note=f"Its transcript is gone, so {agent.label} cannot resume it.")
 

@@ -120,7 +120,7 @@ def story(core: Core, typed_id: str) -> Story:
     point = resume.point_of(db, session.n)
     handoff = handoffs.latest_of(db, session)
     failed_steps = [step for step in step_log.read(db, session.n) if step.outcome == "error" or step.failed]
-    resumption = resumption_of(session)
+    resumption = resumption_of(session, facts.load(db, session.n).prompts_only)
     return Story(
         **vars(_info(db, session, project_names)),
         status=point["status"] if point else "",

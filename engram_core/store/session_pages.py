@@ -13,7 +13,8 @@ _WORTH_A_PAGE = f"""
     SELECT point.session, point.session_id, title, first_at
     FROM resume_points point JOIN facts ON facts.session = point.session
     WHERE substantial AND (
-        edits OR made NOT IN ('', '[]') OR digested_seq OR (attended AND prompts >= {_FEWEST_PROMPTS})
+        edits OR made NOT IN ('', '[]') OR digested_seq
+        OR (attended AND prompts >= {_FEWEST_PROMPTS} AND NOT prompts_only)
     )
 """
 

@@ -77,13 +77,13 @@ class CapturedSession(NamedTuple):
     agent: str
     prompts: int
     is_digested: int
-    is_thin: int  # it did real work, and has neither a digest nor a kept conversation
+    is_thin: int  # it did real work and has neither a digest nor a kept conversation, or has prompts only
 
 
 def captured_sessions(db: Connection, project: str | None) -> list[CapturedSession]:
     query = f"""
         SELECT date(first_at, 'unixepoch', 'localtime'), project, agent, prompts, digested_seq > 0,
-            NOT digested_seq
+            prompts_only OR NOT digested_seq
             AND EXISTS (SELECT 1 FROM resume_points WHERE session = n AND substantial)
             AND NOT EXISTS (SELECT 1 FROM turns WHERE session = n)
         FROM sessions JOIN facts ON n = session WHERE seq AND {_IN_PROJECT}

@@ -9,6 +9,7 @@ from tests.support.machines import Machine, joined, sync_all
 from tests.support.model import BULLETS
 from tests.support.old_machine import UpdatableMachine
 from tests.support.transcript import Transcript
+from tests.support.world import text_under
 
 LOST = "0a1b2c3d-0000-4000-8000-000000000001"
 DAY = 86400
@@ -57,6 +58,20 @@ def test_it_is_recovered_once_and_marked_wherever_it_shows(world, home, shop):
     assert "walrus" not in export
     assert world.json("ingest", "--all")["prompts_only"] == 0
     assert world.engram("export", "-") == export
+
+
+def test_reports_of_work_say_how_little_is_known(world, home, shop):
+    typed(home, shop, *PROMPTS)
+    world.engram("ingest", "--all")
+    assert "(prompts only, " in world.engram("activity", "--since", "90d", cwd=shop)
+    day, *_ = world.json("activity", "--since", "90d", cwd=shop)
+    assert day["sessions"] == [{"id": LOST, "title": PROMPTS[0], "prompts_only": True}]
+    (story,) = world.json("sessions", LOST)
+    assert (story["resume"], "cannot resume" in story["resume_note"]) == (None, True)
+    assert "--resume" not in world.engram("sessions", LOST)
+    assert [group["thin"] for group in world.json("stats", "--by", "project", cwd=shop)] == [1]
+    world.engram("patterns", cwd=shop)
+    assert "JWT" not in text_under(home / ".claude/patterns")
 
 
 def test_its_prompts_are_searchable_once_the_conversation_is_kept(world, home, shop):
@@ -240,6 +255,7 @@ def test_the_mark_travels_and_the_real_session_wins_everywhere(home, by):
     carry(home, by, laptop, desktop)
     assert marks(desktop("sessions")) == [(3, True)]
     assert not desktop("brief")["brief"]
+    assert "cannot resume" in desktop("sessions", LOST)[0]["resume_note"]
 
     desktop("ingest", desktop.transcript(session_id=LOST).user(PROMPTS[0]).assistant("Done.").path)
     carry(home, by, laptop, desktop)

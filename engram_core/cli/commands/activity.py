@@ -43,8 +43,15 @@ def command(
 
 
 def _as_json(day: DayOfProject) -> dict[str, object]:
-    sessions = [{"id": session.id, "title": session.title} for session in day.sessions]
+    sessions = [_session_as_json(session) for session in day.sessions]
     return {"day": str(day.day), "project": day.project, "sessions": sessions}
+
+
+def _session_as_json(session: DayOfSession) -> dict[str, object]:
+    described: dict[str, object] = {"id": session.id, "title": session.title}
+    if session.prompts_only:
+        described["prompts_only"] = True
+    return described
 
 
 def _print_days(days: list[DayOfProject]) -> None:
@@ -65,7 +72,7 @@ def _spelled(day: date) -> str:
 
 def _headline(session: DayOfSession, day: date) -> str:
     title = clip(as_task(session.title), _LONGEST_TITLE) or "Untitled"
-    about = []
+    about = ["prompts only"] if session.prompts_only else []
     if session.began < day:
         about.append("continued")
     if session.branch not in _UNTELLING_BRANCHES:
