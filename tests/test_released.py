@@ -22,9 +22,9 @@ def unpack(version, path):
 
 
 def holds(now, then):
-    """A later release may add keys, and scores fall with age."""
+    """A later release may add keys, which changes a checksum, and scores fall with age."""
     if isinstance(then, dict):
-        return all(key == "score" or holds(now[key], value) for key, value in then.items())
+        return all(key in ("score", "checksum") or holds(now[key], value) for key, value in then.items())
     return len(now) == len(then) and all(map(holds, now, then)) if isinstance(then, list) else now == then
 
 
