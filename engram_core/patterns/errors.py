@@ -28,6 +28,7 @@ _RULES_OF_UNFINISHED_CODE = (
     "F821", "no-undef", "undefined-variable", "name-defined", "attr-defined", "call-arg",
     "unresolved-reference", "unresolved-attribute", "reportUndefinedVariable",
 )  # fmt: skip
+_CI_REPORTS = ("gh pr checks", "gh run ")
 # The ordinary course of work, and slips that teach nothing.
 _ROUTINE_PHRASES = (
     "conflict", "could not apply", "nothing to commit", "pathspec", "ambiguous argument", "no such file",
@@ -153,9 +154,13 @@ def _is_worth_reading(db: Connection, pattern: Pattern) -> bool:
         rules = causes.rules_in(pattern.title)
         return is_often and rules.keys().isdisjoint(_RULES_OF_UNFINISHED_CODE)
 
+    if pattern.subject.startswith("mcp__"):
+        return True
+    if pattern.subject.startswith(_CI_REPORTS):
+        return False  # it has only passed on that some job failed
     if tally("edited").times * 2 > pattern.out_of:
         return False  # a fault in the code that was being written
-    if pattern.cause == "trap" or pattern.subject.startswith("mcp__"):
+    if pattern.cause == "trap":
         return True
     if after_position(pattern.title):
         return False  # a line of some test's log, or a compiler's

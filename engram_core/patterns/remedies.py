@@ -20,6 +20,7 @@ _ONLY_LINTS = re.compile(r"\b(?:(?:es|py)?lint|vet|clippy|check|flake8|doc)\b")
 _SETS_UP = re.compile(
     r"(?<![\w/.-])(?:install|sync|add|tidy|download|ci|up|start|migrate|generate|trust|login|chmod|setup)\b"
 )
+_PULLS = ("git pull", "git pull --rebase")
 # These change the code, as an edit does.
 _EDITS = re.compile(r"\b(?:sed|perl) (?:\S+ )?-\w*i|(?:^|\s)(?:mv|patch|tee) | >>? ?[\w./]")
 _CHANGES_CHECKOUT = re.compile(r"\bgit (?:stash|checkout|switch|restore|reset|revert|apply|rm|mv)\b")
@@ -55,7 +56,8 @@ def among(error: Named, failed_command: str, commands: list[str], has_edits: boo
         elif error.kind in ("trap", "program", "flag") and _sets_up(command):
             remedies.append(Remedy("run", command, is_evident=is_alone))
         elif not has_edits:
-            remedies.append(Remedy("run", command, is_evident=False))
+            catches_up = failed_command.startswith("git push") and command in _PULLS
+            remedies.append(Remedy("run", command, is_evident=is_alone and catches_up))
     return remedies
 
 

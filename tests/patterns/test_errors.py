@@ -205,8 +205,10 @@ def test_one_lint_rule_is_one_pattern_without_a_file_to_edit(sessions, errors, h
         (lambda t: t.run("pytest", "E   KeyError: 'id'").edit("a").run("pytest"), False),
         (lambda t: t.run("git rebase main", "error: could not apply 1234abc... tax"), False),
         (lambda t: t.run("npm test", "Error: connect ECONNREFUSED 127.0.0.1:5432"), True),
+        (lambda t: t.run("gh pr checks 7", "lint fail 1m25s"), False),
+        (lambda t: t.tool("mcp__a__add", {}, "Error: no team", True).edit("a").tool("mcp__a__add", {}), True),
     ],
-    ids=["being written", "keeps breaking", "flaky", "compiler", "own fault", "routine", "trap"],
+    ids=["being written", "keeps breaking", "flaky", "compiler", "own fault", "routine", "trap", "ci", "mcp"],
 )
 def test_which_errors_are_shown(sessions, errors, happen, is_shown):
     (error,) = errors([happen(transcript) for transcript in sessions(3)])
@@ -256,8 +258,9 @@ def test_a_trap_is_one_error_in_whichever_test_it_strikes(sessions, errors):
             ["gh pr list --search a"],
             "using `--search` in place",
         ),
+        ("git push", "! [rejected] a -> a (fetch first)", ["git pull", "git push"], "running `git pull`"),
     ],
-    ids=["install", "launcher", "version", "formatter", "chain", "autofix", "flag", "other flag"],
+    ids=["install", "launcher", "version", "formatter", "chain", "autofix", "flag", "other flag", "push"],
 )
 @pytest.mark.parametrize("count", [1, 2])
 def test_an_evident_remedy_is_a_hint_from_the_first_session_on(
