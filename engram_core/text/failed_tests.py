@@ -3,6 +3,8 @@
 from engram_core.text.output_lines import after_position
 
 _MOST_LINES_TO_A_REASON = 200
+# Each runner's mark starts with one of these, which rules most lines out quickly.
+_FAILURE_STARTS = ("--", "=== FAIL", "FAIL", "ERROR: ", "_", "test ", "●", "1) ", "not ok ", "✖")
 _COMPLAINT_WORDS = ("want", "expect", "should", "got", "fail", "err", "not ", "refused", "missing")
 # Jest heads these as it does a test.
 _NO_JEST_TESTS = ("Console", "Test suite failed to run", "Validation", "Deprecation", "process.exit")
@@ -11,6 +13,8 @@ _NO_JEST_TESTS = ("Console", "Test suite failed to run", "Validation", "Deprecat
 def first_failure(lines: list[str]) -> tuple[str, str]:
     """Returns the test's name and the line that says why, given stripped lines. Either may be empty."""
     for index, line in enumerate(lines):
+        if not line.startswith(_FAILURE_STARTS) and not line.endswith(" failing"):
+            continue
         if line.startswith(("--- FAIL: ", "=== FAIL: ")):
             name = _go_name(line)
             return name, _go_reason(lines, index, name)

@@ -19,6 +19,7 @@ _FORMATTERS_STARTS = (
     "would reformat ", "Would reformat: ", "unformatted: ", "[warn] Code style issues", "Diff in ",
     "× Formatter would have printed",
 )  # fmt: skip
+_PASSING_STARTS = ("=== ", "--- ", "ok ", "✓")  # of most lines in a long run of tests
 _CLIPPY_LINK = "rust-clippy/"
 _RUSTC_NOTE = "= note: `-D "
 
@@ -28,6 +29,8 @@ def broken_rules(lines: list[str]) -> dict[str, str]:
     messages: dict[str, str] = {}
     rust_error = ""  # Rust names the rule some lines below the message
     for line, next_line in zip(lines, [*lines[1:], ""], strict=False):
+        if line.endswith(" PASSED") or line.startswith(_PASSING_STARTS):
+            continue
         if line.startswith(("error: ", "warning: ")):
             rust_error = line.removeprefix("error: ") if line.startswith("error") else ""
         if rust_error and line.startswith("= "):
