@@ -3,6 +3,8 @@
 `fixtures/outputs/` has what the real tools printed for a small made-up project.
 """
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -379,3 +381,12 @@ def test_another_agents_output_is_read_alike():
     batch = Batch(records=[Record(key=1, items=[call, result])], cursor=Cursor(), skipped_lines=0)
     Excerpter("/work/shop", Redactor(), open_calls={})(batch)
     assert (result.outcome, result.error) == ("ok", "Test TestTax failed: Total(3) = 3, want 4")
+
+
+def test_the_replay_of_hints_knows_only_earlier_sessions(sessions):
+    transcripts = [t.run("pytest", MISSING).run("uv sync").run("pytest") for t in sessions(2)]
+    script = Path(__file__).parents[2] / "benchmarks/hints.py"
+    listing = subprocess.check_output([sys.executable, script, transcripts[0].path.parent], text=True)
+    assert listing.startswith(f"## Hint 1: session {transcripts[1].id[:8]}")
+    assert "- Bash uv sync [ok]" in listing
+    assert listing.endswith("1 hints at 2 failed calls in 2 sessions\n")
