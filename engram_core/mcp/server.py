@@ -57,8 +57,7 @@ def build(data_folder: DataFolder, fixed_place: Place | None, **auth: Any) -> MC
     def search(
         context: ToolContext,
         roots: Roots,
-        query: str = "",
-        like: str = "",
+        query: str,
         limit: int = 8,
         kind: str = "",
         tag: str = "",
@@ -66,10 +65,11 @@ def build(data_folder: DataFolder, fixed_place: Place | None, **auth: Any) -> MC
         agent: str = "",
         since: str = "",
         until: str = "",
+        like: str = "",
         all_projects: bool = False,
         folder: str = "",
     ) -> str:
-        """Search memories, sessions and patterns by a question, or like=ID. Dates: 3 Dec, last week, 7d."""
+        """Search memories and sessions by a question, or by "" and like=ID. Dates: 3 Dec, last week, 7d."""
         with callers.call(context, roots, folder) as call:
             wanted = Query(
                 query,

@@ -23,6 +23,7 @@ _MOST_COMMON_TERMS = 4
 _SHORTEST_PREFIX = 4
 
 _MOST_SCORED_MATCHES = 8000  # with more, only a sample is scored
+_MOST_RARE_MATCHES = 2000  # that are scored to pick that sample
 _SAMPLED = 400  # documents, by each way of sampling
 
 _WIDESPREAD = 5  # a term is widespread if more than one in this many documents holds it
@@ -156,12 +157,12 @@ def _sample(db: Connection, counts: dict[str, int], filters: Filters, most: int)
 
 
 def _rare_terms(counts: dict[str, int]) -> list[str]:
-    """Returns as many of the rarest terms as have, together, fewer matches than one common term."""
+    """Returns the rarest terms whose matches are few enough to score them all."""
     rare_terms = []
     match_count = 0
     for term, count in counts.items():
         match_count += count
-        if match_count >= _COMMON:
+        if count >= _COMMON or (rare_terms and match_count > _MOST_RARE_MATCHES):
             break
         rare_terms.append(term)
     return rare_terms

@@ -7,6 +7,7 @@ import pytest
 
 from engram_core.text import terms
 from tests.support.inprocess import read, remember, search
+from tests.support.world import ROOT
 
 VERSIONS = {
     "Released 0.4.4.": ["0.4.4", "v0.4.4", "V0.4.4?"],
@@ -110,7 +111,10 @@ def test_a_store_of_english_loads_no_stemmer(db):
         "import sys, engram_core.api as api; hits = api.Engram.open().search('planes pnpm');"
         " print(len(hits), 'snowballstemmer' in sys.modules)"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["2", "False"]
+    assert subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT).split() == [
+        "2",
+        "False",
+    ]
 
 
 def test_a_forgotten_word_leaves_no_spelling(db, world):

@@ -62,8 +62,12 @@ def fill(home):
     run("threads", "add", "Port signup to JWT", "--project", PROJECT)
 
 
+def view(command):
+    return run(*command.split(), "--all-projects")
+
+
 def views():
-    return {view: run(*view.split(), "--all-projects") for view in VIEWS}
+    return {command: view(command) for command in VIEWS}
 
 
 def _flags(command, name):
@@ -106,6 +110,7 @@ def interface(home):
             for name in ("show", "pin", "unpin", "edit --text Port", "supersede --text Ports")
         ),
         *(f"capture content Research {here}", "capture --list"),
+        f"search kiwi --in conversation {here}",
         *(f"search kiwi --explain {here}", f"sessions {session}", "add Ports.", "undo", f"forget {memory}"),
         *(
             "doctor --report",
