@@ -35,6 +35,7 @@ _OBVIOUS = (
     "dotnet build",
 )
 _WEIGHTS = {commands.BUILDING: 0.7, commands.FORMATTING: 0.7, commands.OTHER_TASK: 0.5}
+_WEIGHT_OF_A_SECOND = 0.3  # for its purpose, so that variants of one check do not crowd out another check
 
 
 class _Usual(NamedTuple):
@@ -66,6 +67,9 @@ def detect(db: Connection, project: str, fixes: Container[str]) -> Iterator[Patt
     shown = _worth_showing(in_use)
     for command in usual:
         command.pattern.folded = command not in shown
+        rivals = [other for other in shown if other.key.purpose == command.key.purpose]
+        if rivals and command is not rivals[0]:
+            command.pattern.weight *= _WEIGHT_OF_A_SECOND
         yield command.pattern
 
 

@@ -164,6 +164,15 @@ def test_which_commands_are_shown(db, sessions, scripts, titles):
     assert shown(learn(db, *sessions(*scripts))) == titles
 
 
+def test_each_kind_of_check_comes_before_the_variants_of_one(db, sessions):
+    patterns = learn(db, *sessions(*["; make test; make test-e2e"] * 3, *["; make test; mypy"] * 2))
+    assert shown(patterns) == [
+        "Tests run with make test",
+        "Type-checked with mypy",
+        "Tests run with make test-e2e",
+    ]
+
+
 def test_a_check_counts_in_the_sessions_where_it_failed_too(db, sessions):
     transcripts = sessions("; make lint", "; make lint", "")
     transcripts[-1].run("make lint", "Exit code 1\nerror: unused variable")
