@@ -18,7 +18,7 @@ def test_patterns_works_under_its_bare_name_with_no_permission_prompt(claude, wo
     terminal = Terminal(world, shop)
     try:
         terminal.open("--permission-mode", "default")
-        terminal.wait_for("to start with a pattern wiki")
+        terminal.wait_for("Engram: shop")
         terminal.type("/patterns schema.sql")
         (request, *_) = wait_for(lambda: [r for r in model.requests if r.tools and "Wiki: " in r.text])
         assert "db/models.py, db/schema.sql, tests/test_models.py changed together" in request.text

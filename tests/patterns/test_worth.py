@@ -177,3 +177,9 @@ def test_a_check_counts_in_the_sessions_where_it_failed_too(db, sessions):
     transcripts = sessions("; make lint", "; make lint", "")
     transcripts[-1].run("make lint", "Exit code 1\nerror: unused variable")
     assert [pattern.summary for pattern in learn(db, *transcripts)] == ["Linted with make lint (3 sessions)"]
+
+
+def test_the_slash_command_can_ask_for_all(db, world, shop, sessions):
+    learn(db, *sessions(*"lmnopqrs", *["package.json package-lock.json"] * 4))
+    assert "Nothing stands out here yet." in world.engram("patterns", "-", cwd=shop, stdin="")
+    assert "package.json changed together" in world.engram("patterns", "-", cwd=shop, stdin="--all\n")
