@@ -18,7 +18,7 @@ from scratch import scratch_env, scratch_home
 from engram_core.app.core import Core
 from engram_core.app.wiki import refresh_wiki, update_patterns
 from engram_core.data_folder import users_folder
-from engram_core.store import database, patterns, sightings
+from engram_core.store import database, patterns, session_pages, sightings
 from tests.support import history
 from tests.support.inprocess import read
 
@@ -64,6 +64,7 @@ class Store:
         start = time.perf_counter()
         with database.transaction(self._core.db):
             sightings.reset(self._core.db, self._project)
+            session_pages.mark_all_due(self._core.db)
         update_patterns(self._core)
         refresh_wiki(self._core, everything=True)
         return time.perf_counter() - start

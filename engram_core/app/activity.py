@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 
 from engram_core.app import scope
 from engram_core.app.core import Core
-from engram_core.app.sessions import MadeInfo, made_of
+from engram_core.app.sessions import MadeInfo, made_of, shortened
 from engram_core.model.plain import Place
 from engram_core.model.session import Session
 from engram_core.model.span import Span, moments_of_work
@@ -43,6 +43,7 @@ class DayOfProject:
 class ActivityReport:
     days: list[DayOfProject]  # oldest first
     last_active: date | None  # the last day with work, be it outside the span
+    short_ids: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def activity(core: Core, place: Place | None, since: str = "", until: str = "") 
         by_day[work.day, work.project].append(work.session)
     names = projects.distinct_names(db)
     days = [DayOfProject(day, names[project_id], worked) for (day, project_id), worked in by_day.items()]
-    return ActivityReport(days, _last_day_with_work(db, project, Span()))
+    return ActivityReport(days, _last_day_with_work(db, project, Span()), shortened(sessions.every_id(db)))
 
 
 def _since_last_working_day(db: Connection, project: str | None) -> Span:

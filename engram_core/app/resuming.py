@@ -16,7 +16,7 @@ class Resumption(NamedTuple):
     note: str = ""  # why there is no command, or what it needs first
 
 
-def resumption_of(session: Session, prompts_only: bool) -> Resumption:
+def resumption_of(session: Session, prompts_only: bool = False) -> Resumption:
     agent = agents.get(session.agent)
     if not agent.resume_command or session.id.startswith("-") or not session.id.isprintable():
         return Resumption(note=f"Engram knows no command that resumes this session in {agent.label}.")

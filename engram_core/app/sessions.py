@@ -101,7 +101,7 @@ def list_sessions(
         matching = [session for session in every_session if session.n in at_work]
     project_names = projects.names(core.db)
     wanted = [_info(core.db, session, project_names) for session in matching[:most]]
-    return SessionList(wanted, len(matching), _short_ids(every_session))
+    return SessionList(wanted, len(matching), shortened([session.id for session in every_session]))
 
 
 def _at_work_in(db: Connection, project: str | None, span: Span) -> set[int]:
@@ -143,12 +143,13 @@ def _starting_with(db: Connection, prefix: str) -> Session:
     return matches[0]
 
 
-def _short_ids(every_session: list[Session]) -> dict[str, str]:
-    starts = Counter(session.id[:_SHORT_ID] for session in every_session)
+def shortened(ids: list[str]) -> dict[str, str]:
+    """Returns for each id a start that tells it from the others."""
+    starts = Counter(session_id[:_SHORT_ID] for session_id in ids)
     short_ids = {}
-    for session in every_session:
-        is_unique = starts[session.id[:_SHORT_ID]] == 1
-        short_ids[session.id] = session.id[: _SHORT_ID if is_unique else _LONGER_ID]
+    for session_id in ids:
+        is_unique = starts[session_id[:_SHORT_ID]] == 1
+        short_ids[session_id] = session_id[: _SHORT_ID if is_unique else _LONGER_ID]
     return short_ids
 
 

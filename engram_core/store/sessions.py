@@ -64,6 +64,10 @@ def overlapping(db: Connection, project: str | None, start: float, end: float) -
     return db.execute(query, (project, start, end)).fetchall()
 
 
+def every_id(db: Connection) -> list[str]:
+    return column(db, "SELECT id FROM sessions")
+
+
 def count_with_activity(db: Connection) -> int:
     return int(db.execute("SELECT count(*) FROM facts WHERE seq").fetchone()[0])
 

@@ -1,8 +1,11 @@
 """What did I do: `activity`, sessions within a span, and the command that resumes one."""
 
+import json
+import re
 import shlex
 import subprocess
 import time
+import uuid
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 
@@ -124,6 +127,37 @@ def test_what_is_left_out(world, shop):
 def test_a_digest_says_how_the_day_ended(db, world, shop):
     digest(db, session_at(world, shop, MONDAY, "move auth to JWT").edit("auth.py"), reply())
     assert f"  - {BULLETS['status']}" in world.engram("activity", cwd=shop)
+
+
+def test_each_short_id_leads_to_its_session(world, home, shop):
+    for ending in "ab":
+        Transcript(home / "history", shop, f"019a2b3c-{ending}000-7000-8000-0").user(f"fix part {ending}")
+    world.engram("ingest", home / "history")
+    short_ids = re.findall(r"\((\S+)\)", world.engram("activity", cwd=shop))
+    assert sorted(world.json("sessions", each)[0]["title"] for each in short_ids) == [
+        "fix part a",
+        "fix part b",
+    ]
+
+
+def test_a_session_whose_transcript_was_deleted(world, home, shop):
+    lost = str(uuid.uuid4())
+    lines = [
+        {
+            "display": "fix the cart",
+            "timestamp": int(day.timestamp() * 1000),
+            "project": str(shop),
+            "sessionId": lost,
+        }
+        for day in (MONDAY, MONDAY + timedelta(days=1), MONDAY + timedelta(days=3))
+    ]
+    (home / ".claude").mkdir(exist_ok=True)
+    (home / ".claude/history.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    world.engram("ingest", "--all")
+    days = [found["day"] for found in world.json("activity", "--since", "2025", cwd=shop)]
+    assert days == ["2025-03-10", "2025-03-11", "2025-03-13"]
+    assert "prompts only" in world.engram("activity", cwd=shop)
+    assert world.json("sessions", lost)[0]["resume"] is None
 
 
 def test_an_empty_result_says_what_to_do(world, shop):

@@ -15,7 +15,6 @@ from engram_core.text.strings import clip, counted, some_of
 _LONGEST_TITLE = 100
 _MOST_COMMITS = 6
 _MOST_FILES = 3
-_SHORT_ID = 8
 _UNTELLING_BRANCHES = ("", "main", "master", "HEAD")
 
 
@@ -37,7 +36,7 @@ def command(
     if as_json:
         output.print_json([_as_json(day) for day in report.days])
     elif report.days:
-        _print_days(report.days)
+        _print_days(report.days, report.short_ids)
     else:
         output.remark(_why_none(report, core.command, all_projects))
 
@@ -54,13 +53,13 @@ def _session_as_json(session: DayOfSession) -> dict[str, object]:
     return described
 
 
-def _print_days(days: list[DayOfProject]) -> None:
+def _print_days(days: list[DayOfProject], short_ids: dict[str, str]) -> None:
     for day in days:
         if day is not days[0]:
             output.say()
         output.say(f"{_spelled(day.day)} · {day.project}", "bold cyan")
         for session in day.sessions:
-            output.say(_headline(session, day.day), "dim", "- ")
+            output.say(_headline(session, day.day, short_ids[session.id]), "dim", "- ")
             for line in _results(session):
                 output.say(line, "dim", "  - ")
 
@@ -70,14 +69,14 @@ def _spelled(day: date) -> str:
     return f"{day:%A} {day.day} {day:%B}{year}"
 
 
-def _headline(session: DayOfSession, day: date) -> str:
+def _headline(session: DayOfSession, day: date, short_id: str) -> str:
     title = clip(as_task(session.title), _LONGEST_TITLE) or "Untitled"
     about = ["prompts only"] if session.prompts_only else []
     if session.began < day:
         about.append("continued")
     if session.branch not in _UNTELLING_BRANCHES:
         about.append(session.branch)
-    about.append(session.id[:_SHORT_ID])
+    about.append(short_id)
     return f"{title} ({', '.join(about)})"
 
 

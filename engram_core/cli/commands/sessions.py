@@ -52,7 +52,7 @@ def command(
     if as_json:
         output.print_json(found.sessions)
     elif found.sessions:
-        _print_list(found, with_project=all_projects)
+        _print_list(found, with_project=all_projects, with_dates=bool(since or until))
     elif found.short_ids:
         output.remark(f"No session was at work in that span; `{core.command} sessions` lists the latest.")
     else:
@@ -60,14 +60,15 @@ def command(
         output.remark(f"No sessions here yet: {others}`{core.command} ingest --all` reads your history.")
 
 
-def _print_list(found: SessionList, with_project: bool) -> None:
+def _print_list(found: SessionList, with_project: bool, with_dates: bool) -> None:
     headers = ["ID", "WHEN", "AGENT"]
     if with_project:
         headers.append("PROJECT")
     rows = []
     for session in found.sessions:
         last_active = session.last_active.timestamp() if session.last_active else 0
-        row = [found.short_ids[session.id], ago(time.time() - last_active), session.agent]
+        when = moments.minute(last_active) if with_dates else ago(time.time() - last_active)
+        row = [found.short_ids[session.id], when, session.agent]
         if with_project:
             row.append(session.project)
         if session.prompts_only:
