@@ -22,6 +22,7 @@ SEARCHES = "searches"  # a line for each search that the store has yet to count
 MCP_TOKEN = "mcp-token"
 CUED_FOLDERS = "run/cued-folders"  # `scripts/cued.sh` reads it
 SAID_LEXICAL = "run/said-lexical"
+SAID_NOT_RERANKED = "run/said-not-reranked"
 
 # Folders in the data folder.
 BACKUPS = "backups"

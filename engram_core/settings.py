@@ -41,6 +41,7 @@ class Settings:
     recall_on_prompt: bool = False
     semantic: bool = False
     semantic_model: str = "Xenova/all-MiniLM-L6-v2"
+    semantic_reranker: str = "auto"
 
     def __init__(self, file: SettingsFile, variables: Mapping[str, str]) -> None:
         self.file = file

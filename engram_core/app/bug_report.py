@@ -17,7 +17,14 @@ from engram_core.store import backups, jobs, projects, totals
 from engram_core.system.logs import last_lines
 
 _LOG_LINES = 30
-_FREE_TEXT_SETTINGS = ("base_url", "claude_path", "redact_patterns", "semantic_model", "wiki_dir")
+_FREE_TEXT_SETTINGS = (
+    "base_url",
+    "claude_path",
+    "redact_patterns",
+    "semantic_model",
+    "semantic_reranker",
+    "wiki_dir",
+)
 
 _IN_A_PRIVATE_FOLDER = re.compile(r"<(?:home|project)>[^\s'\",;)]*|<config>[/\\]projects[^\s'\",;)]*")
 _WIKI_PAGE = re.compile(r"projects/.*?\.md")

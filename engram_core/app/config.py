@@ -143,7 +143,9 @@ def _with_route(core: Core, entry: str) -> str:
 
 
 def _is_path(key: str, value: str) -> bool:
-    if key == "semantic_model":  # a folder, or a model's name
+    if key == "semantic_reranker" and value in ("auto", "off"):
+        return False
+    if key in ("semantic_model", "semantic_reranker"):  # a folder, or a model's name
         return os.path.isdir(value)
     return key in _PATH_KEYS and value != ""
 

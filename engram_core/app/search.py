@@ -73,7 +73,9 @@ class Query:
 class Found:
     def __init__(self, hits: list[Hit], warning: str) -> None:
         self.hits = hits  # best first
-        self.warning = warning  # why search by meaning could not be used; given only the first time
+        self.warning = (
+            warning  # why search by meaning or reranking could not be used; given only the first time
+        )
 
 
 def search(core: Core, query: Query, explain: bool = False) -> Found:
@@ -84,8 +86,9 @@ def search(core: Core, query: Query, explain: bool = False) -> Found:
     filters = _filters_of(core, query)
     _update_index(core)
     nearest, warning = _search_by_meaning(core)
+    rerank, rerank_warning = _reranker(core, query) if nearest else (None, "")
     sought = _sought(core, query, filters)
-    matches = find.find(core.db, sought, filters, query.most, time.time(), nearest)
+    matches = find.find(core.db, sought, filters, query.most, time.time(), nearest, rerank)
     hits = _hits_of(core, matches, sought)
     mark_prompts_only(core.db, hits)
     if explain:
@@ -93,7 +96,7 @@ def search(core: Core, query: Query, explain: bool = False) -> Found:
         for hit, terms in zip(hits, words.explained(core.db, sought, numbers), strict=True):
             hit.terms = terms
     _count(core, query)
-    return Found(hits, warning)
+    return Found(hits, warning or rerank_warning)
 
 
 def _count(core: Core, query: Query) -> None:
@@ -116,6 +119,10 @@ def has_kept_conversation(core: Core) -> bool:
 
 def lexical_because(failure: str) -> str:
     return f"search stays lexical, as {failure}"
+
+
+def not_reranked_because(failure: str) -> str:
+    return f"search does without reranking, as {failure}"
 
 
 def _sought(core: Core, query: Query, filters: Filters) -> words.Sought:
@@ -200,18 +207,40 @@ def _update_index(core: Core) -> None:
 
 def _search_by_meaning(core: Core) -> tuple[find.Nearest | None, str]:
     """Returns how to find by meaning, if that is on and works; and why it does not, if that is news."""
-    last_failure = core.folder.file(paths.SAID_LEXICAL)
     nearest = None
+    failure = ""
     if core.settings.semantic:
         from engram_core.search import semantic
 
         try:
             nearest = semantic.nearest_in(core.db, core.settings.semantic_model)
         except EngramError as error:
-            failure = error.message(core.command)
-            if paths.read_text(last_failure) == failure:
-                return None, ""
-            paths.write_whole(last_failure, failure)
-            return None, lexical_because(failure)
-    paths.remove(last_failure)
-    return nearest, ""
+            failure = lexical_because(error.message(core.command))
+    return nearest, _if_news(core.folder.file(paths.SAID_LEXICAL), failure)
+
+
+def _reranker(core: Core, query: Query) -> tuple[find.Rerank | None, str]:
+    """Returns how to rerank, if that suits the query and works; and why it does not, if that is news."""
+    from engram_core.search import reranking
+
+    model = reranking.model_of(core.settings)
+    if model is None or query.is_being_typed or query.like or not reranking.suits(model, query.words):
+        return None, ""
+    rerank = None
+    failure = ""
+    try:
+        rerank = reranking.reranker(core.folder, model)
+    except EngramError as error:
+        failure = not_reranked_because(error.message(core.command))
+    return rerank, _if_news(core.folder.file(paths.SAID_NOT_RERANKED), failure)
+
+
+def _if_news(last_failure_file: str, failure: str) -> str:
+    """Returns the failure unless it is the last one again. An empty one says that all is well."""
+    if not failure:
+        paths.remove(last_failure_file)
+        return ""
+    if paths.read_text(last_failure_file) == failure:
+        return ""
+    paths.write_whole(last_failure_file, failure)
+    return failure

@@ -1,48 +1,38 @@
-"""Turns text into a vector, with a sentence-embedding model in ONNX. Only this needs the `semantic` extra."""
-
-from pathlib import Path
+"""Turns text into a vector, with a sentence-embedding model. It needs the `semantic` extra."""
 
 import numpy as np
-import onnxruntime
-import tokenizers
+from numpy.typing import NDArray
 
-_MOST_TOKENS = 256
-_MOST_CHARACTERS = 10 * _MOST_TOKENS
+from engram_core.search.inference import Transformer
+
 _LARGEST_BYTE = 127  # a vector is kept as one signed byte for each dimension
-_LOG_ONLY_FATAL_ERRORS = 4
 
 
 class Embedder:
     """Returns, when called with a text, that text's vector."""
 
-    def __init__(self, weights: Path, vocabulary: Path) -> None:
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        # It runs beside someone's work, so it takes one core and keeps quiet.
-        options.intra_op_num_threads = 1
-        options.log_severity_level = _LOG_ONLY_FATAL_ERRORS
-        self._model = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
-        self._input_names = [model_input.name for model_input in self._model.get_inputs()]
-        self._tokenizer = tokenizers.Tokenizer.from_file(str(vocabulary)).compile()
+    def __init__(self, transformer: Transformer) -> None:
+        self._transformer = transformer
 
     def __call__(self, text: str) -> bytes:
-        # A batch of one: in a quantised model, a larger batch changes each of its vectors a little.
-        batch = np.array([self._token_ids(text)], dtype=np.int64)
-        known_inputs = {"input_ids": batch, "attention_mask": np.ones_like(batch)}
-        inputs = {name: known_inputs.get(name, np.zeros_like(batch)) for name in self._input_names}
+        token_vectors = self._transformer.token_vectors(self._transformer.token_ids(text))
+        return _packed(token_vectors.mean(axis=0))
 
-        batch_output = self._model.run(None, inputs)[0]
-        token_vectors = batch_output[0]
-        vector = token_vectors.mean(axis=0)
-        scaled = vector / np.abs(vector).max() * _LARGEST_BYTE
-        return bytes(np.round(scaled).astype(np.int8).tobytes())
+    def weighted(self, text: str, word_weights: dict[str, float]) -> bytes:
+        """Returns the text's vector with each word counting as given, and any other word not at all."""
+        weight_by_id = {}
+        for word in sorted(word_weights, key=word_weights.__getitem__):
+            weight_by_id.update(dict.fromkeys(self._transformer.token_ids_of_word(word), word_weights[word]))
+        ids = self._transformer.token_ids(text)
+        weights = np.array([weight_by_id.get(token, 0) for token in ids], dtype=np.float32)
+        if not weights.any():
+            return self(text)
+        return _packed(weights @ self._transformer.token_vectors(ids))
 
-    def _token_ids(self, text: str) -> list[int]:
-        ids = list(self._tokenizer.encode(text[:_MOST_CHARACTERS], padding=None, truncation=None).ids)
-        if len(ids) <= _MOST_TOKENS:
-            return ids
-        end_marker = ids[-1]
-        return [*ids[: _MOST_TOKENS - 1], end_marker]
+
+def _packed(vector: NDArray[np.float32]) -> bytes:
+    scaled = vector / np.abs(vector).max() * _LARGEST_BYTE
+    return bytes(np.round(scaled).astype(np.int8).tobytes())
 
 
 def similarities(query_vector: bytes, vectors: dict[int, bytes]) -> dict[int, float]:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
     # Given a query, filters, a number and documents to include: the similarity of each of the nearest.
     Nearest = Callable[[str, Filters, int, list[int]], dict[int, float]]
+    # Corrects the candidates' scores, and adds its factor to each.
+    Rerank = Callable[[words.Sought, list[Match], Filters], None]
 
 WEIGHT_OF_MEANING = 0.4  # its share of the relevance; words have the rest
 
@@ -33,6 +35,7 @@ def find(
     most: int,
     now: float,
     nearest: Nearest | None = None,
+    rerank: Rerank | None = None,
 ) -> list[Match]:
     """Returns the best matches, best first. With an empty query, the newest that pass the filters."""
     if not sought.text.strip():
@@ -41,6 +44,8 @@ def find(
     candidate_count = most + _SPARE_CANDIDATES
     while True:
         candidates = _candidates(db, sought, filters, candidate_count, now, nearest)
+        if rerank:
+            rerank(sought, candidates, filters)
         matches = by_session.arranged(candidates, filters)
         if len(matches) >= most or len(candidates) < candidate_count:
             break

@@ -1,80 +1,35 @@
-"""Searches by meaning: finds and downloads the model, and gives each document a vector.
+"""Searches by meaning: gives each document a vector, and finds those nearest to a query.
 
 A `model` is the `semantic_model` setting: a name on the Hugging Face hub, or the path of a folder.
 """
 
 from __future__ import annotations
 
-import os
-import sys
 from functools import cache
-from importlib.util import find_spec
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engram_core import paths
 from engram_core.data_folder import DataFolder
-from engram_core.errors import Unavailable
 from engram_core.model.plain import Filters
+from engram_core.search import lexical, models
+from engram_core.settings import Settings
 from engram_core.store import index, vectors
 from engram_core.store.connection import Connection
-from engram_core.text.strings import clip, fingerprint, one_line
+from engram_core.text import terms
+from engram_core.text.strings import one_line
 
 if TYPE_CHECKING:
     from engram_core.search.embedding import Embedder
     from engram_core.search.find import Nearest
 
-_PACKAGES_OF_THE_EXTRA = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
-_NEWEST_SUPPORTED_PYTHON = (3, 14)
-
-_VOCABULARY = "tokenizer.json"
-_QUANTISED_WEIGHTS = "onnx/model_quantized.onnx"
-_FULL_WEIGHTS = "onnx/model.onnx"
-_WEIGHTS_BY_PREFERENCE = (_QUANTISED_WEIGHTS, _FULL_WEIGHTS, "model_quantized.onnx", "model.onnx")
-
 _EMBEDDED_AT_A_TIME = 200  # documents
 _EMBEDDED_BEFORE_A_SEARCH = 50  # for what was added since the worker last ran
-_LONGEST_QUOTED_ERROR = 120
+_MOST_WEIGHED_WORDS = 30  # a longer query is a text, and is embedded as the documents are
+_COMMON = 4000  # documents that hold a word; counting stops there
 
 
-def has_extra() -> bool:
-    """Returns whether the packages of the `semantic` extra are installed."""
-    return all(find_spec(package) for package in _PACKAGES_OF_THE_EXTRA)
-
-
-def missing(folder: DataFolder, model: str) -> str:
-    """Returns what keeps semantic search from working, with the remedy, or "" if nothing does."""
-    try:
-        _require_weights(folder, model)
-    except Unavailable as error:
-        return str(error)
-    return ""
-
-
-def download(folder: DataFolder, model: str) -> None:
-    """Fetches the model from the hub, unless it is here already or could not be used. Raises Unavailable."""
-    model_folder = _model_folder(folder, model)
-    if _is_a_path(model) or _find_weights(model_folder) or not has_extra():
-        return
-    # The hub's client reads these when it is imported.
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    from huggingface_hub import errors, hf_hub_download
-
-    paths.make_folder(str(model_folder))
-    try:
-        hf_hub_download(model, _VOCABULARY, local_dir=model_folder)
-        try:
-            hf_hub_download(model, _QUANTISED_WEIGHTS, local_dir=model_folder)
-        except errors.RemoteEntryNotFoundError:
-            hf_hub_download(model, _FULL_WEIGHTS, local_dir=model_folder)
-    except Exception as error:  # the hub's client raises its HTTP library's errors too
-        raise Unavailable(
-            f"the model {model} could not be downloaded ({_briefly(error)})",
-            "check the network, or set semantic_model to a folder",
-        ) from error
+def model_named(name: str) -> models.Model:
+    return models.Model(name, "semantic_model")
 
 
 def embed_some(db: Connection, model: str, most: int = _EMBEDDED_AT_A_TIME) -> int:
@@ -97,7 +52,7 @@ def nearest_in(db: Connection, model: str) -> Nearest:
 
     It never downloads, and raises Unavailable where the extra or the model is missing.
     """
-    embed = _load_embedder(db.folder.path, model)
+    _load_embedder(db.folder.path, model)
     embed_some(db, model, _EMBEDDED_BEFORE_A_SEARCH)
     from engram_core.search.embedding import similarities  # the extra is known to be there by this point
 
@@ -105,7 +60,7 @@ def nearest_in(db: Connection, model: str) -> Nearest:
         """Returns the similarity of the `most` nearest documents, and of those in `also`."""
         if not any(char.isalnum() for char in query):
             return {}
-        cosines = similarities(embed(one_line(query)), index.vectors(db, filters))
+        cosines = similarities(_query_vector(db, model, query), index.vectors(db, filters))
         numbers = [*islice(cosines, most), *also]
         return {n: cosines[n] for n in numbers if n in cosines}
 
@@ -122,60 +77,28 @@ def cosines(folder: DataFolder, model: str, texts: list[str]) -> list[list[float
     return [[row[position] for position in by_position] for row in rows]
 
 
-def _is_a_path(model: str) -> bool:
-    return os.path.isabs(os.path.expanduser(model))
+def _query_vector(db: Connection, model: str, query: str) -> bytes:
+    """Rare words count most. Otherwise a name that half of the documents hold says what is nearest.
 
-
-def _model_folder(folder: DataFolder, model: str) -> Path:
-    if _is_a_path(model):
-        return Path(model).expanduser()
-    return Path(folder.file(paths.MODELS, fingerprint(model)))
-
-
-def _find_weights(model_folder: Path) -> Path | None:
-    """Returns the file with the model's weights, if the folder holds both that and a vocabulary."""
-    if not (model_folder / _VOCABULARY).is_file():
-        return None
-    for name in _WEIGHTS_BY_PREFERENCE:
-        if (model_folder / name).is_file():
-            return model_folder / name
-    return None
-
-
-def _require_weights(folder: DataFolder, model: str) -> Path:
-    """Returns the file with the model's weights. Raises Unavailable if it or the extra is missing."""
-    # The command is spelled out here, since `missing` hands the message on as plain text.
-    set_up = f"`{folder.command()} config set semantic true`"
-    if not has_extra():
-        cause = "the semantic extra is not installed"
-        if sys.version_info[:2] > _NEWEST_SUPPORTED_PYTHON:
-            raise Unavailable(f"{cause}, as ONNX Runtime needs Python 3.14 or older")
-        raise Unavailable(cause, f"run {set_up}, or with pip install `engram[semantic]`")
-
-    weights = _find_weights(_model_folder(folder, model))
-    if weights:
-        return weights
-    if _is_a_path(model):
-        raise Unavailable(f"{model} holds no {_VOCABULARY} with a {_FULL_WEIGHTS}", "correct semantic_model")
-    raise Unavailable(f"the model {model} is not downloaded", f"{set_up} fetches it")
+    That was measured for the default model, so another one is given the query as it is.
+    """
+    embed = _load_embedder(db.folder.path, model)
+    words = terms.of_query(query)
+    if model != Settings.semantic_model or len(words) > _MOST_WEIGHED_WORDS:
+        return embed(one_line(query))
+    document_count = index.count_documents(db, up_to=index.NO_LIMIT)
+    counts = {word: index.count_holding(db, word, _COMMON) for word in words}
+    weights = {word: lexical.weight_of(count, document_count) for word, count in counts.items()}
+    return embed.weighted(one_line(query), weights)
 
 
 @cache
 def _load_embedder(data_path: str, model: str) -> Embedder:
     """Loads the model once a process. It takes the data folder's path, which can be a key of the cache."""
-    folder = DataFolder(data_path)
-    weights = _require_weights(folder, model)
-    model_folder = _model_folder(folder, model)
-    try:
+    with models.loading(DataFolder(data_path), model_named(model)) as files:
         from engram_core.search.embedding import Embedder
+        from engram_core.search.inference import Transformer
 
-        embedder = Embedder(weights, model_folder / _VOCABULARY)
+        embedder = Embedder(Transformer(files.weights, files.vocabulary))
         embedder("a first try")  # a model of the wrong kind may load, and fail only when it runs
-    except Exception as error:  # ONNX Runtime's errors share no base
-        cause = f"the model in {model_folder} cannot be used ({_briefly(error)})"
-        raise Unavailable(cause, "replace or delete it") from error
     return embedder
-
-
-def _briefly(error: Exception) -> str:
-    return clip(one_line(str(error)), _LONGEST_QUOTED_ERROR)

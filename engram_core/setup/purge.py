@@ -24,6 +24,7 @@ _FILES = (
     paths.SEARCHES,
     paths.SYNC,
     paths.SAID_LEXICAL,
+    paths.SAID_NOT_RERANKED,
 )
 _FINGERPRINT_LENGTH = 16
 _CACHE_NAME = "[0-9a-f]" * _FINGERPRINT_LENGTH

@@ -64,6 +64,7 @@ def test_semantic_joins_what_shares_no_word(db, world, shop):
     for words in [*alike, "No, use tabs"]:
         learn(db, world.transcript(shop).user("Work").assistant("Done.").user(words))
     assert groups_in(world, shop) == []
+    world.run("config", "set", "semantic_reranker", "off")
     world.run("config", "set", "semantic", "true", **isolation.installer_env())
     assert groups_in(world, shop) == [alike]
 

@@ -6,7 +6,7 @@ import pytest
 
 from engram_core.app.search import Query, search
 from engram_core.project import locate
-from engram_core.search import semantic
+from engram_core.search import models
 from tests.support import isolation
 from tests.support.browser import drive
 from tests.support.inprocess import core_of, remember
@@ -22,6 +22,7 @@ def test_it_downloads_embeds_in_the_worker_and_fuses(db, world, model, shop):
         remember(db, text, shop)
     query = "vehicle breaks down"
     assert world.json("search", query, cwd=shop) == []
+    world.engram("config", "set", "semantic_reranker", "off")
     assert "lexical" not in world.run("config", "set", "semantic", "true", **isolation.installer_env()).stderr
 
     (hit,) = world.json("search", query, "--explain", cwd=shop)
@@ -39,6 +40,18 @@ def test_it_downloads_embeds_in_the_worker_and_fuses(db, world, model, shop):
     assert world.sql("SELECT count(*) FROM vectors") == world.sql("SELECT count(*) FROM documents") == [(6,)]
     world.engram("forget", hit["id"])
     assert world.sql("SELECT count(*) FROM vectors") == [(5,)]
+
+
+@needs_the_extra
+@pytest.mark.slow
+def test_the_real_reranker_lowers_what_is_no_answer(db, world):
+    answer = "Berlin had a population of 3,520,031 registered inhabitants"
+    for text in (answer, "Berlin is well known for its museums"):
+        remember(db, text)
+    assert world.run("config", "set", "semantic", "true", **isolation.installer_env()).stderr == ""
+    first, second = world.json("search", "How many people live in Berlin?", "--explain")
+    assert (first["text"], first["explain"]["factors"]["rerank"]) == (answer, 1)
+    assert second["explain"]["factors"]["rerank"] < 0.75
 
 
 @needs_the_extra
@@ -61,7 +74,7 @@ def test_a_damaged_model_is_named(db, world, home):
 
 def test_without_the_extra_search_says_so_once(db, monkeypatch):
     monkeypatch.setenv("ENGRAM_SEMANTIC", "1")
-    monkeypatch.setattr(semantic, "find_spec", lambda name: None)
+    monkeypatch.setattr(models, "find_spec", lambda name: None)
     query = Query("winter", locate("/"))
     assert "extra is not installed" in search(core_of(db), query).warning
     assert search(core_of(db), query).warning == ""

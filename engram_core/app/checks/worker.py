@@ -13,6 +13,7 @@ _NOTICE_LEVELS: dict[str, Level] = {
     "worker": "failed",
     "capture": "failed",
     "semantic": "warning",
+    "reranker": "warning",
     "sync": "warning",
     "sync-files": "warning",
     "backup": "warning",

@@ -31,7 +31,8 @@ MEANINGS = {
     "keep_conversation": "keep redacted prompts and replies, for search",
     "recall_on_prompt": "add up to three clearly relevant memories to a prompt",
     "semantic": "also search by meaning, with a small local model",
-    "semantic_model": "a Hugging Face model with ONNX weights, or a folder that holds one",
+    "semantic_model": "a Hugging Face model, or a folder that holds one",
+    "semantic_reranker": "what rereads the best hits: auto, off, a Hugging Face model or a folder",
 }
 
 
@@ -95,7 +96,7 @@ def set_value(core: Core, key: str, value: str, add: bool, yes: bool, as_json: b
         output.remark(f"`{core.command} ingest --all` adds the sessions that you have had so far.")
     elif setting.key == "keep_conversation":
         _offer_to_erase_conversation(core, yes)
-    elif setting.key in ("semantic", "semantic_model"):
+    elif setting.key in ("semantic", "semantic_model", "semantic_reranker"):
         warning = config.prepare_semantic_search(core, output.progress)
         if warning:
             output.remark(warning)
