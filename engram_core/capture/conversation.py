@@ -21,8 +21,10 @@ _LONGEST_UUID = 100
 def turn_in(record: Record, session: int, seq: int, time: float) -> KeptTurn | None:
     """Returns a record's speech as one turn, or None if it has none. The record must be redacted already."""
     speeches = [item for item in record.items if isinstance(item, Speech)]
+    if not speeches or record.key is None:
+        return None
     text = "\n".join(_kept_text(speech) for speech in speeches).strip()
-    if not text or record.key is None:
+    if not text:
         return None
     return KeptTurn(
         key=record.key,

@@ -1,6 +1,6 @@
 """Reads what is new in a session's transcripts into its facts and steps."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from engram_core.capture import made_earlier
@@ -109,8 +109,7 @@ def save(db: Connection, session: int, tallied: Tallied) -> None:
     tallied.facts.session = session
     stored_facts.save(db, tallied.facts)
     step_log.append(db, session, tallied.finished, tallied.open_calls.values())
-    for turn in tallied.turns:
-        conversation.add(db, replace(turn, session=session))
+    conversation.add_all(db, session, tallied.turns)
 
 
 def recall_secrets(db: Connection, session: Session, redact: Redactor, transcript: Path) -> None:

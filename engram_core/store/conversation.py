@@ -4,7 +4,6 @@ A turn is one message, the user's or the agent's.
 """
 
 from collections.abc import Iterable
-from dataclasses import astuple
 
 from engram_core.model.session import KeptTurn
 from engram_core.store import backups
@@ -14,7 +13,13 @@ from engram_core.store.database import select, transaction
 
 def add(db: Connection, turn: KeptTurn) -> None:
     """Keeps a turn, unless it is kept already."""
-    db.execute("INSERT OR IGNORE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?)", astuple(turn))
+    add_all(db, turn.session, [turn])
+
+
+def add_all(db: Connection, session: int, turns: Iterable[KeptTurn]) -> None:
+    """Keeps the turns as this session's, apart from those that are kept already."""
+    rows = [(turn.key, turn.uuid, session, turn.seq, turn.time, turn.voice, turn.text) for turn in turns]
+    db.executemany("INSERT OR IGNORE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
 
 def has(db: Connection, key: int) -> bool:
