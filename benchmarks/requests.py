@@ -28,6 +28,12 @@ from engram_core.digest.commit import commit
 from engram_core.digest.undigested import is_worth_a_call, read_undigested
 
 _PRINTED_COMMIT = re.compile(r"^\[[^\]\n]+ [0-9a-f]{7,40}\] (.+)$", re.MULTILINE)
+# The first paragraph under a heading that announces a report's conclusion.
+_CONCLUSION = re.compile(
+    r"^#+ [^\n]*(?:summary|conclusion|verdict|final assessment)[^\n]*\n\s*+([^#|`].*?)(?=\n\n|\Z)",
+    re.IGNORECASE | re.MULTILINE | re.DOTALL,
+)
+_NOTIFIED_RESULT = re.compile(r"\A<task-notification>.*?<result>(.+)</result>", re.DOTALL)
 _LONGEST_WHOLE_REPLY = 2000
 _SHORTEST_LINE_COUNTED = 20
 
@@ -53,6 +59,7 @@ class Tally:
     conclusions: list[float] = field(default_factory=list)
     plans: list[float] = field(default_factory=list)
     results: list[float] = field(default_factory=list)
+    verdicts: list[float] = field(default_factory=list)  # of the results that mark one
     unanswered: int = 0  # "NO RESULT"
 
 
@@ -92,6 +99,7 @@ def expected_in(stretch: bytes) -> Expected:
             elif text and entry["type"] == "user":
                 expected.conclusions.append(reply)
                 reply = ""
+                expected.results += _NOTIFIED_RESULT.findall(text)
                 if text.startswith("Implement the following plan:"):
                     expected.plans.append(text)
     expected.conclusions = [text for text in dict.fromkeys([*expected.conclusions, reply]) if text]
@@ -129,6 +137,8 @@ def add(tally: Tally, expected: Expected, request: str) -> None:
     tally.conclusions += [share_shown(text, transcript) for text in expected.conclusions]
     tally.plans += [share_shown(text, transcript) for text in expected.plans]
     tally.results += [share_shown(text, transcript) for text in expected.results]
+    for paragraphs in filter(None, map(_CONCLUSION.findall, expected.results)):
+        tally.verdicts.append(max(share_shown(paragraph, transcript) for paragraph in paragraphs))
     tally.unanswered += transcript.count("NORESULTfrom")
 
 
@@ -182,6 +192,7 @@ def print_tally(tally: Tally) -> None:
         ("replies that end a turn", tally.conclusions),
         ("approved plans", tally.plans),
         ("subagents' results", tally.results),
+        ("their conclusions", tally.verdicts),
     ):
         median = statistics.median(shares or [0])
         counts = f"{shares.count(1)} whole, {shares.count(0)} without a whole sentence"

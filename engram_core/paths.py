@@ -27,6 +27,7 @@ SAID_NOT_RERANKED = "run/said-not-reranked"
 # Folders in the data folder.
 BACKUPS = "backups"
 BRIEFS = "briefs"
+FORMS = "forms"
 MODELS = "models"
 NOTICES = "notices"
 OFF = "off"

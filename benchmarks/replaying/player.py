@@ -20,6 +20,7 @@ from tests.support.model import StubModel
 _NEVER = "1000000"
 # The worker runs after these. Each gives its name to the reply that is then asked for.
 _WORKER_EVENTS = {"SessionStart": "start", "PreCompact": "compact", "SessionEnd": "end"}
+_FORM_EVENTS = {"Elicitation", "ElicitationResult"}  # no transcript shows a form
 _TURN_EVENTS = {"UserPromptSubmit": "prompt", "Stop": "stop"}
 
 
@@ -65,7 +66,7 @@ def replay(sessions: list[Session], scratch: Path, options: Options) -> Run:
         env = scratch_env(scratch / "user") | endpoints(model.url) | _settings(options)
         repository = Repository([Path(paths.moved(checkout)) for checkout in checkouts], touched, env)
         with Plugin(options.engram, scratch, env) as plugin:
-            for event in sorted(plugin.hooks.keys() - EVENTS):
+            for event in sorted(plugin.hooks.keys() - EVENTS - _FORM_EVENTS):
                 print(f"warning: the replay never fires {event}", file=sys.stderr)
             transcripts = Path(env["CLAUDE_CONFIG_DIR"], "projects")
             player = _Player(plugin, repository, replies, paths, names, transcripts, options.every_turn)

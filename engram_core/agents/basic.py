@@ -10,16 +10,14 @@ from engram_core.text.strings import storable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, ClassVar, Literal
+    from typing import Any, ClassVar
 
     from engram_core.agents.common.entries import Entry, Launch
     from engram_core.agents.common.protocol import Transcripts
-    from engram_core.model.plain import Event, ToolCall
+    from engram_core.model.plain import Event, EventKind, ToolCall
 
     # Engram's kind of event, by the agent's name for it.
-    EventKinds = dict[
-        str, Literal["start", "prompt", "stop", "compact", "end", "failure", "subagent", "tool"]
-    ]
+    EventKinds = dict[str, EventKind]
 
 HOOK_TIMEOUT_SECONDS = 10
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from engram_core.app.capture import capture, redactor_for, settings_for
 from engram_core.app.core import Core
+from engram_core.app.forms import prune_answers
 from engram_core.app.routes import current_access, is_on_route
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_everywhere
@@ -115,6 +116,7 @@ class _Attempt:
     def _read_undigested(self, redact: Redactor) -> Undigested:
         capture(self._core, self._session)
         self._session = sessions.get(self._db, self._session.n)
+        prune_answers(self._core)
         recall_secrets(self._db, self._session, redact, Path(self._session.transcript))
         return read_undigested(self._db, self._session, redact)
 

@@ -9,6 +9,7 @@ from engram_core.app import remote_changes
 from engram_core.app.core import Core
 from engram_core.app.cued_folders import publish_cued_folders
 from engram_core.app.forget import withdraw
+from engram_core.app.forms import prune_answers
 from engram_core.brief.publish import publish_everywhere
 from engram_core.errors import Invalid, SwitchedOff, WrongState
 from engram_core.memories import gate
@@ -48,6 +49,7 @@ def set_excluded(core: Core, place: Place, excluded: bool) -> Switched:
         publish_everywhere(db, project, *merged)
         publish_cued_folders(core)
         projects.write_exclusion_markers(db)
+    prune_answers(core)
     is_home_folder = folder == os.path.realpath(os.path.expanduser("~"))
     return Switched(place["name"], folder, excluded, is_home_folder, warnings=withdraw(core))
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from engram_core import paths
 from engram_core.app.core import Core
+from engram_core.app.forms import prune_answers
 from engram_core.store import backups, event_files, hints, jobs, opening, pages, served, spool, threads
 from engram_core.store.connection import DatabaseError
 from engram_core.store.database import transaction
@@ -19,6 +20,7 @@ _FOLDERS_WRITTEN_TO = (
     "",
     paths.BACKUPS,
     paths.BRIEFS,
+    paths.FORMS,
     paths.NOTICES,
     paths.OFF,
     paths.RUN,
@@ -37,6 +39,7 @@ def keep_up(core: Core) -> None:
     threads.prune_sightings(core.db)
     jobs.prune(core.db, now - _JOBS_KEPT_SECONDS)
     event_files.prune(core.folder, now)
+    prune_answers(core)
     remove_leftovers(core)
     if not backups.todays(core.folder).exists():
         back_up(core)

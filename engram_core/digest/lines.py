@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from engram_core.agents import CLAUDE_CODE
 from engram_core.digest.choices import choices_in
+from engram_core.digest.conclusions import Section, conclusions_in
 from engram_core.digest.logs import split_off_logs
 from engram_core.digest.pieces import WHOLE, Claim, Line, Piece, abridged, shown
 from engram_core.digest.roles import Role, roles_of
@@ -24,6 +25,7 @@ _LABELS_BY_VOICE = {
     "recap": "recap",
     "report": "subagent",
     "commit": "commit",
+    "form": "form",
 }
 _PASTED_LABEL = "pasted"
 
@@ -39,6 +41,8 @@ class _Worth(NamedTuple):
 _OWN_WORDS = _Worth(1, Claim.OWN_WORDS, WHOLE)
 _CHOSEN_OPTION = _Worth(4, Claim.KEY_FACT, 500)
 _PASTED = _Worth(0.6)
+_SUBAGENTS_CONCLUSION = _Worth(12, Claim.GIST, 800)
+_REST_OF_A_REPORT = _Worth(1)
 _WORTH_BY_ROLE: dict[Role, _Worth] = {
     "last reply": _Worth(6, Claim.LAST_REPLY, 2000),
     "commit": _Worth(8, Claim.KEY_FACT, WHOLE),
@@ -46,7 +50,8 @@ _WORTH_BY_ROLE: dict[Role, _Worth] = {
     "prompt": _Worth(12, Claim.GIST, 1000),  # a script's
     "offer": _Worth(6, Claim.GIST, 300),
     "conclusion": _Worth(4, Claim.GIST, 200),
-    "report": _Worth(3, Claim.GIST, 200),
+    "report": _Worth(5, Claim.GIST, 400),  # one that marks no part as its conclusion
+    "form": _Worth(20, Claim.GIST, 600),
     "discarded plan": _Worth(0.5),
     "narration": _Worth(0.15),
 }
@@ -180,6 +185,8 @@ class _TurnLayout:
         worth = _WORTH_BY_ROLE[self._roles[turn]]
         if worth.claim is Claim.LAST_REPLY and len(text) <= worth.claimed:
             return [self._piece(text, worth._replace(claimed=WHOLE), factor)]  # indents make it longer
+        if turn.voice == "report" and len(text) > worth.claimed and (conclusions := conclusions_in(text)):
+            return self._pieces_of_report(text, conclusions, factor)
         options = self._choices.get(turn)
         if not options:
             return [self._piece(text, worth, factor)]
@@ -192,6 +199,19 @@ class _TurnLayout:
             pieces.append(self._piece(text[option.start : option.end], _CHOSEN_OPTION, factor))
             position = option.end
         pieces.append(self._piece(text[position:], half, factor))
+        return [piece for piece in pieces if piece.text]
+
+    def _pieces_of_report(self, text: str, conclusions: list[Section], factor: float) -> list[Piece]:
+        """The conclusions share one claim, so that a report with two takes no more room than another."""
+        whole = _SUBAGENTS_CONCLUSION
+        worth = _Worth(whole.weight / len(conclusions), whole.claim, whole.claimed // len(conclusions))
+        pieces = []
+        position = 0
+        for section in conclusions:
+            pieces.append(self._piece(text[position : section.start], _REST_OF_A_REPORT, factor))
+            pieces.append(self._piece(text[section.start : section.end], worth, factor))
+            position = section.end
+        pieces.append(self._piece(text[position:], _REST_OF_A_REPORT, factor))
         return [piece for piece in pieces if piece.text]
 
     def _piece(self, text: str, worth: _Worth, factor: float) -> Piece:

@@ -16,6 +16,7 @@ Role = Literal[
     "discarded plan",
     "report",
     "commit",
+    "form",
     "prompt",  # or anything else that is said in the user's role
 ]
 
@@ -41,6 +42,8 @@ def roles_of(events: list[Turn | Step]) -> dict[Turn, Role]:
 def _role_by_voice(turn: Turn) -> Role:
     if turn.voice == "report":
         return "report"
+    if turn.voice == "form":
+        return "form"
     if turn.voice == "commit":
         return "commit"
     return "prompt" if turn.human else "conclusion"

@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from engram_core import agents
+from engram_core.digest.forms import read_answers
 from engram_core.digest.outcomes import read_outcomes
 from engram_core.model.aside import is_in_aside
 from engram_core.model.session import Facts, Session, Step, Turn
@@ -53,7 +54,8 @@ def read_undigested(db: Connection, session: Session, redact: Redactor) -> Undig
 
 def _with_outcomes(db: Connection, undigested: Undigested, redact: Redactor) -> Undigested:
     outcomes = read_outcomes(db, undigested.session, undigested.facts, undigested.end, redact)
-    turns = sorted([*undigested.turns, *outcomes.turns], key=lambda turn: turn.seq)
+    answers = read_answers(db, undigested.session, undigested.facts, redact)
+    turns = sorted([*undigested.turns, *outcomes.turns, *answers], key=lambda turn: turn.seq)
     if turns:
         turns = outcomes.options_chosen_by(turns[0], redact) + turns
     steps = [outcomes.settled(step) for step in undigested.steps]

@@ -29,6 +29,8 @@ HANDLERS = {
     "failure": "engram_core.hooks.tool_failure",
     "tool": "engram_core.hooks.tool_call",
     "subagent": "engram_core.hooks.subagent",
+    "form_opened": "engram_core.hooks.form",
+    "form_closed": "engram_core.hooks.form",
 }
 
 _MEBIBYTE = 2**20

@@ -88,6 +88,7 @@ def _cut_everywhere(db: Connection, phrases: Phrases, whereabouts: Whereabouts, 
     changed |= scrubbing.cut_turns(db, cutter, cuts)
     erase_work.cut_from_work(db, cutter, cuts)
     scrubbing.cut_deliveries(db, cutter)
+    scrubbing.cut_form_answers(db, cutter)
     scrubbing.cut_notes(db, cutter, cuts)
     scrubbing.cut_conflicts(db, cutter)
     cuts.left_in_memories |= other_memories.cut_from_others(db, cutter, cuts)

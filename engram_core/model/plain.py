@@ -26,12 +26,25 @@ class ToolCall(TypedDict):
     cwd: str
 
 
+EventKind = Literal[
+    "start", "prompt", "stop", "compact", "end", "failure", "subagent", "tool", "form_opened", "form_closed"
+]
+
+
+class Form(TypedDict):
+    """An MCP server's form, as it came. An opening has the message and schema, and a closing the rest."""
+
+    server: str
+    message: object
+    schema: object
+    is_accepted: bool
+    content: object
+
+
 class Event(TypedDict):
     """What a hook records: ids, paths and times, never text."""
 
-    kind: Literal[
-        "start", "prompt", "stop", "compact", "end", "off", "exclude", "failure", "subagent", "tool"
-    ]
+    kind: EventKind | Literal["off", "exclude"]
     agent: str
     session: str
     time: float
@@ -53,6 +66,7 @@ class Event(TypedDict):
     prompt: NotRequired[str]  # taken out before the event is recorded
     call: NotRequired[ToolCall]  # such an event is never recorded
     subagent: NotRequired[str]  # the id of the one that makes the call
+    form: NotRequired[Form]  # such an event is never recorded
     failure: NotRequired[tuple[str, str, str]]  # tool, command and output; such an event is never recorded
 
 

@@ -132,7 +132,7 @@ class Turn:
     seq: int
     key: int  # its record's
     time: float
-    voice: Voice | Literal["report", "commit"]  # a subagent's result, or a commit's subject
+    voice: Voice | Literal["report", "commit", "form"]  # a subagent's result, a subject, a form's answer
     text: str
     own_words: str = ""  # see `Speech`, as for the next two
     pasted: str = ""

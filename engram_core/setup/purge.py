@@ -33,6 +33,7 @@ _FILE_NAMES_BY_FOLDER = {
     paths.SPOOL: "[0-9]*-*.json*",
     paths.OFF: "0-*.json*",
     paths.BACKUPS: "*-[0-9]*.db*",
+    paths.FORMS: f"{_CACHE_NAME}-*.json*",
     paths.NOTICES: "*",
     paths.RUN: "*.lock",
 }

@@ -14,7 +14,7 @@ from engram_core.model.made import texts_of
 from engram_core.model.memory import Memory
 from engram_core.model.own_words import GAP, OwnWords
 from engram_core.model.phrases import Extent, Phrases
-from engram_core.store import deliveries, facts, outbox, step_log, traces
+from engram_core.store import deliveries, facts, form_answers, outbox, step_log, traces
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
 from engram_core.store.forgetting import FINAL_TITLE, FIRST_PROMPT_TITLE, HANDOFF_TEXTS
@@ -208,6 +208,14 @@ def cut_turns(db: Connection, cutter: Cutter, cuts: Cuts) -> set[int]:
             changed.add(n)
     db.executemany("UPDATE turns SET text = ? WHERE key = ?", updates)
     return changed
+
+
+def cut_form_answers(db: Connection, cutter: Cutter) -> None:
+    for answer in form_answers.waiting(db.folder):
+        projects = column(db, "SELECT project FROM sessions WHERE id = ?", (answer.session,))
+        with_gaps = cutter.cut(answer.text, answer.session, projects[0] if projects else "")
+        if with_gaps != answer.text:
+            form_answers.rewrite(answer, with_gaps)
 
 
 def cut_notes(db: Connection, cutter: Cutter, cuts: Cuts) -> None:

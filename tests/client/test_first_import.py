@@ -51,3 +51,29 @@ def test_it_waits_for_the_environment_of_a_new_install(claude, world, model, sho
     assert "setting up its Python environment" in model.requests[-1].text
     assert "search WORDS" in model.requests[-1].text
     assert world.sql("SELECT 1 FROM turns WHERE text = 'Move auth to JWT'")
+
+
+def test_a_session_is_recovered_from_the_clients_own_prompt_history(claude, world, shop):
+    terminal = Terminal(world, shop)
+    try:
+        terminal.start(["claude"], 200, 100)
+        terminal.wait_for("❯")
+        terminal.paste("\n".join(f"line {number} of the log" for number in range(200)))
+        terminal.wait_for("[Pasted text #1")
+        terminal.press("-l", " Explain the walrus")
+        terminal.wait_for("Explain the walrus")
+        terminal.press("Enter")
+        terminal.wait_for("● ok")
+        terminal.quit()
+    finally:
+        terminal.close()
+    (transcript,) = world.home.glob(".claude/projects/*/*.jsonl")
+    saved = transcript.rename(world.home / transcript.name)
+
+    assert world.json("ingest", "--all", "--keep-conversation")["prompts_only"] == 1
+    ((text,),) = world.sql("SELECT text FROM turns")
+    assert text.startswith("Explain the walrus\n[pasted] line 0 of the log\n")
+    saved.rename(transcript)
+    world.engram("ingest", "--all")
+    (session,) = world.json("sessions", cwd=shop)
+    assert (session["id"], session["prompts"], session["prompts_only"]) == (transcript.stem, 1, False)

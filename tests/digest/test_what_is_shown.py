@@ -8,7 +8,7 @@ from engram_core.digest.logs import split_off_logs
 from engram_core.digest.prompt import request_size
 from engram_core.store import step_log
 from tests.support.inprocess import digest, prompt_for, read, remember
-from tests.support.model import reply
+from tests.support.model import preference, reply
 
 FILLER = "Some long explanation follows here. " * 80
 LOG = "".join(
@@ -222,6 +222,47 @@ def test_nothing_comes_from_a_turn_that_reached_an_excluded_repository(db, world
     text = shown(db, transcript.user("Go on").assistant("Done.").user("Bye"))
     assert "Something else" in text
     assert "locale" not in text
+
+
+VERDICT = "The lock is taken twice in refresh, so the second caller always hangs."
+WAYS_TO_CONCLUDE = [
+    f"## Executive Summary\n\n{VERDICT}\n\n## Details",
+    f"## Verdict: request changes\n### Why\n{VERDICT}\n## Details",
+    f"**Root cause:** {VERDICT}\n\n**Details:**",
+    f"TL;DR: {VERDICT}\n\n## Details",
+    f"### Key Findings\n- {VERDICT}\n### Details",
+    f"## 结论\n{VERDICT}\n## 细节",
+]
+
+
+def report_with(conclusion):
+    return f"I read the code.\n{FILLER}\n```sh\n# Conclusion\nmake\n```\n{conclusion}\n{FILLER}"
+
+
+@pytest.mark.parametrize("conclusion", WAYS_TO_CONCLUDE)
+def test_a_conclusion_in_the_middle_of_a_report_outlasts_the_rest_of_it(db, world, shop, conclusion):
+    transcript = world.transcript(shop).user("Look").tool("Task", {}, report_with(conclusion))
+    assert VERDICT in shown(db, crowd(transcript))
+
+
+def test_a_background_subagents_conclusion_can_be_quoted(db, world, shop):
+    transcript = world.transcript(shop).user("Look").tool("Agent", {}, LAUNCHED).assistant("It runs.")
+    crowd(transcript.user(NOTIFICATION.replace(FINDING, report_with(WAYS_TO_CONCLUDE[0]))))
+    assert VERDICT in shown(db, transcript)
+    found = preference("Refresh locks twice", VERDICT, "locking", "project", kind="discovery")
+    digest(db, transcript, reply(found))
+    assert db.execute("SELECT quote FROM memories").fetchall() == [(VERDICT,)]
+
+
+def test_conclusions_push_out_no_words_of_the_user_no_commit_and_no_last_reply(db, world, shop):
+    transcript = world.transcript(shop)
+    for number in range(40):
+        transcript.user(f"Review part {number} of the shop").tool("Task", {}, f"## Summary\n{FILLER}")
+        transcript.run(f'git commit -m "Mend part {number}"')
+    text = shown(db, transcript.assistant(FILLER[:1800].strip()))
+    assert all(f"[user] Review part {number} of the shop\n" in text for number in range(40))
+    assert all(f"[commit] Mend part {number}\n" in text for number in range(40))
+    assert f"[claude] {FILLER[:1800].strip()}\n" in text
 
 
 def test_commits_and_results_are_redacted(db, world, shop):

@@ -16,7 +16,8 @@ START = b'{"hook_event_name": "SessionStart", "session_id": "s", "source": "star
 
 def test_the_events_that_are_registered():
     lifetime = {"SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"}
-    assert set(HOOKS) == {*lifetime, "PreToolUse", "PostToolUseFailure", "SubagentStart"}
+    forms = {"Elicitation", "ElicitationResult"}
+    assert set(HOOKS) == {*lifetime, *forms, "PreToolUse", "PostToolUseFailure", "SubagentStart"}
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,8 @@ ALLOWED = {
     "SubagentStart": f"hooks.subagent {BRIEF}",
     "PreCompact": f"hooks.compaction {RECORDING} {NEW_ROUTE}",
     "SessionEnd": f"hooks.session_end {RECORDING} {NEW_ROUTE}",
+    "Elicitation": "hooks.form store.form_answers",  # and redaction, once there is a form to keep
+    "ElicitationResult": "hooks.form store.form_answers",
     "PreToolUse": f"hooks.tool_call text.scripts {CUES}",
     "PostToolUseFailure": f"hooks.tool_failure store.hints store.known_fixes {ERROR_SIGNATURE}",
 }

@@ -31,6 +31,10 @@ class Tmux:
     def press(self, *keys):
         self._run("send-keys", *keys)
 
+    def paste(self, text):
+        self._run("set-buffer", text)
+        self._run("paste-buffer", "-p")
+
     def wait_for_exit(self):
         wait_for(lambda: self._run("has-session").returncode)
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from engram_core.agents.basic import EventKinds
     from engram_core.agents.common.entries import Entry, Launch
     from engram_core.agents.common.protocol import Transcripts
-    from engram_core.model.plain import Event
+    from engram_core.model.plain import Event, Form
 
 # Messages that start like this fire the prompt hook too, and no field tells them from a prompt.
 _NOT_PROMPTS = ("<task-notification", "<teammate-message", "/engram:")
@@ -37,6 +37,8 @@ class ClaudeCode(Basic):
         "PostToolUseFailure": "failure",
         "PreToolUse": "tool",
         "SubagentStart": "subagent",
+        "Elicitation": "form_opened",
+        "ElicitationResult": "form_closed",
     }
 
     def sender(self, payload: dict[str, Any]) -> str:
@@ -68,6 +70,8 @@ class ClaudeCode(Basic):
             if payload.get("is_interrupt") or not isinstance(error, str):
                 return None
             event["failure"] = (text_field(payload, "tool_name"), _failed_command(payload), error)
+        if event["kind"] in ("form_opened", "form_closed"):
+            event["form"] = _form_in(payload)
         return event
 
     def transcripts(self) -> Transcripts:
@@ -154,3 +158,13 @@ def _failed_command(payload: dict[str, Any]) -> str:
         return ""
     command = tool_input.get("command")
     return command if isinstance(command, str) else ""
+
+
+def _form_in(payload: dict[str, Any]) -> Form:
+    return {
+        "server": text_field(payload, "mcp_server_name"),
+        "message": payload.get("message"),
+        "schema": payload.get("requested_schema"),
+        "is_accepted": payload.get("action") == "accept",
+        "content": payload.get("content"),
+    }
