@@ -103,4 +103,4 @@ def _print_report(report: IngestReport, engram: str) -> None:
 def _print_next_steps(engram: str) -> None:
     output.remark("Next, in a project's folder:")
     output.remark(f"`{engram} search WORDS` finds the session in which something happened.")
-    output.remark(f"`{engram} sessions` lists them, and `{engram} patterns` builds the wiki from them.")
+    output.remark(f"`{engram} activity` tells what you did, and `{engram} patterns` builds the wiki.")
