@@ -70,13 +70,18 @@ def _prefixes(counts: dict[str, int], ends_mid_word: bool) -> list[str]:
 
 
 def scores(
-    db: Connection, counts: dict[str, int], filters: Filters, most: int, among: Collection[int] | None = None
+    db: Connection,
+    counts: dict[str, int],
+    filters: Filters,
+    most: int,
+    among: Collection[int] | None = None,
+    may_sample: bool = True,
 ) -> dict[int, float]:
     """Returns the BM25 score of the best documents by their numbers, best first."""
     if not counts:
         return {}
     has_too_many_matches = sum(counts.values()) > _MOST_SCORED_MATCHES or _COMMON in counts.values()
-    if among is None and has_too_many_matches:
+    if among is None and may_sample and has_too_many_matches:
         among = _sample(db, counts, filters, max(most, _SAMPLED))
     if not _weight_corrections(db, counts):
         return index.best_matching(db, index.any_of(counts), filters, most, among)

@@ -18,6 +18,7 @@ _WEIGHT_OF_OTHER_FORMS = 0.8
 _MOST_WORDS = 20  # that are looked up among the steps, or in other forms
 _COMMON_IN_STEPS = 500  # sessions
 _MANY = 10_000  # documents; counting stops there
+_MOST_SCORED_IN_FULL = 250_000  # documents
 _IN_STEPS = "(steps)"  # how an explanation names that part of a score
 
 
@@ -25,12 +26,18 @@ class Sought:
     """A query, as the terms to search for."""
 
     def __init__(
-        self, text: str, counts: dict[str, int], forms: dict[str, list[str]], in_steps: list[str]
+        self,
+        text: str,
+        counts: dict[str, int],
+        forms: dict[str, list[str]],
+        in_steps: list[str],
+        is_being_typed: bool = False,
     ) -> None:
         self.text = text
         self.counts = counts  # how many documents hold each term, the rarest first
         self.forms = forms  # the other forms of those terms that have any
         self.in_steps = in_steps  # the terms that some sessions' steps hold
+        self.is_being_typed = is_being_typed
 
     def weights(self) -> dict[str, float]:
         """Returns roughly how telling each term is, for picking a passage."""
@@ -49,7 +56,7 @@ def sought_in(db: Connection, query: str, is_being_typed: bool = False) -> Sough
         query_terms = languages.without_function_words(query_terms)
     counts = lexical.rarest_terms(db, query_terms, ends_mid_word=is_being_typed and query[-1:].isalnum())
     forms = _other_forms(db, languages.foreign_words(query, is_english), query_terms)
-    return Sought(query, counts, forms, _held_by_steps(db, query_terms))
+    return Sought(query, counts, forms, _held_by_steps(db, query_terms), is_being_typed)
 
 
 def _other_forms(db: Connection, words: list[str], query_terms: list[str]) -> dict[str, list[str]]:
@@ -73,7 +80,7 @@ def scores(
     db: Connection, sought: Sought, filters: Filters, most: int, among: Collection[int] | None = None
 ) -> dict[int, float]:
     """Returns the scores of the best documents by their numbers, best first."""
-    totals = lexical.scores(db, sought.counts, filters, most, among)
+    totals = lexical.scores(db, sought.counts, filters, most, among, _may_sample(db, sought))
     further = _further_scores(db, sought, filters, most, among).values()
     if not further:
         return totals
@@ -85,6 +92,13 @@ def scores(
             totals[n] = totals.get(n, 0) + score
     best_first = sorted(totals, key=lambda n: (totals[n], n), reverse=True)
     return {n: totals[n] for n in best_first[:most]}
+
+
+def _may_sample(db: Connection, sought: Sought) -> bool:
+    """A session ranks by many turns of everyday words, which a sample misses. They are worth a wait."""
+    if sought.is_being_typed or not index.has_turns(db):
+        return True
+    return index.highest_number(db) > _MOST_SCORED_IN_FULL
 
 
 def explained(db: Connection, sought: Sought, numbers: list[int]) -> list[dict[str, float]]:

@@ -99,6 +99,15 @@ def is_held(db: Connection, term: str, filters: Filters) -> bool:
     return bool(newest_matching(db, phrase(term), filters, most=1))
 
 
+def highest_number(db: Connection) -> int:
+    """Returns about how many documents there are, without counting them."""
+    return int(db.execute("SELECT coalesce(max(n), 0) FROM documents").fetchone()[0])
+
+
+def has_turns(db: Connection) -> bool:
+    return db.execute("SELECT 1 FROM documents WHERE source = 'conversation' LIMIT 1").fetchone() is not None
+
+
 def has_spellings(db: Connection) -> bool:
     return db.execute("SELECT 1 FROM spellings_content LIMIT 1").fetchone() is not None
 

@@ -1,7 +1,7 @@
 """How sessions appear among the hits, and `search --like`."""
 
 from engram_core.api import Engram
-from engram_core.search import find
+from engram_core.search import find, lexical
 from engram_core.text import passages
 from tests.support.inprocess import digest, read, remember, search
 from tests.support.model import reply
@@ -39,6 +39,15 @@ def test_the_limit_counts_sessions_however_many_turns_one_has(db, world, shop, m
         talked(db, world, shop, f"{FILLER * 5} webhook")
     assert len(search(db, "webhook", most=3)) == 3
     assert len(search(db, "webhook", most=10)) == 4
+
+
+def test_turns_are_scored_in_full_where_memories_would_be_sampled(db, world, shop, monkeypatch):
+    monkeypatch.setattr(lexical, "_COMMON", 5)
+    monkeypatch.setattr(lexical, "_SAMPLED", 1)
+    monkeypatch.setattr(find, "_SPARE_CANDIDATES", 2)
+    talked(db, world, shop, "webhook webhook")
+    talked(db, world, shop, *(f"{FILLER * 5} webhook {n}" for n in range(10)))
+    assert search(db, "webhook", most=1, kinds=["conversation"]) == ["webhook webhook"]
 
 
 def test_memories_of_one_session_stay_apart_and_its_handoffs_fold(db, world, shop):
