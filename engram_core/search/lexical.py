@@ -163,7 +163,7 @@ def _sample(db: Connection, counts: dict[str, int], filters: Filters, most: int)
 
 def _rare_terms(counts: dict[str, int]) -> list[str]:
     """Returns the rarest terms whose matches are few enough to score them all."""
-    rare_terms = []
+    rare_terms: list[str] = []
     match_count = 0
     for term, count in counts.items():
         match_count += count
