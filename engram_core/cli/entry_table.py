@@ -11,6 +11,7 @@ from engram_core.views.entries import session_of, short_id, snippet
 ROOM_IN_A_PIPE = 240
 _WIDTH_OF_OTHER_COLUMNS = 45
 _WIDTH_OF_SESSION = 15
+_LEAST_WIDTH_FOR_SESSION = 110  # on a narrower terminal, its column would squeeze the text
 _LEAST_ROOM = 80
 
 
@@ -25,20 +26,29 @@ def print_entries(
     headers = ["ID", "KIND", "WHEN"]
     if with_project:
         headers.append("PROJECT")
-    if with_session:
+    has_session_column = with_session and not _is_narrow()
+    if has_session_column:
         headers.append("SESSION")
     format_time = moments.minute if with_clock else moments.day
-    room = _room_for_text(_WIDTH_OF_OTHER_COLUMNS + (_WIDTH_OF_SESSION if with_session else 0))
+    room = _room_for_text(_WIDTH_OF_OTHER_COLUMNS + (_WIDTH_OF_SESSION if has_session_column else 0))
     rows = []
     for entry in entries:
         row = [short_id(entry), entry.kind, format_time(entry.timestamp)]
         if with_project:
             row.append(clip(entry.project or "global", 20))
-        if with_session:
+        text = snippet(entry, room)
+        if has_session_column:
             row.append(session_of(entry))
+        elif with_session and session_of(entry):
+            text += f" (session {session_of(entry)})"
         marker = "» " if entry.id == marked_id else ""
-        rows.append([*row, marker + snippet(entry, room)])
+        rows.append([*row, marker + text])
     output.table([*headers, "TEXT"], rows)
+
+
+def _is_narrow() -> bool:
+    width = output.width()
+    return bool(width and width < _LEAST_WIDTH_FOR_SESSION)
 
 
 def _room_for_text(taken: int) -> int:

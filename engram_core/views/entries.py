@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from engram_core.app.entries import Entry, Hit
 
 _SHORT_ID = 13
+_START_OF_TITLE = 30  # characters; a passage that starts with these needs no title before it
 
 
 def entry_as_json(entry: Entry) -> dict[str, object]:
@@ -64,8 +65,8 @@ def snippet(entry: Entry, room: int) -> str:
     if entry.speaker:
         lead += f"{entry.speaker}: "
     passage = entry.passage_within(room - len(lead))
-    if entry.kind == "session" and not one_line(entry.text).startswith(passage.removesuffix("…")):
-        title = one_line(entry.text.partition(" · ")[0])
+    title = one_line(entry.text.partition(" · ")[0]) if entry.kind == "session" else ""
+    if not passage.startswith(title[:_START_OF_TITLE]):
         lead += f"{clip(title, room // 3)} · "
         passage = entry.passage_within(room - len(lead))
     return clip(lead + passage, room)
