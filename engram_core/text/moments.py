@@ -14,7 +14,9 @@ _SECONDS_BY_UNIT = {
 }
 _MOST_DIGITS_IN_AN_AGE = 5
 _LENGTH_OF_A_DATE = len("2026-03-01")
+_DIGITS_IN_A_WEEK = 6  # 2026-W10
 _LONGEST_PHRASE = 80
+_FURTHEST_AHEAD = 31 * 86400  # an end that is further off was more likely swapped with the start
 _ACCEPTED_FORMS = "2026-03-01, 3 Dec, yesterday, last tuesday, monday 9am, or an age such as 12h or 7d"
 
 
@@ -45,10 +47,14 @@ def between(since: str, until: str) -> tuple[float | None, float | None]:
     now = time.time()
     start = _span_at(since, now)[0] if since else None
     end = _span_at(until, now)[1] if until else None
-    if start is not None and end is not None and start >= end:
-        cause = f"the span would start at {minute(start)} and end at {minute(end)}"
-        raise Invalid(cause, "give the earlier time as since, and the later as until")
-    return start, end
+    if start is None or end is None or start < end:
+        return start, end
+    # On a Thursday, "monday" to "friday" ends tomorrow.
+    coming = None if is_plain(until) else _spoken_span(until, now, looks_ahead=True)
+    if coming and max(start, now) < coming[1] <= now + _FURTHEST_AHEAD:
+        return start, coming[1]
+    cause = f"the span would start at {minute(start)} and end at {minute(end)}"
+    raise Invalid(cause, "give the earlier time as since, and the later as until")
 
 
 def is_plain(typed: str) -> bool:
@@ -74,7 +80,7 @@ def _plain_span(typed: str, now: float) -> tuple[float, float] | None:
         return None
 
 
-def _spoken_span(typed: str, now: float) -> tuple[float, float] | None:
+def _spoken_span(typed: str, now: float, looks_ahead: bool = False) -> tuple[float, float] | None:
     if len(typed) > _LONGEST_PHRASE:
         return None
     from datetime import datetime
@@ -82,7 +88,7 @@ def _spoken_span(typed: str, now: float) -> tuple[float, float] | None:
     from engram_core.text import spoken_times  # its library is slow to import
 
     try:
-        span = spoken_times.span_of(" ".join(typed.lower().split()), datetime.fromtimestamp(now))
+        span = spoken_times.span_of(" ".join(typed.lower().split()), datetime.fromtimestamp(now), looks_ahead)
         return (span[0].timestamp(), span[1].timestamp()) if span else None
     except (ValueError, OverflowError, OSError):  # a year that the calendar does not have
         return None
@@ -113,6 +119,8 @@ def _calendar_span(text: str, now: float) -> tuple[float, float]:
         text = str(date.fromtimestamp(now) - one_day)
 
     start = datetime.fromisoformat(text.upper())
+    if "w" in text and sum(map(str.isdigit, text)) == _DIGITS_IN_A_WEEK:
+        return start.timestamp(), (start + 7 * one_day).timestamp()
     is_whole_day = len(text) <= _LENGTH_OF_A_DATE
     end = start + one_day if is_whole_day else start
     return start.timestamp(), end.timestamp()
