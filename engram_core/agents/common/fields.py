@@ -55,16 +55,17 @@ def texts_in(content: object) -> list[str]:
 
 def parsed_object(value: object) -> Json:
     """Returns a call's arguments, which may still be JSON."""
-    parsed = _parsed(value)
+    parsed = decoded(value)
     return parsed if isinstance(parsed, dict) else {}
 
 
 def output_text(output: object) -> str:
     """Returns the text of a call's output, which may still be JSON."""
-    return "\n".join(texts_in(_parsed(output)))
+    return "\n".join(texts_in(decoded(output)))
 
 
-def _parsed(value: object) -> object:
+def decoded(value: object) -> object:
+    """Returns the value, read first if it is still JSON, or None if that is broken."""
     if not isinstance(value, msgspec.Raw):
         return value
     try:

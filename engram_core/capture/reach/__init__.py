@@ -10,8 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-import msgspec
-
+from engram_core.agents.common.fields import decoded
 from engram_core.capture.reach import outputs, remotes
 from engram_core.capture.reach.paths import matches, paths_in_prose, resolved
 from engram_core.capture.reach.shell import Shell
@@ -59,7 +58,7 @@ class Follower:
         named = self._paths_by_call.pop(result.id, None)
         if named is None:  # reading began after the call
             named = {str(parent) for parent in PurePath(cwd).parents}
-        texts = [text for _, text in _texts_in(_parsed(result.output))]
+        texts = [text for _, text in _texts_in(decoded(result.output))]
         output = "\n".join(texts) or result.error
         reach.paths |= outputs.folders_in_output(output, cwd, named)
 
@@ -131,17 +130,8 @@ def _add_request(reach: Reach, text: str, cwd: str) -> None:
     reach.remotes |= remotes.names_in(text)
 
 
-def _parsed(value: object) -> object:
-    if not isinstance(value, msgspec.Raw):
-        return value
-    try:
-        return msgspec.json.decode(value)
-    except (ValueError, RecursionError):
-        return None
-
-
 def _arguments_of(call: ToolCall) -> dict[str, object]:
-    arguments = _parsed(call.arguments)
+    arguments = decoded(call.arguments)
     return arguments if isinstance(arguments, dict) else {}
 
 
