@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from engram_core.text import front_matter
 from engram_core.text.strings import clip, one_line
 
 MOST_HEADINGS = 60
@@ -12,8 +13,7 @@ _LONGEST_LINE = 1000  # no more of one is read
 
 _FENCE = re.compile(r"[ \t]*(?:[-*] |\d+\. )?(`{3,}|~{3,})(.*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.+)")
-_FRONT_MATTER = re.compile(r"\A---\r?\n.{0,4000}?\n---\r?\n", re.DOTALL)
-_EMPHASIS = re.compile(r"\*\*|`")
+_EMPHASIS = re.compile(r"`([^`]*)`?|\*\*(\S.*?)\*\*")  # the stars of `**kwargs` and of **/*.py stay
 # What only counts the parts: "1.", "2b)", "Step 3:" or "Phase 1 —".
 _NUMBERING = re.compile(
     r"(?:(?:step|phase|part|task|stage) \w{1,3}(?:\.\d+)? ?[:.)–—-]|\d{1,2}[a-z]?[.):](?:\d{1,2}\.?)?) ", re.I
@@ -134,7 +134,7 @@ def _says_something(heading: str) -> bool:
 def _lines_in(text: str) -> Iterator[str]:
     """Yields the lines outside code fences."""
     fence = ""
-    for whole_line in _FRONT_MATTER.sub("", text).splitlines():
+    for whole_line in front_matter.parted(text).body.splitlines():
         line = whole_line[:_LONGEST_LINE]
         marks = _FENCE.match(line)
         if fence:
@@ -146,8 +146,12 @@ def _lines_in(text: str) -> Iterator[str]:
             yield line
 
 
+def _without_emphasis(text: str) -> str:
+    return _EMPHASIS.sub(lambda marked: marked[1] or (marked[2] or "").replace("`", ""), text)
+
+
 def _without_labels(heading: str) -> str:
-    heading = one_line(_EMPHASIS.sub("", heading))
+    heading = one_line(_without_emphasis(heading))
     if heading.endswith((" #", "##")):
         heading = heading.rstrip("# ")
     if numbering := _NUMBERING.match(heading):

@@ -29,7 +29,9 @@ class PullRequest(NamedTuple):
 
 def may_name_one(command: str) -> bool:
     """A cheap test, which most commands fail."""
-    return "gh pr " in command or "glab mr " in command or ("gh api " in command and "title=" in command)
+    if "gh " in command and (" pr " in command or ("gh api " in command and "title=" in command)):
+        return True
+    return "glab " in command and " mr " in command
 
 
 def is_tool_for_one(tool: str) -> bool:
@@ -63,8 +65,9 @@ def of_tool_call(tool: str, arguments: dict[str, object], output: str) -> PullRe
 
 
 def _by_subcommand(invocation: Invocation) -> PullRequest | None:
-    start = [invocation.program, *invocation.arguments[:2]]
-    arguments = invocation.arguments[2:]
+    words = _without_repository(invocation.arguments)
+    start = [invocation.program, *words[:2]]
+    arguments = words[2:]
     if start not in (*_CREATING, *_EDITING) or not _OPTIONS_THAT_OPEN_NONE.isdisjoint(arguments):
         return None
     title = number = ""
@@ -77,6 +80,16 @@ def _by_subcommand(invocation: Invocation) -> PullRequest | None:
         elif start in _EDITING and (named := _NAMED.fullmatch(argument)):
             number = named[1]
     return PullRequest(title, number, is_new=start in _CREATING)
+
+
+def _without_repository(arguments: list[str]) -> list[str]:
+    """The option may also stand before either word of the subcommand."""
+    for index, argument in enumerate(arguments[:2]):
+        if argument in ("-R", "--repo"):
+            return arguments[:index] + arguments[index + 2 :]
+        if argument.startswith("--repo="):
+            return arguments[:index] + arguments[index + 1 :]
+    return arguments
 
 
 def _by_api(invocation: Invocation) -> PullRequest | None:

@@ -7,6 +7,7 @@ import pytest
 
 from engram_core.model.made import MOST
 from engram_core.store import facts
+from engram_core.text.plans import outline_of
 from tests.support.branching import branching
 from tests.support.inprocess import read, search
 from tests.support.other_transcripts import Chat, Conversation, Rollout
@@ -116,6 +117,8 @@ def test_a_commit_that_is_rejected_still_running_or_only_an_experiment_is_not_ke
             12,
         ),
         ("gh pr create -b '-t no' -t 'Faster refunds' && gh pr checks", ADDRESS, True, 12),
+        ("gh -R acme/shop pr create -t 'Faster refunds'", ADDRESS, False, 12),
+        ("gh pr --repo=acme/shop edit 12 -t 'Faster refunds'", "", False, 12),
         ("gh pr edit 12 --title='Faster refunds'", "", False, 12),
         ("glab mr create -t 'Faster refunds'", "https://gitlab.com/acme/shop/-/merge_requests/7", False, 7),
         ("gh api repos/acme/shop/pulls/12 -X PATCH -f title='Faster refunds'", "{}", False, 12),
@@ -154,6 +157,18 @@ def test_an_approved_plan_is_kept_once_and_a_rejected_one_not_at_all(db, work, g
     work.tool("Write", draft | {"content": PLAN}).tool("ExitPlanMode", given, "User has approved your plan.")
     assert made(db, work) == [OUTLINE]
     assert known(db, work).title == "Refunds take too long"
+
+
+@pytest.mark.parametrize(
+    ("heading", "kept"),
+    [
+        ("**Step 1: Call `refund`**", "Call refund"),
+        ("Pass `**kwargs` to **every** `hook`", "Pass **kwargs to every hook"),
+        ("Lint src/**/*.py", "Lint src/**/*.py"),
+    ],
+)
+def test_a_heading_loses_its_emphasis_and_keeps_its_code(heading, kept):
+    assert outline_of(f"## {heading}").title == kept
 
 
 def test_only_a_plans_file_is_read_and_its_last_version_counts(db, work, shop):

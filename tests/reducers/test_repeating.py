@@ -122,6 +122,28 @@ def test_content_leads_with_its_outcome_and_is_replaced_by_its_title(world, shop
         captured(shop, "content", "x" * 10_001)
 
 
+@pytest.mark.parametrize(
+    "post",
+    [
+        "---\ndate: 2026-03-01\ntitle: '{}'\n---\n\nNotes",
+        "\ufeff---\r\ntitle: {}\r\n---\r\nNotes",
+        "---\ntitle: >-\n  {}\n---\nNotes",
+        '+++\ntitle = "{}"\n+++\nNotes',
+        "---\ndraft: true\n---\n\n# {}\nNotes",
+        "<!-- Licence:\nCC BY -->\n![](banner.png)\n\n{}\n=====\nNotes",
+    ],
+)
+def test_posts_that_begin_alike_do_not_replace_each_other(shop, post):
+    first, second = (captured(shop, "content", post.format(title)) for title in ("Queues", "#2: Caches"))
+    assert (first.text, second.text) == ("Queues.\nNotes", "#2: Caches.\nNotes")
+    assert active(shop) == {first.id, second.id}
+
+
+def test_a_diff_from_head_is_that_of_the_uncommitted_changes(shop):
+    commit(shop, "Start", {"a.py": "x = 1\n"})
+    assert captured(with_task(shop, "test"), "diff").id == captured(shop, "diff", "HEAD").id
+
+
 def test_the_brief_tells_a_scan_and_content_but_a_diff_only_if_it_is_pinned(world, shop):
     captured(with_task(shop, "test"), "scan")
     captured(shop, "content", "Queue research", outcome="Use SQS")

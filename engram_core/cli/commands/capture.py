@@ -92,7 +92,8 @@ def content(
 ) -> None:
     """Save work such as research or a post. Give - as TEXT to read stdin.
 
-    The first line of TEXT is the title, and any others are notes. It replaces content of the same title.
+    The title is the first line of TEXT, or its front matter's, and the rest are notes. It replaces content
+    of the same title.
     """
     text = text_from(words, limits.REDUCTION)
     place = scope.place_of(core, project)

@@ -12,7 +12,7 @@ def reduce(checkout: Checkout, typed_range: str) -> Reduction:
         raise Invalid(f"{checkout.root} is not in a git repository", "a diff needs one")
     compared = ranges.resolve(checkout, typed_range.strip())
     changed = changes.find(checkout, compared)
-    if not changed and typed_range:
+    if not changed and compared.is_range:
         raise WrongState(f"{compared.label} has no changes, so nothing was saved")
     if not changed:
         raise WrongState(

@@ -27,7 +27,7 @@ def resolve(checkout: Checkout, typed: str) -> Compared:
         raise Invalid(f"{checkout.quote(typed, limits.LABEL)} is not a range", _EXAMPLES)
     checkout.git("rev-parse", "--git-dir")  # so that a repository that git refuses is not taken for a new one
     head = _commit(checkout, "HEAD")
-    if not typed:
+    if typed in ("", "HEAD", "@"):
         return Compared(head or _empty_tree(checkout), "", head, _branch(checkout), is_range=False)
 
     if ".." in typed:
