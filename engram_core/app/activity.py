@@ -44,6 +44,7 @@ class ActivityReport:
     days: list[DayOfProject]  # oldest first
     last_active: date | None  # the last day with work, be it outside the span
     short_ids: dict[str, str]
+    is_excluded: bool  # the project that was asked about
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,8 @@ def activity(core: Core, place: Place | None, since: str = "", until: str = "") 
         by_day[work.day, work.project].append(work.session)
     names = projects.distinct_names(db)
     days = [DayOfProject(day, names[project_id], worked) for (day, project_id), worked in by_day.items()]
-    return ActivityReport(days, _last_day_with_work(db, project, Span()), shortened(sessions.every_id(db)))
+    last_active = _last_day_with_work(db, project, Span())
+    return ActivityReport(days, last_active, shortened(sessions.every_id(db)), project in projects.hidden(db))
 
 
 def _since_last_working_day(db: Connection, project: str | None) -> Span:

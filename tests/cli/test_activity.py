@@ -166,6 +166,13 @@ def test_an_empty_result_says_what_to_do(world, shop):
     world.engram("ingest", "--all")
     assert "The last was on 2025-03-10" in world.run("activity", "--since", "today", cwd=shop).stderr
     assert world.json("activity", "--since", "today", cwd=shop) == []
+    world.engram("exclude", shop)
+    assert "is excluded" in world.run("activity", cwd=shop).stderr
+
+
+def test_a_story_tells_what_the_session_made(world, long_session):
+    lines = [line.split(maxsplit=1) for line in world.engram("sessions", long_session.id).splitlines()]
+    assert ["commit", "Sign tokens with RS256"] in lines
 
 
 @pytest.mark.parametrize(

@@ -101,6 +101,8 @@ def _results(session: DayOfSession) -> list[str]:
 
 def _why_none(report: ActivityReport, engram: str, all_projects: bool) -> str:
     others = "" if all_projects else " --all-projects shows other projects."
+    if report.is_excluded:
+        return f"This project is excluded. `{engram} sessions` lists what was stored before.{others}"
     if report.last_active:
         return (
             f"No work in that span. The last was on {report.last_active}: try --since with that date.{others}"

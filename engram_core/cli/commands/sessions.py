@@ -11,6 +11,7 @@ from engram_core.cli import output
 from engram_core.cli.options import json_option, place_or_all, scope_options, span_options
 from engram_core.text import moments
 from engram_core.text.strings import ago, clip, counted, some_of
+from engram_core.views.details import made_lines
 
 _SHOWN_BY_DEFAULT = 20
 _LAST_FAILURES = 5
@@ -96,6 +97,7 @@ def _print_story(story: Story) -> None:
         ("subagents", _tool_use(story.subagents.tools, story.subagents.errors)),
         ("edited", some_of(story.edited, 20)),
     ]
+    lines += [(line.label, line.text) for line in made_lines(story.made)]
     for failure in story.failures[-_LAST_FAILURES:]:
         lines.append(("failed", f"{failure.target or failure.tool}: {failure.error}"))
     lines += [
