@@ -26,11 +26,6 @@ def has(db: Connection, key: int) -> bool:
     return bool(db.execute("SELECT 1 FROM turns WHERE key = ?", (key,)).fetchone())
 
 
-def session_of(db: Connection, key: int) -> int | None:
-    row = db.execute("SELECT session FROM turns WHERE key = ?", (key,)).fetchone()
-    return int(row[0]) if row else None
-
-
 def around(db: Connection, key: int, reach: int) -> list[KeptTurn]:
     """Returns a turn with up to `reach` turns of its session on each side, in order."""
     query = """

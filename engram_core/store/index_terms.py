@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from engram_core.store import index, spellings
 from engram_core.store.connection import Connection
@@ -10,44 +11,94 @@ from engram_core.text import languages, terms
 
 TERM_TABLES = ("search", "step_search", "spellings")  # in each, a row has its document's number
 
-_INSERT = "INSERT INTO search (rowid, words, labels, answered, context, text) VALUES (?, ?, ?, ?, ?, ?)"
+_INSERT = "INSERT INTO search (rowid, words, labels, answered, context, text) VALUES "
 _INSERT_STEPS = "INSERT INTO step_search (rowid, words, excerpts, steps) VALUES (?, ?, ?, ?)"
 _LETTER_BEYOND_ASCII = re.compile(r"[^\x00-\x7f\W]")
 _AROUND_WORDS = "\"'`*()[]{},.:;?!"
 _REMEMBERED_WORDS = 100_000
 _REMEMBERED_TEXTS = 16  # a turn comes again with each of its neighbours
+_ENTRIES_IN_A_BATCH = 160  # an older SQLite takes only 999 values in a statement
+
+
+class _Rows(NamedTuple):
+    """A batch's rows for each table."""
+
+    search: list[tuple[int, str, str, str, str, str]]
+    steps: list[tuple[int, str, str, str]]
+    spellings: dict[int, list[tuple[str, str]]]
 
 
 class TermWriter:
-    """Remembers how it has split words, as most come again and again. It lasts for one transaction."""
+    """Writes entries in batches. It lasts for one transaction, in which `finish` must be called.
+
+    It remembers how it has split words, as most come again and again.
+    """
 
     def __init__(self, db: Connection) -> None:
         self._db = db
+        self._unsplit: dict[int, Entry] = {}  # by their documents' numbers
+        self._unwritten = _Rows([], [], {})
         self._tokens_of_chunk = lru_cache(_REMEMBERED_WORDS)(self._split_chunk)
         self._tokens_of_word = lru_cache(_REMEMBERED_WORDS)(_tokens_of)
         self._tokens = lru_cache(_REMEMBERED_TEXTS)(self._split)
 
-    def insert(self, n: int, entry: Entry) -> None:
+    def add(self, n: int, entry: Entry) -> None:
+        self._unsplit[n] = entry
+        if len(self._unsplit) == _ENTRIES_IN_A_BATCH:
+            self._split_while_writing()
+
+    def finish(self) -> None:
+        self._write(self._unwritten)
+        self._write(self._split_batch())
+
+    def _split_while_writing(self) -> None:
+        """SQLite needs no interpreter while it indexes one batch, so the next is split on another core."""
+        from concurrent.futures import ThreadPoolExecutor  # slow to import, and most changes are few
+
+        with ThreadPoolExecutor(1) as thread:
+            writing = thread.submit(self._write_search, self._unwritten)
+            rows = self._split_batch()
+            writing.result()
+        self._write_others(self._unwritten)
+        self._unwritten = rows
+
+    def _write(self, rows: _Rows) -> None:
+        self._write_search(rows)
+        self._write_others(rows)
+
+    def _write_search(self, rows: _Rows) -> None:
+        """It takes one statement, as each would have to wait for the interpreter."""
+        if rows.search:
+            placeholders = ", ".join(["(?, ?, ?, ?, ?, ?)"] * len(rows.search))
+            self._db.execute(_INSERT + placeholders, [value for row in rows.search for value in row])
+
+    def _write_others(self, rows: _Rows) -> None:
+        self._db.executemany(_INSERT_STEPS, rows.steps)
+        for n, its_spellings in rows.spellings.items():
+            spellings.insert(self._db, n, its_spellings)
+
+    def _split_batch(self) -> _Rows:
+        rows = _Rows([], [], {})
+        for n, entry in self._unsplit.items():
+            self._add_rows(rows, n, entry)
+        self._unsplit.clear()
+        return rows
+
+    def _add_rows(self, rows: _Rows, n: int, entry: Entry) -> None:
         text = "\n".join([entry.text, *entry.excerpts])
         words = self._tokens(text)
         labels = " ".join([entry.labels, *entry.tags, *entry.files])
         answered = self._tokens(entry.answered)
         context = " ".join(map(self._tokens, entry.context))
-        self._db.execute(_INSERT, (n, words, self._tokens(labels), answered, context, entry.text))
+        rows.search.append((n, words, self._tokens(labels), answered, context, entry.text))
 
         if entry.excerpts or entry.steps:
             steps = "\n".join(entry.steps)
-            self._db.execute(_INSERT_STEPS, (n, self._tokens(steps), "\n".join(entry.excerpts), steps))
+            rows.steps.append((n, self._tokens(steps), "\n".join(entry.excerpts), steps))
 
         words_around = f"{answered} {context}" if entry.kind == "conversation" else ""
-        self._insert_spellings(n, text, _is_english(words, words_around))
-
-    def _insert_spellings(self, n: int, text: str, is_english: bool) -> None:
-        if is_english and (text.isascii() or not _LETTER_BEYOND_ASCII.search(text)):
-            return
-        words = languages.foreign_words(text, is_english)
-        if words:
-            spellings.insert(self._db, n, [(key, word) for word in words for key in _keys_of(word)])
+        if its_spellings := _spellings_in(text, _is_english(words, words_around)):
+            rows.spellings[n] = its_spellings
 
     def _split(self, text: str) -> str:
         return " ".join(map(self._tokens_of_chunk, text.split()))
@@ -59,6 +110,13 @@ class TermWriter:
 
 def _tokens_of(word: str) -> str:
     return index.tokens(terms.of_text(word))
+
+
+def _spellings_in(text: str, is_english: bool) -> list[tuple[str, str]]:
+    """Returns each word that may not be English, after what it is filed under."""
+    if is_english and (text.isascii() or not _LETTER_BEYOND_ASCII.search(text)):
+        return []
+    return [(key, word) for word in languages.foreign_words(text, is_english) for key in _keys_of(word)]
 
 
 def _is_english(words: str, words_around: str) -> bool:

@@ -10,13 +10,19 @@ from typing import NamedTuple
 import msgspec
 
 from engram_core.model import cues
-from engram_core.store import conversation, index, index_entries, projects
+from engram_core.store import index, index_entries, projects
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, transaction
 from engram_core.store.index_entries import Entry
 from engram_core.store.index_terms import TERM_TABLES, TermWriter
 from engram_core.text.strings import text_hash
 
+# With the session of each turn that is still there.
+_SELECT_DUE = """
+    SELECT source, ref, turns.session FROM index_due
+    LEFT JOIN turns ON source = 'conversation' AND turns.key = CAST(ref AS INTEGER)
+    ORDER BY index_due.rowid
+"""
 _INSERT_DOCUMENT = """
     INSERT INTO documents (
         n, source, ref, id, kind, project, agent, session, turn, speaker, time, pinned, strength, state,
@@ -49,6 +55,7 @@ def catch_up(db: Connection) -> None:
                 _replace(db, origin, entry, writer)
             if origin.source == "memory":
                 _replace_triggers(db, origin.ref, hidden_projects)
+        writer.finish()
         db.execute("DELETE FROM index_due")
 
 
@@ -79,10 +86,10 @@ def start_over(db: Connection) -> None:
 def _due(db: Connection) -> Iterator[tuple[_Origin, Entry | None]]:
     """Yields what has changed, with its entry unless it is gone. Turns come last, a session at a time."""
     changed_turns: dict[int, set[int]] = {}
-    for source, ref in dict.fromkeys(db.execute("SELECT source, ref FROM index_due ORDER BY rowid")):
+    for source, ref, session in dict.fromkeys(db.execute(_SELECT_DUE)):
         if source != "conversation":
             yield _Origin(source, ref), index_entries.build(db, source, ref)
-        elif (session := conversation.session_of(db, int(ref))) is None:
+        elif session is None:
             yield _Origin(source, ref), None
         else:
             changed_turns.setdefault(session, set()).add(int(ref))
@@ -133,7 +140,7 @@ def _replace(db: Connection, origin: _Origin, entry: Entry, writer: TermWriter) 
     }
     n = db.execute(_INSERT_DOCUMENT, document).lastrowid
     assert n is not None
-    writer.insert(n, entry)
+    writer.add(n, entry)
     _insert_labels(db, n, entry)
 
 
