@@ -64,14 +64,26 @@ def _candidates(
     if only_similar:
         word_scores.update(dict.fromkeys(only_similar, 0.0))
         word_scores.update(words.scores(db, sought, filters, len(only_similar), only_similar))
-    return _score_all(db, word_scores, similarities, now)
+    full_match = _score_of_all_words(db, sought) if similarities else 0
+    return _score_all(db, word_scores, full_match, similarities, now)
+
+
+def _score_of_all_words(db: Connection, sought: words.Sought) -> float:
+    """Returns about what a document with each word scores. Where none comes near it, meaning decides."""
+    from engram_core.search import rarity
+
+    return sum(rarity.of_words(db, sought.text).values())
 
 
 def _score_all(
-    db: Connection, word_scores: dict[int, float], similarities: dict[int, float], now: float
+    db: Connection,
+    word_scores: dict[int, float],
+    full_match: float,
+    similarities: dict[int, float],
+    now: float,
 ) -> list[Match]:
-    """Words and meaning each count as a share of the best that any document has."""
-    best_words = max(word_scores.values(), default=0) or 1
+    """Words and meaning each count as a share of the best that any document has, or of `full_match`."""
+    best_words = max([*word_scores.values(), full_match]) or 1
     best_meaning = max([*similarities.values(), _LEAST_SIMILARITY])
     matches: list[Match] = []
     for document in index.documents(db, word_scores):

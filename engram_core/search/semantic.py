@@ -11,11 +11,10 @@ from typing import TYPE_CHECKING
 
 from engram_core.data_folder import DataFolder
 from engram_core.model.plain import Filters
-from engram_core.search import lexical, models
+from engram_core.search import models, rarity
 from engram_core.settings import Settings
 from engram_core.store import index, vectors
 from engram_core.store.connection import Connection
-from engram_core.text import terms
 from engram_core.text.strings import one_line
 
 if TYPE_CHECKING:
@@ -24,8 +23,6 @@ if TYPE_CHECKING:
 
 _EMBEDDED_AT_A_TIME = 200  # documents
 _EMBEDDED_BEFORE_A_SEARCH = 50  # for what was added since the worker last ran
-_MOST_WEIGHED_WORDS = 30  # a longer query is a text, and is embedded as the documents are
-_COMMON = 4000  # documents that hold a word; counting stops there
 
 
 def model_named(name: str) -> models.Model:
@@ -83,13 +80,9 @@ def _query_vector(db: Connection, model: str, query: str) -> bytes:
     That was measured for the default model, so another one is given the query as it is.
     """
     embed = _load_embedder(db.folder.path, model)
-    words = terms.of_query(query)
-    if model != Settings.semantic_model or len(words) > _MOST_WEIGHED_WORDS:
+    if model != Settings.semantic_model:
         return embed(one_line(query))
-    document_count = index.count_documents(db, up_to=index.NO_LIMIT)
-    counts = {word: index.count_holding(db, word, _COMMON) for word in words}
-    weights = {word: lexical.weight_of(count, document_count) for word, count in counts.items()}
-    return embed.weighted(one_line(query), weights)
+    return embed.weighted(one_line(query), rarity.of_words(db, query))
 
 
 @cache

@@ -6,12 +6,12 @@ import pytest
 
 from engram_core.app.search import Query, search
 from engram_core.project import locate
-from engram_core.search import reranking
+from engram_core.search import rarity, reranking, semantic
 from engram_core.settings import Settings
 from tests.support import hub as hubs
 from tests.support.inprocess import core_of, read, remember
 
-pytest.importorskip("onnxruntime")
+similarities = pytest.importorskip("engram_core.search.embedding").similarities
 
 QUESTION = "why did the deploy fail?"
 MEMORIES = ("The deploy failed as the disk was full", "Deploy on Mondays", "A failed deploy is rolled back")
@@ -145,3 +145,16 @@ def test_it_reads_a_bounded_text_and_two_passages_of_a_session(db, world, hub, s
     assert 10_000 < sum(map(len, passages)) < 13_000
     runs = [passage.split("fail in run ")[1].split(",")[0] for passage in passages if "in run" in passage]
     assert max(map(runs.count, runs)) == 2
+
+
+def test_a_query_is_embedded_by_its_rare_words(db, world, hub):
+    configure(world, "semantic", "true")
+    weights = rarity.of_words(db, "why is the deploy on a kubernetes disk")
+    assert sorted(weights, key=weights.get) == ["deploy", "disk", "kubernetes"]
+
+    embed = semantic._load_embedder(db.folder.path, Settings.semantic_model)
+    query = embed.weighted("disk halt", {"disk": 9, "halt": 1})
+    cosines = similarities(query, {1: embed("disk"), 2: embed("halt")})
+    assert cosines[1] > cosines[2]
+    assert embed.weighted("disk halt", {"disk": 1, "halt": 9}) != query
+    assert embed.weighted("disk halt", {}) == embed("disk halt")

@@ -29,6 +29,11 @@ def test_it_downloads_embeds_in_the_worker_and_fuses(db, world, model, shop):
     assert (hit["text"], hit["explain"]["factors"]["meaning"]) == (CAR, 1)
     assert world.json("search", "cold brew", cwd=shop)[0]["text"] == "Cold brew is in the kitchen"
 
+    # One stray word in common does not outweigh what the rest of the question means.
+    first, second = world.json("search", "cold engine of my vehicle breaks down", "--explain", cwd=shop)
+    assert first["text"] == CAR
+    assert 0 < second["explain"]["factors"]["words"] < 0.3
+
     async def in_the_browser(press, _):
         (row,) = await press("/", *query)
         assert row.endswith(CAR)
