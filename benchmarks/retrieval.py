@@ -127,7 +127,7 @@ def session_recall(core: Core, question: Question) -> float:
     return len(question.wanted.intersection(first_five)) / len(question.wanted)
 
 
-LOCOMO = DataSet("LoCoMo recall@10", write_locomo, turn_recall, {"lexical": 0.74, "semantic": 0.77})
+LOCOMO = DataSet("LoCoMo recall@10", write_locomo, turn_recall, {"lexical": 0.74, "semantic": 0.80})
 DEVMEMBENCH = DataSet(
     "DevMemBench session recall@5", write_devmembench, session_recall, {"lexical": 0.90, "semantic": 0.90}
 )

@@ -29,6 +29,7 @@ _MOST_PASSAGES = 30
 _MOST_CHARACTERS = 12_000
 
 _WEIGHT = 0.05  # of the log-odds. Alone, the model ranks worse than words and meaning do.
+_NO_ANSWER = -5.0  # lower log-odds count as this, since they tell passages apart no further
 
 
 def model_of(settings: Settings) -> models.Model | None:
@@ -55,7 +56,7 @@ def reranker(folder: DataFolder, model: models.Model) -> Rerank:
     def rerank(sought: Sought, candidates: list[Match], filters: Filters) -> None:
         chosen = _passages_to_read(sought, candidates, filters)
         foreign = {n for n in chosen if model.name == ENGLISH_MODEL and _is_foreign(chosen[n])}
-        log_odds = {n: score(sought.text, chosen[n]) for n in chosen if n not in foreign}
+        log_odds = {n: max(score(sought.text, chosen[n]), _NO_ANSWER) for n in chosen if n not in foreign}
         if not log_odds:
             return
         best = max(log_odds.values())

@@ -158,3 +158,9 @@ def test_a_query_is_embedded_by_its_rare_words(db, world, hub):
     assert cosines[1] > cosines[2]
     assert embed.weighted("disk halt", {"disk": 1, "halt": 9}) != query
     assert embed.weighted("disk halt", {}) == embed("disk halt")
+
+
+def test_the_order_stays_if_nothing_looks_like_an_answer(db, world, hub, monkeypatch):
+    configure(world, "semantic", "true")
+    monkeypatch.setattr(reranking, "_load", lambda *_: lambda _, passage: -float(len(passage)))
+    assert factors(db) == dict.fromkeys(MEMORIES, 1)
