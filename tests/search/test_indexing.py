@@ -17,6 +17,7 @@ def backlog(db, world, shop):
             talk.user(f"Warum schlägt die Prüfung {number} fehl?").edit(f"part{turn}.py")
             talk.assistant(f"The check of part {turn} is fixed.")
         read(db, talk.path, keep_turns=True)
+    indexing.catch_up(db)
 
 
 def indexed_anew(db):
