@@ -139,7 +139,8 @@ def _term(word: str, project_root: str) -> str:
 
 def _mentions_all(pattern: Pattern, terms: list[str]) -> bool:
     fix_targets = [fix.target for fix in pattern.fixes]
-    text = "\n".join([pattern.kind, pattern.title, pattern.subject, *pattern.files, *fix_targets]).casefold()
+    texts = [pattern.kind, pattern.title, pattern.message, pattern.subject, *pattern.files, *fix_targets]
+    text = "\n".join(texts).casefold()
     return all(term in text for term in terms)
 
 

@@ -143,6 +143,8 @@ def _shows_success(hidden: _Hidden, text: str) -> bool:
             return False
     if text.strip() in ("", "(Bash completed with no output)"):
         return hidden.is_silent_when_passing
+    if all(line.startswith("> ") for line in text.splitlines() if line):  # npm or pnpm names what it runs
+        return _SILENT_WHEN_PASSING.search(text) is not None
     return _SUCCESS.search(text) is not None
 
 

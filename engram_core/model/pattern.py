@@ -12,8 +12,8 @@ PatternKind = Literal["error", "co-edit", "command", "hot-file", "tool-use", "st
 
 OWN_TESTS = "own-tests"  # the key of the one co-edit that stands for every file and its own test
 
-_KIND_ORDER = ("command", "error", "co-edit", "hot-file", "tool-use", "streak")
-_MOST_SHOWN = {"command": 6, "error": 8, "co-edit": 5}
+_SECTIONS = ("command", "error", "rule", "co-edit", "hot-file", "tool-use", "streak")
+_MOST_SHOWN = {"command": 6, "error": 8, "rule": 5, "co-edit": 5}
 
 
 @dataclass(slots=True)
@@ -121,6 +121,12 @@ class Pattern:
     folded: bool = False  # it is true but hardly worth reading, so a report shows it only on request
     weight: float = 1  # what each of its sessions counts for in `ranked`
     cause: str = ""  # error: its kind, as in `patterns.naming.Named`
+    distinct_fixes: list[Fix] = field(default_factory=list)  # error: its fixes for a reader, each remedy once
+    rule: str = ""  # error: the lint rule that was broken, if it is one
+    demand: str = ""  # what that rule asks for
+    message: str = ""  # that rule's latest message
+    told_with: str = ""  # command: the key of the command on whose line a report names it
+    also: list[tuple[str, int]] = field(default_factory=list)  # those commands and their counts, by `ranked`
 
     @property
     def id(self) -> str:
@@ -130,6 +136,11 @@ class Pattern:
     def is_convention(self) -> bool:
         """Returns whether it stands for every file and its own test. Its files are then an example."""
         return self.kind == "co-edit" and self.key == OWN_TESTS
+
+    @property
+    def section(self) -> str:
+        """Returns the part of a report that it stands in: its kind, or "rule" for a lint rule."""
+        return "rule" if self.rule else self.kind
 
     @property
     def is_shown(self) -> bool:
@@ -142,12 +153,16 @@ class Pattern:
         sessions = counted(self.count, "session")
         match self.kind:
             case "co-edit" if self.is_convention:
-                return f"{self.title} ({self.subject}) in {self.count} of {self.out_of} sessions with edits"
+                share = f"{self.count} of {self.out_of} sessions with edits"
+                return f"When you change a file, update its own test too ({self.subject}), as in {share}"
             case "co-edit":
                 return f"{some_of(self.files, 6)} changed together in {sessions}"
             case "error":
                 failure = f"`{clip(self.subject, 60)}` failed in {sessions} with: {self.title}"
                 return f"{failure}; {self.hint}" if self.hint else failure
+            case "command" if self.also:
+                others = " and ".join(f"{command} ({count})" for command, count in self.also)
+                return f"{self.title} ({sessions}), also with {others}"
             case "hot-file":
                 share = f"{self.count} of {self.out_of} sessions with edits{self.subject}"
                 return f"{self.files[0]} changed in {share}"
@@ -158,18 +173,31 @@ class Pattern:
 
 
 def ranked(patterns: Iterable[Pattern]) -> list[Pattern]:
-    """Returns one project's patterns in the order of a report, and folds those past the first few of a kind.
+    """Returns one project's patterns in the order of a report, and folds all but a section's first few.
 
-    The folded ones come last. Within a kind, the one with the most sessions by weight comes first.
+    The folded ones come last. Within a section, the one with the most sessions by weight comes first.
     """
     best_first = sorted(patterns, key=_rank)
+    _join_commands(best_first)
     shown = Counter[str]()
     for pattern in best_first:
         if pattern.is_shown:
-            shown[pattern.kind] += 1
-            pattern.folded = shown[pattern.kind] > _MOST_SHOWN.get(pattern.kind, 0)
+            shown[pattern.section] += 1
+            pattern.folded = shown[pattern.section] > _MOST_SHOWN.get(pattern.section, 0)
     return sorted(best_first, key=lambda pattern: pattern.folded)
 
 
+def _join_commands(patterns: list[Pattern]) -> None:
+    """Names each command on the line that it is told with. If that is dismissed, it stands alone."""
+    shown = {pattern.key: pattern for pattern in patterns if pattern.is_shown}
+    for pattern in patterns:
+        if not pattern.told_with or pattern.dismissed:
+            continue
+        if pattern.told_with in shown:
+            shown[pattern.told_with].also.append((pattern.subject, pattern.count))
+        else:
+            pattern.folded = False
+
+
 def _rank(pattern: Pattern) -> tuple[int, float, float, str]:
-    return _KIND_ORDER.index(pattern.kind), -pattern.weight * pattern.count, -pattern.last, pattern.title
+    return _SECTIONS.index(pattern.section), -pattern.weight * pattern.count, -pattern.last, pattern.title

@@ -2,7 +2,7 @@
 
 `observe` turns one session's steps into sightings, and the store adds those to the project's tallies. The
 detectors (`checks`, `coedits`, `errors`, `habits`) turn tallies into patterns, and fold those that are hardly
-worth reading. `update` runs both stages.
+worth reading (`coedit_worth`, `error_worth`). `update` runs both stages.
 
 Terms:
 - An *observation* is one step's showing of something. Its kind and key say what: see `observation`.

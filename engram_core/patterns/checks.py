@@ -21,6 +21,7 @@ _RECENT_SESSIONS = 50  # a command that none of these ran has gone out of use
 _LEAST_SHARE = 0.15
 _LEAST_SHARE_FOR_A_CHAIN = 0.3
 _LEAST_SHARE_OF_A_RIVAL = 0.5  # of the sessions that ran a commoner command for the same purpose
+_LEAST_SHARE_OF_A_TASK = 0.3  # of the sessions that ran the plain tool, for the task to speak for both
 _COVERED_BY_A_CHAIN = 0.7  # of a command's sessions
 _LEAST_SESSIONS_FOR_OTHER_TASKS = 3
 # Whoever knows the language knows these, so they are news only where the project has no other check.
@@ -64,7 +65,11 @@ def detect(db: Connection, project: str, fixes: Container[str]) -> Iterator[Patt
     ]
     recent_from = sightings.start_of_latest(db, project, _RECENT_SESSIONS)
     in_use = [command for command in usual if command.pattern.last >= recent_from]
-    shown = _worth_showing(in_use)
+    worth_naming = _worth_naming(in_use)
+    for command in worth_naming:
+        if main := _told_with(command, worth_naming):
+            command.pattern.told_with = main.pattern.key
+    shown = [command for command in worth_naming if not command.pattern.told_with]
     for command in usual:
         command.pattern.folded = command not in shown
         rivals = [other for other in shown if other.key.purpose == command.key.purpose]
@@ -123,7 +128,7 @@ def _pattern(db: Connection, project: str, command: CommandKey, form: CommandKey
     )
 
 
-def _worth_showing(usual: list[_Usual]) -> list[_Usual]:
+def _worth_naming(usual: list[_Usual]) -> list[_Usual]:
     """Returns those that say something of their own. `usual` has the commonest first."""
     if not usual:
         return []
@@ -141,7 +146,27 @@ def _worth_showing(usual: list[_Usual]) -> list[_Usual]:
     chain = next((command for command in common if command.is_chain), None)
     if chain is None or chain.sessions < _LEAST_SHARE_FOR_A_CHAIN * most_sessions:
         return shown
-    return [chain, *(command for command in shown if not _is_covered(command, chain))]
+    parts = [command for command in shown if command.parts[0] in chain.parts]
+    others = [command for command in shown if command not in parts]
+    has_rival = any(other.key.purpose == part.key.purpose for other in others for part in parts)
+    if not has_rival and all(chain.sessions >= _COVERED_BY_A_CHAIN * part.sessions for part in parts):
+        return [chain, *others]  # its parts hardly run without it
+    return [*shown, chain]
+
+
+def _told_with(command: _Usual, named: list[_Usual]) -> _Usual | None:
+    """Returns the command on whose line this one belongs: a chain's part, or the task for a plain tool."""
+    singles = [other for other in named if not other.is_chain]
+    if command.is_chain:
+        parts = [other for other in singles if other.parts[0] in command.parts]
+        return (_told_with(parts[0], named) or parts[0]) if parts else None
+    if command.is_task:
+        return None
+    for other in singles:
+        is_usual_task = other.is_task and other.sessions >= _LEAST_SHARE_OF_A_TASK * command.sessions
+        if is_usual_task and other.key.purpose == command.key.purpose:
+            return other
+    return None
 
 
 def _is_obvious(command: _Usual) -> bool:
@@ -150,7 +175,7 @@ def _is_obvious(command: _Usual) -> bool:
 
 
 def _adds_to(rivals: list[_Usual], command: _Usual) -> bool:
-    """Returns whether the command is worth showing beside the commoner ones for its purpose."""
+    """Returns whether the command is worth naming beside the commoner ones for its purpose."""
     if command.key.purpose == commands.OTHER_TASK:
         return command.sessions >= _LEAST_SESSIONS_FOR_OTHER_TASKS
     if not rivals:
@@ -162,8 +187,3 @@ def _adds_to(rivals: list[_Usual], command: _Usual) -> bool:
 
 def _tools_of(command: _Usual) -> list[str]:
     return [part.tool for part in command.parts]
-
-
-def _is_covered(command: _Usual, chain: _Usual) -> bool:
-    is_part = all(part in chain.parts for part in command.parts)
-    return is_part and chain.sessions >= _COVERED_BY_A_CHAIN * command.sessions

@@ -1,40 +1,29 @@
-"""Detects errors that came back in another session: what fixed each, its hint, and whether it is shown."""
+"""Detects errors that came back in another session: what fixed each, and its hint."""
 
+import re
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
 from engram_core.model.pattern import Fix, Pattern, Tally
 from engram_core.model.session import Step
-from engram_core.patterns import naming, renaming
+from engram_core.patterns import demands, error_worth, naming, renaming
 from engram_core.patterns.naming import Named
 from engram_core.patterns.observation import FixKey
 from engram_core.store import sightings, step_log, tallies
 from engram_core.store.connection import Connection
 from engram_core.text import causes, hint_wording, shell
-from engram_core.text.output_lines import after_position
 
 _MOST_ERRORS = 50
 _MOST_FIXES = 5
+_FIXES_READ = 30  # more than are kept, as several may turn out to be one
 _MOST_REMEDIES_IN_A_HINT = 2
 _MOST_EXAMPLES = 10  # sessions in which a lint rule's own message is looked for
-_MOST_LINT_RULES_SHOWN = 5
-_OFTEN = 3  # sessions
-_SMALL_PROJECT = 20  # sessions with edits; below that, two sessions are often too
 _WEIGHT_WITH_A_HINT = 4
 _WEIGHT_OF_A_TRAP = 3
 
-# These rules only say that the code was not finished yet, as a compiler does.
-_RULES_OF_UNFINISHED_CODE = (
-    "F821", "no-undef", "undefined-variable", "name-defined", "attr-defined", "call-arg",
-    "unresolved-reference", "unresolved-attribute", "reportUndefinedVariable",
-)  # fmt: skip
-_CI_REPORTS = ("gh pr checks", "gh run ")
-# The ordinary course of work, and slips that teach nothing.
-_ROUTINE_PHRASES = (
-    "conflict", "could not apply", "nothing to commit", "pathspec", "ambiguous argument", "no such file",
-    "directory not found", "syntax error", "syntaxerror", "parse error", "already exists", "unmatched",
-    "would be overwritten", "unstaged changes", "no pull requests found", "not found (http 404)",
-)  # fmt: skip
+# What differs between two runs of one remedy: a quoted message, or a number such as a pull request's.
+_PARTICULAR = re.compile(r"""(?<= )(?:"[^"]*"|'[^']*'|\d+)(?= |$)""")
 
 
 def detect(db: Connection, project: str, previous: Mapping[str, Pattern]) -> list[Pattern]:
@@ -57,9 +46,8 @@ def detect(db: Connection, project: str, previous: Mapping[str, Pattern]) -> lis
             pattern = replace(known)
         else:
             pattern = _error_pattern(db, project, signature, key)
-        pattern.folded = not _is_worth_reading(db, pattern)
         detected.append(pattern)
-    _fold_lesser_lint_rules(detected)
+    error_worth.fold(db, project, detected)
     return detected
 
 
@@ -69,14 +57,24 @@ def _error_pattern(db: Connection, project: str, signature: str, key: str) -> Pa
     error = _error_in(example, signature)
     times_passed = tallies.get(db, project, "passed", signature).times
     remedies = tallies.commonest_fixes(db, project, signature, _MOST_FIXES, kind="remedy")
-    if error.kind == "lint":  # which files broke a rule says nothing about the next time
-        title = causes.line_for_rules({error.name: _message_of_rule(db, project, error)})
+    is_rule = error.kind == "lint" or (error.kind == "compile" and error.name in demands.COMPILERS_RULES)
+    if is_rule:  # which files broke a rule says nothing about the next time
+        messages = _messages_of_rule(db, project, error)
+        demand = demands.of_rule(error.name, messages)
+        title = causes.line_for_rules({error.name: demand})
         fixes = _as_fixes(remedies)
+        distinct_fixes = _merged(fixes, times_passed)
     else:
+        messages = []
+        demand = ""
         title = naming.line_of(example)
-        fixes = _as_fixes(tallies.commonest_fixes(db, project, signature, _MOST_FIXES))
+        as_typed = _as_fixes(tallies.commonest_fixes(db, project, signature, _FIXES_READ))
+        fixes = as_typed[:_MOST_FIXES]
+        distinct_fixes = _merged(_with_general_forms(as_typed, _as_fixes(remedies)), times_passed)
 
     hint = _hint(db, project, remedies, times_passed)
+    if hint:  # beside a known remedy, what was seldom done is chance
+        distinct_fixes = [fix for fix in distinct_fixes if fix.times * 2 > times_passed]
     weight = _WEIGHT_OF_A_TRAP if error.kind in ("trap", "program", "flag") else 1
     return Pattern(
         project=project,
@@ -95,6 +93,10 @@ def _error_pattern(db: Connection, project: str, signature: str, key: str) -> Pa
         hint=hint,
         weight=_WEIGHT_WITH_A_HINT if hint else weight,
         cause=error.kind,
+        distinct_fixes=distinct_fixes,
+        rule=error.name if is_rule else "",
+        demand=demand,
+        message=messages[0] if messages else "",
     )
 
 
@@ -105,13 +107,33 @@ def _error_in(step: Step, signature: str) -> Named:
     return Named(signature, "other")
 
 
-def _message_of_rule(db: Connection, project: str, rule: Named) -> str:
-    """Returns the rule's latest message. A step has that only of the first rule that it broke."""
+def _messages_of_rule(db: Connection, project: str, rule: Named) -> list[str]:
+    """Returns the rule's messages, the latest first. A step has that only of the first rule that it broke."""
+    messages = []
     for session, sighting in sightings.latest(db, project, "error", rule.signature, _MOST_EXAMPLES):
-        step = step_log.one(db, session, sighting.seq)
-        if message := causes.rules_in(naming.line_of(step)).get(rule.name):
-            return message
-    return ""
+        line = naming.line_of(step_log.one(db, session, sighting.seq))
+        messages.append(line if rule.kind == "compile" else causes.rules_in(line).get(rule.name, ""))
+    return [message for message in messages if message]
+
+
+def _with_general_forms(fixes: list[Fix], remedies: list[Fix]) -> list[Fix]:
+    """Puts how the command was changed in place of each whole command that was run instead."""
+    changes = [remedy for remedy in remedies if remedy.action != "run"]
+    if not changes:
+        return fixes
+    return changes + [fix for fix in fixes if fix.action != "instead"]
+
+
+def _merged(fixes: list[Fix], times_passed: int) -> list[Fix]:
+    """Makes one of the commands that differ only in particulars. The commonest fix comes first."""
+    alike = defaultdict(list)
+    for fix in fixes:
+        alike[fix.action, _PARTICULAR.sub("…", fix.target)].append(fix)
+    merged = []
+    for (action, general_form), same in alike.items():
+        times = min(sum(fix.times for fix in same), times_passed)
+        merged.append(Fix(action, general_form, times) if len(same) > 1 else same[0])
+    return sorted(merged, key=lambda fix: -fix.times)[:_MOST_FIXES]
 
 
 def _as_fixes(counted: list[Tally]) -> list[Fix]:
@@ -135,41 +157,3 @@ def _hint(db: Connection, project: str, remedies: list[Tally], times_passed: int
     if not 0 < len(commonest) <= _MOST_REMEDIES_IN_A_HINT:
         return ""
     return hint_wording.hint([(fix.action, fix.target) for fix in _as_fixes(commonest)], times, times_passed)
-
-
-def _is_worth_reading(db: Connection, pattern: Pattern) -> bool:
-    """Returns whether knowing of the error can spare anyone the next time."""
-
-    def tally(kind: str, key: str = pattern.source) -> Tally:
-        return tallies.get(db, pattern.project, kind, key)
-
-    if pattern.hint or pattern.cause in ("program", "flag"):
-        return True
-    if pattern.cause == "compile":
-        return False
-    if pattern.cause == "test":
-        return tally("flaky").sessions > 1 or tally("broken").sessions >= _OFTEN
-    if pattern.cause == "lint":
-        is_often = pattern.count >= _OFTEN or tally("editing", "").sessions < _SMALL_PROJECT
-        rules = causes.rules_in(pattern.title)
-        return is_often and rules.keys().isdisjoint(_RULES_OF_UNFINISHED_CODE)
-
-    if pattern.subject.startswith("mcp__"):
-        return True
-    if pattern.subject.startswith(_CI_REPORTS):
-        return False  # it has only passed on that some job failed
-    if tally("edited").times * 2 > pattern.out_of:
-        return False  # a fault in the code that was being written
-    if pattern.cause == "trap":
-        return True
-    if after_position(pattern.title):
-        return False  # a line of some test's log, or a compiler's
-    title = pattern.title.lower()
-    return pattern.count >= _OFTEN and not any(phrase in title for phrase in _ROUTINE_PHRASES)
-
-
-def _fold_lesser_lint_rules(detected: list[Pattern]) -> None:
-    rules = [pattern for pattern in detected if pattern.cause == "lint" and not pattern.folded]
-    rules.sort(key=lambda pattern: (-pattern.count * pattern.weight, -pattern.last))
-    for pattern in rules[_MOST_LINT_RULES_SHOWN:]:
-        pattern.folded = True

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from posixpath import basename, dirname, splitext
 
@@ -82,10 +82,21 @@ def pairs_among(files: Iterable[str]) -> Iterator[tuple[str, str]]:
                 code_by_name[name, _family(path)].append(path)
     for test in tests:
         namesakes = code_by_name.get((_tested_name(test), _family(test)), [])
+        namesakes = namesakes or _near_namesakes(test, code_by_name)
         if test.endswith(".go"):  # Go's tests are always in their package's folder
             namesakes = [path for path in namesakes if dirname(path) == dirname(test)]
         if namesakes:
             yield _nearest(namesakes, test), test
+
+
+def _near_namesakes(test: str, code_by_name: Mapping[tuple[str, str], list[str]]) -> list[str]:
+    """Returns the files whose name adds or drops last words: cart_tax.go for cart_test.go."""
+    paths = []
+    for (name, family), namesakes in code_by_name.items():
+        shorter, longer = sorted((name, _tested_name(test)), key=len)
+        if family == _family(test) and longer.startswith((f"{shorter}_", f"{shorter}-", f"{shorter}.")):
+            paths += [path for path in namesakes if basename(path).startswith(name)]  # not by its folder
+    return paths
 
 
 def _nearest(paths: list[str], test: str) -> str:

@@ -20,6 +20,10 @@ _ONLY_LINTS = re.compile(r"\b(?:(?:es|py)?lint|vet|clippy|check|flake8|doc)\b")
 _SETS_UP = re.compile(
     r"(?<![\w/.-])(?:install|sync|add|tidy|download|ci|up|start|migrate|generate|trust|login|chmod|setup)\b"
 )
+_INSTALL = re.compile(
+    r"(?P<installer>(?P<program>npm|pnpm|yarn|bun|pip3?|python3? -m pip|uv(?: pip)?|poetry|pdm)"
+    r" (?:install|i|add))(?: -\S+)*(?P<packages>(?: [^-\s]\S*)*)(?: -\S+)*"
+)
 _PULLS = ("git pull", "git pull --rebase")
 # These change the code, as an edit does.
 _EDITS = re.compile(r"\b(?:sed|perl) (?:\S+ )?-\w*i|(?:^|\s)(?:mv|patch|tee) | >>? ?[\w./]")
@@ -91,10 +95,15 @@ def other_form(error: Named, failed_command: str, command: str) -> str:
     That is "uv run pytest" for `uv run pytest -x` after `pytest -x`, and "python3" after `python`. Unless the
     program was missing, the arguments must be the same.
     """
+    if installer := _other_installer(failed_command, command):
+        return installer
     program, *arguments = failed_command.split() or [""]
     if error.kind == "program":
         program = error.name
     words = command.split()
+    is_module = program.startswith("python") and len(arguments) > 1 and arguments[0] == "-m"
+    if is_module and "-m" not in words:  # `uv run pytest` after `python -m pytest`
+        _, program, *arguments = arguments
     for index, word in enumerate(words):
         is_program = word == program or word.rpartition("/")[2].rstrip("0123456789.") == program
         if not is_program or (error.kind != "program" and words[index + 1 :] != arguments):
@@ -102,6 +111,15 @@ def other_form(error: Named, failed_command: str, command: str) -> str:
         form = _start_of_command(words[: index + 1])
         if form and f" {form} " not in f" {failed_command} ":
             return form
+    return ""
+
+
+def _other_installer(failed_command: str, command: str) -> str:
+    """Returns "pnpm add" for `pnpm add zod` after `npm install zod`, and "" for any other kind of pair."""
+    before = _INSTALL.fullmatch(failed_command)
+    after = _INSTALL.fullmatch(command)
+    if before and after and before["packages"] == after["packages"] and before["program"] != after["program"]:
+        return after["installer"]
     return ""
 
 

@@ -15,6 +15,8 @@ Progress = Callable[[int, int], object]  # takes the number of sessions done, an
 # Hooks must spool during a transaction, which argues for short ones. But each commit rewrites much of
 # the tallies.
 _SESSIONS_A_COMMIT = 500
+# Raise this with any change to what is counted or detected, so that existing stores are counted again.
+_RULES_VERSION = "1"
 
 
 def update(db: Connection, also_open: bool = False, advance: Progress = lambda *_: None) -> set[str]:
@@ -22,6 +24,10 @@ def update(db: Connection, also_open: bool = False, advance: Progress = lambda *
 
     A session that is still open waits for its digest, unless `also_open` is set.
     """
+    if sightings.rules_version(db) != _RULES_VERSION:
+        with transaction(db):
+            sightings.adopt_rules(db, _RULES_VERSION)
+
     unobserved = sightings.unobserved_sessions(db, also_open)
     for start in range(0, len(unobserved), _SESSIONS_A_COMMIT):
         batch = unobserved[start : start + _SESSIONS_A_COMMIT]

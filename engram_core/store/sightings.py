@@ -79,6 +79,19 @@ def reset(db: Connection, project: str) -> None:
     _mark_patterns_due(db, project)
 
 
+def rules_version(db: Connection) -> str:
+    """Returns the version of the rules that the sessions were counted by, or "" if none is recorded."""
+    return "".join(column(db, "SELECT value FROM meta WHERE key = 'pattern_rules'"))
+
+
+def adopt_rules(db: Connection, version: str) -> None:
+    """Has everything that was counted by other rules counted and detected again."""
+    db.execute("UPDATE facts SET observed_seq = -1 WHERE session IN (SELECT session FROM sightings)")
+    db.execute("UPDATE tallies SET fresh = 1 WHERE kind = 'error'")
+    db.execute("UPDATE projects SET patterns_due = 1 WHERE id IN (SELECT project FROM patterns)")
+    db.execute("INSERT OR REPLACE INTO meta VALUES ('pattern_rules', ?)", (version,))
+
+
 def mark_unobserved(db: Connection, session: int) -> None:
     """Has the session counted again, after a change to steps that were counted already."""
     db.execute("UPDATE facts SET observed_seq = -1 WHERE session = ?", (session,))

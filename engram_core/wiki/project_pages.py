@@ -67,7 +67,7 @@ class ProjectPages:
         folder = project_folder + _PATTERN_FOLDERS.get(pattern.kind, _OTHER_PATTERNS_FOLDER)
         name = _page_name(pattern)
         record = self._site.place(page_id(pattern), folder, name)
-        has_forgotten_words = GAP in pattern.title
+        has_forgotten_words = GAP in pattern.title or GAP in pattern.message
         if has_forgotten_words and not record.path.startswith(folder + markdown.file_name(name)):
             self._site.rename(record.id, folder, name)  # its old name still holds those words
 
@@ -143,7 +143,8 @@ class ProjectPages:
             overview_id(self._project),
             "project",
             point=points[0] if points else None,
-            errors=[pattern for pattern in self._shown_patterns if pattern.kind == "error"],
+            errors=[pattern for pattern in self._shown_patterns if pattern.section == "error"],
+            rules=[pattern for pattern in self._shown_patterns if pattern.section == "rule"],
             coedits=[pattern for pattern in self._shown_patterns if pattern.kind == "co-edit"],
             checks=[pattern for pattern in self._shown_patterns if pattern.kind == "command"],
             folded=[pattern for pattern in self._active_patterns if pattern.folded],

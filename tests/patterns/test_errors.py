@@ -192,7 +192,7 @@ def test_one_lint_rule_is_one_pattern_without_a_file_to_edit(sessions, errors, h
     second.edit("cart.go").run("make fmt && make lint")
     piped(third, "golangci-lint run | tail", f"a.go:4:6: func a is unused (unused)\n{UNCHECKED}")
     (error,) = errors(transcripts)
-    assert error.title == "Lint rule errcheck: Error return value is not checked"
+    assert error.title == "Lint rule errcheck: handle every returned error"
     assert (error.count, error.out_of, error.fixes, error.folded) == (3, 2, [], False)
     assert hint("make lint", UNCHECKED) == ""
 

@@ -47,6 +47,8 @@ def shown(patterns):
         ("src/cart.rs", "tests/cart.rs"),
         ("lib/cart.ex", "test/cart_test.exs"),
         ("src/cart.h", "src/cart_unittest.cc"),
+        ("cart/cart_tax.go", "cart/cart_test.go"),
+        ("shop/cart.py", "tests/test_cart_tax.py"),
         ("lib/cart.dart", "test/cart_test.dart"),
     ],
 )
@@ -56,7 +58,14 @@ def test_a_files_own_test(code, test):
 
 @pytest.mark.parametrize(
     "files",
-    ["a/x.go b/x_test.go", "con.py contest.py", "cart.md test_cart.py", "cart.py tests/test_order.py"],
+    [
+        "a/x.go b/x_test.go",
+        "con.py contest.py",
+        "cart.md test_cart.py",
+        "cart.py tests/test_order.py",
+        "carton.py test_cart.py",
+        "cart/store.go cart/cart_test.go",
+    ],
 )
 def test_not_its_own_test(files):
     assert not list(pairs_among(files.split()))
@@ -66,7 +75,8 @@ def test_own_tests_are_one_convention_and_the_pairs_can_still_be_found(db, world
     scripts = [f"src/{name}.py tests/test_{name}.py" for name in ("cart", "order", "user")] * 4
     patterns = learn(db, *sessions(*scripts, *["api.py web/client.ts"] * 4))
     assert [pattern.summary for pattern in patterns if pattern.is_shown] == [
-        "A file changes with its own test (x.py with test_x.py under tests/) in 12 of 16 sessions with edits",
+        "When you change a file, update its own test too (x.py with test_x.py under tests/),"
+        " as in 12 of 16 sessions with edits",
         "api.py, web/client.ts changed together in 4 sessions",
     ]
 
@@ -145,7 +155,11 @@ def test_what_a_command_is_for(line, titles):
         ),
         (
             ["; make test"] * 4 + ["; cargo test a", "; cargo test b", "; cargo test c"],
-            ["Tests run with make test", "Tests run with cargo test"],
+            ["Tests run with make test"],
+        ),
+        (
+            [f"; cargo test a{n}" for n in range(10)] + ["; make test-e2e"] * 2,
+            ["Tests run with cargo test", "Tests run with make test-e2e"],
         ),
         (["; uv run pytest"] * 4 + ["; python -m pytest"] * 3, ["Tests run with uv run pytest"]),
         (["; just fmt && just lint"] * 3, ["Checked with just fmt && just lint"]),
@@ -153,8 +167,9 @@ def test_what_a_command_is_for(line, titles):
     ],
     ids=[
         "tasks over tools",
-        "a tool in wide use",
         "the gate over a side tool",
+        "a tool in wide use",
+        "a rare task does not speak for the tool",
         "one tool",
         "a chain",
         "out of use",
@@ -162,6 +177,25 @@ def test_what_a_command_is_for(line, titles):
 )
 def test_which_commands_are_shown(db, sessions, scripts, titles):
     assert shown(learn(db, *sessions(*scripts))) == titles
+
+
+def test_a_plain_tool_and_a_chain_are_named_on_the_line_of_their_task(db, world, wiki, shop, sessions):
+    scripts = [f"; make test; go test ./p{n}; make lint" for n in range(5)]
+    learn(db, *sessions(*scripts, *["; make fmt && make lint; make test"] * 3))
+    report = world.engram("patterns", cwd=shop)
+    assert [line.partition(" · ")[0] for line in report.splitlines() if line.startswith("  - ")] == [
+        "  - Linted with make lint (8 sessions), also with make fmt && make lint (3)",
+        "  - Tests run with make test (8 sessions), also with go test (5)",
+        "  - Formatted with make fmt (3 sessions)",
+    ]
+    assert "Also with `go test` · 5 sessions" in (wiki / "projects/shop/shop.md").read_text()
+
+    pages = {each["command"]: each["page"] for each in world.json("patterns", cwd=shop)}
+    for command in ("make test", "make fmt && make lint"):
+        wiki.replace(pages[command], "status: active", "status: dismissed")
+    report = world.engram("patterns", cwd=shop)
+    assert "  - Tests run with go test (5 sessions)" in report
+    assert "also with" not in report
 
 
 def test_each_kind_of_check_comes_before_the_variants_of_one(db, sessions):

@@ -17,7 +17,12 @@ from engram_core.model.pattern import Pattern, PatternKind
 from engram_core.text import moments
 from engram_core.text.strings import ago, counted
 
-_HEADINGS = {"command": "Checks and tasks", "error": "Recurring errors", "co-edit": "Changed together"}
+_HEADINGS = {
+    "command": "Checks and tasks",
+    "error": "Recurring errors",
+    "rule": "Lint rules that keep failing",
+    "co-edit": "Changed together",
+}
 _MOST_FIXES = 3
 
 
@@ -120,7 +125,7 @@ def _print_patterns(found: list[FoundPattern], name_projects: bool) -> None:
 
 
 def _heading(pattern: Pattern) -> str:
-    heading = _HEADINGS.get(pattern.kind, "Habits")
+    heading = _HEADINGS.get(pattern.section, "Habits")
     return f"{heading} (minor)" if pattern.folded else heading
 
 
@@ -129,9 +134,14 @@ def _print_pattern(pattern: Pattern) -> None:
     if pattern.kind != "error":
         output.say(f"{pattern.summary}{_reliance(pattern)} · {last}", "dim", "  - ")
         return
-    output.say(f"{pattern.title} · {counted(pattern.count, 'session')} · {last}", "dim", "  - ")
-    output.say(pattern.subject, "dim", "      in: ")
-    for fix in pattern.fixes[:_MOST_FIXES]:
+    sessions = counted(pattern.count, "session")
+    if pattern.rule:
+        rule = f"{pattern.rule}: {pattern.demand}" if pattern.demand else pattern.rule
+        output.say(f"{rule} · {sessions} · {last}", "dim", "  - ")
+    else:
+        output.say(f"{pattern.title} · {sessions} · {last}", "dim", "  - ")
+        output.say(pattern.subject, "dim", "      in: ")
+    for fix in pattern.distinct_fixes[:_MOST_FIXES]:
         how_often = f"{fix.times} of {counted(pattern.out_of, 'time')}"
         output.say(f"{fix.told(str)} ({how_often})", "green", "      passed after: ")
 
