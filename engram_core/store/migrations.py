@@ -376,6 +376,11 @@ def m007_history(db: Database) -> None:
     db.execute(f"ALTER TABLE facts ADD prompts_only {_ADDED[int]}")
 
     db.execute("PRAGMA user_version = 7")
+
+
+@migrations()
+def m008_places(db: Database) -> None:
+    db.execute("PRAGMA user_version = 8")
 # fmt: on
 
 
