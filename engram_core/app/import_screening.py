@@ -2,7 +2,7 @@
 
 from engram_core.agents.common import slugs
 from engram_core.capture.exclusions import Exclusions
-from engram_core.store import identity, projects
+from engram_core.store import excluded_places, projects
 from engram_core.store.connection import Connection
 from engram_core.transfer.foreign import ForeignMemory
 
@@ -25,7 +25,7 @@ def without_excluded(db: Connection, found: list[ForeignMemory]) -> list[Foreign
 def _is_excluded_slug(db: Connection, exclusions: Exclusions, name: str) -> bool:
     """Several folders can have one slug, and it is enough that one of them is excluded."""
     slug = slugs.slug_of(name)
-    excluded_folders = identity.excluded_folders(db)
+    excluded_folders = excluded_places.excluded_folders(db)
     known_folders = [*projects.roots(db).values(), *excluded_folders]
     folders = [folder for folder in known_folders if slugs.slug_of(folder) == slug]
     if on_disk := slugs.folder_of(slug):

@@ -18,7 +18,7 @@ from engram_core.redaction.redactor import Redactor
 from engram_core.reducers import content, diff, installed, keep, scan
 from engram_core.reducers.checkout import Checkout
 from engram_core.reducers.content import Conclusion as Conclusion
-from engram_core.store import identity
+from engram_core.store import excluded_places, identity
 
 BUILT_IN = {
     "diff": "What changed in the working tree, or in a range of commits.",
@@ -99,7 +99,7 @@ def _reduce(
 
 def _checkout(core: Core, place: Place, redact: Redactor) -> Checkout:
     root = Path(place["root"])
-    folders = [Path(folder) for folder in identity.excluded_folders(core.db)]
+    folders = [Path(folder) for folder in excluded_places.excluded_folders(core.db)]
     inside = [folder.relative_to(root).as_posix() for folder in folders if root in folder.parents]
     return Checkout(place, inside, redact)
 

@@ -18,7 +18,16 @@ from engram_core.memories import gate, rivals
 from engram_core.memories.merge import merge_pending
 from engram_core.model.memory import Entity
 from engram_core.project import REMOTE_KEY, locate
-from engram_core.store import changelog, identity, outbox, projects, remote_changes
+from engram_core.store import (
+    changelog,
+    excluded_places,
+    identity,
+    new_remotes,
+    outbox,
+    project_keys,
+    projects,
+    remote_changes,
+)
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 from engram_core.store.remote_changes import RemoteChange
@@ -35,13 +44,13 @@ def before_sync(core: Core) -> None:
             continue
         place = locate(root)
         strongest_key = place["keys"][0]
-        if not strongest_key.startswith(REMOTE_KEY) or not identity.is_clone_of(db, place, project):
+        if not strongest_key.startswith(REMOTE_KEY) or not project_keys.is_clone_of(db, place, project):
             continue
         if remote_changes.owner_of(db, strongest_key) == project:
             continue
         with transaction(db):
             if identity.is_excluded(db, place):
-                identity.note_excluded_place(db, place)
+                excluded_places.note_excluded_place(db, place)
             else:
                 identity.register(db, place)
     merged = merge_pending(db)
@@ -113,9 +122,9 @@ def _move(core: Core, change: RemoteChange, is_synced: bool) -> None:
 
     if projects.is_empty(db, new):
         remote_changes.pass_on_name(db, old, new, locate(projects.root_of(db, old))["name"])
-    identity.relate_remotes(db, old, change.new_key)
+    new_remotes.relate_remotes(db, old, change.new_key)
     remote_changes.move_clone(db, old, new)
-    others = identity.other_devices(db)
+    others = new_remotes.other_devices(db)
     if others:
         _move_what_was_made_on(db, old, new, {changelog.device(db), ""}, {""})
     else:  # whatever other devices have made was imported
@@ -142,7 +151,7 @@ def _move_the_rest(core: Core, change: RemoteChange, own_names: list[str]) -> No
     if not own_names:
         return  # until sync is on again, as only its name tells an earlier install from another device
 
-    others = {id_: name for id_, name in identity.other_devices(db).items() if name not in own_names}
+    others = {id_: name for id_, name in new_remotes.other_devices(db).items() if name not in own_names}
     other_names = set(others.values())
     devices = _makers(db, old) - others.keys()
     device_names = remote_changes.session_devices(db, old) - other_names

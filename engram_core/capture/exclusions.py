@@ -9,7 +9,7 @@ from typing import NamedTuple
 from engram_core import project
 from engram_core.capture.reach import Reach, remotes
 from engram_core.model.plain import Place
-from engram_core.store import exclusion_periods, identity, projects
+from engram_core.store import excluded_places, exclusion_periods, identity, projects
 from engram_core.store.connection import Connection
 from engram_core.store.exclusion_periods import Period
 from engram_core.system import git_files
@@ -37,8 +37,8 @@ _NANOSECONDS = 10**9  # in a second
 def _periods_at_reused_folders(db: Connection) -> list[Period]:
     """Returns the times before another repository took the folder of one that is excluded."""
     periods = []
-    for folder, excluded_project in identity.excluded_folders(db).items():
-        if not identity.has_another_repository(db, folder, excluded_project):
+    for folder, excluded_project in excluded_places.excluded_folders(db).items():
+        if not excluded_places.has_another_repository(db, folder, excluded_project):
             continue
         for key in project.locate(folder)["keys"]:
             if key.startswith(project.BIRTHMARK_KEY):
@@ -120,7 +120,7 @@ class Exclusions:
     @cached_property
     def _folders(self) -> set[str]:
         """Returns the folders that are or were excluded, and still exist."""
-        folders = set(identity.excluded_folders(self._db))
+        folders = set(excluded_places.excluded_folders(self._db))
         for period in self._periods:
             folders.update(_values_of(period.place_keys, project.FOLDER_KEY))
         return set(filter(os.path.isdir, folders - {self._home}))

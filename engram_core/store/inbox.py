@@ -103,7 +103,9 @@ def switch_off(db: Connection, session: int) -> None:
 def apply(db: Connection, event: Event) -> bool:
     """Updates the store, within the caller's transaction. Returns whether that leaves work for the worker."""
     if event["kind"] == "exclude":
-        identity.exclude_again(db, event["place"])
+        from engram_core.store import excluded_places  # most users exclude nothing
+
+        excluded_places.exclude_again(db, event["place"])
         return False
 
     db.execute("INSERT OR IGNORE INTO sessions (agent, id) VALUES (:agent, :session)", event)
@@ -112,7 +114,9 @@ def apply(db: Connection, event: Event) -> bool:
     if event["kind"] == "off" or not admit(db, event):
         switch_off(db, session)
         if "place" in event:
-            identity.note_excluded_place(db, event["place"])
+            from engram_core.store import excluded_places
+
+            excluded_places.note_excluded_place(db, event["place"])
         return False
     if event.get("briefed"):
         from engram_core.store import deliveries  # most events tell nothing

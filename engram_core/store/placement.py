@@ -5,7 +5,7 @@ excluded here, nor into one from a project that is on.
 """
 
 from engram_core.model.memory import Entity
-from engram_core.store import identity, projects
+from engram_core.store import excluded_places, projects
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
 
@@ -35,7 +35,7 @@ def after_move(db: Connection, old: str, new: str) -> str:
     if old in hidden:
         is_new_remote = not is_merge and not projects.root_of(db, new) and projects.is_empty(db, new)
         if is_new_remote:
-            identity.add_successor(db, old, new)
+            excluded_places.add_successor(db, old, new)
         return old
     if new in hidden and (is_merge or projects.root_of(db, old)):
         return old

@@ -5,7 +5,7 @@ import os
 from engram_core.model.memory import Entity
 from engram_core.model.plain import Place
 from engram_core.project import locate
-from engram_core.store import event_files, identity, inbox, index, outbox, pages, sightings
+from engram_core.store import event_files, excluded_places, identity, inbox, index, outbox, pages, sightings
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, transaction
 
@@ -63,9 +63,9 @@ def hidden(db: Connection) -> set[str]:
     if not found:
         return found
     all_roots = roots(db)
-    for folder, excluded_project in identity.excluded_folders(db).items():
+    for folder, excluded_project in excluded_places.excluded_folders(db).items():
         inside = {project: root for project, root in all_roots.items() if root.startswith(folder + os.sep)}
-        if inside and identity.has_another_repository(db, folder, excluded_project):
+        if inside and excluded_places.has_another_repository(db, folder, excluded_project):
             # What stands there now is part of that other repository. What has gone went with the excluded.
             found.update(project for project, root in inside.items() if not _stands_at(db, project, root))
         else:
@@ -114,12 +114,12 @@ def set_excluded(db: Connection, place: Place, value: bool) -> str:
     """Excludes or includes the place's project, and returns its id."""
     with transaction(db):
         hidden_before = hidden(db)
-        already_excluded = identity.excluded_projects_at(db, place)
+        already_excluded = excluded_places.excluded_projects_at(db, place)
         if not value:
             db.executemany("UPDATE projects SET excluded = 0 WHERE id = ?", [(p,) for p in already_excluded])
         if value and already_excluded:
             project = already_excluded[0]
-            identity.note_excluded_place(db, place)
+            excluded_places.note_excluded_place(db, place)
         else:
             project = identity.register(db, place)
             query = "UPDATE projects SET excluded = ?, root = ? WHERE id = ?"
@@ -137,7 +137,7 @@ def write_exclusion_markers(db: Connection) -> None:
     """Leaves a marker for each excluded project, and for no other."""
     excluded_projects = list(excluded(db))
     for project in excluded_projects:
-        identity.write_exclusion_marker(db, project)
+        excluded_places.write_exclusion_marker(db, project)
     event_files.remove_other_exclusion_markers(db.folder, excluded_projects)
 
 

@@ -4,7 +4,15 @@ from typing import NamedTuple
 
 from engram_core.model.memory import Entity
 from engram_core.project import MARKER_KEY, REMOTE_KEY
-from engram_core.store import identity, outbox, pages, projects, sightings
+from engram_core.store import (
+    excluded_places,
+    new_remotes,
+    outbox,
+    pages,
+    project_keys,
+    projects,
+    sightings,
+)
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
 from engram_core.text.strings import fingerprint
@@ -56,10 +64,10 @@ def is_borrowed(db: Connection, change: RemoteChange) -> bool:
 def hand_over(db: Connection, change: RemoteChange) -> str:
     """Adds a project for a borrowed remote, and returns its id. It is hidden while the old one is."""
     old = change.project
-    new = identity.add_project_for(db, change.new_key)
+    new = new_remotes.add_project_for(db, change.new_key)
     _restore_remotes(db, old)
     if old in projects.hidden(db):
-        identity.add_successor(db, old, new)
+        excluded_places.add_successor(db, old, new)
     return new
 
 
@@ -69,7 +77,7 @@ def _old_keys(db: Connection, project: str) -> list[str]:
 
 def _borrowed_keys(db: Connection, project: str) -> list[str]:
     old_keys = _old_keys(db, project)
-    return [key for key in identity.remotes_of(db, project) if key not in old_keys]
+    return [key for key in project_keys.remotes_of(db, project) if key not in old_keys]
 
 
 def _restore_remotes(db: Connection, project: str) -> None:
@@ -91,7 +99,7 @@ def call_off(db: Connection, project: str) -> None:
 
 def are_two_repositories(db: Connection, old: str, new: str) -> bool:
     """Returns whether each has a remote and a life of its own, with no sign that one became the other."""
-    if not identity.remotes_of(db, old):
+    if not project_keys.remotes_of(db, old):
         return False
     query = "SELECT 1 FROM project_successors WHERE project = ? AND successor = ?"
     if column(db, query, (old, new)) and projects.is_empty(db, new):  # it was added for this very clone

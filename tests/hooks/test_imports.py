@@ -24,7 +24,7 @@ STANDARD_MODULES_FOR_RECALL = "math unicodedata"
 EVERY_EVENT = """
     agents.basic agents.claude_code data_folder errors hooks.finder hooks.hook hooks.log hooks.main limits
     paths project settings store.connection store.event_files store.identity store.inbox store.queue
-    store.session_keys system.git_files text.jsontext text.strings
+    store.project_keys store.session_keys system.git_files text.jsontext text.strings
 """
 RECORDING = """
     hooks.recording hooks.routing llm.route store.session_routes system.locks system.processes system.wake
