@@ -1,0 +1,77 @@
+"""The agents that `stops.py` measures. To add one, add its line to AGENTS."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from scratch import ENGRAM
+from timing import hook_command
+
+from tests.support.opencode_database import OpenCodeSession
+from tests.support.other_transcripts import Chat, Conversation, Rollout
+from tests.support.transcript import Transcript
+
+
+class Agent(NamedTuple):
+    name: str  # as in `engram hook NAME`
+    stop_event: str
+    # Given a home and a folder, it returns a writer with `id`, `path`, `user`, `assistant`, `edit` and `run`.
+    new_session: Callable[[Path, Path], Any]
+    # Given a writer, a file's path and its text, it writes a tool call that brings the text in.
+    read_file: Callable[[Any, str, str], object]
+
+    @property
+    def command(self) -> list[str]:
+        if self.name == "claude-code":
+            return hook_command(self.stop_event)
+        return [str(ENGRAM), "hook", self.name]
+
+
+class _LinkedTranscript(Transcript):
+    """Each record names the one before it, by which a rewind is told."""
+
+    last = None
+
+    def write(self, kind: str, **fields: object) -> Any:
+        parent = self.last
+        self.last = f"{self.id}-{self.path.stat().st_size if parent else 0}"
+        return super().write(kind, uuid=self.last, parentUuid=parent, **fields)
+
+
+class _CursorConversation(Conversation):
+    def run(self, command: str, error: str = "") -> Any:
+        return self.call("Shell", {"command": command})
+
+
+AGENTS = (
+    Agent(
+        "claude-code",
+        "Stop",
+        lambda home, folder: _LinkedTranscript(home / ".claude/projects/shop", folder),
+        lambda session, path, text: session.tool("Read", {"file_path": path}, text),
+    ),
+    Agent(
+        "codex",
+        "Stop",
+        Rollout,
+        lambda session, path, text: session.call("exec_command", {"cmd": f"cat {path}"}, f"Output:\n{text}"),
+    ),
+    Agent(
+        "gemini",
+        "AfterAgent",
+        Chat,
+        lambda session, path, text: session.call("read_file", {"file_path": path}, output=text),
+    ),
+    Agent(
+        "opencode",
+        "stop",
+        OpenCodeSession,
+        lambda session, path, text: session.call("read", {"filePath": path}, text),
+    ),
+    Agent(
+        "cursor",
+        "stop",
+        _CursorConversation,  # it records no results, so what it writes makes up its size
+        lambda session, path, text: session.call("Write", {"path": path, "contents": text}),
+    ),
+)
