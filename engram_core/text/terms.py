@@ -149,6 +149,9 @@ def _simplified(text: str) -> str:
     for char in plain:
         if char.isascii():
             is_unspaced = False
+        elif char.isdecimal():  # Arabic's ٢ is 2
+            char = str(int(char))
+            is_unspaced = False
         elif char.isalnum() or (char < _FIRST_SYMBOL and unicodedata.category(char).startswith("M")):
             is_unspaced = _is_unspaced(char)
         else:
