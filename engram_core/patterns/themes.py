@@ -5,12 +5,13 @@ nothing, one that any remark about programming may have counts for little, and s
 """
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import combinations
 from statistics import mean
 
-from engram_core.text import terms
+from engram_core.text import languages, stems, terms
 from engram_core.text.word_forms import Prose
 
 # Takes the positions of two remarks, and returns their likeness. From ALIKE on, they say the same.
@@ -27,24 +28,30 @@ UNRELATED = (
 )
 _ALIKE_BY_VECTORS = 0.55  # of the way from there to 1
 
+# A branch, a path, an address or an identifier. It is one word, however many parts it has.
+_NAME = re.compile(r"[a-z0-9]+(?:(?:[-_./]+|://)[a-z0-9]+)+")
+_PROHIBITION = re.compile(r"\b(?:don['’]?t|do not|never|stop|quit|avoid|without|nunca|deja de|no \w+[ae]s)\b")
+
 _MOST_WORDS = 12  # the point comes first, and explanation or pasted text after it
+_MOST_READ = 1000  # characters
 _WEAK_WEIGHT = 0.5
 _DISCOUNT_FOR_ONE_WORD = 0.8
 _REMEMBERED_WORDS = 4096
 
-# English and Spanish.
 _EMPTY = (
     "dont use using instead please always never said told wrong stop let lets want need first last next "
     "now still already actually really maybe think mean like thing things something anything everything way "
     "ok okay yes yeah nope wait hmm ah oh sorry right correct good fine better sure one two time times "
     "add put make keep get go going take try look see know tell say forgot remember must many much less "
-    "every few back well even ever yet rather without quit avoid new thanks thats cant wont didnt doesnt "
-    "eso esto dije pedi usa uses usar vez mal nunca siempre primero antes te le mi favor hagas deja ya otra"
+    "off every few back well even ever yet rather without quit avoid new thanks thats cant wont didnt doesnt "
+    "eso esto dije pedi usa uses usar vez mal nunca siempre primero antes te le mi favor hagas deja ya otra "
+    "nein bitte immer nie kein keine ich doch mal erst zuerst non jamais toujours ne tu ca ce il faut "
+    "нет пожалуиста никогда всегда сначала надо нужно я ты же так больше لا ابدا دايما"
 )
 _WEAK = (
     "file code test commit branch change fix run create edit write touch remove function method line check "
     "work issue error bug project repo folder database command message name read update call move set "
-    "user case part start revert undo script step "
+    "user case part start revert undo script step main "
     "archivo codigo prueba rama cambio"
 )
 _SYNONYMS = (
@@ -79,6 +86,9 @@ _PHRASES = {
 
 @lru_cache(_REMEMBERED_WORDS)
 def _stem(word: str) -> str:
+    language, *_ = stems.languages_of(word)
+    if language in ("russian", "arabic", "greek"):  # the script tells which stemmer fits
+        return min(stems.stems_of(word, language), key=lambda stem: (len(stem), stem))
     return "".join(Prose(word).words) or word
 
 
@@ -89,6 +99,7 @@ _FIRST_SYNONYM = {_stem(word): _stem(words.split()[0]) for words in _SYNONYMS fo
 
 def by_words(texts: Sequence[str]) -> Likeness:
     weights = [_weighted_words(text) for text in texts]
+    forbids = [_PROHIBITION.search(text.casefold()) is not None for text in texts]
     lengths = [math.hypot(*each.values()) for each in weights]
 
     def likeness(one: int, other: int) -> float:
@@ -96,6 +107,8 @@ def by_words(texts: Sequence[str]) -> Likeness:
         if not shared:
             return float(texts[one].casefold() == texts[other].casefold())
         cosine = sum(weight**2 for weight in shared) / (lengths[one] * lengths[other])
+        if shared == [_WEAK_WEIGHT] and not (forbids[one] and forbids[other]):
+            return 0  # "commit" only names a subject, while "don't commit" says something
         if len(shared) > 1 or weights[one] == weights[other]:
             return cosine
         return cosine * shared[0] * _DISCOUNT_FOR_ONE_WORD
@@ -115,10 +128,11 @@ def _weighted_words(text: str) -> dict[str, float]:
     plain = text.casefold()
     for phrase, word in _PHRASES.items():
         plain = plain.replace(phrase, word)
+    plain = _NAME.sub(lambda name: "".join(filter(str.isalnum, name[0])), plain[:_MOST_READ])
     weights: dict[str, float] = {}
     for term in terms.of_query(plain):
         stem = _stem(term)
-        if term in terms.STOP_WORDS or stem in _EMPTY_STEMS or len(weights) == _MOST_WORDS:
+        if languages.is_function_word(term) or stem in _EMPTY_STEMS or len(weights) == _MOST_WORDS:
             continue
         stem = _FIRST_SYNONYM.get(stem, stem)
         weights[stem] = _WEAK_WEIGHT if stem in _WEAK_STEMS else 1

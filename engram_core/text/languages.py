@@ -39,6 +39,10 @@ def is_english(text_terms: list[str]) -> bool:
     return english > _ENGLISH_PER_OTHER * other
 
 
+def is_function_word(term: str) -> bool:
+    return term in terms.STOP_WORDS or term in _OTHER_WORDS
+
+
 def has_other_function_words(text_terms: list[str]) -> bool:
     return not _OTHER_WORDS.isdisjoint(text_terms)
 

@@ -23,6 +23,8 @@ def group_count(texts):
         ["never mock the database", "no, use a real db, not a fake"],
         ["wait, ask me first", "check with me before doing that"],
         ["don't push to main", "I told you never to push directly to master"],
+        ["don't commit", "stop committing", "no, never commit"],
+        ["не пиши комментарии в коде", "нет, убери комментарий из кода"],
         ["コメントを書かないで", "コメントを書かないでください"],
     ],
 )
@@ -36,6 +38,11 @@ def test_paraphrases_join(texts):
         ["no, run the tests first", "no, read the file first", "wait, ask me first", "plan first"],
         ["never mock the database", "don't drop the database"],
         ["the strategy is a trailer on the commit", "no, I did not say commit anything"],
+        ["commit", "do we even need to commit this?", "no, I did not say commit anything"],
+        ["more changes come from team/shop-221-hooks", "the parent is team/shop-221-types"],
+        ["read https://example.com/docs/api/auth", "file it at https://example.com/docs/api/bugs"],
+        ["нет, не трогай это", "нет, не удаляй это"],
+        ["nein, bitte nicht die Tests", "nein, bitte nicht die Farbe"],
         ["no, the button should be blue", "no, the button should be on the left"],
     ],
 )
