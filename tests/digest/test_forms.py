@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from tests.support.branching import Branching
 from tests.support.model import preference, reply
 from tests.support.world import Told
 
@@ -143,6 +144,21 @@ def test_an_answer_is_left_out_with_its_turn_or_if_it_names_an_excluded_reposito
     fill_in(session, {"region": ANSWER})
     session.prompt("Deploy the shop")
     fill_in(session, {"source": f"the walrus in {client}/app.py"})
+    fill_in(session, {"region": "north"})
+    sent = sent_at_the_end(world, session)
+    assert ("region: north" in sent, "walrus" in sent) == (True, False)
+    assert waiting(world) == ""
+
+
+def test_an_answer_is_left_out_with_a_turn_that_was_rewound(world, shop):
+    session = world.session(shop)
+    session.transcript.__class__ = Branching
+    session.turn("Port the signup", edit="signup.py")
+    before = session.transcript.tip
+    session.prompt("Deploy the shop")
+    fill_in(session, {"region": ANSWER})
+    session.transcript.tip = before
+    session.prompt("Deploy it elsewhere")
     fill_in(session, {"region": "north"})
     sent = sent_at_the_end(world, session)
     assert ("region: north" in sent, "walrus" in sent) == (True, False)
