@@ -7,7 +7,7 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from engram_core.text import output_lines, shell
+from engram_core.text import check_commands, output_lines, shell
 
 Verdict = Literal["failed", "passed", "untold"]
 
@@ -18,7 +18,7 @@ _ENDS = 400  # characters at either end of an output, in which any program's com
 _CHECK_WORD = re.compile(
     r"(?<![a-z])(?:(?:py|unit|vi|c|nex)?tests?|jest|mocha|rspec|tox|nox|(?:es|py|ox)?lint|ruff|flake8|mypy"
     r"|pyright|tsc|biome|clippy|vet|(?:type|shell)?check|build|compile|make|verify|ci|fmt|format|black"
-    r"|prettier|pre-commit)(?![a-z])"
+    r"|prettier|pre-commit|phpunit|rubocop)(?![a-z])"
 )
 _LAUNCHERS = (
     "uv", "uvx", "poetry", "pipenv", "pdm", "hatch", "bundle", "npx", "bunx", "npm", "pnpm", "yarn", "bun",
@@ -33,6 +33,7 @@ _READERS = (
     "zcat",
 )  # fmt: skip
 _GIT_READERS = frozenset({"blame", "cat-file", "diff", "grep", "log", "notes", "show"})
+_GIT_SUMMARIES = frozenset({"--stat", "--shortstat", "--name-only", "--name-status", "--oneline"})
 _KEYWORDS = ("do", "then", "else", "{")
 _SILENT_WHEN_PASSING = re.compile(r"\b(?:go (?:build|vet)|tsc|eslint|flake8|shellcheck)\b")
 
@@ -54,12 +55,16 @@ _FAILURE = re.compile(
     | Diff[ ]in[ ]\S+:
     | ERROR[ ]task[ ]failed | make(?:\[\d\])?:[ ]\*\*\* | npm[ ](?:error|ERR!)[ ] | [ ]?ELIFECYCLE
     | error:[ ]Recipe[ ] | BUILD[ ]FAILED | \[INFO\][ ]BUILD[ ]FAILURE | \S.*\.{{5}}Failed\n
+    | (?:\d+[ ]\w+,[ ])+[1-9]\d*[ ]failures?\b | \d+[ ]runs,[ ].*[ ][1-9]\d*[ ]errors, | (?:FAILURES|ERRORS)!
+    | [ ]*Failed![ ]+-[ ] | [ ][1-9]\d*[ ]fail\n | \d+%[ ]tests[ ]passed,[ ][1-9]
+    | \d+[ ]files?[ ]inspected,[ ][1-9]\d*[ ]offenses?[ ]detected(?!.*corrected)
     )""",
     re.VERBOSE,
 )
 # One of these is in any output that `_FAILURE` matches. Looking for them is many times quicker.
 _FAILURE_HINTS = (
-    "FAIL", "ail", "rror", "ERR", ".go:", ".py:", "-->", "issues", "reformat", "Diff in", "***", "ELIFECYCLE"
+    "FAIL", "ail", "rror", "ERR", ".go:", ".py:", "-->", "issues", "reformat", "Diff in", "***", "ELIFECYCLE",
+    "offense",
 )  # fmt: skip
 # A summary of the whole run.
 _SUCCESS = re.compile(
@@ -70,6 +75,8 @@ _SUCCESS = re.compile(
     | [ ]*Tests:?[ ]+(?:\d+[ ]\w+,[ ])*\d+[ ]passed | [ ]+\d+[ ]pass(?:ing|ed)[ ]\( | [#ℹ][ ]fail[ ]0
     | All[ ]matched[ ]files[ ]use | [ ]*✓[ ](?:built[ ]in|Compiled[ ]successfully) | BUILD[ ]SUCCESS
     | test[ ]result:[ ]ok | [ ]+Finished[ ]`?(?:dev|release) | ok[ ]+\t\S
+    | (?:\d+[ ]\w+,[ ])+0[ ]failures(?!,[ ][1-9]\d*[ ]error) | [ ]*Passed![ ]+-[ ] | [ ]0[ ]fail\n
+    | 100%[ ]tests[ ]passed | \d+[ ]files?[ ]inspected,[ ]no[ ]offenses
     )""",
     re.VERBOSE,
 )
@@ -166,7 +173,7 @@ def _hidden_in(command: str) -> _Hidden | None:
 
     checks = [pipeline for pipeline in hidden if _is_check(pipeline.words)]
     logs = {file for check in checks for file in _files_written_by(check)}
-    readers = [pipeline for pipeline in pipelines if _is_reader(pipeline.words)]
+    readers = [pipeline for pipeline in pipelines if _is_reader(pipeline.words) and pipeline not in checks]
     own_log_readers = [reader for reader in readers if logs.intersection(reader.words)]
     filters = [words for check in checks for words in check.filters]
     for reader in own_log_readers:
@@ -213,6 +220,12 @@ def _is_overruled(later: list[_Pipeline]) -> bool:
 
 
 def _is_check(words: list[str]) -> bool:
+    known = check_commands.checks_in(check_commands.plain(" ".join(words)))
+    return any(check.purpose != check_commands.OTHER_TASK for check in known) or _is_named_as_check(words)
+
+
+def _is_named_as_check(words: list[str]) -> bool:
+    """A guess from a name is enough here, as the output must bear it out."""
     program = words[0].rpartition("/")[2]
     arguments = [word for word in words[1:] if not word.startswith("-")]
     if _NO_CHECKS.intersection(words[1:3]) or words[-1] in ("--help", "--version"):
@@ -233,7 +246,8 @@ def _is_check(words: list[str]) -> bool:
 def _is_reader(words: list[str]) -> bool:
     program = words[0].rpartition("/")[2]
     if program == "git":
-        return not _GIT_READERS.isdisjoint(words[1:4])
+        shows_text = _GIT_SUMMARIES.isdisjoint(words) or "-p" in words or "show" in words
+        return shows_text and not _GIT_READERS.isdisjoint(words[1:4])
     if program == "sed" and any(word.startswith("-i") for word in words):
         return False
     return program in _READERS or "logs" in words[1:3]

@@ -4,11 +4,10 @@ from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
 from engram_core.model.pattern import Pattern, Tally
-from engram_core.patterns import commands
 from engram_core.patterns.observation import CommandKey
 from engram_core.store import sightings, tallies
 from engram_core.store.connection import Connection
-from engram_core.text import shell
+from engram_core.text import check_commands, shell
 from engram_core.text.strings import fingerprint
 
 _CANDIDATES = 200
@@ -35,7 +34,7 @@ _OBVIOUS = (
     "cargo fmt",
     "dotnet build",
 )
-_WEIGHTS = {commands.BUILDING: 0.7, commands.FORMATTING: 0.7, commands.OTHER_TASK: 0.5}
+_WEIGHTS = {check_commands.BUILDING: 0.7, check_commands.FORMATTING: 0.7, check_commands.OTHER_TASK: 0.5}
 _WEIGHT_OF_A_SECOND = 0.3  # for its purpose, so that variants of one check do not crowd out another check
 
 
@@ -44,7 +43,7 @@ class _Usual(NamedTuple):
 
     key: CommandKey
     sessions: int
-    parts: list[commands.Check]  # several for a chain
+    parts: list[check_commands.Check]  # several for a chain
     pattern: Pattern
 
     @property
@@ -61,7 +60,7 @@ def detect(db: Connection, project: str, fixes: Container[str]) -> Iterator[Patt
     usual = [
         command
         for command in _usual_commands(db, project)
-        if command.key.purpose != commands.OTHER_TASK or command.pattern.subject not in fixes
+        if command.key.purpose != check_commands.OTHER_TASK or command.pattern.subject not in fixes
     ]
     recent_from = sightings.start_of_latest(db, project, _RECENT_SESSIONS)
     in_use = [command for command in usual if command.pattern.last >= recent_from]
@@ -88,7 +87,9 @@ def _usual_commands(db: Connection, project: str) -> Iterator[_Usual]:
             continue
         if _works(db, project, tally):
             purposes.append(key.purpose)
-            parts = [check for _, piece in shell.pieces(key.command) for check in commands.checks_in(piece)]
+            parts = [
+                check for _, piece in shell.pieces(key.command) for check in check_commands.checks_in(piece)
+            ]
             form = _usual_form(db, project, by_key, key)
             yield _Usual(key, tally.sessions, parts, _pattern(db, project, key, form))
 
@@ -176,7 +177,7 @@ def _is_obvious(command: _Usual) -> bool:
 
 def _adds_to(rivals: list[_Usual], command: _Usual) -> bool:
     """Returns whether the command is worth naming beside the commoner ones for its purpose."""
-    if command.key.purpose == commands.OTHER_TASK:
+    if command.key.purpose == check_commands.OTHER_TASK:
         return command.sessions >= _LEAST_SESSIONS_FOR_OTHER_TASKS
     if not rivals:
         return True

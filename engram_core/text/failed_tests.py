@@ -4,7 +4,10 @@ from engram_core.text.output_lines import after_position
 
 _MOST_LINES_TO_A_REASON = 200
 # Each runner's mark starts with one of these, which rules most lines out quickly.
-_FAILURE_STARTS = ("--", "=== FAIL", "FAIL", "ERROR: ", "_", "test ", "●", "1) ", "not ok ", "✖")
+_FAILURE_STARTS = (
+    "--", "=== FAIL", "FAIL", "ERROR: ", "_", "test ", "●", "1) ", "not ok ", "✖", "(fail) ", "rspec ./",
+    "Failed ", "Failure:", "The following tests FAILED",
+)  # fmt: skip
 _COMPLAINT_WORDS = ("want", "expect", "should", "got", "fail", "err", "not ", "refused", "missing")
 # Jest heads these as it does a test.
 _NO_JEST_TESTS = ("Console", "Test suite failed to run", "Validation", "Deprecation", "process.exit")
@@ -26,6 +29,9 @@ def first_failure(lines: list[str]) -> tuple[str, str]:
             return name, _javascript_reason(_after(lines, index))
         if line.endswith(" failing") and line.partition(" ")[0].isdecimal():
             return _mocha_failure(_after(lines, index))
+        name, reason = _other_failure(line, _after(lines, index))
+        if name:
+            return name, reason
     return "", ""
 
 
@@ -132,6 +138,26 @@ def _javascript_name(line: str) -> str:
     if mark == "✖" and line.endswith("ms)"):  # node --test
         return rest.rpartition(" (")[0]
     return ""
+
+
+def _other_failure(line: str, following: list[str]) -> tuple[str, str]:
+    mark, _, rest = line.partition(" ")
+    next_line, line_after = [*following, "", ""][:2]
+    if mark == "rspec":  # "rspec ./spec/cart_spec.rb:3 # Cart adds tax"
+        return rest.partition(" # ")[2], ""
+    if mark == "(fail)":  # Bun: "(fail) cart > adds tax [0.12ms]"
+        return rest.partition(" [")[0].replace(" > ", " › "), ""
+    if mark == "1)" and rest.startswith("test ") and rest.endswith(")"):  # ExUnit
+        return rest.removeprefix("test ").rpartition(" (")[0], line_after
+    if mark == "1)" and "::" in rest and next_line.startswith("Failed asserting"):  # PHPUnit
+        return rest.partition(" ")[0].rpartition("\\")[2], next_line
+    if mark == "Failed" and next_line == "Error Message:":  # dotnet: "Failed CartTests.AddsTax [11 ms]"
+        return rest.partition(" ")[0].partition("(")[0], line_after
+    if line.endswith("Failure:") and "#test" in next_line:  # Minitest: "CartTest#test_tax [cart_test.rb:5]:"
+        return next_line.partition(" [")[0], line_after
+    if line == "The following tests FAILED:":  # CTest: "2 - adds_tax (Failed)"
+        return next_line.partition(" - ")[2].partition(" (")[0], ""
+    return "", ""
 
 
 def _javascript_reason(lines: list[str]) -> str:

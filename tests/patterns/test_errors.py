@@ -95,6 +95,51 @@ def test_a_tools_failure_shows_through_a_pipe_and_is_named_by_its_cause(tool, pr
     assert f"{found[0].kind} {', '.join(cause.name for cause in found)}" == CAUSES[tool]
 
 
+@pytest.mark.parametrize(
+    ("command", "failure", "failed", "passed"),
+    [
+        (
+            "bundle exec rspec",
+            "rspec ./spec/cart_spec.rb:3 # Cart adds tax",
+            "3 examples, 1 failure",
+            "3 examples, 0 failures",
+        ),
+        (
+            "bin/rails test",
+            "Failure:\nCartTest#test_tax [test/cart_test.rb:5]:\nExpected: 2",
+            "3 runs, 3 assertions, 1 failures, 0 errors, 0 skips",
+            "3 runs, 3 assertions, 0 failures, 0 errors, 0 skips",
+        ),
+        (
+            "vendor/bin/phpunit",
+            "1) Shop\\CartTest::testTax\nFailed asserting that 1 is 2.",
+            "FAILURES!",
+            "OK (3 tests, 3 assertions)",
+        ),
+        (
+            "dotnet test",
+            "  Failed CartTests.AddsTax [11 ms]\n  Error Message:\n   Assert.Equal() Failure",
+            "Failed!  - Failed:     1, Passed:     2",
+            "Passed!  - Failed:     0, Passed:     3",
+        ),
+        ("mix test", "  1) test adds tax (CartTest)", "3 tests, 1 failure", "3 tests, 0 failures"),
+        ("bun test", "(fail) cart > adds tax [0.12ms]", " 2 pass\n 1 fail", " 3 pass\n 0 fail"),
+        (
+            "ctest",
+            "The following tests FAILED:\n\t  2 - adds_tax (Failed)",
+            "50% tests passed, 1 tests failed out of 2",
+            "100% tests passed, 0 tests failed out of 2",
+        ),
+    ],
+)
+def test_the_runners_of_other_languages(command, failure, failed, passed):
+    output = f"{failure}\n\n{failed}\n"
+    assert verdict_of(f"{command} | tail", output) == "failed"
+    assert verdict_of(f"{command} | tail", passed) == "passed"
+    (cause,) = causes_in(telling_line(output, command), command)
+    assert (cause.kind, cause.name[-3:].lower()) == ("test", "tax")
+
+
 @pytest.mark.parametrize("tool", ["cargo", "go", "jest", "mocha", "pytest", "unittest", "vitest"])
 def test_a_tools_success_shows_through_a_pipe(tool):
     assert verdict_of("make test 2>&1 | tail", printed(f"{tool}-ok")) == "passed"
@@ -109,6 +154,14 @@ def test_a_tools_success_shows_through_a_pipe(tool):
         "cd api && CI=1 go test ./... |& grep FAIL",
         "go test ./... > out.log 2>&1; tail out.log",
         "git stash; scripts/test; git stash pop",
+        "go test ./... | tail; git diff --stat; git log --oneline -3",
+        "docker compose run --rm -e CI=1 api go test ./... | tail",
+        "docker exec api go test ./... | tail",
+        "nice -n 5 go test ./... | tail",
+        "timeout 60 uv run --project api --with x python -W error -m pytest | tail",
+        "conda run -n shop coverage run -m pytest | tail",
+        "python manage.py test | tail",
+        "pnpm -C web --filter shop run test | tail",
         "for n in 1 2; do timeout 60 go test ./...; done",
     ],
 )
@@ -124,6 +177,8 @@ def test_the_ways_to_hide_a_status(command):
         "git show HEAD:test.log | tail",
         "gh run view 7 --log-failed | tail",
         "docker compose logs test | tail",
+        "docker compose exec api cat test.log | tail",
+        "go vet ./... | tail; git log --oneline -p",
         "make build; cat old.log",
         "make test && tail old.log | head",
         "python -c 'print(open(\"test.log\").read())' | tail",
