@@ -15,8 +15,13 @@ from engram_core.text.strings import clip, one_line, storable
 # What a secret is called in a form, beside the names that it has anywhere.
 _SECRET_WORDS = frozenset({
     "auth", "card", "code", "cookie", "cvc", "cvv", "dsn", "iban", "key", "mfa", "mnemonic", "otp", "pass",
-    "passport", "pin", "recovery", "security", "seed", "ssn", "totp",
+    "passport", "pin", "recovery", "security", "seed", "ssn", "totp", "codes", "keys", "pat",
 })  # fmt: skip
+# A code, a key or a token in other languages, also as the start or the end of a longer word.
+_OTHER_SECRET_WORDS = (
+    r"(?i)\b(?:2fa|c[oó]digo|codice|kod|cl[eé]s?\b|chave|chiave|klucz|jeton|код|ключ|токен|секрет|пин\b)"
+    r"|schl(?:ü|ue)ssel|sleutel|geheim|(?:ungs|heits|gangs)code|رمز|مفتاح|验证码|驗證碼|密钥|令牌|コード|トークン|인증|토큰"
+)
 _CHOICES = ("enum", "oneOf", "anyOf", "items")  # with one of these, a field offers its values
 _MOST_FIELDS = 30
 _LONGEST_READ = 20_000
@@ -82,7 +87,8 @@ def _names_a_secret(text: str) -> bool:
     start = text[:_LONGEST_READ]
     if not _SECRET_WORDS.isdisjoint(words_of(start)):
         return True
-    return any(compiled(pattern).search(start) for pattern in (PASSWORD_OR_KEY, OTHER_PASSWORD))
+    patterns = (PASSWORD_OR_KEY, OTHER_PASSWORD, _OTHER_SECRET_WORDS)
+    return any(compiled(pattern).search(start) for pattern in patterns)
 
 
 def _as_text(value: object) -> str:

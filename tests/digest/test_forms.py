@@ -102,6 +102,15 @@ def test_secrets_are_masked_before_anything_is_written(world, shop):
             assert kept in text
 
 
+def test_a_code_or_key_is_masked_in_other_languages_too(world, shop):
+    session = deploying(world, shop)
+    names = ["2fa", "PAT", "Zugangsschlüssel", "Bestätigungscode", "jeton", "токен", "验证码", "رمز التحقق"]
+    fill_in(session, dict.fromkeys(names, "swordfish") | {"регион": "north"})
+    for question in ("Введите код из СМС", "Código de verificación"):
+        fill_in(session, {"value": "swordfish"}, message=question)
+    assert ("swordfish" in waiting(world), "north" in waiting(world)) == (False, True)
+
+
 @pytest.mark.parametrize("content", [None, [], "text", {}, {"a": ""}, {"a": None}])
 def test_an_empty_or_unfit_answer_is_not_kept(world, shop, content):
     session = world.session(shop)
