@@ -158,7 +158,8 @@ def _variant(failure: _Failure, command: str) -> Remedy | None:
     if len(failure.attempts) > _MOST_ATTEMPTS_BEFORE_A_VARIANT:
         return None
     if form := remedies.other_form(error, failure.command, command):
-        return Remedy("instead", form, is_evident=error.kind in ("program", "trap") and not failure.attempts)
+        is_evident = error.kind in ("program", "trap") and not failure.attempts and "sudo " not in form
+        return Remedy("instead", form, is_evident)
     if error.kind == "flag" and failure.runs < _MOST_RUNS_BEFORE_A_RETRY:
         return remedies.for_flag(error, failure.command, command)
     return None

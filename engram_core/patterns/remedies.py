@@ -18,13 +18,20 @@ _ONLY_CHECKS_FORMAT = re.compile(r"[-:]check\b|--diff\b|gofmt(?!.* -w)")
 _AUTOMATIC_FIX = re.compile(r"(?:--|:|run )fix\b|--write\b")
 _ONLY_LINTS = re.compile(r"\b(?:(?:es|py)?lint|vet|clippy|check|flake8|doc)\b")
 _SETS_UP = re.compile(
-    r"(?<![\w/.-])(?:install|sync|add|tidy|download|ci|up|start|migrate|generate|trust|login|chmod|setup)\b"
+    r"(?<![\w/.-])(?:install|sync|add|tidy|download|ci|up|start|migrate|generate|trust|login|setup)\b"
+    r"|\b(?:p?npm|bun) i\b|\bgo get\b|\byarn$|\bbundle$|\bdotnet restore\b|\bmix deps\.get\b"
 )
 _INSTALL = re.compile(
     r"(?P<installer>(?P<program>npm|pnpm|yarn|bun|pip3?|python3? -m pip|uv(?: pip)?|poetry|pdm)"
     r" (?:install|i|add))(?: -\S+)*(?P<packages>(?: [^-\s]\S*)*)(?: -\S+)*"
 )
-_PULLS = ("git pull", "git pull --rebase")
+_PULL = re.compile(r"git pull(?: --rebase)?(?: origin (?:main|master))?")
+# These throw work away or go round a safeguard, which was right that time only.
+_DRASTIC = re.compile(
+    r"\bgit (?:reset .*--hard|clean|restore|checkout (?:--|\.)|stash (?:drop|clear)|branch -D"
+    r"|push .*(?:--force|-f\b))|--no-verify"
+)
+_KILLS_BY_ID = re.compile(r"\bkill (?:-\S+ )*\d")
 # These change the code, as an edit does.
 _EDITS = re.compile(r"\b(?:sed|perl) (?:\S+ )?-\w*i|(?:^|\s)(?:mv|patch|tee) | >>? ?[\w./]")
 _CHANGES_CHECKOUT = re.compile(r"\bgit (?:stash|checkout|switch|restore|reset|revert|apply|rm|mv)\b")
@@ -43,7 +50,8 @@ def among(error: Named, failed_command: str, commands: list[str], has_edits: boo
     """Returns the remedies among the commands that were run before the failed one passed."""
     candidates = []
     for command in commands:
-        if _EDITS.search(command) or (_CHANGES_CHECKOUT.search(command) and not is_git(failed_command)):
+        changes_checkout = _CHANGES_CHECKOUT.search(command) and not is_git(failed_command)
+        if changes_checkout or _EDITS.search(command) or _was_for_that_time_only(command):
             has_edits = True
         else:
             candidates.append(command)
@@ -60,9 +68,15 @@ def among(error: Named, failed_command: str, commands: list[str], has_edits: boo
         elif error.kind in ("trap", "program", "flag") and _sets_up(command):
             remedies.append(Remedy("run", command, is_evident=is_alone))
         elif not has_edits:
-            catches_up = failed_command.startswith("git push") and command in _PULLS
+            catches_up = failed_command.startswith("git push") and _PULL.fullmatch(command) is not None
             remedies.append(Remedy("run", command, is_evident=is_alone and catches_up))
     return remedies
+
+
+def _was_for_that_time_only(command: str) -> bool:
+    """A signature has no path or process id, so the next such error may be about another."""
+    is_about_one_file = "chmod " in command and "*" not in command
+    return is_about_one_file or bool(_KILLS_BY_ID.search(command) or _DRASTIC.search(command))
 
 
 def is_git(command: str) -> bool:

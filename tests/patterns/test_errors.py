@@ -316,8 +316,20 @@ def test_a_trap_is_one_error_in_whichever_test_it_strikes(sessions, errors):
             "using `--search` in place",
         ),
         ("git push", "! [rejected] a -> a (fetch first)", ["git pull", "git push"], "running `git pull`"),
+        ("npm test", "sh: 1: jest: not found", ["npm i", "npm test"], "running `npm i`"),
     ],
-    ids=["install", "launcher", "version", "formatter", "chain", "autofix", "flag", "other flag", "push"],
+    ids=[
+        "install",
+        "launcher",
+        "version",
+        "formatter",
+        "chain",
+        "autofix",
+        "flag",
+        "other flag",
+        "push",
+        "npm",
+    ],
 )
 @pytest.mark.parametrize("count", [1, 2])
 def test_an_evident_remedy_is_a_hint_from_the_first_session_on(
@@ -348,6 +360,29 @@ def test_an_evident_remedy_is_a_hint_from_the_first_session_on(
 def test_a_fix_that_does_not_carry_over_is_no_hint(sessions, errors, between):
     transcripts = [between(t.run("go test", printed("go-test"))).run("go test") for t in sessions(3)]
     assert [error.hint for error in errors(transcripts)] == [""]
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "between"),
+    [
+        ("./a.sh", "bash: ./a.sh: Permission denied", "chmod +x a.sh"),
+        ("npm start", "Error: listen EADDRINUSE: address already in use :::3000", "kill -9 4711"),
+        ("git push", "! [rejected] a -> a (fetch first)", "git reset --hard origin/main"),
+        ("git pull", "error: Your local changes would be overwritten by merge", "git checkout -- ."),
+    ],
+)
+def test_a_fix_for_one_file_or_process_or_that_loses_work_is_no_hint(
+    sessions, errors, hint, command, output, between
+):
+    errors([t.run(command, output).run(between).run(command) for t in sessions(3)])
+    assert hint(command, output) == ""
+
+
+def test_sudo_takes_two_sessions(sessions, errors, hint):
+    denied = "docker: permission denied while trying to connect"
+    for told in ("", "it passed after running `sudo docker` instead (2 of 2 times)."):
+        errors([t.run("docker ps", denied).run("sudo docker ps") for t in sessions(1)])
+        assert hint("docker ps", denied) == told
 
 
 def test_any_other_command_takes_two_sessions_and_is_not_told_to_who_ran_it(sessions, errors, hint):
