@@ -45,7 +45,7 @@ def kept(world):
 
 def test_it_is_recovered_once_and_marked_wherever_it_shows(world, home, shop):
     typed(home, shop, *PROMPTS)
-    assert "Recovered 1 more session as prompts only" in world.engram("ingest", "--all")
+    assert "Recovered 1 session as prompts only" in world.engram("ingest", "--all")
     (session,) = sessions(world)
     assert (session["id"], session["title"], session["project"]) == (LOST, PROMPTS[0], "shop")
     assert marks([session]) == [(3, True)]

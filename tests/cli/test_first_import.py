@@ -66,6 +66,11 @@ def is_kept(world):
     return "walrus" in world.engram("export", "-")
 
 
+def test_a_refused_import_stores_no_choice(world):
+    assert world.run("ingest", "nowhere.jsonl", "--keep-conversation").returncode != 0
+    assert choice(world) is None
+
+
 def test_the_offer_is_made_once_to_a_person_and_never_to_the_model(world, shop, earlier):
     assert world.session(shop, CLAUDE_CODE_SESSION_ATTENDED=0).told.banner == ""
     first = world.session(shop).told

@@ -53,7 +53,7 @@ def command(
     if may_ask and keeping.choice(core) is None and has_history(given, whole_history):
         click.echo(f"{explanation(None, core.command)}\n", err=True)
         keep = questions.answer_to(QUESTION)
-    if keep is not None:
+    if keep is not None and all(path.exists() for path in given):  # or else the import is refused
         keeping.choose(core, keep)
 
     gc.freeze()  # or each forked reader would copy every page of memory in order to collect it
@@ -89,7 +89,7 @@ def _as_json(report: IngestReport) -> dict[str, object]:
 def _print_report(report: IngestReport, engram: str) -> None:
     output.say(f"Read {counted(report.sessions, 'session')}: {counted(report.records, 'new record')}.")
     if report.prompts_only:
-        recovered = counted(report.prompts_only, "more session")
+        recovered = counted(report.prompts_only, "more session" if report.sessions else "session")
         output.say(f"Recovered {recovered} as prompts only, since Claude Code has deleted the transcripts.")
     for reason, count in Counter(file.reason for file in report.skipped).items():
         output.say(f"Skipped {counted(count, 'file')}: {reason}.", "yellow")
