@@ -31,6 +31,7 @@ class NewUser:
         keeping = env | {"ENGRAM_KEEP_CONVERSATION": "1"}
         self.history = self._config / "projects"
         self.size = copies.write_history(source, self.history, least_bytes)
+        os.sync()  # or the store's first commits would wait for the copies to reach the disk
 
         self.default_import = Process([ENGRAM, "ingest", "--all"], self._start_afresh, "Read ", env)
         # Each of these needs the one before it.

@@ -46,7 +46,8 @@ def around(db: Connection, key: int, reach: int) -> list[KeptTurn]:
 
 
 def of_session(db: Connection, session: int) -> list[KeptTurn]:
-    return select(db, KeptTurn, "SELECT * FROM turns WHERE session = ? ORDER BY seq", session)
+    query = "SELECT key, uuid, session, seq, time, voice, text FROM turns WHERE session = ? ORDER BY seq"
+    return [KeptTurn(*row) for row in db.execute(query, (session,))]
 
 
 def count(db: Connection) -> int:

@@ -1,6 +1,7 @@
 """Writes an entry's terms to the FTS5 tables."""
 
 import re
+import sqlite3
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,7 +18,8 @@ _LETTER_BEYOND_ASCII = re.compile(r"[^\x00-\x7f\W]")
 _AROUND_WORDS = "\"'`*()[]{},.:;?!"
 _REMEMBERED_WORDS = 100_000
 _REMEMBERED_TEXTS = 16  # a turn comes again with each of its neighbours
-_ENTRIES_IN_A_BATCH = 160  # an older SQLite takes only 999 values in a statement
+_ENTRIES_IN_A_BATCH = 1000  # with far fewer, two threads would mostly wait for each other
+_VALUES_IN_A_ROW = 6
 
 
 class _Rows(NamedTuple):
@@ -36,6 +38,8 @@ class TermWriter:
 
     def __init__(self, db: Connection) -> None:
         self._db = db
+        most_values = db.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER)
+        self._batch_size = min(_ENTRIES_IN_A_BATCH, most_values // _VALUES_IN_A_ROW)
         self._unsplit: dict[int, Entry] = {}  # by their documents' numbers
         self._unwritten = _Rows([], [], {})
         self._tokens_of_chunk = lru_cache(_REMEMBERED_WORDS)(self._split_chunk)
@@ -44,7 +48,7 @@ class TermWriter:
 
     def add(self, n: int, entry: Entry) -> None:
         self._unsplit[n] = entry
-        if len(self._unsplit) == _ENTRIES_IN_A_BATCH:
+        if len(self._unsplit) == self._batch_size:
             self._split_while_writing()
 
     def finish(self) -> None:

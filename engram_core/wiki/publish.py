@@ -45,10 +45,9 @@ def _retire_project(site: Site, project: str) -> None:
 
 def _replace_pages(site: Site, project: str, new_pages: Iterable[writer.Page], mend: bool) -> None:
     """Writes the new pages, and retires the project's other ones, apart from those of its sessions."""
-    page_ids = set()
-    for page in new_pages:
-        writer.write(site, page, mend)
-        page_ids.add(page.record.id)
+    composed = list(new_pages)
+    writer.write_many(site, composed, mend)
+    page_ids = {page.record.id for page in composed}
     for record in list(site.records.values()):
         if (
             record.project == project

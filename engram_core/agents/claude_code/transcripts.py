@@ -25,7 +25,7 @@ has_own_times = True
 deletes_abandoned = False
 
 _USUAL_LINE = 2**20  # bytes; a longer line is measured before it is held in memory
-_LARGEST_BUFFER = 2**16
+_LARGEST_BUFFER = 2**19  # a line that crosses its end is read far more slowly
 _CHECKED_BYTES = 2048
 _LONGEST_TIP = 100
 _UNKNOWN_TIP = "unknown"
