@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from tests.support.branching import Branching
 from tests.support.model import preference, reply
 from tests.support.world import Told
 
@@ -101,6 +102,15 @@ def test_secrets_are_masked_before_anything_is_written(world, shop):
             assert kept in text
 
 
+def test_a_code_or_key_is_masked_in_other_languages_too(world, shop):
+    session = deploying(world, shop)
+    names = ["2fa", "PAT", "Zugangsschlüssel", "Bestätigungscode", "jeton", "токен", "验证码", "رمز التحقق"]
+    fill_in(session, dict.fromkeys(names, "swordfish") | {"регион": "north"})
+    for question in ("Введите код из СМС", "Código de verificación"):
+        fill_in(session, {"value": "swordfish"}, message=question)
+    assert ("swordfish" in waiting(world), "north" in waiting(world)) == (False, True)
+
+
 @pytest.mark.parametrize("content", [None, [], "text", {}, {"a": ""}, {"a": None}])
 def test_an_empty_or_unfit_answer_is_not_kept(world, shop, content):
     session = world.session(shop)
@@ -143,6 +153,21 @@ def test_an_answer_is_left_out_with_its_turn_or_if_it_names_an_excluded_reposito
     fill_in(session, {"region": ANSWER})
     session.prompt("Deploy the shop")
     fill_in(session, {"source": f"the walrus in {client}/app.py"})
+    fill_in(session, {"region": "north"})
+    sent = sent_at_the_end(world, session)
+    assert ("region: north" in sent, "walrus" in sent) == (True, False)
+    assert waiting(world) == ""
+
+
+def test_an_answer_is_left_out_with_a_turn_that_was_rewound(world, shop):
+    session = world.session(shop)
+    session.transcript.__class__ = Branching
+    session.turn("Port the signup", edit="signup.py")
+    before = session.transcript.tip
+    session.prompt("Deploy the shop")
+    fill_in(session, {"region": ANSWER})
+    session.transcript.tip = before
+    session.prompt("Deploy it elsewhere")
     fill_in(session, {"region": "north"})
     sent = sent_at_the_end(world, session)
     assert ("region: north" in sent, "walrus" in sent) == (True, False)

@@ -95,6 +95,51 @@ def test_a_tools_failure_shows_through_a_pipe_and_is_named_by_its_cause(tool, pr
     assert f"{found[0].kind} {', '.join(cause.name for cause in found)}" == CAUSES[tool]
 
 
+@pytest.mark.parametrize(
+    ("command", "failure", "failed", "passed"),
+    [
+        (
+            "bundle exec rspec",
+            "rspec ./spec/cart_spec.rb:3 # Cart adds tax",
+            "3 examples, 1 failure",
+            "3 examples, 0 failures",
+        ),
+        (
+            "bin/rails test",
+            "Failure:\nCartTest#test_tax [test/cart_test.rb:5]:\nExpected: 2",
+            "3 runs, 3 assertions, 1 failures, 0 errors, 0 skips",
+            "3 runs, 3 assertions, 0 failures, 0 errors, 0 skips",
+        ),
+        (
+            "vendor/bin/phpunit",
+            "1) Shop\\CartTest::testTax\nFailed asserting that 1 is 2.",
+            "FAILURES!",
+            "OK (3 tests, 3 assertions)",
+        ),
+        (
+            "dotnet test",
+            "  Failed CartTests.AddsTax [11 ms]\n  Error Message:\n   Assert.Equal() Failure",
+            "Failed!  - Failed:     1, Passed:     2",
+            "Passed!  - Failed:     0, Passed:     3",
+        ),
+        ("mix test", "  1) test adds tax (CartTest)", "3 tests, 1 failure", "3 tests, 0 failures"),
+        ("bun test", "(fail) cart > adds tax [0.12ms]", " 2 pass\n 1 fail", " 3 pass\n 0 fail"),
+        (
+            "ctest",
+            "The following tests FAILED:\n\t  2 - adds_tax (Failed)",
+            "50% tests passed, 1 tests failed out of 2",
+            "100% tests passed, 0 tests failed out of 2",
+        ),
+    ],
+)
+def test_the_runners_of_other_languages(command, failure, failed, passed):
+    output = f"{failure}\n\n{failed}\n"
+    assert verdict_of(f"{command} | tail", output) == "failed"
+    assert verdict_of(f"{command} | tail", passed) == "passed"
+    (cause,) = causes_in(telling_line(output, command), command)
+    assert (cause.kind, cause.name[-3:].lower()) == ("test", "tax")
+
+
 @pytest.mark.parametrize("tool", ["cargo", "go", "jest", "mocha", "pytest", "unittest", "vitest"])
 def test_a_tools_success_shows_through_a_pipe(tool):
     assert verdict_of("make test 2>&1 | tail", printed(f"{tool}-ok")) == "passed"
@@ -109,6 +154,14 @@ def test_a_tools_success_shows_through_a_pipe(tool):
         "cd api && CI=1 go test ./... |& grep FAIL",
         "go test ./... > out.log 2>&1; tail out.log",
         "git stash; scripts/test; git stash pop",
+        "go test ./... | tail; git diff --stat; git log --oneline -3",
+        "docker compose run --rm -e CI=1 api go test ./... | tail",
+        "docker exec api go test ./... | tail",
+        "nice -n 5 go test ./... | tail",
+        "timeout 60 uv run --project api --with x python -W error -m pytest | tail",
+        "conda run -n shop coverage run -m pytest | tail",
+        "python manage.py test | tail",
+        "pnpm -C web --filter shop run test | tail",
         "for n in 1 2; do timeout 60 go test ./...; done",
     ],
 )
@@ -124,6 +177,8 @@ def test_the_ways_to_hide_a_status(command):
         "git show HEAD:test.log | tail",
         "gh run view 7 --log-failed | tail",
         "docker compose logs test | tail",
+        "docker compose exec api cat test.log | tail",
+        "go vet ./... | tail; git log --oneline -p",
         "make build; cat old.log",
         "make test && tail old.log | head",
         "python -c 'print(open(\"test.log\").read())' | tail",
@@ -261,8 +316,20 @@ def test_a_trap_is_one_error_in_whichever_test_it_strikes(sessions, errors):
             "using `--search` in place",
         ),
         ("git push", "! [rejected] a -> a (fetch first)", ["git pull", "git push"], "running `git pull`"),
+        ("npm test", "sh: 1: jest: not found", ["npm i", "npm test"], "running `npm i`"),
     ],
-    ids=["install", "launcher", "version", "formatter", "chain", "autofix", "flag", "other flag", "push"],
+    ids=[
+        "install",
+        "launcher",
+        "version",
+        "formatter",
+        "chain",
+        "autofix",
+        "flag",
+        "other flag",
+        "push",
+        "npm",
+    ],
 )
 @pytest.mark.parametrize("count", [1, 2])
 def test_an_evident_remedy_is_a_hint_from_the_first_session_on(
@@ -293,6 +360,29 @@ def test_an_evident_remedy_is_a_hint_from_the_first_session_on(
 def test_a_fix_that_does_not_carry_over_is_no_hint(sessions, errors, between):
     transcripts = [between(t.run("go test", printed("go-test"))).run("go test") for t in sessions(3)]
     assert [error.hint for error in errors(transcripts)] == [""]
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "between"),
+    [
+        ("./a.sh", "bash: ./a.sh: Permission denied", "chmod +x a.sh"),
+        ("npm start", "Error: listen EADDRINUSE: address already in use :::3000", "kill -9 4711"),
+        ("git push", "! [rejected] a -> a (fetch first)", "git reset --hard origin/main"),
+        ("git pull", "error: Your local changes would be overwritten by merge", "git checkout -- ."),
+    ],
+)
+def test_a_fix_for_one_file_or_process_or_that_loses_work_is_no_hint(
+    sessions, errors, hint, command, output, between
+):
+    errors([t.run(command, output).run(between).run(command) for t in sessions(3)])
+    assert hint(command, output) == ""
+
+
+def test_sudo_takes_two_sessions(sessions, errors, hint):
+    denied = "docker: permission denied while trying to connect"
+    for told in ("", "it passed after running `sudo docker` instead (2 of 2 times)."):
+        errors([t.run("docker ps", denied).run("sudo docker ps") for t in sessions(1)])
+        assert hint("docker ps", denied) == told
 
 
 def test_any_other_command_takes_two_sessions_and_is_not_told_to_who_ran_it(sessions, errors, hint):
