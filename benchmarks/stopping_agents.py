@@ -27,7 +27,7 @@ class Agent(NamedTuple):
         return [str(ENGRAM), "hook", self.name]
 
 
-class _LinkedTranscript(Transcript):
+class LinkedTranscript(Transcript):
     """Each record names the one before it, by which a rewind is told."""
 
     last = None
@@ -47,7 +47,7 @@ AGENTS = (
     Agent(
         "claude-code",
         "Stop",
-        lambda home, folder: _LinkedTranscript(home / ".claude/projects/shop", folder),
+        lambda home, folder: LinkedTranscript(home / ".claude/projects/shop", folder),
         lambda session, path, text: session.tool("Read", {"file_path": path}, text),
     ),
     Agent(

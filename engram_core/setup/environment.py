@@ -39,7 +39,7 @@ def ready_python() -> str:
     if users_python:
         # For a bare name, the shell has already found it on the PATH and started this process with it.
         return users_python if os.path.dirname(users_python) else sys.executable
-    folder = _environment_dir()
+    folder = environment_dir()
     python = os.path.join(folder, _PYTHON)
     if os.path.exists(os.path.join(folder, _READY)) and os.path.exists(python):
         return python
@@ -60,13 +60,13 @@ def ensure(retry_now: bool = True) -> str:
         finally:
             os.close(lock)
     if not os.environ.get("ENGRAM_PYTHON"):
-        os.utime(_environment_dir())  # marks it as in use
+        os.utime(environment_dir())  # marks it as in use
     return ready_python()
 
 
 def add_semantic_extra() -> None:
     """Installs what semantic search needs, if this process runs in an environment that Engram built."""
-    if os.path.realpath(sys.prefix) != os.path.realpath(_environment_dir()):
+    if os.path.realpath(sys.prefix) != os.path.realpath(environment_dir()):
         return
     import importlib
 
@@ -80,7 +80,7 @@ def add_semantic_extra() -> None:
     importlib.invalidate_caches()
 
 
-def _environment_dir() -> str:
+def environment_dir() -> str:
     """Each set of pinned versions has an environment of its own."""
     return os.path.join(runtime_dir(), _FOLDER_PREFIX + fingerprint(paths.read_text(REQUIREMENTS)))
 
@@ -106,7 +106,7 @@ def _build_unless_just_failed(lock: int, retry_now: bool) -> None:
 def _build(lock: int) -> None:
     from engram_core.setup import installers
 
-    folder = _environment_dir()
+    folder = environment_dir()
     _delete_unfinished_and_unused()
     installers.create_environment(folder, lock)
     installers.install_packages(os.path.join(folder, _PYTHON), REQUIREMENTS, lock)
@@ -117,7 +117,7 @@ def _build(lock: int) -> None:
 def _delete_unfinished_and_unused() -> None:
     import shutil
 
-    shutil.rmtree(_environment_dir(), ignore_errors=True)
+    shutil.rmtree(environment_dir(), ignore_errors=True)
     for name in os.listdir(runtime_dir()):
         folder = os.path.join(runtime_dir(), name)
         if name.startswith(_FOLDER_PREFIX) and _age(folder) > _KEEP_UNUSED_SECONDS:
