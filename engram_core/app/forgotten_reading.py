@@ -1,6 +1,5 @@
 """Cuts forgotten words from a transcript as it is read, before any excerpt is made or stored."""
 
-import re
 import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -18,8 +17,9 @@ from engram_core.redaction.redactor import Redactor
 from engram_core.store import facts, forgetting, traces
 from engram_core.store.connection import Connection
 from engram_core.store.scrubbing import EXCERPTS
+from engram_core.text.regexes import regex
 
-_PATH = re.compile(r"(?!\w+://)[^\s/.]*+[/.]\S*+")
+_PATH = regex(r"(?!\w+://)[^\s/.]*+[/.]\S*+")
 
 
 class ForgettingRedactor(Redactor):

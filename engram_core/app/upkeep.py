@@ -1,6 +1,5 @@
 """Keeps the data folder safe and small: the daily backup, and pruning what is old or left over."""
 
-import re
 import time
 from pathlib import Path
 
@@ -11,11 +10,12 @@ from engram_core.store import backups, event_files, hints, jobs, opening, pages,
 from engram_core.store.connection import DatabaseError
 from engram_core.store.database import transaction
 from engram_core.system import processes
+from engram_core.text.regexes import regex
 
 _JOBS_KEPT_SECONDS = 90 * 86400  # after that, `digest --backfill` can still take the session up
 _BACKUP_NOTICE = "backup"
 
-_TEMPORARY_FILE = re.compile(r".+\.(?P<pid>\d{1,9})\.tmp(?:-journal|-wal|-shm)?")
+_TEMPORARY_FILE = regex(r".+\.(?P<pid>\d{1,9})\.tmp(?:-journal|-wal|-shm)?")
 _FOLDERS_WRITTEN_TO = (
     "",
     paths.BACKUPS,

@@ -4,7 +4,6 @@ Every item of every transcript passes through here, so it tests `type(item) is â
 """
 
 import os
-import re
 from itertools import islice
 
 from engram_core.agents.common.fields import output_text
@@ -15,6 +14,7 @@ from engram_core.model.session import Step
 from engram_core.model.transcript import Batch, Speech, Title, TodoChange, ToolCall, ToolResult
 from engram_core.redaction.redactor import Redactor
 from engram_core.text import failures
+from engram_core.text.regexes import regex
 from engram_core.text.strings import clip, clip_middle, one_line
 
 MOST_TODOS = 20
@@ -34,10 +34,10 @@ _MORE_LINES = " â€¦"  # ends a command that had more lines than the one that is 
 _FAILED_WITHOUT_DETAIL = "no detail in the output"
 _PYTEST_ERROR_MARK = "E  "
 # How a shell tool's output starts after a failure: "Exit code 2".
-_EXIT_CODE = re.compile(r"Exit code \d+")
+_EXIT_CODE = regex(r"Exit code \d+")
 _EXIT_CODE_WITHIN = 20  # characters
 # The start of an absolute path on any system: "/etc", "\\server" or "C:\Users".
-_ABSOLUTE_PATH = re.compile(r"[/\\]|[A-Za-z]:[/\\]")
+_ABSOLUTE_PATH = regex(r"[/\\]|[A-Za-z]:[/\\]")
 
 
 class Excerpter:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from engram_core.text import check_commands, output_lines, shell
+from engram_core.text.regexes import regex
 
 Verdict = Literal["failed", "passed", "untold"]
 
@@ -15,7 +16,7 @@ _LONGEST_COMMAND = 2000
 _ENDS = 400  # characters at either end of an output, in which any program's complaint is looked for
 
 # A word by which a simple command tests, builds or checks. It may be a task's or a script's name.
-_CHECK_WORD = re.compile(
+_CHECK_WORD = regex(
     r"(?<![a-z])(?:(?:py|unit|vi|c|nex)?tests?|jest|mocha|rspec|tox|nox|(?:es|py|ox)?lint|ruff|flake8|mypy"
     r"|pyright|tsc|biome|clippy|vet|(?:type|shell)?check|build|compile|make|verify|ci|fmt|format|black"
     r"|prettier|pre-commit|phpunit|rubocop)(?![a-z])"
@@ -35,11 +36,11 @@ _READERS = (
 _GIT_READERS = frozenset({"blame", "cat-file", "diff", "grep", "log", "notes", "show"})
 _GIT_SUMMARIES = frozenset({"--stat", "--shortstat", "--name-only", "--name-status", "--oneline"})
 _KEYWORDS = ("do", "then", "else", "{")
-_SILENT_WHEN_PASSING = re.compile(r"\b(?:go (?:build|vet)|tsc|eslint|flake8|shellcheck)\b")
+_SILENT_WHEN_PASSING = regex(r"\b(?:go (?:build|vet)|tsc|eslint|flake8|shellcheck)\b")
 
 # What `output_lines.without_task` removes.
 _TASK = r"(?:\[\S+\][ ]|[a-z@][^\s.:]*:[a-z]\S*:[ ]|[\w/-]+/[\w-]+[ ][a-z]\S*:[ ])?"
-_FAILURE = re.compile(
+_FAILURE = regex(
     rf"""\n{_TASK}(?:
       [ ]*(?:---|===)[ ]FAIL:[ ] | [ ]?FAIL(?:\s|$) | (?:vet:[ ])?\S+\.go:\d+:\d+:[ ] | [1-9]\d*[ ]issues:
     | (?:FAILED|ERROR)[ ]\S+\.py\b | FAILED[ ]\(
@@ -67,7 +68,7 @@ _FAILURE_HINTS = (
     "offense",
 )  # fmt: skip
 # A summary of the whole run.
-_SUCCESS = re.compile(
+_SUCCESS = regex(
     rf"""\n{_TASK}(?:
       =*[ ]?\d+[ ]passed\b | OK(?:\n|[ ]\() | All[ ]checks[ ]passed | Success:[ ]no[ ]issues | 0[ ]issues\.
     | 0[ ]errors,[ ] | Found[ ]\d+[ ]errors?[ ]\(\d+[ ]fixed,[ ]0[ ]remaining
@@ -81,15 +82,15 @@ _SUCCESS = re.compile(
     re.VERBOSE,
 )
 # How a shell, git or an option parser refuses to start, and how Python ends.
-_REFUSAL = re.compile(
+_REFUSAL = regex(
     r"(?:\S*sh|\(eval\))(?::.*)?: (?:command not found|not found$)|fatal: |\S*python[\d.]*: No module named"
     r"|(?:\S+: )?(?:error: )?(?:unknown (?:flag|option)|unrecognized (?:option|argument)|unexpected argument)"
     r"|flag provided but not defined|error: Failed to spawn",
     re.MULTILINE,
 )
-_EXCEPTION = re.compile(r"\n  .*\n[\w.]+(?:Error|Exception): .*\s*\Z")
-_EXIT_STATUS = re.compile(r"(?<![\w.])\d+\s*\Z")
-_LINE_COUNT = re.compile(r"\d+")
+_EXCEPTION = regex(r"\n  .*\n[\w.]+(?:Error|Exception): .*\s*\Z")
+_EXIT_STATUS = regex(r"(?<![\w.])\d+\s*\Z")
+_LINE_COUNT = regex(r"\d+")
 
 
 class _Hidden(NamedTuple):

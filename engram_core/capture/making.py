@@ -17,6 +17,7 @@ from engram_core.text import git_commits, plans, pull_requests
 from engram_core.text.invocations import invocations_in, printed_by
 from engram_core.text.patches import added_files
 from engram_core.text.pull_requests import PullRequest
+from engram_core.text.regexes import regex
 from engram_core.text.strings import clip, one_line
 
 _LONGEST_TITLE = 200
@@ -28,8 +29,8 @@ _STILL_RUNNING = ("Command running in background", "Command was manually backgro
 _GEMINIS_REJECTION = "Plan rejected"  # starts the result of a call that counts as a success
 _CODEXS_PLAN = "<proposed_plan>"  # in a reply
 # Before each line of a file that a tool has read: "  12→", "12\t" or "00012| ".
-_LINE_NUMBER = re.compile(r"^ {0,8}\d{1,6}(?:→|\t|[|:] ?)", re.MULTILINE)
-_TEMPORARY_FOLDER = re.compile(r"(?:/private)?/(?:tmp|var/tmp|var/folders)(?:/|\Z)|\$(?:\(mktemp|\{?TMP)")
+_LINE_NUMBER = regex(r"^ {0,8}\d{1,6}(?:→|\t|[|:] ?)", re.MULTILINE)
+_TEMPORARY_FOLDER = regex(r"(?:/private)?/(?:tmp|var/tmp|var/folders)(?:/|\Z)|\$(?:\(mktemp|\{?TMP)")
 _FEWEST_WORDS_OF_REAL_WORK = 3  # in a commit's subject, unlike "init" and "test commit"
 
 

@@ -3,15 +3,14 @@
 The first request stands in for one. Where that says nothing of the subject, what the session made does.
 """
 
-import re
-
 from engram_core.capture.excerpts import title_excerpt
 from engram_core.model.made import DRAFT, Made
 from engram_core.model.session import Facts
 from engram_core.text import plans
+from engram_core.text.regexes import regex
 
 # A slash command with no argument, or only an address or a number.
-_BARE_COMMAND = re.compile(r"/[\w:.-]+(?: (?:https?://\S+|#?\d+))?")
+_BARE_COMMAND = regex(r"/[\w:.-]+(?: (?:https?://\S+|#?\d+))?")
 # A request could be any session's if it has one of the first words, and no other than those and the second.
 _CHORES = frozenset({
     "branch", "changes", "comment", "comments", "commit", "commits", "diff", "feedback", "image", "pr",
@@ -23,7 +22,7 @@ _FILLERS = frozenset({
     "my", "new", "now", "of", "ok", "on", "open", "please", "pull", "request", "review", "s", "staged",
     "take", "the", "them", "then", "these", "this", "to", "us", "we", "you",
 })  # fmt: skip
-_WORD = re.compile(r"[^\W\d_]+")
+_WORD = regex(r"[^\W\d_]+")
 
 
 def of_request(line: str) -> str:

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from engram_core.model.session import Turn
+from engram_core.text.regexes import regex
 
 # In characters.
 _LONGEST_BARE_ANSWER = 40
@@ -12,15 +13,15 @@ _MOST_CHOSEN = 6
 _MOST_OFFERS_SEARCHED = 3  # the user may ask a question or two before they choose
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 # An option's first line: "2. Cache it", "**B)** Cache it", "### Option B: cache it" or "| 2 | Cache it |".
-_OPTION = re.compile(
+_OPTION = regex(
     r"^(?P<depth>[ \t]{0,8}\#{0,6})[ \t*_|-]{0,6}"
     r"(?:(?i:option|approach|alternative|solution|fix|issue|plan)\ \#?(?P<named>\d{1,2}|[A-H])\b"
     r"|\(?(?P<bare>\d{1,2}|[A-Ha-h])(?:[.):]|\*\*|\ [|\u2013\u2014-])[ *])",
     re.MULTILINE | re.VERBOSE,
 )
-_HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
+_HEADING = regex(r"^#{1,6} ", re.MULTILINE)
 # A lone "a" is an article if a word follows it, unless that joins it to another choice.
-_CHOICE = re.compile(r"(?<![\w.'/-])(?:\d{1,2}|[A-Hb-h]|a(?! (?!and\b|or\b|please\b)\w))(?![\w'/]|\.\w)")
+_CHOICE = regex(r"(?<![\w.'/-])(?:\d{1,2}|[A-Hb-h]|a(?! (?!and\b|or\b|please\b)\w))(?![\w'/]|\.\w)")
 
 
 class Span(NamedTuple):

@@ -3,22 +3,22 @@
 import re
 from typing import NamedTuple
 
+from engram_core.text.regexes import regex
+
 # What the title of such a section holds.
-_VERDICT = re.compile(
+_VERDICT = regex(
     r"\b(?:verdict|conclusions?|bottom line|tl;?dr|root cause|answer|(?:final|overall) \w+"
     r"|fazit|conclusi(?:ón|ones|one|oni)|conclusão|выводы?|заключение)\b|结论|結論|결론",
     re.IGNORECASE,
 )
-_SUMMARY = re.compile(
+_SUMMARY = regex(
     r"\b(?:summary|zusammenfassung|résumé|resumen|resumo|riepilogo|итоги?|резюме)\b|总结|摘要|まとめ|요약",
     re.IGNORECASE,
 )
-_FINDINGS = re.compile(
-    r"\b(?:findings|takeaways|assessment|recommendations?|ergebnis(?:se)?)\b", re.IGNORECASE
-)
-_HEADING = re.compile(r"(#{1,6}) +(.+)")
+_FINDINGS = regex(r"\b(?:findings|takeaways|assessment|recommendations?|ergebnis(?:se)?)\b", re.IGNORECASE)
+_HEADING = regex(r"(#{1,6}) +(.+)")
 # A title in bold or before a colon, which the text may follow on the same line: "**Verdict:** approve".
-_LABEL = re.compile(r"\*\*([^*]{1,60})\*\*|([^\W\d][\w ;]{1,30})[:：]")
+_LABEL = regex(r"\*\*([^*]{1,60})\*\*|([^\W\d][\w ;]{1,30})[:：]")
 _BELOW_ANY_HEADING = 7
 _MOST_WORDS_IN_A_TITLE = 6
 _CODE_FENCE = "```"

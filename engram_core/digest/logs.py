@@ -8,6 +8,8 @@ from collections import Counter
 from itertools import groupby
 from typing import NamedTuple
 
+from engram_core.text.regexes import regex
+
 # In characters.
 _LEAST_LOG_IN_A_MESSAGE = 500
 _SHORTEST_LOG = 120
@@ -20,8 +22,8 @@ _WORDY_AMID_A_LOG = 0.75
 _WORDY_ON_ITS_OWN = 0.4
 
 # A line. A very long one is judged in stretches, as a log without line breaks may follow a question.
-_STRETCH = re.compile(r"[^\n]{0,600}(?:\n|\Z)|[^\n]{100,400}[.?!:] |[^\n]{100,400} |[^\n]{400}")
-_PROGRAMS_START = re.compile(
+_STRETCH = regex(r"[^\n]{0,600}(?:\n|\Z)|[^\n]{100,400}[.?!:] |[^\n]{100,400} |[^\n]{400}")
+_PROGRAMS_START = regex(
     r"""\s*(?:
         \[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d: | \[?\d\d:\d\d:\d\d | [A-Z][a-z]{2}\ +\d+\ \d\d:\d\d:  # a time
       | \[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|FAIL|FAILED|PASS|PASSED)\b
@@ -31,16 +33,16 @@ _PROGRAMS_START = re.compile(
     )""",
     re.VERBOSE,
 )
-_PERSONAL = re.compile(
+_PERSONAL = regex(
     r"(?<![\w./-])(?:I|(?i:we|you|my|our|please|always|never|should|don't|let's|why|prefer))(?![\w/=-])"
     r"|\w\?\s*$"
 )
-_LIST_MARK = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s+")
-_SENTENCE_END = re.compile(r"[^.\s][.!]\s*$")
-_INLINE_CODE = re.compile(r"`[^`\n]{1,200}`")
-_MARKS_OF_CODE = re.compile(r"[\d_/\\=<>{}\[\]|@#$%^&+~]|\w[.:(]\w|\(\)")
-_NUMBER = re.compile(r"\b[0-9a-f]{7,}\b|\d+")
-_WITHOUT_SPACES = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # Thai, Lao, kana and Han
+_LIST_MARK = regex(r"\s*(?:[-*•]|\d{1,3}[.)])\s+")
+_SENTENCE_END = regex(r"[^.\s][.!]\s*$")
+_INLINE_CODE = regex(r"`[^`\n]{1,200}`")
+_MARKS_OF_CODE = regex(r"[\d_/\\=<>{}\[\]|@#$%^&+~]|\w[.:(]\w|\(\)")
+_NUMBER = regex(r"\b[0-9a-f]{7,}\b|\d+")
+_WITHOUT_SPACES = regex("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # Thai, Lao, kana and Han
 
 
 class Passage(NamedTuple):

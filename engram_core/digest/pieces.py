@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from engram_core.text.regexes import regex
 from engram_core.text.strings import defang
 
 LEFT_OUT = "[…]"
@@ -12,17 +13,17 @@ WHOLE = 2**30
 
 _SHARE_OF_THE_END = 0.4
 # Half a word or number can mislead. A longer run without a space is a path, or in a script that has none.
-_LAST_WORD = re.compile(r"\s\S{0,25}\Z")
-_FIRST_WORD = re.compile(r"\A\S{0,25}\s")
+_LAST_WORD = regex(r"\s\S{0,25}\Z")
+_FIRST_WORD = regex(r"\A\S{0,25}\s")
 
-_CODE_BLOCK = re.compile(r"^[ \t]*```.*\n(?:(?![ \t]*```).*\n){4,}+[ \t]*```[ \t]*$", re.MULTILINE)
-_TABLE_RULE = re.compile(r"^[ \t]*[|-][ |:-]{2,}$", re.MULTILINE)
+_CODE_BLOCK = regex(r"^[ \t]*```.*\n(?:(?![ \t]*```).*\n){4,}+[ \t]*```[ \t]*$", re.MULTILINE)
+_TABLE_RULE = regex(r"^[ \t]*[|-][ |:-]{2,}$", re.MULTILINE)
 # How a report tends to start: "Perfect! Now I have all that I need. Let me write it up:".
-_THROAT_CLEARING = re.compile(
+_THROAT_CLEARING = regex(
     r"\A(?:(?:Perfect|Excellent|Great|Good)[.!,] )?(?:Now I|I now) have [^\n.:]{0,150}\.\s+"
     r"(?:(?:Let me|Here is|Here's) [^\n.:]{0,150}[.:]\n)?"
 )
-_PADDING = re.compile(r"[ \t]{2,}")
+_PADDING = regex(r"[ \t]{2,}")
 
 
 class Claim(Enum):

@@ -1,15 +1,15 @@
 """The model's reply: the schema that it is given, and its validation. An invalid reply changes nothing."""
 
-import re
 from typing import Any, get_args
 
 import msgspec
 
 from engram_core.model.memory import MemoryKind, Scope
+from engram_core.text.regexes import regex
 
-_WORD_CHARACTER = re.compile(r"\w")
+_WORD_CHARACTER = regex(r"\w")
 # The tags that wrap the prompt's two parts: "<transcript>" and "<context>".
-_PROMPT_TAG = re.compile(r"<(transcript|context)>")
+_PROMPT_TAG = regex(r"<(transcript|context)>")
 
 
 class InvalidReply(Exception):

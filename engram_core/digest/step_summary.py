@@ -1,18 +1,18 @@
 """Puts steps into words for the model: "edited a.py" and "FAILED `make` (no rule)"."""
 
-import re
 from itertools import groupby
 from typing import Literal, NamedTuple
 
 from engram_core.model.session import Step
 from engram_core.text import shell
+from engram_core.text.regexes import regex
 from engram_core.text.strings import clip, some_of
 
 _MOST_FILES_NAMED = 8
 _LONGEST_COMMAND = 110
 _LONGEST_ERROR = 110
 _PLAN_TOOLS = ("ExitPlanMode", "exit_plan_mode")
-_PUBLISHING = re.compile(r"\bgit (?:-C \S+ )?(?:push|merge|tag)\s|\b(?:gh|glab) \w+ (?:create|merge|close)\b")
+_PUBLISHING = regex(r"\bgit (?:-C \S+ )?(?:push|merge|tag)\s|\b(?:gh|glab) \w+ (?:create|merge|close)\b")
 
 Kind = Literal[
     "unanswered",  # a call without a result

@@ -10,22 +10,23 @@ from engram_core.errors import Invalid, TooLarge
 from engram_core.model.cues import stored_form
 from engram_core.model.memory import MemoryKind, topic_of
 from engram_core.redaction.redactor import Redactor
+from engram_core.text.regexes import regex
 from engram_core.text.strings import clip, one_line, storable
 
 # How a rule starts, in English or Spanish: "Always run…", "please don't…", "nunca uses…".
-_START_OF_A_RULE = re.compile(
+_START_OF_A_RULE = regex(
     r"(?i)\W*(?:please |that )?(?:(?:i |we )?(?:always|never(?! mind)|prefer)|i like|i want|don['’]?t|do not"
     r"|avoid|use(?! of)|(?:answer|reply|respond|write) in|siempre|nunca|prefiero|usa|no uses|responde en)[ ,]"
 )
 
 # "--global", "everywhere:" and the like only mark the scope. "In all my projects" is part of what is said.
-_GLOBAL_MARK = re.compile(
+_GLOBAL_MARK = regex(
     r"(?i)\s*(?:(?:--global|-g)\s+|(?:global(?:ly)?|everywhere|all projects):\s*|globally,\s*)"
 )
 _ALL_PROJECTS = r"(?:in|for|across) (?:all|every) (?:of )?(?:my )?(?:projects?|repos?|repositor(?:y|ies))"
-_SAYS_ALL_PROJECTS = re.compile(rf"(?i)^\W*{_ALL_PROJECTS}[,:]|(?<!not )\b{_ALL_PROJECTS}\W*$")
+_SAYS_ALL_PROJECTS = regex(rf"(?i)^\W*{_ALL_PROJECTS}[,:]|(?<!not )\b{_ALL_PROJECTS}\W*$")
 # Where or from when a rule holds, said before it.
-_LEAD_IN = re.compile(
+_LEAD_IN = regex(
     rf"(?i)\W*(?:(?P<all_projects>{_ALL_PROJECTS})|(?:in|for) this (?:project|repo|repository)"
     r"|here|everywhere|globally|from now on|going forward|in (?:the )?future)\b"
 )

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from engram_core.model.transcript import Speech, Voice
 from engram_core.text.elements import Element, find_elements
+from engram_core.text.regexes import regex
 
 # How an agent starts the message with which it hands its own plan over to a fresh context.
 _PLAN_STARTS = (
@@ -20,12 +21,12 @@ _PLAN_STARTS = (
 _CURSORS_PLAN = "Implement the plan as specified, it is attached for your reference."
 
 # The tag before pasted text. The one after it may repeat the id: `</pasted_content id="4f1c">`.
-_PASTE_TAG = re.compile(r"<pasted_content( [^<>]{0,200})?>")
+_PASTE_TAG = regex(r"<pasted_content( [^<>]{0,200})?>")
 _QUOTES = ("`", '"', "'")
-_PRIVATE_TAG = re.compile(r"<[ \t]{0,4}(/?)[ \t]{0,4}private\b", re.IGNORECASE)
+_PRIVATE_TAG = regex(r"<[ \t]{0,4}(/?)[ \t]{0,4}private\b", re.IGNORECASE)
 # Programs wrap what they add in an element that starts a line and has attributes or a name of several words.
 # No list of those stays complete, so each counts as pasted. People write plainer ones, such as `<rules>`.
-_WRAPPER_TAG = re.compile(
+_WRAPPER_TAG = regex(
     r"^[ \t]{0,40}<(?!(?i:private)\b)(?=\w{1,40}[_-]|\w{1,40} [\w-]{1,40}=)"
     r"(?P<name>[A-Za-z][\w-]{0,60})(?:\s[^<>]{0,2000})?>",
     re.MULTILINE,
@@ -33,7 +34,7 @@ _WRAPPER_TAG = re.compile(
 _CODE_FENCE = "```"
 
 _CHATS = frozenset({"discord", "fakechat", "imessage", "matrix", "signal", "slack", "telegram", "whatsapp"})
-_BOTS_NAME = re.compile(r"(?:(?:\b|_)[Bb]ot|Bot|BOT)\]?\Z")
+_BOTS_NAME = regex(r"(?:(?:\b|_)[Bb]ot|Bot|BOT)\]?\Z")
 
 
 class _Parts(NamedTuple):

@@ -13,13 +13,14 @@ from itertools import accumulate
 
 from engram_core.model import own_words
 from engram_core.model.own_words import ELLIPSIS, GAP, OMISSION, SHORTEST_PART, letters_of
+from engram_core.text.regexes import regex
 from engram_core.text.strings import comparable, fingerprint, one_line
 
 EDGE = "edge:"  # starts an entry of a forgotten memory's evidence
 _EDGE_DIGITS = 6  # enough to rule a text out, and far too few to tell what the words were
 _LONGEST_USUAL_PHRASE = 400  # in bytes; a digest writes none longer
 _ENDINGS = [ending.encode() for ending in ("", ".", "...", ELLIPSIS)]  # a phrase is cut without its own
-_TOKEN = re.compile(rf"{own_words.WORD}|\S")
+_TOKEN = regex(rf"{own_words.WORD}|\S")
 
 
 @dataclass(frozen=True)

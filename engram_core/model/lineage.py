@@ -1,6 +1,5 @@
 """Which of a project's memories descend from which. These rules read and write nothing."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -9,10 +8,11 @@ from functools import cached_property, lru_cache
 from engram_core.model import gaps, own_words, shares
 from engram_core.model.memory import Change, Memory, words_evidence
 from engram_core.model.wishes import UNSHARE, WITHHOLD, Wish, in_history
+from engram_core.text.regexes import regex
 from engram_core.text.strings import fingerprint
 
-_WORD = re.compile(own_words.WORD)
-_SENTENCE_END = re.compile(r"[.!?;](?!\w)|[\n。]")
+_WORD = regex(own_words.WORD)
+_SENTENCE_END = regex(r"[.!?;](?!\w)|[\n。]")
 _FEWEST_WORDS_IN_A_SENTENCE = 3  # with fewer, anyone may say the same by chance
 _SHORTEST_FORGOTTEN_PHRASE = 8  # characters; a quote may be as short as "yes"
 _MOST_TEXTS_CACHED = 10_000

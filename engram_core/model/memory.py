@@ -1,9 +1,9 @@
 """Memories, handoffs and the entries of the change log."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from engram_core.text.regexes import regex
 from engram_core.text.strings import comparable, fingerprint
 
 MemoryKind = Literal["preference", "decision", "fact", "bugfix", "discovery", "reference"]
@@ -17,7 +17,7 @@ CLOCK_COUNTER_BITS = 16  # a change's clock is milliseconds above a counter of t
 # until it is first logged. They are logged apart from all others.
 FILING_FIELDS: dict[str, object] = {"cues": [], "cues_by_hand": False, "is_unfiled": False}
 
-_TOPIC_WORD = re.compile(r"[^\W_][^\s_/-]*")  # starts with a letter or a digit, as "c++" does
+_TOPIC_WORD = regex(r"[^\W_][^\s_/-]*")  # starts with a letter or a digit, as "c++" does
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,6 +17,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from engram_core.model.common_words import COMMON_WORDS
+from engram_core.text.regexes import regex
 
 GAP = "[forgotten]"
 ELLIPSIS = "…"
@@ -34,20 +35,20 @@ _FEWEST_RARE_WORDS_IN_A_SENTENCE = 3  # with fewer, a phrase may well be part of
 # Thai, Lao, kana and Han are written without spaces, so each of their characters counts as a word.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 WORD = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+"
-_WORD = re.compile(WORD)
-_UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
-_INSIDE_A_NUMBER = re.compile(r"(?<=\d)(?=,\d)|(?<=\d,)(?=\d)")
+_WORD = regex(WORD)
+_UNSPACED_CHARACTER = regex(f"[{_UNSPACED}]")
+_INSIDE_A_NUMBER = regex(r"(?<=\d)(?=,\d)|(?<=\d,)(?=\d)")
 # What makes a longer name of a word: "db-replica", "db.conf", "db/data", "db:16", "db@2" and "g++".
 # A capital after a full stop starts a sentence, and what follows "host:" or "user@" is a value of its own.
-_NAME_GOES_ON = re.compile(r"[-\u2010\u2011/:@+][^\W_]|\.[^\W_A-Z]|\+\+")
-_NAME_BEGAN_EARLIER = re.compile(r"(?<=[^\W_][-\u2010\u2011/])|(?<=[^\W_]\.)(?![A-Z])")
+_NAME_GOES_ON = regex(r"[-\u2010\u2011/:@+][^\W_]|\.[^\W_A-Z]|\+\+")
+_NAME_BEGAN_EARLIER = regex(r"(?<=[^\W_][-\u2010\u2011/])|(?<=[^\W_]\.)(?![A-Z])")
 _MARKDOWN_MARKS = "*_`~"
 _INVISIBLE = "\u00ad\u200b\u200e\u200f\ufeff"  # excerpts drop these
 _IGNORED = _MARKDOWN_MARKS + _INVISIBLE
-_NUMBER_OR_CODE = re.compile(r"\d\d|\d[^\W\d]|[^\W\d]\d|\w[_/@=.]\w")
-_SENTENCE_BREAK = re.compile(r'[.!?:;](?!\w)|[\n"“”…\[\]|。]')
-_NEGATION = re.compile(r"(?i)\b(?:not|never|no|cannot|dont|avoid|stop|without)\b|n['\u2019]t\b")
-_CUT_OFF = re.compile("|".join(re.escape(mark) for mark in (OMISSION, ELLIPSIS, GAP)))
+_NUMBER_OR_CODE = regex(r"\d\d|\d[^\W\d]|[^\W\d]\d|\w[_/@=.]\w")
+_SENTENCE_BREAK = regex(r'[.!?:;](?!\w)|[\n"“”…\[\]|。]')
+_NEGATION = regex(r"(?i)\b(?:not|never|no|cannot|dont|avoid|stop|without)\b|n['\u2019]t\b")
+_CUT_OFF = regex("|".join(re.escape(mark) for mark in (OMISSION, ELLIPSIS, GAP)))
 
 
 class Span(NamedTuple):

@@ -4,11 +4,11 @@ A quote is only evidence, and an earlier text was given up, so another project m
 its own reasons. Anybody may run a command.
 """
 
-import re
 from enum import IntEnum
 
 from engram_core.model.memory import Change
 from engram_core.model.own_words import GAP, is_long, is_telling, letters_of_phrase
+from engram_core.text.regexes import regex
 
 _PROGRAMS = """
     ansible apt aws az bash bazel brew bun bundle cargo cat cd cmake composer cp curl deno docker dotnet
@@ -16,13 +16,11 @@ _PROGRAMS = """
     pnpm podman poetry psql pytest python python3 rails rake rm ruby ruff rustup sh ssh swift systemctl
     flutter terraform tox uv uvx yarn
 """
-_LEAD_IN = re.compile(r"^(?:(?:[Rr]un|sudo|\$|[A-Z_]+=\S*) )+")
-_PROGRAM_NAME = re.compile(r"[a-z.~/][\w./~-]*")
-_SHELL_SYNTAX = re.compile(r"^\.?/| --?[a-zA-Z]| && | \| ")
-_QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
-_PROSE = re.compile(
-    r" (?:the|a|an|is|are|was|must|should|never|always|because|when|before|after|we|our|only) "
-)
+_LEAD_IN = regex(r"^(?:(?:[Rr]un|sudo|\$|[A-Z_]+=\S*) )+")
+_PROGRAM_NAME = regex(r"[a-z.~/][\w./~-]*")
+_SHELL_SYNTAX = regex(r"^\.?/| --?[a-zA-Z]| && | \| ")
+_QUOTED = regex(r"\"[^\"]*\"|'[^']*'")
+_PROSE = regex(r" (?:the|a|an|is|are|was|must|should|never|always|because|when|before|after|we|our|only) ")
 
 
 class Extent(IntEnum):

@@ -3,7 +3,6 @@
 A *seal* is a phrase's extent, length and hash. It shows where the phrase stands whole, and not what it was.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
@@ -11,10 +10,11 @@ from typing import NamedTuple
 from engram_core.model import gaps
 from engram_core.model.own_words import SHORTEST_PART, WORD, letters_of, letters_of_phrase
 from engram_core.model.phrases import Extent, Phrases
+from engram_core.text.regexes import regex
 from engram_core.text.strings import fingerprint
 
-_ENTRY = re.compile(r"seal:([012]):([1-9]\d{0,8}):(edge:\w+):(\w+)")
-_TOKEN = re.compile(rf"{WORD}|\S")
+_ENTRY = regex(r"seal:([012]):([1-9]\d{0,8}):(edge:\w+):(\w+)")
+_TOKEN = regex(rf"{WORD}|\S")
 
 
 class Seal(NamedTuple):

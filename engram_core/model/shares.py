@@ -4,14 +4,14 @@ A copy is *taken back* when its owner has withdrawn it, or its source is no long
 these, which is done by hand, is called *withdrawn*.
 """
 
-import re
 from dataclasses import replace
 from typing import NamedTuple
 
 from engram_core.model.memory import Change
 from engram_core.model.wishes import SHARE, UNSHARE, Wish
+from engram_core.text.regexes import regex
 
-_BASIS = re.compile(r"([0-3][0-9a-f]{15}) ([0-3][0-9a-f]{15})")
+_BASIS = regex(r"([0-3][0-9a-f]{15}) ([0-3][0-9a-f]{15})")
 
 
 class Basis(NamedTuple):

@@ -1,6 +1,5 @@
 """Judges which groups of files that change together are worth reading, and weighs them."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from posixpath import basename, dirname, splitext
@@ -9,9 +8,10 @@ from engram_core.model.pattern import Pattern
 from engram_core.patterns import own_tests
 from engram_core.store import sightings, tallies
 from engram_core.store.connection import Connection
+from engram_core.text.regexes import regex
 
 # Files that change with everything, which is no news: "CHANGELOG.md", "uv.lock", "package-lock.json".
-CHANGELOG_OR_LOCK_FILE = re.compile(
+CHANGELOG_OR_LOCK_FILE = regex(
     r"(?i)(?:^|/)(?:change(?:s|log)|history|news)(?:\.(?:md|rst|txt))?$|[.-]lock(?:\.\w+)?$|go\.sum$"
 )
 _HEADER_EXTENSIONS = (".h", ".hh", ".hpp", ".mli", ".pyi")

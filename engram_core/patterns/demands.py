@@ -1,9 +1,9 @@
 """Says what a lint rule demands, without the names of one session's code."""
 
-import re
 from collections import Counter
 
 from engram_core.text import lint_rules
+from engram_core.text.regexes import regex
 
 # For well-known rules whose message is mostly names, or says what is wrong and not what to do.
 _DEMANDS = {
@@ -102,9 +102,9 @@ _EVERYDAY = (
 )  # fmt: skip
 
 _TYPESCRIPT_PLUGIN = "@typescript-eslint/"
-_PART = re.compile(r"""`[^`]*`|"[^"]*"|(?<!\w)'[^']*'|\w+(?:[./]\w+)*|.""")  # a quotation is one part
-_GAPS = re.compile(r"…(?:[ ,.]*…)+")
-_END_OF_CLAUSE = re.compile(r"[.,;:] ")
+_PART = regex(r"""`[^`]*`|"[^"]*"|(?<!\w)'[^']*'|\w+(?:[./]\w+)*|.""")  # a quotation is one part
+_GAPS = regex(r"…(?:[ ,.]*…)+")
+_END_OF_CLAUSE = regex(r"[.,;:] ")
 _LEAST_WORDS = 2
 
 

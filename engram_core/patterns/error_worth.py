@@ -1,12 +1,11 @@
 """Judges which recurring errors and lint rules are worth reading."""
 
-import re
-
 from engram_core.model.pattern import Pattern, Tally
 from engram_core.patterns import demands, remedies
 from engram_core.store import tallies
 from engram_core.store.connection import Connection
 from engram_core.text.output_lines import after_position
+from engram_core.text.regexes import regex
 
 _OFTEN = 3  # sessions
 _SMALL_PROJECT = 20  # sessions with edits; below that, two sessions are often too
@@ -24,13 +23,13 @@ _ROUTINE_PHRASES = (
     "not found (http 404)",
 )  # fmt: skip
 # A line of only these says that something failed, and not why: "Validation Error", "Found 2 errors."
-_EMPTY_WORD = re.compile(
+_EMPTY_WORD = regex(
     r"(?:argument|check|error|failure|file|issue|param(?:eter)?|problem|suite|task|test|warning)s?|an?|bad"
     r"|build|call|checked|code|command|elifecycle|err|execution|exit(?:ed)?|fail(?:ed)?|fatal|found|in|input"
     r"|internal|invalid|mcp|npm|occurred|passed|request|s|server|skipped|source|status|tool|total|unexpected"
     r"|unknown|validation|with"
 )
-_WORD = re.compile(r"[^\W\d]+")
+_WORD = regex(r"[^\W\d]+")
 
 
 def fold(db: Connection, project: str, errors: list[Pattern]) -> None:

@@ -1,6 +1,5 @@
 """Detects errors that came back in another session: what fixed each, and its hint."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -13,6 +12,7 @@ from engram_core.patterns.observation import FixKey
 from engram_core.store import sightings, step_log, tallies
 from engram_core.store.connection import Connection
 from engram_core.text import causes, hint_wording, shell
+from engram_core.text.regexes import regex
 
 _MOST_ERRORS = 50
 _MOST_FIXES = 5
@@ -23,7 +23,7 @@ _WEIGHT_WITH_A_HINT = 4
 _WEIGHT_OF_A_TRAP = 3
 
 # What differs between two runs of one remedy: a quoted message, or a number such as a pull request's.
-_PARTICULAR = re.compile(r"""(?<= )(?:"[^"]*"|'[^']*'|\d+)(?= |$)""")
+_PARTICULAR = regex(r"""(?<= )(?:"[^"]*"|'[^']*'|\d+)(?= |$)""")
 
 
 def detect(db: Connection, project: str, previous: Mapping[str, Pattern]) -> list[Pattern]:

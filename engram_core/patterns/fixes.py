@@ -1,6 +1,5 @@
 """Finds a session's errors, and what was done between each and the next success of the same command."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -10,14 +9,15 @@ from engram_core.patterns.naming import Named
 from engram_core.patterns.observation import FixKey, Observation
 from engram_core.patterns.remedies import Remedy
 from engram_core.text import failures, shell
+from engram_core.text.regexes import regex
 
 _MOST_ATTEMPTS = 20  # after more, the success says nothing about any of them
 _MOST_ATTEMPTS_BEFORE_A_VARIANT = 2  # after more, another form of the command no longer counts as a retry
 _MOST_RUNS_BEFORE_A_RETRY = 3  # of a program that has refused a flag
 # Flags that only change what is printed, so that "pytest -q" is the same command as "pytest".
-_OUTPUT_FLAG = re.compile(r" (?:-[qv]+|--(?:quiet|verbose|no-header|tb=\w+|no-color|color=\w+))(?= |$)")
+_OUTPUT_FLAG = regex(r" (?:-[qv]+|--(?:quiet|verbose|no-header|tb=\w+|no-color|color=\w+))(?= |$)")
 _SAVES_WORK = ("git add", "git commit", "git push")
-_TEST_FILE = re.compile(r"(?:^|[/_.])(?:test|spec)s?[/_.]|Tests?\.")
+_TEST_FILE = regex(r"(?:^|[/_.])(?:test|spec)s?[/_.]|Tests?\.")
 
 
 @dataclass

@@ -3,7 +3,6 @@
 They change nothing that anyone does, so they are all folded.
 """
 
-import re
 from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
 
@@ -11,6 +10,7 @@ from engram_core.model.pattern import Pattern, PatternKind, Tally
 from engram_core.patterns.coedit_worth import CHANGELOG_OR_LOCK_FILE
 from engram_core.store import sightings, tallies
 from engram_core.store.connection import Connection
+from engram_core.text.regexes import regex
 from engram_core.text.strings import fingerprint
 
 _HOT_FILE_CANDIDATES = 10
@@ -18,7 +18,7 @@ _MOST_HOT_FILES = 3
 _LEAST_HOT_SESSIONS = 4
 
 # The use of these tools varies with the agent's version, not with the project.
-_HOUSEKEEPING_TOOL = re.compile(r"Todo|Task|Agent|ToolSearch|Skill|MultiEdit|LS$|Kill|BashOutput|.*PlanMode")
+_HOUSEKEEPING_TOOL = regex(r"Todo|Task|Agent|ToolSearch|Skill|MultiEdit|LS$|Kill|BashOutput|.*PlanMode")
 _LEAST_CALLS_TO_COMPARE = 50  # of all tools, both here and elsewhere
 _LEAST_TOOL_SESSIONS = 3
 _LEAST_TOOL_CALLS = 20

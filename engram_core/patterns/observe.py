@@ -1,7 +1,6 @@
 """Turns one session's steps into its sightings: the small facts that patterns are counted from."""
 
 import heapq
-import re
 from collections.abc import Iterator, Mapping
 from datetime import date
 
@@ -9,12 +8,13 @@ from engram_core.model.pattern import Sighting
 from engram_core.model.session import Step
 from engram_core.patterns import commands, fixes, friction, own_tests
 from engram_core.patterns.observation import Observation
+from engram_core.text.regexes import regex
 
 _MOST_FILES = 15  # a session that edits more is a sweeping one
 # The folder of a worktree inside the project, such as ".claude/worktrees/login/".
-_WORKTREE_PREFIX = re.compile(r"^\.(?:claude/)?worktrees/[^/]+/")
+_WORKTREE_PREFIX = regex(r"^\.(?:claude/)?worktrees/[^/]+/")
 # Paths inside the project are relative, so these are outside it: "/tmp/a", "~/a", "C:\a".
-_ABSOLUTE_PATH = re.compile(r"[/\\]|~/|[A-Za-z]:[/\\]")
+_ABSOLUTE_PATH = regex(r"[/\\]|~/|[A-Za-z]:[/\\]")
 
 
 def sightings_in(steps: list[Step], attended: bool) -> list[Sighting]:

@@ -1,6 +1,5 @@
 """Tells a file's own test by its name, and detects the convention that the two change together."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
@@ -9,6 +8,7 @@ from posixpath import basename, dirname, splitext
 from engram_core.model.pattern import OWN_TESTS, Pattern
 from engram_core.store import sightings, tallies
 from engram_core.store.connection import Connection
+from engram_core.text.regexes import regex
 
 _LEAST_SESSIONS = 3
 _LEAST_SHARE = 0.15  # of the sessions that edited anything
@@ -19,7 +19,7 @@ _WEIGHT = 2
 _REMEMBERED_PATHS = 4096
 
 # The name of a test's file, without its extension, around the name of what it tests.
-_TEST_NAME = re.compile(
+_TEST_NAME = regex(
     r"(?:test|tst|spec)[_-](.+)"  # test_cart.py, test-cart.R
     r"|(.+?)(?:[._-](?:integration|int|unit|e2e|internal))?"
     r"[._-](?:tests?|spec|unittest|cy|SUITE)"  # cart_test.go, cart.e2e.spec.ts

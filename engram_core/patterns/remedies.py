@@ -4,37 +4,35 @@ An edit never is one, as the next failure will be in other code. A command is on
 been the fix, or if it is made for this kind of error.
 """
 
-import re
 from typing import NamedTuple
 
 from engram_core.patterns.naming import Named
 from engram_core.text import causes, lint_rules, shell
+from engram_core.text.regexes import regex
 
 _FORMATTING_RULES = (lint_rules.FORMATTING, "gofmt", "gofumpt", "goimports", "gci", "prettier/prettier")
-_FORMATTER = re.compile(
-    r"(?<![\w/.-])(?:fmt|format|gofmt|gofumpt|goimports|rustfmt|black|prettier)(?![\w/.])"
-)
-_ONLY_CHECKS_FORMAT = re.compile(r"[-:]check\b|--diff\b|gofmt(?!.* -w)")
-_AUTOMATIC_FIX = re.compile(r"(?:--|:|run )fix\b|--write\b")
-_ONLY_LINTS = re.compile(r"\b(?:(?:es|py)?lint|vet|clippy|check|flake8|doc)\b")
-_SETS_UP = re.compile(
+_FORMATTER = regex(r"(?<![\w/.-])(?:fmt|format|gofmt|gofumpt|goimports|rustfmt|black|prettier)(?![\w/.])")
+_ONLY_CHECKS_FORMAT = regex(r"[-:]check\b|--diff\b|gofmt(?!.* -w)")
+_AUTOMATIC_FIX = regex(r"(?:--|:|run )fix\b|--write\b")
+_ONLY_LINTS = regex(r"\b(?:(?:es|py)?lint|vet|clippy|check|flake8|doc)\b")
+_SETS_UP = regex(
     r"(?<![\w/.-])(?:install|sync|add|tidy|download|ci|up|start|migrate|generate|trust|login|setup)\b"
     r"|\b(?:p?npm|bun) i\b|\bgo get\b|\byarn$|\bbundle$|\bdotnet restore\b|\bmix deps\.get\b"
 )
-_INSTALL = re.compile(
+_INSTALL = regex(
     r"(?P<installer>(?P<program>npm|pnpm|yarn|bun|pip3?|python3? -m pip|uv(?: pip)?|poetry|pdm)"
     r" (?:install|i|add))(?: -\S+)*(?P<packages>(?: [^-\s]\S*)*)(?: -\S+)*"
 )
-_PULL = re.compile(r"git pull(?: --rebase)?(?: origin (?:main|master))?")
+_PULL = regex(r"git pull(?: --rebase)?(?: origin (?:main|master))?")
 # These throw work away or go round a safeguard, which was right that time only.
-_DRASTIC = re.compile(
+_DRASTIC = regex(
     r"\bgit (?:reset .*--hard|clean|restore|checkout (?:--|\.)|stash (?:drop|clear)|branch -D"
     r"|push .*(?:--force|-f\b))|--no-verify"
 )
-_KILLS_BY_ID = re.compile(r"\bkill (?:-\S+ )*\d")
+_KILLS_BY_ID = regex(r"\bkill (?:-\S+ )*\d")
 # These change the code, as an edit does.
-_EDITS = re.compile(r"\b(?:sed|perl) (?:\S+ )?-\w*i|(?:^|\s)(?:mv|patch|tee) | >>? ?[\w./]")
-_CHANGES_CHECKOUT = re.compile(r"\bgit (?:stash|checkout|switch|restore|reset|revert|apply|rm|mv)\b")
+_EDITS = regex(r"\b(?:sed|perl) (?:\S+ )?-\w*i|(?:^|\s)(?:mv|patch|tee) | >>? ?[\w./]")
+_CHANGES_CHECKOUT = regex(r"\bgit (?:stash|checkout|switch|restore|reset|revert|apply|rm|mv)\b")
 # The last word of something that starts another command, as in "uv run pytest" or "python -m pytest".
 _LAUNCHER_ENDINGS = ("run", "exec", "npx", "uvx", "bunx", "pnpm", "yarn", "-m", "--", "sudo", "&&")
 _SETS_VARIABLES = ("source", ".", "export")

@@ -5,13 +5,13 @@ nothing, one that any remark about programming may have counts for little, and s
 """
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import combinations
 from statistics import mean
 
 from engram_core.text import languages, stems, terms
+from engram_core.text.regexes import regex
 from engram_core.text.word_forms import Prose
 
 # Takes the positions of two remarks, and returns their likeness. From ALIKE on, they say the same.
@@ -29,8 +29,8 @@ UNRELATED = (
 _ALIKE_BY_VECTORS = 0.55  # of the way from there to 1
 
 # A branch, a path, an address or an identifier. It is one word, however many parts it has.
-_NAME = re.compile(r"[a-z0-9]+(?:(?:[-_./]+|://)[a-z0-9]+)+")
-_PROHIBITION = re.compile(r"\b(?:don['’]?t|do not|never|stop|quit|avoid|without|nunca|deja de|no \w+[ae]s)\b")
+_NAME = regex(r"[a-z0-9]+(?:(?:[-_./]+|://)[a-z0-9]+)+")
+_PROHIBITION = regex(r"\b(?:don['’]?t|do not|never|stop|quit|avoid|without|nunca|deja de|no \w+[ae]s)\b")
 
 _MOST_WORDS = 12  # the point comes first, and explanation or pasted text after it
 _MOST_READ = 1000  # characters

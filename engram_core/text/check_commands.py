@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from engram_core.text import shell
+from engram_core.text.regexes import regex
 
 # A purpose is worded as the start of its pattern's title.
 TESTING = "Tests run with"
@@ -16,7 +17,7 @@ CHECKING = "Checked with"  # several of the above at once
 OTHER_TASK = "Often run:"
 
 # What only sets the scene for a command, and is no part of its name: "timeout 60 ", "xvfb-run -a ".
-_WRAPPER = re.compile(
+_WRAPPER = regex(
     r"(?:(?:g?timeout(?: -\S+)* \d\S*|nice(?: -n \d+)?|nohup|command|xvfb-run(?: -a)?) (?:\w+=\S* )*)+"
 )
 # What starts a tool in the project's environment: "uv run --frozen ", "npx ", "docker compose exec web ".
@@ -63,14 +64,13 @@ _TOOLS_BY_PURPOSE = {
     CHECKING: rf"{_TOOLCHAIN}(?:check|verify|validate)",
 }
 _TOOL_BY_PURPOSE = {
-    purpose: re.compile(rf"{_PREFIX}(?P<tool>{tools})(?=\s|$)")
-    for purpose, tools in _TOOLS_BY_PURPOSE.items()
+    purpose: regex(rf"{_PREFIX}(?P<tool>{tools})(?=\s|$)") for purpose, tools in _TOOLS_BY_PURPOSE.items()
 }
 
 # A program that runs what the project itself defines, with its options, and then the tasks' names.
 _OPTIONS = r"(?:(?:-C|-f|-F|-w|--filter|--prefix|--dir|--cwd|--workspace|workspace) \S+ |-j \d+ |-\S+ )*"
 _TASK_NAME = r"[A-Za-z][\w:-]*(?=\s|$)"
-_TASK = re.compile(
+_TASK = regex(
     rf"(?P<runner>{_LAUNCHER}(?:\S*/)?(?P<program>npm|pnpm|yarn|bun(?= run)|deno(?= task)|composer|mise"
     r"|g?make|just|task|rake|mage|poe|invoke|cargo (?:make|xtask)) "
     rf"{_OPTIONS}(?P<run>(?:run|run-script|r|task) )?{_OPTIONS})"
@@ -78,9 +78,9 @@ _TASK = re.compile(
 )
 _TAKE_SEVERAL_TASKS = ("make", "gmake", "task", "rake")
 _HAVE_COMMANDS_OF_THEIR_OWN = ("npm", "pnpm", "yarn", "composer", "mise")  # such as "install"
-_BARE_MAKE = re.compile(r"make(?=(?: -j ?\S*)?$)")
+_BARE_MAKE = regex(r"make(?=(?: -j ?\S*)?$)")
 # A script of the project's: "./test.sh", "bash scripts/lint.sh", "bin/ci".
-_SCRIPT = re.compile(
+_SCRIPT = regex(
     r"(?:(?:ba|z)?sh |python[\d.]* |uv run (?:python )?|node )?"
     r"(?:(?:\./)?(?:scripts?|bin|tools|hack|ci)/(?P<in_folder>[\w-]+)(?:\.\w+)?"
     r"|(?:\./)?(?P<at_root>[\w-]+)\.sh|\./(?P<bare>tests?|check|lint|build))(?=\s|$)"

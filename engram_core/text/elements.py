@@ -5,7 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_ANY_TAG = re.compile(r"<(?P<slash>/?)(?P<name>[A-Za-z][\w-]{0,60})(?:\s[^<>]{0,2000})?>")
+from engram_core.text.regexes import regex
+
+_ANY_TAG = regex(r"<(?P<slash>/?)(?P<name>[A-Za-z][\w-]{0,60})(?:\s[^<>]{0,2000})?>")
 
 
 class Element(NamedTuple):

@@ -6,9 +6,11 @@ Neither is parsed: redaction leaves them broken, and a plan is read for every se
 import re
 from typing import NamedTuple
 
-_BLOCK = re.compile(r"(---|\+\+\+)\r?\n(.{0,4000}?)\n\1\r?(?:\n|\Z)", re.DOTALL)
-_TITLE = re.compile(r"^title ?[:=] *(?:[>|]-?\s+)?(.*)", re.MULTILINE | re.IGNORECASE)
-_IN_QUOTES = re.compile(r"(['\"])(.*)\1")
+from engram_core.text.regexes import regex
+
+_BLOCK = regex(r"(---|\+\+\+)\r?\n(.{0,4000}?)\n\1\r?(?:\n|\Z)", re.DOTALL)
+_TITLE = regex(r"^title ?[:=] *(?:[>|]-?\s+)?(.*)", re.MULTILINE | re.IGNORECASE)
+_IN_QUOTES = regex(r"(['\"])(.*)\1")
 
 
 class Parted(NamedTuple):

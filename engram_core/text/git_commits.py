@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from engram_core.text import shell
 from engram_core.text.invocations import Invocation, invocations_in
+from engram_core.text.regexes import regex
 from engram_core.text.strings import clip, one_line
 
 Redact = Callable[[str], str]
@@ -16,17 +17,17 @@ _LONGEST_SUBJECT = 200
 _MOST_COMMITS = 30  # of one command
 
 _COMMITTING_SUBCOMMANDS = ("commit", "cherry-pick", "revert", "rebase")
-_COMMITTING_WORD = re.compile(rf"[ \t\n'\"](?:{'|'.join(_COMMITTING_SUBCOMMANDS)})(?![\w./-])")
+_COMMITTING_WORD = regex(rf"[ \t\n'\"](?:{'|'.join(_COMMITTING_SUBCOMMANDS)})(?![\w./-])")
 _GIT_OPTIONS_WITH_A_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
 # `-m TEXT`, `-amTEXT`, `--message=TEXT` and `-F FILE`. The letters before the last take no value.
-_MESSAGE_OPTION = re.compile(r"(?:-[aeinopqsvz]*m|--message=?)(.*)", re.DOTALL)
-_FILE_OPTION = re.compile(r"(?:-[aeinopqsvz]*F|--file=?)(.*)")
-_QUIET_OPTION = re.compile(r"--quiet|-[aeinopsvz]*q.*", re.DOTALL)
-_PARAGRAPH_BREAK = re.compile(r"\n[ \t\r]*\n")
+_MESSAGE_OPTION = regex(r"(?:-[aeinopqsvz]*m|--message=?)(.*)", re.DOTALL)
+_FILE_OPTION = regex(r"(?:-[aeinopqsvz]*F|--file=?)(.*)")
+_QUIET_OPTION = regex(r"--quiet|-[aeinopsvz]*q.*", re.DOTALL)
+_PARAGRAPH_BREAK = regex(r"\n[ \t\r]*\n")
 # "[main 3f2a9c1] Add refunds", "[main (root-commit) 3f2a9c1] Start" or "[detached HEAD 3f2a9c1] Try".
-_PRINTED_COMMIT = re.compile(r"^\[(\S{1,250})(?: HEAD)?(?: \([^()\n]{1,40}\))? [0-9a-f]{7,64}\] (.+)", re.M)
+_PRINTED_COMMIT = regex(r"^\[(\S{1,250})(?: HEAD)?(?: \([^()\n]{1,40}\))? [0-9a-f]{7,64}\] (.+)", re.M)
 # What git, or a hook that it runs, says when it makes no commit.
-_REFUSAL = re.compile(r"nothing (?:added )?to commit|no changes added|\b(?:fatal|error|fail(?:ed)?)\b", re.I)
+_REFUSAL = regex(r"nothing (?:added )?to commit|no changes added|\b(?:fatal|error|fail(?:ed)?)\b", re.I)
 
 
 class Commit(NamedTuple):

@@ -5,23 +5,24 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from engram_core.text import front_matter
+from engram_core.text.regexes import regex
 from engram_core.text.strings import clip, one_line
 
 MOST_HEADINGS = 60
 _LONGEST_HEADING = 160
 _LONGEST_LINE = 1000  # no more of one is read
 
-_FENCE = re.compile(r"[ \t]*(?:[-*] |\d+\. )?(`{3,}|~{3,})(.*)")
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.+)")
-_EMPHASIS = re.compile(r"`([^`]*)`?|\*\*(\S.*?)\*\*")  # the stars of `**kwargs` and of **/*.py stay
+_FENCE = regex(r"[ \t]*(?:[-*] |\d+\. )?(`{3,}|~{3,})(.*)")
+_HEADING = regex(r" {0,3}(#{1,6})[ \t]+(.+)")
+_EMPHASIS = regex(r"`([^`]*)`?|\*\*(\S.*?)\*\*")  # the stars of `**kwargs` and of **/*.py stay
 # What only counts the parts: "1.", "2b)", "Step 3:" or "Phase 1 —".
-_NUMBERING = re.compile(
+_NUMBERING = regex(
     r"(?:(?:step|phase|part|task|stage) \w{1,3}(?:\.\d+)? ?[:.)–—-]|\d{1,2}[a-z]?[.):](?:\d{1,2}\.?)?) ", re.I
 )
 # What only says that it is a plan: "Plan: X", "Implementation plan for X" and "X - Implementation Plan".
 _PLAN = r"(?:(?:implementation|revised|updated|final|proposed|detailed) )?plan"
-_PLAN_BEFORE = re.compile(rf"\A(?:the )?{_PLAN}(?: ?:| [–—-]| for| to) ", re.IGNORECASE)
-_PLAN_AFTER = re.compile(rf"(?:(?::| [–—-]) {_PLAN}| implementation plan)\Z", re.IGNORECASE)
+_PLAN_BEFORE = regex(rf"\A(?:the )?{_PLAN}(?: ?:| [–—-]| for| to) ", re.IGNORECASE)
+_PLAN_AFTER = regex(rf"(?:(?::| [–—-]) {_PLAN}| implementation plan)\Z", re.IGNORECASE)
 # A heading of these words alone could stand in any plan: "Context", "Files to Modify", "Step 2".
 _STOCK_WORDS = frozenset({
     "a", "affected", "after", "analysis", "and", "approach", "assumptions", "background", "before",
@@ -33,15 +34,15 @@ _STOCK_WORDS = frozenset({
     "statement", "step", "steps", "strategy", "success", "summary", "task", "tasks", "test", "testing",
     "tests", "the", "to", "updated", "verification", "verify", "what", "why",
 })  # fmt: skip
-_WORD = re.compile(r"[^\W\d_]+")
+_WORD = regex(r"[^\W\d_]+")
 
 # "docs/plans/refunds.md", "PLAN.md", "refunds-plan.md" or "refunds.plan.md".
-_PLAN_FILE = re.compile(r"(?:\A|/)(?:\.?plans?/[^/]+|(?:[^/]*[-_.])?plan(?:[-_][^/]*)?)\.md\Z", re.IGNORECASE)
+_PLAN_FILE = regex(r"(?:\A|/)(?:\.?plans?/[^/]+|(?:[^/]*[-_.])?plan(?:[-_][^/]*)?)\.md\Z", re.IGNORECASE)
 # Where an agent drafts the plan that it will ask to have approved.
-_DRAFTS_FOLDER = re.compile(r"(?:\A|/)\.(?:claude[^/]*|gemini/tmp/.+)/plans/")
+_DRAFTS_FOLDER = regex(r"(?:\A|/)\.(?:claude[^/]*|gemini/tmp/.+)/plans/")
 
 _LONGEST_GO_AHEAD = 300
-_MARKDOWN_FILE = re.compile(r"(?<![^\s@`'\"(])[^\s@`'\"()]+\.md\b")
+_MARKDOWN_FILE = regex(r"(?<![^\s@`'\"(])[^\s@`'\"()]+\.md\b")
 # A prompt only says to carry out a plan if it has one of these verbs, and no other words than the next.
 _CARRY_OUT = frozenset({
     "apply", "build", "carry", "continue", "do", "execute", "executing", "finish", "follow", "implement",
@@ -55,10 +56,10 @@ _GO_AHEAD_WORDS = frozenset({
     "through", "to", "us", "we", "with", "you",
 })  # fmt: skip
 # How an agent's own words before a plan go: "Implement the following plan:".
-_HANDOVER = re.compile(
+_HANDOVER = regex(
     r"(?:please )?implement (?:the|this) (?:following )?plan(?::|.*)|a previous agent .*", re.IGNORECASE
 )
-_LIST_MARK = re.compile(r"\A(?:[-*>]|\d{1,2}[.)]) ")
+_LIST_MARK = regex(r"\A(?:[-*>]|\d{1,2}[.)]) ")
 
 
 class Plan(NamedTuple):

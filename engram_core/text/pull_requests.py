@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from engram_core.text.invocations import Invocation, invocations_in
+from engram_core.text.regexes import regex
 
 _CREATING = (["gh", "pr", "create"], ["gh", "pr", "new"], ["glab", "mr", "create"], ["glab", "mr", "new"])
 _EDITING = (["gh", "pr", "edit"], ["glab", "mr", "update"])
 _OPTIONS_THAT_OPEN_NONE = frozenset({"--dry-run", "--web", "-w", "--help"})
-_TITLE_OPTION = re.compile(r"(?:--title=?|-t=?)(.*)", re.DOTALL)
+_TITLE_OPTION = regex(r"(?:--title=?|-t=?)(.*)", re.DOTALL)
 # What only the shell knew: "$TITLE" or "$(git log -1 --format=%s)".
-_EXPANSION = re.compile(r"\$\(|^\$\{?[A-Za-z_]")
+_EXPANSION = regex(r"\$\(|^\$\{?[A-Za-z_]")
 # A pull request as an argument: "12", "#12", "!12" or its address.
-_NAMED = re.compile(r"(?:[#!]|https?://\S+/)?(\d{1,9})/?")
-_API_PATH = re.compile(r"/?repos/[^/]+/[^/]+/pulls(?:/(\d{1,9}))?")
-_ADDRESS = re.compile(r"https?://[^\s\"]{1,300}/(?:pulls?|merge_requests|pull-requests)/(\d{1,9})")
-_REFUSAL = re.compile(r"already exists|\bfailed\b|^(?:fatal|error|aborted|GraphQL):", re.M | re.IGNORECASE)
-_TOOL = re.compile(r"(create|update)_?(?:pull|merge)_?request\Z", re.IGNORECASE)
+_NAMED = regex(r"(?:[#!]|https?://\S+/)?(\d{1,9})/?")
+_API_PATH = regex(r"/?repos/[^/]+/[^/]+/pulls(?:/(\d{1,9}))?")
+_ADDRESS = regex(r"https?://[^\s\"]{1,300}/(?:pulls?|merge_requests|pull-requests)/(\d{1,9})")
+_REFUSAL = regex(r"already exists|\bfailed\b|^(?:fatal|error|aborted|GraphQL):", re.M | re.IGNORECASE)
+_TOOL = regex(r"(create|update)_?(?:pull|merge)_?request\Z", re.IGNORECASE)
 _NUMBER_ARGUMENTS = ("pullNumber", "pull_number", "merge_request_iid", "pullRequestId")
 
 

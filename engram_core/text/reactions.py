@@ -7,6 +7,8 @@ import re
 import unicodedata
 from typing import Literal
 
+from engram_core.text.regexes import regex
+
 Reaction = Literal["", "correction", "continue"]
 
 # A correction comes first. What lies further on is explanation or pasted text.
@@ -14,7 +16,7 @@ _OPENING_LENGTH = 240
 _MOST_READ = 10 * _OPENING_LENGTH  # leaves room for quoted text before the opening
 
 # Code blocks, inline code, text in double quotes and lines that start with ">".
-_QUOTED_TEXT = re.compile(r"(?ms)```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|^\s*>[^\n]*")
+_QUOTED_TEXT = regex(r"(?ms)```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|^\s*>[^\n]*")
 
 
 def _any_of(*patterns: str) -> str:
@@ -26,7 +28,7 @@ def _any_of(*patterns: str) -> str:
 # Filler before the point: "ok, wait, ".
 _LEAD_IN = r"\W*(?:(?:ok|okay|hmm+|ugh|oh|wait|actually|sorry|but|please|espera|pero|oye|que|por favor)\W+)*"
 # An opening no: "no, use tabs", "don't touch that", "no uses mocks".
-_REFUSAL = re.compile(
+_REFUSAL = regex(
     _LEAD_IN
     + _any_of(
         r"(?:no+|nope|nah)(?:\s*[,.!:;—–]|\s+-|-\s|\s*$"
@@ -36,12 +38,12 @@ _REFUSAL = re.compile(
     )
 )
 # A no that refuses nothing: "no thanks", "no, that's fine".
-_HARMLESS_NO = re.compile(
+_HARMLESS_NO = regex(
     r"\W*no\W+(?:thanks|thank you|worries|problem|need|gracias|pasa nada|esta bien"
     r"|(?:that|it)(?:'?s| is) (?:fine|ok|okay|all|it|good|great|enough))\b"
 )
 # What is an objection only at the start: "wrong file.", "use pnpm, not npm", "stop adding comments".
-_OPENING_OBJECTION = re.compile(
+_OPENING_OBJECTION = regex(
     _LEAD_IN
     + _any_of(
         r"(?:wrong|incorrect|incorrecto)(?: (?:file|branch|folder|directory|repo|one|approach|place))?"
@@ -59,7 +61,7 @@ _OPENING_OBJECTION = re.compile(
     )
 )
 # What is an objection anywhere: "that's not what I asked", "you forgot the test", "sigue fallando".
-_OBJECTION = re.compile(
+_OBJECTION = regex(
     r"\b"
     + _any_of(
         r"(?:that|this)(?:'?s| is| was) (?:still |just |all |completely )?"
@@ -85,28 +87,28 @@ _OBJECTION = re.compile(
     + r"\b"
 )
 # A whole prompt that asks for nothing new: "ok, keep going please".
-_GO_ON = re.compile(
+_GO_ON = regex(
     _LEAD_IN
     + r"(?:continue|keep going|go on|carry on|keep at it|don'?t stop|continua|sigue|prosigue|続けて|继续)"
     r"(?:\W+(?:please|working|then|por favor|adelante))?\W*"
 )
 # A go-ahead with a reason: "continue, the network is back".
-_GO_ON_BECAUSE = re.compile(_LEAD_IN + r"(?:continue|go on|carry on|keep going|proceed|sigue|continua)\b")
-_RESERVATION = re.compile(r"\b(?:but|without|instead|don'?t|pero|sin)\b")
+_GO_ON_BECAUSE = regex(_LEAD_IN + r"(?:continue|go on|carry on|keep going|proceed|sigue|continua)\b")
+_RESERVATION = regex(r"\b(?:but|without|instead|don'?t|pero|sin)\b")
 # How a prompt opens when the user stopped the agent only to agree, to add something or to paste output.
-_ADDITION = re.compile(
+_ADDITION = regex(
     r"\W*(?:y(?:es|ep|eah)|sure|great|thanks|ah|oh|also|and"
     r"|btw|fyi|ok(?:ay)?|one more|question|sorry|(?:can|could) (?:you|we) (?:also|now)"
     r"|vale|tambien|ademas)\b"
     r"|(?:---|===|traceback|error:|fail|panic:|https?://|[$❯] )"
 )
 # A request to be told something: "how does it know?", "can you explain the second option".
-_ENQUIRY = re.compile(
+_ENQUIRY = regex(
     r"\W*(?:(?:how|where|when|which|who|what|is|are|does|did|was|como|donde|cual)\b[^?]*\?"
     r"|(?:(?:can|could) you )?(?:explain|tell me|show me|summari[sz]e|write down|give me|explica)\b)"
 )
 # What makes either an objection after all.
-_DISSENT = re.compile(
+_DISSENT = regex(
     r"\b(?:no|not|never|\w+n't|dont|stop|wait|but|instead|rather|why|wrong|revert|undo|remove|should|just"
     r"|you doing|pero|nunca|mal)\b"
 )

@@ -2,7 +2,9 @@
 
 import re
 
-_POLITE_OPENING = re.compile(
+from engram_core.text.regexes import regex
+
+_POLITE_OPENING = regex(
     r"(?i)(?:(?:ok|okay|hi|hey|so|now|please|(?:can|could|would) (?:you|we)|let'?s"
     r"|i(?:['’]d| would) like (?:you )?to|i (?:want|need) (?:you )?to),? )+(?=\w)"
 )

@@ -6,15 +6,17 @@ It runs and expands nothing, and reads what it can of a script that is malformed
 import re
 from dataclasses import dataclass, field
 
-_HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?[ \t]{0,4}\\?(['"]?)([\w.-]{1,60})\1""")
-_POWERSHELL_STRING = re.compile(r"""@(['"])\r?\n((?:(?!@['"]).)*?)\n\1@""", re.DOTALL)
+from engram_core.text.regexes import regex
+
+_HERE_DOCUMENT = regex(r"""(?<!<)<<-?[ \t]{0,4}\\?(['"]?)([\w.-]{1,60})\1""")
+_POWERSHELL_STRING = regex(r"""@(['"])\r?\n((?:(?!@['"]).)*?)\n\1@""", re.DOTALL)
 # While the script is split, a document's number between two NULs stands for its text.
-_PLACEHOLDER = re.compile(r"\0(\d+)\0")
-_PRINTED_DOCUMENT = re.compile(r"\$\(\s*cat\s*(?:- )?<<< (\0\d+\0)\s*\)")
+_PLACEHOLDER = regex(r"\0(\d+)\0")
+_PRINTED_DOCUMENT = regex(r"\$\(\s*cat\s*(?:- )?<<< (\0\d+\0)\s*\)")
 
 _QUOTED = r"""\$'(?:\\.|[^'\\])*+'|'[^']*+'|"(?:\\.|[^"\\])*+"|\\."""
-_QUOTED_PART = re.compile(_QUOTED, re.DOTALL)
-_TOKEN = re.compile(
+_QUOTED_PART = regex(_QUOTED, re.DOTALL)
+_TOKEN = regex(
     rf"""\\\n|\#[^\n]*
     |(?P<redirection>\d?(?:<<<|&?>>?&?|<))
     |(?P<operator>&&|\|\||[;&|()\n])
@@ -22,7 +24,7 @@ _TOKEN = re.compile(
     |(?P<unclosed>['"])""",
     re.DOTALL | re.VERBOSE,
 )
-_ESCAPE_IN_DOUBLE_QUOTES = re.compile(r'\\(["\\$`])|\\\n')
+_ESCAPE_IN_DOUBLE_QUOTES = regex(r'\\(["\\$`])|\\\n')
 
 
 @dataclass

@@ -9,6 +9,8 @@ from datetime import datetime, time, timedelta
 
 from dateparser.date import DateDataParser
 
+from engram_core.text.regexes import regex
+
 _DAY = timedelta(days=1)
 _WEEK = timedelta(weeks=1)
 # In hours after midnight.
@@ -20,21 +22,21 @@ _SATURDAY = _WEEKDAYS.index("saturday")
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)(?:s|r|rs|day|sday|nesday|rsday|urday)?\b"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 # dateparser reads "5" as May and "a" as January, so a phrase needs a word, a clock time or a year.
-_SAYS_ENOUGH = re.compile(r"[a-z]{3}|\d ?[ap]m\b|\d[hdw]|\d:\d\d|^(?:19|20)\d\d(?:[-/.]\d\d?){0,2}$")
+_SAYS_ENOUGH = regex(r"[a-z]{3}|\d ?[ap]m\b|\d[hdw]|\d:\d\d|^(?:19|20)\d\d(?:[-/.]\d\d?){0,2}$")
 # 3m may be minutes or months, and 01/02 January or February.
-_HAS_TWO_MEANINGS = re.compile(r"^\d+ ?m\b|(?<![\d/.:-])\d\d?(?:[/-]\d|\.\d\d?\.)")
-_BARE_HOUR = re.compile(r"\bat (\d\d?)$")  # the library would drop it
-_HAS_NO_SUCH_MONTH = re.compile(r"^\d{4}[-/.](?:1[3-9]|[2-9]\d)")  # the library would swap month and day
-_NAMES_A_MONTH_OR_YEAR = re.compile(rf"{_MONTH}|month|year|^\d{{4}}")  # "the 3rd" would be March
+_HAS_TWO_MEANINGS = regex(r"^\d+ ?m\b|(?<![\d/.:-])\d\d?(?:[/-]\d|\.\d\d?\.)")
+_BARE_HOUR = regex(r"\bat (\d\d?)$")  # the library would drop it
+_HAS_NO_SUCH_MONTH = regex(r"^\d{4}[-/.](?:1[3-9]|[2-9]\d)")  # the library would swap month and day
+_NAMES_A_MONTH_OR_YEAR = regex(rf"{_MONTH}|month|year|^\d{{4}}")  # "the 3rd" would be March
 # "last week" is one of the calendar, but "the last week" and "last 2 weeks" end now.
-_STRETCH_UP_TO_NOW = re.compile(
+_STRETCH_UP_TO_NOW = regex(
     r"(?:(?:the )?past|the last|last(?! (?:week|month|year)$))"
     r" (\d+ ?|[a-z]+ )?(minute|min|hour|hr|day|week|month|year|(?<=\d)[hdw])s?"
 )
-_PREPOSITION = re.compile(r"^(?:since|from|until|till|in(?= the )|on|over|during|earlier) ")
-_DAY_OF_A_WEEK = re.compile(rf"({_WEEKDAY}) (?:of )?(this|last) week\b")
-_WEEKEND = re.compile(r"(?:(the|this|last) )?weekend")
-_AGE = re.compile(r"\bago\b|\d ?(?:[hdw]|day|week|month|year)s?\b")
+_PREPOSITION = regex(r"^(?:since|from|until|till|in(?= the )|on|over|during|earlier) ")
+_DAY_OF_A_WEEK = regex(rf"({_WEEKDAY}) (?:of )?(this|last) week\b")
+_WEEKEND = regex(r"(?:(the|this|last) )?weekend")
+_AGE = regex(r"\bago\b|\d ?(?:[hdw]|day|week|month|year)s?\b")
 
 
 def span_of(phrase: str, now: datetime, looks_ahead: bool = False) -> tuple[datetime, datetime] | None:

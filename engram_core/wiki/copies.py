@@ -1,6 +1,5 @@
 """Finds the copies of pages that hold text which the wiki no longer has. Engram never changes a copy."""
 
-import re
 from pathlib import Path
 
 from engram_core import paths
@@ -8,11 +7,12 @@ from engram_core.store import memories, pages, projects
 from engram_core.store.forgetting import GAP
 from engram_core.store.pages import PageRecord
 from engram_core.system import page_files
+from engram_core.text.regexes import regex
 from engram_core.wiki import document, region
 from engram_core.wiki.markdown import unescape
 from engram_core.wiki.site import Site
 
-_NAMED_MEMORY = re.compile(r"(?:\^m-|engram show )(\w+)")  # a long memory has the second form
+_NAMED_MEMORY = regex(r"(?:\^m-|engram show )(\w+)")  # a long memory has the second form
 _MEMORY_PAGES = ("global", "preferences", "decisions")
 
 

@@ -14,6 +14,7 @@ import yaml
 from frontmatter.default_handlers import YAMLHandler
 
 from engram_core import limits, paths
+from engram_core.text.regexes import regex
 
 BEGIN = "<!-- engram:begin · Engram rewrites the text from here to engram:end. Write your own outside it. -->"
 END = "<!-- engram:end -->"
@@ -21,15 +22,15 @@ RETIRED_TEXT = "Engram no longer has anything for this page. It stays for the sa
 
 _YAML = YAMLHandler()
 # The text between two lines of dashes at the top of the page.
-_FRONT_MATTER = re.compile(r"(?sm)\A\s*^---+[ \t]*\n(.*?)^---+[ \t]*(?:\n|\Z)")
+_FRONT_MATTER = regex(r"(?sm)\A\s*^---+[ \t]*\n(.*?)^---+[ \t]*(?:\n|\Z)")
 # The markers, however an editor has indented or spaced them.
-_BEGIN_MARKER = re.compile(r"(?m)^[ \t]*<!--\s*engram:begin\b[^\n]*?-->[ \t]*")
-_END_MARKER = re.compile(r"(?m)^[ \t]*<!--\s*engram:end\b[^\n]*?-->[ \t]*")
-_VERSION = re.compile(r"\bversion (?P<number>\d{1,15})(?P<dismissed>, dismissed)?")
-_ID_PROPERTY = re.compile(r"(?m)^engram:")
-_PLAIN_ID = re.compile(r"\w+(?:/[\w-]+)+", re.ASCII)  # which YAML writes as it is
-_YAML_COMMENT = re.compile(r"(?m)^\s*#")
-_DISMISSED = re.compile(r"(?i)\W*dismiss")  # "dismissed", "Dismiss", or a list that starts with one
+_BEGIN_MARKER = regex(r"(?m)^[ \t]*<!--\s*engram:begin\b[^\n]*?-->[ \t]*")
+_END_MARKER = regex(r"(?m)^[ \t]*<!--\s*engram:end\b[^\n]*?-->[ \t]*")
+_VERSION = regex(r"\bversion (?P<number>\d{1,15})(?P<dismissed>, dismissed)?")
+_ID_PROPERTY = regex(r"(?m)^engram:")
+_PLAIN_ID = regex(r"\w+(?:/[\w-]+)+", re.ASCII)  # which YAML writes as it is
+_YAML_COMMENT = regex(r"(?m)^\s*#")
+_DISMISSED = regex(r"(?i)\W*dismiss")  # "dismissed", "Dismiss", or a list that starts with one
 _ENGRAMS_PROPERTIES = {"engram", "kind", "project", "count", "first_seen", "last_seen", "status", "tags"}
 
 

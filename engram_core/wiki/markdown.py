@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from engram_core.text.regexes import regex
 from engram_core.text.strings import one_line
 
 
@@ -11,10 +12,10 @@ class Markdown(str):
 
 
 # Text in single backticks. Splitting at it gives plain text and code spans in turn, plain text first.
-_CODE_SPAN = re.compile(r"(?<![`\\])(`[^`]+`)(?!`)")
+_CODE_SPAN = regex(r"(?<![`\\])(`[^`]+`)(?!`)")
 # What Obsidian or its plugins act on even inside code: links, HTML, comments, a memory's id, `= queries`.
-_LIVE_IN_CODE = re.compile(r"\[\[|<|%%|\^m-|^`\s*\$?=")
-_NEEDS_BACKSLASH = re.compile(
+_LIVE_IN_CODE = regex(r"\[\[|<|%%|\^m-|^`\s*\$?=")
+_NEEDS_BACKSLASH = regex(
     r"[`*\[\]^$]"  # special wherever it stands
     r"|\\(?=\W|_|$)"  # a backslash that would escape what follows
     r"|(?<![^\W_])_|_(?![^\W_])"  # an underscore at the edge of a word, but not the one in snake_case
@@ -22,24 +23,24 @@ _NEEDS_BACKSLASH = re.compile(
     r"|([~=%])(?=\1)|(?<=%)%"  # ~~struck~~, ==highlighted==, %%hidden%%
     r"|^[>+-]"  # a quote or a list
 )
-_ENTITY_START = re.compile(r"&(?=\\?#?\w+;)")  # the & of "&lt;" or "&#60;"
-_ESCAPE = re.compile(r"\\(?P<punctuation>[!-/:-@\[-`{-~])|&(?P<entity>lt|amp);")
+_ENTITY_START = regex(r"&(?=\\?#?\w+;)")  # the & of "&lt;" or "&#60;"
+_ESCAPE = regex(r"\\(?P<punctuation>[!-/:-@\[-`{-~])|&(?P<entity>lt|amp);")
 _ENTITIES = {"lt": "<", "amp": "&"}
 
 _LOOKALIKES_IN_LABELS = str.maketrans("[]|<>`\\^", "()¦‹›'/ˆ")
 
-_NOT_IN_FILE_NAMES = re.compile(r"""[\\/:*?"<>|#^\[\]%`$\u200c\u200d]""")
-_LEADING_DOT = re.compile(r"^\.(?=\w)")
-_RESERVED_NAME = re.compile(
+_NOT_IN_FILE_NAMES = regex(r"""[\\/:*?"<>|#^\[\]%`$\u200c\u200d]""")
+_LEADING_DOT = regex(r"^\.(?=\w)")
+_RESERVED_NAME = regex(
     r"(?i)^(con|prn|aux|nul|(?:com|lpt)[0-9¹²³]"  # Windows refuses these
     r"|claude|agents|gemini)"  # agents read these as instructions
     r"(?= *(?:\.|$))"
 )
 # Obsidian takes a link that ends like this for a link to a file of that type.
-_OBSIDIAN_SUFFIX = re.compile(r"(?i)\.(md|base|canvas|pdf|png|jpe?g|gif|svg|webp|avif|bmp|mp[34]|wav|webm)$")
+_OBSIDIAN_SUFFIX = regex(r"(?i)\.(md|base|canvas|pdf|png|jpe?g|gif|svg|webp|avif|bmp|mp[34]|wav|webm)$")
 _LONGEST_NAME_BYTES = 90
 
-_NOT_IN_MERMAID = re.compile(r"[^\w ./-]")
+_NOT_IN_MERMAID = regex(r"[^\w ./-]")
 
 
 def escape(text: str) -> Markdown:

@@ -1,16 +1,16 @@
 """Finds where the user has moved a missing page. A sync client's copy never takes the page's place."""
 
-import re
 from pathlib import Path
 
 from engram_core.store import pages
 from engram_core.store.pages import PageRecord
 from engram_core.system import page_files
+from engram_core.text.regexes import regex
 from engram_core.wiki import document
 from engram_core.wiki.site import Site
 
 # What sync clients add to a name: " (conflicted copy)", ".sync-conflict-…", " 2", " (1)", " copy", "-HOST".
-_COPY_SUFFIX = re.compile(r"(?i).*conflict.*| \d+| ?\(\d+\)| (?:- )?copy(?: \d+)?|[-~]\S+")
+_COPY_SUFFIX = regex(r"(?i).*conflict.*| \d+| ?\(\d+\)| (?:- )?copy(?: \d+)?|[-~]\S+")
 
 
 def follow(site: Site, missing: list[PageRecord]) -> None:

@@ -6,23 +6,23 @@ Engram keeps only hashes of what it wrote. A memory's line is known by the id at
         - From 2026-03-01 (via digest): “always use uv”
 """
 
-import re
 import textwrap
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
+from engram_core.text.regexes import regex
 from engram_core.text.strings import fingerprint, one_line
 from engram_core.wiki.markdown import unescape
 
-_BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)]) ")  # "- ", "  * ", "1. "
-_MEMORY_ID = re.compile(r"(?<!\\)\^m-(\w+)")
+_BULLET = regex(r"\s*(?:[-*+]|\d+[.)]) ")  # "- ", "  * ", "1. "
+_MEMORY_ID = regex(r"(?<!\\)\^m-(\w+)")
 # The line below a memory, as above, with anything that the user has added at its end.
-_EVIDENCE = re.compile(
+_EVIDENCE = regex(
     r"(?P<start>\s+[-*+] From (?:\[\[[^\]|]*\|)?\d{4}-\d\d-\d\d(?:\]\])?)"  # the date may link to a session
     r"(?: \(via [^)]*\))?(?:: “.*”)?(?P<addition>.*)"
 )
-_LINK_TARGET = re.compile(r"\[\[[^\]|]*\|")  # the "[[path|" of a link, which Obsidian rewrites at a rename
-_LETTERS_AND_DIGITS = re.compile(r"[^\W_]+")
+_LINK_TARGET = regex(r"\[\[[^\]|]*\|")  # the "[[path|" of a link, which Obsidian rewrites at a rename
+_LETTERS_AND_DIGITS = regex(r"[^\W_]+")
 _MOST_WRAPPED_LINES = 16  # into which an editor may have broken one of Engram's lines
 
 

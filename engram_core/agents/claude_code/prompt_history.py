@@ -18,6 +18,7 @@ from engram_core.agents.common.fields import Json
 from engram_core.agents.common.slugs import slug_of
 from engram_core.model import authorship
 from engram_core.model.transcript import Speech
+from engram_core.text.regexes import regex
 
 _MILLISECONDS = 1000
 _EARLIEST = 10**9  # in seconds; a time before 2001 is no time
@@ -26,11 +27,11 @@ _LONGEST_FOLDER = 4096
 _LONGEST_SLUG = 200
 _LARGEST_PASTE = 2**22
 
-_SESSION_ID = re.compile(r"[\w-]{1,100}", re.ASCII)
+_SESSION_ID = regex(r"[\w-]{1,100}", re.ASCII)
 # "/review 12" is a command, and "/etc/hosts is wrong" is a prompt.
-_COMMAND = re.compile(r"/([\w:-]+)(?:\s+(.*))?", re.DOTALL)
-_PASTE_MARK = re.compile(r"\[(?:Pasted text|\.\.\.Truncated text) #(\d{1,9})(?: \+\d+ lines)?(?:\.\.\.)?\]")
-_PASTE_HASH = re.compile(r"[0-9a-f]{1,64}")
+_COMMAND = regex(r"/([\w:-]+)(?:\s+(.*))?", re.DOTALL)
+_PASTE_MARK = regex(r"\[(?:Pasted text|\.\.\.Truncated text) #(\d{1,9})(?: \+\d+ lines)?(?:\.\.\.)?\]")
+_PASTE_HASH = regex(r"[0-9a-f]{1,64}")
 _ENGRAMS_COMMANDS = frozenset({"forget", "ingest", "patterns", "recall", "reflect", "remember"})
 _NEW_SESSION_COMMANDS = ("/clear", "/exit", "/quit", "/new", "/resume")
 

@@ -1,11 +1,10 @@
 """Tells what the user typed from what Claude Code itself writes in the user's role."""
 
-import re
-
 from engram_core.agents.claude_code import wire
 from engram_core.model import authorship
 from engram_core.model.transcript import Item, Mark, Speech
 from engram_core.text.elements import find_elements
+from engram_core.text.regexes import regex
 
 IMAGE_PROMPT = Speech("prompt", "[image]")  # stands for a prompt that has an image and no text
 INTERRUPT_START = "[Request interrupted by user"
@@ -18,7 +17,7 @@ _INSERTIONS = (
     r"system-reminder|system-note|engram-notes|ide_\w{1,40}|new-diagnostics|mcp-resource|persisted-output"
     r"|bash-(?:input|stdout|stderr|exit-code)|local-command-\w{1,40}|user-prompt-submit-hook"
 )
-_INSERTION_TAG = re.compile(rf"<(?P<name>{_INSERTIONS})(?:\s[^<>]{{0,2000}})?>")
+_INSERTION_TAG = regex(rf"<(?P<name>{_INSERTIONS})(?:\s[^<>]{{0,2000}})?>")
 # How a block starts that is the client's to its end. The first five are left only if output was cut short.
 _CLIENT_TEXT_STARTS = (
     "<bash-input>",
@@ -45,14 +44,14 @@ _CLIENT_TEXT_STARTS = (
 )
 _CLIENT_TEXTS = frozenset({"Continue from where you left off.", "Tool loaded."})
 # The whole of the client's message. With more words, it is the user who quotes it.
-_UNKNOWN_COMMAND = re.compile(r"Unknown (?:skill|slash command): \S+(?:\s+Did you mean \S+)?")
+_UNKNOWN_COMMAND = regex(r"Unknown (?:skill|slash command): \S+(?:\s+Did you mean \S+)?")
 # How a hook's words start: "Stop hook feedback:" or "PostToolUse:Edit hook blocking error".
-_HOOK_FEEDBACK = re.compile(r"[A-Z][\w:]{3,80} hook (?:feedback:|blocking error|additional context:)")
+_HOOK_FEEDBACK = regex(r"[A-Z][\w:]{3,80} hook (?:feedback:|blocking error|additional context:)")
 # The advice to the model that follows a rejection, to the end of its paragraph.
-_CORRECTION_ADVICE = re.compile(r"Note: The user's next message may contain a correction[^\n]*")
+_CORRECTION_ADVICE = regex(r"Note: The user's next message may contain a correction[^\n]*")
 # One message of a chat channel: `<channel source="telegram" user="ana">Deploy it</channel>`.
-_CHANNEL_TAG = re.compile(r"<channel\b([^>]{0,2000})>")
-_ATTRIBUTE = re.compile(r'\b(\w+)="([^"]*)"')
+_CHANNEL_TAG = regex(r"<channel\b([^>]{0,2000})>")
+_ATTRIBUTE = regex(r'\b(\w+)="([^"]*)"')
 _BUILT_IN_COMMANDS = frozenset({
     "add-dir", "agents", "branch", "bug", "clear", "compact", "config", "context", "copy", "cost", "doctor",
     "effort", "exit", "export", "fast", "help", "hooks", "ide", "login", "logout", "mcp", "memory", "model",

@@ -15,15 +15,16 @@ from engram_core.capture.reach import outputs, remotes
 from engram_core.capture.reach.paths import matches, paths_in_prose, resolved
 from engram_core.capture.reach.shell import Shell
 from engram_core.model.transcript import Record, Speech, TodoChange, ToolCall, ToolResult
+from engram_core.text.regexes import regex
 
 # Among a tool's arguments, by their names. Any other is read as prose.
-_PATH_NAME = re.compile(r"path|file|dir|folder|cwd|root|repo|glob|ur[il]|source|destination", re.IGNORECASE)
+_PATH_NAME = regex(r"path|file|dir|folder|cwd|root|repo|glob|ur[il]|source|destination", re.IGNORECASE)
 _FOLDER_NAMES = ("workdir", "working_directory", "cwd", "directory", "dir_path")
 _COMMAND_NAMES = ("command", "cmd", "script", "code", "chars")
 _ARGUMENTS_NAMES = ("args", "arguments")  # of a command, as a skill is given them
 _DEEPEST_ARGUMENT = 4
 
-_TODO_TOOL = re.compile(r"todo_?write|write_?todos|update_plan", re.IGNORECASE)
+_TODO_TOOL = regex(r"todo_?write|write_?todos|update_plan", re.IGNORECASE)
 
 
 @dataclass

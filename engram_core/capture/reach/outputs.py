@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterable
 
 from engram_core.capture.reach.paths import paths_in_prose, resolved
+from engram_core.text.regexes import regex
 
 # The folder of the file that starts a line of output, as in `client/a.py:1:x`. A bare `client/` has none.
-_LISTED_FOLDER = re.compile(r"^((?:[A-Za-z]:)?[^:\t\n]{1,1000})[/\\][^:/\\\s]", re.MULTILINE)
-_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
-_WEB_ADDRESS = re.compile(r"\bhttps?://\S+")
-_EXTENSION = re.compile(r"\.\w{1,8}\Z")
+_LISTED_FOLDER = regex(r"^((?:[A-Za-z]:)?[^:\t\n]{1,1000})[/\\][^:/\\\s]", re.MULTILINE)
+_COLOUR = regex(r"\x1b\[[\d;]*[mK]")
+_WEB_ADDRESS = regex(r"\bhttps?://\S+")
+_EXTENSION = regex(r"\.\w{1,8}\Z")
 
 
 def folders_in_output(output: str, cwd: str, named: Iterable[str]) -> set[str]:

@@ -2,21 +2,22 @@
 
 import glob
 import os
-import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import PurePath
 from urllib.parse import unquote
 
+from engram_core.text.regexes import regex
+
 LONGEST_PATH = 1000
 # What parts the paths inside one word: `--file=a/b`, `a/b:/mnt` or `open('a/b')`.
-INSIDE_A_WORD = re.compile(r"""[\s=,;'"`(){}<>|&@]+|:(?!\\)""")
+INSIDE_A_WORD = regex(r"""[\s=,;'"`(){}<>|&@]+|:(?!\\)""")
 
-_QUOTED_PATH = re.compile(r"""["'`]([/~.][^"'`\n]*)""")
+_QUOTED_PATH = regex(r"""["'`]([/~.][^"'`\n]*)""")
 # One that may have spaces, as in `at main (/my code/a.js:1)`.
-_PATH_TO_END_OF_FIELD = re.compile(r"""(?:^|[ \t(])([/~][^:"'`()\t\n]*)""")
-_WILDCARD = re.compile(r"[*?\[]")
-_INNERMOST_BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")  # as in `{a,b}`
+_PATH_TO_END_OF_FIELD = regex(r"""(?:^|[ \t(])([/~][^:"'`()\t\n]*)""")
+_WILDCARD = regex(r"[*?\[]")
+_INNERMOST_BRACES = regex(r"\{([^{},]*,[^{}]*)\}")  # as in `{a,b}`
 
 _MOST_MATCHES = 200  # of a wildcard
 _MOST_EXPANSIONS = 200  # of the braces in one word

@@ -3,14 +3,14 @@
 A name is `owner/repo`, without the host, as one repository has several and `gh` gives none.
 """
 
-import re
 from urllib.parse import unquote
 
 from engram_core.project import normalise_remote
+from engram_core.text.regexes import regex
 
-_WORD = re.compile(r"[\w.~:@/+-]+")
-_AROUND_A_NAME = re.compile(r"^-[A-Za-z]|@[^/:@]*$")  # as in `-Racme/shop` and `acme/shop@v1`
-_HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+")
+_WORD = regex(r"[\w.~:@/+-]+")
+_AROUND_A_NAME = regex(r"^-[A-Za-z]|@[^/:@]*$")  # as in `-Racme/shop` and `acme/shop@v1`
+_HOST = regex(r"[\w-]+(?:\.[\w-]+)+")
 _API_ROUTES = ("repos", "projects")  # what comes before the name in GitHub's and GitLab's APIs
 _MOST_PARTS = 10
 

@@ -12,14 +12,15 @@ from engram_core.capture.reach.paths import (
     matches,
     resolved,
 )
+from engram_core.text.regexes import regex
 
 # A shell's word, with its quotes and escapes, or else one of the characters that end a command.
-_WORD_OR_END = re.compile(r"""(?:"[^"]*"|'[^']*'|\\.|[^\s;&|()<>`])+|[;&|()`\n]""", re.DOTALL)
+_WORD_OR_END = regex(r"""(?:"[^"]*"|'[^']*'|\\.|[^\s;&|()<>`])+|[;&|()`\n]""", re.DOTALL)
 _COMMAND_ENDS = frozenset(";&|()`\n")
-_QUOTING = re.compile(r"""["']|\\(?=[ "'()&])""")
-_VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
-_ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
-_ATTACHED_FLAG = re.compile(r"^-[A-Za-z](?=.)")  # as in `-C../client`
+_QUOTING = regex(r"""["']|\\(?=[ "'()&])""")
+_VARIABLE = regex(r"\$\{(\w+)\}|\$(\w+)")
+_ASSIGNMENT = regex(r"(\w+)=(.*)", re.DOTALL)
+_ATTACHED_FLAG = regex(r"^-[A-Za-z](?=.)")  # as in `-C../client`
 
 _CHANGES_FOLDER = ("cd", "pushd", "-C", "Set-Location")
 _BEFORE_A_COMMAND = ("-c", "-lc", "eval", "-Command")
@@ -28,11 +29,11 @@ _ONLY_PRINTS = ("echo", "printf")
 
 _SEARCHES_FOLDERS = frozenset({"find", "fd", "fdfind", "rg", "ag", "ack"})
 _SEARCHES_IF_TOLD = frozenset({"grep", "egrep", "fgrep"})
-_RECURSIVE_FLAG = re.compile(r"-[A-Za-z]*[rR]|--(?:dereference-)?recursive")
+_RECURSIVE_FLAG = regex(r"-[A-Za-z]*[rR]|--(?:dereference-)?recursive")
 # What keeps a search from printing the names of its files: an option, or a command that takes them over.
-_NAMELESS_FLAG = re.compile(r"-(?:-?exec.*|ok|okdir|delete|-no-filename|[xXI]|[rRinoEFPwI]*h[a-zA-Z]*)")
+_NAMELESS_FLAG = regex(r"-(?:-?exec.*|ok|okdir|delete|-no-filename|[xXI]|[rRinoEFPwI]*h[a-zA-Z]*)")
 _TAKES_NAMES = frozenset({"xargs", "parallel", "read", "cut", "awk", "sed"})
-_SUBSTITUTED_SEARCH = re.compile(r"(?:[$<]\(|`)\s*(?:find|fd|fdfind|rg|ag|ack|[ef]?grep)\b")
+_SUBSTITUTED_SEARCH = regex(r"(?:[$<]\(|`)\s*(?:find|fd|fdfind|rg|ag|ack|[ef]?grep)\b")
 
 _MOST_FOLDERS = 8  # that one command is followed into at a time
 _DEEPEST_COMMAND = 3
