@@ -24,3 +24,8 @@ def prepare_for_worker(folder: DataFolder, retry_now: bool) -> str:
     event_files.prune(folder, time.time())
     launcher.write_launcher(folder)
     return environment.ensure(retry_now=retry_now)
+
+
+def enter(python: str) -> bool:
+    """Makes this process stand for that interpreter, which saves a start. Returns False if it cannot."""
+    return environment.enter(python)

@@ -18,6 +18,7 @@ _SEMANTIC_REQUIREMENTS = os.path.join(paths.CODE_ROOT, "requirements-semantic.tx
 _RUNTIME_VARIABLE = "CLAUDE_PLUGIN_DATA"
 _FOLDER_PREFIX = "env-"
 _PYTHON = "Scripts\\python.exe" if sys.platform == "win32" else "bin/python"
+_PACKAGES = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"  # not on Windows
 _READY = "ready"  # a file that is written last, so that a half-built environment is never used
 _RETRY_AFTER_SECONDS = 600
 _KEEP_UNUSED_SECONDS = 14 * 86400  # as long as Claude Code keeps an old version of the plugin
@@ -62,6 +63,27 @@ def ensure(retry_now: bool = True) -> str:
     if not os.environ.get("ENGRAM_PYTHON"):
         os.utime(environment_dir())  # marks it as in use
     return ready_python()
+
+
+def enter(python: str) -> bool:
+    """Gives this process, which started without `site`, the packages of that interpreter.
+
+    Returns False if it is another program than this process runs, and so has to be started.
+    """
+    import site
+
+    if python == sys.executable:
+        site.main()
+        return True
+    folder = environment_dir()
+    packages = os.path.join(folder, _PACKAGES)
+    is_ours = python == os.path.join(folder, _PYTHON) and os.path.isdir(packages)
+    if not (is_ours and os.path.samefile(python, sys.executable)):
+        return False
+    sys.executable = python  # for the processes that this one starts
+    sys.prefix = folder
+    site.addsitedir(packages)
+    return True
 
 
 def add_semantic_extra() -> None:

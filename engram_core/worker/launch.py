@@ -1,6 +1,7 @@
 """A worker's first steps, on the standard library: get the environment, wait for the worker lock, start.
 
 Its arguments are the data folder, the lock that it holds while it waits, and the occasion.
+Where the environment is built on this very interpreter, the worker goes on in the same process.
 """
 
 import os
@@ -34,6 +35,10 @@ def main() -> None:
     worker_lock = locks.acquire(folder.lock_path(locks.WORKER))
     locks.sign(worker_lock)
     os.close(waiting_lock)
+    if runtime.enter(python):
+        from engram_core.worker.main import run  # only now, so that a worker in line stays small
+
+        run(folder)
     os.set_inheritable(worker_lock, True)
     command = paths.python_command(python, "engram_core.worker.main")
     processes.replace_with([*command, folder.path, str(worker_lock)])

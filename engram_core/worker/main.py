@@ -6,6 +6,7 @@ Its arguments are the data folder and the lock's descriptor.
 import gc
 import os
 import sys
+from typing import NoReturn
 
 from engram_core.app import failures
 from engram_core.app.core import Core
@@ -14,7 +15,7 @@ from engram_core.errors import EngramError
 from engram_core.settings import PER_SESSION, variable
 from engram_core.system import locks
 
-_GC_THRESHOLD = 100_000  # importing makes many objects and no garbage
+_GC_THRESHOLD = 200_000  # importing makes many objects and no garbage
 
 _ENVIRONMENT_NOTICE = "environment"
 _SETTINGS_NOTICE = "settings"
@@ -24,10 +25,20 @@ _WORKER_NOTICE = "worker"
 def main() -> None:
     if locks.PASS_TO_CHILDREN:
         os.set_inheritable(int(sys.argv[2]), False)  # a model call must not keep the lock
+    run(DataFolder(sys.argv[1]))
+
+
+def run(folder: DataFolder) -> NoReturn:
+    """Does what is due, and ends the process."""
     _drop_inherited_switches()
     gc.set_threshold(_GC_THRESHOLD)
-    core = Core.open(DataFolder(sys.argv[1]))
+    core = Core.open(folder)
+    _work_or_report(core)
+    core.close()
+    os._exit(0)  # the interpreter's teardown would take as long as reading a turn
 
+
+def _work_or_report(core: Core) -> None:
     try:
         from engram_core.app.work import work  # the first import that needs more than the standard library
     except ImportError as error:
