@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from engram_core import paths
 from engram_core.text import jsontext
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     EventKinds = dict[str, EventKind]
 
 HOOK_TIMEOUT_SECONDS = 10
+PROCESSES = "/proc"
 
 _LONGEST_FIELD = 4096
 _LONGEST_COMMAND = 500_000  # more can follow a here-document that holds a whole file
@@ -32,6 +34,9 @@ _PATCH_FIELDS = ("command", "patchText")
 _NEW_TEXT_FIELDS = ("new_string", "newString", "content", "edits", "new_source")
 _PATCH_OPENING = "*** Begin Patch"
 _SHELLS = ("sh", "bash", "zsh", "dash", "fish", "ksh", "nu", "pwsh")
+_PROMPT_OPTIONS = ("-p", "--prompt")
+_INTERACTIVE_OPTIONS = ("-i", "--interactive", "--prompt-interactive")
+_PS = "/bin/ps"
 
 
 class Basic:
@@ -161,18 +166,47 @@ class HostProcess:
         self.pid = pid
         self.arguments = arguments
 
+    def has_prompt_option(self) -> bool:
+        """Returns whether the agent was given its prompt with `-p`, as scripts do."""
+        for argument in self.arguments:
+            option = argument.partition("=")[0]
+            if option in _INTERACTIVE_OPTIONS:  # the words of its prompt may follow
+                return False
+            if option in _PROMPT_OPTIONS:
+                return True
+        return False
 
-def host_process() -> HostProcess:
+
+def host_process(may_run_ps: bool = False) -> HostProcess:
     """Returns the hook's parent process.
 
     It has no pid and no arguments if it cannot be inspected, or if it is a shell, which ends with the hook.
+    Without /proc, as on macOS, that takes `ps`, which costs a process.
     """
     unknown = HostProcess(pid=None, arguments=[])
     pid = os.environ.get("ENGRAM_HOOK_PARENT", "")
     if not pid.isdecimal():
         return unknown
-    arguments = paths.read_text(f"/proc/{pid}/cmdline").split("\0")
+    arguments = paths.read_text(f"{PROCESSES}/{pid}/cmdline").split("\0")
+    if may_run_ps and not arguments[0]:
+        arguments = _command_line_from_ps(pid).strip().split(" ")
     program = os.path.basename(arguments[0]).lstrip("-")  # a login shell is named like -bash
     if not program or program in _SHELLS:
         return unknown
     return HostProcess(pid=int(pid), arguments=arguments)
+
+
+def _command_line_from_ps(pid: str) -> str:
+    """Returns "" if there is no `ps`. `subprocess` is too slow an import for a hook."""
+    if sys.platform == "win32":
+        return ""
+    reading, writing = os.pipe()
+    with open(reading, encoding="utf-8", errors="replace") as output:
+        try:
+            to_pipe = [(os.POSIX_SPAWN_DUP2, writing, 1)]
+            os.posix_spawn(_PS, [_PS, "-ww", "-o", "args=", "-p", pid], {}, file_actions=to_pipe)
+        except OSError:
+            return ""
+        finally:
+            os.close(writing)
+        return output.read()

@@ -22,7 +22,7 @@ def handle(hook: Hook) -> None:
 
 def _reply(hook: Hook) -> None:
     db = hook.db
-    if db is None:
+    if db is None or hook.event.get("deaf"):  # what it would be told stays due
         return
     if waiting.may_be_owed_a_brief(db, hook.event):
         if waiting.take_sync_news(db, hook.event):

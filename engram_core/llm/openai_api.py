@@ -12,6 +12,7 @@ from engram_core.llm import login
 from engram_core.llm.protocol import Answer, Destination, Request, is_the_accounts_fault, retry_time
 
 _NO_COMPLETION = "the server sent no completion; check base_url"
+_OPENAIS_HOST = "api.openai.com"
 _MOST_OUTPUT_TOKENS = 8_000  # thinking counts too
 
 
@@ -38,9 +39,23 @@ def _send(request: Request, destination: Destination) -> ChatCompletion:
         timeout=None,  # the worker has the deadline
         http_client=openai.DefaultHttpxClient(trust_env=may_use_proxy),
     )
+    if client.base_url.host != _OPENAIS_HOST:
+        # Ollama heeds only the limit's older name. Behind a gateway, OpenAI's newer models refuse that.
+        try:
+            return _complete(client, request, destination.model, max_tokens=_MOST_OUTPUT_TOKENS)
+        except openai.BadRequestError as error:
+            if "max_tokens" not in error.response.text:
+                raise
+    return _complete(client, request, destination.model, max_tokens=openai.omit)
+
+
+def _complete(
+    client: openai.OpenAI, request: Request, model: str, max_tokens: int | openai.Omit
+) -> ChatCompletion:
     return client.chat.completions.create(
-        model=destination.model,
+        model=model,
         max_completion_tokens=_MOST_OUTPUT_TOKENS,
+        max_tokens=max_tokens,
         messages=[
             {"role": "system", "content": request.system},
             {"role": "user", "content": request.prompt},

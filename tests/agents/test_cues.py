@@ -31,7 +31,8 @@ def ledger(world, shop):
 
 @EACH
 def test_a_prompt_and_a_command_bring_it_up_once_and_decide_nothing(world, shop, ledger, name):
-    assert LEDGER in started(world, name, shop).fire("prompt", prompt="Add refunds")
+    told = started(world, name, shop).fire("prompt", prompt="Add refunds")
+    assert (LEDGER in str(told)) == (name != "cursor")
     session = started(world, name, shop)
     assert session.fire("tool", tool_input={"command": "ls"}) is None
     reply = session.reply("tool", tool_input={"command": "make"})

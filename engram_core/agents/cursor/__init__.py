@@ -54,16 +54,13 @@ class Cursor(Basic):
             return None
         event["attended"] = not payload.get("is_background_agent")
         event["mute"] = True
+        event["deaf"] = event["kind"] == "prompt"  # its reply can only let the prompt pass or stop it
         return event
 
     def output(self, event: Event, context: str, banner: str) -> str:
         if not context:
             return ""
-        reply: dict[str, object] = {}
-        if event["kind"] == "prompt":
-            reply["continue"] = True
-        reply["additional_context"] = context
-        return jsontext.dumps(reply) + "\n"
+        return jsontext.dumps({"additional_context": context}) + "\n"
 
     def transcripts(self) -> Transcripts:
         from engram_core.agents.cursor.transcripts import CursorReader

@@ -40,9 +40,10 @@ class Gemini(Basic):
         # It announces an automatic compression before every model call, whether or not one follows.
         if event["kind"] == "compact" and payload.get("trigger") == "auto":
             return None
-        host = host_process()
-        event["pid"] = host.pid
-        event["attended"] = not _has_prompt_option(host.arguments)
+        if event["kind"] != "tool":  # that is not recorded
+            host = host_process(may_run_ps=True)
+            event["pid"] = host.pid
+            event["attended"] = not host.has_prompt_option() and not _is_in_ci()
         if "prompt" in event:
             # What hooks added comes before what the user typed.
             event["prompt"] = event["prompt"].rpartition("</hook_context>")[2]
@@ -76,10 +77,9 @@ class Gemini(Basic):
         return entries
 
 
-def _has_prompt_option(arguments: list[str]) -> bool:
-    """Returns whether Gemini CLI was given its prompt on the command line, as scripts do."""
-    options = [argument.partition("=")[0] for argument in arguments]
-    return "-p" in options or "--prompt" in options
+def _is_in_ci() -> bool:
+    """Returns whether a variable is set with which Gemini CLI runs headless, whatever its arguments."""
+    return "true" in (os.environ.get("CI"), os.environ.get("GITHUB_ACTIONS"))
 
 
 AGENT = Gemini(name="gemini", label="Gemini CLI")
