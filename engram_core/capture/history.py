@@ -66,9 +66,10 @@ class FileBatch(NamedTuple):
 
 def read_session(source: Source, cursors: Mapping[str, Cursor]) -> Iterator[FileBatch]:
     """Yields the raw batches of the main transcript and then its subagents', each file from its cursor."""
-    for file in [source.path, *source.reader.subagent_files(source.path)]:
+    reader = source.reader
+    for file in [source.path, *reader.subagent_files(source.path)]:
         cursor = cursors.get(storable(str(file)), Cursor())
-        for batch in source.reader.read(file, cursor, subagent=file != source.path):
+        for batch in reader.read(file, cursor, subagent=file != source.path):
             yield FileBatch(file, batch)
 
 

@@ -17,6 +17,7 @@ from engram_core.store import conversation, sessions, step_log
 from engram_core.store import facts as stored_facts
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
+from engram_core.text.strings import storable
 
 
 @dataclass
@@ -121,7 +122,8 @@ def recall_secrets(db: Connection, session: Session, redact: Redactor, transcrip
     source = Source(session.agent, transcript)
     if not offsets or not source.exists():
         return
-    for record in source.reader.read_at(transcript, offsets):
+    cursor = stored_facts.cursor_of(db, storable(str(transcript)))
+    for record in source.reader.read_at(transcript, offsets, cursor):
         for item in record.items:
             match item:
                 case Speech(text=text, pasted=pasted):

@@ -41,7 +41,7 @@ def read_undigested(db: Connection, session: Session, redact: Redactor) -> Undig
     # which loses nothing.
     end = stored_facts.cursor_of(db, storable(str(Path(session.transcript))))
     facts = stored_facts.load(db, session.n)
-    spoken = _read_speech(session, facts)
+    spoken = _read_speech(session, Cursor(facts.digested_offset, facts.digested_check, end.bookmarks))
     turns = _turns_in(db, session, facts, spoken, redact)
     steps = _read_steps(db, session, facts, redact)
     undigested = Undigested(session=session, facts=facts, turns=turns, steps=steps, end=end)
@@ -73,7 +73,7 @@ class _Spoken:
     offset: int = 0  # where it ends
 
 
-def _read_speech(session: Session, facts: Facts) -> _Spoken:
+def _read_speech(session: Session, start: Cursor) -> _Spoken:
     spoken = _Spoken(records=[], folders={})
     path = Path(session.transcript)
     reader = agents.get(session.agent).transcripts()
@@ -83,7 +83,7 @@ def _read_speech(session: Session, facts: Facts) -> _Spoken:
     in_aside = False
     interrupted = False
     folders_of_turn: set[str] = set()
-    for batch in reader.read(path, Cursor(facts.digested_offset, facts.digested_check)):
+    for batch in reader.read(path, start):
         spoken.offset = batch.cursor.offset
         for record in batch.records:
             if record.opens_turn:

@@ -150,6 +150,7 @@ class Cursor(NamedTuple):
 
     offset: int = 0  # in bytes or in records, as the adapter chooses
     check: str = ""  # a hash of what came before, by which a rewritten file is noticed
+    bookmarks: bytes = b""  # the adapter's, which only save it time; they serve any earlier cursor too
 
 
 class Batch(_Untracked):

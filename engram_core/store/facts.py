@@ -32,23 +32,22 @@ def save(db: Connection, facts: Facts) -> None:
 def cursor_of(db: Connection, path: str) -> Cursor:
     """Returns how far a file was read, which for an unknown file is its start."""
     # The `digest` column holds the cursor's check, a hash. It has nothing to do with the model call.
-    row = db.execute("SELECT offset, digest FROM sources WHERE path = ?", (path,)).fetchone()
-    if row is None:
-        return Cursor()
-    offset, check = row
-    return Cursor(offset, check)
+    row = db.execute("SELECT offset, digest, bookmarks FROM sources WHERE path = ?", (path,)).fetchone()
+    return Cursor(*row) if row else Cursor()
 
 
 def cursors(db: Connection, session: int) -> dict[str, Cursor]:
     """Returns how far each of the session's files was read, by path."""
-    rows = db.execute("SELECT path, offset, digest FROM sources WHERE session = ?", (session,))
-    return {path: Cursor(offset, check) for path, offset, check in rows}
+    rows = db.execute("SELECT path, offset, digest, bookmarks FROM sources WHERE session = ?", (session,))
+    return {path: Cursor(*cursor) for path, *cursor in rows}
 
 
 def is_read_up_to(db: Connection, path: str, batch: Batch) -> bool:
     """Returns whether the file's stored cursor and size are already those of this batch."""
-    query = "SELECT 1 FROM sources WHERE path = ? AND offset = ? AND digest = ? AND size = ?"
-    return bool(column(db, query, (path, batch.cursor.offset, batch.cursor.check, batch.size)))
+    query = (
+        "SELECT 1 FROM sources WHERE path = ? AND offset = ? AND digest = ? AND bookmarks = ? AND size = ?"
+    )
+    return bool(column(db, query, (path, *batch.cursor, batch.size)))
 
 
 def size_when_read(db: Connection, path: str) -> int:
@@ -60,10 +59,11 @@ def size_when_read(db: Connection, path: str) -> int:
 def save_cursor(db: Connection, session: int, path: str, batch: Batch) -> None:
     """Records that a file is read to the end of this batch, and adds up the lines that were skipped."""
     db.execute(
-        "INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE"
-        " SET offset = excluded.offset, digest = excluded.digest, size = excluded.size,"
-        " skipped_lines = skipped_lines + excluded.skipped_lines",
-        (path, session, batch.cursor.offset, batch.cursor.check, batch.size, batch.skipped_lines),
+        "INSERT INTO sources (path, session, offset, digest, bookmarks, size, skipped_lines)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE"
+        " SET offset = excluded.offset, digest = excluded.digest, bookmarks = excluded.bookmarks,"
+        " size = excluded.size, skipped_lines = skipped_lines + excluded.skipped_lines",
+        (path, session, *batch.cursor, batch.size, batch.skipped_lines),
     )
 
 

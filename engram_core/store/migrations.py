@@ -380,6 +380,9 @@ def m007_history(db: Database) -> None:
 
 @migrations()
 def m008_places(db: Database) -> None:
+    # Where the parsing of a transcript can go on from.
+    db.execute("ALTER TABLE sources ADD COLUMN bookmarks BLOB NOT NULL DEFAULT x''")
+
     db.execute("PRAGMA user_version = 8")
 # fmt: on
 

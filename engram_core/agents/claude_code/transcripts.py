@@ -131,7 +131,7 @@ def _tip_in(cursor: Cursor) -> str:
     return tip if space else _UNKNOWN_TIP  # an earlier version's cursor has none
 
 
-def read_at(path: Path, offsets: list[int]) -> Iterator[Record]:
+def read_at(path: Path, offsets: list[int], cursor: Cursor) -> Iterator[Record]:
     parse = partial(records.parse, Thread())
     with path.open("rb") as file:
         for offset in offsets:

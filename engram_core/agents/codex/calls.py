@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from engram_core.agents.codex.outputs import CallOutput
 from engram_core.agents.common import items
+from engram_core.agents.common.bookmarks import Trail
 from engram_core.agents.common.fields import Json, first_text, object_at, objects_at, texts_in
 from engram_core.agents.common.items import Ending
 from engram_core.agents.common.jsonlines import as_object
@@ -32,7 +33,8 @@ _EXIT_CODE_LINE = re.compile(r"^Exit code \S+\n")
 class CallTracker:
     """Turns a rollout's entries about tool calls into items, and matches each result to its call."""
 
-    def __init__(self) -> None:
+    def __init__(self, trail: Trail) -> None:
+        self._trail = trail
         self.first_workdir = ""  # the first absolute folder that a call ran in
         self._begun_ids: set[str] = set()
         self._open_calls: dict[str, list[ToolCall]] = {}  # by call id; a patch has one for each file
@@ -41,14 +43,16 @@ class CallTracker:
 
     def items_for(self, kind: str, body: Json, cwd: str) -> list[Item]:
         """Returns the items of the next entry, which are none unless it is about a tool call."""
+        if kind not in _END_KINDS and kind.removesuffix("_output") not in _CALL_KINDS:
+            return []
         call_id = first_text(body, "call_id", "id")
+        self._trail.refer_to(f"call {call_id}")
+        self._trail.note(f"call {call_id}")
         if kind in _CALL_KINDS:
             return self._call_items(call_id, body, cwd)
-        if kind.removesuffix("_output") in _CALL_KINDS:
-            return self._output_items(call_id, CallOutput(body.get("output")))
         if kind in _END_KINDS:
             return self._end_event_items(call_id, kind, body, cwd)
-        return []
+        return self._output_items(call_id, CallOutput(body.get("output")))
 
     def _call_items(self, call_id: str, body: Json, cwd: str) -> list[Item]:
         tool = first_text(body, "name") or "local_shell"
@@ -82,6 +86,7 @@ class CallTracker:
         is_poll = call_id in self._process_by_poll_id
         process = output.running_process()
         if process:
+            self._trail.note(f"process {process}")
             self._call_id_by_process.setdefault(process, call_id)
             if is_poll:
                 return self._close(call_id, Ending("ok"))
@@ -103,7 +108,9 @@ class CallTracker:
         starter_id = ""
         if output.has_exited():
             process = self._process_by_poll_id[poll_id]
+            self._trail.refer_to(f"process {process}")
             starter_id = self._call_id_by_process.pop(process, "")
+        self._trail.refer_to(f"call {starter_id}")
         return self._close(poll_id, Ending("ok")) + self._close(starter_id, output.ending())
 
     def _end_event_items(self, call_id: str, kind: str, body: Json, cwd: str) -> list[Item]:

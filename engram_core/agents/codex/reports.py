@@ -4,6 +4,7 @@ The call that starts one returns its id. Its answer comes under that id: as the 
 for it, or in a notification.
 """
 
+from engram_core.agents.common.bookmarks import Trail
 from engram_core.agents.common.fields import Json, first_text, object_at, texts_in
 from engram_core.agents.common.jsonlines import as_object
 from engram_core.model.transcript import Report
@@ -17,7 +18,8 @@ _NOTIFICATION_END = "</subagent_notification>"
 class ReportFinder:
     """Give each entry to `read`, in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, trail: Trail) -> None:
+        self._trail = trail
         self._tools_by_call: dict[str, str] = {}  # only those that start a subagent, or wait for one
         self._calls_by_agent: dict[str, str] = {}
         self._found: list[Report] = []
@@ -31,6 +33,10 @@ class ReportFinder:
             for text in texts_in(body.get("content")):
                 self._read_notification(text.strip())
 
+    @property
+    def has_any(self) -> bool:
+        return bool(self._found)
+
     def take(self) -> tuple[Report, ...]:
         """Returns those that were found since it was last called."""
         reports = tuple(self._found)
@@ -39,7 +45,9 @@ class ReportFinder:
 
     def _read_output(self, call_id: str, output: Json) -> None:
         if self._tools_by_call.get(call_id) == _STARTING_TOOL:
-            self._calls_by_agent[first_text(output, "agent_id")] = call_id
+            agent_id = first_text(output, "agent_id")
+            self._trail.note(f"agent {agent_id}")
+            self._calls_by_agent[agent_id] = call_id
             return
         for agent_id in object_at(output, "status"):
             self._add(agent_id, object_at(output, "status", agent_id))
@@ -51,5 +59,8 @@ class ReportFinder:
 
     def _add(self, agent_id: str, status: Json) -> None:
         answer = first_text(status, "completed")
-        if answer and agent_id in self._calls_by_agent:
+        if not answer:
+            return
+        self._trail.refer_to(f"agent {agent_id}")
+        if agent_id in self._calls_by_agent:
             self._found.append(Report(self._calls_by_agent[agent_id], answer))

@@ -5,13 +5,16 @@ Most things are in a rollout twice: as a message that was sent to or by the mode
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from engram_core.agents.codex.calls import CallTracker
 from engram_core.agents.codex.reports import ReportFinder
+from engram_core.agents.common.bookmarks import ReachesBack, Trail
 from engram_core.agents.common.fields import Json, first_text, object_at, objects_at, texts_in
 from engram_core.agents.common.items import iso_time, keyed_record
 from engram_core.model import authorship
 from engram_core.model.transcript import Item, Mark, Record, Speech, Withdrawal
+from engram_core.text.strings import fingerprint
 
 # What Codex itself says in the user's role: a whole element such as "<user_instructions>…</…>", or a notice.
 _CLIENT_TEXT = re.compile(
@@ -47,24 +50,65 @@ def parent_id_in(header: Json) -> str:
     return first_text(spawn, "parent_thread_id") or first_text(header, "parent_thread_id")
 
 
+def may_start_turn(entry: Json) -> bool:
+    """Returns whether it is such an entry as comes between turns, where few calls are open."""
+    body = _body_of(entry)
+    return (
+        entry.get("type") == "turn_context"
+        or body.get("role") == "user"
+        or body.get("type") == "user_message"
+    )
+
+
+class ParserState(NamedTuple):
+    """What a bookmark carries over. The header and the folder are text, so they are read again instead."""
+
+    time: float | None
+    entry_count: int
+    prompt_count: int
+    has_prompt_events: bool
+    last_reply: str  # its fingerprint
+
+
 class RolloutParser:
     """Parses one rollout. Give each entry to `feed` in order, and call `flush_prompts` at the end."""
 
-    def __init__(self, session_id: str) -> None:
+    def __init__(self, session_id: str, trail: Trail) -> None:
         self._session_id = session_id
-        self._calls = CallTracker()
-        self._reports = ReportFinder()
+        self._is_resumed = trail.is_resumed
+        self._calls = CallTracker(trail)
+        self._reports = ReportFinder(trail)
         self._header: Json = {}
         self._has_header = False
+        self._opens_with_header = False
         self._time: float | None = None
-        self._cwd = ""
+        self.cwd = ""
         self._entry_count = 0
         self._prompt_count = 0
         self._is_in_parents_copy = False
         self._has_prompt_events = False
         self._prompts_without_event: list[str] = []
-        self._last_reply = ""
+        self._last_reply = ""  # its fingerprint
         self._keys_by_turn: list[list[int]] = []  # of the turns that have not been rolled back
+
+    def state(self) -> ParserState | None:
+        """Returns None where parsing could not go on from, as while earlier entries have more to give."""
+        is_pending = self._is_in_parents_copy or self._prompts_without_event or self._reports.has_any
+        if is_pending or not self._opens_with_header:
+            return None
+        return ParserState(
+            self._time, self._entry_count, self._prompt_count, self._has_prompt_events, self._last_reply
+        )
+
+    def resume(self, state: ParserState, header: Json, cwd: str) -> None:
+        self._read_header(header)
+        self._opens_with_header = True
+        self.cwd = cwd
+        self._time = state.time
+        self._entry_count = state.entry_count
+        self._prompt_count = state.prompt_count
+        self._has_prompt_events = state.has_prompt_events
+        self._last_reply = state.last_reply
 
     def feed(self, entry: Json) -> Iterator[Record]:
         """Yields the records that the next entry completes."""
@@ -77,14 +121,14 @@ class RolloutParser:
         time = iso_time(first_text(entry, "timestamp"))
         if time:
             self._time = time
-        body = object_at(entry, "payload") if "payload" in entry else entry
+        body = _body_of(entry)
         if self._is_in_parents_copy:
             if self._was_copied_from_parent(body, time):
                 return
             self._is_in_parents_copy = False
 
         if entry.get("type") == "turn_context":
-            self._cwd = first_text(body, "cwd") or self._cwd
+            self.cwd = first_text(body, "cwd") or self.cwd
         if body.get("type") == "item_completed":
             body = object_at(body, "item")
         kind = first_text(body, "type")
@@ -112,6 +156,8 @@ class RolloutParser:
         """Returns the record that withdraws the last so many turns."""
         keys: list[int] = []
         if isinstance(turn_count, int) and turn_count > 0:
+            if self._is_resumed and turn_count > len(self._keys_by_turn):
+                raise ReachesBack
             for keys_of_turn in self._keys_by_turn[-turn_count:]:
                 keys += keys_of_turn
             del self._keys_by_turn[-turn_count:]
@@ -120,8 +166,9 @@ class RolloutParser:
     def _read_header(self, header: Json) -> None:
         if not self._has_header:
             self._has_header = True
+            self._opens_with_header = self._entry_count == 1
             self._header = header
-            self._cwd = first_text(header, "cwd")
+            self.cwd = first_text(header, "cwd")
             self._time = iso_time(first_text(header, "timestamp"))
         elif first_text(header, "id") != self._session_id:
             self._is_in_parents_copy = True  # a fork starts with a copy of its parent, header included
@@ -151,10 +198,10 @@ class RolloutParser:
         yield from self._prompt_records(text)
 
     def _read_user_message(self, parts: list[str]) -> None:
-        if not self._cwd:
+        if not self.cwd:
             context_folder = _CONTEXT_FOLDER.match("".join(parts).lstrip())
             if context_folder:
-                self._cwd = context_folder[1].strip()
+                self.cwd = context_folder[1].strip()
         text = "\n".join(part for part in parts if not _CLIENT_TEXT.match(part))
         if text and not self._has_prompt_events:
             self._prompts_without_event.append(text)
@@ -178,14 +225,15 @@ class RolloutParser:
             return [Mark("interrupt")] if was_interrupted else []
         if kind in ("agent_message", "AgentMessage") or body.get("role") == "assistant":
             return self._reply_items(_event_text(body).strip())
-        items = self._calls.items_for(kind, body, self._cwd)
-        if not self._cwd:
-            self._cwd = self._calls.first_workdir
+        items = self._calls.items_for(kind, body, self.cwd)
+        if not self.cwd:
+            self.cwd = self._calls.first_workdir
         return items
 
     def _reply_items(self, reply: str) -> list[Item]:
-        is_repeat = reply == self._last_reply  # each reply comes as a message and as an event
-        self._last_reply = reply
+        hashed = fingerprint(reply)
+        is_repeat = hashed == self._last_reply  # each reply comes as a message and as an event
+        self._last_reply = hashed
         if not reply or is_repeat:
             return []
         return [Speech("reply", reply)]
@@ -197,13 +245,17 @@ class RolloutParser:
         return first_text(self._header, "originator").startswith("codex_sdk")
 
     def _record(self, entry_id: str, items: list[Item]) -> Record:
-        record = keyed_record(self._session_id, entry_id, items, time=self._time, cwd=self._cwd)
+        record = keyed_record(self._session_id, entry_id, items, time=self._time, cwd=self.cwd)
         record.branch = first_text(object_at(self._header, "git"), "branch")
         record.unattended = self._is_subagent() or self._header.get("source") in ("exec", "mcp")
         record.reports = self._reports.take()
         if self._keys_by_turn and record.key is not None:
             self._keys_by_turn[-1].append(record.key)
         return record
+
+
+def _body_of(entry: Json) -> Json:
+    return object_at(entry, "payload") if "payload" in entry else entry
 
 
 def _event_text(body: Json) -> str:

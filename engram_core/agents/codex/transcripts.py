@@ -7,20 +7,31 @@ import glob
 from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from engram_core.agents.codex.rollout import RolloutParser, header_in, parent_id_in
+from engram_core.agents.codex.rollout import (
+    ParserState,
+    RolloutParser,
+    header_in,
+    may_start_turn,
+    parent_id_in,
+)
 from engram_core.agents.common import jsonlines
+from engram_core.agents.common.bookmarks import ReachesBack, Trail
 from engram_core.agents.common.fields import Json, first_text, objects_at
 from engram_core.agents.common.replay import ReplayReader, file_stamp
 from engram_core.model.transcript import Record
+from engram_core.text.strings import fingerprint
 
 _UUID_LENGTH = 36
 _MOST_DAYS_SEARCHED = 366
 
 
 class CodexReader(ReplayReader):
+    skips_unchanged = True
+
     def __init__(self, home: str) -> None:
         self._home = Path(home)
 
@@ -55,17 +66,47 @@ class CodexReader(ReplayReader):
                 files.append(file)
         return files
 
-    def replay(self, path: Path) -> Iterator[Record | None]:
-        parser = RolloutParser(self.session_id(path))
-        for entry in jsonlines.read_objects(path):
+    def replay_from(self, path: Path, trail: Trail) -> Iterator[Record | None]:
+        parser = RolloutParser(self.session_id(path), trail)
+        cwd_position = 0
+        if trail.is_resumed:
+            carried = trail.start.state_as(_Carried)
+            cwd_position = carried.cwd_position
+            parser.resume(carried.parser, header_in(jsonlines.opening(path)) or {}, _cwd_of(path, carried))
+
+        line_position = 0
+        for position, entry in jsonlines.read_placed(path, trail.start.position):
+            line_position = position or line_position
             if entry is None:
                 yield None
                 continue
-            nested_entries = objects_at(entry, "items")  # the first releases wrote one document
+            cwd = parser.cwd
+            if position and may_start_turn(entry) and (state := parser.state()):
+                trail.offer(position, _Carried(state, cwd_position, fingerprint(cwd)))
             yield from parser.feed(entry)
-            for nested_entry in nested_entries:
+            for nested_entry in objects_at(entry, "items"):  # the first releases wrote one document
                 yield from parser.feed(nested_entry)
+            if parser.cwd != cwd:
+                cwd_position = line_position
         yield from parser.flush_prompts()
+
+
+class _Carried(NamedTuple):
+    """A bookmark's state."""
+
+    parser: ParserState
+    cwd_position: int  # of the line that named the working folder
+    cwd_fingerprint: str
+
+
+def _cwd_of(path: Path, carried: _Carried) -> str:
+    """Reads the working folder at a bookmark from the line that named it."""
+    parser = RolloutParser("", Trail())
+    for _, entry in islice(jsonlines.read_placed(path, carried.cwd_position), 1):
+        list(parser.feed(entry or {}))
+    if fingerprint(parser.cwd) != carried.cwd_fingerprint:
+        raise ReachesBack
+    return parser.cwd
 
 
 class _Ids(NamedTuple):

@@ -75,20 +75,34 @@ def read_objects(path: Path) -> Iterator[Json | None]:
 
     A last line that is still being written is left out.
     """
-    for number, line in enumerate(_lines(path)):
-        if number == 0 and path.suffix != ".zst" and _opens_a_document(line):
-            yield read_document(path)
+    for _, entry in read_placed(path):
+        yield entry
+
+
+def read_placed(path: Path, start: int = 0) -> Iterator[tuple[int, Json | None]]:
+    """Does what `read_objects` does from a position on, and gives each object's position in bytes.
+
+    That is 0 where reading cannot start: in a compressed file, and within a line.
+    """
+    is_plain = path.suffix != ".zst"
+    for position, line in _lines(path, start):
+        if not is_plain:
+            position = 0
+        elif position == 0 and _opens_a_document(line):
+            yield 0, read_document(path)
             return
         is_too_long = len(line) > limits.TRANSCRIPT_LINE
         # A short line cannot have too many brackets, which saves counting them.
         if is_too_long or (len(line) >= MOST_BRACKETS and has_too_many_brackets(line)):
-            yield None
+            yield position, None
             continue
         objects = _decode_objects(line)
         if objects is not None:
-            yield from objects
+            for entry in objects:
+                yield position, entry
+                position = 0
         elif line.endswith(b"\n"):
-            yield None
+            yield position, None
 
 
 def has_too_many_brackets(line: bytes) -> bool:
@@ -108,27 +122,33 @@ def opening(path: Path) -> Json:
     return {}
 
 
-def _lines(path: Path) -> Iterator[bytes]:
-    """Yields the lines of a file, which may be compressed."""
+def _lines(path: Path, start: int) -> Iterator[tuple[int, bytes]]:
+    """Yields the lines of a file, which may be compressed, each after its position."""
     if path.suffix != ".zst":
         with path.open("rb") as file:
-            yield from _bounded_lines(file)
+            if start:
+                file.seek(start)
+            yield from _bounded_lines(file, start)
         return
     zstd = zstd_module()
     with zstd.open(path) as file:
         try:
-            yield from _bounded_lines(file)
+            yield from _bounded_lines(file, 0)
         except (EOFError, zstd.ZstdError):
-            yield _DAMAGED_LINE
+            yield 0, _DAMAGED_LINE
 
 
-def _bounded_lines(file: IO[bytes]) -> Iterator[bytes]:
-    """Yields the file's lines. One that is over the limit is cut a byte after it, and its rest is skipped."""
+def _bounded_lines(file: IO[bytes], position: int) -> Iterator[tuple[int, bytes]]:
+    """A line that is over the limit is cut a byte after it, and its rest is skipped."""
     limit = limits.TRANSCRIPT_LINE
     while line := file.readline(limit + 1):
-        yield line
+        yield position, line
+        position += len(line)
         while len(line) > limit and not line.endswith(b"\n"):
             line = file.readline(limit + 1)
+            position += len(line)
+        if not line.endswith(b"\n"):
+            return  # what is written from now on is the rest of this line
 
 
 def zstd_module() -> Any:

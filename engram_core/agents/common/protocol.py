@@ -134,5 +134,5 @@ class Transcripts(Protocol):
         a `Withdrawal`.
         """
 
-    def read_at(self, path: Path, offsets: list[int]) -> Iterator[Record]:
-        """Yields the records that `read` gave these offsets."""
+    def read_at(self, path: Path, offsets: list[int], cursor: Cursor) -> Iterator[Record]:
+        """Yields the records that `read` gave these offsets. `cursor` is the last that it gave."""

@@ -4,11 +4,12 @@ They have no ids, no folder and no tool results, and only the newer ones have ti
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from engram_core.agents.common import items, jsonlines, slugs
+from engram_core.agents.common.bookmarks import ReachesBack, Trail
 from engram_core.agents.common.fields import Json
 from engram_core.agents.common.replay import UNKNOWN_FOLDER, ReplayReader
 from engram_core.agents.cursor import messages, plain_text
@@ -21,6 +22,7 @@ _LONGEST_TURN_SECONDS = 24 * 60 * 60
 
 class CursorReader(ReplayReader):
     has_own_times = False
+    skips_unchanged = True
 
     def __init__(self, home: str) -> None:
         self._home = Path(home)
@@ -53,27 +55,30 @@ class CursorReader(ReplayReader):
         session_folder = path.parent if is_inside else path.with_suffix("")
         return sorted(session_folder.glob("subagents/*.jsonl"))
 
-    def replay(self, path: Path) -> Iterator[Record | None]:
+    def replay_from(self, path: Path, trail: Trail) -> Iterator[Record | None]:
         file_time = self.stamp(path).changed_at
-        entries = _read_entries(path)
-        last_prompt_index = _last_prompt_index(entries)
-        entry_ids = _EntryIds()
-        prompt_time = None
-        for index, entry in enumerate(entries):
-            if entry is None:
-                yield None
-                continue
-            entry_id = entry_ids.next_id(entry)
-            if entry.get("role") == "user":
-                prompt_time = messages.prompt_time(entry) or prompt_time
-            entry_items = messages.entry_items(entry_id, entry)
-            if entry_items:
-                time = _entry_time(prompt_time, file_time, is_in_last_turn=index > last_prompt_index)
-                yield items.keyed_record(path.stem, entry_id, entry_items, time)
+        entry_ids = _EntryIds(trail)
+        prompt_time = trail.start.state_as(_Carried).prompt_time if trail.is_resumed else None
+        for turn in _turns(path, trail.start.position):
+            if trail.is_resumed and not turn.has_prompt and (turn.entries or turn.is_last):
+                raise ReachesBack  # the prompt at the bookmark has gone
+            if turn.position:
+                trail.offer(turn.position, _Carried(prompt_time))
+            for index, entry in enumerate(turn.entries):
+                if entry is None:
+                    yield None
+                    continue
+                entry_id = entry_ids.next_id(entry)
+                if entry.get("role") == "user":
+                    prompt_time = messages.prompt_time(entry) or prompt_time
+                entry_items = messages.entry_items(entry_id, entry)
+                if entry_items:
+                    time = _entry_time(prompt_time, file_time, is_in_last_turn=turn.is_last and index > 0)
+                    yield items.keyed_record(path.stem, entry_id, entry_items, time)
 
     def _call_targets(self, path: Path) -> Iterator[str]:
         """Yields the path or the command of each tool call in the transcript."""
-        for record in self.replay(path):
+        for record in self.replay_from(path, Trail()):
             if record is None:
                 continue
             for item in record.items:
@@ -81,11 +86,24 @@ class CursorReader(ReplayReader):
                     yield item.target
 
 
+class _Carried(NamedTuple):
+    """A bookmark's state."""
+
+    prompt_time: float | None
+
+
+class _Turn(NamedTuple):
+    position: int  # 0 if reading cannot start there
+    entries: list[Json | None]
+    has_prompt: bool = False
+    is_last: bool = False
+
+
 class _EntryIds:
     """Makes up an id for each entry from its content, because Cursor moves and replaces lines."""
 
-    def __init__(self) -> None:
-        self._occurrences = Counter[str]()
+    def __init__(self, trail: Trail) -> None:
+        self._trail = trail
         self._last_prompt_id = ""
 
     def next_id(self, entry: Json) -> str:
@@ -93,8 +111,7 @@ class _EntryIds:
         if "role" not in entry:  # such as the end of a turn, which reads the same in every turn
             content = self._last_prompt_id + content
         content_hash = fingerprint(content)
-        self._occurrences[content_hash] += 1
-        entry_id = f"{content_hash}-{self._occurrences[content_hash]}"
+        entry_id = f"{content_hash}-{self._trail.count_in(content_hash)}"
         if entry.get("role") == "user":
             self._last_prompt_id = entry_id
         return entry_id
@@ -108,18 +125,20 @@ def _is_transcript(file: Path, opening: Json) -> bool:
     return "role" in opening and "message" in opening
 
 
-def _read_entries(path: Path) -> list[Json | None]:
+def _turns(path: Path, start: int) -> Iterator[_Turn]:
+    """Yields the entries from a position on, split before each that is in the user's role."""
+    placed: Iterator[tuple[int, Json | None]]
     if path.suffix == ".txt":
-        return list(plain_text.read_entries(path))
-    return list(jsonlines.read_objects(path))
-
-
-def _last_prompt_index(entries: list[Json | None]) -> int:
-    last_index = 0
-    for index, entry in enumerate(entries):
+        placed = ((0, entry) for entry in plain_text.read_entries(path))
+    else:
+        placed = jsonlines.read_placed(path, start)
+    turn = _Turn(position=0, entries=[])
+    for position, entry in placed:
         if entry is not None and entry.get("role") == "user":
-            last_index = index
-    return last_index
+            yield turn
+            turn = _Turn(position, entries=[], has_prompt=True)
+        turn.entries.append(entry)
+    yield turn._replace(is_last=True)
 
 
 def _entry_time(prompt_time: float | None, file_time: float, is_in_last_turn: bool) -> float:

@@ -4,10 +4,12 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
+from itertools import repeat
 from pathlib import Path
 
 from engram_core import paths
 from engram_core.agents.common import items, jsonlines
+from engram_core.agents.common.bookmarks import Trail
 from engram_core.agents.common.fields import Json, first_text, object_at
 from engram_core.agents.common.replay import UNKNOWN_FOLDER, ReplayReader
 from engram_core.agents.gemini.chat import Chat
@@ -21,6 +23,8 @@ _HASH_DIGITS_SHOWN = 8
 
 
 class GeminiReader(ReplayReader):
+    skips_unchanged = True
+
     def __init__(self, home: str) -> None:
         self._home = Path(home)
 
@@ -43,7 +47,7 @@ class GeminiReader(ReplayReader):
         if project_root:
             return project_root
         # An older chat has only a hash of its folder, so every likely folder is hashed in turn.
-        chat = Chat(path)
+        chat = Chat(path, Trail())
         project_hash = first_text(chat.header, "projectHash")
         candidates = [os.getcwd(), *known, *self._registered_projects(), *_paths_named_in(chat)]
         for folder in items.paths_and_parents(candidates):
@@ -56,24 +60,18 @@ class GeminiReader(ReplayReader):
         folder_name = re.sub(r"[^\w-]", "_", self.session_id(path))
         return sorted((path.parent / folder_name).glob("*.json*"))
 
-    def replay(self, path: Path) -> Iterator[Record | None]:
-        chat = Chat(path)
-        session_id = first_text(chat.header, "sessionId") or path.stem
-        is_subagent = chat.header.get("kind") == "subagent"
-        for _ in range(chat.unreadable_lines):
-            yield None
-        for message_id, message in chat.messages.items():
-            if is_subagent and message.get("type") == "user":  # its "user" is the main agent
-                continue
-            is_withdrawn = message_id in chat.withdrawn_ids
-            for record in message_records(session_id, message_id, message, is_withdrawn):
-                record.unattended = is_subagent
-                if message_id in chat.rewound_ids:  # with its tool calls
-                    record.items = [Withdrawal()]
-                yield record
+    def replay_from(self, path: Path, trail: Trail) -> Iterator[Record | None]:
+        chat = Chat(path, trail)
+        for number, message_id in enumerate(chat.messages):
+            yield from repeat(None, chat.unreadable_lines[number])
+            if number in chat.positions:
+                trail.offer(chat.positions[number], chat.state_before(number))
+            trail.note(message_id)
+            yield from _records_of(chat, message_id, session_id=chat.session_id or path.stem)
+        yield from repeat(None, chat.unreadable_lines[len(chat.messages)])
         summary = first_text(chat.header, "summary")
         if summary:
-            yield Record(key=None, items=[Title(summary, AGENTS_TITLE_RANK)])
+            trail.closing_records.append(Record(key=None, items=[Title(summary, AGENTS_TITLE_RANK)]))
 
     def _registered_projects(self) -> list[str]:
         """Returns the folders that Gemini CLI lists as its projects."""
@@ -81,6 +79,17 @@ class GeminiReader(ReplayReader):
         if not registry.is_file():
             return []
         return list(object_at(jsonlines.read_document(registry), "projects"))
+
+
+def _records_of(chat: Chat, message_id: str, session_id: str) -> Iterator[Record]:
+    message = chat.messages[message_id]
+    if chat.is_subagent and message.get("type") == "user":  # its "user" is the main agent
+        return
+    for record in message_records(session_id, message_id, message, message_id in chat.withdrawn_ids):
+        record.unattended = chat.is_subagent
+        if message_id in chat.rewound_ids:  # with its tool calls
+            record.items = [Withdrawal()]
+        yield record
 
 
 def _is_header(entry: Json) -> bool:

@@ -50,6 +50,16 @@ def message_records(message: Message, session_id: str, cwd: str) -> Iterator[Rec
         yield record
 
 
+def is_settled(message: Message) -> bool:
+    """Returns whether OpenCode has finished with a message that is no longer the last."""
+    info = message.info
+    if info.get("role") != "assistant":
+        return info.get("status") != "running"
+    if "completed" not in object_at(info, "time") and "error" not in info:
+        return False
+    return all(object_at(part, "state").get("status") not in ("pending", "running") for part in message.parts)
+
+
 def _user_entries(message: Message, cwd: str) -> Iterator[_Entry]:
     typed_parts = [part for part in message.parts if _is_speech(part) and not part.get("ignored")]
     text = "\n".join(first_text(part, "text") for part in typed_parts)
