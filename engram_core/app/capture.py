@@ -3,26 +3,34 @@
 import time
 from pathlib import Path
 
-from engram_core.app import remote_changes
 from engram_core.app.core import Core
 from engram_core.app.cued_folders import publish_cued_folders
 from engram_core.app.forgotten_reading import ForgettingRedactor
 from engram_core.brief import draft
-from engram_core.brief.publish import publish, publish_everywhere
+from engram_core.brief.publish import publish, publish_briefs, publish_everywhere
 from engram_core.capture.history import with_transcript
 from engram_core.capture.ingest import ingest
-from engram_core.capture.snapshot import take_snapshot
 from engram_core.capture.sweep import has_grown, sweep
 from engram_core.errors import EngramError, SwitchedOff
-from engram_core.memories.merge import merge_pending
 from engram_core.model.session import Session
 from engram_core.redaction.redactor import Redactor, compile_patterns
 from engram_core.settings import Settings, variable
-from engram_core.store import inbox, opening, queue, sessions, spool
+from engram_core.store import (
+    database,
+    event_files,
+    inbox,
+    opening,
+    projects,
+    queue,
+    remote_changes,
+    sessions,
+    spool,
+)
 from engram_core.store.connection import DatabaseError
 from engram_core.sync.store import channels
 
 _SETTLE_SECONDS = 1.0  # the last answer is often written after the Stop hook
+_SETTLE_POLL_SECONDS = 0.05
 
 _CAPTURE_NOTICE = "capture"
 _PATTERNS_NOTICE = "patterns"
@@ -53,7 +61,7 @@ def _patterns_for(core: Core, session: Session) -> list[str]:
     return [*core.settings.redact_patterns, *settings_for(core, session).redact_patterns]
 
 
-def capture(core: Core, session: Session) -> None:
+def capture(core: Core, session: Session, with_index: bool = True) -> None:
     """Reads what is new in a session's transcript, and publishes its draft."""
     db = core.db
     session = with_transcript(db, session)
@@ -64,12 +72,16 @@ def capture(core: Core, session: Session) -> None:
             "skipped %d unreadable or oversized lines of session %s", ingested.skipped_lines, session.id
         )
     if session.snapshot_due:
+        from engram_core.capture.snapshot import take_snapshot  # it runs git
+
         take_snapshot(db, session, redact)
     draft.refresh(db, session.n)
     if ingested.has_withdrawn:
         publish_everywhere(db, session.project)
-    else:
+    elif with_index:
         publish(db, [session.project])
+    else:
+        publish_briefs(db, [session.project])  # whoever reads the index first brings it up to date
 
 
 class CatchUp:
@@ -77,19 +89,24 @@ class CatchUp:
 
     A session that has only just stopped is *settling*: its transcript may still grow, so each run looks at
     it again until a moment has passed.
+
+    Without `in_full` it leaves the search index behind. That is set once there is more to do than read turns.
     """
 
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Core, in_full: bool = True) -> None:
         self._core = core
+        self._version_at_last_run = 0
+        self.in_full = in_full
         self.settling: dict[int, float] = {}  # until when, on the monotonic clock, by session
 
     def run(self) -> None:
         db = self._core.db
+        self._version_at_last_run = database.version_by_others(db)
         spool.drain(db)
-        merged_projects = merge_pending(db)
-        if merged_projects:
-            publish(db, merged_projects)
-        remote_changes.follow(self._core)
+        if queue.has(db, queue.SWEEP) or projects.pending_merges(db) or remote_changes.every(db):
+            self.in_full = True
+        if self.in_full:
+            _merge_and_move_projects(self._core)
         if queue.has(db, queue.SWEEP):
             sweep(db)
             publish_cued_folders(self._core)  # the new session may be in a new worktree
@@ -99,6 +116,18 @@ class CatchUp:
             self._let_settle(session)
             self._capture_or_report(session)
             sessions.mark_caught_up(db, session)
+
+    def wait_for_news(self) -> None:
+        """Sleeps until a session has settled or grown, or another process has recorded something."""
+        db = self._core.db
+        watched = [sessions.get(db, session_n) for session_n in self.settling]
+        until = min(self.settling.values())
+        while time.monotonic() <= until:
+            time.sleep(_SETTLE_POLL_SECONDS)
+            if database.version_by_others(db) != self._version_at_last_run or event_files.spooled(db.folder):
+                return
+            if any(has_grown(db, session) for session in watched):
+                return
 
     def _look_at_settling_sessions(self) -> None:
         db = self._core.db
@@ -118,7 +147,7 @@ class CatchUp:
         core = self._core
         try:
             if _has_valid_patterns(core, session):
-                capture(core, session)
+                capture(core, session, with_index=self.in_full)
             else:
                 _leave_unread(core, session)
             core.notices.clear_if_told(_CAPTURE_NOTICE)
@@ -131,6 +160,17 @@ class CatchUp:
             core.log.exception("could not read session %s", session.id)
             text = f"a transcript could not be read ({type(error).__name__}); see `{core.command} log`"
             core.notices.post(_CAPTURE_NOTICE, text)
+
+
+def _merge_and_move_projects(core: Core) -> None:
+    # These bring in the gate, which reading a turn does not need.
+    from engram_core.app.remote_changes import follow
+    from engram_core.memories.merge import merge_pending
+
+    merged_projects = merge_pending(core.db)
+    if merged_projects:
+        publish(core.db, merged_projects)
+    follow(core)
 
 
 def _has_valid_patterns(core: Core, session: Session) -> bool:

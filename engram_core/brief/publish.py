@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from engram_core import paths
 from engram_core.brief import cache
-from engram_core.store import indexing, projects
+from engram_core.store import projects
 from engram_core.store.brief_source import brief_source
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
@@ -14,6 +14,8 @@ from engram_core.text import jsontext
 
 def publish(db: Connection, project_ids: Iterable[str]) -> None:
     """Brings the search index and these projects' brief caches up to date."""
+    from engram_core.store import indexing  # a turn's draft needs only `publish_briefs`
+
     with transaction(db):
         indexing.catch_up(db)
         publish_briefs(db, project_ids)

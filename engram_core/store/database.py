@@ -43,6 +43,11 @@ def empty_wal(db: Connection, wait_ms: int) -> bool:
     return not is_busy
 
 
+def version_by_others(db: Connection) -> int:
+    """Returns a number that changes whenever another connection has written."""
+    return int(db.execute("PRAGMA data_version").fetchone()[0])
+
+
 def select(db: Connection, row_type: type[Row], sql: str, *values: object) -> list[Row]:
     """Returns the rows as instances of `row_type`, which takes the columns that it has fields for."""
     cursor = db.execute(sql, values)

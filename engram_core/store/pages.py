@@ -184,6 +184,10 @@ def mark_due(db: Connection, projects: Iterable[str]) -> None:
     db.executemany("INSERT OR REPLACE INTO wiki_due VALUES (?, 0)", [(project,) for project in projects])
 
 
+def are_any_due(db: Connection) -> bool:
+    return db.execute("SELECT 1 FROM wiki_due").fetchone() is not None
+
+
 def take_due(db: Connection) -> set[str]:
     """Returns the projects that are due.
 

@@ -9,7 +9,6 @@ from engram_core.model.plain import Event
 from engram_core.store import event_files, inbox
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
-from engram_core.system.logs import logger_for
 
 _DRAINED_MARK_LIFETIME = 3600  # seconds, after which no process can still be draining the file
 
@@ -48,4 +47,6 @@ def _apply(db: Connection, path: str, text: str) -> None:
     try:
         inbox.apply(db, msgspec.json.decode(text, type=Event))
     except (msgspec.DecodeError, UnicodeError, KeyError):
+        from engram_core.system.logs import logger_for  # logging is slow to import
+
         logger_for(db.folder).warning("dropped the unreadable spool file %s", path)

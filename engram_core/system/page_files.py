@@ -13,6 +13,15 @@ _SKIPPED_FOLDERS = (".git", "node_modules")
 _ARCHIVES = (".trash", ".stversions", ".sync/Archive", ".dropbox.cache")
 
 
+def stamp_of(root: str, path: str) -> str:
+    """Returns a text that changes whenever the page's file does, or "" if that is missing."""
+    try:
+        stat = os.stat(os.path.join(root, path))
+    except OSError:
+        return ""
+    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+
+
 def id_in(file: Path) -> str:
     """Returns the ID of the line "engram: ID", a property or a comment in the table's file, or else ""."""
     try:

@@ -99,11 +99,7 @@ class Site:
 
     def stamp_of(self, record: PageRecord) -> str:
         """Returns the present stamp of the page's file, or "" if it is missing."""
-        try:
-            stat = os.stat(os.path.join(self.root, record.path))
-        except OSError:
-            return ""
-        return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+        return page_files.stamp_of(self.root, record.path)
 
     def inode_of(self, record: PageRecord) -> str:
         try:

@@ -55,7 +55,7 @@ def _work_or_report(core: Core) -> None:
     core.notices.clear(_SETTINGS_NOTICE)
 
     try:
-        work(core)
+        work(core, in_full=core.notices.was_posted(_WORKER_NOTICE))  # what failed may have been a chore
     except Exception as error:
         core.log.exception("the worker stopped")
         core.notices.post(_WORKER_NOTICE, f"on hold: {_explain(core, error)}")

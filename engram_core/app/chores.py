@@ -1,0 +1,29 @@
+"""What the worker does once no job is left, unless it had only turns to read."""
+
+from engram_core.app import health
+from engram_core.app.core import Core
+from engram_core.app.merged_branches import close_merged
+from engram_core.app.semantic import embed_quietly
+from engram_core.app.upkeep import keep_up
+from engram_core.app.wiki import update_quietly
+from engram_core.store import indexing, queue
+
+
+def update_derived(core: Core, at_once: bool) -> bool:
+    """Updates the search index, the patterns, the wiki and some vectors. Returns whether more may be due."""
+    indexing.catch_up(core.db)
+    update_quietly(core)
+    return embed_quietly(core, at_once) > 0
+
+
+def tidy_up(core: Core) -> None:
+    """Closes the threads of merged branches, posts notices, purges, prunes and makes the day's backup."""
+    if not core.settings.off:
+        close_merged(core, None)
+    health.post_notices(core)
+    core.notices.clear_if_told("restored")
+    if queue.has(core.db, queue.PURGE):  # whoever erased something was stopped halfway
+        from engram_core.app.forget import leave_no_trace  # it brings in sync, which is slow to import
+
+        leave_no_trace(core)
+    keep_up(core)
