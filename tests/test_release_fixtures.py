@@ -85,12 +85,21 @@ def comparable(now, then):
     return now
 
 
+def all_found(world, command):
+    """Returns a search's hits by id. It lists a session once, so its accounts are also asked for by kind."""
+    hits = world.json(*command.split())
+    for kind in ("session", "handoff", "conversation"):
+        hits += world.json(*command.split(), "--kind", kind)
+    return sorted({hit["id"]: hit for hit in hits}.values(), key=lambda hit: hit["id"])
+
+
 def assert_shows_the_same(world, views):
     for command, then in views.items():
-        now = world.json(*command.split())
         if command.startswith("search"):
-            now.sort(key=lambda hit: hit["id"])
+            now = all_found(world, command)
             then.sort(key=lambda hit: hit["id"])
+        else:
+            now = world.json(*command.split())
         assert comparable(now, then) == then, command
 
 

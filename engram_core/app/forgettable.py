@@ -72,7 +72,7 @@ def _retracted(core: Core, project: str) -> list[Forgettable]:
 
 
 def _searched(core: Core, place: Place, words: str, kinds: tuple[str, ...], most: int) -> list[Forgettable]:
-    query = search.Query(words, place, kinds=kinds, most=most, history=True)
+    query = search.Query(words, place, kinds=kinds, most=most, history=True, is_literal=True)
     return [Forgettable(hit.id, hit.kind, hit.text) for hit in search.search(core, query).hits]
 
 

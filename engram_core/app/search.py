@@ -51,6 +51,7 @@ class Query:
         history: bool = False,
         like: str = "",
         is_being_typed: bool = False,
+        is_literal: bool = False,
         asked_by: str = "user",
     ) -> None:
         self.words = words
@@ -67,6 +68,7 @@ class Query:
         self.history = history  # also what was replaced, retracted or dismissed
         self.like = like  # the id of something that the hits are to resemble
         self.is_being_typed = is_being_typed  # the last word may be unfinished
+        self.is_literal = is_literal  # synonyms are not to match
         self.asked_by = asked_by  # the agent that `stats` counts the search for
 
 
@@ -93,7 +95,7 @@ def search(core: Core, query: Query, explain: bool = False) -> Found:
     mark_prompts_only(core.db, hits)
     if explain:
         numbers = [match["document"]["n"] for match in matches]
-        for hit, terms in zip(hits, words.explained(core.db, sought, numbers), strict=True):
+        for hit, terms in zip(hits, words.explained(core.db, sought, filters, numbers), strict=True):
             hit.terms = terms
     _count(core, query)
     return Found(hits, warning or rerank_warning)
@@ -128,7 +130,7 @@ def not_reranked_because(failure: str) -> str:
 def _sought(core: Core, query: Query, filters: Filters) -> words.Sought:
     """For `like`, it also has the filters leave out that entry, and other accounts of its session."""
     if not query.like:
-        return words.sought_in(core.db, query.words, query.is_being_typed)
+        return words.sought_in(core.db, query.words, query.is_being_typed, query.is_literal)
     from engram_core.app import lookup
     from engram_core.search import resembling
 

@@ -12,6 +12,7 @@ from itertools import combinations
 from statistics import mean
 
 from engram_core.text import languages, stems, terms
+from engram_core.text.synonyms import FIRM_GROUPS
 from engram_core.text.word_forms import Prose
 
 # Takes the positions of two remarks, and returns their likeness. From ALIKE on, they say the same.
@@ -54,27 +55,6 @@ _WEAK = (
     "user case part start revert undo script step main "
     "archivo codigo prueba rama cambio"
 )
-_SYNONYMS = (
-    "short shorter shorten brief concise terse succinct verbose wordy lengthy long",
-    "remove delete drop",
-    "comment docstring",
-    "mock stub fake",
-    "database db",
-    "pr pullrequest",
-    "description summary",
-    "ask permission confirm approval approve",
-    "lint linter linting",
-    "duplicate duplicated duplication redundant",
-    "dependency dependencies package library",
-    "doc docs documentation",
-    "folder directory",
-    "repo repository",
-    "main master",
-    "run execute",
-    "edit modify",
-    "simple simpler simplify overengineer complicated overcomplicate complex",
-    "test spec",
-)
 _PHRASES = {
     "pull request": "pr",
     "merge request": "pr",
@@ -94,7 +74,7 @@ def _stem(word: str) -> str:
 
 _EMPTY_STEMS = frozenset(map(_stem, _EMPTY.split()))
 _WEAK_STEMS = frozenset(map(_stem, _WEAK.split()))
-_FIRST_SYNONYM = {_stem(word): _stem(words.split()[0]) for words in _SYNONYMS for word in words.split()}
+_FIRST_SYNONYM = {_stem(word): _stem(words.split()[0]) for words in FIRM_GROUPS for word in words.split()}
 
 
 def by_words(texts: Sequence[str]) -> Likeness:

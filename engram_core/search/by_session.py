@@ -21,12 +21,15 @@ def is_account(document: Document) -> bool:
     return document["source"] in ACCOUNTS and bool(document["session"])
 
 
+def is_for_turns(filters: Filters) -> bool:
+    return "conversation" in (filters.get("sources"), filters.get("kinds"))
+
+
 def arranged(matches: list[Match], filters: Filters) -> list[Match]:
     """Gives each session one match, unless the search is for turns alone or for handoffs alone."""
-    asked_for = (filters.get("sources"), filters.get("kinds"))
-    if "handoff" in asked_for:
+    if "handoff" in (filters.get("sources"), filters.get("kinds")):
         return matches
-    if "conversation" in asked_for:
+    if is_for_turns(filters):
         return _weighed_turns(matches)
     return _best_of_each_session(matches)
 

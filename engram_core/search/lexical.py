@@ -26,7 +26,11 @@ _MOST_SCORED_MATCHES = 8000  # with more, only a sample is scored
 _MOST_RARE_MATCHES = 2000  # that are scored to pick that sample
 _SAMPLED = 400  # documents, by each way of sampling
 
-_WIDESPREAD = 5  # a term is widespread if more than one in this many documents holds it
+# The powers to which a term's rarity and its frequency in a text are raised.
+PLAIN = (1.0, 1.0)
+# A question's rarest word is often just the asker's way to put it. A text that dwells on its words says more.
+FOR_TOPICS = (0.65, 1.4)
+
 _LEAST_FTS5_WEIGHT = 1e-6  # what FTS5 gives a term whose weight would be zero or less
 
 
@@ -69,73 +73,58 @@ def _prefixes(counts: dict[str, int], ends_mid_word: bool) -> list[str]:
     return prefixes
 
 
-def scores(
-    db: Connection,
-    counts: dict[str, int],
-    filters: Filters,
-    most: int,
-    among: Collection[int] | None = None,
-    may_sample: bool = True,
+def has_too_many_matches(counts: dict[str, int]) -> bool:
+    return sum(counts.values()) > _MOST_SCORED_MATCHES or _COMMON in counts.values()
+
+
+def sampled_scores(
+    db: Connection, counts: dict[str, int], filters: Filters, most: int, among: Collection[int] | None
 ) -> dict[int, float]:
-    """Returns the BM25 score of the best documents by their numbers, best first."""
-    if not counts:
-        return {}
-    has_too_many_matches = sum(counts.values()) > _MOST_SCORED_MATCHES or _COMMON in counts.values()
-    if among is None and may_sample and has_too_many_matches:
+    """Returns FTS5's own score of the best documents in a sample, which takes one pass for all terms."""
+    if among is None:
         among = _sample(db, counts, filters, max(most, _SAMPLED))
-    if not _weight_corrections(db, counts):
-        return index.best_matching(db, index.any_of(counts), filters, most, among)
-
-    # FTS5 cannot correct a term's weight, so each term is scored by itself.
-    totals: dict[int, float] = {}
-    for term_scores in by_term(db, counts, filters, among).values():
-        for n, score in term_scores.items():
-            totals[n] = totals.get(n, 0) + score
-    best_first = sorted(totals, key=lambda n: (totals[n], n), reverse=True)
-    return {n: totals[n] for n in best_first[:most]}
+    return index.best_matching(db, index.any_of(counts), filters, most, among)
 
 
-def by_term(
-    db: Connection, counts: dict[str, int], filters: Filters, among: Collection[int] | None
-) -> dict[str, dict[int, float]]:
-    """Returns what each term adds to each document's BM25 score."""
-    corrections = _weight_corrections(db, counts)
-    scores_by_term = {}
-    for term in counts:
-        uncorrected = index.best_matching(db, index.phrase(term), filters, index.NO_LIMIT, among)
-        correction = corrections.get(term, 1)
-        scores_by_term[term] = {n: score * correction for n, score in uncorrected.items()}
-    return scores_by_term
+class Scorer:
+    """Scores the matches of one term at a time, as FTS5 cannot be told what a term counts for."""
 
+    def __init__(
+        self,
+        db: Connection,
+        filters: Filters,
+        most: int,
+        among: Collection[int] | None,
+        powers: tuple[float, float],
+    ) -> None:
+        self._db = db
+        self._filters = filters
+        self._among = among
+        self._most = most
+        self._power_of_rarity, self._power_of_frequency = powers
+        self._document_count = index.count_documents(db)
 
-def _weight_corrections(db: Connection, counts: dict[str, int]) -> dict[str, float]:
-    """Returns for each term a factor that turns FTS5's weight, ln(odds), into ln(1 + odds).
-
-    FTS5 gives no weight to a term that half of the documents hold, which in a small store is any topic.
-    Where no term is widespread, the two weights hardly differ, and the result is empty.
-    """
-    highest_count = max(counts.values(), default=0)
-    if highest_count == _COMMON:  # counting stopped, so the odds are unknown
-        return {}
-    enough_documents = _WIDESPREAD * highest_count
-    document_count = index.count_documents(db, up_to=enough_documents)
-    if document_count == enough_documents:
-        return {}
-
-    return {
-        term: weight_of(count, document_count) / fts5_weight_of(count, document_count)
-        for term, count in counts.items()
-    }
+    def scores(self, term: str, share: float = 1, least_count: int = 0, unless: str = "") -> dict[int, float]:
+        """The term counts as if `least_count` documents or more held it. `unless` is a match to omit."""
+        count = index.count_holding(self._db, term, index.NO_LIMIT)
+        weight = share * weight_of(max(count, least_count), self._document_count) ** self._power_of_rarity
+        fts5_weight = _fts5_weight_of(count, self._document_count)
+        match = f"{index.phrase(term)} NOT {unless}" if unless else index.phrase(term)
+        by_fts5 = index.best_matching(self._db, match, self._filters, self._most, self._among)
+        return {n: weight * (score / fts5_weight) ** self._power_of_frequency for n, score in by_fts5.items()}
 
 
 def weight_of(count: int, document_count: int) -> float:
-    """Returns what a term counts for if so many of the documents hold it."""
-    from math import log  # most searches are spared the import
+    """Returns what a term counts for if so many documents hold it.
+
+    It is ln(1 + odds). FTS5's ln(odds) is nothing for a term in half of them, like a small store's topic.
+    """
+    from math import log  # a search that samples is spared the import
 
     return log(1 + _odds(count, document_count))
 
 
-def fts5_weight_of(count: int, document_count: int) -> float:
+def _fts5_weight_of(count: int, document_count: int) -> float:
     from math import log
 
     odds = _odds(count, document_count)
@@ -143,7 +132,7 @@ def fts5_weight_of(count: int, document_count: int) -> float:
 
 
 def _odds(count: int, document_count: int) -> float:
-    return (document_count - count + 0.5) / (count + 0.5)
+    return (max(document_count - count, 0) + 0.5) / (count + 0.5)
 
 
 def _sample(db: Connection, counts: dict[str, int], filters: Filters, most: int) -> set[int]:

@@ -14,6 +14,6 @@ def of_words(db: Connection, query: str) -> dict[str, float]:
     words = terms.of_query(query)
     if len(words) > _MOST_WORDS:
         return {}
-    document_count = index.count_documents(db, up_to=index.NO_LIMIT)
+    document_count = index.count_documents(db)
     counts = {word: index.count_holding(db, word, _COMMON) for word in words}
     return {word: lexical.weight_of(count, document_count) for word, count in counts.items()}

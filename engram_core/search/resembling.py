@@ -21,7 +21,7 @@ def sought_by(db: Connection, document: Document, filters: Filters, typed: str) 
     # A term that nothing else has is the rarest of all, and finds nothing.
     candidates = [term for term in telling[:_MOST_COUNTED_TERMS] if index.is_held(db, term, filters)]
     counts = {term: index.count_holding(db, term, _COMMON) for term in candidates}
-    document_count = index.count_documents(db, up_to=index.NO_LIMIT)
+    document_count = index.count_documents(db)
 
     def weight(term: str) -> float:
         return float(repeats[term] ** 0.5) * lexical.weight_of(counts[term], document_count)
@@ -32,4 +32,5 @@ def sought_by(db: Connection, document: Document, filters: Filters, typed: str) 
     together = lexical.rarest_terms(db, chosen) | by_typed.counts
     rarest_first = dict(sorted(together.items(), key=lambda item: item[1]))
     text = f"{typed} {document['text']}".strip()
-    return words.Sought(text, rarest_first, by_typed.forms, by_typed.in_steps)
+    is_sampled = words.needs_sampling(db, rarest_first)
+    return words.Sought(text, rarest_first, by_typed.forms, by_typed.in_steps, is_sampled)

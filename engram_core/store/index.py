@@ -82,9 +82,8 @@ def is_behind(db: Connection) -> bool:
     return db.execute("SELECT 1 FROM index_due LIMIT 1").fetchone() is not None
 
 
-def count_documents(db: Connection, up_to: int) -> int:
-    (count,) = db.execute("SELECT count(*) FROM (SELECT 1 FROM documents LIMIT ?)", (up_to,)).fetchone()
-    return int(count)
+def count_documents(db: Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM documents").fetchone()[0])
 
 
 def count_holding(db: Connection, term: str, up_to: int) -> int:

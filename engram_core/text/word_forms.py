@@ -58,10 +58,10 @@ def _without_unspaced(text: str) -> str:
 
 def _words_of(text: str) -> list[str]:
     spaced = _without_unspaced(text.casefold()).translate(_PUNCTUATION_TO_SPACES)
-    return [_stem_of(word) for word in spaced.split()]
+    return [stem_of(word) for word in spaced.split()]
 
 
-def _stem_of(word: str) -> str:
+def stem_of(word: str) -> str:
     """Returns the same for "query" and "queries", or "note" and "noting", but not for "note" and "not"."""
     if not word.endswith(_ENDINGS) or word == "news":
         return word

@@ -33,6 +33,22 @@ def id_in(answer):
     return re.search(r"\b[0-9a-f]{12}\b", answer)[0]
 
 
+def test_search_finds_what_is_like_an_entry(world, shop):
+    async def use():
+        async with over_stdio(shop) as client:
+            texts = (
+                "Stripe webhooks are retried",
+                "Webhooks from Stripe carry a signature",
+                "Fonts are bundled",
+            )
+            example, alike, other = [id_in(await call(client, "remember", text=text)) for text in texts]
+            found = await call(client, "search", query="", like=example)
+            assert [memory in found for memory in (example, alike, other)] == [False, True, False]
+            assert "ffff" in await call(client, "search", fails=True, query="", like="ffff")
+
+    asyncio.run(use())
+
+
 def test_every_tool_does_its_job_and_the_list_is_small(world, shop):
     async def use():
         async with over_stdio(shop) as client:
