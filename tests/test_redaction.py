@@ -1,6 +1,7 @@
 """Secrets and private text are removed, and ordinary text is left as it is."""
 
 import time
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -441,3 +442,14 @@ def test_a_finished_element_does_not_reach_the_next_line(element):
 def test_a_mention_does_not_reach_the_next_command(separator):
     command = f"DB_PASSWORD=hunter22 make {separator} build16z"
     assert Redactor()(command) == command.replace("hunter22", "[redacted]")
+
+
+@pytest.mark.parametrize("in_ascii", [True, False])
+def test_a_search_for_the_cues_in_a_text_finds_what_the_search_for_all_does(in_ascii):
+    examples = [rule.example for rule in RULES]
+    texts = ["", "nothing here", "пароль: Xk29fj3kd", *examples, *map(" ".join, pairwise(examples))]
+    for_each = RuleSet(RULES, in_ascii, first_texts=len(texts))
+    for_all = RuleSet(RULES, in_ascii, first_texts=0)
+    found = [for_all.find(text) for text in texts]
+    assert any(found)
+    assert [for_each.find(text) for text in texts] == found

@@ -9,7 +9,7 @@ from engram_core.model.memory import Memory
 from engram_core.model.session import KeptTurn, Session
 from engram_core.model.transcript import Cursor, Record, Speech
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import conversation, facts, forgetting, memories
+from engram_core.store import conversation, facts, memories
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 from engram_core.text.strings import clip_middle, storable
@@ -75,6 +75,8 @@ def keep_earlier(db: Connection, session: Session, redact: Redactor, transcript:
 
 def last_forgotten_at(db: Connection, session: Session, forgotten: list[Memory]) -> float:
     """Returns when anything of this session was last forgotten, or 0."""
+    from engram_core.store import forgetting  # reading a turn does not need it
+
     times = [memory.time for memory in forgotten if memory.session == session.id]
     return max([*times, forgetting.scrubbed_at(db, session.n)])
 

@@ -1,6 +1,5 @@
 """Finds the transcripts that no hook announced, and the project and session that each belongs to."""
 
-import glob
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -249,6 +248,8 @@ def with_transcript(db: Connection, session: Session) -> Session:
 
 
 def _find_transcript(session: Session) -> Path | None:
+    import glob
+
     for folder in agents.get(session.agent).transcripts().history():
         for file in folder.rglob(f"*{glob.escape(session.id)}.jsonl"):
             return file

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from engram_core.memories import gate
 from engram_core.model.memory import USER, Handoff, Memory
-from engram_core.store import changelog, memories, screenings, threads
+from engram_core.store import changelog, memories, requests, screenings, threads
 from engram_core.store.connection import Connection
 from engram_core.text.strings import comparable
 
@@ -35,7 +35,7 @@ def take_back_memories(db: Connection, keys: Iterable[int], kept_words: Mapping[
 
 def take_back_requests(db: Connection, keys: Iterable[int]) -> None:
     """Retracts the requests that were made in the records with these keys."""
-    for request in screenings.requests_with_evidence(db, {f"{_TURN}{key}" for key in keys}):
+    for request in requests.with_evidence(db, {f"{_TURN}{key}" for key in keys}):
         if request.state == "active":
             gate.restate(db, "requests", request.id, {"state": "retracted"})
         else:  # it stays dropped, for which its topic is enough

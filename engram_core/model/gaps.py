@@ -5,10 +5,10 @@ shared 12 characters with a phrase and ran up to "…", or on from "[…]". A *p
 """
 
 import re
+from _blake2 import blake2b  # `hashlib` is slow to import
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from hashlib import blake2b
 from itertools import accumulate
 
 from engram_core.model import own_words

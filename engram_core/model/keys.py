@@ -1,6 +1,6 @@
 """The 8-byte keys of transcript records, and how they are written in an export."""
 
-from hashlib import blake2b
+from _blake2 import blake2b  # `hashlib` is slow to import
 
 _KEY_BYTES = 8
 

@@ -145,8 +145,7 @@ class Turn:
         return self.voice in HUMAN_VOICES
 
 
-@dataclass(frozen=True, slots=True)
-class KeptTurn:
+class KeptTurn(Struct, frozen=True):
     """One record's redacted speech, stored for search where `keep_conversation` is on."""
 
     key: int  # its record's

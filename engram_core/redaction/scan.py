@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from engram_core.redaction.long_numbers import find_long_numbers
@@ -17,6 +17,8 @@ from engram_core.redaction.tokens import find_tokens
 _RAREST_FIRST = (
     "zqjxkwb:pcugfvymhdlsrnioate-_/=0123456789"  # a character that is not listed counts as rarer still
 )
+_FIRST_TEXTS = 24
+_NOTHING = "(?!)"
 _LONGEST_JUDGED = 300  # characters of a value, which bounds the time that judging it takes
 _ONLY_A_PATH = r"[\w./-]+"  # what many steps name; no rule can match in one
 # Any but ASCII and the dashes, quotes, arrows and symbols that English text has too.
@@ -67,16 +69,27 @@ class _RuleGroup(NamedTuple):
     rules: list[Rule]
 
 
+class _Cue(NamedTuple):
+    text: str
+    lookahead: str
+    rarest_letter: str
+    tail: str  # from that letter on
+
+
 class RuleSet:
     """Searches a text for the cues of all its rules at once, and tries each rule where its cue is found.
 
     The search is for a cue's tail, from its rarest letter on, which lets it skip most of the text.
     "token" is found by `ken(?<=token)`. A set holds either the cues in ASCII or the others.
+
+    The search for all cues is slow to compile, and a worker often has only the few texts of one turn.
+    So each of the `first_texts` gets a search for just the cues that it holds, which finds the same.
     """
 
-    def __init__(self, rules: Iterable[Rule], in_ascii: bool = True) -> None:
+    def __init__(self, rules: Iterable[Rule], in_ascii: bool = True, first_texts: int = _FIRST_TEXTS) -> None:
+        self._first_texts_left = first_texts
         self._groups_by_tail: dict[str, list[_RuleGroup]] = {}
-        branches_by_letter: dict[str, list[str]] = {}
+        self._cues: list[_Cue] = []
         for (cues, first_step), similar_rules in _by_cues_and_first_step(rules).items():
             for cue_with_lookahead in cues.split():
                 cue = cue_with_lookahead.partition("(")[0]
@@ -86,16 +99,17 @@ class RuleSet:
                 rarest_letter = min(cue, key=_RAREST_FIRST.find)
                 tail = cue[cue.index(rarest_letter) :]
                 self._add_to_group(similar_rules, first_step, cue, tail)
+                self._cues.append(_Cue(cue, lookahead, rarest_letter, tail))
 
-                branch = f"{re.escape(tail[1:])}(?<={re.escape(cue)}){lookahead}"
-                branches = branches_by_letter.setdefault(rarest_letter, [])
-                if branch not in branches:
-                    branches.append(branch)
+    @cached_property
+    def _search_for_all(self) -> re.Pattern[str]:
+        return _search_for(self._cues)
 
-        # The search meets common letters most often, so it should try them first.
-        letters = sorted(branches_by_letter, key=_RAREST_FIRST.find, reverse=True)
-        alternatives = [_search_from(letter, branches_by_letter[letter]) for letter in letters]
-        self._tails = re.compile("|".join(alternatives))
+    def _search_in(self, lowered: str) -> re.Pattern[str]:
+        if self._first_texts_left <= 0:
+            return self._search_for_all
+        self._first_texts_left -= 1
+        return _search_for(cue for cue in self._cues if cue.text in lowered)
 
     def _add_to_group(self, rules: list[Rule], first_step: str, cue: str, tail: str) -> None:
         groups = self._groups_by_tail.setdefault(tail, [])
@@ -112,7 +126,8 @@ class RuleSet:
         spans: list[Span] = []
         read_up_to: dict[str, int] = {}  # by rule; no rule reads text twice, which keeps the time linear
 
-        tail = self._tails.search(lowered)
+        tails = self._search_in(lowered)
+        tail = tails.search(lowered)
         while tail:
             cue_end = tail.end()
             for cue, first_step, rules in self._groups_by_tail[tail[0]]:
@@ -125,8 +140,21 @@ class RuleSet:
                     if cue_start >= read_up_to.get(rule.name, 0):
                         try_rule = _try_anywhere if rule.anywhere else _try_at_cue
                         read_up_to[rule.name] = try_rule(rule, text, cue_start, spans)
-            tail = self._tails.search(lowered, tail.start() + 1)  # cues may overlap
+            tail = tails.search(lowered, tail.start() + 1)  # cues may overlap
         return [span for span in spans if not is_in_a_harmless_place(text, span)]
+
+
+def _search_for(cues: Iterable[_Cue]) -> re.Pattern[str]:
+    """Returns the pattern that finds the tails of these cues."""
+    branches_by_letter: dict[str, list[str]] = {}
+    for cue in dict.fromkeys(cues):
+        branch = f"{re.escape(cue.tail[1:])}(?<={re.escape(cue.text)}){cue.lookahead}"
+        branches_by_letter.setdefault(cue.rarest_letter, []).append(branch)
+
+    # The search meets common letters most often, so it should try them first.
+    letters = sorted(branches_by_letter, key=_RAREST_FIRST.find, reverse=True)
+    alternatives = [_search_from(letter, branches_by_letter[letter]) for letter in letters]
+    return re.compile("|".join(alternatives) or _NOTHING)
 
 
 def _search_from(letter: str, branches: list[str]) -> str:

@@ -1,7 +1,6 @@
 """Copies of the database: daily, before a migration, and of a damaged one. None keeps erased text."""
 
 import os
-import shutil
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
@@ -236,6 +235,8 @@ def _last_erasure(db: Connection) -> str:
 
 def set_aside(folder: DataFolder) -> Path:
     """Replaces the database with an empty file, and returns the copy that it has kept."""
+    import shutil  # it loads three compressors
+
     database = folder.file(paths.DATABASE)
     kept = Path(folder.file(paths.BACKUPS, f"{_DAMAGED}{time.strftime('%Y-%m-%d-%H%M%S')}.db"))
     paths.make_folder(str(kept.parent))

@@ -5,7 +5,7 @@ import os
 from engram_core.model.memory import Entity
 from engram_core.model.plain import Place
 from engram_core.project import locate
-from engram_core.store import event_files, excluded_places, identity, inbox, index, outbox, pages, sightings
+from engram_core.store import event_files, excluded_places, identity, inbox, index, outbox, pages
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, transaction
 
@@ -225,6 +225,8 @@ def keep_local_folder(db: Connection, old: str, new: str) -> None:
 
 def move_rows(db: Connection, old: str, new: str) -> None:
     """Moves what no change log holds of one project to another, and leaves its id as an alias."""
+    from engram_core.store import sightings  # only a merge needs the patterns
+
     for table in ("sessions", "resume_points", "project_keys"):
         db.execute(f"UPDATE {table} SET project = ? WHERE project = ?", (new, old))
     db.execute("INSERT INTO index_due SELECT source, ref FROM documents WHERE project = ?", (old,))

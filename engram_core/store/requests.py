@@ -1,5 +1,8 @@
 """Reading requests about how to work. They are written by `memories.gate`, through the change log."""
 
+import json
+from collections.abc import Iterable
+
 from engram_core.model.work_request import WorkRequest
 from engram_core.store.connection import Connection
 from engram_core.store.database import select, select_one
@@ -12,6 +15,15 @@ def get(db: Connection, request_id: str) -> WorkRequest | None:
 def starting_with(db: Connection, prefix: str) -> list[WorkRequest]:
     query = "SELECT * FROM requests WHERE id >= ?1 AND id < ?1 || '~' AND state != 'forgotten'"
     return select(db, WorkRequest, query, prefix)
+
+
+def with_evidence(db: Connection, evidence: Iterable[str]) -> list[WorkRequest]:
+    query = """
+        SELECT * FROM requests WHERE state IN ('active', 'dropped') AND EXISTS (
+            SELECT 1 FROM json_each(nullif(evidence, '')) WHERE value IN (SELECT value FROM json_each(?))
+        )
+    """
+    return select(db, WorkRequest, query, json.dumps(list(evidence)))
 
 
 def not_forgotten(db: Connection) -> list[WorkRequest]:

@@ -7,7 +7,6 @@ import msgspec
 
 from engram_core.model.memory import Handoff, Memory
 from engram_core.model.session import Session
-from engram_core.model.work_request import WorkRequest
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, select
 
@@ -76,15 +75,6 @@ def memories_with_evidence(db: Connection, evidence: Iterable[str]) -> list[Memo
         )
     """
     return select(db, Memory, query, json.dumps(list(evidence)))
-
-
-def requests_with_evidence(db: Connection, evidence: Iterable[str]) -> list[WorkRequest]:
-    query = """
-        SELECT * FROM requests WHERE state IN ('active', 'dropped') AND EXISTS (
-            SELECT 1 FROM json_each(nullif(evidence, '')) WHERE value IN (SELECT value FROM json_each(?))
-        )
-    """
-    return select(db, WorkRequest, query, json.dumps(list(evidence)))
 
 
 def withdrawn_batches(db: Connection) -> set[str]:

@@ -11,7 +11,7 @@ from engram_core import paths
 from engram_core.app import runtime
 from engram_core.data_folder import DataFolder
 from engram_core.errors import EngramError
-from engram_core.system import locks, processes
+from engram_core.system import finder, locks, processes
 from engram_core.system.notices import Notices
 
 
@@ -36,6 +36,7 @@ def main() -> None:
     locks.sign(worker_lock)
     os.close(waiting_lock)
     if runtime.enter(python):
+        finder.install()
         from engram_core.worker.main import run  # only now, so that a worker in line stays small
 
         run(folder)

@@ -22,7 +22,7 @@ STANDARD_MODULES_FOR_RECALL = "math unicodedata"
 
 # Names within `engram_core`. The packages that hold a module are allowed with it.
 EVERY_EVENT = """
-    agents.basic agents.claude_code data_folder errors hooks.finder hooks.hook hooks.log hooks.main limits
+    agents.basic agents.claude_code data_folder errors system.finder hooks.hook hooks.log hooks.main limits
     paths project settings store.connection store.event_files store.identity store.inbox store.queue
     store.project_keys store.session_keys system.git_files text.jsontext text.strings
 """

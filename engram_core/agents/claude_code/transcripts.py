@@ -4,16 +4,15 @@ The module itself is the reader: `common.protocol.Transcripts` describes its pub
 """
 
 import os
+from _blake2 import blake2b  # `hashlib` is slow to import
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from hashlib import blake2b
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from engram_core import limits
 from engram_core.agents.claude_code import config, records, subagents
 from engram_core.agents.claude_code.branches import Thread
-from engram_core.agents.claude_code.outline import Outliner
 from engram_core.agents.claude_code.subagents import is_subagent_file
 from engram_core.agents.common import jsonlines
 from engram_core.agents.common.fields import Json
@@ -70,6 +69,8 @@ def read(
 
 
 def outline(path: Path, cursor: Cursor) -> Iterator[Record]:
+    from engram_core.agents.claude_code.outline import Outliner  # only a survey needs it
+
     outliner = Outliner()
     for batch in _read(
         path, cursor, outliner.parse, Thread(), subagent=False, batch_bytes=DEFAULT_BATCH_BYTES

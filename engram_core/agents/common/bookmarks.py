@@ -5,8 +5,8 @@ to, such as the ids of calls. If an entry after a bookmark refers to a name from
 starts over from an earlier one. Bookmarks are stored, so they hold numbers, ids and hashes, and never text.
 """
 
+from _blake2 import blake2b  # `hashlib` is slow to import
 from bisect import bisect_right
-from hashlib import blake2b
 from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar

@@ -4,9 +4,9 @@ Its cursor holds the number of records that were handed on, a hash of them, and 
 parsing can go on. Without a bookmark that still holds, it is parsed from its start.
 """
 
+from _blake2 import blake2b  # `hashlib` is slow to import
 from collections import deque
 from collections.abc import Iterator, Sequence
-from hashlib import blake2b
 from itertools import islice
 from pathlib import Path
 from stat import S_ISREG

@@ -1,4 +1,4 @@
-"""Finds Engram's modules for a hook by their names alone.
+"""Finds Engram's modules for a hook or a worker by their names alone.
 
 Python's own finder lists each package's folder and looks at it again for every module. A hook imports some
 fifty, so that adds up to a millisecond. Loading and the bytecode cache stay Python's.
