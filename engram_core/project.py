@@ -26,13 +26,60 @@ FOLDER_KEY = "folder:"  # the path of the place's root
 
 _LONGEST_MARKER_ID = 200
 _SHORTEST_TOKEN = 20
+# What a container or a habit calls a folder, whichever repository is in it.
+_NAMES_OF_ANY_FOLDER = (
+    "app",
+    "code",
+    "main",
+    "master",
+    "project",
+    "repo",
+    "src",
+    "workdir",
+    "workspace",
+    "workspaces",
+)
 
 
 def locate(folder: str) -> Place:
-    """Returns the place that a folder belongs to: the nearest marked folder or worktree, or else itself."""
+    """Returns the place that a folder belongs to: the nearest marked folder or worktree, or else itself.
+
+    A worktree that is gone has the keys of its checkout, where that can be told.
+    """
     if not os.path.isabs(folder):  # from an imported transcript of another system
-        return _folder_place(folder)
+        return _gone_place(folder, _folder_place(folder))
     start = os.path.realpath(folder)
+    place = _nearest_place(start)
+    is_top_of_repository = place["root"] == start and len(place["keys"]) > 1
+    if is_top_of_repository or os.path.exists(start):
+        return place
+    return _gone_place(start, place)
+
+
+def _gone_place(folder: str, nearest: Place) -> Place:
+    """Returns the place of a missing folder, given the one that the folders above it make it part of."""
+    from engram_core.system import worktrees  # a hook's folder exists
+
+    is_inside_another = len(nearest["keys"]) > 1
+    if not os.path.isabs(folder):
+        worktree = worktrees.by_layout(folder)
+    elif is_inside_another and not git_files.git_folder_of(nearest["root"]):
+        return nearest  # a marked folder
+    else:
+        worktree = worktrees.once_at(folder, nearest["root"] if is_inside_another else "")
+    if worktree is None:
+        return nearest if is_inside_another else {**nearest, "checkout": ""}
+    if not worktree.checkout:
+        return {**_place([FOLDER_KEY + worktree.top], worktree.top, worktree.name), "checkout": ""}
+    checkout = locate(worktree.checkout)
+    keys = [*checkout["keys"], FOLDER_KEY + worktree.top]
+    return {
+        **_place(keys, worktree.top, checkout["name"]),
+        "checkout": checkout.get("checkout") or checkout["root"],
+    }
+
+
+def _nearest_place(start: str) -> Place:
     marker_id = ""
     marked_folder = start
     for parent in _upwards(start):
@@ -150,8 +197,13 @@ def _repository_place(worktree: str, common_folder: str, marker_id: str) -> Plac
         keys.append(BIRTHMARK_KEY + birthmark)
     keys.append(REPOSITORY_KEY + common_folder)
     keys.append(FOLDER_KEY + worktree)
-    # Every worktree is named after the repository: `shop` for both shop/.git and a bare shop.git.
-    repository = common_folder.removesuffix(os.sep + ".git").removesuffix(".git")
+    # Every worktree is named after the repository: `shop` for shop/.git, shop/.bare and a bare shop.git.
+    repository = (
+        common_folder.removesuffix(os.sep + ".bare").removesuffix(os.sep + ".git").removesuffix(".git")
+    )
+    name = os.path.basename(repository)
+    if remote and (name in _NAMES_OF_ANY_FOLDER or name.isdigit()):
+        return _place(keys, worktree, named_after=remote)
     return _place(keys, worktree, named_after=repository or worktree)
 
 

@@ -13,7 +13,7 @@ FEATURES = {"capture", "digest", "brief", "search", "patterns", "wiki", "sync", 
 FEATURES |= {"reducers"}
 ADAPTERS = {"store", "agents", "llm"}
 BASE = {"model", "text", "redaction", "system", "errors", "limits", "paths", "project", "settings"}
-BASE |= {"data_folder", "__init__"}
+BASE |= {"addresses", "data_folder", "__init__"}
 
 MAY_IMPORT = {
     **dict.fromkeys(BASE, BASE),

@@ -28,6 +28,7 @@ from engram_core.store import (
 )
 from engram_core.store.connection import DatabaseError
 from engram_core.sync.store import channels
+from engram_core.system.notices import MERGE_OFFER
 
 _SETTLE_SECONDS = 1.0  # the last answer is often written after the Stop hook
 _SETTLE_POLL_SECONDS = 0.05
@@ -84,6 +85,14 @@ def capture(core: Core, session: Session, with_index: bool = True) -> None:
         publish_briefs(db, [session.project])  # whoever reads the index first brings it up to date
 
 
+def _offer_merges(core: Core) -> None:
+    core.notices.clear_if_told(MERGE_OFFER)
+    if projects.have_changed_since_compared(core.db):
+        from engram_core.app import merge_offers  # most sessions change nothing about the projects
+
+        merge_offers.announce(core)
+
+
 class CatchUp:
     """Captures every session that has changed.
 
@@ -111,6 +120,7 @@ class CatchUp:
             sweep(db)
             publish_cued_folders(self._core)  # the new session may be in a new worktree
             channels.ask_for_pull(db)  # a sweep is queued when a session starts
+            _offer_merges(self._core)
         self._look_at_settling_sessions()
         for session in sessions.changed(db):
             self._let_settle(session)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from engram_core.agents.claude_code import prompt_history
+from engram_core.app import merge_offers
 from engram_core.app.capture import CatchUp, redactor_for_reading, require_on, settings_for
 from engram_core.app.core import Core
 from engram_core.app.forgotten_reading import ReadAheadCheck
@@ -54,6 +55,7 @@ class IngestReport:
     skipped: list[SkippedFile]
     warning: str = ""
     prompts_only: int = 0  # further sessions, which were recovered from their prompts
+    merge_offer: str = ""  # says that some projects look like one
 
 
 def ingest(
@@ -80,7 +82,9 @@ def ingest(
         named = given[0] if len(given) == 1 else "any of these"
         remedy = f"give a main transcript of {history.known_agents()}, or --all"
         raise NotFound(f"found no conversation in {named}", remedy)
-    return replace(report, warning=warning)
+    offers = merge_offers.announce(core) if report.records or report.prompts_only else []
+    merge_offer = merge_offers.summary(offers, core.command) if offers else ""
+    return replace(report, warning=warning, merge_offer=merge_offer)
 
 
 def _with_recovered(core: Core, report: IngestReport, sources: list[Source]) -> IngestReport:

@@ -14,6 +14,7 @@ from engram_core.model.plain import Place
 from engram_core.model.policy import THE_USER
 from engram_core.store import projects, spool, totals, undo_marks
 from engram_core.store.totals import Totals as Totals
+from engram_core.system.notices import MERGE_OFFER
 from engram_core.text.strings import one_line, storable
 
 
@@ -81,23 +82,30 @@ def rename(core: Core, typed_project: str, typed_name: str) -> Renamed:
 
 def merge(core: Core, typed_old: str, typed_new: str) -> Merged:
     """Moves all of one project into another. This cannot be undone."""
+    return merge_all(core, [typed_old], typed_new)[0]
+
+
+def merge_all(core: Core, typed_olds: list[str], typed_new: str) -> list[Merged]:
+    """Moves several projects into one: all of them, or none if one cannot be."""
     db = core.db
-    spool.drain(db)  # an event that waits there may belong to the old one
+    spool.drain(db)  # an event that waits there may belong to an old one
     remote_changes.follow(core)
     with changes.changing(core, "merge", THE_USER):
-        old = scope.project_named(core, typed_old)
+        olds = {scope.project_named(core, typed): typed for typed in typed_olds}
         new = _merge_target(core, typed_new)
-        if old == new:
+        if new in olds:
             raise Invalid(
-                f"{typed_old} and {typed_new} are one project already", "`engram projects` lists all"
+                f"{olds[new]} and {typed_new} are one project already", "`engram projects` lists all"
             )
-        if projects.hidden(db) & {old, new}:
+        if projects.hidden(db) & {*olds, new}:
             raise WrongState("one of them is excluded", "run `engram include` in its folder first")
         names = projects.names(db)
-        projects.ask_merge(db, old, new)
+        for old in olds:
+            projects.ask_merge(db, old, new)
         merge_pending(db)
         undo_marks.add_final(db, "merge")
-    return Merged(old, names[old], new, names[new])
+    core.notices.clear(MERGE_OFFER)
+    return [Merged(old, names[old], new, names[new]) for old in olds]
 
 
 def _merge_target(core: Core, typed: str) -> str:

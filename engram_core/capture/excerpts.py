@@ -178,6 +178,12 @@ def reply_excerpt(reply: str) -> str:
 def stored_path(path: str, root: str) -> str:
     """Returns a path as it is stored: relative to the project if inside it, else from `~`, else as it is."""
     in_project = _relative_to(path, root)
+    if "worktree" in (in_project or root + path):
+        from engram_core.system import worktrees  # few paths cross from one into another
+
+        in_checkout = worktrees.path_in_checkout(path, root)
+        if in_checkout is not None:
+            in_project = in_checkout or None
     if in_project is not None:
         return in_project
     in_home = _relative_to(path, os.path.expanduser("~"))
@@ -221,7 +227,7 @@ def _without_root(text: str, root: str) -> str:
     """Returns a command or an error with the project's folder left out of it."""
     if len(root) <= 1:  # "/" is in every path
         return text
-    return text.replace(f"cd {root} && ", "").replace(f"{root}/", "")
+    return text.replace(f"cd {root} && ", "").replace(f"git -C {root} ", "git ").replace(f"{root}/", "")
 
 
 def _exit_code_in(output: str) -> str:

@@ -15,6 +15,7 @@ class Place(TypedDict):
     branch: str
     head: str  # the commit that is checked out
     project: NotRequired[str]  # the id of a project that was asked for by name; the keys are then ignored
+    checkout: NotRequired[str]  # only where the root is gone: its repository's folder, or "" if unknown
 
 
 class ToolCall(TypedDict):

@@ -14,11 +14,13 @@ from engram_core.project import (
 from engram_core.store import event_files, new_remotes
 from engram_core.store.project_keys import (
     PATH_KEYS,
+    add_spelling,
     identifying_keys,
     is_another_repository,
     is_clone_of,
     keys_of,
     matching_projects,
+    other_spellings,
     owners,
     remotes_of,
     unused_id,
@@ -38,7 +40,10 @@ def covering_folder(db: Connection, place: Place) -> str:
     if excluded_projects_at(db, place):
         return place["root"]
 
-    folders = [place["root"]]
+    if namesake := _excluded_namesake(db, place):
+        return namesake
+
+    folders = [place["root"], place.get("checkout", "")]
     for key in place["keys"]:
         if key.startswith(REPOSITORY_KEY):
             folders.append(key.removeprefix(REPOSITORY_KEY))
@@ -52,11 +57,25 @@ def covering_folder(db: Connection, place: Place) -> str:
     return _excluded_repository_around(db, place["root"])
 
 
+def _excluded_namesake(db: Connection, place: Place) -> str:
+    """Returns the excluded folder that a deleted worktree may have come from, if only its name is known."""
+    if place.get("checkout") != "" or matching_projects(db, place):
+        return ""
+    from engram_core.system import worktrees
+
+    worktree = worktrees.by_layout(place["root"])
+    if worktree is None:
+        return ""
+    return next((folder for folder in excluded_folders(db) if os.path.basename(folder) == worktree.name), "")
+
+
 def excluded_projects_at(db: Connection, place: Place) -> list[str]:
     """Returns the excluded projects that the place is a clone of, whatever remote or marker it has now."""
     candidates = matching_projects(db, place)
     known_as = owners(db, place["keys"], BIRTHMARK_KEY)
-    candidates += known_as or owners(db, place["keys"], REMOTE_KEY)
+    candidates += known_as or owners(db, [*place["keys"], *other_spellings(db, place)], REMOTE_KEY)
+    if place.get("checkout"):
+        candidates += owners(db, [FOLDER_KEY + place["checkout"]], FOLDER_KEY)
     query = """
         SELECT id FROM projects WHERE excluded AND (id = :id OR id IN (
             SELECT project FROM project_successors JOIN projects new ON new.id = successor
@@ -112,7 +131,10 @@ def note_excluded_place(db: Connection, place: Place) -> None:
     project = projects[0]
     if is_clone_of(db, place, project) and not remotes_of(db, project):
         new_remotes.note_change(db, project, place)
-    if _add_unowned_keys(db, project, identifying_keys(place)):
+    keys_before = keys_of(db, project, "")
+    add_spelling(db, place)
+    has_new_keys = _add_unowned_keys(db, project, identifying_keys(place))
+    if has_new_keys or keys_of(db, project, "") != keys_before:
         write_exclusion_marker(db, project)
 
 

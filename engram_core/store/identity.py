@@ -8,12 +8,15 @@ A place can also name its project outright, which reaches a project that has no 
 
 from __future__ import annotations
 
+import os
+
 from engram_core.project import (
     MARKER_KEY,
     REMOTE_KEY,
     default_id,
 )
 from engram_core.store.project_keys import (
+    add_spelling,
     has_other_clones,
     identifying_keys,
     keys_of,
@@ -60,6 +63,9 @@ def register(db: Connection, place: Place) -> str:
     """Returns the id of the place's project, which is added if it is new, and stores the place's keys."""
     if "project" in place:
         return place["project"]
+    if "checkout" in place:
+        return _register_gone_folder(db, place)
+    add_spelling(db, place)
     matches = matching_projects(db, place)
     project = matches[0] if matches else unused_id(db, place["keys"][0])
     # A project that came by sync has no root until it is seen here.
@@ -68,6 +74,7 @@ def register(db: Connection, place: Place) -> str:
         " ON CONFLICT (id) DO UPDATE SET root = excluded.root WHERE root = ''",
         (project, place["name"], place["root"]),
     )
+    _update_folder_and_name(db, project, place)
     left = _note_remote(db, place, matches)
     for match in dict.fromkeys(matches):
         if match != project and match not in left:
@@ -79,6 +86,36 @@ def register(db: Connection, place: Place) -> str:
         [(key, project) for key in identifying_keys(place)],
     )
     return project
+
+
+def _register_gone_folder(db: Connection, place: Place) -> str:
+    """A folder that is gone shows nothing new of its repository, so it changes no project that is known."""
+    matches = matching_projects(db, place)
+    if matches:
+        project = matches[0]
+    elif place["checkout"]:
+        keys = place["keys"][:-1]
+        project = register(
+            db, {"keys": keys, "name": place["name"], "root": place["checkout"], "branch": "", "head": ""}
+        )
+    else:
+        project = unused_id(db, place["keys"][0])
+        db.execute("INSERT INTO projects (id, name) VALUES (?, ?)", (project, place["name"]))
+    statement = "UPDATE projects SET root = ? WHERE id = ? AND root = ''"
+    db.execute(statement, (place["checkout"] or place["root"], project))
+    statement = "INSERT OR IGNORE INTO project_keys (key, project) VALUES (?, ?)"
+    db.execute(statement, (place["keys"][-1], project))
+    return project
+
+
+def _update_folder_and_name(db: Connection, project: str, place: Place) -> None:
+    """Replaces a folder that was moved or deleted, and a meaningless name that an earlier release gave."""
+    query = "SELECT root, name, renamed FROM projects WHERE id = ?"
+    root, name, renamed = db.execute(query, (project,)).fetchone()
+    if root != place["root"] and not os.path.isdir(root) and os.path.isdir(place["root"]):
+        db.execute("UPDATE projects SET root = ? WHERE id = ? AND NOT excluded", (place["root"], project))
+    if name != place["name"] and name in (".bare", "workspace") and not renamed:
+        db.execute("UPDATE projects SET name = ? WHERE id = ?", (place["name"], project))
 
 
 def _note_remote(db: Connection, place: Place, matches: list[str]) -> list[str]:

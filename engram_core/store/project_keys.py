@@ -19,21 +19,96 @@ if TYPE_CHECKING:
     from engram_core.store.connection import Connection
 
 PATH_KEYS = (REPOSITORY_KEY, FOLDER_KEY)
+# In `merged`, for a further spelling of a project's remote. Sync sends it only once another device has:
+# one on 0.6.1 may hold an excluded project under that spelling, and would merge it into this one.
+UNSENT_SPELLING = 2
 
 
 def matching_projects(db: Connection, place: Place) -> list[str]:
     """Returns the project of each key that has one, that of the strongest key first."""
     if "project" in place:
         return [place["project"]]
+    if "checkout" in place:
+        return _projects_of_gone_folder(db, place)
+    return _projects_with_keys(db, place)
+
+
+def _projects_with_keys(db: Connection, place: Place) -> list[str]:
     projects = []
     for key in identifying_keys(place):
         row = db.execute("SELECT project FROM project_keys WHERE key = ?", (key,)).fetchone()
         if row is None:
+            if key.startswith(REMOTE_KEY):
+                projects += owners(db, spellings_to_join(db, place)[:1], REMOTE_KEY)
             continue
         (project,) = row
         if not _is_contradicted(db, project, key, place):
             projects.append(project)
     return projects
+
+
+def _projects_of_gone_folder(db: Connection, place: Place) -> list[str]:
+    """It stays with the project that it was recorded under. Only the user joins that with its checkout's."""
+    own_key = place["keys"][-1]
+    for project in owners(db, [own_key], FOLDER_KEY):
+        if not _is_contradicted(db, project, own_key, place):
+            return [project]
+    if place["checkout"]:
+        return _projects_with_keys(db, place)
+    from engram_core.store import first_sight
+
+    return first_sight.projects_listing(db, place["root"])[:1]
+
+
+def other_spellings(db: Connection, place: Place) -> list[str]:
+    """Returns the stored remote keys with the same address as the place's remote, if that is new here."""
+    remote = next((key for key in place["keys"] if key.startswith(REMOTE_KEY)), "")
+    if not remote or owners(db, [remote], REMOTE_KEY):
+        return []
+    # Every spelling ends in the repository's name, so most new remotes need no closer look.
+    ending = "/" + remote.rpartition("/")[2]
+    query = """
+        SELECT key FROM project_keys JOIN projects ON projects.id = project
+        WHERE key GLOB 'remote:*' AND substr(key, -length(?1)) = ?1 ORDER BY excluded DESC, key
+    """
+    candidates = [key for (key,) in db.execute(query, (ending,))]
+    if not candidates:
+        return []
+    from engram_core.store import first_sight
+
+    return first_sight.with_same_address(db, place, remote, candidates)
+
+
+def spellings_to_join(db: Connection, place: Place) -> list[str]:
+    """Returns the `other_spellings` whose project may take the place, the clone's own project's first.
+
+    One that is between two remotes may not, as it is yet to be parted by them.
+    """
+    query = """
+        SELECT 1 FROM project_keys JOIN remote_changes USING (project) WHERE key = ? AND moved_to = ''
+    """
+    settled = [key for key in other_spellings(db, place) if not db.execute(query, (key,)).fetchone()]
+    own = owners(db, place["keys"], BIRTHMARK_KEY)
+    return sorted(settled, key=lambda key: owners(db, [key], REMOTE_KEY) != own)
+
+
+def add_spelling(db: Connection, place: Place) -> None:
+    """Gives a new spelling of a known remote to that remote's project, and to the team rules set there.
+
+    The project then keeps both keys, as after a merge.
+    """
+    remote = place["keys"][0]
+    if not remote.startswith(REMOTE_KEY):
+        return
+    for known in spellings_to_join(db, place)[:1]:
+        db.execute("UPDATE project_keys SET merged = max(merged, 1) WHERE key = ?", (known,))
+        statement = """
+            INSERT INTO project_keys (key, project, merged)
+            SELECT ?, project, ? FROM project_keys WHERE key = ?
+        """
+        db.execute(statement, (remote, UNSENT_SPELLING, known))
+        statement = "INSERT OR IGNORE INTO rule_homes SELECT channel, ?, until FROM rule_homes WHERE home = ?"
+        db.execute(statement, (fingerprint(remote), fingerprint(known)))
 
 
 def identifying_keys(place: Place) -> list[str]:

@@ -8,6 +8,7 @@ from engram_core.project import locate
 from engram_core.store import event_files, excluded_places, identity, inbox, index, outbox, pages
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, transaction
+from engram_core.text.strings import fingerprint
 
 
 def names(db: Connection) -> dict[str, str]:
@@ -170,11 +171,30 @@ def rename(db: Connection, project: str, name: str) -> None:
     pages.mark_due(db, [project])
 
 
+def have_changed_since_compared(db: Connection) -> bool:
+    """Returns whether it is time to look for twins again, and if so takes that for done.
+
+    It is when a project or a remote has come or gone, or a project's sessions have doubled.
+    """
+    query = """
+        SELECT (SELECT count(*) FROM sessions WHERE project = projects.id), id, excluded, root,
+            (SELECT group_concat(key) FROM project_keys WHERE project = projects.id AND key GLOB 'remote:*')
+        FROM projects ORDER BY id
+    """
+    rows = db.execute(query).fetchall()
+    state = fingerprint(str([(sessions.bit_length(), rest) for sessions, *rest in rows]))
+    if len(rows) <= 1 or column(db, "SELECT value FROM meta WHERE key = 'twins-compared'") == [state]:
+        return False
+    with transaction(db):
+        db.execute("INSERT OR REPLACE INTO meta VALUES ('twins-compared', ?)", (state,))
+    return True
+
+
 def ask_merge(db: Connection, old: str, new: str, keep_every_remote: bool = True) -> None:
     """Marks two projects as one. With `keep_every_remote`, their remotes no longer contradict each other."""
     db.execute("UPDATE projects SET merge_into = ? WHERE id = ?", (new, old))
     if keep_every_remote:
-        db.execute("UPDATE project_keys SET merged = 1 WHERE project IN (?, ?)", (old, new))
+        db.execute("UPDATE project_keys SET merged = 1 WHERE project IN (?, ?) AND NOT merged", (old, new))
 
 
 def pending_merges(db: Connection) -> dict[str, str]:

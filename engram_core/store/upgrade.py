@@ -10,6 +10,8 @@ from engram_core.store.migrations import migrate
 from engram_core.system import locks
 from engram_core.system.notices import Notices
 
+_FIRST_WITH_WORKTREE_PATHS = 8  # a format
+
 
 def upgrade(db: Connection) -> None:
     """Raises Unavailable for a newer format. Only one process at a time upgrades a database."""
@@ -26,7 +28,12 @@ def upgrade(db: Connection) -> None:
         if 0 < db.format_version() < SCHEMA_VERSION:
             backups.before_migration(db, db.format_version())
         db.execute("PRAGMA journal_mode = WAL")
+        has_nested_paths = 0 < db.format_version() < _FIRST_WITH_WORKTREE_PATHS
         migrate(db)
+        if has_nested_paths:
+            from engram_core.store import nested_paths
+
+            nested_paths.repair(db)
         if is_new:
             spool.apply_exclusions(db)
     finally:

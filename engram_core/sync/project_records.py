@@ -2,7 +2,7 @@
 
 from engram_core.memories.merge import merge_pending
 from engram_core.project import MARKER_KEY, REMOTE_KEY
-from engram_core.store import pages, projects, remote_changes
+from engram_core.store import outbox, pages, projects, remote_changes
 from engram_core.store.connection import Connection
 from engram_core.sync import records
 from engram_core.sync.records import LONGEST_SHORT
@@ -37,6 +37,8 @@ def take(db: Connection, record: records.Project) -> bool:
         merge_pending(db)  # which leaves an excluded project as it is
 
     keys = [key for key in record.keys if key.startswith((MARKER_KEY, REMOTE_KEY))]
+    if replica.release_spellings(db, keys):
+        outbox.queue_name(db, project)  # so that the sender learns that its project is this one
     replica.add_keys(db, project, keys, merged=len(record.keys) > 1)
     remotes = [key for key in keys if key.startswith(REMOTE_KEY)]
     if len(remotes) > 1:

@@ -63,12 +63,23 @@ class Head:
         head = read_text(f"{git_folder}/HEAD")
         if not head.startswith("ref:"):  # detached
             self.commit = head[:_LONGEST_COMMIT_ID]
+            self.branch = _branch_set_aside(git_folder, common_folder)
             return
         ref = head.removeprefix("ref:").strip()
         if ref.endswith("/.invalid"):  # reftable storage, which only git can read
             return
         self.branch = ref.removeprefix(_BRANCH_PREFIX)
         self.commit = _commit_of(common_folder, ref)[:_LONGEST_COMMIT_ID]
+
+
+def _branch_set_aside(git_folder: str, common_folder: str) -> str:
+    """Returns the branch that a rebase or a bisection will return to, or ""."""
+    for backend in ("rebase-merge", "rebase-apply"):
+        ref = read_text(f"{git_folder}/{backend}/head-name")
+        if ref.startswith(_BRANCH_PREFIX):
+            return ref.removeprefix(_BRANCH_PREFIX)
+    start = read_text(f"{git_folder}/BISECT_START")  # a branch's name, or a commit
+    return start if start and _commit_of(common_folder, _BRANCH_PREFIX + start) else ""
 
 
 def _commit_of(common_folder: str, ref: str) -> str:

@@ -10,6 +10,7 @@ from engram_core import paths
 from engram_core.data_folder import DataFolder
 
 WELCOME = "welcome"  # it offers the first import, and is empty where there is nothing to offer
+MERGE_OFFER = "merge-offer"
 
 _TOLD = ".told"  # added to a notice's file name once a session has been told
 

@@ -5,6 +5,7 @@ A name is `owner/repo`, without the host, as one repository has several and `gh`
 
 from urllib.parse import unquote
 
+from engram_core.addresses import usual_form
 from engram_core.project import normalise_remote
 from engram_core.text.regexes import regex
 
@@ -17,7 +18,7 @@ _MOST_PARTS = 10
 
 def name_of(remote: str) -> str:
     """Returns the name of a normalised remote. A local path, or a repository without an owner, is its own."""
-    host, _, path = remote.partition("/")
+    host, _, path = usual_form(remote).partition("/")
     return path if host and "/" in path else remote
 
 
@@ -30,7 +31,7 @@ def names_in(text: str) -> set[str]:
 
 
 def _names_in_word(word: str) -> list[str]:
-    remote = normalise_remote(word) or word.lower()
+    remote = usual_form(normalise_remote(word) or word.lower())
     parts = [part.partition("@")[0].removesuffix(".git") for part in remote.strip("/").split("/")]
     parts = parts[:_MOST_PARTS]
     names = [remote, "/".join(parts)]

@@ -83,6 +83,7 @@ def _as_json(report: IngestReport) -> dict[str, object]:
         "records": report.records,
         "skipped_lines": report.skipped_lines,
         "skipped": report.skipped,
+        "merge_offer": report.merge_offer,
     }
 
 
@@ -96,6 +97,8 @@ def _print_report(report: IngestReport, engram: str) -> None:
     if report.skipped_lines:
         why = f"not JSON, or over the limit of {limits.TRANSCRIPT_LINE // 2**20} MiB"
         output.say(f"Skipped {counted(report.skipped_lines, 'line')}: {why}.", "yellow")
+    if report.merge_offer:
+        output.say(f"{report.merge_offer}.")
     if report.records or report.prompts_only:
         _print_next_steps(engram)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, upsert
+from engram_core.store.project_keys import UNSENT_SPELLING
 from engram_core.sync import records
 
 _JUST_STARTED = 300  # seconds
@@ -40,10 +41,16 @@ def add_project(db: Connection, project: str, name: str) -> None:
 def portable_keys(db: Connection, project: str) -> list[str]:
     """Returns the keys that mean the same on any machine: a marker's id, and remotes that are no paths."""
     query = """
-        SELECT key FROM project_keys WHERE project = ?
+        SELECT key FROM project_keys WHERE project = ? AND merged != ?
         AND (key GLOB 'id:*' OR (key GLOB 'remote:*' AND key NOT GLOB 'remote:/*'))
     """
-    return column(db, query, (project,))
+    return column(db, query, (project, UNSENT_SPELLING))
+
+
+def release_spellings(db: Connection, keys: Iterable[str]) -> bool:
+    """Lets those of the keys be sent that were held back. Returns whether there were any."""
+    statement = "UPDATE project_keys SET merged = 1 WHERE key = ? AND merged = ?"
+    return db.executemany(statement, [(key, UNSENT_SPELLING) for key in keys]).rowcount > 0
 
 
 def projects_with_key(db: Connection, key: str) -> list[str]:
