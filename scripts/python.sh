@@ -8,9 +8,18 @@ sqlite3.connect(":memory:").executescript("create virtual table t using fts5(c);
 print(os.path.realpath(sys._base_executable).replace(os.sep, "/"), end="")'
 no_python='Python 3.11 or later, with SQLite 3.24 and its FTS5, was not found; install it or uv'
 
+# Succeeds if the program at $1 is Apple's stand-in, which would open a dialog that offers the developer tools.
+is_apple_stub() {
+  [ -x "${1%/*}/xcode-select" ] && ! "${1%/*}/xcode-select" -p >/dev/null 2>&1
+}
+
 # Sets $python to the interpreter behind the command $1. Fails if that will not do.
 try_python() {
-  python=$(cd / && "$1" -I -S -X utf8 -c "$probe" 2>/dev/null </dev/null) && [ -x "$python" ]
+  program=$(cd / && command -v "$1") || return 1
+  if is_apple_stub "$program"; then
+    return 1
+  fi
+  python=$(cd / && "$program" -I -S -X utf8 -c "$probe" 2>/dev/null </dev/null) && [ -x "$python" ]
 }
 
 # Sets $python to an installed interpreter that really works: a python3 can be a 3.9 or a store's stub.
@@ -25,7 +34,37 @@ find_python() {
       return 0
     fi
   done
-  try_python "$(cd / && uv python find --system --no-project '>=3.11' 2>/dev/null </dev/null)"
+  find_python_off_the_path || try_python "$(ask_uv python find --system --no-project '>=3.11')"
+}
+
+# A program that was started from the desktop gets a short PATH, without what the user has installed.
+find_python_off_the_path() {
+  for candidate in \
+    "$HOME"/.local/bin/python3.1[1-9] "$HOME"/.local/bin/python3 \
+    "${HOMEBREW_PREFIX:-/opt/homebrew}"/opt/python@3.1[1-9]/bin/python3.1[1-9] \
+    /usr/local/opt/python@3.1[1-9]/bin/python3.1[1-9] \
+    /home/linuxbrew/.linuxbrew/opt/python@3.1[1-9]/bin/python3.1[1-9] \
+    /Library/Frameworks/Python.framework/Versions/3.1[1-9]/bin/python3 /opt/local/bin/python3.1[1-9] \
+    "$HOME"/.local/share/uv/python/cpython-3.1[1-9]*/bin/python3 \
+    "$HOME"/.pyenv/versions/3.1[1-9]*/bin/python3 \
+    "$HOME"/.local/share/mise/installs/python/3.1[1-9]*/bin/python3 \
+    "$HOME"/.asdf/installs/python/3.1[1-9]*/bin/python3 \
+    "$HOME"/miniforge3/bin/python3 "$HOME"/miniconda3/bin/python3 "$HOME"/anaconda3/bin/python3; do
+    if [ -x "$candidate" ] && try_python "$candidate"; then
+      return 0
+    fi
+  done
+  return 1
+}
+
+# Sets $uv to that program's path, on the PATH or where its installers put it.
+find_uv() {
+  uv=$(PATH=$PATH:$HOME/.local/bin:$HOME/.cargo/bin:${HOMEBREW_PREFIX:-/opt/homebrew}/bin && command -v uv)
+}
+
+# Runs uv on its own interpreters alone. The others have been tried, and one may be Apple's stand-in.
+ask_uv() {
+  find_uv && (cd / && UV_PYTHON_PREFERENCE=only-managed "$uv" "$@" 2>/dev/null </dev/null)
 }
 
 # Sets $python to an interpreter that uv downloads, which can take a while.
@@ -33,7 +72,7 @@ fetch_python() {
   if [ -n "$ENGRAM_PYTHON" ]; then
     return 1
   fi
-  python=$(cd / && uv run --no-project --python '>=3.11' python -I -c "$probe" 2>/dev/null </dev/null)
+  python=$(ask_uv run --no-project --python '>=3.11' python -I -c "$probe")
 }
 
 # Sets $python, or says why it cannot and exits.

@@ -1,11 +1,13 @@
 """Runs uv, or else venv and pip, to build the Python environment. `lock` is the held build lock."""
 
+import os
 import shutil
 import subprocess
 import sys
 
 from engram_core.errors import Unavailable
 from engram_core.redaction.redactor import Redactor
+from engram_core.setup import pip_settings
 from engram_core.system import locks
 from engram_core.text.strings import clip, one_line
 
@@ -27,18 +29,33 @@ def install_packages(python: str, requirements: str, lock: int) -> None:
     packages = ["--no-deps", "--quiet", "-r", requirements]
     uv = shutil.which("uv")
     if uv:
-        _run([uv, "pip", "install", "--python", python, *packages], lock)
+        _install_with_uv([uv, "pip", "install", "--python", python, *packages], lock)
     else:
         _run([python, *_RUN_MODULE, "pip", "install", *_PIP_FLAGS, *packages], lock)
 
 
-def _run(command: list[str], lock: int) -> None:
+def _install_with_uv(command: list[str], lock: int) -> None:
+    """Tries pip's mirror first. It may be one that is no longer there, so uv's own settings come next."""
+    like_pip = pip_settings.as_uv_variables()
+    try:
+        _run(command, lock, like_pip)
+    except Unavailable as first_failure:
+        if not like_pip:
+            raise
+        try:
+            _run(command, lock)
+        except Unavailable:
+            raise first_failure from None
+
+
+def _run(command: list[str], lock: int, variables: dict[str, str] | None = None) -> None:
     # The installer holds the lock too: if this process is killed, the next build must not start beside it.
     inherited = [lock] if locks.PASS_TO_CHILDREN else []
     try:
         process = subprocess.run(
             command,
             cwd="/",
+            env=os.environ | (variables or {}),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
