@@ -19,6 +19,8 @@ class Agent(NamedTuple):
     new_session: Callable[[Path, Path], Any]
     # Given a writer, a file's path and its text, it writes a tool call that brings the text in.
     read_file: Callable[[Any, str, str], object]
+    # Given a home, a folder and a writer, it returns the writer of a new subagent of that session.
+    new_subagent: Callable[[Path, Path, Any], Any] | None = None
 
     @property
     def command(self) -> list[str]:
@@ -43,35 +45,67 @@ class _CursorConversation(Conversation):
         return self.call("Shell", {"command": command})
 
 
+def _moved(writer: Any, path: Path) -> Any:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if writer.path.exists():
+        writer.path.rename(path)
+    writer.path = path
+    return writer
+
+
+def _claude_subagent(home: Path, folder: Path, parent: Any) -> Any:
+    subagent = Transcript(parent.path.with_suffix("") / "subagents", folder)
+    return _moved(subagent, subagent.path.with_name(f"agent-{subagent.id}.jsonl"))
+
+
+def _codex_subagent(home: Path, folder: Path, parent: Any) -> Any:
+    return Rollout(home, folder, source={"subagent": {"thread_spawn": {"parent_thread_id": parent.id}}})
+
+
+def _gemini_subagent(home: Path, folder: Path, parent: Any) -> Any:
+    subagent = Chat(home, folder, kind="subagent")
+    return _moved(subagent, parent.path.parent / parent.id / f"{subagent.id}.jsonl")
+
+
+def _cursor_subagent(home: Path, folder: Path, parent: Any) -> Any:
+    subagent = _CursorConversation(home, folder)
+    return _moved(subagent, parent.path.parent / "subagents" / f"{subagent.id}.jsonl")
+
+
 AGENTS = (
     Agent(
         "claude-code",
         "Stop",
         lambda home, folder: LinkedTranscript(home / ".claude/projects/shop", folder),
         lambda session, path, text: session.tool("Read", {"file_path": path}, text),
+        _claude_subagent,
     ),
     Agent(
         "codex",
         "Stop",
         Rollout,
         lambda session, path, text: session.call("exec_command", {"cmd": f"cat {path}"}, f"Output:\n{text}"),
+        _codex_subagent,
     ),
     Agent(
         "gemini",
         "AfterAgent",
         Chat,
         lambda session, path, text: session.call("read_file", {"file_path": path}, output=text),
+        _gemini_subagent,
     ),
     Agent(
         "opencode",
         "stop",
         OpenCodeSession,
         lambda session, path, text: session.call("read", {"filePath": path}, text),
+        lambda home, folder, parent: OpenCodeSession(home, folder, parent=parent),
     ),
     Agent(
         "cursor",
         "stop",
         _CursorConversation,  # it records no results, so what it writes makes up its size
         lambda session, path, text: session.call("Write", {"path": path, "contents": text}),
+        _cursor_subagent,
     ),
 )

@@ -13,6 +13,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from measure import Measure, report
 from process_tree import Usage, usage_of
@@ -26,6 +27,7 @@ MOST_MEGABYTES = 150
 _LINES_IN_A_FILE = 480  # with which a turn takes about 30 KB
 _TURNS_BETWEEN_FAILURES = 5
 _TURNS_BETWEEN_SECRETS = 200
+_TURNS_BETWEEN_SUBAGENTS = 40
 _WORDS = (
     "cache", "ledger", "refund", "invoice", "retry", "token", "session", "queue", "worker", "index", "schema",
     "client", "timeout", "order", "price", "migration", "handler", "payload", "cursor", "account", "report",
@@ -46,8 +48,10 @@ class Session:
         if given.exclude:
             run_engram("exclude", new_repository(home / "private"), env=self._env)
         self._writer = agent.new_session(home, self._folder)
-        for _ in range(turns - 1):
+        for number in range(turns - 1):
             self._add_turn()
+            if given.subagents and agent.new_subagent and number % _TURNS_BETWEEN_SUBAGENTS == 0:
+                self._add_subagents_work(agent.new_subagent(home, self._folder, self._writer))
         self.stop()  # which reads all of it
 
     def stop(self) -> Usage:
@@ -91,6 +95,12 @@ class Session:
         writer.run(test)
         writer.assistant(f"Step {number} is done: the {self._words(70)}.")
 
+    def _add_subagents_work(self, subagent: Any) -> None:
+        subagent.user(f"Look into the {self._words(20)}")
+        for word in _WORDS[:5]:
+            self._agent.read_file(subagent, f"{self._folder}/{word}.py", self._words(3000))
+        subagent.assistant(f"It is the {self._words(70)}.")
+
     def _words(self, count: int) -> str:
         return " ".join(self._chance.choices(_WORDS, k=count))
 
@@ -125,6 +135,7 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=7, help="stops in each session (default: 7)")
     parser.add_argument("--keep-conversation", action="store_true", help="with that setting on")
     parser.add_argument("--exclude", action="store_true", help="while another repository is excluded")
+    parser.add_argument("--subagents", action="store_true", help="with one in every 40 turns")
     given = parser.parse_args()
     missed = False
     for agent in AGENTS:

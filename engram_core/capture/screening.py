@@ -37,6 +37,7 @@ class Screen:
         self._db = db
         self._session = session
         self._source = source
+        self._reader = source.reader
         self._withdrawing = Withdrawing(db, session, source, redact, spare_digests)
         self._exclusions = Exclusions(db)
         self._last: Screening | None = None
@@ -98,12 +99,12 @@ class Screen:
         return sequel.needs_survey()
 
     def _note_stamps(self) -> None:
-        reader = self._source.reader
+        reader = self._reader
         files = [self._source.path, *reader.subagent_files(self._source.path)]
         self._stamps = {file: reader.stamp(file) for file in files}
 
     def _has_changed(self, file: Path) -> bool:
-        return self._stamps.get(file) != self._source.reader.stamp(file)
+        return self._stamps.get(file) != self._reader.stamp(file)
 
     def _store(self, found: Survey, batch: Batch) -> None:
         db = self._db

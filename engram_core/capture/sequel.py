@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from engram_core.agents.common.protocol import Transcripts
 from engram_core.capture import reach
 from engram_core.capture.carried_todos import todos_in
 from engram_core.capture.exclusions import Exclusions
@@ -40,18 +41,24 @@ class Sequel:
     def needs_survey(self) -> bool:
         """Returns whether any of them may belong to a turn that is left out."""
         main = self.source.path
-        return any(self._file_needs_survey(file) for file in [main, *self.source.reader.subagent_files(main)])
+        reader = self.source.reader
+        return any(self._file_needs_survey(reader, file) for file in [main, *reader.subagent_files(main)])
 
-    def _file_needs_survey(self, file: Path) -> bool:
+    def _file_needs_survey(self, reader: Transcripts, file: Path) -> bool:
         cursor = self.cursors.get(storable(str(file)), Cursor())
         is_earlier_subagent = file != self.source.path and cursor.offset > 0
         earliest_start = 0 if is_earlier_subagent else self.last.last_turn_start  # of the records' turns
         is_in_doubt = self.last.ends_in_doubt or fingerprint_of(file) in self.last.subagents_in_doubt
+        if not reader.has_own_times:
+            earliest_start = 0
+            # Without times, a subagent counts as working for every turn that has started one.
+            may_join_excluded = file != self.source.path and self.last.has_excluded_turn
+            is_in_doubt = is_in_doubt or may_join_excluded or bool(self.last.subagents_in_doubt)
 
         follower = reach.Follower()
         calls: set[str] = set()
-        for record in self.source.reader.outline(file, cursor):
-            if is_in_doubt or self._may_be_of_earlier_turn(record):
+        for record in reader.outline(file, cursor):
+            if is_in_doubt or self._may_be_of_earlier_turn(record, reader.has_own_times):
                 return True
             if self.last.has_excluded_todo and todos_in(record):
                 return True
@@ -62,11 +69,11 @@ class Sequel:
                 return True
         return False
 
-    def _may_be_of_earlier_turn(self, record: Record) -> bool:
+    def _may_be_of_earlier_turn(self, record: Record, is_dated: bool) -> bool:
         """Such as a record of a file that was written again, or the task of a subagent that is seen late."""
         if record.key is None and not record.opens_turn:
             return False
-        if not self.source.reader.has_own_times or (record.time or 0) <= self.last.last_turn_start:
+        if is_dated and (record.time or 0) <= self.last.last_turn_start:
             return True
         return record.key is not None and self.was_excluded(record.key)
 

@@ -15,14 +15,20 @@ from msgspec.structs import replace
 
 from engram_core import agents
 from engram_core.agents.common.fields import output_text
+from engram_core.agents.common.protocol import Transcripts
 from engram_core.digest.choices import chosen_options
 from engram_core.digest.git_commits import describe_commits
 from engram_core.model.aside import is_in_aside
 from engram_core.model.session import Facts, Session, Step, Turn
-from engram_core.model.transcript import Cursor, Record, Report, Speech, ToolCall, ToolResult
+from engram_core.model.transcript import HUMAN_VOICES, Cursor, Record, Report, Speech, ToolCall, ToolResult
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import facts as stored_facts
 from engram_core.store.connection import Connection
+from engram_core.text.strings import storable
+
+_RECORDS_BACK = 50
+_WIDENING = 8
+_LAST_RECORDS = 6
 
 
 @dataclass
@@ -61,18 +67,44 @@ class _Run(NamedTuple):
     command: str
 
 
-def read_outcomes(db: Connection, session: Session, facts: Facts, end: Cursor, redact: Redactor) -> Outcomes:
-    """Returns those of the undigested positions. `end` is how far the transcript has been ingested."""
+def read_outcomes(
+    db: Connection, session: Session, facts: Facts, start: int, end: Cursor, redact: Redactor
+) -> Outcomes:
+    """Returns those of the undigested positions, whose records lie from the offset `start` on.
+
+    `end` is how far the transcript has been ingested. The reading begins a little before `start`, and further
+    back if that is too late, as when a subagent reports on a task that it was given long before.
+    """
     path = Path(session.transcript)
     reader = agents.get(session.agent).transcripts()
     if facts.seq <= facts.digested_seq or not any(reader.stamp(path)):
         return Outcomes()
-    collector = _Collector(db, session, facts, redact)
-    # From the start, as a subagent may report on a task that it was given before the last digest.
-    collector.read_main(reader.outline(path, Cursor()), end)
-    for file in reader.subagent_files(path):
-        collector.read_subagent(reader.outline(file, Cursor()))
-    return collector.finish()
+    subagent_files = [
+        file for file in reader.subagent_files(path) if not _is_digested(db, session, facts, reader, file)
+    ]
+    records_back = _RECORDS_BACK
+    while True:
+        cursor = reader.cursor_before(path, start, records_back, end)
+        collector = _Collector(db, session, facts, redact)
+        collector.read_main(reader.outline(path, cursor), end)
+        for file in subagent_files:
+            collector.read_subagent(reader.outline(file, Cursor()))
+        if not cursor.offset or not collector.lacks_earlier_records:
+            return collector.finish()
+        records_back *= _WIDENING
+
+
+def _is_digested(db: Connection, session: Session, facts: Facts, reader: Transcripts, file: Path) -> bool:
+    """Returns whether the last records of a subagent's file show that a digest has had all of it."""
+    end = stored_facts.cursor_of(db, storable(str(file)))
+    last_records = reader.outline(file, reader.cursor_before(file, end.offset, _LAST_RECORDS, end))
+    keys = [record.key for record in last_records if record.key is not None]
+    last_seq = max((stored_facts.seq_of_record(db, key, session.n) or 0 for key in keys), default=0)
+    return 0 < last_seq <= facts.digested_seq
+
+
+def _has_prompt(record: Record) -> bool:
+    return any(isinstance(item, Speech) and item.voice in HUMAN_VOICES for item in record.items)
 
 
 class _Collector:
@@ -86,6 +118,12 @@ class _Collector:
         self._called: set[str] = set()
         self._open_runs: dict[str, _Run] = {}  # the undigested ones, by their call's id
         self._reported: set[tuple[str, str]] = set()
+        self._has_digested_prompt = False
+        self._has_loose_end = False  # something undigested belongs to a record before the first
+
+    @property
+    def lacks_earlier_records(self) -> bool:
+        return self._has_loose_end or not self._has_digested_prompt
 
     def read_main(self, records: Iterable[Record], end: Cursor) -> None:
         """A report belongs to the digest that has the agent's next record, which is its reaction to it."""
@@ -108,6 +146,8 @@ class _Collector:
             self._add_reports(waiting, tasks, place, seq=place.seq - 1)
             waiting = []
             self._main_places.append(place)
+            if record.opens_turn and place.seq <= self._facts.digested_seq and _has_prompt(record):
+                self._has_digested_prompt = True
             if not in_aside:
                 tasks.update((item.id, place) for item in record.items if isinstance(item, ToolCall))
                 self._note_digested_reply(record, place)
@@ -177,12 +217,17 @@ class _Collector:
     def _seq_at(self, time: float) -> int:
         """Returns the main thread's position at that time. A subagent's own tells only when it was read."""
         count = bisect_right(self._main_places, time, key=lambda place: place.time)
-        return self._main_places[count - 1].seq if count else self._facts.seq
+        if not count:
+            self._has_loose_end = True
+            return self._facts.seq
+        return self._main_places[count - 1].seq
 
     def _add_reports(self, reports: list[Report], tasks: dict[str, _Place], place: _Place, seq: int) -> None:
         if not self._is_undigested(place):
             return
         for report in reports:
+            if report.call not in self._called:
+                self._has_loose_end = True
             # A background subagent's answer may be both notified and fetched.
             if report.call in tasks and (report.call, report.text) not in self._reported:
                 self._reported.add((report.call, report.text))

@@ -49,11 +49,11 @@ def read_undigested(db: Connection, session: Session, redact: Redactor) -> Undig
     has_grown_since = spoken.offset > end.offset
     if projects.excluded(db) and (has_grown_since or _is_in_mid_turn(session, spoken.last_prompts)):
         undigested = _without_last_turn(db, undigested, spoken.last_prompts)
-    return _with_outcomes(db, undigested, redact)
+    return _with_outcomes(db, undigested, spoken.start, redact)
 
 
-def _with_outcomes(db: Connection, undigested: Undigested, redact: Redactor) -> Undigested:
-    outcomes = read_outcomes(db, undigested.session, undigested.facts, undigested.end, redact)
+def _with_outcomes(db: Connection, undigested: Undigested, start: int, redact: Redactor) -> Undigested:
+    outcomes = read_outcomes(db, undigested.session, undigested.facts, start, undigested.end, redact)
     answers = read_answers(db, undigested.session, undigested.facts, redact)
     turns = sorted([*undigested.turns, *outcomes.turns, *answers], key=lambda turn: turn.seq)
     if turns:
@@ -70,11 +70,12 @@ class _Spoken:
     folders: dict[int | None, set[str]]  # by a record's key: the working folders of its whole turn
     # The last turn's, after those of the interrupted turns that it continues.
     last_prompts: list[Record] = field(default_factory=list)
+    start: int = 0  # before where that digest ended, if the transcript has been rewritten
     offset: int = 0  # where it ends
 
 
 def _read_speech(session: Session, start: Cursor) -> _Spoken:
-    spoken = _Spoken(records=[], folders={})
+    spoken = _Spoken(records=[], folders={}, start=start.offset)
     path = Path(session.transcript)
     reader = agents.get(session.agent).transcripts()
     transcript_exists = any(reader.stamp(path))
@@ -86,6 +87,8 @@ def _read_speech(session: Session, start: Cursor) -> _Spoken:
     for batch in reader.read(path, start):
         spoken.offset = batch.cursor.offset
         for record in batch.records:
+            if record.key is not None:
+                spoken.start = min(spoken.start, record.offset)
             if record.opens_turn:
                 if not interrupted:
                     spoken.last_prompts = []
@@ -161,7 +164,7 @@ def _without_last_turn(db: Connection, undigested: Undigested, last_prompts: lis
         last_at=max((turn.time for turn in turns), default=facts.first_at),
         todos=facts.todos if facts.todos_seq <= last_seq else {},
     )
-    start = Cursor(facts.digested_offset, facts.digested_check)
+    start = Cursor(facts.digested_offset, facts.digested_check, undigested.end.bookmarks)
     return Undigested(undigested.session, earlier_facts, turns, steps, end=start)
 
 

@@ -116,6 +116,10 @@ class Report(_Untracked):
     text: str
 
 
+# Stands for one that may be there, in an outline that starts too late to tell.
+UNKNOWN_REPORT = Report(call="", text="?")
+
+
 class Record(_Untracked):
     """One transcript entry that matters. Its text is not redacted until `capture.excerpts` has seen it."""
 

@@ -3,6 +3,7 @@
 A turn is one message, the user's or the agent's.
 """
 
+import json
 from collections.abc import Iterable
 
 from engram_core.model.session import KeptTurn
@@ -43,6 +44,21 @@ def around(db: Connection, key: int, reach: int) -> list[KeptTurn]:
         ORDER BY seq
     """
     return select(db, KeptTurn, query, key, reach)
+
+
+def spanning(db: Connection, session: int, keys: Iterable[int], reach: int) -> list[KeptTurn]:
+    """Returns the session's turns from the first of these to the last, with up to `reach` on each side."""
+    ends = "SELECT min(seq), max(seq) FROM json_each(?) CROSS JOIN turns ON turns.key = value"
+    first, last = db.execute(ends, (json.dumps(list(keys)),)).fetchone()
+    query = """
+        SELECT * FROM (SELECT * FROM turns WHERE session = ?1 AND seq < ?2 ORDER BY seq DESC LIMIT ?4)
+        UNION ALL
+        SELECT * FROM turns WHERE session = ?1 AND seq BETWEEN ?2 AND ?3
+        UNION ALL
+        SELECT * FROM (SELECT * FROM turns WHERE session = ?1 AND seq > ?3 ORDER BY seq LIMIT ?4)
+        ORDER BY seq
+    """
+    return select(db, KeptTurn, query, session, first, last, reach)
 
 
 def of_session(db: Connection, session: int) -> list[KeptTurn]:

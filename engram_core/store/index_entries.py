@@ -17,8 +17,6 @@ from engram_core.text.strings import clip_middle
 _TURNS_ON_EACH_SIDE = 2  # that a turn is indexed with
 _LONGEST_NEIGHBOUR = 400  # characters of each of those
 _MOST_FILES = 200
-_MOST_CORRECTIONS = 20
-_MOST_STEPS = 500  # commands, paths and errors
 
 
 @dataclass(slots=True, kw_only=True)
@@ -105,10 +103,8 @@ def _session_entry(db: Connection, ref: str) -> Entry | None:
     known = facts.load(db, session_number)
     summary = _join_distinct([known.title, point["status"], point["last_change"], point["next"]])
     made_lines = [line for line in dict.fromkeys(texts_of(known.made)) if line != known.title]
-    steps = step_log.read(db, session_number)
+    gist = step_log.gist(db, session_number)
     said = [known.request, known.edit_request, known.reply, known.recap, *known.todos.values()]
-    corrections = [step.target for step in steps if step.has_words]
-    done = [text for step in steps if step.tool for text in (step.target, step.error)]
     return Entry(
         id=session.id,
         kind="session",
@@ -119,9 +115,9 @@ def _session_entry(db: Connection, ref: str) -> Entry | None:
         session=session.id,
         labels=point["branch"],
         context=[_date_in_words(point["as_of"])],
-        files=_distinct(step.target for step in steps if step.changed_file)[:_MOST_FILES],
-        excerpts=_distinct([*said, *corrections[-_MOST_CORRECTIONS:]]),
-        steps=_distinct(done)[-_MOST_STEPS:],
+        files=_distinct(gist.files)[:_MOST_FILES],
+        excerpts=_distinct([*said, *gist.corrections]),
+        steps=gist.texts,
     )
 
 
@@ -154,7 +150,8 @@ def of_turns(db: Connection, session_number: int, changed: set[int]) -> Iterator
     A turn has the words of those around it, as an answer often repeats none of its question.
     """
     session = sessions.get(db, session_number)
-    turns = conversation.of_session(db, session_number)
+    # The neighbours of a changed turn are indexed anew, each with its own.
+    turns = conversation.spanning(db, session_number, changed, reach=2 * _TURNS_ON_EACH_SIDE)
     keys = [turn.key for turn in turns]
     clipped = [clip_middle(turn.text, _LONGEST_NEIGHBOUR) for turn in turns]
     for position, turn in enumerate(turns):

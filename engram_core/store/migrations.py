@@ -382,6 +382,7 @@ def m007_history(db: Database) -> None:
 def m008_places(db: Database) -> None:
     # Where the parsing of a transcript can go on from.
     db.execute("ALTER TABLE sources ADD COLUMN bookmarks BLOB NOT NULL DEFAULT x''")
+    db.execute("ALTER TABLE step_runs ADD COLUMN gist BLOB")  # see `step_log`
 
     db.execute("PRAGMA user_version = 8")
 # fmt: on

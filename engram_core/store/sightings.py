@@ -28,17 +28,22 @@ class Correction(NamedTuple):
     step: Step
 
 
+_POSITIONS_OF_A_LONG_SESSION = 2000
+
+
 def unobserved_sessions(db: Connection, also_open: bool) -> list[int]:
     """Returns the sessions whose sightings are out of date.
 
-    Without `also_open`, an open session is left out, unless it has a job or must be counted again.
+    Without `also_open`, an open session is left out, unless it has a job or must be counted again. It is
+    counted whole, so a long one waits until it has grown by a tenth.
     """
     query = (
         "SELECT n FROM facts INDEXED BY facts_unobserved JOIN sessions ON n = session"
         " WHERE observed_seq != seq AND NOT prompts_only"
-        " AND (? OR ended_at IS NOT NULL OR observed_seq < 0 OR n IN (SELECT session FROM jobs))"
+        " AND (? OR ended_at IS NOT NULL OR observed_seq < 0"
+        "  OR (n IN (SELECT session FROM jobs) AND (observed_seq < ? OR seq > observed_seq * 1.1)))"
     )
-    return column(db, query, (also_open,))
+    return column(db, query, (also_open, _POSITIONS_OF_A_LONG_SESSION))
 
 
 def replace(db: Connection, project: str, by_session: Mapping[int, list[Sighting]]) -> None:

@@ -2,24 +2,51 @@
 
 A *run* is one row, with a fixed number of finished steps. Its `up_to` is the position of the last of them.
 The *tail* is the one row that a new step rewrites. It holds the newest finished steps and every *open call*,
-which is a tool call that waits for its result.
+which is a tool call that waits for its result. In a long session it also holds the *gist* of the runs, so
+that a new turn need not unpack them.
 """
 
 import zlib
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from operator import attrgetter
 
 import msgspec
 
 from engram_core.model.session import Activity, Step
 from engram_core.store.connection import Connection
+from engram_core.store.database import column
 
 _STEPS_IN_A_RUN = 200
 _TAIL = 2**62  # the tail's `up_to`, which is past any step's position
+_FEWEST_RUNS_FOR_A_GIST = 5
+_MOST_CORRECTIONS = 20
+_MOST_TEXTS = 500
 _COMPRESSION_LEVEL = 6
 _BY_SEQ = attrgetter("seq")
 _DECODER = msgspec.msgpack.Decoder(list[Step])
+
+
+class Gist(msgspec.Struct, array_like=True):
+    """What some steps come to, for a session's search document and its page."""
+
+    files: list[str] = []  # the edited ones, in the order of their first edit
+    corrections: list[str] = []  # the user's last
+    texts: list[str] = []  # the calls' last distinct commands, paths and errors
+
+    def after(self, steps: list[Step]) -> "Gist":
+        """Returns the gist with these later steps."""
+        corrections = self.corrections + [step.target for step in steps if step.has_words]
+        texts = self.texts + [
+            text for step in steps if step.tool for text in (step.target, step.error) if text
+        ]
+        newest_first = list(dict.fromkeys(reversed(texts)))[:_MOST_TEXTS]
+        return Gist(
+            files=list(dict.fromkeys(self.files + _files_edited_by(steps))),
+            corrections=corrections[-_MOST_CORRECTIONS:],
+            texts=newest_first[::-1],
+        )
 
 
 def read(db: Connection, session: int, after: int = 0, last: int | None = None) -> list[Step]:
@@ -68,7 +95,14 @@ def activity(db: Connection, session: int, subagent: bool) -> Activity:
 
 def edited_files(db: Connection, session: int) -> list[str]:
     """Returns the files that the session and its subagents edited, in the order of their first edit."""
-    return _files_edited_by(read(db, session))
+    return gist(db, session).files
+
+
+def gist(db: Connection, session: int) -> Gist:
+    of_runs = _stored_gist(db, session)
+    if of_runs is None:
+        return Gist().after(read(db, session))
+    return of_runs.after(tail(db, session))
 
 
 def append(db: Connection, session: int, finished: Iterable[Step], still_open: Iterable[Step]) -> None:
@@ -92,6 +126,7 @@ def damaged(db: Connection) -> list[int]:
 
 def drop_damaged(db: Connection) -> None:
     db.executemany("DELETE FROM step_runs WHERE rowid = ?", [(rowid,) for rowid in damaged(db)])
+    db.execute("UPDATE step_runs SET gist = NULL WHERE gist IS NOT NULL")
 
 
 def _finished(steps: list[Step]) -> list[Step]:
@@ -125,7 +160,34 @@ def _write(db: Connection, session: int, steps: list[Step]) -> None:
         start += _STEPS_IN_A_RUN
     new_tail = sorted(finished[start:] + still_open, key=_BY_SEQ)
     rows.append((session, _TAIL, _pack(new_tail)))
-    db.executemany("INSERT OR REPLACE INTO step_runs VALUES (?, ?, ?)", rows)
+    db.executemany(
+        "INSERT INTO step_runs (session, up_to, packed) VALUES (?, ?, ?)"
+        " ON CONFLICT (session, up_to) DO UPDATE SET packed = excluded.packed",
+        rows,
+    )
+    if start:
+        _update_gist(db, session, in_new_runs=finished[:start])
+
+
+def _update_gist(db: Connection, session: int, in_new_runs: list[Step]) -> None:
+    earlier = _stored_gist(db, session)
+    if earlier is None:
+        query = "SELECT packed FROM step_runs WHERE session = ? AND up_to < ? ORDER BY up_to"
+        earlier_runs = column(db, query, (session, in_new_runs[0].seq))
+        if len(earlier_runs) + len(in_new_runs) // _STEPS_IN_A_RUN < _FEWEST_RUNS_FOR_A_GIST:
+            return
+        earlier = Gist().after([step for packed in earlier_runs for step in _unpack(packed) or []])
+    packed = zlib.compress(msgspec.msgpack.encode(earlier.after(in_new_runs)), _COMPRESSION_LEVEL)
+    db.execute("UPDATE step_runs SET gist = ? WHERE session = ? AND up_to = ?", (packed, session, _TAIL))
+
+
+def _stored_gist(db: Connection, session: int) -> Gist | None:
+    """Returns that of the session's runs, or None if there is none or it is damaged."""
+    query = "SELECT gist FROM step_runs WHERE session = ? AND up_to = ? AND gist IS NOT NULL"
+    for packed in column(db, query, (session, _TAIL)):
+        with suppress(zlib.error, ValueError, TypeError):
+            return msgspec.msgpack.decode(zlib.decompress(packed), type=Gist)
+    return None
 
 
 def _pack(steps: list[Step]) -> bytes:

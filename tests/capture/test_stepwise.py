@@ -3,17 +3,20 @@
 import random
 from collections import Counter
 from contextlib import ExitStack, closing
+from copy import copy
 from itertools import count
 
 import pytest
 
 from engram_core.agents.claude_code import transcripts
 from engram_core.app.exclusion import set_excluded
+from engram_core.capture import screening
 from engram_core.data_folder import DataFolder
 from engram_core.project import locate
 from engram_core.store import conversation, facts, opening, step_log
 from tests.support.branching import branching
 from tests.support.inprocess import core_of, read
+from tests.support.other_transcripts import Chat, Conversation, Rollout
 from tests.support.transcript import Transcript
 
 HISTORIES = 25
@@ -175,6 +178,40 @@ def test_across_exclude_and_include_it_equals_a_survey_at_each_step(request, wor
             if chance.random() < 0.4:
                 whole.execute("DELETE FROM screenings")
                 assert stored(stepwise, session.transcript) == stored(whole, session.transcript), seed
+
+
+def test_in_cursor_too_it_equals_a_survey_at_each_step(request, home, shop, client, stores):
+    stepwise, whole = stores
+    is_excluded = False
+    for seed in seeds(request):
+        chance = random.Random(seed)
+        talk = Conversation(home, shop).user("Build it")
+        for number in range(STEPS):
+            writer = talk
+            if chance.random() < 0.1:
+                writer = copy(talk)
+                writer.path = talk.path.parent / f"subagents/{chance.randrange(2)}.jsonl"
+            folder = client if chance.random() < 0.15 else shop
+            if chance.random() < 0.4:
+                writer.user(f"Build part {number}")
+            else:
+                writer.call(chance.choice(["Write", "Write", "Task"]), {"path": f"{folder}/{number}.py"})
+            if chance.random() < 0.1:
+                is_excluded = not is_excluded
+                switch(stores, client, is_excluded)
+            if chance.random() < 0.4:
+                whole.execute("DELETE FROM screenings")
+                assert stored(stepwise, talk) == stored(whole, talk), seed
+
+
+@pytest.mark.parametrize("kind", [Rollout, Chat, Conversation])
+def test_a_new_turn_of_another_agent_needs_no_survey(db, home, shop, client, monkeypatch, kind):
+    switch([db], client, excluded=True)
+    transcript = kind(home, shop).user("Add a login page").edit("login.py")
+    read(db, transcript.path)
+    monkeypatch.delattr(screening, "survey")
+    session = read(db, transcript.user("Add a help page").edit("help.py").path)
+    assert step_log.edited_files(db, session.n) == ["login.py", "help.py"]
 
 
 def test_a_title_goes_once_a_rewound_turn_before_it_is_excluded(db, world, shop, client):

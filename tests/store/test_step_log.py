@@ -41,12 +41,43 @@ def test_any_part_of_a_session_reads_back_in_order(db, sizes, after, last):
     assert step_log.one(db, 1, seq) == expected
 
 
+@given(st.lists(st.integers(0, 900), min_size=1, max_size=5), st.integers(0, 5))
+def test_the_gist_is_that_of_all_the_steps(db, sizes, upgraded_after):
+    step_log.replace(db, 1, [])
+    everything = []
+    for number, size in enumerate(sizes):
+        batch = [varied(len(everything) + index + 1) for index in range(size)]
+        step_log.append(db, 1, batch, [])
+        everything += batch
+        if number == upgraded_after:
+            db.execute("UPDATE step_runs SET gist = NULL")
+        assert step_log.gist(db, 1) == step_log.Gist().after(everything)
+
+
+def varied(seq):
+    if seq % 3 == 0:
+        return Step(seq, 0, "edit", "Edit", f"{seq * seq % 701}.py", outcome="ok")
+    if seq % 50 == 1:
+        return Step(seq, 0, "prompt", target=f"No, use {seq}", outcome="correction")
+    return command(seq)
+
+
+def test_a_long_sessions_gist_needs_no_run_and_loses_what_its_steps_lose(db):
+    steps = [varied(seq) for seq in range(1, 1500)]
+    step_log.replace(db, 1, steps)
+    db.execute("UPDATE step_runs SET packed = x'00' WHERE up_to < 1500")
+    gist = step_log.gist(db, 1)
+    assert (gist.files[0], gist.corrections[-1], gist.texts[-1]) == ("9.py", "No, use 1451", "make part1499")
+    step_log.replace(db, 1, [step for step in steps if step.target != "9.py"])
+    assert "9.py" not in step_log.edited_files(db, 1)
+
+
 def test_a_new_step_rewrites_no_finished_run(db):
     step_log.append(db, 1, map(command, range(1, 1001)), [])
     before = db.total_changes
     step_log.append(db, 1, [command(1001)], [])
     step_log.append(db, 1, [command(1002)], [])
-    assert db.total_changes - before == 3  # the tail twice, and the run that it filled
+    assert db.total_changes - before == 4  # the tail twice, the run that it filled, and the gist
 
 
 def test_a_damaged_run_holds_nothing_up_and_costs_no_other_session(db, world, shop):

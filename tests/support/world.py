@@ -53,6 +53,8 @@ def text_under(folder):
     for path in (path for path in files if path.suffix == ".db"):
         with suppress(sqlite3.Error), closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
             found += (zlib.decompress(packed) for (packed,) in db.execute("SELECT packed FROM step_runs"))
+            gists = db.execute("SELECT gist FROM step_runs WHERE gist IS NOT NULL")
+            found += (zlib.decompress(packed) for (packed,) in gists)
     return b"\n".join(found).decode("utf-8", "replace")
 
 

@@ -20,12 +20,12 @@ _REPORTED_CALL = re.compile(r"<task-notification>.{0,400}?<tool-use-id>([^<]+)</
 class Outliner:
     """Give each line to `parse` in order, and call `abandoned_keys` at the end."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_resumed: bool = False) -> None:
         self._thread = Thread()
         self._tree = Tree()
         self._keys_by_turn: dict[int, list[int]] = {}
         self._follows_shell_input = False
-        self._reports = ReportFinder()
+        self._reports = ReportFinder(is_resumed)
 
     def parse(self, raw: bytes) -> Record | None:
         record = records.parse(self._thread, raw)

@@ -8,7 +8,7 @@ import re
 
 from engram_core.agents.claude_code import wire
 from engram_core.agents.claude_code.prompts import element_text, without_insertions
-from engram_core.model.transcript import Record, Report, ToolCall
+from engram_core.model.transcript import UNKNOWN_REPORT, Record, Report, ToolCall
 
 _STARTING_TOOLS = ("Task", "Agent")
 _FETCHING_TOOLS = ("TaskOutput", "AgentOutputTool")
@@ -23,7 +23,9 @@ _LISTED_CALL = re.compile(r"^\[Tool: .*", re.MULTILINE)
 class ReportFinder:
     """Give it each line of one transcript, in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_resumed: bool) -> None:
+        self._is_resumed = is_resumed  # so a subagent may have been started before the first line
+        self._commands: set[str] = set()  # their calls, if it is resumed
         self._tools_by_call: dict[str, str] = {}  # only those that start a subagent, or fetch from one
         self._calls_by_agent: dict[str, str] = {}
 
@@ -33,7 +35,9 @@ class ReportFinder:
         for item in record.items:
             if isinstance(item, ToolCall) and item.tool in _STARTING_TOOLS + _FETCHING_TOOLS:
                 self._tools_by_call[item.id] = item.tool
-        if not self._tools_by_call:
+            elif self._is_resumed and isinstance(item, ToolCall) and item.action == "run":
+                self._commands.add(item.id)
+        if not self._tools_by_call and not self._is_resumed:
             return ()
 
         reports = []
@@ -65,6 +69,8 @@ class ReportFinder:
 
     def _fetched(self, output: str) -> Report | None:
         call_id = self._calls_by_agent.get(element_text(output, "task_id"))
+        if call_id is None and self._is_resumed and element_text(output, "task_type") != "local_bash":
+            return UNKNOWN_REPORT
         if call_id is None or element_text(output, "status") != "completed":
             return None
         answer = _LISTED_CALL.split(_outermost(output, "output"))[-1]
@@ -73,7 +79,10 @@ class ReportFinder:
     def _notified(self, text: str) -> Report | None:
         if not text.startswith("<task-notification>"):
             return None
-        call_id = self._calls_by_agent.get(element_text(text, "task-id"), element_text(text, "tool-use-id"))
+        agent_id = element_text(text, "task-id")
+        call_id = self._calls_by_agent.get(agent_id, element_text(text, "tool-use-id"))
+        if self._is_resumed and agent_id not in self._calls_by_agent and call_id not in self._commands:
+            return UNKNOWN_REPORT
         if call_id not in self._tools_by_call:  # a background command notifies too
             return None
         return Report(call_id, _outermost(text, "result"))

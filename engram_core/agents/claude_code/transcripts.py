@@ -25,6 +25,7 @@ deletes_abandoned = False
 
 _USUAL_LINE = 2**20  # bytes; a longer line is measured before it is held in memory
 _LARGEST_BUFFER = 2**19  # a line that crosses its end is read far more slowly
+_TYPICAL_LINE = 4096
 _CHECKED_BYTES = 2048
 _LONGEST_TIP = 100
 _UNKNOWN_TIP = "unknown"
@@ -71,7 +72,7 @@ def read(
 def outline(path: Path, cursor: Cursor) -> Iterator[Record]:
     from engram_core.agents.claude_code.outline import Outliner  # only a survey needs it
 
-    outliner = Outliner()
+    outliner = Outliner(is_resumed=cursor.offset > 0)
     for batch in _read(
         path, cursor, outliner.parse, Thread(), subagent=False, batch_bytes=DEFAULT_BATCH_BYTES
     ):
@@ -130,6 +131,26 @@ def _finished(batch: Batch, file: BinaryIO, offset: int, thread: Thread) -> Batc
 def _tip_in(cursor: Cursor) -> str:
     _, space, tip = cursor.check.partition(" ")
     return tip if space else _UNKNOWN_TIP  # an earlier version's cursor has none
+
+
+def cursor_before(path: Path, offset: int, records: int, known: Cursor) -> Cursor:
+    position = offset - records * _TYPICAL_LINE
+    if position <= 0:
+        return Cursor()
+    with path.open("rb") as file:
+        start = _start_of_line(file, position)
+        return Cursor(start, check=_hash_before(file, start))
+
+
+def _start_of_line(file: BinaryIO, position: int) -> int:
+    while position > 0:
+        length = min(position, _TYPICAL_LINE)
+        position -= length
+        file.seek(position)
+        newline = file.read(length).rfind(b"\n")
+        if newline >= 0:
+            return position + newline + 1
+    return 0
 
 
 def read_at(path: Path, offsets: list[int], cursor: Cursor) -> Iterator[Record]:

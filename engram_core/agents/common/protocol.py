@@ -134,5 +134,11 @@ class Transcripts(Protocol):
         a `Withdrawal`.
         """
 
+    def cursor_before(self, path: Path, offset: int, records: int, known: Cursor) -> Cursor:
+        """Returns a cursor about so many records before the offset, or else the start's.
+
+        `known` is the last that `read` gave.
+        """
+
     def read_at(self, path: Path, offsets: list[int], cursor: Cursor) -> Iterator[Record]:
         """Yields the records that `read` gave these offsets. `cursor` is the last that it gave."""

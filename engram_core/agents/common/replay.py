@@ -114,6 +114,12 @@ class ReplayReader:
         for batch in self.read(path, cursor):
             yield from batch.records
 
+    def cursor_before(self, path: Path, offset: int, records: int, known: Cursor) -> Cursor:
+        marks = unpack(known.bookmarks).up_to(offset - records)
+        if not marks:
+            return Cursor()
+        return Cursor(marks[-1].count, _CHAINED + marks[-1].chain.hex(), known.bookmarks)
+
     def read_at(self, path: Path, offsets: list[int], cursor: Cursor) -> Iterator[Record]:
         known = unpack(cursor.bookmarks)
         left = sorted(set(offsets))
