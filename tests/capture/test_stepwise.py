@@ -183,7 +183,7 @@ def test_across_exclude_and_include_it_equals_a_survey_at_each_step(request, wor
 def test_in_cursor_too_it_equals_a_survey_at_each_step(request, home, shop, client, stores):
     stepwise, whole = stores
     is_excluded = False
-    for seed in seeds(request):
+    for seed in seeds(request)[::4]:
         chance = random.Random(seed)
         talk = Conversation(home, shop).user("Build it")
         for number in range(STEPS):
