@@ -24,6 +24,7 @@ SETTINGS = 2**20
 WHOLE_FILE = 32 * 2**20  # any other file that is read whole, such as a marker or git's config
 WIKI_PAGE = 2 * 2**20
 FOREIGN_DATABASE = 2**30  # it is copied before it is read
+FOREIGN_DOCUMENT = 2**28  # another tool's JSON, unpacked, which is held in memory
 HOOK_INPUT = 32 * 2**20
 TRANSCRIPT_LINE = 64 * 2**20  # a pasted image makes a line of a few MB
 TRANSCRIPT_DOCUMENT = 256 * 2**20  # a transcript that is one JSON value, and so is read whole

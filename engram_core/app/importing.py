@@ -1,4 +1,4 @@
-"""Imports an Engram export, claude-engram's database, or Markdown memories.
+"""Imports an Engram export, another tool's memories, or Markdown memories.
 
 An import checks its whole source first, stores it in one transaction, and is safe to repeat.
 """
@@ -11,6 +11,7 @@ from pathlib import Path
 from engram_core.agents.common import slugs
 from engram_core.app import changes, forget, import_screening, scope, semantic
 from engram_core.app.core import Core
+from engram_core.app.named_projects import NamedProjects
 from engram_core.app.progress import Progress, no_progress
 from engram_core.brief import draft
 from engram_core.brief.publish import publish
@@ -20,13 +21,13 @@ from engram_core.memories.merge import merge_pending
 from engram_core.model.policy import THE_USER
 from engram_core.project import locate
 from engram_core.store import database, identity, projects, undo_marks
-from engram_core.text.strings import counted
-from engram_core.transfer import check, foreign, memory_db, restore
+from engram_core.text.strings import counted, some_of
+from engram_core.transfer import check, foreign, other_tools, restore
 from engram_core.transfer.counts import Counts
-from engram_core.transfer.foreign import ForeignMemory
+from engram_core.transfer.foreign import ForeignMemory, NamedMemories
 
 _ACTION = "import"
-_MARKDOWN_SUFFIXES = (".md", ".markdown")
+_MOST_NAMED = 5
 
 ProjectOfSlug = Callable[[str | None], str]
 
@@ -58,9 +59,12 @@ def import_from(
     """
     if not (source.is_file() or source.is_dir()):
         raise Invalid(f"{source} is not a file or a folder", "give the path of one")
-    if source.is_file() and memory_db.is_database(source):
-        imported = _import_foreign(core, memory_db.memories_in(source), _project_by_slug(core))
-    elif source.is_dir() or source.suffix.lower() in _MARKDOWN_SUFFIXES:
+    of_other_tool = other_tools.memories_at(source)
+    if isinstance(of_other_tool, NamedMemories):
+        imported = _import_named(core, of_other_tool, source)
+    elif of_other_tool is not None:
+        imported = _import_foreign(core, of_other_tool, _project_by_slug(core))
+    elif source.is_dir() or source.suffix.lower() in other_tools.MARKDOWN_SUFFIXES:
         imported = _import_markdown(core, source, everywhere, project)
     else:
         imported = _import_export(core, source)
@@ -114,10 +118,29 @@ def _import_markdown(core: Core, source: Path, everywhere: bool, project: str | 
     return _import_foreign(core, markdown.memories_in(source, core.redactor()), project_of)
 
 
-def _import_foreign(core: Core, found: list[ForeignMemory], project_of: ProjectOfSlug) -> Imported:
+def _import_named(core: Core, found: NamedMemories, source: Path) -> Imported:
+    named = NamedProjects(core.db, found, source)
+    imported = _import_foreign(core, found.memories, named.project_of, cache(named.is_excluded))
+    if not named.unplaced:
+        return imported
+    names = some_of(sorted(named.unplaced), _MOST_NAMED)
+    warning = (
+        f"Found no folder here for {names}. Once you have worked in one,"
+        f" `{core.command} projects merge` joins its two projects."
+    )
+    return replace(imported, warnings=[*imported.warnings, warning])
+
+
+def _import_foreign(
+    core: Core,
+    found: list[ForeignMemory],
+    project_of: ProjectOfSlug,
+    is_excluded: Callable[[str], bool] = lambda slug: False,
+) -> Imported:
     with changes.changing(core, _ACTION, THE_USER):
         project_of = cache(project_of)
         allowed = import_screening.without_excluded(core.db, found)
+        allowed = [memory for memory in allowed if not (memory.slug and is_excluded(memory.slug))]
         counts = foreign.store(core.db, allowed, project_of, core.redactor())
         warnings = [
             f"{memory_id} is from an earlier import, and its source marks it as private;"

@@ -28,7 +28,7 @@ class ForeignMemory:
     text: str
     origin: str
     time: float
-    slug: str | None  # its project's folder of transcripts; "" for a global one; None if unknown
+    slug: str | None  # its project's folder of transcripts, or its name; "" for a global one; None if unknown
     kind: MemoryKind = "fact"
     topic: str = ""
     tags: list[str] = field(default_factory=list)
@@ -39,6 +39,8 @@ class ForeignMemory:
     earlier_sources: Sequence[str] = ()  # under which an earlier release has imported its text
     arose_in: str = ""  # the slug of the folder where it was learnt, even if it is global
     file: str = ""  # the Markdown file that holds it
+    files: Sequence[str] = ()  # that it is about
+    has_own_id: bool = False  # its `source` is the same in every copy and version of it, whatever its project
 
     @property
     def with_context(self) -> "ForeignMemory":
@@ -49,7 +51,17 @@ class ForeignMemory:
 
     def id_in(self, project: str) -> str:
         """Returns the id that it has in this project, which is the same on every import."""
-        return fingerprint(f"{self.origin} {project} {self.source}")[:_ID_LENGTH]
+        within = "" if self.has_own_id else project
+        return fingerprint(f"{self.origin} {within} {self.source}")[:_ID_LENGTH]
+
+
+@dataclass
+class NamedMemories:
+    """The memories of a tool that knows a project only by its name, with what tells where each one is."""
+
+    memories: list[ForeignMemory]
+    folders: dict[str, list[str]] = field(default_factory=dict)  # of its sessions, by a project's name
+    session_ids: dict[str, list[str]] = field(default_factory=dict)  # Claude Code's, by a project's name
 
 
 def store(
@@ -190,7 +202,8 @@ class _Writer:
         if imported_before is None:
             self._add_memory(foreign, project, text)
             return True
-        if self._follows_its_source(imported_before, text):
+        is_older_copy = foreign.has_own_id and foreign.time < imported_before.time
+        if not is_older_copy and self._follows_its_source(imported_before, text):
             gate.follow_source(self._db, imported_before, text, foreign.time)
             return True
         return False
@@ -210,7 +223,7 @@ class _Writer:
         return memory.state == "active" and not memory.edited_at and has_source_changed
 
     def _add_memory(self, foreign: ForeignMemory, project: str, text: CleanText) -> None:
-        labels = Wording(kind=foreign.kind, topic=foreign.topic, tags=foreign.tags)
+        labels = Wording(kind=foreign.kind, topic=foreign.topic, tags=foreign.tags, files=foreign.files)
         wording = with_clipped_labels(text, labels, self._redact, Sizes())
         provenance = gate.Provenance(
             origin=foreign.origin,

@@ -6,31 +6,22 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from engram_core import limits
-from engram_core.errors import Invalid, TooLarge
+from engram_core.errors import Invalid
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import claude_engram
 from engram_core.store.claude_engram import Row
+from engram_core.store.foreign_database import ForeignDatabase
 from engram_core.text.strings import clip
 from engram_core.transfer.foreign import EARLIEST_TIME, ForeignMemory
 
-_SQLITE_SIGNATURE = b"SQLite format 3\0"
 _HANDOFF_PREFIX = "handoff_"  # of a topic; the project's slug follows
 _LONGEST_QUOTED_TIME = 40
 _END = "\n\ue000"  # put after a text, to see whether a private passage is still open there
 
 
-def is_database(file: Path) -> bool:
-    with file.open("rb") as opened:
-        return opened.read(len(_SQLITE_SIGNATURE)) == _SQLITE_SIGNATURE
-
-
-def memories_in(path: Path) -> list[ForeignMemory]:
+def memories_in(database: ForeignDatabase) -> list[ForeignMemory]:
     """Returns all of them. Raises Invalid if any row is unfit."""
-    for file in (path, Path(f"{path.resolve()}-wal")):
-        if file.exists() and (not file.is_file() or file.stat().st_size > limits.FOREIGN_DATABASE):
-            cause = f"{file} is over the limit of {limits.FOREIGN_DATABASE // 2**30} GiB"
-            raise TooLarge(cause, "give a smaller copy")
-    found = [_memory_in(row, path) for row in claude_engram.rows(path)]
+    found = [_memory_in(row, database.path) for row in claude_engram.rows(database)]
     return _without_spanning_passages(found)
 
 

@@ -10,10 +10,13 @@ import msgspec
 from engram_core import limits
 from engram_core.errors import Invalid, TooLarge
 from engram_core.model import export_lines as lines
+from engram_core.transfer import strangers
 from engram_core.transfer.refusal import refusal
 
 _DECODER: msgspec.json.Decoder[lines.Line] = msgspec.json.Decoder(lines.Line)
 _HEADER_BYTES = 200  # even a damaged header names the format within these
+_OPENING_BYTES = 2**12  # by which another type of file is told
+_NOT_UTF8 = "it is not UTF-8 text"
 
 
 class NumberedLine(NamedTuple):
@@ -41,8 +44,10 @@ def read(path: Path) -> Iterator[NumberedLine]:
             if not text:
                 continue
             try:
+                if is_first:
+                    _check_start(text, path)
                 _check_length(raw)
-                line = _decode(text, is_first)
+                line = _decode(text)
                 _check_header(line, is_first)
             except Invalid as error:
                 raise refusal(path, number, error.cause, error.remedy) from None
@@ -52,12 +57,34 @@ def read(path: Path) -> Iterator[NumberedLine]:
         raise refusal(path, 1, "the file is empty", "give a file that `engram export` wrote")
 
 
+def _check_start(first_line: bytes, path: Path) -> None:
+    """Refuses a file of another type, by what it seems to be. A damaged export is left to other checks."""
+    guess = strangers.binary_guess(first_line)
+    if not guess and _is_other_text(first_line):
+        with path.open("rb") as file:
+            guess = strangers.text_guess(file.read(_OPENING_BYTES).removeprefix(codecs.BOM_UTF8).lstrip())
+    if guess:
+        raise Invalid(
+            f"this is not the start of an Engram export, and seems to be {guess.name}", guess.remedy
+        )
+
+
+def _is_other_text(first_line: bytes) -> bool:
+    if lines.FORMAT.encode() in first_line[:_HEADER_BYTES] and b'"header"' in first_line[:_HEADER_BYTES]:
+        return False
+    try:
+        _decode(first_line)
+    except Invalid as error:
+        return error.cause != _NOT_UTF8
+    return False
+
+
 def _check_length(raw: bytes) -> None:
     if len(raw) > limits.EXPORT_LINE:
         raise TooLarge(f"it is over the limit of {limits.EXPORT_LINE // 2**20} MiB")
 
 
-def _decode(text: bytes, is_first: bool) -> lines.Line:
+def _decode(text: bytes) -> lines.Line:
     if b"\0" in text[:4]:  # UTF-16 or UTF-32, which may pass for UTF-8
         raise _not_utf8()
     try:
@@ -65,14 +92,11 @@ def _decode(text: bytes, is_first: bool) -> lines.Line:
     except UnicodeError:
         raise _not_utf8() from None
     except (msgspec.DecodeError, RecursionError) as error:
-        if is_first and lines.FORMAT.encode() not in text[:_HEADER_BYTES]:
-            cause = "this is not the start of an Engram export, a memory.db or a Markdown file"
-            raise Invalid(cause, "give one of those (transcripts go to `engram ingest`)") from None
         raise Invalid(f"it is not one whole JSON record of an export ({error})") from None
 
 
 def _not_utf8() -> Invalid:
-    return Invalid("it is not UTF-8 text", "save it as UTF-8")
+    return Invalid(_NOT_UTF8, "save it as UTF-8")
 
 
 def _check_header(line: lines.Line, is_first: bool) -> None:

@@ -11,7 +11,7 @@ from engram_core.cli import options, output
 from engram_core.cli.transfer_counts import in_words
 
 
-@click.command("import", short_help="Read an export, a memory.db or Markdown memories.")
+@click.command("import", short_help="Read an export, or another tool's memories.")
 # click does not check the file, as the use case words a refusal better.
 @click.argument("source", metavar="FILE|FOLDER", type=click.Path(readable=False, path_type=Path))
 @click.option("--global", "everywhere", is_flag=True, help="Markdown memories are for every project.")
@@ -20,7 +20,8 @@ from engram_core.cli.transfer_counts import in_words
 @options.json_option
 @click.pass_obj
 def command(core: Core, source: Path, everywhere: bool, project: str | None, as_json: bool) -> None:
-    """Read an Engram export, claude-engram's memory.db, or Markdown memories such as Claude Code's own.
+    """Read an Engram export, Markdown memories such as Claude Code's own, or another tool's memories:
+    claude-mem's or claude-engram's database, or the database, export or chunks of Engram (Go).
 
     It is safe to repeat, never writes to its source, and changes nothing if the source is damaged.
     Markdown goes to the project that Claude Code kept it for, or else to this folder's.
