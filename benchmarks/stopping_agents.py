@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from scratch import ENGRAM
 from timing import hook_command
 
+from tests.support.copilot_events import Events
 from tests.support.opencode_database import OpenCodeSession
 from tests.support.other_transcripts import Chat, Conversation, Rollout
 from tests.support.transcript import Transcript
@@ -86,6 +87,12 @@ AGENTS = (
         Rollout,
         lambda session, path, text: session.call("exec_command", {"cmd": f"cat {path}"}, f"Output:\n{text}"),
         _codex_subagent,
+    ),
+    Agent(
+        "copilot",
+        "Stop",
+        Events,
+        lambda session, path, text: session.call("view", {"path": path}, text),
     ),
     Agent(
         "gemini",

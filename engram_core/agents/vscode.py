@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from engram_core.agents.common.entries import Entry, Launch
     from engram_core.model.plain import Event
 
+# Copilot CLI reads the same folder of instructions. It has the brief from a hook, or else lacks the tools.
+_BEFORE_RULE = '---\napplyTo: "**"\n---\nThis is for the chat in VS Code. In Copilot CLI, ignore it.\n\n'
+
 
 class VsCode(Basic):
     programs = ("code",)
@@ -41,13 +44,13 @@ class VsCode(Basic):
         return os.path.join(config_dir, "Code", "User")
 
     def wiring(self, launch: Launch) -> list[Entry]:
-        from engram_core.agents.common.entries import Member, rule_file
+        from engram_core.agents.common.entries import RULE, Member, OwnFile
 
         mcp_file = os.path.join(self.home(), "mcp.json")
         instructions_file = os.path.expanduser("~/.copilot/instructions/engram.instructions.md")
         return [
             Member("mcp", mcp_file, keys=("servers", "engram"), value={"type": "stdio", **launch.server}),
-            rule_file(instructions_file, front_matter='applyTo: "**"'),
+            OwnFile("rule", os.path.normpath(instructions_file), _BEFORE_RULE + RULE),
         ]
 
 

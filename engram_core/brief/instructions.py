@@ -126,6 +126,9 @@ def _files_of(agent: str, root: str) -> list[str]:
     if agent == CLAUDE_CODE:
         own = [os.path.join(root, name) for name in ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")]
         return [os.path.join(paths.claude_dir(), "CLAUDE.md"), *own]
+    if agent == "copilot":
+        names = ("AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md")
+        return [os.path.join(root, name) for name in names]
     return [os.path.join(root, "GEMINI.md" if agent == "gemini" else "AGENTS.md")]
 
 

@@ -194,7 +194,7 @@ def _written_text(path: str, arguments: Json) -> str:
     for name, text in added_files(first_text(arguments, "patch")).items():
         if path.endswith(name.lstrip("./")):
             return text
-    return first_text(arguments, "content", "contents")
+    return first_text(arguments, "content", "contents", "file_text")
 
 
 def _given_plan(redacted: str) -> Making:

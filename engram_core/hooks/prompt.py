@@ -25,6 +25,9 @@ def _reply(hook: Hook) -> None:
     if db is None or hook.event.get("deaf"):  # what it would be told stays due
         return
     if waiting.may_be_owed_a_brief(db, hook.event):
+        if waiting.take_lost_brief(db, hook.event):
+            _write_brief_after_compaction(hook, db)
+            return
         if waiting.take_sync_news(db, hook.event):
             _write_brief_after_sync(hook, db)
             return
@@ -36,6 +39,18 @@ def _reply(hook: Hook) -> None:
     reminders = _take_reminders(hook, db)
     if reminders:
         hook.output.write(hook.event, reminders)
+
+
+def _write_brief_after_compaction(hook: Hook, db: Connection) -> None:
+    from engram_core.brief import cache, deliver
+    from engram_core.hooks.briefing import reader_of, write_brief
+
+    event = hook.event
+    event["detail"] = "compact"
+    notes = deliver.take_notes(db, event)
+    source = cache.load(hook.folder, db, identity.find(db, event["place"]), event["time"])
+    brief = deliver.at_start(db, event, reader_of(hook), source, notes)
+    write_brief(hook, brief, notes, reminders=_take_reminders(hook, db))
 
 
 def _write_brief_after_sync(hook: Hook, db: Connection) -> None:

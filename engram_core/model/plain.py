@@ -58,6 +58,7 @@ class Event(TypedDict):
     attended: NotRequired[bool]  # a person is there; it is not a script's run
     mute: NotRequired[bool]  # the agent shows the user nothing that a hook says
     deaf: NotRequired[bool]  # the agent gives the model nothing that this hook says
+    loses_brief: NotRequired[bool]  # this compaction drops the brief, and no start follows it
     place: NotRequired[Place]
     route: NotRequired[str]
     switches: NotRequired[dict[str, str]]  # the variables with which the session changed settings for itself

@@ -191,6 +191,10 @@ def _apply_compaction(db: Connection, event: Event, session: int, project: str) 
     if _mark_seen(db, event, session):
         _reopen_if_swept(db, session)
     db.execute("UPDATE sessions SET changes = changes + 1, snapshot_due = 1 WHERE n = ?", (session,))
+    if event.get("loses_brief"):
+        from engram_core.store import waiting  # most agents start the session anew
+
+        waiting.mark_brief_lost(db, session)
     queue.add_digest(db, session, "compact", event["time"])
     return True
 

@@ -1,7 +1,8 @@
 """Which sessions are owed a brief that was not ready at their start. Hooks import this.
 
 A session often starts before the one before it has been digested. It then *follows* that session, and is
-given its resume point with a later prompt. A sync that ends just after the start can also bring news.
+given its resume point with a later prompt. A sync that ends just after the start can also bring news,
+and some agents' compaction drops the brief.
 """
 
 from __future__ import annotations
@@ -14,9 +15,10 @@ if TYPE_CHECKING:
 _LONGEST_WAIT = 3600  # once a session has worked for this many seconds, where the last one stopped is no news
 _DIGEST_LEAD = 0.001  # seconds by which a digest counts as newer than the draft of the same turns
 
-# Values of `sessions.news`, which is 0 until a sync brings something.
+# Values of `sessions.news`, which is 0 until a sync brings something or a compaction drops the brief.
 _NEWS_OWED = 1
 _NEWS_TOLD = 2
+_BRIEF_LOST = 3
 
 
 def was_announced(db: Connection, key: str) -> bool:
@@ -31,14 +33,27 @@ def is_first_to_announce(db: Connection, key: str) -> bool:
 
 
 def may_be_owed_a_brief(db: Connection, event: Event) -> bool:
-    """Returns whether the event's session follows another, or a sync has brought it news."""
-    query = "SELECT 1 FROM sessions WHERE id = ? AND agent = ? AND (follows OR news = ?)"
-    return bool(db.execute(query, (event["session"], event["agent"], _NEWS_OWED)).fetchone())
+    """Returns whether the event's session follows another, has news from a sync, or has lost its brief."""
+    query = "SELECT 1 FROM sessions WHERE id = ? AND agent = ? AND (follows OR news IN (?, ?))"
+    return bool(db.execute(query, (event["session"], event["agent"], _NEWS_OWED, _BRIEF_LOST)).fetchone())
+
+
+def mark_brief_lost(db: Connection, session: int) -> None:
+    db.execute("UPDATE sessions SET news = ? WHERE n = ?", (_BRIEF_LOST, session))
+
+
+def take_lost_brief(db: Connection, event: Event) -> bool:
+    """Returns True, only once, if a compaction has dropped the session's brief."""
+    return _take_news(db, event, _BRIEF_LOST)
 
 
 def take_sync_news(db: Connection, event: Event) -> bool:
     """Returns True, only once, if a sync has brought something since the session's start."""
-    values = {"id": event["session"], "agent": event["agent"], "owed": _NEWS_OWED, "told": _NEWS_TOLD}
+    return _take_news(db, event, _NEWS_OWED)
+
+
+def _take_news(db: Connection, event: Event, owed: int) -> bool:
+    values = {"id": event["session"], "agent": event["agent"], "owed": owed, "told": _NEWS_TOLD}
     # Reading first spares most prompts the write lock.
     query = "SELECT 1 FROM sessions WHERE id = :id AND agent = :agent AND news = :owed"
     if not db.execute(query, values).fetchone():

@@ -39,7 +39,7 @@ _WORD = regex(r"[^\W\d_]+")
 # "docs/plans/refunds.md", "PLAN.md", "refunds-plan.md" or "refunds.plan.md".
 _PLAN_FILE = regex(r"(?:\A|/)(?:\.?plans?/[^/]+|(?:[^/]*[-_.])?plan(?:[-_][^/]*)?)\.md\Z", re.IGNORECASE)
 # Where an agent drafts the plan that it will ask to have approved.
-_DRAFTS_FOLDER = regex(r"(?:\A|/)\.(?:claude[^/]*|gemini/tmp/.+)/plans/")
+_DRAFTS_FOLDER = regex(r"(?:\A|/)\.(?:claude[^/]*|gemini/tmp/.+)/plans/|/session-state/[^/]+/plan\.md\Z")
 
 _LONGEST_GO_AHEAD = 300
 _MARKDOWN_FILE = regex(r"(?<![^\s@`'\"(])[^\s@`'\"()]+\.md\b")

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.other_clients.clients import Codex, Gemini, OpenCode, OpenCode2
+from tests.other_clients.copilot import Copilot
 
 BY_CUE = {
     "refund": "Refunds need a second approval",
@@ -17,7 +18,7 @@ def requests_with(model, words):
     return [request.text for request in at_work if words in request.text]
 
 
-@pytest.mark.parametrize("kind", [Codex, Gemini, OpenCode, OpenCode2])
+@pytest.mark.parametrize("kind", [Codex, Copilot, Gemini, OpenCode, OpenCode2])
 def test_each_memory_comes_at_its_cue_and_the_calls_still_run(kind, world, model, shop, monkeypatch):
     other = kind(world, monkeypatch)
     world.engram("setup", other.name)
@@ -35,7 +36,7 @@ def test_each_memory_comes_at_its_cue_and_the_calls_still_run(kind, world, model
     assert (shop / "billing/a.py").read_text() + (shop / "b").read_text() == "x = 1\n1\n"
 
 
-@pytest.mark.parametrize("kind", [Codex, OpenCode, OpenCode2])
+@pytest.mark.parametrize("kind", [Codex, Copilot, OpenCode, OpenCode2])
 def test_a_subagent_gets_the_preferences_and_is_no_session(kind, world, model, shop, monkeypatch):
     other = kind(world, monkeypatch)
     world.engram("setup", other.name)

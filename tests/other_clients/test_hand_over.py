@@ -9,12 +9,13 @@ import pytest
 
 from engram_core import agents
 from tests.other_clients.clients import Codex, Gemini, OpenCode, OpenCode2
+from tests.other_clients.copilot import Copilot
 from tests.support.isolation import ROOT
 from tests.support.model import BULLETS, reply
 from tests.support.tmux import Tmux
 from tests.support.world import ENGRAM, wait_for
 
-EACH = pytest.mark.parametrize("kind", [Codex, Gemini, OpenCode, OpenCode2])
+EACH = pytest.mark.parametrize("kind", [Codex, Copilot, Gemini, OpenCode, OpenCode2])
 
 
 def ask_claude(claude, model, shop, prompt):

@@ -12,7 +12,12 @@ TRANSCRIPT_WRITERS = {"codex": Rollout, "gemini": Chat, "cursor": Conversation}
 
 
 def run_hook(command, payload, cwd=None, **env):
-    """Runs a hook's command, checks that it succeeds without a word on stderr, and returns its reply."""
+    """Returns the reply of a hook's command."""
+    return json.loads(hook_output(command, payload, cwd, **env) or "{}")
+
+
+def hook_output(command, payload, cwd=None, **env):
+    """Runs a hook's command, checks that it succeeds without a word on stderr, and returns what it prints."""
     process = subprocess.run(
         ["sh", "-c", command],
         cwd=cwd,
@@ -21,7 +26,7 @@ def run_hook(command, payload, cwd=None, **env):
         capture_output=True,
     )
     assert (process.returncode, process.stderr) == (0, b"")
-    return json.loads(process.stdout or "{}")
+    return process.stdout
 
 
 class WiredSession:

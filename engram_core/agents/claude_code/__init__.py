@@ -42,7 +42,7 @@ class ClaudeCode(Basic):
     }
 
     def sender(self, payload: dict[str, Any]) -> str:
-        """Recognises Cursor and VS Code, which can both run Claude Code's hooks.
+        """Recognises Cursor, Copilot CLI and VS Code, which can all run Claude Code's hooks.
 
         The variables of an editor's terminal are no evidence, because the real Claude Code runs there too.
         """
@@ -52,6 +52,11 @@ class ClaudeCode(Basic):
             if cursor.has_own_hooks():
                 return ""
             return cursor.AGENT.name
+        if "timestamp" in payload:  # Claude Code's have none
+            from engram_core.agents import copilot
+
+            if copilot.is_from_copilot(payload):
+                return "" if copilot.has_own_hooks() else copilot.AGENT.name
         if _is_from_vscode(payload):
             return "vscode"
         return self.name

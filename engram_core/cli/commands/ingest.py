@@ -34,7 +34,7 @@ def command(
 ) -> None:
     """Read transcripts (files, or folders of them) into the store. Calls no model, and is safe to repeat.
 
-    It tells by itself whether one is Claude Code's, Codex's, Gemini CLI's, OpenCode's or Cursor's.
+    It tells by itself which agent wrote each one.
 
     With no PATH, read what is new in the sessions that the hooks have recorded. Imported sessions get a
     draft; only `engram digest --backfill N` spends model calls on them. Their patterns and wiki pages come

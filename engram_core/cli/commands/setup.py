@@ -40,8 +40,8 @@ def command(
 ) -> None:
     """Add Engram's hooks and MCP server to each agent's own settings, and change nothing else there.
 
-    With no AGENT, find the installed ones, show the changes and ask. An AGENT is codex, gemini, opencode,
-    cursor, antigravity, windsurf, cline, zed, vscode, openclaw, pi or claude. Safe to repeat.
+    With no AGENT, find the installed ones, show the changes and ask. An AGENT is codex, copilot, gemini,
+    opencode, cursor, antigravity, windsurf, cline, zed, vscode, openclaw, pi or claude. Safe to repeat.
 
     Another agent's sessions get drafts until you agree that they may go to the model for a digest.
     """
