@@ -13,7 +13,7 @@ from engram_core.settings import variable
 from engram_core.store import jobs, projects, queue, sessions
 from engram_core.store.database import transaction
 
-_REASON = "backfill"
+BACKFILL = "backfill"  # the reason of such a job
 
 
 def backfill(core: Core, count: int, route: str, reroute: bool) -> list[Session]:
@@ -48,13 +48,13 @@ def _queue_if_worth_a_call(core: Core, session: Session, route: str) -> bool:
     db = core.db
     from_its_start = replace(session, send_from=0)
     undigested = read_undigested(db, from_its_start, redactor_for(core, session))
-    if not is_worth_a_call(undigested, _REASON):
+    if not is_worth_a_call(undigested, BACKFILL):
         return False
     model_switch = core.settings.variables.get(variable("model"), "")
     with transaction(db):
         sessions.set_route(db, session.n, route)
         sessions.allow_model(db, session.n, model_switch)
-        queue.add_digest(db, session.n, _REASON, undigested.facts.last_at)
+        queue.add_digest(db, session.n, BACKFILL, undigested.facts.last_at)
     return True
 
 

@@ -20,6 +20,7 @@ from engram_core.store import (
     event_files,
     inbox,
     opening,
+    parts,
     projects,
     queue,
     remote_changes,
@@ -53,7 +54,7 @@ def redactor_for(core: Core, session: Session) -> Redactor:
     return Redactor(_patterns_for(core, session))
 
 
-def redactor_for_reading(core: Core, session: Session, transcript: Path) -> Redactor:
+def redactor_for_reading(core: Core, session: Session, transcript: Path) -> ForgettingRedactor:
     """Returns the one for what is stored from a transcript, which also cuts forgotten words."""
     return ForgettingRedactor(_patterns_for(core, session), core.db, session, transcript)
 
@@ -63,11 +64,12 @@ def _patterns_for(core: Core, session: Session) -> list[str]:
 
 
 def capture(core: Core, session: Session, with_index: bool = True) -> None:
-    """Reads what is new in a session's transcript, and publishes its draft."""
+    """Reads what is new in a session's transcript, and publishes the draft of each of its parts."""
     db = core.db
-    session = with_transcript(db, session)
+    session = with_transcript(db, parts.first_of(db, session))
     redact = redactor_for_reading(core, session, Path(session.transcript))
-    ingested = ingest(db, session, redact, keep_turns=settings_for(core, session).keep_conversation)
+    keep_turns = settings_for(core, session).keep_conversation
+    ingested = ingest(db, session, redact, keep_turns=keep_turns, before_part=redact.cover)
     if ingested.skipped_lines:
         core.log.warning(
             "skipped %d unreadable or oversized lines of session %s", ingested.skipped_lines, session.id
@@ -75,14 +77,16 @@ def capture(core: Core, session: Session, with_index: bool = True) -> None:
     if session.snapshot_due:
         from engram_core.capture.snapshot import take_snapshot  # it runs git
 
-        take_snapshot(db, session, redact)
-    draft.refresh(db, session.n)
+        take_snapshot(db, parts.at_work(db, sessions.get(db, session.n)), redact)
+    for part in parts.every(db, session):
+        draft.refresh(db, part.n)
+    its_projects = parts.projects_of(db, session)
     if ingested.has_withdrawn:
-        publish_everywhere(db, session.project)
+        publish_everywhere(db, *its_projects)
     elif with_index:
-        publish(db, [session.project])
+        publish(db, its_projects)
     else:
-        publish_briefs(db, [session.project])  # whoever reads the index first brings it up to date
+        publish_briefs(db, its_projects)  # whoever reads the index first brings it up to date
 
 
 def _offer_merges(core: Core) -> None:

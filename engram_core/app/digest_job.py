@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from engram_core.app.backlog import BACKFILL
 from engram_core.app.capture import capture, redactor_for, settings_for
 from engram_core.app.core import Core
 from engram_core.app.forms import prune_answers
@@ -24,7 +25,7 @@ from engram_core.llm.protocol import Answer, Request
 from engram_core.memories.forgotten_words import ForgottenWords
 from engram_core.model.job import Job
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import forgetting, jobs, opening, queue, sessions
+from engram_core.store import forgetting, jobs, opening, parts, queue, sessions
 from engram_core.store.connection import DatabaseError
 from engram_core.store.database import transaction
 from engram_core.text.strings import clip, one_line
@@ -116,6 +117,8 @@ class _Attempt:
     def _read_undigested(self, redact: Redactor) -> Undigested:
         capture(self._core, self._session)
         self._session = sessions.get(self._db, self._session.n)
+        if self._job.reason != BACKFILL:  # that is asked for part by part
+            parts.queue_digests(self._db, self._session, self._job.reason, self._job.queued_at)
         prune_answers(self._core)
         recall_secrets(self._db, self._session, redact, Path(self._session.transcript))
         return read_undigested(self._db, self._session, redact)

@@ -15,7 +15,7 @@ from engram_core.llm.consent import is_agreed, is_agreed_anywhere
 from engram_core.model.job import Job
 from engram_core.model.session import Session
 from engram_core.settings import Settings, variable
-from engram_core.store import jobs, sessions
+from engram_core.store import jobs, parts
 
 if TYPE_CHECKING:
     from engram_core.app.digest_job import Outcome
@@ -58,7 +58,7 @@ class DigestQueue:
         """Runs the job, drops it, or leaves it waiting."""
         core = self._core
         self._tried.add((job.session, job.generation))
-        session = sessions.get(core.db, job.session)
+        session = parts.in_step(core.db, job.session)
         if _gets_only_a_draft(core.settings, session):
             jobs.finish(core.db, job)
             self._catch_up.in_full = True

@@ -31,14 +31,23 @@ class ForgettingRedactor(Redactor):
         super().__init__(patterns)
         if not first_at and forgetting.count(db):
             first_at = _first_at(db, session, transcript)
-        self._words = ForgottenWords(db, session, first_at)
+        self._db = db
+        self._first_at = first_at
+        self._words_by_project: dict[str, ForgottenWords] = {}
         self.has_cut = False
+        self.cover(session)
+
+    def cover(self, part: Session) -> None:
+        """Also cuts what was forgotten in the project of this part of the session."""
+        if part.project not in self._words_by_project:
+            self._words_by_project[part.project] = ForgottenWords(self._db, part, self._first_at)
 
     def ends(self, text: str) -> str:
         redacted = super().ends(text)
-        if not self._words.are_in(redacted) or _PATH.fullmatch(text):  # a path is a fact of the repository
-            return redacted
-        with_gaps = self._words.cut(redacted, said_at=time.time())
+        with_gaps = redacted
+        for words in self._words_by_project.values():
+            if words.are_in(with_gaps) and not _PATH.fullmatch(text):  # a path is a fact of the repository
+                with_gaps = words.cut(with_gaps, said_at=time.time())
         self.has_cut |= with_gaps != redacted
         return with_gaps
 

@@ -9,7 +9,7 @@ from engram_core.capture.reach import Follower
 from engram_core.digest.forms import is_digested
 from engram_core.model.session import Session
 from engram_core.model.transcript import Record, Speech
-from engram_core.store import facts, form_answers, jobs, projects, sessions
+from engram_core.store import facts, form_answers, jobs, parts, projects, sessions
 from engram_core.store.connection import Connection
 from engram_core.store.form_answers import Answer
 
@@ -22,7 +22,11 @@ def prune_answers(core: Core) -> None:
     form_answers.prune(core.folder, now - _ANSWERS_KEPT_SECONDS, now - _QUESTIONS_KEPT_SECONDS)
     for answer in form_answers.waiting(core.folder):
         session = sessions.find(core.db, answer.agent, answer.session)
-        if session and (_is_done_with(core.db, session, answer) or _is_excluded(core.db, session, answer)):
+        if session is None:
+            continue
+        its_parts = parts.every(core.db, session)  # the answer may be of any
+        is_done_with = all(_is_done_with(core.db, part, answer) for part in its_parts)
+        if is_done_with or any(_is_excluded(core.db, part, answer) for part in its_parts):
             paths.remove(answer.path)
 
 

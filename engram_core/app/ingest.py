@@ -33,7 +33,7 @@ from engram_core.capture.read_ahead import (
 from engram_core.errors import NotFound
 from engram_core.model.session import Session
 from engram_core.model.transcript import Batch
-from engram_core.store import database, facts, inbox
+from engram_core.store import database, facts, inbox, parts
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 from engram_core.system.notices import WELCOME
@@ -120,7 +120,7 @@ def read_sources(core: Core, sources: list[Source], progress: Progress = no_prog
         for group, read_already, readings in zip(groups, to_read_ahead, results, strict=True):
             importer.store_group(group, dict(zip(read_already, readings, strict=True)))
             progress(len(importer.sessions) + len(importer.skipped), len(sources))
-    publish_briefs(core.db, {session.project for session in importer.sessions})
+    publish_briefs(core.db, importer.projects)
     return importer.report()
 
 
@@ -157,6 +157,7 @@ class _Importer:
         self._records = 0
         self._skipped_lines = 0
         self.sessions: list[Session] = []
+        self.projects: set[str] = set()  # in which they have worked
         self.skipped: dict[str, str] = {}  # why, by path
 
     def report(self) -> IngestReport:
@@ -191,9 +192,11 @@ class _Importer:
             session = session_or_reason
             if reading and self._is_fit_to_save(session, reading) and _claim(db, session, reading):
                 ingested = _save_reading(db, session, reading)
+                self.projects.add(session.project)
             else:
                 self._shared_transaction.close()
                 ingested = _read_now(self._core, session, source.path)
+                self.projects.update(parts.projects_of(db, session))
         except OSError as error:  # one unreadable file must not stop an import
             return f"cannot be read ({error.strerror})"
 
@@ -236,10 +239,12 @@ def _read_now(core: Core, session: Session, path: Path) -> Ingested:
     db = core.db
     keep_turns = settings_for(core, session).keep_conversation
     was_read_before = facts.load(db, session.n).seq > 0
-    ingested = capturing.ingest(db, session, redactor_for_reading(core, session, path), path, keep_turns)
-    if keep_turns and was_read_before:
-        conversation.keep_earlier(db, session, redactor_for_reading(core, session, path), path)
-    draft.refresh(db, session.n)
+    redact = redactor_for_reading(core, session, path)
+    ingested = capturing.ingest(db, session, redact, path, keep_turns, before_part=redact.cover)
+    for part in parts.every(db, session):
+        if keep_turns and was_read_before:
+            conversation.keep_earlier(db, part, redactor_for_reading(core, part, path), path)
+        draft.refresh(db, part.n)
     if ingested.has_withdrawn:
         publish_everywhere(db, session.project)
     return ingested

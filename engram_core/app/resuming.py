@@ -8,6 +8,7 @@ from typing import NamedTuple
 from engram_core import agents
 from engram_core.capture import history
 from engram_core.capture.history import Source
+from engram_core.model.parts import agents_id
 from engram_core.model.session import Session
 
 
@@ -18,7 +19,8 @@ class Resumption(NamedTuple):
 
 def resumption_of(session: Session, prompts_only: bool = False) -> Resumption:
     agent = agents.get(session.agent)
-    if not agent.resume_command or session.id.startswith("-") or not session.id.isprintable():
+    session_id = agents_id(session.id)
+    if not agent.resume_command or session_id.startswith("-") or not session_id.isprintable():
         return Resumption(note=f"Engram knows no command that resumes this session in {agent.label}.")
     source = Source(session.agent, Path(session.transcript))
     if not session.transcript or not source.exists():
@@ -27,7 +29,7 @@ def resumption_of(session: Session, prompts_only: bool = False) -> Resumption:
         return Resumption(note=f"Its transcript is gone, so {agent.label} cannot resume it.")
 
     folder = history.starting_folder(source, [session.root]) or session.worktree or session.root
-    command = shlex.join([*agent.resume_command, session.id])
+    command = shlex.join([*agent.resume_command, session_id])
     notes = [agent.resume_limit]
     if not _is_in_agents_history(source):
         notes.append(f"Its transcript is {session.transcript}, where {agent.label} may not look for it.")

@@ -16,7 +16,7 @@ from engram_core.llm.credentials import Sources
 from engram_core.llm.route import endpoint_in, folder_in, names_credential
 from engram_core.model.session import Session
 from engram_core.settings import Settings
-from engram_core.store import identity, inbox, session_routes
+from engram_core.store import identity, inbox, parts, session_routes
 from engram_core.system.wake import ROUTE_VARIABLE
 
 _ATTENDED_BY_FLAG = {"1": True, "0": False}
@@ -80,8 +80,13 @@ def suits_its_project(core: Core, session: Session, route: str) -> bool:
     """
     if folder_in(route):
         return may_move_to(core, session, route)
-    folder = session.worktree or session.root
-    return session.agent != CLAUDE_CODE or not Sources(core.unchecked_settings, folder).project_has_a_say()
+    if session.agent != CLAUDE_CODE:
+        return True
+    folders = {session.worktree or session.root}
+    began_in = parts.began_in(core.db, session)
+    if began_in != session.root:  # it has moved, and ran with the settings of the folder that it began in
+        folders.add(began_in)
+    return not any(Sources(core.unchecked_settings, folder).project_has_a_say() for folder in folders)
 
 
 def may_move_to(core: Core, session: Session, route: str) -> bool:

@@ -43,6 +43,17 @@ def place_of(core: Core, typed: str | None) -> Place:
     )
 
 
+def place_of_session(core: Core) -> Place:
+    """Returns where the Claude Code session that runs this command is at work, or else the current place."""
+    from engram_core.agents import CLAUDE_CODE
+    from engram_core.store import at_work
+
+    here = place_of(core, None)
+    if identity.is_excluded(core.db, here):
+        return here
+    return at_work.place_of(core.db, CLAUDE_CODE, os.environ.get("CLAUDE_CODE_SESSION_ID", ""), here)
+
+
 def at_folder(folder: str) -> Place:
     """Returns the place of a folder, given by its absolute path."""
     return project.locate(folder)

@@ -6,10 +6,10 @@ import os
 import time
 
 from engram_core import project
-from engram_core.agents import claude_code
+from engram_core.agents import CLAUDE_CODE, claude_code
 from engram_core.brief import cache
 from engram_core.errors import EngramError
-from engram_core.store import identity, inbox, resume
+from engram_core.store import at_work, identity, inbox, resume
 from engram_core.store.connection import DatabaseError
 
 TYPE_CHECKING = False
@@ -69,6 +69,8 @@ def _read_status(
     if place is None:
         folder = os.path.expanduser(typed_project or session_folder or ".")
         place = project.locate_session(folder, claude_code.launch_folder())
+        if db and not identity.is_excluded(db, place):
+            place = at_work.place_of(db, CLAUDE_CODE, session, place)
 
     prompts = resume.prompts_seen(db, session) if db else 0
     if settings.off or prompts is None:

@@ -52,7 +52,7 @@ def memories_due(
 
 def _arose_here(db: Connection, event: Event, memory_id: str) -> bool:
     memory = deliveries.tellable(db, memory_id)
-    return memory is not None and memory.session == event["session"]
+    return memory is not None and event["session"] in (memory.session, memory.session.partition("~")[2])
 
 
 def _moment_of(event: Event, prompt: str) -> Moment:

@@ -74,6 +74,8 @@ def at_start(db: Connection, event: Event, reader: Reader, source: BriefSource, 
     now = event["time"]
     project = identity.find(db, event["place"])
     continued = resume.continued_sessions(db, event, project)
+    if event.get("is_away"):
+        waiting.is_first_arrival(db, event, project)  # so that the next prompt does not bring it again
 
     is_own_session = event["detail"] in ("compact", "resume")
     point = _continued_point(db, continued, now, is_own_session)
@@ -122,7 +124,8 @@ def _newest_unread_session(
     if point and point["substantial"] and not continued:
         # One that was interrupted before the point's session last spoke is not where we left off.
         since = max(since, point["as_of"])
-    for session in resume.unread_sessions(db, project, event["place"]["root"], since):
+    only_attended = point is not None and ranking.outranks_scripts(point, event["time"]) and not continued
+    for session in resume.unread_sessions(db, project, event["place"]["root"], since, only_attended):
         if not continued or session in continued:
             return session
     return None
@@ -131,14 +134,30 @@ def _newest_unread_session(
 def with_prompt(db: Connection, event: Event, reader: Reader, point: ResumePoint) -> str:
     """Returns the brief again, led by the followed session's newer point."""
     source = cache.load(db.folder, db, point["project"], event["time"])
-    is_own_session = (point["agent"], point["session_id"]) == (event["agent"], event["session"])
+    is_own_session = point["agent"] == event["agent"] and _is_part_of(point, event)
     return _tell(db, event, source, point, reader, is_own_session)
+
+
+def on_arrival(db: Connection, event: Event, reader: Reader) -> str:
+    """Returns the brief of the project that the session has moved to, or "" if that has no news for it."""
+    source = cache.load(db.folder, db, identity.find(db, event["place"]), event["time"]).copy()
+    source["points"] = [point for point in source["points"] if not _is_part_of(point, event)]
+    if source["last_work"] and _is_part_of(source["last_work"], event):
+        source["last_work"] = None
+    if not (source["points"] or source["memories"] or source["threads"] or source["manual_handoffs"]):
+        return ""
+    return _tell(db, event, source, ranking.choose(source["points"], event["place"], event["time"]), reader)
+
+
+def _is_part_of(point: ResumePoint, event: Event) -> bool:
+    """See `model.parts` for the ids of a session that has worked in several projects."""
+    return point["session_id"] == event["session"] or point["session_id"].endswith(f"~{event['session']}")
 
 
 def after_sync(db: Connection, event: Event, reader: Reader, notes: str) -> str:
     """Returns the brief again, if another device's work leads it or left a manual handoff."""
     source = cache.load(db.folder, db, identity.find(db, event["place"]), event["time"])
-    others_points = [point for point in source["points"] if point["session_id"] != event["session"]]
+    others_points = [point for point in source["points"] if not _is_part_of(point, event)]
     point = ranking.choose(others_points, event["place"], event["time"])
     has_synced_point = point is not None and bool(point["device"])
     has_synced_handoff = any(handoff["device"] for handoff in source["manual_handoffs"])

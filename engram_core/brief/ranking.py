@@ -28,10 +28,14 @@ def is_attended_work(point: ResumePoint) -> bool:
     return point["attended"] and point["substantial"]
 
 
+def outranks_scripts(point: ResumePoint, now: float) -> bool:
+    return is_attended_work(point) and now - point["as_of"] < _RECENT
+
+
 def choose(points: list[ResumePoint], place: Place, now: float) -> ResumePoint | None:
     """Returns the point that best says where work at this place stopped, or None if all have expired."""
     live = [point for point in points if is_live(point, now)]
-    prefer_attended = any(is_attended_work(point) and now - point["as_of"] < _RECENT for point in live)
+    prefer_attended = any(outranks_scripts(point, now) for point in live)
     return max(live, key=lambda point: _rank(point, place, prefer_attended), default=None)
 
 

@@ -12,6 +12,7 @@ from engram_core.capture.conversation import last_forgotten_at
 from engram_core.capture.excerpts import Excerpter
 from engram_core.capture.history import Source, read_session
 from engram_core.capture.tally import REQUEST_TITLE_RANK, recount
+from engram_core.model.parts import agents_id
 from engram_core.model.session import Facts, Session
 from engram_core.model.transcript import Record, Title
 from engram_core.redaction.redactor import Redactor
@@ -42,7 +43,7 @@ def _counted_records(
     db: Connection, session: Session, source: Source, redact: Redactor, positions: dict[int, int]
 ) -> Iterator[Record]:
     """Yields the excerpted records, and notes the position of each that the session counts."""
-    may_take_titles = not screenings.has_left_out_title(db, session.n)
+    may_take_titles = agents_id(session.id) == session.id and not screenings.has_left_out_title(db, session.n)
     excerpt = Excerpter(session.root, redact, open_calls={})
     for _, batch in read_session(source, cursors={}):
         for record in excerpt(batch).records:

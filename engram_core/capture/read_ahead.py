@@ -20,12 +20,14 @@ from engram_core import project
 from engram_core.agents.common.replay import file_stamp
 from engram_core.capture.excerpts import Excerpter
 from engram_core.capture.history import Origin, Source, origin_in, read_session
+from engram_core.capture.itinerary import Course
 from engram_core.capture.tally import Tallied, tally
 from engram_core.errors import Unavailable
 from engram_core.model.plain import Place
 from engram_core.model.session import Facts
-from engram_core.model.transcript import Batch, Cursor
+from engram_core.model.transcript import Batch, Cursor, Record
 from engram_core.redaction.redactor import Redactor
+from engram_core.store.workplaces import Workplaces
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -168,7 +170,7 @@ def _read_group(group: list[Source], options: ReadOptions) -> Readings:
 def _read_source(source: Source, options: ReadOptions, locate: Callable[[str], Place]) -> Reading | None:
     """Reads a whole session, holding one batch of raw records at a time.
 
-    Returns None for one with abandoned turns, which only the usual way leaves out.
+    Returns None for one with abandoned turns, or with work in another project. Those go the usual way.
     """
     batch_ends: list[BatchEnd] = []
     may_withdraw = False
@@ -194,8 +196,25 @@ def _read_source(source: Source, options: ReadOptions, locate: Callable[[str], P
         return Reading(origin=None, tallied=Tallied(facts), batches=[])
 
     excerpt = Excerpter(origin.place["root"], Redactor(options.redact_patterns), open_calls={})
-    records = chain.from_iterable(excerpt(batch).records for batch in chain([first_batch], batches))
-    tallied = tally(records, facts, options.keep_turns)
-    if may_withdraw:
+    course = _course_from(origin.place, options.known_folders)
+    may_move = False
+
+    def excerpted_records() -> Iterator[list[Record]]:
+        nonlocal may_move
+        for batch in chain([first_batch], batches):
+            may_move = course.may_change_with(batch.records)
+            if may_move:
+                return
+            yield excerpt(batch).records
+
+    tallied = tally(chain.from_iterable(excerpted_records()), facts, options.keep_turns)
+    if may_withdraw or may_move:
         return None
     return Reading(origin=origin, tallied=tallied, batches=batch_ends)
+
+
+def _course_from(place: Place, known_folders: Sequence[str]) -> Course:
+    workplaces = Workplaces(None, {place["root"]: project.default_id(place)}, known_folders)
+    began_in = workplaces.of_folder(place["root"])
+    assert began_in
+    return Course(workplaces, stands_in=began_in, works_in=began_in)

@@ -19,7 +19,7 @@ from engram_core.capture.withdrawals import Withdrawing
 from engram_core.model.session import Session
 from engram_core.model.transcript import Batch, Record
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import facts, queue, screenings
+from engram_core.store import facts, parts, projects, queue, screenings
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 from engram_core.store.screenings import NEVER_READ, Screening
@@ -38,7 +38,9 @@ class Screen:
         self._session = session
         self._source = source
         self._reader = source.reader
-        self._withdrawing = Withdrawing(db, session, source, redact, spare_digests)
+        self._withdrawing = partial(
+            Withdrawing, db, source=source, redact=redact, spare_digests=spare_digests
+        )
         self._exclusions = Exclusions(db)
         self._last: Screening | None = None
         self._was_excluded = partial(screenings.is_never_read, db)
@@ -53,7 +55,7 @@ class Screen:
         """
         if self._needs_survey(file, batch):
             self._note_stamps()
-            self._survey = survey(self._source, self._session.root, self._exclusions, self._was_excluded)
+            self._survey = self.survey_now()
             self._store(self._survey, batch)
         if self._survey:
             if self._survey.todos:
@@ -63,6 +65,19 @@ class Screen:
         if self._last:
             return self._leave_out_titles_and_recaps(batch, self._last)
         return []
+
+    def survey_now(self) -> Survey:
+        """Returns what is left out of the whole session as it stands, and stores nothing."""
+        return survey(self._source, self._session.root, self._exclusions, self._was_excluded)
+
+    def holds_forgotten_words(self, part: Session) -> bool:
+        return self._withdrawing(part).has_forgotten_words(screenings.positions(self._db, part.n))
+
+    def release(self, part: Session, keys: set[int]) -> None:
+        """Takes records out of one part of the session, so that another can claim them."""
+        found = self.survey_now()
+        found.abandoned.update(keys)
+        self._withdrawing(part).withdraw(found)
 
     @property
     def has_excluded(self) -> bool:
@@ -107,9 +122,16 @@ class Screen:
         return self._stamps.get(file) != self._reader.stamp(file)
 
     def _store(self, found: Survey, batch: Batch) -> None:
+        first, *later = parts.every(self._db, self._session)
+        hidden = projects.hidden(self._db) if later else set()
+        for part in [first, *later]:
+            if part.project not in hidden:  # what an excluded project holds comes back with `include`
+                self._withdraw_from(part, found, batch)
+        self._save_screening(found)
+
+    def _withdraw_from(self, session: Session, found: Survey, batch: Batch) -> None:
         db = self._db
-        session = self._session
-        is_own_transcript = self._source.path == Path(session.transcript)
+        is_own_transcript = self._source.path == Path(self._session.transcript)
         if batch.may_withdraw and self._source.reader.deletes_abandoned and is_own_transcript:
             found.abandoned.update(screenings.positions(db, session.n).keys() - found.present)
 
@@ -117,12 +139,10 @@ class Screen:
         if has_stored_excluded or screenings.has_read_any(db, session.n, found.abandoned):
             if has_stored_excluded:
                 queue.add(db, queue.PURGE, time.time())
-            self._withdrawing.withdraw(found)
+            self._withdrawing(session).withdraw(found)
             self.has_withdrawn = True
         else:
-            self._withdrawing.withdraw_title(found)
-
-        self._save_screening(found)
+            self._withdrawing(session).withdraw_title(found)
 
     def _save_screening(self, found: Survey) -> None:
         db = self._db

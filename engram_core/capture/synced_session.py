@@ -52,10 +52,7 @@ def continue_from_summary(db: Connection, session: Session, source: Source, reda
     if session.device and not counts_agree and not comparison.goes_on:
         return False  # it is only a part of what the other device has read
 
-    if comparison.later_folder:
-        root = project.locate(comparison.later_folder)["root"]
-    else:
-        root = session.root or _folder_here(db, session, origin.place["root"])
+    root = _root_here(db, session, origin.place["root"], comparison.later_folder)
     device = "" if comparison.goes_on else session.device
 
     with transaction(db):
@@ -71,6 +68,19 @@ def continue_from_summary(db: Connection, session: Session, source: Source, reda
         if forgetting.GAP in summary.title + summary.recap:
             forgetting.mark_scrubbed(db, {session.n})
     return True
+
+
+def _root_here(db: Connection, session: Session, began_in: str, later_folder: str) -> str:
+    """Returns its project's folder. The session may have begun in another project, or gone on to one."""
+    likeliest = session.root or _folder_here(db, session, began_in)
+    if later_folder:
+        likeliest = project.locate(later_folder)["root"]
+    if not os.path.isdir(likeliest):
+        return likeliest
+    for folder in (likeliest, session.root, began_in, projects.root_of(db, session.project)):
+        if os.path.isdir(folder) and identity.find(db, project.locate(folder)) == session.project:
+            return folder
+    return likeliest
 
 
 def _folder_here(db: Connection, session: Session, began_in: str) -> str:

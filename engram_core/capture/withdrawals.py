@@ -14,8 +14,9 @@ from engram_core.capture.history import Source, read_session
 from engram_core.capture.survey import Survey
 from engram_core.capture.tally import recount
 from engram_core.memories import take_back
+from engram_core.model.parts import agents_id
 from engram_core.model.session import Facts, Session, Step
-from engram_core.model.transcript import Record, Speech, ToolCall
+from engram_core.model.transcript import Record, Speech, ToolCall, is_title
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import (
     changelog,
@@ -39,6 +40,7 @@ class _Reread:
 
     kept: list[Record] = field(default_factory=list)
     left_out: list[Record] = field(default_factory=list)
+    secret_lines: list[int] = field(default_factory=list)  # the redactor reports each secret only once
 
 
 class _Call(NamedTuple):
@@ -82,9 +84,10 @@ class Withdrawing:
             if not withdrawn.keys:  # another reader was first
                 return
             facts = stored_facts.load(db, n)
+            facts.secret_lines = sorted({*facts.secret_lines, *reread.secret_lines})
             self._drop_steps(facts, withdrawn, reread)
             conversation.drop(db, n, withdrawn.seqs)
-            may_quote_again = not self._has_forgotten_words(positions)
+            may_quote_again = not self.has_forgotten_words(positions)
             _replace_facts(facts, withdrawn, recount(reread.kept, positions).facts, may_quote_again)
             if withdrawn.first_seq <= facts.digested_seq and not self.spare_digests:
                 self._take_back_digests(facts, withdrawn, reread, positions)
@@ -104,21 +107,24 @@ class Withdrawing:
         with transaction(db):
             positions = screenings.positions(db, n)
             facts = stored_facts.load(db, n)
-            may_quote_again = not self._has_forgotten_words(positions)
+            may_quote_again = not self.has_forgotten_words(positions)
             _replace_title(facts, recount(reread.kept, positions).facts, may_quote_again)
             stored_facts.save(db, facts)
 
     def _read_again(self, found: Survey) -> _Reread:
         reread = _Reread()
         excerpt = Excerpter(self.session.root, self.redact, open_calls={})
+        is_later_part = agents_id(self.session.id) != self.session.id
         for _, batch in read_session(self.source, cursors={}):
             for record in batch.records:
-                if found.leaves_out(record):
+                if found.leaves_out(record) or (is_later_part and is_title(record)):
                     reread.left_out.append(record)
                 else:
                     found.drop_todos(record)
                     reread.kept.append(record)
-            excerpt(batch)
+            for record in excerpt(batch).records:
+                if record.has_secret and not record.subagent:
+                    reread.secret_lines.append(record.offset)
         return reread
 
     def _drop_steps(self, facts: Facts, withdrawn: _Withdrawn, reread: _Reread) -> None:
@@ -142,7 +148,7 @@ class Withdrawing:
                 facts.edits -= 1
         step_log.replace(self.db, self.session.n, kept)
 
-    def _has_forgotten_words(self, keys: Iterable[int]) -> bool:
+    def has_forgotten_words(self, keys: Iterable[int]) -> bool:
         """Returns whether the transcript holds words that the user has had forgotten."""
         forgotten = memories.forgotten(self.db)
         if last_forgotten_at(self.db, self.session, forgotten):
@@ -167,7 +173,7 @@ class Withdrawing:
             take_back.take_back_requests(db, withdrawn.keys)
             for handoff in screenings.handoffs_since(db, session, since):
                 take_back.take_back_handoff(db, handoff)
-        if self._has_forgotten_words(positions):
+        if self.has_forgotten_words(positions):
             return
 
         standing = handoffs.latest_of(db, session)

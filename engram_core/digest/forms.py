@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from engram_core import agents
+from engram_core.model.parts import agents_id
 from engram_core.model.session import Facts, Session, Turn
 from engram_core.model.transcript import Cursor, Record, ToolCall
 from engram_core.redaction.redactor import Redactor
@@ -28,7 +29,7 @@ def is_digested(db: Connection, session: Session, answer: Answer) -> bool:
 def read_answers(db: Connection, session: Session, facts: Facts, redact: Redactor) -> list[Turn]:
     answers = [
         answer
-        for answer in form_answers.waiting(db.folder, session.id)
+        for answer in form_answers.waiting(db.folder, agents_id(session.id))
         if _is_due(session, facts, answer) and not is_digested(db, session, answer)
     ]
     path = Path(session.transcript)

@@ -1,7 +1,7 @@
 """The user sends a prompt. Usually it is only counted, so all that a reply needs is imported on demand.
 
-The reply is a brief that was not ready at the session's start, and the memories that the prompt brings
-up: by their cues, or with `recall_on_prompt` by their words.
+The reply is a brief that was not ready at the session's start, or that of a project which it has moved to.
+With it go the memories that the prompt brings up: by their cues, or with `recall_on_prompt` by their words.
 """
 
 from __future__ import annotations
@@ -36,6 +36,8 @@ def _reply(hook: Hook) -> None:
         if point := followed.take_newer_point(db, hook.event):
             _write_newer_brief(hook, db, point)
             return
+    if hook.event.get("is_away") and _write_brief_on_arrival(hook, db):
+        return
     reminders = _take_reminders(hook, db)
     if reminders:
         hook.output.write(hook.event, reminders)
@@ -51,6 +53,19 @@ def _write_brief_after_compaction(hook: Hook, db: Connection) -> None:
     source = cache.load(hook.folder, db, identity.find(db, event["place"]), event["time"])
     brief = deliver.at_start(db, event, reader_of(hook), source, notes)
     write_brief(hook, brief, notes, reminders=_take_reminders(hook, db))
+
+
+def _write_brief_on_arrival(hook: Hook, db: Connection) -> bool:
+    """Returns whether there was one to write."""
+    if not waiting.is_first_arrival(db, hook.event, identity.find(db, hook.event["place"])):
+        return False
+    from engram_core.brief import deliver
+    from engram_core.hooks.briefing import reader_of, write_brief
+
+    brief = deliver.on_arrival(db, hook.event, reader_of(hook))
+    if brief:
+        write_brief(hook, brief, reminders=_take_reminders(hook, db))
+    return bool(brief)
 
 
 def _write_brief_after_sync(hook: Hook, db: Connection) -> None:

@@ -60,6 +60,7 @@ class Event(TypedDict):
     deaf: NotRequired[bool]  # the agent gives the model nothing that this hook says
     loses_brief: NotRequired[bool]  # this compaction drops the brief, and no start follows it
     place: NotRequired[Place]
+    is_away: NotRequired[bool]  # the place is in another project than the session began in
     route: NotRequired[str]
     switches: NotRequired[dict[str, str]]  # the variables with which the session changed settings for itself
     digest_every: NotRequired[int]

@@ -139,6 +139,10 @@ class Record(_Untracked):
     makings: tuple[Making, ...] = ()  # what was made with it; capture fills it in
 
 
+def is_title(record: Record) -> bool:
+    return bool(record.items) and type(record.items[0]) is Title
+
+
 def is_interrupted(record: Record, was_interrupted: bool) -> bool:
     """Returns whether a turn stands interrupted after this record, given whether it did before."""
     for item in record.items:

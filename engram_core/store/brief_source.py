@@ -9,22 +9,23 @@ from engram_core.text.strings import clip, fingerprint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from engram_core.model.plain import BriefSource, ManualHandoff, OpenThread, RepeatedRequest, ResumePoint
     from engram_core.store.connection import Connection
 
-_MOST_POINTS = 40
 _MOST_THREADS = 40
 _MOST_REQUESTS = 20
 _LONGEST_HANDOFF = 600
 
 # Of the resume points that agree in all of these, only the newest can ever be chosen for a brief.
-_RANKING_FIELDS = ("agent", "device", "worktree", "branch", "attended", "substantial")
+_RANKING_COLUMNS = "agent, device, worktree, branch, attended, substantial"
 
 
 def brief_source(db: Connection, project: str, now: float) -> BriefSource:
     memories = brief_memories.for_project(db, project, now)
     return {
-        "points": _candidate_points(db, project, now),
+        "points": _candidate_points(db, project, now) + _points_below(db, project, now),
         "last_work": _last_work(db, project),
         "preferences": memories.preferences,
         "friction": friction_times(db, project, now),
@@ -41,18 +42,48 @@ def brief_source(db: Connection, project: str, now: float) -> BriefSource:
 
 def _candidate_points(db: Connection, project: str, now: float) -> list[ResumePoint]:
     """Returns the points that a brief could lead with, newest first. Fewer points keep the cache small."""
-    recent = read_points(
-        db,
-        "SELECT * FROM resume_points p WHERE project = ? AND as_of > ?"
-        " AND NOT EXISTS (SELECT 1 FROM facts WHERE session = p.session AND prompts_only)"
-        " ORDER BY as_of DESC LIMIT 500",
-        (project, now - LIFETIME),
-    )
-    newest: dict[tuple[object, ...], ResumePoint] = {}
-    for point in recent:
-        group = tuple(map(point.get, _RANKING_FIELDS))
-        newest.setdefault(group, point)
-    return list(newest.values())[:_MOST_POINTS]
+    query = f"""
+        SELECT * FROM resume_points WHERE session IN (
+            SELECT session FROM (
+                SELECT session, max(as_of) FROM resume_points p WHERE project = ? AND as_of > ?
+                    AND NOT EXISTS (SELECT 1 FROM facts WHERE session = p.session AND prompts_only)
+                GROUP BY {_RANKING_COLUMNS}
+            )
+        )
+        ORDER BY as_of DESC, session DESC
+    """
+    return read_points(db, query, (project, now - LIFETIME))
+
+
+def _points_below(db: Connection, project: str, now: float) -> list[ResumePoint]:
+    """Returns the newest work of sessions that began in this folder, and went into a repository inside it.
+
+    The next session is likely to start here again. So each point is told as this folder's, with its project.
+    """
+    query = """
+        SELECT p.*, began_in, (SELECT name FROM projects WHERE id = p.project) AS name
+        FROM session_moves moves JOIN sessions first ON first.n = moves.session
+        JOIN sessions part ON part.n = first.n
+            OR (substr(part.id, 9, 1) = '~' AND substr(part.id, 10) = first.id)
+        JOIN resume_points p ON p.session = part.n
+        WHERE began_in = (SELECT root FROM projects WHERE id = ?1) AND p.project != ?1 AND as_of > ?2
+            AND substr(part.root, 1, length(began_in)) = began_in AND substantial
+            AND substr(part.root, length(began_in) + 1, 1) IN ('/', '\\')
+        ORDER BY as_of DESC
+    """
+    rows: list[Any] = read_points(db, query, (project, now - LIFETIME))
+    if not rows:
+        return []
+    from engram_core.store import projects  # few projects have any
+
+    hidden = projects.hidden(db)
+    newest: dict[tuple[str, bool], ResumePoint] = {}
+    for row in rows:
+        status = f"in {row.pop('name')}: {row['status']}"
+        row.update(worktree=row.pop("began_in"), branch="", head="", status=status)
+        if row["project"] not in hidden:
+            newest.setdefault((row["agent"], row["attended"]), row)
+    return list(newest.values())
 
 
 def _standing_manual_handoffs(db: Connection, project: str, now: float) -> list[ManualHandoff]:
@@ -69,7 +100,7 @@ def _standing_manual_handoffs(db: Connection, project: str, now: float) -> list[
                 WHERE p.project = :project AND p.as_of > h.as_of AND first_at > h.as_of
                     AND substantial AND attended AND h.branch IN ('', p.branch)
             )
-        GROUP BY branch ORDER BY newest DESC LIMIT 10
+        GROUP BY branch ORDER BY newest DESC
         """,
         {"project": project, "since": now - LIFETIME, "longest": _LONGEST_HANDOFF},
     )

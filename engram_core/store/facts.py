@@ -42,6 +42,11 @@ def cursors(db: Connection, session: int) -> dict[str, Cursor]:
     return {path: Cursor(*cursor) for path, *cursor in rows}
 
 
+def drop_cursors(db: Connection, session: int) -> None:
+    """Has the session's files read from their start. The claims keep anything from being counted twice."""
+    db.execute("DELETE FROM sources WHERE session = ?", (session,))
+
+
 def is_read_up_to(db: Connection, path: str, batch: Batch) -> bool:
     """Returns whether the file's stored cursor and size are already those of this batch."""
     query = (

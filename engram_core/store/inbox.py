@@ -73,12 +73,17 @@ def is_off(db: Connection, event: Event) -> bool:
 
 
 def admit(db: Connection, event: Event) -> bool:
-    """Returns whether the event may be recorded.
+    """Returns whether the event may be recorded, and gives it the place where its session is at work.
 
     A session that only visits an excluded folder goes on, as capture leaves those turns out. Its event is
     given the session's own place.
     """
     if not is_off(db, event):
+        if _may_work_elsewhere(db, event):
+            from engram_core.store import at_work  # most sessions stay where they began
+
+            event["place"] = at_work.place_of_event(db, event)
+            event["is_away"] = at_work.is_away(db, event)
         return True
     query = (
         "SELECT coalesce(nullif(worktree, ''), root) FROM sessions"
@@ -94,10 +99,30 @@ def admit(db: Connection, event: Event) -> bool:
     return True
 
 
+def _may_work_elsewhere(db: Connection, event: Event) -> bool:
+    query = """
+        SELECT 1 FROM sessions LEFT JOIN session_moves ON session = n WHERE id = ? AND agent = ?
+        AND root != '' AND (works_in != '' OR ? NOT IN (root, worktree))
+    """
+    if db.execute(query, (event["session"], event["agent"], event["place"]["root"])).fetchone():
+        return True
+    if event["kind"] != "start" or event.get("detail") != "clear":
+        return False
+    query = "SELECT 1 FROM session_moves JOIN sessions ON n = session WHERE pid = ?"
+    return bool(db.execute(query, (event["pid"],)).fetchone())
+
+
 def switch_off(db: Connection, session: int) -> None:
     """Switches a session off for good, because its transcript holds turns that must never be read."""
-    db.execute("UPDATE sessions SET off = 1, changes = 0, follows = NULL WHERE n = ?", (session,))
-    db.execute("DELETE FROM jobs WHERE session = ?", (session,))
+    with_later_parts = """
+        SELECT ?1 UNION SELECT n FROM sessions
+        WHERE substr(id, 9, 1) = '~' AND substr(id, 10) = (SELECT id FROM sessions WHERE n = ?1)
+    """
+    db.execute(
+        f"UPDATE sessions SET off = 1, changes = 0, follows = NULL WHERE n IN ({with_later_parts})",
+        (session,),
+    )
+    db.execute(f"DELETE FROM jobs WHERE session IN ({with_later_parts})", (session,))
 
 
 def apply(db: Connection, event: Event) -> bool:

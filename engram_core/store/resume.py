@@ -86,7 +86,11 @@ def prompts_seen(db: Connection, session: str) -> int | None:
 def continued_sessions(db: Connection, event: Event, project: str) -> list[int]:
     """Returns the sessions that a starting one continues, newest first: itself, or those before `/clear`."""
     if event["detail"] in ("compact", "resume"):
-        query = "SELECT n FROM sessions WHERE id = :session AND agent = :agent"
+        query = (  # its part in this project
+            "SELECT n FROM sessions WHERE id = :session AND agent = :agent AND +project = :project"
+            " UNION ALL SELECT n FROM sessions WHERE substr(id, 9, 1) = '~' AND substr(id, 10) = :session"
+            " AND agent = :agent AND +project = :project"
+        )
     elif event["detail"] != "clear":
         return []
     elif event["pid"]:  # the sessions of the same terminal
@@ -111,12 +115,14 @@ def continued_sessions(db: Connection, event: Event, project: str) -> list[int]:
     return [session for (session,) in db.execute(query, values)]
 
 
-def unread_sessions(db: Connection, project: str, worktree: str, since: float) -> list[int]:
+def unread_sessions(
+    db: Connection, project: str, worktree: str, since: float, only_attended: bool
+) -> list[int]:
     """Returns the sessions of this worktree whose last turns the worker has yet to read, newest first."""
     rows = db.execute(
         "SELECT n FROM sessions WHERE project = ? AND seen_at > ? AND worktree = ? AND NOT off"
         " AND prompts_seen AND (changes > 0 OR (ended_at IS NULL AND prompted_at > stopped_at))"
-        " ORDER BY seen_at DESC LIMIT 5",
-        (project, since, worktree),
+        " AND attended >= ? ORDER BY seen_at DESC",
+        (project, since, worktree, only_attended),
     )
     return [session for (session,) in rows]

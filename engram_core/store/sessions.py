@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from engram_core.model.parts import IS_LATER_PART
 from engram_core.model.plain import Place
 from engram_core.model.session import Session
 from engram_core.store import identity, queue, session_keys
@@ -105,8 +106,14 @@ def changed(db: Connection) -> list[Session]:
 
 
 def unfinished_or_recent(db: Connection, since: float) -> list[Session]:
-    """Returns the sessions that are open or ended after `since`. Imported ones are left out."""
-    query = "SELECT * FROM sessions WHERE NOT off AND route != '' AND (ended_at IS NULL OR ended_at > ?)"
+    """Returns the sessions that are open or ended after `since`. Imported ones are left out.
+
+    So are later parts, which end with their first.
+    """
+    query = (
+        "SELECT * FROM sessions WHERE NOT off AND route != '' AND (ended_at IS NULL OR ended_at > ?)"
+        f" AND NOT {IS_LATER_PART}"
+    )
     return select(db, Session, query, since)
 
 

@@ -6,7 +6,7 @@ from engram_core.model import gaps, seals
 from engram_core.model.gaps import EDGE, Traces
 from engram_core.model.memory import Change, Memory, words_evidence
 from engram_core.model.phrases import Phrases
-from engram_core.store import changelog, memories
+from engram_core.store import changelog, memories, parts
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
 
@@ -30,13 +30,16 @@ def _values(evidence: list[str], prefix: str) -> list[str]:
 
 
 def sources_of(db: Connection, memory: Memory) -> set[str]:
-    """Returns the ids of the session that a memory came from, and of those that have said it again."""
+    """Returns the ids of the session that a memory came from, and of those that have said it again.
+
+    The parts of a session share one conversation, so each is a source if one is.
+    """
     sources = {memory.session, *_values(memory.evidence, _SESSION)}
     for key in turn_keys(memory):
         sources.update(
             column(db, "SELECT id FROM records JOIN sessions ON n = session WHERE key = ?", (key,))
         )
-    return sources - {""}
+    return {part for source in sources - {""} for part in parts.ids_with(db, source)}
 
 
 def evidence_left_by(memory: Memory, phrases: Phrases, sources: set[str]) -> list[str]:

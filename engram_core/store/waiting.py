@@ -32,6 +32,14 @@ def is_first_to_announce(db: Connection, key: str) -> bool:
     return db.execute("INSERT OR IGNORE INTO meta VALUES (?, '')", (f"announced:{key}",)).rowcount == 1
 
 
+def is_first_arrival(db: Connection, event: Event, project: str) -> bool:
+    """Records that the session is told of a project that it has moved to. Returns False if it has been."""
+    values = (event["session"], f"brief of {project}")
+    if db.execute("SELECT 1 FROM told WHERE session = ? AND key = ?", values).fetchone():
+        return False  # without waiting for the write lock
+    return db.execute("INSERT OR IGNORE INTO told VALUES (?, ?, ?)", (*values, event["time"])).rowcount == 1
+
+
 def may_be_owed_a_brief(db: Connection, event: Event) -> bool:
     """Returns whether the event's session follows another, has news from a sync, or has lost its brief."""
     query = "SELECT 1 FROM sessions WHERE id = ? AND agent = ? AND (follows OR news IN (?, ?))"

@@ -156,6 +156,13 @@ def test_a_prompt_that_brings_a_late_brief(db, world, shop, python):
     python.assert_imported_only(f"{ALLOWED['UserPromptSubmit']} {FOLLOWING}")
 
 
+def test_a_stop_in_another_folder(world, shop, python):
+    session = traced_session(world, shop, python)
+    session.cwd = world.repo("blog")
+    session.fire("Stop")
+    python.assert_imported_only(f"{ALLOWED['Stop']} store.at_work store.workplaces")
+
+
 def test_a_prompt_that_recalls_a_memory(db, world, shop, python):
     remember(db, "Stripe webhooks are retried with an idempotency key", shop)
     session = traced_session(world, shop, python, ENGRAM_RECALL_ON_PROMPT=1)

@@ -58,7 +58,12 @@ def command(
         text, says_global = memories.without_global_mark(text)
         is_global = is_global or says_global
     wording = Wording(text, None if kind == "auto" else kind, topic, tags, files, cues)
-    place = None if is_global else scope.place_of(core, project)
+    if is_global:
+        place = None
+    elif auto_scope and not project:
+        place = scope.place_of_session(core)
+    else:
+        place = scope.place_of(core, project)
     added = memories.add(core, THE_USER, place, wording, pin=pin, guess_kind=kind == "auto")
     report(
         "Already known; strengthened" if added.is_duplicate else "Added",
