@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from engram_core.store import brief_memories
 from engram_core.store.request_tallies import request_tallies
 from engram_core.store.resume import LIFETIME, QUIET_AFTER, friction_times, read_points
@@ -60,18 +62,23 @@ def _points_below(db: Connection, project: str, now: float) -> list[ResumePoint]
 
     The next session is likely to start here again. So each point is told as this folder's, with its project.
     """
+    query = "SELECT root FROM projects WHERE id = ? AND root IN (SELECT began_in FROM session_moves)"
+    row = db.execute(query, (project,)).fetchone()
+    if row is None:
+        return []
+    (folder,) = row
     query = """
-        SELECT p.*, began_in, (SELECT name FROM projects WHERE id = p.project) AS name
-        FROM session_moves moves JOIN sessions first ON first.n = moves.session
-        JOIN sessions part ON part.n = first.n
-            OR (substr(part.id, 9, 1) = '~' AND substr(part.id, 10) = first.id)
-        JOIN resume_points p ON p.session = part.n
-        WHERE began_in = (SELECT root FROM projects WHERE id = ?1) AND p.project != ?1 AND as_of > ?2
-            AND substr(part.root, 1, length(began_in)) = began_in AND substantial
-            AND substr(part.root, length(began_in) + 1, 1) IN ('/', '\\')
+        SELECT p.*, part.root, (SELECT name FROM projects WHERE id = p.project) AS name
+        FROM resume_points p
+        CROSS JOIN sessions part ON part.n = p.session
+        CROSS JOIN sessions first ON first.agent = part.agent
+            AND first.id = CASE substr(part.id, 9, 1) WHEN '~' THEN substr(part.id, 10) ELSE part.id END
+        CROSS JOIN session_moves moves ON moves.session = first.n
+        WHERE began_in = ? AND p.project != ? AND as_of > ? AND substantial
         ORDER BY as_of DESC
     """
-    rows: list[Any] = read_points(db, query, (project, now - LIFETIME))
+    rows: list[Any] = read_points(db, query, (folder, project, now - LIFETIME))
+    rows = [row for row in rows if row.pop("root").startswith(os.path.join(folder, ""))]
     if not rows:
         return []
     from engram_core.store import projects  # few projects have any
@@ -80,7 +87,7 @@ def _points_below(db: Connection, project: str, now: float) -> list[ResumePoint]
     newest: dict[tuple[str, bool], ResumePoint] = {}
     for row in rows:
         status = f"in {row.pop('name')}: {row['status']}"
-        row.update(worktree=row.pop("began_in"), branch="", head="", status=status)
+        row.update(worktree=folder, branch="", head="", status=status)
         if row["project"] not in hidden:
             newest.setdefault((row["agent"], row["attended"]), row)
     return list(newest.values())
