@@ -93,7 +93,7 @@ def test_each_repository_gets_its_own_turns_after_cd(world, model, shop, blog):
     assert "a.md" not in world.engram("activity", cwd=shop)
     (part,) = world.json("sessions", cwd=blog)
     assert (part["files"], part["branch"]) == ([f"{blog}/posts/a.md"], "main")
-    assert world.json("sessions", part["id"][:8])["resume"].endswith(f"--resume {session.id}")
+    assert world.json("sessions", part["id"][:8])[0]["resume"].endswith(f"--resume {session.id}")
 
     world.engram("ingest", "--all")
     assert work_by_project() == {"shop": (1, ["cart.py"]), "blog": (2, ["a.md"])}
