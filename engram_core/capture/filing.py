@@ -63,9 +63,11 @@ class Filer:
     def _has_moved(self) -> bool:
         return self._moves is not None
 
-    def review(self, records: list[Record]) -> bool:
+    def review(self, records: list[Record], may_withdraw: bool) -> bool:
         """Decides where a raw batch's records belong. Returns True if the session must be read again."""
-        is_unreviewed = self._moves is not None and not self._moves.works_in
+        # The turn that moved the session may have been abandoned.
+        is_in_doubt = may_withdraw and not self._itinerary
+        is_unreviewed = self._moves is not None and (is_in_doubt or not self._moves.works_in)
         if self._itinerary:
             records = [record for record in records if record.key and record.key not in self._itinerary]
         if not is_unreviewed and not self._course.may_change_with(records):
@@ -170,11 +172,11 @@ class Filer:
         return continued
 
     def _refile_first_part(self) -> None:
-        """A session that has no turn where it began is filed under the first project that it has one in."""
+        """The first part is that of the session's first turn, which may not be where it began."""
         db = self._db
         first = self.first = sessions.get(db, self.first.n)
         visited = list(dict.fromkeys(self._itinerary.values()))
-        if not visited or any(workplace.project == first.project for workplace in visited):
+        if not visited or visited[0].project == first.project:
             return
         if facts.load(db, first.n).digested_seq or first.read_from or first.device or parts.later(db, first):
             return

@@ -13,8 +13,9 @@ from engram_core.errors import Invalid, NotFound
 from engram_core.model.plain import Place
 from engram_core.model.session import Session
 from engram_core.model.transcript import Batch, Cursor
-from engram_core.store import identity, projects, sessions
+from engram_core.store import identity, parts, projects, sessions
 from engram_core.store.connection import Connection
+from engram_core.store.database import transaction
 from engram_core.text.strings import storable
 
 # Why a transcript is left alone, as the user reads it.
@@ -213,7 +214,10 @@ def session_for(db: Connection, source: Source, origin: Origin | None = None) ->
     if session.off:
         return _RAN_WITH_ENGRAM_OFF
     if session.project in projects.hidden(db):
-        return EXCLUDED
+        with transaction(db):
+            if not parts.send_back(db, session.n):
+                return EXCLUDED
+        session = sessions.get(db, session.n)
     has_moved = not Source(source.agent, Path(session.transcript)).exists()
     if has_moved:
         sessions.set_transcript(db, session.n, storable(str(source.path)))

@@ -105,7 +105,7 @@ class _Reading:
             batch = read.batch
             left_out = self._screen.left_out_of(read.file, batch)
             counting = _without(batch.records, left_out)
-            if self._filer.review(counting):
+            if self._filer.review(counting, batch.may_withdraw):
                 return False
             runs = self._filer.runs(batch.records, counting)
             for run in runs:  # all of each, as a secret of any turn may have an echo in another

@@ -123,10 +123,10 @@ class Screen:
 
     def _store(self, found: Survey, batch: Batch) -> None:
         first, *later = parts.every(self._db, self._session)
-        hidden = projects.hidden(self._db) if later else set()
-        for part in [first, *later]:
-            if part.project not in hidden:  # what an excluded project holds comes back with `include`
-                self._withdraw_from(part, found, batch)
+        # A hidden session is read only for its later parts. What it holds comes back with `include`.
+        is_hidden = bool(later) and first.project in projects.hidden(self._db)
+        for part in later if is_hidden else [first, *later]:
+            self._withdraw_from(part, found, batch)
         self._save_screening(found)
 
     def _withdraw_from(self, session: Session, found: Survey, batch: Batch) -> None:

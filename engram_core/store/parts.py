@@ -127,6 +127,25 @@ def refile(db: Connection, first: Session, place: Place) -> None:
     sightings.look_again(db, first.n)
 
 
+def send_back(db: Connection, n: int) -> bool:
+    """Files a session under the project that it began in again, as the one that it went to is excluded.
+
+    The next read takes out the turns that reached that. Returns False if it has nowhere to go back to.
+    """
+    first = sessions.get(db, n)
+    moves = moves_of(db, first)
+    if moves is None or moves.began_in in ("", first.root):
+        return False
+    place = locate(moves.began_in)
+    if identity.is_excluded(db, place):
+        return False
+    db.execute("DELETE FROM resume_points WHERE session = ?", (n,))
+    refile(db, first, place)
+    save_moves(db, first, Moves(moves.began_in, moves.began_in, moves.began_in))
+    sessions.mark_changed(db, n)
+    return True
+
+
 def set_checkout(db: Connection, part: Session, place: Place) -> None:
     statement = "UPDATE sessions SET worktree = :root, branch = :branch, head = :head WHERE n = :n"
     db.execute(statement, {**place, "n": part.n})

@@ -5,7 +5,7 @@ import os
 from engram_core.model.memory import Entity
 from engram_core.model.plain import Place
 from engram_core.project import locate
-from engram_core.store import event_files, excluded_places, identity, inbox, index, outbox, pages
+from engram_core.store import event_files, excluded_places, identity, inbox, index, outbox, pages, parts
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, transaction
 from engram_core.text.strings import fingerprint
@@ -148,7 +148,8 @@ def _switch_off_unfinished_sessions(db: Connection, project: str) -> None:
         " AND (ended_at IS NULL OR changes > 0 OR n IN (SELECT session FROM jobs))"
     )
     for session in column(db, query, (project,)):
-        inbox.switch_off(db, session)
+        if not parts.send_back(db, session):
+            inbox.switch_off(db, session)
 
 
 def _queue_for_indexing(db: Connection, project: str) -> None:

@@ -8,6 +8,7 @@ from engram_core.brief.publish import publish_everywhere
 from engram_core.project import locate
 from engram_core.store import identity
 from tests.support import released
+from tests.support.branching import branching
 from tests.support.inprocess import read
 from tests.support.machines import Machine, joined, sync_all
 from tests.support.model import reply
@@ -302,6 +303,7 @@ def test_excluding_either_repository_keeps_its_turns_from_the_model(world, model
     world.settle()
     sent = "".join(call.text for call in model.digests)
     assert "Write the post" not in sent  # it ran in the one and edited the other
+    assert excluded == "shop" or "Write the post" not in world.on_disk()
     assert ("Fix the cart" in sent) == ("Explain the tax" in sent) == (excluded == "blog")
 
 
@@ -323,6 +325,15 @@ def test_a_rewind_takes_a_turn_out_of_a_later_part(world, shop, blog):
     transcript.user("Use files", uuid="e", parentUuid="b").assistant("Done.", uuid="f", parentUuid="e")
     assert imported(transcript)["blog"] == (1, [])
     assert "mongo" not in world.engram("brief", cwd=blog)
+
+
+def test_a_rewind_of_the_turn_that_moved_the_session_takes_it_back(world, shop, blog):
+    transcript = branching(world, shop).user("Fix the cart").edit("cart.py")
+    before = transcript.tip
+    write(transcript.user("Write the post"), blog / "a.md", blog / "b.md")
+    assert "blog" in imported(transcript)
+    transcript.tip = before
+    assert imported(transcript.user("Explain the tax").assistant("It is 20%."))["shop"] == (2, ["cart.py"])
 
 
 def test_what_was_forgotten_in_a_repository_is_cut_from_work_that_moves_there(world, shop, blog):

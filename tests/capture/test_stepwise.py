@@ -51,7 +51,7 @@ class RandomSession:
         self.transcript.assistant(self._text("Built part"))
 
     def edit(self):
-        self.transcript.tool("Edit", {"file_path": self._file()})
+        self._touch_file(self.transcript)
 
     def recap(self):
         self.transcript.recap(self._text("Recap"))
@@ -91,7 +91,7 @@ class RandomSession:
     def subagent_works(self):
         if self._subagents:
             subagent = self._random.choice(list(self._subagents.values()))
-            subagent.tool("Edit", {"file_path": self._file()}, isSidechain=True)
+            self._touch_file(subagent, isSidechain=True)
 
     def report(self):
         if self._subagents:
@@ -105,6 +105,12 @@ class RandomSession:
         call = f"{self.transcript.id}-{next(self._numbers)}"
         self.transcript.assistant([{"type": "tool_use", "id": call, "name": tool, "input": given}])
         return call
+
+    def _touch_file(self, transcript, **fields):
+        """It only reads the client's files, as edits there would move the session."""
+        file = self._file()
+        tool = "Read" if file.startswith(str(self._client)) else "Edit"
+        transcript.tool(tool, {"file_path": file}, **fields)
 
     def _file(self):
         folder = self._client if self._random.random() < 0.2 else self.transcript.cwd

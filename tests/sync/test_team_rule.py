@@ -454,7 +454,8 @@ def test_a_rule_leaves_what_a_session_learns_after_a_cd_to_another_place(team, p
 
     team.sync()
     assert team.ben.texts() == ["The port is 80", "We retry twice"]
-    assert team.held_back() == ["elsewhere"]
+    is_filed_there = place == "repository" and not is_said_before_the_cd
+    assert team.held_back() == ([] if is_filed_there else ["elsewhere"])
 
 
 def test_after_a_rename_the_user_is_told_and_sets_the_rule_again(team):
