@@ -10,6 +10,7 @@ from timing import hook_command
 from tests.support.copilot_events import Events
 from tests.support.opencode_database import OpenCodeSession
 from tests.support.other_transcripts import Chat, Conversation, Rollout
+from tests.support.pi_sessions import OpenClawSession, PiSession
 from tests.support.transcript import Transcript
 
 
@@ -114,5 +115,12 @@ AGENTS = (
         _CursorConversation,  # it records no results, so what it writes makes up its size
         lambda session, path, text: session.call("Write", {"path": path, "contents": text}),
         _cursor_subagent,
+    ),
+    Agent("pi", "stop", PiSession, lambda session, path, text: session.call("read", {"path": path}, text)),
+    Agent(
+        "openclaw",
+        "stop",
+        OpenClawSession,
+        lambda session, path, text: session.call("read", {"path": path}, text),
     ),
 )

@@ -113,8 +113,8 @@ def test_the_policy_is_pure():
 
 
 def test_all_sql_is_in_a_store_package():
-    theirs = "agents/opencode/database.py"  # it reads OpenCode's database, not ours
-    folders = {path.rpartition("/")[0] for path in modules_with(r"\.execute(many)?\(") - {theirs}}
+    theirs = {"agents/opencode/database.py", "agents/openclaw/database.py"}  # not our database
+    folders = {path.rpartition("/")[0] for path in modules_with(r"\.execute(many)?\(") - theirs}
     assert folders == {"store", "store/format5", "sync/store"}
 
 

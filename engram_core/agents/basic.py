@@ -111,6 +111,9 @@ class Basic:
     def wiring(self, launch: Launch) -> list[Entry]:
         return []
 
+    def former_wiring(self) -> list[Entry]:
+        return []
+
     def obstacle(self) -> str:
         return ""
 

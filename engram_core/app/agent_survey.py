@@ -79,7 +79,8 @@ def _wiring_of(core: Core, agent: Agent, has_run: bool) -> _Wiring:
     remedy = f"run `engram setup {agent.name}` again"
     if parts and not launcher.is_working(core.folder):
         return _Wiring(parts, f"{agent.label} calls a copy of Engram that has moved; {remedy}")
-    if "hooks" in parts and wiring.lacks_hooks(core.folder, agent):
+    was_wired_without_hooks = bool(parts and agent.former_wiring())
+    if ("hooks" in parts or was_wired_without_hooks) and wiring.lacks_hooks(core.folder, agent):
         return _Wiring(parts, f"{agent.label} lacks some of this release's hooks; {remedy}")
     if "hooks" in parts and not has_run:
         return _Wiring(parts, agent.obstacle())

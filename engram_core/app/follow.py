@@ -82,7 +82,7 @@ def _recent_sources(changed: Iterable[Path]) -> list[Source]:
     recent = []
     for file in files:
         _, written_at = file_stamp(file)
-        if file.suffix != ".db" and written_at <= since:
+        if file.suffix not in history.DATABASE_ENDINGS and written_at <= since:
             continue
         for source in history.sources_in(file, history.every_reader()) or []:
             if _written_at(source) > since:

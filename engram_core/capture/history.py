@@ -23,7 +23,8 @@ NO_CONVERSATION = "no conversation of a known agent"
 EXCLUDED = "project excluded"
 _RAN_WITH_ENGRAM_OFF = "recorded with Engram off"
 
-_TRANSCRIPT_ENDINGS = (".jsonl", ".json", ".zst", ".db", ".txt")
+DATABASE_ENDINGS = (".db", ".sqlite")
+_TRANSCRIPT_ENDINGS = (".jsonl", ".json", ".zst", ".txt", *DATABASE_ENDINGS)
 # How much of a transcript is looked at for the folder that it ran in.
 _OPENING_RECORDS = 200
 _OPENING_BYTES = 2**16
@@ -143,7 +144,7 @@ def sources_in(file: Path, readers: dict[str, Transcripts], insist: bool = False
     With `insist`, a file that a reader refuses raises Invalid.
     """
     try:
-        opening = {} if file.suffix == ".db" else jsonlines.opening(file)
+        opening = {} if file.suffix in DATABASE_ENDINGS else jsonlines.opening(file)
         for agent, reader in readers.items():
             paths = reader.sessions_in(file, opening)
             if paths is not None:

@@ -47,6 +47,7 @@ class Plan:
     entries: list[Entry]
     edits: list[Edit] = field(default_factory=list)
     left_alone: list[Entry] = field(default_factory=list)  # the user has their own in that place
+    former: list[Entry] = field(default_factory=list)  # an earlier release's, which go in either case
 
 
 def launch(folder: DataFolder) -> Launch:
@@ -97,8 +98,9 @@ def plan(folder: DataFolder, agent: Agent, remove: bool, parts: Collection[Part]
         earlier = [entry for entry in receipt.entries_of(agent.name) if entry not in entries]
         entries = list(reversed(entries + earlier))
 
-    planned = Plan(agent, remove, [entry for entry in entries if entry.part in parts])
-    for path in dict.fromkeys(entry.path for entry in planned.entries):
+    former = [entry for entry in agent.former_wiring() if agent_files.mentions_engram(entry.path)]
+    planned = Plan(agent, remove, [entry for entry in entries if entry.part in parts], former=former)
+    for path in dict.fromkeys(entry.path for entry in planned.entries + former):
         if remove and not agent_files.mentions_engram(path):
             continue
         try:
@@ -118,10 +120,10 @@ def _plan_file(folder: DataFolder, planned: Plan, path: str, recorded: Additions
     text = before or ""
     bom = _BOM if text.startswith(_BOM) else ""
     text = text.removeprefix(bom)
-    for entry in planned.entries:
+    for entry in planned.entries + planned.former:
         if entry.path != path:
             continue
-        if planned.removes:
+        if planned.removes or entry in planned.former:
             text = _without_entry(editor_for(folder, entry, recorded), text)
             continue
         editor = editor_for(folder, entry, additions)
@@ -166,6 +168,8 @@ def apply(folder: DataFolder, planned: Plan) -> None:
         additions_by_file = {edit.path: edit.additions for edit in planned.edits}
         Receipt(folder).record_added(planned.agent.name, planned.entries, additions_by_file)
         _write_files(planned)
+        if planned.former:
+            Receipt(folder).record_removed(planned.agent.name, planned.former)
 
 
 def _write_files(planned: Plan) -> None:

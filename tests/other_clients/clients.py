@@ -14,6 +14,8 @@ _WALLED_IN = {
 
 
 class _Client:
+    timeout = 180  # seconds
+
     def __init__(self, world, monkeypatch):
         self.world, self.cwd = world, None
         self.waits_for_worker = True
@@ -36,7 +38,7 @@ class _Client:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
-            timeout=180,
+            timeout=self.timeout,
         )
         assert run.returncode == 0, run.stdout + run.stderr
         if self.waits_for_worker:

@@ -67,6 +67,9 @@ class Agent(Protocol):
     def wiring(self, launch: Launch) -> list[Entry]:
         """Returns the entries that `engram setup` adds to the agent's configuration."""
 
+    def former_wiring(self) -> list[Entry]:
+        """Returns the entries that stood in for hooks in an earlier release. `engram setup` removes them."""
+
     def obstacle(self) -> str:
         """Returns what the user must still do after `engram setup` before the hooks run, or ""."""
 

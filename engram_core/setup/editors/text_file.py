@@ -12,7 +12,8 @@ _SECTION = re.compile(r"<!-- engram:start\b.*?<!-- engram:end -->", re.DOTALL)
 
 class OwnFileEditor:
     def __init__(self, entry: OwnFile) -> None:
-        comment = f"// {_MARK}" if entry.path.endswith(".js") else f"<!-- {_MARK} -->"
+        is_script = entry.path.endswith((".js", ".json"))  # OpenClaw reads a plugin's manifest as JSON5
+        comment = f"// {_MARK}" if is_script else f"<!-- {_MARK} -->"
         self._content = f"{entry.text}\n{comment}\n"
 
     def state(self, text: str) -> State:
