@@ -1,5 +1,6 @@
 """MCP's stdio transport, with a limit on the length of a request."""
 
+import io
 import json
 import os
 import re
@@ -22,6 +23,8 @@ _MOST_SKIPPED_MIB = 2048  # a line that goes on after this is taken to be endles
 _END_BYTES = 200  # a request's id stands within these, at one of its ends
 _ID = rb'"id"\s*:\s*(-?\d{1,18}|"[\w.:-]*")'
 _ID_AT_START = re.compile(rb"\s*\{[^{]*?" + _ID)
+_PROBE = re.compile(rb'"method"\s*:\s*"server/discover"')
+_HANDSHAKE = re.compile(rb'"method"\s*:\s*"initialize"')
 _ID_AT_END = re.compile(_ID + rb"[^{}]*\}\s*\Z")
 
 
@@ -31,6 +34,7 @@ async def limited_stdio() -> AsyncIterator[tuple[Any, Any]]:
     stdin = _take_stdin()
 
     async def lines() -> AsyncIterator[str]:
+        await run_sync(_skip_abandoned_probe, stdin)
         while line := await run_sync(stdin.readline, limits.STDIO_REQUEST + 1):
             if len(line) <= limits.STDIO_REQUEST or line.endswith(b"\n"):
                 yield line.decode("utf-8", "replace")
@@ -53,6 +57,18 @@ def _take_stdin() -> BinaryIO:
     with open(os.devnull, "rb") as empty:
         os.dup2(empty.fileno(), _STDIN)
     return stdin
+
+
+def _skip_abandoned_probe(stdin: BinaryIO) -> None:
+    """Skips a probe for the newer protocol if the client has given up on it, as after a slow start.
+
+    It then sends the older handshake, which the package refuses once it has answered the probe.
+    """
+    if not isinstance(stdin, io.BufferedReader):
+        return
+    first_line, _, later_lines = stdin.peek().partition(b"\n")
+    if _PROBE.search(first_line) and _HANDSHAKE.search(later_lines):
+        stdin.readline()
 
 
 def _skip_rest_of_line(stdin: BinaryIO, end: bytes) -> bytes:

@@ -91,7 +91,7 @@ def test_the_banner_compaction_a_rewind_and_the_end_in_a_terminal(copilot, world
 
     with closing(Tmux(world, shop)) as terminal:
         terminal.start(["copilot", "--allow-all-tools"], 150, 60)
-        terminal.wait_for("? help")
+        terminal.wait_for("❯")
         ask("Plan the move to JWT", 1)
         terminal.wait_for("Engram: ")
         ask("Keep the old cookie", 2)
