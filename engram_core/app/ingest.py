@@ -10,9 +10,9 @@ from engram_core.agents.claude_code import prompt_history
 from engram_core.app import merge_offers
 from engram_core.app.capture import CatchUp, redactor_for_reading, require_on, settings_for
 from engram_core.app.core import Core
-from engram_core.app.forgotten_reading import ReadAheadCheck
 from engram_core.app.lost_sessions import recover
 from engram_core.app.progress import Progress, Stages, no_progress, no_stages
+from engram_core.app.read_ahead_check import ReadAheadCheck
 from engram_core.app.semantic import embed_all
 from engram_core.brief import draft
 from engram_core.brief.publish import publish_briefs, publish_everywhere

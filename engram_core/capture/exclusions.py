@@ -1,13 +1,14 @@
 """Says whether a path or a remote belongs to a repository that is excluded, or that was for a while."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from engram_core import project
-from engram_core.capture.reach import Reach, remotes
 from engram_core.model.plain import Place
 from engram_core.store import excluded_places, exclusion_periods, identity, projects
 from engram_core.store.connection import Connection
@@ -15,12 +16,15 @@ from engram_core.store.exclusion_periods import Period
 from engram_core.system import git_files
 from engram_core.text.strings import fingerprint, storable
 
+if TYPE_CHECKING:
+    from engram_core.capture.reach import Reach  # most users exclude nothing
+
 
 class Verdict(NamedTuple):
     is_excluded: bool = False
     periods: frozenset[Period] = frozenset()  # in which it was
 
-    def joined(self, other: "Verdict") -> "Verdict":
+    def joined(self, other: Verdict) -> Verdict:
         if other == CLEAR:
             return self
         return Verdict(self.is_excluded or other.is_excluded, self.periods | other.periods)
@@ -127,6 +131,8 @@ class Exclusions:
 
     @cached_property
     def _verdicts_by_remote(self) -> dict[str, Verdict]:
+        from engram_core.capture.reach import remotes
+
         known: list[tuple[Iterable[str], Verdict]] = []  # the keys of a repository, and the verdict on it
         for hidden in projects.hidden(self._db):
             known.append((exclusion_periods.keys_of(self._db, hidden), Verdict(is_excluded=True)))

@@ -8,9 +8,7 @@ from engram_core.capture import made_earlier
 from engram_core.capture.excerpts import Excerpter
 from engram_core.capture.filing import Filer, Run
 from engram_core.capture.history import FileBatch, Source, read_session
-from engram_core.capture.lost_sessions import replace_prompts
 from engram_core.capture.screening import Screen
-from engram_core.capture.synced_session import continue_from_summary
 from engram_core.capture.tally import Tallied, tally
 from engram_core.model.session import Facts, Session
 from engram_core.model.transcript import Batch, Record, Speech, ToolCall, ToolResult
@@ -48,11 +46,15 @@ def ingest(
     if not source.exists():
         return Ingested()
     if stored_facts.load(db, session.n).prompts_only:
+        from engram_core.capture.lost_sessions import replace_prompts  # rare, like the next
+
         if not replace_prompts(db, session, source):
             return Ingested()
         session = sessions.get(db, session.n)
     was_summary = stored_facts.load(db, session.n).is_summary
     if was_summary:
+        from engram_core.capture.synced_session import continue_from_summary
+
         if not continue_from_summary(db, session, source, redact):
             return Ingested()
         session = sessions.get(db, session.n)

@@ -9,16 +9,21 @@ A turn goes whole, with what subagents did meanwhile. It belongs where the turn 
 A session that starts above its repository belongs there from its first turn.
 """
 
+from __future__ import annotations
+
 import os
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from engram_core.capture.history import Source, read_session
-from engram_core.capture.survey import Survey
 from engram_core.model.transcript import Record, ToolCall, ToolResult
 from engram_core.store.workplaces import Workplace, Workplaces
+
+if TYPE_CHECKING:
+    from engram_core.capture.survey import Survey
 
 _FEWEST_EDITS_TO_MOVE = 2
 _LONGEST_CALL = 500  # characters in which a folder's name is looked for

@@ -2,20 +2,22 @@
 
 Only a record that counts is claimed with a position, and a digest or a kept conversation takes no other.
 An excluded record is claimed without one, so that neither `include` nor a fork brings it back.
+
+Most sessions leave nothing out, so the modules for those that do are imported only then.
 """
+
+from __future__ import annotations
 
 import time
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from engram_core.agents.common.protocol import Stamp
 from engram_core.capture.exclusions import Exclusions
 from engram_core.capture.history import Source
-from engram_core.capture.sequel import Sequel, tells_of_left_out_turn
-from engram_core.capture.survey import Survey, fingerprint_of, survey
-from engram_core.capture.withdrawals import Withdrawing
 from engram_core.model.session import Session
 from engram_core.model.transcript import Batch, Record
 from engram_core.redaction.redactor import Redactor
@@ -23,6 +25,10 @@ from engram_core.store import facts, parts, projects, queue, screenings
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 from engram_core.store.screenings import NEVER_READ, Screening
+
+if TYPE_CHECKING:
+    from engram_core.capture.survey import Survey
+    from engram_core.capture.withdrawals import Withdrawing
 
 
 class Screen:
@@ -38,9 +44,8 @@ class Screen:
         self._session = session
         self._source = source
         self._reader = source.reader
-        self._withdrawing = partial(
-            Withdrawing, db, source=source, redact=redact, spare_digests=spare_digests
-        )
+        self._redact = redact
+        self._spare_digests = spare_digests
         self._exclusions = Exclusions(db)
         self._last: Screening | None = None
         self._was_excluded = partial(screenings.is_never_read, db)
@@ -68,6 +73,8 @@ class Screen:
 
     def survey_now(self) -> Survey:
         """Returns what is left out of the whole session as it stands, and stores nothing."""
+        from engram_core.capture.survey import survey
+
         return survey(self._source, self._session.root, self._exclusions, self._was_excluded)
 
     def holds_forgotten_words(self, part: Session) -> bool:
@@ -79,11 +86,18 @@ class Screen:
         found.abandoned.update(keys)
         self._withdrawing(part).withdraw(found)
 
+    def _withdrawing(self, part: Session) -> Withdrawing:
+        from engram_core.capture.withdrawals import Withdrawing
+
+        return Withdrawing(self._db, part, self._source, self._redact, self._spare_digests)
+
     @property
     def has_excluded(self) -> bool:
         return self._last is not None and self._last.has_excluded_turn
 
     def _leave_out_titles_and_recaps(self, batch: Batch, last: Screening) -> list[Record]:
+        from engram_core.capture.sequel import tells_of_left_out_turn
+
         records = [record for record in batch.records if tells_of_left_out_turn(record, last)]
         keys = [record.key for record in records if record.key is not None]
         if keys:
@@ -99,6 +113,8 @@ class Screen:
             return True
         if last is None:
             return bool(self._exclusions.fingerprint)
+        from engram_core.capture.survey import fingerprint_of
+
         if last.exclusions != self._exclusions.fingerprint:
             return True
         if last.transcript != fingerprint_of(self._source.path):
@@ -106,6 +122,8 @@ class Screen:
         return self._has_changed(file) and self._sequel_needs_survey(last)
 
     def _sequel_needs_survey(self, last: Screening) -> bool:
+        from engram_core.capture.sequel import Sequel
+
         self._note_stamps()
         cursors = facts.cursors(self._db, self._session.n)
         if screenings.last_of(self._db, self._session.n) != last:  # another reader has surveyed meanwhile

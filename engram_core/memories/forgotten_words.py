@@ -32,7 +32,7 @@ class ForgottenWords:
 
     def __init__(self, db: Connection, session: Session, first_at: float) -> None:
         """`first_at` is the time of the session's first record, or 0 if that is not known."""
-        began_at = min((time for time in (first_at, session.started_at) if time), default=0)
+        began_at = session.began_at(first_at)
         since_then = [memory for memory in memories.forgotten(db) if memory.time >= began_at]
         forgets = [_forget_of(db, memory, session) for memory in since_then]
         _drop_what_was_added_again(db, forgets)

@@ -45,6 +45,10 @@ class Session:
     device: str  # the name of the device that it ran on; empty for this one
     prompted_at: float = 0  # when the last prompt was sent
 
+    def began_at(self, first_at: float) -> float:
+        """Returns when it began, given the time of its first record. 0 stands for not known."""
+        return min((time for time in (first_at, self.started_at) if time), default=0)
+
 
 @dataclass(slots=True)
 class Facts:
