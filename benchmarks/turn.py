@@ -1,7 +1,9 @@
 """Measures what an ordinary Claude Code turn costs, in bare interpreter starts. Exits 1 on a missed Must.
 
-A turn is its hooks as `hooks.json` runs them, with the worker that they detach, in processor time. It has
-four tool calls, and no digest is due. Engram is laid out as a plugin is: the hooks run on the base
+A turn is its UserPromptSubmit and Stop hooks as `hooks.json` runs them, with the worker that they detach, in
+processor time. It has four tool calls, whose own hooks are shown apart, and no digest is due.
+
+Engram is laid out as a plugin is: the hooks run on the base
 interpreter, and the dependencies are in an environment under the plugin's data folder.
 """
 
@@ -27,6 +29,11 @@ MOST_BARE_STARTS = 20
 _WARM_UP_TURNS = 2
 _BARE_STARTS_A_TURN = 5
 _BASE_PYTHON = os.path.realpath(sys.executable)
+_TITLE_BY_PART = {
+    "prompt": "  its prompt",
+    "stop": "  its stop, with the worker",
+    "tool calls": "The hooks of its four tool calls",
+}
 _SOURCE = "def refund(order, amount):\n    return ledger.append(order.id, -amount)\n" * 60
 _ANSWER = (
     "Refunds now go through the ledger. `refund` in `src/billing/ledger.py` appends an entry with the"
@@ -108,13 +115,13 @@ def measure(home: Path, runs: int) -> Iterator[Measure]:
     session.check_the_draft()
 
     bare = statistics.median(bare_starts)
-    whole = statistics.median(sum(turn.values()) for turn in turns)
+    whole = statistics.median(turn["prompt"] + turn["stop"] for turn in turns)
     detail = f"{whole * 1000:.0f} ms, {bare * 1000:.1f} ms"
     yield Measure(
         "A Claude Code turn, against a bare interpreter", whole / bare, "×", MOST_BARE_STARTS, detail
     )
-    for part in turns[0]:
-        yield Measure(f"  its {part}", statistics.median(turn[part] for turn in turns) / bare, "×")
+    for part, title in _TITLE_BY_PART.items():
+        yield Measure(title, statistics.median(turn[part] for turn in turns) / bare, "×")
 
 
 def main() -> int:

@@ -28,11 +28,10 @@ from engram_core.store import (
     spool,
 )
 from engram_core.store.connection import DatabaseError
-from engram_core.sync.store import channels
 from engram_core.system.notices import MERGE_OFFER
 
 _SETTLE_SECONDS = 1.0  # the last answer is often written after the Stop hook
-_SETTLE_POLL_SECONDS = 0.05
+_SETTLE_POLL_SECONDS = 0.1
 
 _CAPTURE_NOTICE = "capture"
 _PATTERNS_NOTICE = "patterns"
@@ -121,6 +120,8 @@ class CatchUp:
         if self.in_full:
             _merge_and_move_projects(self._core)
         if queue.has(db, queue.SWEEP):
+            from engram_core.sync.store import channels
+
             sweep(db)
             publish_cued_folders(self._core)  # the new session may be in a new worktree
             channels.ask_for_pull(db)  # a sweep is queued when a session starts

@@ -4,18 +4,18 @@ A draft is made without a model and cannot judge, so it only reports: what was a
 and what the tools did. The `_seq` fields of the facts are positions in the session: the higher, the later.
 """
 
-import re
 from typing import NamedTuple
 
 from engram_core import agents
 from engram_core.model.memory import Handoff
 from engram_core.model.session import Facts, Session, Step
+from engram_core.text.regexes import regex
 from engram_core.text.smalltalk import is_question
 from engram_core.text.strings import clip, counted, some_of
 
 # Where an agent's recap turns to what comes next: the "Next: " in "Signup is ported. Next: drop the table."
 # It also matches "Next, ", "Next up: " and "Next step is to ", at the start of a sentence.
-_NEXT_IN_RECAP = re.compile(r"(?:^|(?<=[.;!] ))Next(?: step| action| up)?(?::|,| is(?: to)?) ")
+_NEXT_IN_RECAP = regex(r"(?:^|(?<=[.;!] ))Next(?: step| action| up)?(?::|,| is(?: to)?) ")
 
 # The most characters of each quotation. One that shares its bullet with more gets fewer.
 _SHORT_QUOTE = 90

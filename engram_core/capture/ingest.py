@@ -1,8 +1,10 @@
 """Reads what is new in a session's transcripts into its facts and steps."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from engram_core.capture import made_earlier
 from engram_core.capture.excerpts import Excerpter
@@ -20,8 +22,7 @@ from engram_core.store.database import transaction
 from engram_core.text.strings import storable
 
 
-@dataclass
-class Ingested:
+class Ingested(Struct):
     records: int = 0  # that were new
     skipped_lines: int = 0  # that could not be parsed
     has_withdrawn: bool = False  # turns that were stored, and so perhaps memories of any project

@@ -15,8 +15,9 @@ import os
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+
+from msgspec import Struct, field
 
 from engram_core.capture.history import Source, read_session
 from engram_core.model.transcript import Record, ToolCall, ToolResult
@@ -29,8 +30,7 @@ _FEWEST_EDITS_TO_MOVE = 2
 _LONGEST_CALL = 500  # characters in which a folder's name is looked for
 
 
-@dataclass
-class _Turn:
+class _Turn(Struct):
     start: float = 0
     first_folder: str = ""
     last_folder: str = ""

@@ -7,7 +7,6 @@ Nothing else of the session changes, apart from a title that came from a prompt,
 import math
 from collections.abc import Iterator
 
-from engram_core.capture import failures_earlier
 from engram_core.capture.conversation import last_forgotten_at
 from engram_core.capture.excerpts import Excerpter
 from engram_core.capture.history import Source, read_session
@@ -25,6 +24,8 @@ def complete(db: Connection, session: Session, source: Source, redact: Redactor)
     before = facts.load(db, session.n)
     if before.has_all_made or not before.seq:
         return
+    from engram_core.capture import failures_earlier  # it brings in the patterns' store
+
     positions: dict[int, int] = {}
     fresh = recount(_counted_records(db, session, source, redact, positions), positions)
     with transaction(db):

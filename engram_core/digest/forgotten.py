@@ -52,7 +52,7 @@ class WithoutForgotten:
 
     def _cut_turn(self, turn: Turn) -> Turn:
         self._said_again |= self._words.said_again_in(turn.own_words, turn.time)
-        return dataclasses.replace(
+        return msgspec.structs.replace(
             turn,
             text=self._cut(turn.text, turn.time),
             own_words=self._cut(turn.own_words, turn.time),

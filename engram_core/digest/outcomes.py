@@ -4,7 +4,6 @@ Both become turns that are nobody's own words. Each has the key of the call that
 if that call counts, so it is left out along with an excluded or abandoned turn.
 """
 
-import dataclasses
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -44,7 +43,7 @@ class Outcomes:
             return []
         text = redact.ends(offer.text)
         options = [text[option.start : option.end] for option in chosen_options(text, answer.text)]
-        return [dataclasses.replace(offer, text="".join(options).strip())] if options else []
+        return [replace(offer, text="".join(options).strip())] if options else []
 
     def settled(self, step: Step) -> Step:
         """Returns the step with its outcome. It lacks that if an ingest read the result without the call."""

@@ -129,8 +129,7 @@ class Activity:
     errors: int
 
 
-@dataclass(frozen=True, slots=True)
-class Turn:
+class Turn(Struct, frozen=True):
     """Redacted speech on its way to a digest."""
 
     seq: int

@@ -1,6 +1,5 @@
 """When each repository was excluded, so that a turn of that time stays unread after `include`."""
 
-import json
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from engram_core.project import FOLDER_KEY
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
+from engram_core.text import jsontext
 
 
 class Period(NamedTuple):
@@ -42,7 +42,7 @@ def noting_switches(db: Connection) -> Iterator[None]:
 
 def ended(db: Connection) -> list[Period]:
     rows = db.execute("SELECT since, until, place_keys FROM exclusion_periods WHERE until ORDER BY n")
-    return [Period(since, until, frozenset(json.loads(keys))) for since, until, keys in rows]
+    return [Period(since, until, frozenset(jsontext.loads(keys))) for since, until, keys in rows]
 
 
 def keys_of(db: Connection, project: str) -> list[str]:
@@ -56,7 +56,7 @@ def _excluded(db: Connection) -> set[str]:
 def _end(db: Connection, project: str, now: float) -> None:
     keys = keys_of(db, project)
     keys += column(db, "SELECT ? || root FROM projects WHERE id = ? AND root != ''", (FOLDER_KEY, project))
-    values = (now, json.dumps(keys), project)
+    values = (now, jsontext.dumps(keys), project)
     update = "UPDATE exclusion_periods SET until = ?, place_keys = ? WHERE project = ? AND until IS NULL"
     if not db.execute(update, values).rowcount:
         # The exclusion came from a marker or an export, which do not say when it began.

@@ -7,7 +7,7 @@ from engram_core.model.parts import AGENTS_ID_OF_LATER_PART, IS_LATER_PART, agen
 from engram_core.model.plain import Place
 from engram_core.model.session import Session
 from engram_core.project import locate
-from engram_core.store import identity, jobs, queue, session_keys, sessions, sightings
+from engram_core.store import identity, queue, session_keys, sessions
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, select, transaction
 
@@ -114,6 +114,8 @@ def add(db: Connection, first: Session, place: Place) -> Session:
 
 def refile(db: Connection, first: Session, place: Place) -> None:
     """Files a session under another project, as it has done nothing where it began."""
+    from engram_core.store import sightings
+
     project = identity.register(db, place)
     db.execute(
         "UPDATE sessions SET project = ?1, root = ?2, worktree = ?2, branch = '', head = '' WHERE n = ?3",
@@ -180,6 +182,8 @@ def in_step(db: Connection, n: int) -> Session:
 
 def queue_digests(db: Connection, first: Session, reason: str, queued_at: float) -> None:
     """Queues one for each later part that has something new."""
+    from engram_core.store import jobs
+
     query = "SELECT 1 FROM facts WHERE session = ? AND seq > digested_seq"
     for part in later(db, first):
         is_due = part.route and not part.off and column(db, query, (part.n,))

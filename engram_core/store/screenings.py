@@ -1,6 +1,5 @@
 """How each session's turns were last screened, and the rows that go when a stored turn is left out."""
 
-import json
 from collections.abc import Iterable
 
 import msgspec
@@ -9,6 +8,7 @@ from engram_core.model.memory import Handoff, Memory
 from engram_core.model.session import Session
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, select
+from engram_core.text import jsontext
 
 NEVER_READ = 0  # the position of a record that is claimed only so that no session ever reads it
 
@@ -51,7 +51,7 @@ def has_read_any(db: Connection, session: int, keys: Iterable[int]) -> bool:
         "SELECT 1 FROM json_each(?) CROSS JOIN records ON records.key = value"
         " WHERE session = ? AND seq LIMIT 1"
     )
-    return bool(column(db, query, (json.dumps(list(keys)), session)))
+    return bool(column(db, query, (jsontext.dumps(list(keys)), session)))
 
 
 def is_never_read(db: Connection, key: int) -> bool:
@@ -65,7 +65,9 @@ def positions(db: Connection, session: int) -> dict[int, int]:
 
 def release(db: Connection, keys: Iterable[int]) -> None:
     """Gives up the claims on these records."""
-    db.execute("DELETE FROM records WHERE key IN (SELECT value FROM json_each(?))", (json.dumps(list(keys)),))
+    db.execute(
+        "DELETE FROM records WHERE key IN (SELECT value FROM json_each(?))", (jsontext.dumps(list(keys)),)
+    )
 
 
 def memories_with_evidence(db: Connection, evidence: Iterable[str]) -> list[Memory]:
@@ -74,7 +76,7 @@ def memories_with_evidence(db: Connection, evidence: Iterable[str]) -> list[Memo
             SELECT 1 FROM json_each(nullif(evidence, '')) WHERE value IN (SELECT value FROM json_each(?))
         )
     """
-    return select(db, Memory, query, json.dumps(list(evidence)))
+    return select(db, Memory, query, jsontext.dumps(list(evidence)))
 
 
 def withdrawn_batches(db: Connection) -> set[str]:

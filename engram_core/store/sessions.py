@@ -4,7 +4,6 @@
 which the queries test as a nonzero `facts.seq`. A `project` of None stands for all projects.
 """
 
-import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from engram_core.model.session import Session
 from engram_core.store import identity, queue, session_keys
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, select, select_one, transaction
+from engram_core.text import jsontext
 
 _WITH_ACTIVITY = "SELECT sessions.* FROM sessions JOIN facts ON n = session WHERE seq"
 
@@ -123,7 +123,7 @@ def labels(db: Connection, numbers: Iterable[int]) -> dict[int, Label]:
         "SELECT n, id, title, last_at FROM sessions JOIN facts ON n = session"
         " WHERE n IN (SELECT value FROM json_each(?))"
     )
-    rows = db.execute(query, (json.dumps(list(numbers)),))
+    rows = db.execute(query, (jsontext.dumps(list(numbers)),))
     return {n: Label(session_id, title, last_at) for n, session_id, title, last_at in rows}
 
 
@@ -220,7 +220,7 @@ def allow_model(db: Connection, n: int, model: str) -> None:
     db.execute(
         "UPDATE sessions SET switches = json_patch(coalesce(nullif(switches, ''), '{}'), ?), send_from = 0"
         " WHERE n = ?",
-        (json.dumps(patch), n),
+        (jsontext.dumps(patch), n),
     )
 
 

@@ -2,7 +2,8 @@
 
 import posixpath
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from engram_core.text.shell_script import Command, commands_in
 
@@ -12,8 +13,7 @@ _PREFIXES = ("sudo", "env", "time", "command", "then", "else", "do", "if", "{", 
 _STANDARD_INPUT = ("-", "/dev/stdin")
 
 
-@dataclass(frozen=True)
-class Invocation:
+class Invocation(Struct, frozen=True):
     program: str  # without its folder
     arguments: list[str]
     folder: str  # empty if it ran wherever the shell was

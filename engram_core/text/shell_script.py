@@ -4,7 +4,8 @@ It runs and expands nothing, and reads what it can of a script that is malformed
 """
 
 import re
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from engram_core.text.regexes import regex
 
@@ -27,8 +28,7 @@ _TOKEN = regex(
 _ESCAPE_IN_DOUBLE_QUOTES = regex(r'\\(["\\$`])|\\\n')
 
 
-@dataclass
-class Command:
+class Command(Struct):
     words: list[str] = field(default_factory=list)
     document: str = ""  # its here-document or here-string
     writes: str = ""  # the file that its output goes to

@@ -3,8 +3,6 @@
 This runs for every line that is ingested, so the commonest lines take the shortest path.
 """
 
-import re
-
 import msgspec
 
 from engram_core.agents.claude_code import prompts, tools, wire
@@ -22,13 +20,14 @@ from engram_core.model.transcript import (
     ToolCall,
     ToolResult,
 )
+from engram_core.text.regexes import regex
 
 _RELEVANT_TYPES = ("user", "assistant", "attachment", "system", "ai-title", "custom-title")
 # Any other `turnOrigin`, such as "scheduled" or "peer", means that no one sent a prompt.
 _SENT_TURN_ORIGINS = (None, "human", "sdk")
 # The advice at the end of a recap: "(disable recaps in /config)".
-_RECAP_ADVICE = re.compile(r"\((?:disable|turn off) recaps in /config\)\s*$")
-_FAILED_SUMMARY = re.compile(r"\AAPI Error|Please run /login")
+_RECAP_ADVICE = regex(r"\((?:disable|turn off) recaps in /config\)\s*$")
+_FAILED_SUMMARY = regex(r"\AAPI Error|Please run /login")
 
 
 def parse(thread: Thread, raw: bytes) -> Record | None:

@@ -4,11 +4,12 @@ Since Claude Code 2.1 they are in `SESSION/subagents/`. Before that they lay bes
 """
 
 import os
-import re
 from functools import cache, lru_cache
 from pathlib import Path
 
-_SESSION_ID = re.compile(rb'"sessionId": ?"([^"]+)"')
+from engram_core.text.regexes import regex
+
+_SESSION_ID = regex(rb'"sessionId": ?"([^"]+)"')
 _BYTES_SEARCHED_FOR_SESSION_ID = 2**18
 _DEEPEST_NESTING = 3  # how many folders above a file `subagents` is looked for
 

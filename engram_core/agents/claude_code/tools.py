@@ -3,12 +3,11 @@
 A planning tool is one whose input or result is worth keeping too: to-dos, plans, questions and answers.
 """
 
-import re
-
 from engram_core.agents.claude_code import prompts, wire
 from engram_core.agents.common.items import edit_error, question_with
 from engram_core.model import authorship
 from engram_core.model.transcript import Item, Speech, TodoChange, ToolCall, ToolResult
+from engram_core.text.regexes import regex
 
 PLANNING_TOOLS = frozenset({"TodoWrite", "TaskUpdate", "ExitPlanMode", "AskUserQuestion"})
 
@@ -27,7 +26,7 @@ _CANCELLED_STARTS = ("<tool_use_error>Sibling tool call errored", "<tool_use_err
 _REJECTED_STARTS = ("The user doesn't want to", prompts.INTERRUPT_START)
 _EDIT_ERROR_STARTS = ("<tool_use_error>", "Found ", "String to replace")
 # What comes just before the user's own words in the result of a call that they rejected.
-_BEFORE_REASON = re.compile(r"the user said:|provided the following reason for the rejection:")
+_BEFORE_REASON = regex(r"the user said:|provided the following reason for the rejection:")
 # What Claude Code itself gives as the reason, when the user would rather talk than answer its questions.
 _CLIENTS_REASON_STARTS = ("The user wants to clarify these questions", "The user has indicated they have")
 

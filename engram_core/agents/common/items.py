@@ -1,7 +1,6 @@
 """Builds records and their items from what several agents' transcripts have in common."""
 
 import posixpath
-import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
@@ -9,13 +8,14 @@ from typing import NamedTuple
 from engram_core.agents.common.fields import Json, first_text
 from engram_core.model.keys import record_key
 from engram_core.model.transcript import Item, Outcome, Record, Speech, TodoChange, ToolCall, ToolResult
+from engram_core.text.regexes import regex
 
 CLOSED_TODO_STATUSES = ("completed", "cancelled")
 
 # The start of a path that is absolute on any system: "/srv", "~/shop", "C:\shop".
-_ABSOLUTE_PATH = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
+_ABSOLUTE_PATH = regex(r"[/\\~]|[A-Za-z]:[/\\]")
 # A slash or a backslash that is not the path's first character.
-_INNER_SEPARATOR = re.compile(r"(?<=.)[/\\]")
+_INNER_SEPARATOR = regex(r"(?<=.)[/\\]")
 _LONGEST_PATH = 1000  # bounds the work on a path that a transcript has made up
 
 

@@ -1,7 +1,5 @@
 """Reads JSON files as agents write them: a value on each line or one document, and at times damaged."""
 
-import json
-import re
 import sys
 from collections.abc import Iterator
 from itertools import islice
@@ -12,6 +10,7 @@ import msgspec
 
 from engram_core import limits
 from engram_core.agents.common.fields import Json
+from engram_core.text.regexes import regex
 
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 MOST_BRACKETS = 500_000  # on one line; each may become an object in memory
@@ -19,7 +18,7 @@ MOST_BRACKETS = 500_000  # on one line; each may become an object in memory
 _MOST_VALUES_ON_A_LINE = 20
 _MOST_ENTRIES_BEFORE_OPENING = 5
 _DAMAGED_LINE = b"damaged\n"  # it is not JSON, so it counts as one line that cannot be read
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = regex("[\ud800-\udfff]")
 
 
 def repaired(line: bytes) -> Iterator[bytes]:
@@ -27,6 +26,8 @@ def repaired(line: bytes) -> Iterator[bytes]:
 
     Agents write lone surrogates, which msgspec refuses, and at times two objects on one line.
     """
+    import json  # few lines need it
+
     rest = line.decode("utf-8-sig", "replace").strip()
     count = 0
     while rest:

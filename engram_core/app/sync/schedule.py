@@ -6,7 +6,6 @@ import time
 from engram_core import paths
 from engram_core.app.core import Core
 from engram_core.store import outbox
-from engram_core.sync.store import channels
 from engram_core.system import locks
 from engram_core.system.wake import start_with_lock
 
@@ -16,6 +15,8 @@ AT_ONCE = 0.0
 
 def due_times(core: Core) -> dict[str, float]:
     """Returns when to sync, by the id of each channel that has anything to do."""
+    from engram_core.sync.store import channels
+
     times = {}
     for channel in channels.every(core.db).values():
         if channel.due:
@@ -40,6 +41,8 @@ def wake_sync_worker(core: Core) -> None:
     """Starts the sync worker if anything waits to be synced. Without a target this costs one `stat`."""
     if not is_automatic(core):
         return
+    from engram_core.sync.store import channels  # most users do not sync
+
     # A restored database may know of no channel yet.
     if due_times(core) or not channels.every(core.db):
         start_with_lock(core.folder, core.folder.lock_path(locks.SYNC_WORKER), "engram_core.worker.sync_main")
