@@ -1,6 +1,6 @@
 """Digests that are never due by themselves, and that the user can ask for."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from engram_core import agents
 from engram_core.app.capture import redactor_for

@@ -14,7 +14,8 @@ from engram_core.brief.publish import publish_everywhere
 from engram_core.errors import EngramError, TeamsCopy
 from engram_core.memories import erase, erase_work, other_memories
 from engram_core.model import policy
-from engram_core.model.memory import Handoff, Memory
+from engram_core.model.handoff import Handoff
+from engram_core.model.memory import Memory
 from engram_core.model.own_words import OwnWords
 from engram_core.model.policy import Actor
 from engram_core.model.thread import Thread

@@ -11,7 +11,7 @@ from engram_core.capture.history import Source
 from engram_core.model.session import Session
 from engram_core.model.transcript import Cursor
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import facts, memories
+from engram_core.store import facts, last_forget
 from engram_core.store.connection import Connection
 from engram_core.text.regexes import regex
 
@@ -28,7 +28,7 @@ class ForgettingRedactor(Redactor):
         self, patterns: Sequence[str], db: Connection, session: Session, transcript: Path, first_at: float = 0
     ) -> None:
         super().__init__(patterns)
-        self._last_forget = max((memory.time for memory in memories.forgotten(db)), default=None)
+        self._last_forget = last_forget.time_of(db)
         if not first_at and self._last_forget is not None:
             first_at = _first_at(db, session, transcript)
         self._db = db

@@ -2,7 +2,8 @@
 
 from engram_core.app.core import Core
 from engram_core.errors import Invalid, NotAMemory, UnknownId
-from engram_core.model.memory import Handoff, Memory
+from engram_core.model.handoff import Handoff
+from engram_core.model.memory import Memory
 from engram_core.model.plain import Document, Place
 from engram_core.model.policy import Actor
 from engram_core.model.thread import Thread

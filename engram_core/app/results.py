@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from engram_core.model.memory import Handoff, Memory, MemoryKind, MemoryState, Scope
+from engram_core.model.handoff import Handoff
+from engram_core.model.memory import Memory, MemoryKind, MemoryState, Scope
 from engram_core.store import handoffs, memories, projects
 from engram_core.store.connection import Connection
 

@@ -1,7 +1,7 @@
 """Keeps a session's resume point: its last digest, or a draft if anything has happened since."""
 
 from engram_core.brief.draft_bullets import Bullets, draft_bullets, has_new_recap, has_new_request
-from engram_core.model.memory import Handoff
+from engram_core.model.handoff import Handoff
 from engram_core.model.plain import ResumePoint
 from engram_core.model.session import Facts, Session, Step
 from engram_core.store import facts as stored_facts

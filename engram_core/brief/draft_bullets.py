@@ -7,7 +7,7 @@ and what the tools did. The `_seq` fields of the facts are positions in the sess
 from typing import NamedTuple
 
 from engram_core import agents
-from engram_core.model.memory import Handoff
+from engram_core.model.handoff import Handoff
 from engram_core.model.session import Facts, Session, Step
 from engram_core.text.regexes import regex
 from engram_core.text.smalltalk import is_question

@@ -1,18 +1,23 @@
 """Keeps a session's prompts and replies for search, where `keep_conversation` is on."""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from engram_core import agents
 from engram_core.capture.excerpts import Excerpter
 from engram_core.model.aside import is_in_aside
-from engram_core.model.memory import Memory
 from engram_core.model.session import KeptTurn, Session
 from engram_core.model.transcript import Cursor, Record, Speech
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import conversation, facts, memories
+from engram_core.store import conversation, facts
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 from engram_core.text.strings import clip_middle, storable
+
+if TYPE_CHECKING:
+    from engram_core.model.memory import Memory
 
 _LONGEST_TURN = 20_000  # more is a pasted file or log
 _LONGEST_UUID = 100
@@ -53,6 +58,8 @@ def keep_earlier(db: Connection, session: Session, redact: Redactor, transcript:
     A forgotten memory's words are no longer known, so they cannot be cut out. Instead, a turn stays out if it
     was the memory's evidence, or if it came before the last time that anything of this session was forgotten.
     """
+    from engram_core.store import memories
+
     forgotten = memories.forgotten(db)
     forgotten_evidence: set[str] = set()
     for memory in forgotten:

@@ -15,7 +15,7 @@ from engram_core.model.parts import agents_id
 from engram_core.model.session import Facts, Session
 from engram_core.model.transcript import Record, Title
 from engram_core.redaction.redactor import Redactor
-from engram_core.store import facts, memories, outbox, screenings
+from engram_core.store import facts, outbox, screenings
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 
@@ -24,7 +24,9 @@ def complete(db: Connection, session: Session, source: Source, redact: Redactor)
     before = facts.load(db, session.n)
     if before.has_all_made or not before.seq:
         return
-    from engram_core.capture import failures_earlier  # it brings in the patterns' store
+    # Few turns get here, and these are slow to import.
+    from engram_core.capture import failures_earlier
+    from engram_core.store import memories
 
     positions: dict[int, int] = {}
     fresh = recount(_counted_records(db, session, source, redact, positions), positions)

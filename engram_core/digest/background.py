@@ -5,7 +5,7 @@ from typing import NamedTuple
 from engram_core.digest.known import LONGEST_SHOWN, Known
 from engram_core.digest.undigested import Undigested
 from engram_core.llm.consent import is_agreed
-from engram_core.model.memory import Handoff
+from engram_core.model.handoff import Handoff
 from engram_core.model.session import Session
 from engram_core.settings import Settings
 from engram_core.store import handoffs, patterns, projects, resume, sessions

@@ -8,7 +8,8 @@ import time
 
 from engram_core.memories import erase_work, gate, other_memories
 from engram_core.model import gaps, lineage, seals
-from engram_core.model.memory import Change, Handoff, Memory, words_evidence
+from engram_core.model.handoff import Handoff
+from engram_core.model.memory import Change, Memory, words_evidence
 from engram_core.model.phrases import Phrases, phrases_of, with_quotes
 from engram_core.store import backup_search, changelog, forgetting, memories, scrubbing, step_log, traces
 from engram_core.store.connection import Connection

@@ -14,7 +14,8 @@ from engram_core.errors import Invalid, NotAllowed
 from engram_core.memories import home
 from engram_core.memories.wording import CleanText, CleanWording
 from engram_core.model import policy
-from engram_core.model.memory import FILING_FIELDS, USER, Change, Entity, Handoff, Memory, words_evidence
+from engram_core.model.handoff import Handoff
+from engram_core.model.memory import FILING_FIELDS, USER, Change, Entity, Memory, words_evidence
 from engram_core.model.policy import Actor
 from engram_core.model.thread import Thread
 from engram_core.model.work_request import WorkRequest

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 
 from engram_core.memories import gate
-from engram_core.model.memory import USER, Handoff, Memory
+from engram_core.model.handoff import Handoff
+from engram_core.model.memory import USER, Memory
 from engram_core.store import changelog, memories, requests, screenings, threads
 from engram_core.store.connection import Connection
 from engram_core.text.strings import comparable
@@ -22,7 +23,7 @@ def take_back_memories(db: Connection, keys: Iterable[int], kept_words: Mapping[
     memory's quote becomes its evidence.
     """
     lost = {f"{_TURN}{key}" for key in keys}
-    for found in screenings.memories_with_evidence(db, lost):
+    for found in memories.own_with_any_evidence(db, lost):
         memory = memories.require(db, found.id)  # taking back an earlier one may have changed it
         evidence = [entry for entry in memory.evidence if entry not in lost]
         evidence += [entry for entry in _turns_with_quote(memory, kept_words) if entry not in evidence]
@@ -98,7 +99,7 @@ def _is_vouched_for(db: Connection, memory: Memory) -> bool:
 
 def _retract(db: Connection, memory: Memory, evidence: list[str]) -> None:
     """What the memory had replaced takes its place again."""
-    for replaced in screenings.memories_replaced_by(db, memory.id):
+    for replaced in memories.own_superseded_by(db, memory.id):
         if memory.state == "active":
             gate.restate(db, "memories", replaced.id, {"state": "active", "superseded_by": ""})
         elif memory.state == "superseded":

@@ -1,6 +1,7 @@
 """The kinds of thing that change through the log, for code that treats them alike."""
 
-from engram_core.model.memory import Entity, Handoff, Memory
+from engram_core.model.handoff import Handoff
+from engram_core.model.memory import Entity, Memory
 from engram_core.model.thread import Thread
 from engram_core.model.work_request import WorkRequest
 

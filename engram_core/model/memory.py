@@ -1,4 +1,4 @@
-"""Memories, handoffs and the entries of the change log."""
+"""Memories and the entries of the change log."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -43,30 +43,6 @@ class Change:
     @property
     def is_filing(self) -> bool:
         return any(name in FILING_FIELDS for name in self.fields)
-
-
-@dataclass(frozen=True, slots=True)
-class Handoff:
-    """Where a session stopped."""
-
-    id: str
-    project: str
-    agent: str
-    session: str  # empty for a manual one
-    branch: str
-    status: str
-    last_change: str
-    next: str
-    text: str
-    substantial: bool  # the session did or asked something, so it may lead a brief
-    as_of: float  # the time of the last turn that it covers
-    created_at: float
-    state: Literal["active", "retracted", "forgotten"] = "active"
-
-    @property
-    def is_manual(self) -> bool:
-        """Whether it was set with `engram handoff`, and not by a digest."""
-        return not self.session
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,8 +15,7 @@ from engram_core.model.transcript import HUMAN_VOICES, Voice
 from engram_core.text.failures import HARMLESS
 
 
-@dataclass(frozen=True, slots=True)
-class Session:
+class Session(Struct, frozen=True):
     """One conversation with an agent, as its hooks or an import described it."""
 
     n: int  # its number in this store

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from engram_core.model.memory import Handoff
+from engram_core.model.handoff import Handoff
 from engram_core.model.plain import ResumePoint
 from engram_core.model.session import Session
 from engram_core.store import outbox, resume

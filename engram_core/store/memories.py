@@ -1,10 +1,12 @@
 """Reading memories. They are written by `memories.gate`, through the change log."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from engram_core.model.memory import Memory
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, select, select_one
+from engram_core.text import jsontext
 
 _NO_LIMIT = -1
 # A team's copy that was withdrawn has no history worth listing if its words never came or are the user's own.
@@ -85,6 +87,20 @@ def with_evidence(db: Connection, project: str, evidence: str) -> list[Memory]:
     """Returns the user's own memories of exactly this scope that have it, in any state, newest first."""
     query = "SELECT * FROM memories WHERE project = ? AND team = '' AND instr(evidence, ?) ORDER BY time DESC"
     return select(db, Memory, query, project, evidence)
+
+
+def own_with_any_evidence(db: Connection, evidence: Iterable[str]) -> list[Memory]:
+    query = """
+        SELECT * FROM memories WHERE team = '' AND state != 'forgotten' AND EXISTS (
+            SELECT 1 FROM json_each(nullif(evidence, '')) WHERE value IN (SELECT value FROM json_each(?))
+        )
+    """
+    return select(db, Memory, query, jsontext.dumps(list(evidence)))
+
+
+def own_superseded_by(db: Connection, memory_id: str) -> list[Memory]:
+    query = "SELECT * FROM memories WHERE superseded_by = ? AND state = 'superseded' AND team = ''"
+    return select(db, Memory, query, memory_id)
 
 
 def unfiled(db: Connection, project: str) -> list[Memory]:

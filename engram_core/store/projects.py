@@ -1,14 +1,19 @@
 """The table of projects: their names and folders, exclusion, and the rows that a merge moves."""
 
-import os
+from __future__ import annotations
 
-from engram_core.model.memory import Entity
+import os
+from typing import TYPE_CHECKING
+
 from engram_core.model.plain import Place
 from engram_core.project import locate
 from engram_core.store import event_files, excluded_places, identity, inbox, index, outbox, pages, parts
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, transaction
 from engram_core.text.strings import fingerprint
+
+if TYPE_CHECKING:
+    from engram_core.model.memory import Entity
 
 
 def names(db: Connection) -> dict[str, str]:

@@ -1,8 +1,9 @@
 """The SQL for a clone that has been given another remote. `identity.register` notes each such change."""
 
-from typing import NamedTuple
+from __future__ import annotations
 
-from engram_core.model.memory import Entity
+from typing import TYPE_CHECKING, NamedTuple
+
 from engram_core.project import MARKER_KEY, REMOTE_KEY
 from engram_core.store import (
     excluded_places,
@@ -16,6 +17,9 @@ from engram_core.store import (
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
 from engram_core.text.strings import fingerprint
+
+if TYPE_CHECKING:
+    from engram_core.model.memory import Entity
 
 
 class RemoteChange(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from engram_core.model.memory import Handoff, Memory
+from engram_core.model.handoff import Handoff
 from engram_core.model.session import Session
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, select
@@ -70,15 +70,6 @@ def release(db: Connection, keys: Iterable[int]) -> None:
     )
 
 
-def memories_with_evidence(db: Connection, evidence: Iterable[str]) -> list[Memory]:
-    query = """
-        SELECT * FROM memories WHERE team = '' AND state != 'forgotten' AND EXISTS (
-            SELECT 1 FROM json_each(nullif(evidence, '')) WHERE value IN (SELECT value FROM json_each(?))
-        )
-    """
-    return select(db, Memory, query, jsontext.dumps(list(evidence)))
-
-
 def withdrawn_batches(db: Connection) -> set[str]:
     """Returns the batches of the digests that were taken back, and those that took them back."""
     query = """
@@ -88,11 +79,6 @@ def withdrawn_batches(db: Connection) -> set[str]:
         )
     """
     return set(column(db, query))
-
-
-def memories_replaced_by(db: Connection, memory_id: str) -> list[Memory]:
-    query = "SELECT * FROM memories WHERE superseded_by = ? AND state = 'superseded' AND team = ''"
-    return select(db, Memory, query, memory_id)
 
 
 def handoffs_since(db: Connection, session: Session, time: float) -> list[Handoff]:

@@ -13,8 +13,9 @@ from engram_core.memories import erase, gate
 from engram_core.model import filing, policy
 from engram_core.model.entities import ROW_TYPES
 from engram_core.model.export_lines import Entry
+from engram_core.model.handoff import Handoff
 from engram_core.model.keys import from_hex
-from engram_core.model.memory import FILING_FIELDS, Change, Handoff, Memory
+from engram_core.model.memory import FILING_FIELDS, Change, Memory
 from engram_core.model.policy import Actor
 from engram_core.model.ranges import check_ranges
 from engram_core.store import (

@@ -10,7 +10,8 @@ from engram_core.errors import Invalid
 from engram_core.memories import erase, erase_work, gate
 from engram_core.model import export_lines as lines
 from engram_core.model.entities import Row
-from engram_core.model.memory import Change, Handoff, Memory
+from engram_core.model.handoff import Handoff
+from engram_core.model.memory import Change, Memory
 from engram_core.model.thread import Thread
 from engram_core.redaction.redactor import Redactor
 from engram_core.store import (

@@ -4,6 +4,7 @@ Its arguments are the data folder, the lock that it holds while it waits, and th
 Where the environment is built on this very interpreter, the worker goes on in the same process.
 """
 
+import gc
 import os
 import sys
 
@@ -16,6 +17,7 @@ from engram_core.system.notices import Notices
 
 
 def main() -> None:
+    gc.disable()  # until the worker sets its own pace
     folder = DataFolder(sys.argv[1])
     waiting_lock = locks.from_argument(sys.argv[2])
     at_start = sys.argv[3] == "start"

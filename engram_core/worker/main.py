@@ -32,6 +32,7 @@ def run(folder: DataFolder) -> NoReturn:
     """Does what is due, and ends the process."""
     _drop_inherited_switches()
     gc.set_threshold(_GC_THRESHOLD)
+    gc.enable()
     core = Core.open(folder)
     _work_or_report(core)
     core.close()

@@ -6,10 +6,10 @@ import shlex
 import subprocess
 import time
 import uuid
-from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from engram_core.api import Engram
 from engram_core.app import activity
