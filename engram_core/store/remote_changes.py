@@ -5,15 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from engram_core.project import MARKER_KEY, REMOTE_KEY
-from engram_core.store import (
-    excluded_places,
-    new_remotes,
-    outbox,
-    pages,
-    project_keys,
-    projects,
-    sightings,
-)
+from engram_core.store import excluded_places, new_remotes, outbox, pages, project_keys, projects
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
 from engram_core.text.strings import fingerprint
@@ -219,6 +211,8 @@ def move_sessions(db: Connection, old: str, new: str, device_name: str) -> None:
 
 def count_again(db: Connection, old: str, new: str) -> None:
     """Has the search index and the patterns follow the sessions that have moved."""
+    from engram_core.store import sightings
+
     db.execute("INSERT INTO index_due SELECT source, ref FROM documents WHERE project = ?", (old,))
     sightings.reset(db, old)
     sightings.reset(db, new)

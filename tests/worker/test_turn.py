@@ -15,10 +15,28 @@ from tests.support.world import wait_for
 # Importing is most of what a turn costs. `benchmarks/turn.py` tells whether there is room for more.
 # Names within `engram_core`. One that ends in a dot stands for its whole package.
 OWN_MODULES = """
-OWN
+    agents.basic agents.claude_code. agents.common. data_folder errors limits paths project settings
+    worker.main
+    app.capture app.core app.cued_folders app.failures app.forgotten_reading app.sync.schedule app.work
+    brief.cache brief.draft brief.draft_bullets brief.publish
+    capture.conversation capture.early_results capture.excerpts capture.exclusions capture.filing
+    capture.hidden_status capture.history capture.ingest capture.itinerary capture.made_earlier
+    capture.making capture.screening capture.sweep capture.tally capture.titles
+    model.aside model.authorship model.handoff model.keys model.made model.parts model.plain model.ranges
+    model.session model.transcript
+    redaction. text.
+    store.backups store.brief_memories store.brief_source store.connection store.conversation store.database
+    store.event_files store.excluded_places store.exclusion_periods store.facts store.handoffs
+    store.identity store.inbox store.index store.last_forget store.new_remotes store.opening store.outbox
+    store.pages store.parts store.project_keys store.projects store.queue store.remote_changes
+    store.request_tallies store.resume store.screenings store.session_keys store.sessions store.spool
+    store.step_log store.triggers store.workplaces
+    system.git_files system.locks system.notices system.page_files system.processes system.wake
 """
 # These, and what they import in turn.
-OTHER_MODULES = "OTHER"
+OTHER_MODULES = (
+    "__future__ _blake2 _json bisect dataclasses fcntl gc msgspec pathlib sqlite3 unicodedata zlib"
+)
 
 
 @pytest.fixture
