@@ -4,6 +4,7 @@ import json
 import os
 
 from tests.other_clients.clients import _Client
+from tests.support import pinned_client
 
 
 class Copilot(_Client):
@@ -21,6 +22,10 @@ class Copilot(_Client):
     def __init__(self, world, monkeypatch):
         """It hides the providers' variables from hooks, so the way to the digests' model is in files."""
         super().__init__(world, monkeypatch)
+        unpacked = pinned_client.from_npm(self.package, self.version) / "unpacked"  # once for all tests
+        unpacked.mkdir(exist_ok=True)
+        (world.home / ".cache").mkdir(exist_ok=True)
+        (world.home / ".cache/copilot").symlink_to(unpacked)
         if os.environ.get("ENGRAM_BACKEND") == "openai":
             world.engram("config", "set", "base_url", os.environ["OPENAI_BASE_URL"])
         else:
