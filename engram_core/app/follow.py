@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engram_core import agents
 from engram_core.agents.claude_code import config
-from engram_core.agents.common.replay import file_stamp
+from engram_core.agents.common.reading import file_stamp
 from engram_core.app.capture import CatchUp
 from engram_core.app.core import Core
 from engram_core.app.routes import current_access

@@ -10,9 +10,10 @@ from engram_core.app.results import MemoryInfo, memory_of, time_of
 from engram_core.app.resuming import resumption_of
 from engram_core.capture.excerpts import full_path, stored_path
 from engram_core.errors import Invalid, UnknownSession
+from engram_core.model.activity import Activity
 from engram_core.model.made import Kind, Made
 from engram_core.model.plain import Place
-from engram_core.model.session import Activity, Session
+from engram_core.model.session import Session
 from engram_core.model.span import Span, moments_of_work
 from engram_core.store import facts, handoffs, memories, projects, resume, sessions, step_log
 from engram_core.store.connection import Connection

@@ -1,13 +1,19 @@
 """Keeps a session's resume point: its last digest, or a draft if anything has happened since."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from engram_core.brief.draft_bullets import Bullets, draft_bullets, has_new_recap, has_new_request
 from engram_core.model.handoff import Handoff
-from engram_core.model.plain import ResumePoint
 from engram_core.model.session import Facts, Session, Step
 from engram_core.store import facts as stored_facts
 from engram_core.store import handoffs, sessions, step_log
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
+
+if TYPE_CHECKING:
+    from engram_core.model.plain import ResumePoint
 
 _LAST_STEPS = 1000  # a draft looks no further back
 _MOST_PROMPTS_WITHOUT_WORK = 2

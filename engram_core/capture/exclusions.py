@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from engram_core import project
-from engram_core.model.plain import Place
 from engram_core.store import excluded_places, exclusion_periods, identity, projects
 from engram_core.store.connection import Connection
 from engram_core.store.exclusion_periods import Period
@@ -18,6 +17,7 @@ from engram_core.text.strings import fingerprint, storable
 
 if TYPE_CHECKING:
     from engram_core.capture.reach import Reach  # most users exclude nothing
+    from engram_core.model.plain import Place
 
 
 class Verdict(NamedTuple):

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 
 from engram_core import project
-from engram_core.agents.common.replay import file_stamp
+from engram_core.agents.common.reading import file_stamp
 from engram_core.capture.excerpts import Excerpter
 from engram_core.capture.history import Origin, Source, origin_in, read_session
 from engram_core.capture.itinerary import Course

@@ -119,15 +119,6 @@ class Step(Struct, array_like=True, omit_defaults=True, gc=False):
         return self.kind == "edit" and self.outcome == "ok" and bool(self.target)
 
 
-@dataclass(frozen=True, slots=True)
-class Activity:
-    """A session's steps, added up."""
-
-    tools: dict[str, int]  # how many calls each had, the most used first
-    files: list[str]  # those edited
-    errors: int
-
-
 class Turn(Struct, frozen=True):
     """Redacted speech on its way to a digest."""
 

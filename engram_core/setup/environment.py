@@ -70,9 +70,9 @@ def enter(python: str) -> bool:
 
     Returns False if it is another program than this process runs, and so has to be started.
     """
-    import site
-
     if python == sys.executable:
+        import site
+
         site.main()
         return True
     folder = environment_dir()
@@ -82,7 +82,7 @@ def enter(python: str) -> bool:
         return False
     sys.executable = python  # for the processes that this one starts
     sys.prefix = folder
-    site.addsitedir(packages)
+    sys.path.append(packages)
     return True
 
 

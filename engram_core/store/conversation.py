@@ -3,13 +3,13 @@
 A turn is one message, the user's or the agent's.
 """
 
-import json
 from collections.abc import Iterable
 
 from engram_core.model.session import KeptTurn
 from engram_core.store import backups
 from engram_core.store.connection import Connection
 from engram_core.store.database import select, transaction
+from engram_core.text import jsontext
 
 
 def add(db: Connection, turn: KeptTurn) -> None:
@@ -49,7 +49,7 @@ def around(db: Connection, key: int, reach: int) -> list[KeptTurn]:
 def spanning(db: Connection, session: int, keys: Iterable[int], reach: int) -> list[KeptTurn]:
     """Returns the session's turns from the first of these to the last, with up to `reach` on each side."""
     ends = "SELECT min(seq), max(seq) FROM json_each(?) CROSS JOIN turns ON turns.key = value"
-    first, last = db.execute(ends, (json.dumps(list(keys)),)).fetchone()
+    first, last = db.execute(ends, (jsontext.dumps(list(keys)),)).fetchone()
     query = """
         SELECT * FROM (SELECT * FROM turns WHERE session = ?1 AND seq < ?2 ORDER BY seq DESC LIMIT ?4)
         UNION ALL

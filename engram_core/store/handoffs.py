@@ -1,14 +1,18 @@
 """Handoffs, one for each digest and those written by hand, and the resume points derived from them."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 from engram_core.model.handoff import Handoff
-from engram_core.model.plain import ResumePoint
 from engram_core.model.session import Session
 from engram_core.store import outbox, resume
 from engram_core.store.connection import Connection
 from engram_core.store.database import select, select_one, upsert
 from engram_core.store.index import NO_LIMIT
+
+if TYPE_CHECKING:
+    from engram_core.model.plain import ResumePoint
 
 _ACTIVE = "SELECT * FROM handoffs WHERE state = 'active'"
 

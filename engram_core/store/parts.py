@@ -1,15 +1,19 @@
 """Stores the parts of sessions that have moved, and where those sessions are. `model.parts` has the idea."""
 
+from __future__ import annotations
+
 from itertools import count
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from engram_core.model.parts import AGENTS_ID_OF_LATER_PART, IS_LATER_PART, agents_id, later_part_id
-from engram_core.model.plain import Place
 from engram_core.model.session import Session
 from engram_core.project import locate
 from engram_core.store import identity, queue, session_keys, sessions
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, select, transaction
+
+if TYPE_CHECKING:
+    from engram_core.model.plain import Place
 
 _LATER_PARTS = f"{IS_LATER_PART} AND {AGENTS_ID_OF_LATER_PART} = ?"
 # What hooks tell of a session as a whole, and so holds for each part.

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from engram_core.model.plain import Place
 from engram_core.project import locate
 from engram_core.store import event_files, excluded_places, identity, inbox, index, outbox, pages, parts
 from engram_core.store.connection import Connection
@@ -14,6 +13,7 @@ from engram_core.text.strings import fingerprint
 
 if TYPE_CHECKING:
     from engram_core.model.memory import Entity
+    from engram_core.model.plain import Place
 
 
 def names(db: Connection) -> dict[str, str]:

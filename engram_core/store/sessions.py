@@ -4,16 +4,20 @@
 which the queries test as a nonzero `facts.seq`. A `project` of None stands for all projects.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from engram_core.model.parts import IS_LATER_PART
-from engram_core.model.plain import Place
 from engram_core.model.session import Session
 from engram_core.store import identity, queue, session_keys
 from engram_core.store.connection import Connection
 from engram_core.store.database import column, select, select_one, transaction
 from engram_core.text import jsontext
+
+if TYPE_CHECKING:
+    from engram_core.model.plain import Place
 
 _WITH_ACTIVITY = "SELECT sessions.* FROM sessions JOIN facts ON n = session WHERE seq"
 

@@ -5,7 +5,6 @@ import time
 import msgspec
 
 from engram_core import paths
-from engram_core.model.plain import Event
 from engram_core.store import event_files, inbox
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
@@ -44,6 +43,8 @@ def _mark_drained(db: Connection, path: str) -> bool:
 
 
 def _apply(db: Connection, path: str, text: str) -> None:
+    from engram_core.model.plain import Event  # few turns leave a spool
+
     try:
         inbox.apply(db, msgspec.json.decode(text, type=Event))
     except (msgspec.DecodeError, UnicodeError, KeyError):

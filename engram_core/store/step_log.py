@@ -6,17 +6,23 @@ which is a tool call that waits for its result. In a long session it also holds 
 that a new turn need not unpack them.
 """
 
+from __future__ import annotations
+
 import zlib
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from engram_core.model.session import Activity, Step
+from engram_core.model.session import Step
 from engram_core.store.connection import Connection
 from engram_core.store.database import column
+
+if TYPE_CHECKING:
+    from engram_core.model.activity import Activity
 
 _STEPS_IN_A_RUN = 200
 _TAIL = 2**62  # the tail's `up_to`, which is past any step's position
@@ -35,7 +41,7 @@ class Gist(msgspec.Struct, array_like=True):
     corrections: list[str] = []  # the user's last
     texts: list[str] = []  # the calls' last distinct commands, paths and errors
 
-    def after(self, steps: list[Step]) -> "Gist":
+    def after(self, steps: list[Step]) -> Gist:
         """Returns the gist with these later steps."""
         corrections = self.corrections + [step.target for step in steps if step.has_words]
         texts = self.texts + [
@@ -83,6 +89,8 @@ def open_calls(db: Connection, session: int) -> dict[str, Step]:
 
 def activity(db: Connection, session: int, subagent: bool) -> Activity:
     """Returns what the main thread did, or with `subagent` what all its subagents did together."""
+    from engram_core.model.activity import Activity  # reading a turn does not need it
+
     steps = [step for step in read(db, session) if step.subagent == subagent]
     calls_by_tool = Counter(step.tool for step in steps if step.tool)
     most_used_first = sorted(calls_by_tool, key=lambda tool: (-calls_by_tool[tool], tool))

@@ -22,7 +22,7 @@ OWN_MODULES = """
     capture.conversation capture.early_results capture.excerpts capture.exclusions capture.filing
     capture.hidden_status capture.history capture.ingest capture.itinerary capture.made_earlier
     capture.making capture.screening capture.sweep capture.tally capture.titles
-    model.aside model.authorship model.handoff model.keys model.made model.parts model.plain model.ranges
+    model.aside model.authorship model.handoff model.keys model.made model.parts model.ranges
     model.session model.transcript
     redaction. text.
     store.backups store.brief_memories store.brief_source store.connection store.conversation store.database

@@ -17,7 +17,7 @@ from engram_core.agents.claude_code.subagents import is_subagent_file
 from engram_core.agents.common import jsonlines
 from engram_core.agents.common.fields import Json
 from engram_core.agents.common.protocol import DEFAULT_BATCH_BYTES, Stamp
-from engram_core.agents.common.replay import file_stamp, mark_as_subagents
+from engram_core.agents.common.reading import file_stamp, mark_as_subagents
 from engram_core.model.transcript import Batch, Cursor, Record, Withdrawal
 
 has_own_times = True

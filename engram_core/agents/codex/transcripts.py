@@ -21,7 +21,8 @@ from engram_core.agents.codex.rollout import (
 from engram_core.agents.common import jsonlines
 from engram_core.agents.common.bookmarks import ReachesBack, Trail
 from engram_core.agents.common.fields import Json, first_text, objects_at
-from engram_core.agents.common.replay import ReplayReader, file_stamp
+from engram_core.agents.common.reading import file_stamp
+from engram_core.agents.common.replay import ReplayReader
 from engram_core.model.transcript import Record
 from engram_core.text.strings import fingerprint
 

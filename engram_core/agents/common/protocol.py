@@ -10,11 +10,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from engram_core.model.plain import Event
 from engram_core.model.transcript import Batch, Cursor, Record
 
 if TYPE_CHECKING:
     from engram_core.agents.common.entries import Entry, Launch
+    from engram_core.model.plain import Event
 
 DEFAULT_BATCH_BYTES = 2**23
 

@@ -9,14 +9,14 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from stat import S_ISREG
 
 import msgspec
 
 from engram_core.agents.common.bookmarks import Bookmark, Bookmarks, ReachesBack, Trail, seal_of, unpack
 from engram_core.agents.common.fields import Json
-from engram_core.agents.common.protocol import DEFAULT_BATCH_BYTES, MISSING, Stamp
-from engram_core.model.transcript import Batch, Cursor, Record, ToolCall, ToolResult, Withdrawal
+from engram_core.agents.common.protocol import DEFAULT_BATCH_BYTES, Stamp
+from engram_core.agents.common.reading import file_stamp, mark_as_subagents
+from engram_core.model.transcript import Batch, Cursor, Record, Withdrawal
 
 UNKNOWN_FOLDER = "unknown-folder"
 
@@ -25,23 +25,6 @@ _FEWEST_RECORDS_IN_A_BATCH = 200
 _MOST_BOOKMARKS_TRIED = 8  # for one that still holds
 _MOST_STEPS_BACK = 3  # to an earlier bookmark; the next is to the start
 _CHAINED = "chain:"  # starts a cursor's check, except one that 0.6.1 made
-
-
-def file_stamp(path: Path) -> Stamp:
-    """Returns the size and the modification time of a regular file, and `MISSING` for anything else."""
-    try:
-        status = path.stat()
-    except OSError:
-        return MISSING
-    if not S_ISREG(status.st_mode):
-        return MISSING
-    return Stamp(revision=status.st_size, changed_at=status.st_mtime)
-
-
-def mark_as_subagents(record: Record) -> None:
-    """Marks a subagent's record, and keeps only its tool calls and results: its "user" is the main agent."""
-    record.subagent = True
-    record.items = [item for item in record.items if isinstance(item, (ToolCall, ToolResult))]
 
 
 class ReplayReader:

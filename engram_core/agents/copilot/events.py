@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from engram_core.agents.common.fields import Json, first_text, object_at, objects_at
 from engram_core.agents.common.items import iso_time, keyed_record
-from engram_core.agents.common.replay import mark_as_subagents
+from engram_core.agents.common.reading import mark_as_subagents
 from engram_core.agents.copilot.calls import CallTracker, OpenCall
 from engram_core.model import authorship
 from engram_core.model.transcript import Item, Mark, Record, Report, Speech

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from engram_core.agents.common.bookmarks import Bookmark, Trail
 from engram_core.agents.common.fields import Json, first_text, object_at
 from engram_core.agents.common.protocol import MISSING, Stamp
-from engram_core.agents.common.replay import ReplayReader, file_stamp
+from engram_core.agents.common.reading import file_stamp
+from engram_core.agents.common.replay import ReplayReader
 from engram_core.agents.opencode import storage
 from engram_core.agents.opencode.database import BEFORE_ALL, Database, Place
 from engram_core.agents.opencode.messages import is_settled, message_records

@@ -9,7 +9,7 @@ from engram_core import limits
 from engram_core.agents.common import jsonlines
 from engram_core.agents.common.fields import Json, first_text
 from engram_core.agents.common.protocol import Stamp
-from engram_core.agents.common.replay import file_stamp
+from engram_core.agents.common.reading import file_stamp
 
 _CHECKED_BYTES = 2048
 _TYPICAL_LINE = 4096
