@@ -142,8 +142,9 @@ class Screen:
     def _store(self, found: Survey, batch: Batch) -> None:
         first, *later = parts.every(self._db, self._session)
         # A hidden session is read only for its later parts. What it holds comes back with `include`.
-        is_hidden = bool(later) and first.project in projects.hidden(self._db)
-        for part in later if is_hidden else [first, *later]:
+        if not later or first.project not in projects.hidden(self._db):
+            self._withdraw_from(first, found, batch)
+        for part in later:
             self._withdraw_from(part, found, batch)
         self._save_screening(found)
 
