@@ -26,43 +26,51 @@ def resume_words(world, shop, session):
 
 
 @EACH
-def test_each_carries_on_where_the_other_stopped(kind, claude, world, model, shop, monkeypatch):
-    other, blog = kind(world, monkeypatch), world.repo("blog")
-    settings = (world.home / other.config).read_bytes()
+def test_claude_code_carries_on_where_it_stopped(kind, claude, world, model, shop, monkeypatch):
+    other = kind(world, monkeypatch)
     world.engram("setup", other.name, "--digests")
-    model.script = {
-        "Move auth": [
-            other.write(shop, "auth/tokens.py"),
-            other.shell("sleep 4; cat missing.txt"),
-            other.shell("git add -A && git commit -m 'Add the token module'"),
-            other.mcp("remember", text="Tokens live for an hour", folder=str(shop)),
-            "Login is done.",
-        ],
-        "Port signup": [("Write", {"file_path": f"{blog}/signup.py", "content": "x"}), "Ported."],
-    }
+    commit = other.shell("git add -A && git commit -m 'Add the token module'")
+    steps = [other.write(shop, "auth/tokens.py"), other.shell("cat missing.txt"), commit]
+    model.script = {"Move auth": [*steps, "Login is done."]}
     other.ask(shop, "Move auth to JWT")
     session = session_of(world, shop, other.name)
     assert (session["prompts"], session["files"], session["errors"]) == (1, [f"{shop}/auth/tokens.py"], 1)
-    assert [memory["origin"] for memory in world.json("list", cwd=shop)] == [other.name]
     (digest,) = model.digests
-    assert "[user] Move auth to JWT\n[tools] edited auth/tokens.py; FAILED `sleep 4; cat" in digest.text
+    assert "[user] Move auth to JWT\n[tools] edited auth/tokens.py; FAILED `cat missing.txt`" in digest.text
     assert "Add the token module" in digest.text
 
     told = ask_claude(claude, model, shop, "Where were we?")
     assert BULLETS["status"] in told and f"via {agents.get(other.name).label}" in told
 
+
+@EACH
+def test_it_carries_on_where_claude_code_stopped(kind, claude, world, model, monkeypatch):
+    other, blog = kind(world, monkeypatch), world.repo("blog")
+    settings = (world.home / other.config).read_bytes()
+    world.engram("setup", other.name)
+    model.script = {"Port signup": [("Write", {"file_path": f"{blog}/signup.py", "content": "x"}), "Ported."]}
     model.digest = reply(status="signup is ported")
     ask_claude(claude, model, blog, "Port signup")
     told = other.ask(blog, "Where were we?").text
     assert told.count("signup is ported") == 1 and "via Claude Code" in told
     assert (f'pass "{blog}" as `folder`' in told) == (kind is OpenClaw)
 
-    resumed = other.run(shop, *resume_words(world, shop, session), *other.saying("And the tests?"))
-    assert "Login is done." in resumed.text
-    assert session_of(world, shop, other.name)["prompts"] == 2
-
     world.engram("setup", other.name, "--remove")
     assert (world.home / other.config).read_bytes() == settings
+
+
+@EACH
+def test_it_calls_the_mcp_server_and_resumes_by_engrams_command(kind, world, model, shop, monkeypatch):
+    other = kind(world, monkeypatch)
+    world.engram("setup", other.name)
+    remember = other.mcp("remember", text="Tokens live for an hour", folder=str(shop))
+    model.script = {"Move auth": [other.shell("sleep 4"), remember, "Login is done."]}
+    other.ask(shop, "Move auth to JWT")
+    assert [memory["origin"] for memory in world.json("list", cwd=shop)] == [other.name]
+
+    command = resume_words(world, shop, session_of(world, shop, other.name))
+    assert "Login is done." in other.run(shop, *command, *other.saying("And the tests?")).text
+    assert session_of(world, shop, other.name)["prompts"] == 2
 
 
 @EACH
