@@ -44,6 +44,11 @@ def find(
     candidate_count = most + _SPARE_CANDIDATES
     while True:
         candidates = _candidates(db, sought, filters, candidate_count, now, nearest)
+        if by_session.is_for_turns(filters):
+            from engram_core.search import turns  # other searches are spared its imports
+
+            turns.weigh_by_asking(candidates)
+            turns.weigh_by_time(candidates, sought.text, now)
         if rerank:
             rerank(sought, candidates, filters)
         matches = by_session.arranged(candidates, filters)
