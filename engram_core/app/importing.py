@@ -120,7 +120,7 @@ def _import_markdown(core: Core, source: Path, everywhere: bool, project: str | 
 
 def _import_named(core: Core, found: NamedMemories, source: Path) -> Imported:
     named = NamedProjects(core.db, found, source)
-    imported = _import_foreign(core, found.memories, named.project_of, cache(named.is_excluded))
+    imported = _import_foreign(core, found.memories, named.project_of, named.is_excluded)
     if not named.unplaced:
         return imported
     names = some_of(sorted(named.unplaced), _MOST_NAMED)
@@ -135,12 +135,12 @@ def _import_foreign(
     core: Core,
     found: list[ForeignMemory],
     project_of: ProjectOfSlug,
-    is_excluded: Callable[[str], bool] = lambda slug: False,
+    is_excluded: Callable[[ForeignMemory], bool] = lambda memory: False,
 ) -> Imported:
     with changes.changing(core, _ACTION, THE_USER):
         project_of = cache(project_of)
         allowed = import_screening.without_excluded(core.db, found)
-        allowed = [memory for memory in allowed if not (memory.slug and is_excluded(memory.slug))]
+        allowed = [memory for memory in allowed if not is_excluded(memory)]
         counts = foreign.store(core.db, allowed, project_of, core.redactor())
         warnings = [
             f"{memory_id} is from an earlier import, and its source marks it as private;"

@@ -21,6 +21,7 @@ class _Row(Struct, kw_only=True):
     project: str
     created_at_epoch: float  # in milliseconds
     merged_into_project: str | None = None
+    memory_session_id: str | None = None
 
     @property
     def project_name(self) -> str:
@@ -55,6 +56,7 @@ class _Summary(_Row, kw_only=True):
 
 class _Session(Struct):
     project: str
+    memory_session_id: str | None = None  # claude-mem's own, by which rows name it
     content_session_id: str | None = None
     claude_session_id: str | None = None  # its name in early versions
 
@@ -68,16 +70,19 @@ def is_its_database(database: ForeignDatabase) -> bool:
 
 def memories_in(database: ForeignDatabase) -> NamedMemories:
     """Returns all of them. Raises Invalid if any row is unfit."""
-    memories = [
-        *map(_memory_of, _rows(database, "observations", _Observation)),
-        *map(_handoff_of, _rows(database, "session_summaries", _Summary)),
-    ]
-    for memory in memories:
-        limits.check(f"{database.path}: {memory.source}", memory.text, limits.MEMORY)
-    found = NamedMemories(memories)
+    found = NamedMemories([])
+    session_ids: dict[str | None, str] = {}
     for session in _rows(database, "sdk_sessions", _Session):
         if session_id := session.content_session_id or session.claude_session_id:
             found.session_ids.setdefault(_repository_in(session.project), []).append(session_id)
+            if session.memory_session_id:
+                session_ids[session.memory_session_id] = session_id
+    for observation in _rows(database, "observations", _Observation):
+        found.memories.append(_memory_of(observation, session_ids.get(observation.memory_session_id, "")))
+    for summary in _rows(database, "session_summaries", _Summary):
+        found.memories.append(_handoff_of(summary, session_ids.get(summary.memory_session_id, "")))
+    for memory in found.memories:
+        limits.check(f"{database.path}: {memory.source}", memory.text, limits.MEMORY)
     return found
 
 
@@ -97,7 +102,7 @@ def _repository_in(project: str) -> str:
     return project.partition("/")[0] or project
 
 
-def _memory_of(row: _Observation) -> ForeignMemory:
+def _memory_of(row: _Observation, session_id: str) -> ForeignMemory:
     facts = "\n".join(f"- {fact}" for fact in _listed(row.facts))
     paragraphs = [row.title, row.subtitle, row.narrative, row.text, facts]
     kind = _KINDS.get(row.type, "fact")
@@ -107,6 +112,7 @@ def _memory_of(row: _Observation) -> ForeignMemory:
         origin=ORIGIN,
         time=row.time,
         slug=row.project_name,
+        session_id=session_id,
         kind=kind,
         tags=[tag for tag in (row.type, *_listed(row.concepts)) if tag != kind],
         files=[*_listed(row.files_modified), *_listed(row.files_read)],
@@ -114,7 +120,7 @@ def _memory_of(row: _Observation) -> ForeignMemory:
     )
 
 
-def _handoff_of(row: _Summary) -> ForeignMemory:
+def _handoff_of(row: _Summary, session_id: str) -> ForeignMemory:
     parts = {
         "Asked": row.request,
         "Investigated": row.investigated,
@@ -129,6 +135,7 @@ def _handoff_of(row: _Summary) -> ForeignMemory:
         origin=ORIGIN,
         time=row.time,
         slug=row.project_name,
+        session_id=session_id,
         is_handoff=True,
         has_own_id=True,
     )

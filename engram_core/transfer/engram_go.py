@@ -97,7 +97,8 @@ def is_its_export(file: Path) -> bool:
 
 def chunks_in(folder: Path) -> list[Path]:
     """Returns those of a `.engram` folder, or of the `chunks` in one."""
-    return sorted([*folder.glob(f"*{CHUNK_ENDING}"), *folder.glob(f"chunks/*{CHUNK_ENDING}")])
+    chunks = folder if folder.resolve().name == "chunks" else folder / "chunks"
+    return sorted(chunks.glob(f"*{CHUNK_ENDING}"))
 
 
 def dump_of_database(database: ForeignDatabase) -> Dump:

@@ -38,6 +38,7 @@ class ForeignMemory:
     context: str = ""  # its headings or its name, which tell it from another with the same text
     earlier_sources: Sequence[str] = ()  # under which an earlier release has imported its text
     arose_in: str = ""  # the slug of the folder where it was learnt, even if it is global
+    session_id: str = ""  # Claude Code's, of the session in which it was learnt
     file: str = ""  # the Markdown file that holds it
     files: Sequence[str] = ()  # that it is about
     has_own_id: bool = False  # its `source` is the same in every copy and version of it, whatever its project

@@ -1,5 +1,6 @@
 """Tells which other tool a file or a folder is from, and reads its memories."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from engram_core.store import claude_engram, foreign_database
@@ -25,20 +26,19 @@ def memories_at(source: Path) -> list[ForeignMemory] | NamedMemories | None:
 
 
 def _in_folder(folder: Path) -> list[ForeignMemory] | NamedMemories | None:
-    if chunks := engram_go.chunks_in(folder):
-        return engram_go.memories_in([engram_go.dump_of_file(chunk) for chunk in chunks])
+    chunks = [engram_go.dump_of_file(chunk) for chunk in engram_go.chunks_in(folder)]
     for name in _DATABASE_NAMES:
         if (folder / name).is_file():
-            return _in_database(folder / name)
-    return None
+            return _in_database(folder / name, chunks)
+    return engram_go.memories_in(chunks) if chunks else None
 
 
-def _in_database(file: Path) -> list[ForeignMemory] | NamedMemories:
+def _in_database(file: Path, chunks: Sequence[engram_go.Dump] = ()) -> list[ForeignMemory] | NamedMemories:
     with foreign_database.copy_of(file) as database:
         if claude_engram.is_its_database(database):
             return memory_db.memories_in(database)
         if claude_mem.is_its_database(database):
             return claude_mem.memories_in(database)
         if engram_go.is_its_database(database):
-            return engram_go.memories_in([engram_go.dump_of_database(database)])
+            return engram_go.memories_in([*chunks, engram_go.dump_of_database(database)])
         raise strangers.refusal_of(database)

@@ -258,3 +258,39 @@ def test_another_file_is_named_for_what_it_seems_to_be(world, home, content, see
 def test_engrams_own_database_is_not_taken_for_its_namesakes(world):
     world.engram("add", "--global", "Port is 80")
     assert "a store of this Engram" in world.refusal("import", world.data / "engram.db")
+
+
+def test_chunks_do_not_hide_the_database_beside_them(world, shop, home):
+    as_database(home / ".engram", go_dump(shop))
+    as_chunk(home / ".engram", {"observations": [observation(5, "Cache", "None yet")]})
+    assert world.json("import", home / ".engram")["memories"] == 4
+
+
+def test_a_compressed_log_does_not_make_a_folder_of_notes_engram_gos(world, shop):
+    (shop / "notes").mkdir()
+    (shop / "notes/style.md").write_text("- We indent with tabs\n")
+    (shop / "notes/log.jsonl.gz").write_bytes(gzip.compress(b"{}\n{}\n"))
+    assert world.json("import", shop / "notes", cwd=shop)["memories"] == 1
+
+
+def test_claude_mems_rows_are_screened_one_by_one(world, home):
+    own = world.transcript(world.repo("api")).user("Fix the login")
+    clients = world.transcript(world.repo("client/api")).user("Fix the invoice")
+    world.repo("client/billing")
+    world.engram("exclude", cwd=home / "client")
+    sessions = [
+        {"content_session_id": session_id, "memory_session_id": name, "project": "api"}
+        for name, session_id in (("own", own.id), ("client's", clients.id), ("gone", "no transcript"))
+    ]
+    row = {"project": "api", "type": "decision", "created_at_epoch": MARCH_IN_MILLISECONDS}
+    clients_files = json.dumps([f"{home}/client/api/rates.py"])
+    observations = [
+        row | {"title": "Mine", "memory_session_id": "own"},
+        row | {"title": "Of the client's session", "memory_session_id": "client's"},
+        row | {"title": "Of the client's file", "memory_session_id": "own", "files_read": clients_files},
+        row | {"title": "Perhaps the client's", "memory_session_id": "gone"},
+        row | {"title": "Of the client's other repository", "project": "billing"},
+    ]
+    tables = {"sdk_sessions": sessions, "observations": observations}
+    world.engram("import", write_database(home / "old/claude-mem.db", MEM_SCHEMA, tables))
+    assert list(listed(world)) == ["Mine"]
