@@ -381,4 +381,5 @@ def m007_history(db: Database) -> None:
 
 def migrate(connection: sqlite3.Connection) -> None:
     """Applies the steps that the database lacks."""
-    migrations.apply(Database(connection, execute_plugins=False))
+    # By default it would leave this connection's triggers firing otherwise than any other's.
+    migrations.apply(Database(connection, execute_plugins=False, recursive_triggers=False))
