@@ -6,21 +6,19 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from engram_core import agents, project
 from engram_core.agents.common import jsonlines
 from engram_core.agents.common.protocol import Transcripts
 from engram_core.errors import Invalid, NotFound
+from engram_core.model.plain import Place  # at run time too: `read_ahead` decodes an `Origin`
 from engram_core.model.session import Session
 from engram_core.model.transcript import Batch, Cursor
 from engram_core.store import identity, parts, projects, sessions
 from engram_core.store.connection import Connection
 from engram_core.store.database import transaction
 from engram_core.text.strings import storable
-
-if TYPE_CHECKING:
-    from engram_core.model.plain import Place
 
 # Why a transcript is left alone, as the user reads it.
 NO_CONVERSATION = "no conversation of a known agent"

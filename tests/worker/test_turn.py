@@ -23,7 +23,7 @@ OWN_MODULES = """
     capture.hidden_status capture.history capture.ingest capture.itinerary capture.made_earlier
     capture.making capture.screening capture.sweep capture.tally capture.titles
     model.aside model.authorship model.handoff model.keys model.made model.parts model.ranges
-    model.session model.transcript
+    model.plain model.session model.transcript
     redaction. text.
     store.backups store.brief_memories store.brief_source store.connection store.conversation store.database
     store.event_files store.excluded_places store.exclusion_periods store.facts store.handoffs
