@@ -7,6 +7,10 @@ import os
 
 from engram_core import paths
 
+_LONGEST_SCRIPT = 2**14
+# What the launcher, a package's entry point, and `scripts/engram` or a wrapper of it have in them.
+_MARKS_OF_OUR_SCRIPTS = (b"# Written by Engram ", b"engram_core", b"/scripts/engram")
+
 
 class DataFolder:
     def __init__(self, path: str) -> None:
@@ -33,15 +37,31 @@ class DataFolder:
         return os.path.normpath(os.path.join(os.path.expanduser("~"), os.path.expanduser(wiki_dir)))
 
     def command(self, expect_launcher: bool = False) -> str:
-        """Returns how to spell the engram command in a message: its name, or else the launcher's path.
+        """Returns how to spell the engram command in a message: its name, or else a path that runs it.
 
         `expect_launcher` is for the very first session, whose worker has yet to write the launcher.
         """
         launcher = self.file(paths.LAUNCHER)
-        if _is_on_path("engram") or not (expect_launcher or os.path.exists(launcher)):
+        if _is_ours(_found_on_path("engram")):
             return "engram"
-        launcher = launcher.replace(os.sep, "/")  # on Windows it is for Git Bash
-        return f'"{launcher}"' if " " in launcher else launcher
+        if expect_launcher or os.path.exists(launcher):
+            return as_command(launcher)
+        plugin_data = os.environ.get("CLAUDE_PLUGIN_DATA")
+        script = os.path.join(paths.CODE_ROOT, "scripts", "engram")
+        if plugin_data and os.path.exists(script):
+            return f"{as_command(script)} --plugin-data {as_command(plugin_data)}"
+        return "engram"
+
+
+def as_command(path: str) -> str:
+    """Returns the path as it is typed in a shell, which on Windows is Git Bash."""
+    path = path.replace(os.sep, "/")
+    special = {char for char in path if not char.isalnum() and char not in "/._-+:@,"}
+    if not special:
+        return path
+    if special.isdisjoint('"$`\\!'):
+        return f'"{path}"'
+    return "'" + path.replace("'", "'\\''") + "'"
 
 
 def users_folder() -> DataFolder:
@@ -53,6 +73,16 @@ def _users_path() -> str:
     return paths.folder_from("ENGRAM_HOME") or os.path.join(paths.claude_dir(), "engram")
 
 
-def _is_on_path(program: str) -> bool:
+def _found_on_path(program: str) -> str:
     folders = [folder for folder in os.environ.get("PATH", "").split(os.pathsep) if folder]
-    return any(os.access(os.path.join(folder, program), os.X_OK) for folder in folders)
+    files = (os.path.join(folder, program) for folder in folders)
+    return next((file for file in files if os.access(file, os.X_OK)), "")
+
+
+def _is_ours(program: str) -> bool:
+    """Other tools have a command that is called `engram` too."""
+    try:
+        script = paths.read_bytes(program, _LONGEST_SCRIPT)
+    except OSError:
+        return False
+    return any(mark in script for mark in _MARKS_OF_OUR_SCRIPTS)

@@ -17,9 +17,7 @@ class EngramError(Exception):
     def message(self, command: str, advice: str = "") -> str:
         """Returns the cause, then the front end's advice or else the remedy. `command` spells `engram`."""
         remedy = advice or self.remedy
-        if not remedy:
-            return self.cause
-        return f"{self.cause}; {with_command(remedy, command)}"
+        return with_command(f"{self.cause}; {remedy}" if remedy else self.cause, command)
 
 
 def with_command(advice: str, command: str) -> str:

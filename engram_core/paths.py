@@ -21,6 +21,7 @@ WIRING = "wiring.json"
 SEARCHES = "searches"  # a line for each search that the store has yet to count
 MCP_TOKEN = "mcp-token"
 CUED_FOLDERS = "run/cued-folders"  # `scripts/cued.sh` reads it
+LAST_CLIENT = "run/last-client"  # the path of the `claude` that last started a session
 SAID_LEXICAL = "run/said-lexical"
 SAID_NOT_RERANKED = "run/said-not-reranked"
 

@@ -76,7 +76,7 @@ def _wiring_of(core: Core, agent: Agent, has_run: bool) -> _Wiring:
         parts: list[str] = list(wiring.wired_parts(core.folder, agent))
     except EngramError as error:
         return _Wiring([], error.message(core.command))
-    remedy = f"run `engram setup {agent.name}` again"
+    remedy = f"run `{core.command} setup {agent.name}` again"
     if parts and not launcher.is_working(core.folder):
         return _Wiring(parts, f"{agent.label} calls a copy of Engram that has moved; {remedy}")
     was_wired_without_hooks = bool(parts and agent.former_wiring())

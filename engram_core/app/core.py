@@ -36,6 +36,12 @@ class Core:
             self._db = opening.connect(self.folder)
         return self._db
 
+    def copy_store_if_read_only(self) -> None:
+        """For a use case that derives something before it reads. Call it before taking `db`."""
+        if opening.is_read_only(self.folder):
+            self.close()
+            self._db = opening.connect(self.folder, wants_copy=True)
+
     def require_usable(self) -> None:
         """Raises Unavailable now, and not at some later call, if the settings or the store cannot be used."""
         self.unchecked_settings.checked()
@@ -71,6 +77,8 @@ class Core:
     def reread_settings(self) -> None:
         """For a process that runs for long, before each piece of work, as the user may have changed them."""
         self.unchecked_settings = read_settings(self.folder)
+        if self._db is not None and self._db.is_read_only:
+            self.close()  # a copy would never show what has changed since
 
     def close(self) -> None:
         """Closes the store. It is opened again if it is needed again."""

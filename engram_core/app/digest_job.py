@@ -19,7 +19,7 @@ from engram_core.digest.commit import commit
 from engram_core.digest.forgotten import WithoutForgotten
 from engram_core.digest.reply import InvalidReply, Reply, validate
 from engram_core.digest.undigested import Undigested, is_worth_a_call, read_undigested
-from engram_core.llm import call
+from engram_core.llm import call, login
 from engram_core.llm.access import Access, checked_with_client
 from engram_core.llm.protocol import Answer, Request
 from engram_core.memories.forgotten_words import ForgottenWords
@@ -41,7 +41,12 @@ Outcome = Literal[
     "paused",  # its whole route cannot be used for now
 ]
 
-_LONGEST_ERROR = 300
+_LONGEST_ERROR = 450  # a remedy may hold a long path
+_STAND_IN_NOTICE = "stored-login"
+_STAND_IN = (
+    "the app that runs Claude Code hides its sign-in from plugins, so digests use the Claude login that is"
+    " stored on this machine; `{command} config set skip_llm true` stops them"
+)
 
 
 def run_job(core: Core, job: Job, while_waiting: Callable[[], object]) -> Outcome:
@@ -108,6 +113,8 @@ class _Attempt:
             return self._pause(answer.error, until=answer.resumes_at)
         if answer.error:
             return self._fail(answer.error)
+        if access.stands_in_for_host and answer.payer != login.KEY_PAYS:
+            core.notices.post(_STAND_IN_NOTICE, _STAND_IN.format(command=core.command))
         try:
             reply = validate(answer.value)
         except InvalidReply as error:

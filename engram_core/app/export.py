@@ -35,6 +35,8 @@ def export_to_file(core: Core, place: Place | None, file: Path, force: bool = Fa
 
 
 def _bring_up_to_date(core: Core) -> None:
+    if core.db.is_read_only:
+        return
     CatchUp(core).run()
     update_quietly(core)  # for edits that wait in the wiki
 

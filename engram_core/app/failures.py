@@ -9,6 +9,10 @@ from engram_core.store.connection import DatabaseError as DatabaseError
 STORE_FAILURES = (DatabaseError, OSError)
 
 
+def is_refused_write(core: Core, failure: Exception) -> bool:
+    return opening.is_refused_write(core.folder, failure)
+
+
 def explain(core: Core, failure: Exception) -> Unavailable:
     """Returns the cause of one of the `STORE_FAILURES`, with its remedy."""
     return opening.explain(core.folder, failure)

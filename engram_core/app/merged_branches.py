@@ -18,6 +18,8 @@ from engram_core.system.branches import Branches
 def close_merged(core: Core, project: str | None) -> None:
     """Looks at one project's open threads, or with None at every project's."""
     db = core.db
+    if db.is_read_only:
+        return
     hidden = projects.hidden(db)
     branches_in = cache(Branches)
     for thread in threads.open_at(db, project, time.time()):

@@ -55,6 +55,7 @@ def report_patterns(
     core: Core, query: PatternQuery, rebuild: bool = False, stages: Stages = no_stages
 ) -> PatternReport:
     """With `rebuild`, everything is first counted again from the stored sessions."""
+    core.copy_store_if_read_only()
     db = core.db
     project = scope.project_at(core, query.place)
     if rebuild:
@@ -102,6 +103,8 @@ def _forget_counts(db: Connection) -> None:
 
 def _write_wiki(core: Core) -> list[str]:
     """Returns what is wrong with the wiki, as that need not cost the report."""
+    if core.db.is_read_only:
+        return []  # the worker keeps it up to date
     try:
         refresh_wiki(core, everything=True)
     except EngramError as error:

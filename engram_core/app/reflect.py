@@ -45,6 +45,7 @@ class _Remark(NamedTuple):
 
 
 def reflect(core: Core, place: Place) -> Reflection:
+    core.copy_store_if_read_only()
     db = core.db
     if identity.is_excluded(db, place):
         raise SwitchedOff(f"{place['root']} is excluded", "run `engram include` there first")

@@ -5,18 +5,19 @@ takes an endpoint, a key or a command from the project of a job, so a job on ano
 """
 
 import os
-from contextlib import closing
+from contextlib import closing, suppress
 
 from engram_core import project
 from engram_core.agents import CLAUDE_CODE
 from engram_core.agents.claude_code import config, launch_folder
 from engram_core.app.core import Core
+from engram_core.errors import Unavailable
 from engram_core.llm.access import Access, Origin, access_for
 from engram_core.llm.credentials import Sources
 from engram_core.llm.route import endpoint_in, folder_in, names_credential
 from engram_core.model.session import Session
 from engram_core.settings import Settings
-from engram_core.store import identity, inbox, parts, session_routes
+from engram_core.store import identity, inbox, opening, parts, session_routes
 from engram_core.system.wake import ROUTE_VARIABLE
 
 _ATTENDED_BY_FLAG = {"1": True, "0": False}
@@ -51,6 +52,9 @@ def _recorded_route(core: Core) -> str:
     if os.environ.get(ROUTE_VARIABLE):
         return os.environ[ROUTE_VARIABLE]
     db = inbox.open_if_current(core.folder)
+    if db is None and opening.is_read_only(core.folder):
+        with suppress(Unavailable):
+            db = opening.connect(core.folder)
     if db is None:
         return ""
     with closing(db):

@@ -11,6 +11,10 @@ def is_built() -> bool:
     return bool(environment.ready_python())
 
 
+def require_buildable() -> None:
+    environment.require_buildable()
+
+
 def python() -> str:
     """Returns the interpreter's path. It first builds the environment if need be, which takes a while."""
     return environment.ensure()
@@ -23,6 +27,10 @@ def prepare_for_worker(folder: DataFolder, retry_now: bool) -> str:
     """
     event_files.prune(folder, time.time())
     launcher.write_launcher(folder)
+    if retry_now:  # a session has just started, so its process is still there
+        from engram_core.agents.claude_code import executable
+
+        executable.remember_running(folder)
     return environment.ensure(retry_now=retry_now)
 
 

@@ -9,7 +9,7 @@ from engram_core import limits, paths
 from engram_core.app.entries import Hit, mark_prompts_only
 from engram_core.errors import EngramError, Invalid
 from engram_core.search import by_session, find, words
-from engram_core.store import identity, index, served
+from engram_core.store import identity, index, opening, served
 from engram_core.text import moments
 from engram_core.text.strings import storable
 
@@ -218,7 +218,7 @@ def _search_by_meaning(core: Core) -> tuple[find.Nearest | None, str]:
             nearest = semantic.nearest_in(core.db, core.settings.semantic_model)
         except EngramError as error:
             failure = lexical_because(error.message(core.command))
-    return nearest, _if_news(core.folder.file(paths.SAID_LEXICAL), failure)
+    return nearest, _if_news(core, paths.SAID_LEXICAL, failure)
 
 
 def _reranker(core: Core, query: Query) -> tuple[find.Rerank | None, str]:
@@ -234,11 +234,14 @@ def _reranker(core: Core, query: Query) -> tuple[find.Rerank | None, str]:
         rerank = reranking.reranker(core.folder, model)
     except EngramError as error:
         failure = not_reranked_because(error.message(core.command))
-    return rerank, _if_news(core.folder.file(paths.SAID_NOT_RERANKED), failure)
+    return rerank, _if_news(core, paths.SAID_NOT_RERANKED, failure)
 
 
-def _if_news(last_failure_file: str, failure: str) -> str:
+def _if_news(core: Core, file_name: str, failure: str) -> str:
     """Returns the failure unless it is the last one again. An empty one says that all is well."""
+    if opening.is_read_only(core.folder):
+        return failure
+    last_failure_file = core.folder.file(file_name)
     if not failure:
         paths.remove(last_failure_file)
         return ""

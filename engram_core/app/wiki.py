@@ -42,6 +42,12 @@ def every_root(core: Core) -> list[str]:
 
 def update_patterns(core: Core, also_open: bool = False, progress: Progress = no_progress) -> None:
     """Counts what is new in the sessions that have ended, and with `also_open` in the open ones."""
+    if core.db.is_read_only:
+        from engram_core.store import read_only
+
+        with read_only.deriving(core.db):
+            update(core.db, also_open, progress)
+        return
     changed_projects = update(core.db, also_open, progress)
     if changed_projects:
         publish(core.db, changed_projects)  # a brief has a line on friction

@@ -35,7 +35,6 @@ _LONGEST_NAME = 40  # of a project, a device or the reader's branch
 _LONGEST_BRANCH = 60
 _LONGEST_AGENT = 30
 _LONGEST_SENDER = 24
-_LONGEST_COMMAND = 200
 _LONGEST_BULLET = 330
 _LONGEST_MANUAL_HANDOFF = 360
 _LONGEST_HANDOFF_BRANCH = 30
@@ -63,7 +62,7 @@ class Reader:
     def command(self) -> str:
         """Returns how the user runs `engram`. It searches the PATH, so that is done once and on need."""
         self._command = self._command or self._folder.command()
-        return self._command if len(self._command) <= _LONGEST_COMMAND else "engram"
+        return self._command
 
     def limit(self, usual: int) -> int:
         """Returns the most characters for one part of the brief."""

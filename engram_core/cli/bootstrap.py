@@ -46,6 +46,7 @@ def _run_in_environment(core: Core, arguments: list[str]) -> None:
     from engram_core.app import runtime
 
     if not runtime.is_built():
+        runtime.require_buildable()
         print("engram: setting up its Python environment, once…", file=sys.stderr)
     command = paths.python_command(runtime.python(), "engram_core.cli.main")
     core.close()

@@ -9,7 +9,7 @@ import click
 from engram_core import __version__
 from engram_core.app import failures
 from engram_core.app.core import Core
-from engram_core.errors import EngramError
+from engram_core.errors import EngramError, with_command
 from engram_core.text.strings import one_line
 from engram_core.views import advice
 
@@ -46,6 +46,13 @@ def write_section(formatter: click.HelpFormatter, heading: str, names: tuple[str
         formatter.write_dl([(name, load_command(name).get_short_help_str(80)) for name in names])
 
 
+def write_spelling(context: click.Context, formatter: click.HelpFormatter) -> None:
+    """Help calls the command `engram`, so it says what to type where that would not run."""
+    core = context.find_object(Core)
+    if core is not None and core.command != "engram":
+        formatter.write(f"\nHere, in place of `engram`, type: {core.command}\n")
+
+
 class _LazyGroup(click.Group):
     """Imports a command only when it is wanted."""
 
@@ -66,6 +73,7 @@ class _LazyGroup(click.Group):
             f"`engram help` lists all {len(COMMANDS)} commands, such as those for sync, teams, import and"
             " settings. `engram COMMAND --help` explains one."
         )
+        write_spelling(ctx, formatter)
 
 
 @click.group(
@@ -92,7 +100,8 @@ def run(core: Core) -> None:
         sys.exit(engram.main(prog_name="engram", standalone_mode=False, obj=core))
     except click.UsageError as error:
         command_path = error.ctx.command_path if error.ctx else "engram"
-        _refuse(f"{error.format_message()} See `{command_path} --help`.", 2)
+        see_help = with_command(f"See `{command_path} --help`.", core.command)
+        _refuse(f"{error.format_message()} {see_help}", 2)
     except click.Abort:
         sys.exit(130)
     except EngramError as error:
@@ -100,6 +109,8 @@ def run(core: Core) -> None:
     except failures.DatabaseError as failure:
         _refuse(advice.for_the_user(failures.explain(core, failure), core.command))
     except OSError as error:
+        if failures.is_refused_write(core, error):
+            _refuse(advice.for_the_user(failures.explain(core, error), core.command))
         _refuse(f"{error}; check that the path exists and is yours, and that the disk has space")
 
 

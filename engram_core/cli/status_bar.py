@@ -19,7 +19,7 @@ _LARGEST_PAYLOAD = 2**20
 
 def line_for_stdin(core: Core) -> str:
     """Returns the line for the session that Claude Code describes on stdin."""
-    return line_for(status_for_stdin(core))
+    return line_for(core, status_for_stdin(core))
 
 
 def status_for_stdin(core: Core, project: str | None = None) -> SessionStatus:
@@ -30,11 +30,11 @@ def status_for_stdin(core: Core, project: str | None = None) -> SessionStatus:
     return session_status(core, payload, project)
 
 
-def line_for(status: SessionStatus) -> str:
+def line_for(core: Core, status: SessionStatus) -> str:
     if status.state == "off":
         return "engram: off"
     if status.state == "trouble":
-        return "engram: see `engram status`"
+        return f"engram: see `{core.command} status`"
     line = f"engram: {counted(status.memories, 'memory', 'memories')}"
     if status.prompts_to_digest:
         line += f" · digest in {counted(status.prompts_to_digest, 'prompt')}"

@@ -29,6 +29,7 @@ HANDLERS = {
     "failure": "engram_core.hooks.tool_failure",
     "tool": "engram_core.hooks.tool_call",
     "subagent": "engram_core.hooks.subagent",
+    "slash_command": "engram_core.hooks.slash_command",
     "form_opened": "engram_core.hooks.form",
     "form_closed": "engram_core.hooks.form",
 }

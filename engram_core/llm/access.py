@@ -5,11 +5,12 @@ Every call is made from an `Access`, so this is the one place where a credential
 
 import os
 import shlex
+import shutil
 from dataclasses import dataclass, replace
 
 from engram_core import paths
 from engram_core.agents.claude_code import config
-from engram_core.data_folder import DataFolder
+from engram_core.data_folder import DataFolder, as_command
 from engram_core.llm import credentials, login
 from engram_core.llm.credentials import API_KEY, AUTH_TOKEN, HELPER, Sources
 from engram_core.llm.protocol import Destination
@@ -18,6 +19,9 @@ from engram_core.llm.route import UNSEEN, endpoint_in, folder_in, is_fixed
 # Besides commands, all that a call needs of the user's Claude Code settings.
 _PASSED_SETTINGS = ("modelOverrides", "forceLoginMethod", "forceLoginOrgUUID", "forceLoginGatewayUrl")
 _LOGIN_VARIABLE_PREFIXES = ("CLAUDE_CODE_OAUTH_", "CLAUDE_SECURESTORAGE_")
+# With these, the client waits for an app to give it a credential, and never looks at the stored login.
+_HOST_VARIABLE_PREFIXES = (credentials.MANAGED_BY_HOST, "CLAUDE_CODE_HOST_", "CLAUDE_CODE_SDK_HAS_")
+_HOST_KEEPS_IT = "the app that runs Claude Code manages its provider, and hides the credential from plugins"
 _PAYERS = {HELPER: "api_key_helper", AUTH_TOKEN: "login token", API_KEY: login.KEY_PAYS}
 
 
@@ -38,6 +42,7 @@ class Access:
     obstacle: str = ""  # why no call can even be tried, with the remedy
     is_refused: bool = False  # the obstacle is that a credential could reach an endpoint that is not its own
     has_projects_helper: bool = False
+    stands_in_for_host: bool = False  # the stored login takes the place of an app's hidden credential
 
 
 def access_for(sources: Sources, origin: Origin, folder: DataFolder, seen_client: str) -> Access:
@@ -60,9 +65,14 @@ def access_for(sources: Sources, origin: Origin, folder: DataFolder, seen_client
     uses_login = sources.may_use_login() and not _uses_the_shells_key(sources, origin)
     if not uses_login:
         env = _without_login(sources, env, folder)
+    stands_in_for_host = uses_login and sources.is_managed_by_host and not sources.endpoint_giver
+    if stands_in_for_host:
+        env = {name: value for name, value in env.items() if not name.startswith(_HOST_VARIABLE_PREFIXES)}
+    client = config.find_client(settings.claude_path, seen_client)
     destination = replace(
         destination,
-        client=config.find_client(settings.claude_path, seen_client),
+        client=client,
+        without_login=_advice_without_login(env, client, folder.command()),
         client_settings=_client_settings(sources, env, folder_in(route)),
         payer="" if uses_login or sources.cloud else _PAYERS[sources.keys()[0]],
     )
@@ -70,7 +80,26 @@ def access_for(sources: Sources, origin: Origin, folder: DataFolder, seen_client
     if not destination.client:
         obstacle = f"the claude command was not found; run `{folder.command()} config set claude_path PATH`"
     has_projects_helper = HELPER in sources.credentials and sources.is_projects(HELPER)
-    return Access(route, destination, env, obstacle, has_projects_helper=has_projects_helper)
+    return Access(
+        route,
+        destination,
+        env,
+        obstacle,
+        has_projects_helper=has_projects_helper,
+        stands_in_for_host=stands_in_for_host,
+    )
+
+
+def _advice_without_login(env: dict[str, str], client: str, command: str) -> str:
+    """A session that has run is not logged out, so its credential is one that hooks do not get."""
+    if env.get(credentials.MANAGED_BY_HOST):
+        return f"{_HOST_KEEPS_IT}; in a terminal, `{command} digest --reroute` uses your own route"
+    claude = "claude" if client == shutil.which("claude") else as_command(client)
+    return (
+        f"no Claude login is stored, and Claude Code hides an app's sign-in and {credentials.LOGIN_TOKEN}"
+        f" from plugins; run `{claude} auth login` in a terminal, or set that variable in the env section of"
+        " Claude Code's user settings"
+    )
 
 
 def checked_with_client(access: Access) -> Access:
@@ -92,6 +121,8 @@ def checked_with_client(access: Access) -> Access:
 def _refusal(sources: Sources, origin: Origin) -> str:
     """Returns why the credentials at hand may not be those of the endpoint, or "" if they are."""
     route = sources.route()
+    if UNSEEN in route and sources.is_managed_by_host:
+        return _HOST_KEEPS_IT
     if UNSEEN in route or UNSEEN in origin.route:
         return "the session uses a credential that Claude Code does not show to Engram"
     if sources.is_out_of_step():

@@ -14,6 +14,7 @@ from http import HTTPStatus
 import claude_agent_sdk as sdk
 
 from engram_core.llm import login
+from engram_core.llm.credentials import MANAGED_BY_HOST
 from engram_core.llm.protocol import Answer, Destination, Request, is_the_accounts_fault
 
 _LOGGED_OUT = "Claude Code is logged out or its key was refused; run /login there, or correct the key"
@@ -46,6 +47,9 @@ def ask(request: Request, destination: Destination) -> Answer:
         answer = Answer(error=f"claude did not run ({reason}); update Claude Code")
     else:
         answer = Answer(error="claude ended without a result")
+    had_no_credential = payer.name == login.NOBODY or bool(os.environ.get(MANAGED_BY_HOST))
+    if answer.error == _LOGGED_OUT and had_no_credential:
+        answer = replace(answer, error=destination.without_login)
     return replace(answer, payer=payer.name)
 
 

@@ -12,6 +12,9 @@ files are the project's, and all others are personal. A credential that is not c
     a project                 that project          that key, and no personal one
     a project                 nobody                nothing: `llm/access.py` refuses it
 
+An app that embeds Claude Code, such as Desktop, can manage the provider. Settings files then have no say, and
+hooks see no credential: at Anthropic's own endpoint a call gets the login, and at any other nothing.
+
 A key is an apiKeyHelper, ANTHROPIC_AUTH_TOKEN or an API key. `Sources.credentials` is the choice, and
 `Sources.route` its name.
 """
@@ -34,6 +37,7 @@ AUTH_TOKEN = "ANTHROPIC_AUTH_TOKEN"
 HEADERS = "ANTHROPIC_CUSTOM_HEADERS"
 LOGIN_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN"
 HELPER = "apiKeyHelper"
+MANAGED_BY_HOST = "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST"
 
 # The settings that name a command for Claude Code to run.
 COMMANDS = (HELPER, "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "proxyAuthHelper")
@@ -52,6 +56,7 @@ _OWN_ADDRESSES = ("", "https://api.anthropic.com", "https://api.openai.com/v1")
 # A project that sets one of these has a say in where a call goes, or in whose account it uses.
 _CONNECTION_VARIABLES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "ANTHROPIC_UNIX_SOCKET")
 _CLOUD_PREFIXES = ("AWS_", "AZURE_", "GOOGLE_", "CLOUD", "GCLOUD_", "ANTHROPIC_", "CLAUDE_CODE_USE_")
+_PROVIDER_PREFIXES = ("ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_OAUTH_")
 _COMMAND_HASH_LENGTH = 12
 
 
@@ -66,6 +71,10 @@ class Sources:
         self.folder = folder
         self._launch = launch
         self._files = [file for file in config.settings_files(folder) if self._is_read(file)]
+        is_managed = os.environ.get(MANAGED_BY_HOST, "").lower() in route.SWITCHED_ON
+        self.is_managed_by_host = is_managed and settings.backend == "claude"
+        if self.is_managed_by_host:
+            self._ignore_providers_in_files()
         self.env = self._variables()
         self.cloud = route.cloud_of(self.env) if settings.backend == "claude" else None
         self.url_variable = self._url_variable()
@@ -164,6 +173,18 @@ class Sources:
         if self._launch is None or file.scope == config.MANAGED:
             return True
         return self._launch.reads_settings_of(file.scope)
+
+    def _ignore_providers_in_files(self) -> None:
+        """The session ignores them too, and a key that is meant for their endpoint must not reach its own."""
+        has_own_endpoint = any(file.env.get("ANTHROPIC_BASE_URL") for file in self._files)
+        for file in self._files:
+            token = file.env.get(LOGIN_TOKEN)
+            file.values.pop(HELPER, None)
+            for name in list(file.env):
+                if name.startswith(_PROVIDER_PREFIXES):
+                    del file.env[name]
+            if token and file.scope == config.USER and not has_own_endpoint:
+                file.env[LOGIN_TOKEN] = token  # it is the user's own login
 
     def _file_with(self, name: str) -> config.SettingsFile | None:
         """Returns the strongest file that sets a variable or a command."""
@@ -264,6 +285,8 @@ class Sources:
 
     def _has_unseen_credential(self) -> bool:
         """Returns whether a session may use a credential at its endpoint that its hooks do not get."""
+        if self.is_managed_by_host and not self.cloud and not self.keys():
+            return bool(self.endpoint_giver or self.value("ANTHROPIC_UNIX_SOCKET"))
         if self.settings.backend != "claude" or not self.endpoint_giver:
             return False
         if self.giver(AUTH_TOKEN) == SHELL or any(self.is_projects(name) for name in self.keys()):

@@ -27,6 +27,7 @@ class Destination:
     client: str = ""  # the path of the user's `claude`
     client_settings: dict[str, Any] = field(default_factory=dict)  # it reads no file of its own
     payer: str = ""  # empty if the client has to be asked
+    without_login: str = ""  # what to tell the user if the client finds no credential at all
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 LOGIN = "the login"
 UNSEEN = "a credential that Engram cannot see"
+SWITCHED_ON = ("1", "true", "yes", "on")  # the values of a variable that Claude Code takes for that
 
 _WITH = ", with "
 _IN = ", in "
@@ -37,7 +38,7 @@ class Cloud:
         self.account_variables = account_variables  # they say which account and region it bills
 
     def is_on(self, env: Mapping[str, str]) -> bool:
-        return env.get(self.switch, "").lower() in ("1", "true", "yes", "on")
+        return env.get(self.switch, "").lower() in SWITCHED_ON
 
     def describe(self, env: Mapping[str, str]) -> str:
         account = [env[variable] for variable in self.account_variables if env.get(variable)]

@@ -28,8 +28,17 @@ class ToolCall(TypedDict):
 
 
 EventKind = Literal[
-    "start", "prompt", "stop", "compact", "end", "failure", "subagent", "tool", "form_opened", "form_closed"
-]
+    "start", "prompt", "stop", "compact", "end", "failure", "subagent", "tool", "form_opened", "form_closed",
+    "slash_command",
+]  # fmt: skip
+
+
+class SlashCommand(TypedDict):
+    """One of the plugin's own, as the user typed it."""
+
+    name: str  # without the plugin's
+    words: str
+    cwd: str
 
 
 class Form(TypedDict):
@@ -70,6 +79,7 @@ class Event(TypedDict):
     prompt: NotRequired[str]  # taken out before the event is recorded
     call: NotRequired[ToolCall]  # such an event is never recorded
     subagent: NotRequired[str]  # the id of the one that makes the call
+    slash_command: NotRequired[SlashCommand]  # such an event is never recorded
     form: NotRequired[Form]  # such an event is never recorded
     failure: NotRequired[tuple[str, str, str]]  # tool, command and output; such an event is never recorded
 

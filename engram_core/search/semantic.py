@@ -10,6 +10,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from engram_core.data_folder import DataFolder
+from engram_core.errors import Unavailable
 from engram_core.model.plain import Filters
 from engram_core.search import models, rarity
 from engram_core.settings import Settings
@@ -50,7 +51,10 @@ def nearest_in(db: Connection, model: str) -> Nearest:
     It never downloads, and raises Unavailable where the extra or the model is missing.
     """
     _load_embedder(db.folder.path, model)
-    embed_some(db, model, _EMBEDDED_BEFORE_A_SEARCH)
+    if not db.is_read_only:
+        embed_some(db, model, _EMBEDDED_BEFORE_A_SEARCH)
+    elif not vectors.are_by(db, model):
+        raise Unavailable("the store is read-only here, and has no vectors of that model yet")
     from engram_core.search.embedding import similarities  # the extra is known to be there by this point
 
     def nearest(query: str, filters: Filters, most: int, also: list[int]) -> dict[int, float]:

@@ -60,9 +60,21 @@ def ensure(retry_now: bool = True) -> str:
                 _build_unless_just_failed(lock, retry_now)
         finally:
             os.close(lock)
-    if not os.environ.get("ENGRAM_PYTHON"):
+    if not os.environ.get("ENGRAM_PYTHON") and os.access(environment_dir(), os.W_OK):
         os.utime(environment_dir())  # marks it as in use
     return ready_python()
+
+
+def require_buildable() -> None:
+    """Raises Unavailable if the environment's folder cannot be written, as in a sandbox."""
+    folder = runtime_dir()
+    while not os.path.exists(folder) and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+    if not os.access(folder, os.W_OK):
+        raise Unavailable(
+            f"Engram's Python environment is not built yet, and {folder} is read-only here",
+            "type /engram:status in Claude Code, or run this once where it can be written",
+        )
 
 
 def enter(python: str) -> bool:

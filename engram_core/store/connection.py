@@ -17,11 +17,15 @@ SCHEMA_VERSION = 8  # the store format that this release writes
 
 
 class Connection(_SQLiteConnection):
-    def __init__(self, folder: DataFolder, timeout: float) -> None:
-        """`timeout` is how many seconds a statement waits for another writer."""
-        path = folder.file(paths.DATABASE)
+    is_read_only = False  # see `read_only`
+
+    def __init__(self, folder: DataFolder, timeout: float, address: str = "") -> None:
+        """`timeout` is how many seconds a statement waits for another writer. `address` is an SQLite URI."""
+        path = address or folder.file(paths.DATABASE)
         # Transactions are explicit. The Python API lets one thread at a time use a connection.
-        super().__init__(path, timeout=timeout, isolation_level=None, check_same_thread=False)
+        super().__init__(
+            path, timeout=timeout, isolation_level=None, check_same_thread=False, uri=bool(address)
+        )
         self.folder = folder
 
     def format_version(self) -> int:

@@ -42,8 +42,8 @@ class _Origin(NamedTuple):
 
 
 def catch_up(db: Connection) -> None:
-    """Indexes anew all that has changed."""
-    if not index.is_behind(db):
+    """Indexes anew all that has changed. A read-only store was brought up to date when it was opened."""
+    if db.is_read_only or not index.is_behind(db):
         return
     with transaction(db):
         hidden_projects = projects.hidden(db)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
+from engram_core import paths
 from engram_core.model.parts import IS_LATER_PART
 from engram_core.model.session import Session
 from engram_core.store import identity, queue, session_keys
@@ -139,6 +140,8 @@ def agents_in(db: Connection, project: str) -> list[str]:
 
 def last_claude_path(db: Connection) -> str:
     """Returns the `claude` program of the newest session that named one, or ""."""
+    if noted := paths.read_text(db.folder.file(paths.LAST_CLIENT)):
+        return noted
     row = db.execute("SELECT client FROM sessions WHERE client != '' ORDER BY n DESC LIMIT 1").fetchone()
     return str(row[0]) if row else ""
 

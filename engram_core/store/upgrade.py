@@ -17,10 +17,7 @@ def upgrade(db: Connection) -> None:
     """Raises Unavailable for a newer format. Only one process at a time upgrades a database."""
     lock = locks.acquire(db.folder.lock_path("migration"))
     try:
-        if db.format_version() > SCHEMA_VERSION:
-            path = db.folder.file(paths.DATABASE)
-            cause = f"{path} was written by a newer Engram (format {db.format_version()})"
-            raise Unavailable(cause, "update this one")
+        _refuse_newer(db)
         is_new = db.format_version() == 0
         if is_new:
             event_files.spool_markers(db.folder)
@@ -38,6 +35,19 @@ def upgrade(db: Connection) -> None:
             spool.apply_exclusions(db)
     finally:
         os.close(lock)
+
+
+def upgrade_copy(copy: Connection) -> None:
+    """Upgrades a copy in memory, which needs no lock and no backup."""
+    _refuse_newer(copy)
+    migrate(copy)
+
+
+def _refuse_newer(db: Connection) -> None:
+    if db.format_version() > SCHEMA_VERSION:
+        path = db.folder.file(paths.DATABASE)
+        cause = f"{path} was written by a newer Engram (format {db.format_version()})"
+        raise Unavailable(cause, "update this one")
 
 
 def _restore_if_lost(empty: Connection) -> None:

@@ -28,9 +28,13 @@ def save(db: Connection, embeddings: Iterable[Embedding]) -> None:
         db.executemany(query, rows)
 
 
+def are_by(db: Connection, model: str) -> bool:
+    return column(db, "SELECT value FROM meta WHERE key = 'vectors_by'") == [model]
+
+
 def use_model(db: Connection, name: str) -> None:
     """Records which model makes the vectors, and drops those of any other, which mean nothing to it."""
-    if column(db, "SELECT value FROM meta WHERE key = 'vectors_by'") == [name]:
+    if are_by(db, name):
         return
     with transaction(db):
         db.execute("DELETE FROM vectors")

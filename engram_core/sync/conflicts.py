@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -88,12 +89,12 @@ def prune_and_list(db: Connection) -> list[Conflict]:
     """Returns the open conflicts, and drops those that a verdict or an edit, on any device, has settled."""
     hidden_projects = projects.hidden(db)
     found = []
-    with transaction(db):
+    with nullcontext() if db.is_read_only else transaction(db):
         for pair in stored.every(db):
             conflict = _conflict_of(db, pair)
             if conflict and conflict.first.memory.project not in hidden_projects:
                 found.append(conflict)
-            elif conflict is None and not _may_be_reopened(db, pair):
+            elif conflict is None and not db.is_read_only and not _may_be_reopened(db, pair):
                 stored.drop(db, pair)
     return found
 

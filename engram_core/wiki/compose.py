@@ -8,6 +8,8 @@ from typing import NamedTuple, get_args
 
 import jinja2
 
+from engram_core import paths
+from engram_core.data_folder import as_command
 from engram_core.model.memory import Memory, MemoryKind
 from engram_core.store import memories, patterns, projects
 from engram_core.text import rendering
@@ -90,7 +92,14 @@ def shared_pages(site: Site, names: Mapping[str, str], last_active: Mapping[str,
     yield memory_page(site, _GLOBAL_MEMORIES, title="Global memories", kinds=get_args(MemoryKind))
 
     table_address = Markdown(table.path.replace(" ", "%20"))
-    text = render(site, "home.md", projects=_project_entries(site, names, last_active), table=table_address)
+    launcher = site.db.folder.file(paths.LAUNCHER)
+    text = render(
+        site,
+        "home.md",
+        projects=_project_entries(site, names, last_active),
+        table=table_address,
+        launcher=as_command(launcher) if os.path.exists(launcher) else "",
+    )
     yield Page(site.records[HOME], text, tag="engram/home")
 
 

@@ -11,7 +11,7 @@ import sys
 from engram_core import paths
 from engram_core.app import runtime
 from engram_core.data_folder import DataFolder
-from engram_core.errors import EngramError
+from engram_core.errors import EngramError, with_command
 from engram_core.system import finder, locks, processes
 from engram_core.system.notices import Notices
 
@@ -31,7 +31,7 @@ def main() -> None:
         python = runtime.prepare_for_worker(folder, retry_now=at_start)
     except (EngramError, OSError) as error:
         text = f"{error}. Sessions are kept, and it is tried again at the next start."
-        Notices(folder).post("environment", text)
+        Notices(folder).post("environment", with_command(text, folder.command()))
         return
 
     worker_lock = locks.acquire(folder.lock_path(locks.WORKER))

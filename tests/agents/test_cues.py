@@ -109,7 +109,9 @@ def test_the_last_releases_setup_is_reported_completed_and_removed(world, tmp_pa
 
     old = last_release.unpack_into(tmp_path / "old")
     subprocess.run(["sh", old / "scripts/engram", "setup", name], check=True, capture_output=True)
-    assert f"lacks some of this release's hooks; run `engram setup {name}` again" in problem()
+    assert (
+        f"lacks some of this release's hooks; run `{world.data}/bin/engram setup {name}` again" in problem()
+    )
     assert "lacks some" in world.run("doctor").stdout
     (changed,) = world.json("setup", name)["agents"][0]["changed"]
     assert "lacks" not in problem()

@@ -46,7 +46,7 @@ def test_earlier_wiring_is_upgraded(home, name, has_receipt, monkeypatch):
     set_up_as_before(name, monkeypatch)
     if not has_receipt:
         (home / ".claude/engram/wiring.json").unlink()
-    assert any(f"`engram setup {name}`" in warning for warning in released.run("status")["warnings"])
+    assert any(f"engram setup {name}`" in warning for warning in released.run("status")["warnings"])
     setup(name)
     assert status_of(name)["parts"] == ["hooks", "mcp"]
     assert not any(RULE.encode() in (content or b"") for content in outside_the_data(home).values())

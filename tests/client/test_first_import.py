@@ -4,7 +4,7 @@ from tests.support import isolation
 from tests.support.isolation import ROOT
 from tests.support.pinned_client import Terminal
 
-SKILL = "Show the user the text above"
+SKILL = "show the user the text as it is"
 
 
 def import_command(root, data):

@@ -17,7 +17,8 @@ START = b'{"hook_event_name": "SessionStart", "session_id": "s", "source": "star
 def test_the_events_that_are_registered():
     lifetime = {"SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"}
     forms = {"Elicitation", "ElicitationResult"}
-    assert set(HOOKS) == {*lifetime, *forms, "PreToolUse", "PostToolUseFailure", "SubagentStart"}
+    tools = {"PreToolUse", "PostToolUseFailure"}
+    assert set(HOOKS) == {*lifetime, *forms, *tools, "SubagentStart", "UserPromptExpansion"}
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,7 @@ ERROR_SIGNATURE = (
 ALLOWED = {
     "SessionStart": f"hooks.session_start system.notices {RECORDING} {NEW_ROUTE} {BRIEF}",
     "UserPromptSubmit": f"hooks.prompt store.triggers store.waiting {RECORDING}",
+    "UserPromptExpansion": None,  # it runs a whole command, beside which its imports do not count
     "Stop": f"hooks.stop {RECORDING}",
     "SubagentStart": f"hooks.subagent {BRIEF}",
     "PreCompact": f"hooks.compaction {RECORDING} {NEW_ROUTE}",
@@ -117,7 +118,7 @@ def test_each_event_of_claude_code(world, shop, python):
     world.engram("add", "--cue", "command:make", "Make needs the fixtures", cwd=shop)
     session = traced_session(world, shop, python)
     assert BULLETS["status"] in session.told.context
-    for event in HOOKS:
+    for event in filter(ALLOWED.get, HOOKS):
         session.fire(
             event, prompt="Go on", tool_name="Bash", tool_input={"command": "make"}, error="Exit code 1"
         )

@@ -14,11 +14,12 @@ from tests.support.tmux import Tmux
 from tests.support.world import changed_env, git
 
 VERSION = "2.1.358"
+OLDEST_VERSION = "2.1.169"  # that Engram supports
 PLUGIN_URL = "https://git.example.invalid/engram.git"  # git is told to fetch it from a local folder
 
 
-def executable():
-    folder = from_npm("@anthropic-ai/claude-code", VERSION)
+def executable(version=VERSION):
+    folder = from_npm("@anthropic-ai/claude-code", version)
     return min(folder.glob("node_modules/@anthropic-ai/claude-code-*/claude"))
 
 

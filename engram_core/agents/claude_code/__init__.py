@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # Messages that start like this fire the prompt hook too, and no field tells them from a prompt.
 _NOT_PROMPTS = ("<task-notification", "<teammate-message", "/engram:")
+_OWN_COMMANDS = "engram:"  # how their names start
 _MOST_PID_DIGITS = 9
 
 
@@ -37,6 +38,7 @@ class ClaudeCode(Basic):
         "PostToolUseFailure": "failure",
         "PreToolUse": "tool",
         "SubagentStart": "subagent",
+        "UserPromptExpansion": "slash_command",
         "Elicitation": "form_opened",
         "ElicitationResult": "form_closed",
     }
@@ -63,9 +65,13 @@ class ClaudeCode(Basic):
 
     def event(self, payload: dict[str, Any], now: float) -> Event | None:
         event = super().event(payload, now)
-        if event is None or text_field(payload, "prompt").lstrip().startswith(_NOT_PROMPTS):
+        if event is None:
             return None
-        pid = _client_pid()
+        if event["kind"] == "slash_command":
+            return _with_slash_command(event, payload)
+        if text_field(payload, "prompt").lstrip().startswith(_NOT_PROMPTS):
+            return None
+        pid = client_pid()
         event["pid"] = pid
         event["client"] = _executable_of(pid) if pid else ""
         event["attended"] = _is_attended()
@@ -129,7 +135,7 @@ def _is_from_vscode(payload: dict[str, Any]) -> bool:
     return "timestamp" in payload and not os.environ.get("CLAUDECODE")
 
 
-def _client_pid() -> int | None:
+def client_pid() -> int | None:
     digits = os.environ.get("CLAUDE_PID", "")
     if not digits.isdecimal() or len(digits) > _MOST_PID_DIGITS:
         return None
@@ -139,14 +145,20 @@ def _client_pid() -> int | None:
 def _executable_of(pid: int) -> str:
     """Returns the path of the process's executable if that is Claude Code, or else "".
 
-    No variable names it, and an editor's copy of Claude Code is not on the PATH.
+    No variable names it, and an editor's copy of Claude Code is not on the PATH. Without /proc, the worker
+    finds it (`executable.py`).
     """
     try:
         path = os.readlink(f"/proc/{pid}/exe")
     except OSError:
         return ""
-    is_claude = os.path.basename(path) in ("claude", "claude.exe") or "/claude/versions/" in path
-    return storable(path) if is_claude else ""
+    return storable(path) if is_client(path) else ""
+
+
+def is_client(path: str) -> bool:
+    """Returns whether an executable is Claude Code, and not a program such as Node that runs it."""
+    path = path.replace(os.sep, "/")
+    return path.endswith(("/claude", "/claude.exe")) or "/claude/versions/" in path
 
 
 def _is_attended() -> bool:
@@ -163,6 +175,15 @@ def _failed_command(payload: dict[str, Any]) -> str:
         return ""
     command = tool_input.get("command")
     return command if isinstance(command, str) else ""
+
+
+def _with_slash_command(event: Event, payload: dict[str, Any]) -> Event | None:
+    name = text_field(payload, "command_name")
+    words = payload.get("command_args", "")
+    if not name.startswith(_OWN_COMMANDS) or not isinstance(words, str):
+        return None
+    event["slash_command"] = {"name": name.removeprefix(_OWN_COMMANDS), "words": words, "cwd": event["cwd"]}
+    return event
 
 
 def _form_in(payload: dict[str, Any]) -> Form:

@@ -165,9 +165,18 @@ def find_client(configured: str = "", last_seen: str = "") -> str:
     """Returns the path of the user's `claude`, or "" if there is none.
 
     A `configured` path is the only one tried. Otherwise the order is: the PATH, where it was `last_seen`
-    running, and where it installs itself.
+    running, where it installs itself, and where an update has moved the one that was seen.
     """
     candidates = [configured] if configured else _usual_client_paths(last_seen)
+    found = _first_executable(candidates)
+    if found or configured or not last_seen:
+        return found
+    from engram_core.agents.claude_code import executable
+
+    return _first_executable(executable.other_versions(last_seen))
+
+
+def _first_executable(candidates: list[str]) -> str:
     for candidate in candidates:
         path = os.path.expanduser(candidate)
         if os.path.isabs(path) and os.path.isfile(path) and os.access(path, os.X_OK):

@@ -55,7 +55,7 @@ def examine(core: Core, folder: str, thorough: bool) -> Examination:
     if has_store:
         checks += worker.check_transcripts(core)
     if has_store and not settings.problem:
-        if thorough and not settings.off:
+        if thorough and not settings.off and not core.db.is_read_only:
             _update_patterns_and_wiki(core)
             checks += cuts.check_cuts(core)
         checks += worker.check_queue(core, route)

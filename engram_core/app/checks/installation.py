@@ -49,11 +49,15 @@ def check_store(core: Core, thorough: bool) -> Check:
     """Opens the store, and if `thorough` reads all of it. The check fails if the store cannot be used."""
     try:
         db = core.db
-        _require_writable(core)
+        if not db.is_read_only:
+            _require_room(core)
         if thorough:
             backups.check_integrity(db)
     except EngramError as error:
         return Check("database", "failed", error.message(core.command))
+    if db.is_read_only:
+        remedy = opening.read_only_refusal(core.folder).remedy
+        return Check("database", "warning", f"{core.folder.path} is read-only here; to save, {remedy}")
     damaged_runs = len(step_log.damaged(db)) if thorough else 0
     if damaged_runs:
         detail = (
@@ -64,11 +68,8 @@ def check_store(core: Core, thorough: bool) -> Check:
     return Check("database", "ok", core.folder.file(paths.DATABASE))
 
 
-def _require_writable(core: Core) -> None:
+def _require_room(core: Core) -> None:
     """Raises Unavailable with the words that a failed write would get."""
-    for path in (core.folder.file(paths.DATABASE), core.folder.path):
-        if not os.access(path, os.W_OK):
-            raise opening.explain(core.folder, PermissionError("read-only"))
     if shutil.disk_usage(core.folder.path).free < _LEAST_FREE_BYTES:
         raise opening.explain(core.folder, OSError(errno.ENOSPC, ""))
 

@@ -30,7 +30,7 @@ def check_model(core: Core, route: str, last_claude_path: str) -> ModelAccess:
     else:
         payer = login.KEY_PAYS
     if payer == login.NOBODY:
-        return ModelAccess(Check("model", "failed", "Claude Code is logged out; run /login in Claude Code"))
+        return ModelAccess(Check("model", "failed", destination.without_login))
 
     detail = f"{settings.model} through {route}"
     if payer:

@@ -17,4 +17,5 @@ def command(context: click.Context, name: str | None) -> None:
     formatter = context.make_formatter()
     for heading, names in root.SECTIONS.items():
         root.write_section(formatter, heading, names)
+    root.write_spelling(context, formatter)
     click.echo(formatter.getvalue(), nl=False)

@@ -17,7 +17,7 @@ def command(core: Core, project: str | None, as_json: bool) -> None:
     In Claude Code's settings.json: "statusLine": {"type": "command", "command": "engram statusline"}
     """
     status = status_bar.status_for_stdin(core, project)
-    line = status_bar.line_for(status)
+    line = status_bar.line_for(core, status)
     if not as_json:
         click.echo(line)
         return
