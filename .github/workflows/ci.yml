@@ -36,6 +36,8 @@ jobs:
         run: .ci/run --thorough
       - if: runner.os == 'Linux'
         run: .venv/bin/mypy --platform win32
+      - if: runner.os == 'Linux' && matrix.python == '3.11'
+        run: scripts/check-wheels
       # The other tests need tmux, symbolic links or POSIX signals.
       - if: runner.os == 'Windows'
         run: >-

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import platform
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,7 +19,6 @@ from engram_core.text.strings import clip, fingerprint, one_line
 
 _PACKAGES_TO_RUN = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 _PACKAGES_TO_CONVERT = ("onnx", "safetensors")  # the extra of release 0.6.1 lacks these
-_NEWEST_SUPPORTED_PYTHON = (3, 14)
 
 _VOCABULARY = "tokenizer.json"
 _CONFIG = "config.json"
@@ -60,8 +60,9 @@ def require(folder: DataFolder, model: Model) -> Files:
     set_up = "`engram config set semantic true`"
     if not has_extra():
         cause = "the semantic extra is not installed"
-        if sys.version_info[:2] > _NEWEST_SUPPORTED_PYTHON:
-            raise Unavailable(f"{cause}, as ONNX Runtime needs Python 3.14 or older")
+        newest = _newest_minor_version()
+        if sys.version_info.minor > newest:
+            raise Unavailable(f"{cause}, as ONNX Runtime needs Python 3.{newest} or older on this machine")
         raise Unavailable(cause, f"run {set_up}, or with pip install `engram[semantic]`")
 
     files = _find_files(_folder_of(folder, model))
@@ -71,6 +72,12 @@ def require(folder: DataFolder, model: Model) -> Files:
         cause = f"{model.name} holds no {_VOCABULARY} with a {_FULL_WEIGHTS}"
         raise Unavailable(cause, f"correct {model.setting}")
     raise Unavailable(f"the model {model.name} is not downloaded", f"{set_up} fetches it")
+
+
+def _newest_minor_version() -> int:
+    """Returns that of the newest Python 3 for which ONNX Runtime is built, as pyproject.toml has it."""
+    is_intel_mac = platform.system() == "Darwin" and platform.machine() == "x86_64"
+    return 13 if is_intel_mac else 14
 
 
 @contextmanager
