@@ -33,7 +33,8 @@ def spans_in(sentence: str, years: set[int], today: date) -> list[tuple[float, f
         day = found["day_before"] or found["day_after"]
         if not (day or found["year"] or found["preposition"]):
             continue  # "may" and "march" are verbs too
-        for year in [int(found["year"])] if found["year"] else sorted(years):
+        its_years = [int(found["year"])] if found["year"] else sorted(years)
+        for year in its_years:
             named.append((year, _NUMBER_OF_MONTH[found["month"]], int(day) if day else None))
     spans = [_span_of(*parts) for parts in dict.fromkeys(named)]
     return [span for span in spans if span]
