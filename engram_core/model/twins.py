@@ -62,6 +62,7 @@ def groups(
     for first, second in combinations(sorted(profiles, key=_fitness, reverse=True), 2):
         if link := _link_between(first, second, history_of):
             links.append((link, first, second))
+    links += _links_by_name(profiles)
     links.sort(key=lambda each: each[0].doubt)
 
     members_with = {profile.id: [profile] for profile in profiles}
@@ -82,6 +83,19 @@ def groups(
         if others and into is profile:
             found.append(Group(into, _reasons(into, followed)))
     return found
+
+
+def _links_by_name(profiles: list[Profile]) -> list[tuple[Link, Profile, Profile]]:
+    """An import that finds no folder leaves a project with only a name. It may mean its one namesake."""
+    links = []
+    for imported in profiles:
+        if imported.root != imported.name or imported.sessions:
+            continue
+        name = imported.name.casefold()
+        namesakes = [other for other in profiles if other is not imported and other.name.casefold() == name]
+        if len(namesakes) == 1:
+            links.append((Link(5, "it was imported with the same name as"), namesakes[0], imported))
+    return links
 
 
 def _reasons(into: Profile, followed: dict[str, list[tuple[Profile, Link]]]) -> dict[str, str]:

@@ -294,3 +294,11 @@ def test_claude_mems_rows_are_screened_one_by_one(world, home):
     tables = {"sdk_sessions": sessions, "observations": observations}
     world.engram("import", write_database(home / "old/claude-mem.db", MEM_SCHEMA, tables))
     assert list(listed(world)) == ["Mine"]
+
+
+def test_a_project_without_a_folder_is_offered_to_the_one_that_turns_up(world, shop, home):
+    world.engram("import", as_database(home / "old", go_dump("")))
+    world.worked(shop, ENGRAM_SKIP_LLM=1)
+    (offer,) = {project["offer"]["id"] for project in world.json("projects")}
+    world.engram("projects", "accept", offer)
+    assert "Took NATS" in world.engram("list", cwd=shop)
