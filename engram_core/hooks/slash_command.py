@@ -30,7 +30,8 @@ def handle(hook: Hook) -> None:
     if name not in _ARGUMENTS:
         return
     arguments_of_change = _confirmed_change(name, typed["words"].split())
-    has_worked, printed = _run(arguments_of_change or _ARGUMENTS[name], typed["words"], typed["cwd"])
+    arguments = arguments_of_change or _ARGUMENTS[name]
+    has_worked, printed = _run(arguments, typed["words"], typed["cwd"], hook.event["session"])
 
     # The time tells this result from that of an earlier use of the command.
     outcome = "succeeded" if has_worked else "FAILED"
@@ -57,10 +58,11 @@ def _confirmed_change(name: str, words: list[str]) -> list[str]:
             return []
 
 
-def _run(arguments: list[str], words: str, cwd: str) -> tuple[bool, str]:
+def _run(arguments: list[str], words: str, cwd: str, session_id: str) -> tuple[bool, str]:
     """Runs the `engram` command. Returns whether it has worked, and what it printed."""
     command = paths.python_command(sys.executable, "engram_core.cli.bootstrap", "-S")
     env = {name: value for name, value in os.environ.items() if name != "FORCE_COLOR"}
+    env["CLAUDE_CODE_SESSION_ID"] = session_id  # by which a command finds the project that is at work
     try:
         process = subprocess.run(
             [*command, "run", *arguments],

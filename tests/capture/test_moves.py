@@ -265,8 +265,7 @@ def test_a_session_in_a_submodule_or_a_scratch_folder_keeps_its_own_brief(world,
     assert "Patch the library" in context
     world.settle()
     assert "Prices are in cents" in session.fire("SubagentStart").context
-    remember = ["add", "--kind", "auto", "--auto-scope", "The port is 80"]
-    world.engram(*remember, cwd=session.cwd, CLAUDE_CODE_SESSION_ID=session.id)
+    session.fire("UserPromptExpansion", command_name="engram:remember", command_args="The port is 80")
     assert "The port is 80" in world.engram("list", cwd=shop)
     assert [project["name"] for project in world.json("projects")] == ["shop"]
 
