@@ -22,6 +22,7 @@ def test_every_one_in_the_code_compiles():
     for path in (ROOT / "engram_core").rglob("*.py"):
         if "regexes import regex" in path.read_text("utf-8"):
             importlib.import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
+    gc.unfreeze()  # an ingest in this process hides objects from the collector
     deferred = [each for each in gc.get_objects() if type(each) is DeferredPattern]
     assert len(deferred) > 100
     for each in deferred:

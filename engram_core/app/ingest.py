@@ -72,6 +72,8 @@ def ingest(
     drop_found_again(core.db)
     if whole_history:
         report = _with_recovered(core, report, sources)
+        unreadable = [SkippedFile(*why) for why in history.unreadable_databases(agents_history).items()]
+        report = replace(report, skipped=[*report.skipped, *unreadable])
     with stages("Embedding") as progress:
         warning = embed_all(core, progress)
     database.empty_wal(core.db, wait_ms=0)

@@ -120,6 +120,19 @@ def collect(given: Iterable[Path], history: Iterable[Path] = ()) -> list[Source]
     return sorted(sources, key=lambda source: (last_changed(source), source.path.parts))
 
 
+def unreadable_databases(history: Iterable[Path]) -> dict[str, str]:
+    """Returns why `collect` finds nothing in some of the agents' databases, by their paths."""
+    readers = every_reader()
+    files = [file for path in history for file in files_in(path) if file.suffix in DATABASE_ENDINGS]
+    reasons = {}
+    for file in files:
+        try:
+            sources_in(file, readers, insist=True)
+        except Invalid as error:
+            reasons[str(file)] = error.cause
+    return reasons
+
+
 def _sources_in_named_file(file: Path, readers: dict[str, Transcripts]) -> list[Source]:
     """Returns its sources, whatever the file is called. An unknown format is tried as Claude Code's."""
     sources = sources_in(file, readers, insist=True)

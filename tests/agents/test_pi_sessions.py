@@ -345,6 +345,15 @@ def test_a_database_that_cannot_be_read_is_named(home):
         released.run("ingest", file)
 
 
+def test_a_damaged_database_is_named(db, home):
+    file = OpenClawSession(home, SHOP).user("Plan it").path.parent
+    assert released.run("ingest", "--all")["skipped"] == []
+    file.write_bytes(b"damaged" * 1000)
+    (skipped,) = released.run("ingest", "--all")["skipped"]
+    assert skipped["path"] == str(file)
+    assert "cannot be read" in skipped["reason"]
+
+
 def test_a_damaged_row_is_skipped(db, home):
     session = OpenClawSession(home, SHOP).user("Plan it").assistant("long " * 3000).edit("a.py")
     with closing(sqlite3.connect(session.path.parent)) as theirs, theirs:

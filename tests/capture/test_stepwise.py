@@ -215,7 +215,7 @@ def test_a_new_turn_of_another_agent_needs_no_survey(db, home, shop, client, mon
     switch([db], client, excluded=True)
     transcript = kind(home, shop).user("Add a login page").edit("login.py")
     read(db, transcript.path)
-    monkeypatch.delattr(screening, "survey")
+    monkeypatch.delattr(screening.Screen, "survey_now")
     session = read(db, transcript.user("Add a help page").edit("help.py").path)
     assert step_log.edited_files(db, session.n) == ["login.py", "help.py"]
 

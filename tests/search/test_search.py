@@ -125,7 +125,8 @@ def test_handoffs_sessions_patterns_and_kept_turns_are_found(db, world, shop):
     read(db, talk.path, keep_turns=True)
     for query, kind in {"quota": "handoff", "port signup": "session", "FileNotFoundError": "pattern"}.items():
         assert world.json("search", query, cwd=shop)[0]["kind"] == kind
-    question, answer = world.json("search", "broker", "--in", "conversation", cwd=shop)
+    turns = world.json("search", "broker", "--in", "conversation", cwd=shop)
+    question, answer = sorted(turns, key=lambda turn: turn["speaker"] != "user")
     assert (question["session"], question["turn"], answer["text"]) == (talk.id, "asked", "NATS, surely.")
     assert (question["speaker"], answer["speaker"]) == ("user", "claude-code")
     assert "conversation" not in {
