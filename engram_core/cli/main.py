@@ -31,4 +31,7 @@ def main() -> None:
     gc.set_threshold(100_000)  # imports and ingests make many containers, and few cycles
     from engram_core.cli.root import run
 
-    run(core)
+    try:
+        run(core)
+    finally:
+        gc.freeze()  # or the interpreter would search all its objects for garbage as it ends

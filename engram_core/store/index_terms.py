@@ -125,10 +125,12 @@ def _spellings_in(text: str, is_english: bool) -> list[tuple[str, str]]:
 
 def _is_english(words: str, words_around: str) -> bool:
     """A turn that is too short to tell is in the language of those around it."""
-    own_terms = words.split()
+    own_terms = set(words.split())
     if languages.is_english(own_terms):
         return True
-    return not languages.has_other_function_words(own_terms) and languages.is_english(words_around.split())
+    return not languages.has_other_function_words(own_terms) and languages.is_english(
+        set(words_around.split())
+    )
 
 
 def _keys_of(word: str) -> frozenset[str]:

@@ -3,7 +3,13 @@
 `search --json` imports this, so it does without `re`.
 """
 
+from __future__ import annotations
+
 from engram_core.text import terms
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
 
 # Function words of English that no other language here has.
 _ENGLISH_LIST = (
@@ -32,7 +38,7 @@ _SHORTEST_WORD = 3
 _LONGEST_WORD = 40
 
 
-def is_english(text_terms: list[str]) -> bool:
+def is_english(text_terms: Collection[str]) -> bool:
     """Returns whether the function words show it. A few words with none of them could be any language."""
     english = len(_ENGLISH_WORDS.intersection(text_terms))
     other = len(_OTHER_WORDS.intersection(text_terms))
@@ -43,7 +49,7 @@ def is_function_word(term: str) -> bool:
     return term in terms.STOP_WORDS or term in _OTHER_WORDS
 
 
-def has_other_function_words(text_terms: list[str]) -> bool:
+def has_other_function_words(text_terms: Collection[str]) -> bool:
     return not _OTHER_WORDS.isdisjoint(text_terms)
 
 

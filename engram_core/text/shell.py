@@ -1,5 +1,7 @@
 """Tells from its words what a shell command is for. Hooks import this, so it does without `re`."""
 
+from functools import lru_cache
+
 _LOOKUP_PROGRAM_NAMES = (
     "[ [[ ack ag awk cat cd cmp command cut date diff du echo egrep fd fgrep file find grep head jq less ls"
     " lsof pgrep printenv printf ps pwd rg sleep sort stat tail test tr tree true type uniq wc whereis which"
@@ -22,7 +24,11 @@ def pieces(command: str) -> list[tuple[str, str]]:
     """
     if "|" not in command and ";" not in command and "&&" not in command:
         return [("", command.strip())] if command.strip() else []
+    return list(_split(command))
 
+
+@lru_cache(maxsize=256)  # a command is asked about several times, and run again and again
+def _split(command: str) -> tuple[tuple[str, str], ...]:
     pairs = []
     operator = ""
     open_quote = ""
@@ -49,7 +55,7 @@ def pieces(command: str) -> list[tuple[str, str]]:
             piece_start = position + step
         position += step
     pairs.append((operator, command[piece_start:].strip()))
-    return [(operator, piece) for operator, piece in pairs if piece]
+    return tuple((operator, piece) for operator, piece in pairs if piece)
 
 
 def words(piece: str) -> list[str]:
