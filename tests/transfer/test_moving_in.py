@@ -241,7 +241,7 @@ def test_a_chunk_that_unpacks_past_the_limit_is_refused(home, monkeypatch):
 @pytest.mark.parametrize(
     ("content", "seems"),
     [
-        (gzip.compress(b"notes"), "a gzip archive"),
+        (gzip.compress(b"notes", mtime=0), "a gzip archive"),
         (b"PK\x03\x04\x14\x00\xff", "a zip archive"),
         (b'{"sessionId": "s", "type": "user"}\n', "an agent's transcript; give it to"),
         (b'{\n "exportedAt": "", "observations": [], "sessions": []}', "an export of claude-mem"),
