@@ -34,4 +34,5 @@ def main() -> None:
     try:
         run(core)
     finally:
+        core.close()
         gc.freeze()  # or the interpreter would search all its objects for garbage as it ends
