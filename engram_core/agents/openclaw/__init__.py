@@ -6,7 +6,7 @@ import os
 
 from engram_core import paths
 from engram_core.agents.basic import text_field
-from engram_core.agents.common.pi_family.events import Relayed, plugin_source
+from engram_core.agents.common.pi_family.events import PiFamily, plugin_source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ _FORMER_SKILLS_FRONT_MATTER = (
 )
 
 
-class OpenClaw(Relayed):
+class OpenClaw(PiFamily):
     programs = ("openclaw",)
     mcp_names = ("openclaw-",)
     resume_command = ("openclaw", "agent", "--session-id")

@@ -5,45 +5,26 @@ from __future__ import annotations
 import os
 
 from engram_core import paths
-from engram_core.agents.basic import Basic
+from engram_core.agents.common.relayed import Relayed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, ClassVar
+    from typing import Any
 
-    from engram_core.agents.basic import EventKinds
     from engram_core.agents.common.entries import Entry, Launch
     from engram_core.agents.common.protocol import Transcripts
     from engram_core.model.plain import Event
 
-_LARGEST_PID = 2**31 - 1
 
-
-class OpenCode(Basic):
+class OpenCode(Relayed):
     programs = ("opencode",)
     mcp_names = ("opencode-",)
-    leaves_transcripts = True
     resume_command = ("opencode", "--session")
-    # The plugin calls each event by Engram's own name for it.
-    event_kinds: ClassVar[EventKinds] = {
-        "start": "start",
-        "prompt": "prompt",
-        "stop": "stop",
-        "compact": "compact",
-        "end": "end",
-        "tool": "tool",
-        "subagent": "subagent",
-    }
 
     def event(self, payload: dict[str, Any], now: float) -> Event | None:
         event = super().event(payload, now)
         if event is None:
             return None
-        pid = payload.get("pid")
-        if type(pid) is int and 0 < pid <= _LARGEST_PID:
-            event["pid"] = pid
-        event["attended"] = payload.get("attended") is not False
-        event["mute"] = payload.get("mute") is True
         event["transcript"] = os.path.join(_database_path(), event["session"])
         return event
 

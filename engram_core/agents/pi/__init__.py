@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from engram_core import paths
-from engram_core.agents.common.pi_family.events import Relayed, plugin_source
+from engram_core.agents.common.pi_family.events import PiFamily, plugin_source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _FORMER_RULES_FILES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
 
 
-class Pi(Relayed):
+class Pi(PiFamily):
     programs = ("pi",)
     mcp_names = ("pi-",)
     resume_command = ("pi", "--session")

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from engram_core import paths
-from engram_core.agents.basic import Basic, text_field
+from engram_core.agents.basic import text_field
+from engram_core.agents.common.relayed import Relayed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,34 +15,17 @@ if TYPE_CHECKING:
     from engram_core.agents.basic import EventKinds
     from engram_core.model.plain import Event
 
-_LARGEST_PID = 2**31 - 1
 _EXIT_STATUS = "Command exited with code "
 _LONGEST_EXIT_CODE = 11
 
 
-class Relayed(Basic):
-    leaves_transcripts = True
-    # The plugin calls each event by Engram's own name for it.
-    event_kinds: ClassVar[EventKinds] = {
-        "start": "start",
-        "prompt": "prompt",
-        "stop": "stop",
-        "compact": "compact",
-        "end": "end",
-        "tool": "tool",
-        "failure": "failure",
-        "subagent": "subagent",
-    }
+class PiFamily(Relayed):
+    event_kinds: ClassVar[EventKinds] = {**Relayed.event_kinds, "failure": "failure"}
 
     def event(self, payload: dict[str, Any], now: float) -> Event | None:
         event = super().event(payload, now)
         if event is None:
             return None
-        pid = payload.get("pid")
-        if type(pid) is int and 0 < pid <= _LARGEST_PID:
-            event["pid"] = pid
-        event["attended"] = payload.get("attended") is not False
-        event["mute"] = payload.get("mute") is True
         if event["kind"] == "failure":
             output = payload.get("output")
             if not isinstance(output, str):
